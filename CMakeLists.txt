@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.22)
+project(lanewise VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(package_dir ${PROJECT_SOURCE_DIR}/python/lanewise)
+
+find_package(LLVM REQUIRED CONFIG HINTS /usr/lib/llvm-19)
+find_package(Threads REQUIRED)
+llvm_map_components_to_libnames(llvm_libraries orcjit native passes)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(lanewise SHARED ${core_sources})
+target_include_directories(lanewise PUBLIC include src)
+target_include_directories(lanewise SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_compile_definitions(lanewise PRIVATE LANEWISE_VERSION="${PROJECT_VERSION}")
+target_compile_options(lanewise PRIVATE -fno-semantic-interposition)
+target_link_libraries(lanewise PRIVATE ${llvm_libraries} Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(lanewise PRIVATE -Wl,--gc-sections -Wl,--as-needed -Wl,--build-id
+                    -Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+set_target_properties(lanewise PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package_dir})
+
+file(GLOB_RECURSE binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
+if(binding_sources)
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+  execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_STRIP_TRAILING_WHITESPACE
+                  OUTPUT_VARIABLE nanobind_ROOT)
+  find_package(nanobind CONFIG REQUIRED)
+  nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${binding_sources})
+  target_link_libraries(_core PRIVATE lanewise)
+  set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package_dir})
+endif()
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/core/*.cpp)
+if(test_sources)
+  find_package(GTest REQUIRED)
+  add_executable(core_tests EXCLUDE_FROM_ALL ${test_sources})
+  target_link_libraries(core_tests PRIVATE lanewise GTest::gtest_main GTest::gmock)
+endif()

@@ -1,0 +1,37 @@
+// From a Python kernel to IR.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "ir/module.h"
+
+namespace lanewise::bindings {
+
+struct Lowered {
+  ir::Module module;
+  /// Device arrays that the kernel captured. Each launch passes them after its own arguments.
+  std::vector<nanobind::object> captured_arrays;
+  /// For each `Site::exception`, a tuple of the exception's class and its arguments.
+  std::vector<nanobind::object> exceptions;
+};
+
+/// Types `kernel`, a `lanewise.Kernel`, for `arguments`. Reads its `py_func` and `options`, and those and `signatures`
+/// of the functions that it calls. Leaves `Module::options` to the caller, except `debug`. Needs the GIL.
+Lowered lower_kernel(nanobind::handle kernel, std::span<const Type> arguments);
+
+struct Signature {
+  std::vector<Type> parameters;
+  std::optional<Type> result;  ///< Absent if it is to be inferred.
+};
+
+/// One signature as users write it: text, a tuple of type objects, or `result(parameters...)`.
+Signature signature_of(nanobind::handle written);
+
+/// Adds the type objects and whatever else the language needs to the extension module.
+void bind_language(nanobind::module_& module);
+
+}  // namespace lanewise::bindings

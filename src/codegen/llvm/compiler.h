@@ -1,0 +1,30 @@
+// Kernels as machine code for the host. This header and `executable.h` are free of LLVM's.
+#pragma once
+
+#include <string>
+
+#include "ir/assumptions.h"
+#include "ir/module.h"
+
+namespace lanewise::cpu {
+
+struct Target {
+  std::string cpu;       ///< LLVM's name for it.
+  std::string features;  ///< Such as "+avx2,-avx512f".
+  int gang_width = 0;    ///< Threads that run as one vector; 0 lets the compiler choose.
+
+  /// This machine, limited by LANEWISE_CPU_ISA and LANEWISE_GANG_WIDTH.
+  static Target host();
+  /// Everything above and LLVM's version, for a cache key.
+  std::string key() const;
+  /// The bits in a vector register.
+  int vector_bits() const;
+};
+
+enum class Output { Object, LlvmText, Assembly };
+
+/// Compiles the front end's IR. An object can be stored, and given to `Executable` in any process with the same target.
+/// Safe to call from several threads.
+std::string compile(const ir::Module& module, const ir::Assumptions& assumptions, const Target& target, Output output);
+
+}  // namespace lanewise::cpu

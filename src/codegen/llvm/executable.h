@@ -1,0 +1,78 @@
+// Loading and running a compiled kernel.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "ir/expr.h"
+#include "lanewise/types.h"
+
+namespace lanewise::cpu {
+
+enum class FaultKind : uint32_t {
+  StrayLoad,      ///< Gave 0, and the thread went on.
+  StrayStore,     ///< A store or an atomic. It was dropped, and the thread went on.
+  Raise,          ///< The thread ended.
+  StackOverflow,  ///< Recursion went too deep. The site is meaningless.
+};
+
+struct Fault {
+  FaultKind kind;
+  ir::SiteId site;
+  Dim3 block, thread;
+};
+
+/// Hears from running kernels, on any worker and on several at once.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  virtual void on_fault(const Fault& fault) noexcept = 0;
+  /// One thread's print: each value as text, to go between the site's pieces.
+  virtual void on_print(ir::SiteId site, std::span<const std::string> values) noexcept = 0;
+};
+
+/// The bytes that belong to an array, counted from its first element: `begin <= 0`. Empty for an empty array.
+struct ByteRange {
+  int64_t begin = 0, end = 0;
+};
+
+/// One launch, shared by its workers. Generated code reads these fields.
+struct Frame {
+  const uint64_t* words;    ///< One for each of `Module::inputs`, with the value's bytes at the low address.
+  const ByteRange* bounds;  ///< One for each word; read only for buffers.
+  Dim3 grid, block;
+  int64_t dynamic_shared_bytes;
+  const std::atomic<uint32_t>* cancelled;  ///< Loops end soon after this stops being 0.
+  Observer* observer;
+};
+
+enum class Outcome : uint32_t { Finished, AtGridBarrier, Cancelled };
+
+/// The stack that a thread needs to run any kernel.
+inline constexpr size_t kStackBytes = size_t{4} << 20;
+
+class Executable {
+ public:
+  /// Links an object from `compile` into the process, until this is destroyed.
+  explicit Executable(std::string_view object);
+  Executable(Executable&&) noexcept;
+  Executable& operator=(Executable&&) noexcept;
+  ~Executable();
+
+  /// The size of the memory that `run` works in. It must be aligned to 64 bytes, and need not be cleared.
+  size_t scratch_bytes(const Frame& frame) const;
+
+  /// Runs `count` blocks, numbered with x varying fastest. Those of a kernel with a grid barrier are run one at a time,
+  /// each with scratch memory of its own: once all have stopped, those at the barrier are run again with `resume`.
+  Outcome run(const Frame& frame, std::byte* scratch, uint64_t first, uint64_t count, bool resume = false) const;
+
+ private:
+  struct Code;
+  std::unique_ptr<Code> code_;
+};
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,15 @@
+// The lists of passes that take the front end's IR to each kind of code generator.
+#pragma once
+
+#include "ir/assumptions.h"
+#include "ir/module.h"
+
+namespace lanewise::passes {
+
+/// For the C printer. Keeps functions, names and statements as the user wrote them. Afterwards there is no `Element`,
+/// every integer node has its range, and `Wrap`, `FloorDiv` and `Mod` remain only where their general case may arise.
+/// Variables and arithmetic that fit in 32 bits are int32, and so are offsets if the arrays are small; the types of
+/// `Module::inputs` stay. Inputs that nothing reads remain.
+ir::Module prepare_for_c(ir::Module module, const ir::Assumptions& assumptions);
+
+}  // namespace lanewise::passes
