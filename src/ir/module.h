@@ -37,7 +37,7 @@ struct Call {
 struct If {
   Expr condition;
   Block then_body;
-  Block else_body = {};
+  Block else_body;
 };
 
 struct While {

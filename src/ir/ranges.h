@@ -1,0 +1,14 @@
+// The range of an operation's result, from the ranges of its operands.
+#pragma once
+
+#include "ir/expr.h"
+
+namespace lanewise::ir {
+
+/// The values that `node` can have, given only its operands' ranges.
+Interval range_from_operands(const Node& node);
+
+/// Whether an integer sum, difference, product, negation, left shift or conversion may differ from its exact result.
+bool may_wrap(const Node& node);
+
+}  // namespace lanewise::ir
