@@ -1,16 +1,28 @@
 cmake_minimum_required(VERSION 3.22)
 project(lanewise VERSION 0.1.0 LANGUAGES C CXX)
 
+option(LANEWISE_WERROR "Treat compiler warnings as errors" OFF)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(package_dir ${PROJECT_SOURCE_DIR}/python/lanewise)
-
-find_package(LLVM REQUIRED CONFIG HINTS /usr/lib/llvm-19)
-find_package(Threads REQUIRED)
-llvm_map_components_to_libnames(llvm_libraries orcjit native passes)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+if(LANEWISE_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+# A development build puts its libraries beside the Python sources, which then run in place. A wheel installs them.
+if(NOT SKBUILD)
+  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_SOURCE_DIR}/python/lanewise)
+endif()
+
+include(cmake/llvm.cmake)
+find_package(Threads REQUIRED)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(lanewise SHARED ${core_sources})
@@ -21,7 +33,9 @@ target_compile_options(lanewise PRIVATE -fno-semantic-interposition)
 target_link_libraries(lanewise PRIVATE ${llvm_libraries} Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(lanewise PRIVATE -Wl,--gc-sections -Wl,--as-needed -Wl,--build-id
                     -Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
-set_target_properties(lanewise PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package_dir})
+set_target_properties(lanewise PROPERTIES LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+install(TARGETS lanewise LIBRARY DESTINATION lanewise)
+install(DIRECTORY include DESTINATION lanewise)
 
 file(GLOB_RECURSE binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
 if(binding_sources)
@@ -31,12 +45,15 @@ if(binding_sources)
   find_package(nanobind CONFIG REQUIRED)
   nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${binding_sources})
   target_link_libraries(_core PRIVATE lanewise)
-  set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package_dir})
+  set_target_properties(_core PROPERTIES INSTALL_RPATH $ORIGIN)
+  install(TARGETS _core LIBRARY DESTINATION lanewise)
 endif()
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/core/*.cpp)
-if(test_sources)
+if(test_sources AND NOT SKBUILD)
   find_package(GTest REQUIRED)
   add_executable(core_tests EXCLUDE_FROM_ALL ${test_sources})
+  # The code under test is in the library. Optimising the tests would only slow their build.
+  target_compile_options(core_tests PRIVATE -O0)
   target_link_libraries(core_tests PRIVATE lanewise GTest::gtest_main GTest::gmock)
 endif()
