@@ -1,0 +1,1 @@
+"""The cases, one module for each topic. Each registers itself with `harness.case`."""

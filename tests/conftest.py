@@ -1,0 +1,107 @@
+"""The suite runs on the default device: a GPU if there is one. Without one, NVRTC still compiles every kernel."""
+
+import functools
+import os
+import subprocess
+import sys
+import tempfile
+import textwrap
+import weakref
+
+import pytest
+
+import lanewise as lw
+
+
+class CudaAudit:
+    """Compiles the CUDA source of each kernel that has run on the CPU."""
+
+    def __init__(self):
+        self.recent = []  # kept alive until they are audited, since most are a test's local variables
+        self.audited = weakref.WeakKeyDictionary()  # kernel: the signatures that are done
+        self.sources = set()
+
+    def watch_new_kernels(self):
+        initialise = lw.Kernel.__init__
+
+        @functools.wraps(initialise)
+        def initialise_and_remember(kernel, *arguments, **keywords):
+            initialise(kernel, *arguments, **keywords)
+            self.recent.append(kernel)
+
+        lw.Kernel.__init__ = initialise_and_remember
+
+    def compile_what_has_run(self):
+        recent, self.recent = self.recent, []
+        self.audited.update({kernel: set() for kernel in recent})
+        for kernel, done in list(self.audited.items()):
+            for overload in kernel._overloads():
+                if overload.variants and overload.signature not in done:
+                    done.add(overload.signature)
+                    self.compile(overload)
+
+    def compile(self, overload):
+        source = tuple(line for line in overload.source("cuda").splitlines() if not line.startswith("#line"))
+        if source not in self.sources:
+            self.sources.add(source)
+            assert ".entry" in overload.source("ptx")
+
+
+audit = CudaAudit()
+
+
+def has_gpu():
+    return any(device.backend == "cuda" for device in lw.devices())
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-nvrtc", action="store_true", help="do not compile the CUDA source of kernels run on the CPU")
+
+
+def pytest_configure(config):
+    cache = tempfile.TemporaryDirectory(prefix="lanewise-cache-")
+    config.add_cleanup(cache.cleanup)
+    os.environ["LANEWISE_CACHE_DIR"] = cache.name
+    if not config.getoption("no_nvrtc") and lw.Device().backend != "cuda":
+        audit.watch_new_kernels()
+
+
+def pytest_report_header():
+    return f"lanewise {lw.__version__} on {lw.Device().filter}: {lw.Device().name}"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    result = yield
+    audit.compile_what_has_run()
+    return result
+
+
+@pytest.fixture(autouse=True)
+def marked_device(request):
+    """Makes the device that a `cpu` or `gpu` mark asks for the default, in child processes too."""
+    wanted = [name for mark, name in (("cpu", "cpu"), ("gpu", "cuda")) if request.node.get_closest_marker(mark)]
+    if wanted == ["cuda"] and not has_gpu():
+        pytest.skip("needs a CUDA device")
+    with pytest.MonkeyPatch.context() as patch, lw.Device(*wanted[:1]):
+        if wanted:
+            patch.setenv("LANEWISE_DEVICE", wanted[0])
+        yield
+
+
+@pytest.fixture
+def python(tmp_path):
+    """`python(*arguments, files={name: text}, **environment)` runs a new interpreter in an empty folder."""
+
+    def run(*arguments, files=None, **environment):
+        for name, text in (files or {}).items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(textwrap.dedent(text).lstrip("\n"))
+        path = [environment.pop("PYTHONPATH", None), *os.environ.get("PYTHONPATH", "").split(os.pathsep)]
+        environment["PYTHONPATH"] = os.pathsep.join(os.path.abspath(entry) for entry in path if entry)  # noqa: PTH100
+        command = [sys.executable, *map(str, arguments)]
+        return subprocess.run(
+            command, cwd=tmp_path, env=os.environ | environment, capture_output=True, text=True, timeout=120
+        )
+
+    return run

@@ -1,0 +1,1 @@
+"""Seeded random kernels, each run by lanewise and by plain Python. `python -m random_kernels --help` runs thousands."""

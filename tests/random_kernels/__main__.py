@@ -1,0 +1,99 @@
+"""Compare random kernels with plain Python, at every gang width.
+
+examples:
+  make fuzz                                    seeds 0 to 1999
+  make fuzz ARGS="--first 731 --count 1"       one seed; a failing program is shrunk, printed and saved
+  make fuzz ARGS="--replay FILE"               a saved program, perhaps edited
+"""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from . import reference
+from .program import generate
+from .running import Sandbox, cpu_targets
+from .shrink import shrink
+
+
+def parse_options():
+    parser = argparse.ArgumentParser(
+        prog="random_kernels", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--count", type=int, default=2000, help="how many seeds")
+    parser.add_argument("--device", default="cpu", help="a device filter, such as cpu or cuda")
+    parser.add_argument("--show", action="store_true", help="print the programs and run nothing")
+    parser.add_argument("--replay", type=Path, metavar="FILE", help="run this program on every target")
+    parser.add_argument("--shrink", type=float, default=60, metavar="SECONDS", help="time for each failure; may be 0")
+    parser.add_argument("--failures", type=int, default=1, help="stop after this many")
+    parser.add_argument("--timeout", type=float, default=20, metavar="SECONDS", help="what counts as a hang")
+    parser.add_argument("--save", type=Path, default=Path("build/failures"), metavar="FOLDER")
+    return parser.parse_args()
+
+
+def targets(options, seeds):
+    return [target for seed in seeds for target in cpu_targets(seed)] if options.device == "cpu" else [{}]
+
+
+def describe(target):
+    return " ".join(f"{name}={value}" for name, value in target.items())
+
+
+def replay(options, sandbox):
+    source = options.replay.read_text()
+    expected = reference.run(source)
+    failed = False
+    for target in targets(options, range(3)):
+        failure = sandbox.compare(source, expected, target)
+        print(describe(target), f"{failure.kind}: {failure.detail}" if failure else "agrees")
+        failed |= failure is not None
+    return failed
+
+
+def report(options, sandbox, seed, source, target, failure):
+    print(f"\nseed {seed} {describe(target)}: {failure.kind}: {failure.detail}", flush=True)
+
+    def still_fails(candidate, expected):
+        outcome = sandbox.compare(candidate, expected, target)
+        return outcome is not None and outcome.kind == failure.kind
+
+    if options.shrink:
+        source = shrink(source, still_fails, options.shrink)
+        failure = sandbox.compare(source, reference.run(source), target) or failure
+        print(f"{source}\n{failure.kind}: {failure.detail}")
+    options.save.mkdir(parents=True, exist_ok=True)
+    path = options.save / f"{seed}.py"
+    path.write_text(f"# {describe(target)}\n{source}")
+    print(f"saved as {path}", flush=True)
+
+
+def main():
+    options = parse_options()
+    os.environ.update(LANEWISE_DEVICE=options.device, LANEWISE_CACHE_DIR="")
+    sandbox = Sandbox(options.timeout)
+    if options.replay:
+        return replay(options, sandbox)
+    ran = failed = 0
+    for seed in range(options.first, options.first + options.count):
+        source, expected = generate(seed)
+        if options.show:
+            print(source)
+            continue
+        ran += 1
+        for target in targets(options, [seed]):
+            if failure := sandbox.compare(source, expected, target):
+                failed += 1
+                report(options, sandbox, seed, source, target, failure)
+                break
+        if failed >= options.failures:
+            break
+        if ran % 100 == 0:
+            print(f"{ran} programs, {failed} failed", flush=True)
+    print(f"{ran - failed} programs agree with plain Python, {failed} do not", file=sys.stderr)
+    return failed > 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
