@@ -1,0 +1,76 @@
+"""`cuda.reduce`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from lanewise._kernel import jit
+
+from lanewise import _core
+from lanewise.cuda._memory import device_array, is_cuda_array
+from lanewise.cuda._streams import StreamLike, queue_of
+
+THREADS = 256
+CHUNK = 32 * THREADS
+
+
+def _folding_kernel(combine: Any) -> Any:
+    """A kernel in which each block folds one chunk of `values` into one element of `totals`."""
+    cuda: Any
+    from lanewise import cuda
+
+    def fold(values: Any, totals: Any, initial: Any) -> None:
+        tile = cuda.shared.array(THREADS, totals.dtype)
+        thread, block = cuda.threadIdx.x, cuda.blockIdx.x
+        start = block * CHUNK
+        count = min(CHUNK, values.size - start)
+        if thread < count:
+            total = values[start + thread]
+            for k in range(thread + THREADS, count, THREADS):
+                total = combine(total, values[start + k])
+            tile[thread] = total
+        half = THREADS // 2
+        while half > 0:
+            cuda.syncthreads()
+            if thread < half and thread + half < count:
+                tile[thread] = combine(tile[thread], tile[thread + half])
+            half //= 2
+        if thread == 0:
+            totals[block] = tile[0] if initial is None else combine(tile[0], initial)
+
+    return jit(fold)
+
+
+class Reduce:
+    """Makes a reduction of a function of two values, which must be associative and commutative."""
+
+    def __init__(self, functor: Callable[[Any, Any], Any]) -> None:
+        self._fold = _folding_kernel(functor if isinstance(functor, _core.Dispatcher) else jit(functor, device=True))
+
+    def __call__(
+        self, arr: Any, size: int | None = None, res: Any = None, init: Any = 0, stream: StreamLike = 0
+    ) -> Any:
+        """Combine `init`, unless it is None, and the first `size` elements of `arr`.
+
+        The result is returned, or with `res`, a device array, left in `res[0]` with no wait.
+        """
+        if arr.ndim != 1:
+            raise TypeError(f"a reduction takes an array of one dimension, not {arr.ndim}")
+        values = (_core.as_array(arr) if is_cuda_array(arr) else arr)[:size]
+        initial = None if init is None else values.dtype.type(init)
+        if values.size == 0:
+            if initial is None:
+                raise TypeError("a reduction of an empty array needs an initial value")
+            if res is not None:
+                res[0] = initial
+            return initial
+        with values.device if isinstance(values, _core.Array) else _core.Device():
+            blocks = 0
+            while blocks != 1:
+                blocks = -(-values.size // CHUNK)
+                totals = res if blocks == 1 and res is not None else device_array(blocks, values.dtype, stream=stream)
+                self._fold[blocks, THREADS, stream](values, totals, initial if blocks == 1 else None)
+                values = totals
+        if res is not None:
+            return None
+        queue_of(stream).wait()
+        return values[0]

@@ -1,0 +1,12 @@
+"""Device arrays, under numba's names."""
+
+from lanewise._core import Array
+from lanewise.cuda._memory import ManagedNDArray, MappedNDArray
+
+__all__ = ["DeviceNDArray", "DeviceNDArrayBase", "ManagedNDArray", "MappedNDArray", "is_cuda_ndarray"]
+
+DeviceNDArray = DeviceNDArrayBase = Array
+
+
+def is_cuda_ndarray(obj: object) -> bool:
+    return isinstance(obj, Array | MappedNDArray | ManagedNDArray)
