@@ -1,0 +1,5 @@
+import sys
+
+from lanewise.cli import main
+
+sys.exit(main())

@@ -1,0 +1,46 @@
+"""The `lanewise` command. Each command is a module with a docstring, `add_arguments(parser)` and `main(options)`."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+import lanewise as lw
+from lanewise.cli import devices, run
+
+COMMANDS = {"run": run, "devices": devices}
+EXAMPLES = """\
+examples:
+  lanewise run train.py --epochs 3
+  lanewise devices
+"""
+
+
+def build_parser() -> argparse.ArgumentParser:
+    keep_lines = argparse.RawDescriptionHelpFormatter
+    parser = argparse.ArgumentParser(
+        prog="lanewise",
+        description="Run numba.cuda kernels, fast, on CPUs and GPUs.",
+        epilog=EXAMPLES,
+        formatter_class=keep_lines,
+    )
+    parser.add_argument("--version", action="version", version=f"lanewise {lw.__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, module in COMMANDS.items():
+        summary, _, examples = (module.__doc__ or "").partition("\n\n")
+        command = commands.add_parser(
+            name, help=summary, description=summary, epilog=examples, formatter_class=keep_lines, allow_abbrev=False
+        )
+        module.add_arguments(command)
+        command.set_defaults(main=module.main, parser=command)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = build_parser()
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if not arguments:
+        parser.print_help(sys.stderr)
+        return 2
+    options = parser.parse_args(arguments)
+    status: int = options.main(options)
+    return status

@@ -1,0 +1,77 @@
+"""What the commands that run a user's program share: its arguments, and running it as `python` would."""
+
+import argparse
+import importlib.machinery
+import importlib.util
+import os
+import runpy
+import sys
+import types
+import zipfile
+from pathlib import Path
+
+import lanewise as lw
+from lanewise._install import install_in_spawned_processes
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [options] (SCRIPT | -m MODULE) [ARGUMENT ...]"
+    parser.add_argument("--device", metavar="FILTER", help="such as cpu or cuda:1; `lanewise devices` lists them")
+    parser.add_argument("-m", dest="is_module", action="store_true", help="run a module, as `python -m` does")
+    parser.add_argument("program", nargs=argparse.REMAINDER, metavar="SCRIPT", help="the program, then its arguments")
+
+
+def _choose_device(options: argparse.Namespace) -> None:
+    if options.device is None:
+        return
+    try:
+        lw.Device(options.device)
+    except lw.Error as error:
+        options.parser.error(str(error))
+    # Through the environment, the choice reaches the program's threads and child processes.
+    os.environ["LANEWISE_DEVICE"] = options.device
+
+
+def _run_file(path: Path) -> None:
+    """Unlike runpy, leaves the program in place as `__main__`, for its threads and exit handlers."""
+    module = sys.modules["__main__"] = types.ModuleType("__main__")
+    module.__file__ = str(path.absolute())
+    module.__loader__ = importlib.machinery.SourceFileLoader("__main__", module.__file__)
+    exec(compile(path.read_bytes(), module.__file__, "exec", dont_inherit=True), vars(module))
+
+
+def _without_our_frames(traceback: types.TracebackType | None) -> types.TracebackType | None:
+    while traceback and traceback.tb_frame.f_globals.get("__name__") in (__name__, "runpy"):
+        traceback = traceback.tb_next
+    return traceback
+
+
+def _module_exists(name: str) -> bool:
+    return bool(name) and name[0] != "." and importlib.util.find_spec(name.partition(".")[0]) is not None
+
+
+def run(options: argparse.Namespace) -> int:
+    """Returns 1 if the program raises. If it calls `sys.exit`, that passes through."""
+    sys.argv = options.program[options.program[:1] == ["--"] :]
+    if not sys.argv:
+        options.parser.error("name a script, or a module after -m")
+    name = sys.argv[0]
+    path = Path(name)
+    sys.path[0:1] = [str(Path.cwd() if options.is_module else path.resolve().parent)]
+    _choose_device(options)
+    lw.install()
+    install_in_spawned_processes()
+    if not (_module_exists(name) if options.is_module else path.exists()):
+        options.parser.error(f"there is no {'module' if options.is_module else 'file'} named {name!r}")
+    try:
+        if options.is_module:
+            runpy.run_module(name, run_name="__main__", alter_sys=True)
+        elif path.is_dir() or zipfile.is_zipfile(path):
+            runpy.run_path(name, run_name="__main__")
+        else:
+            _run_file(path)
+    except Exception as error:
+        error = error.with_traceback(_without_our_frames(error.__traceback__))
+        sys.excepthook(type(error), error, error.__traceback__)
+        return 1
+    return 0

@@ -1,0 +1,132 @@
+import math
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from lanewise import cuda, float32, float64
+
+
+@cuda.vectorize(["int32(int32, int32)", float32(float32, float32), "f8(f8, f8)"], target="cuda")
+def add(a, b):
+    return a + b
+
+
+@cuda.guvectorize(["void(f8[:, :], f8[:], f8[:])"], "(m,n), (n) -> (m)")
+def product(matrix, vector, out):
+    for row in range(matrix.shape[0]):
+        out[row] = 0
+        for column in range(matrix.shape[1]):
+            out[row] += matrix[row, column] * vector[column]
+
+
+@cuda.guvectorize([(float64[:], float64, float64[:], float64[:])], "(n),()->(),()")
+def extremes(row, shift, least, most):
+    least[0] = most[0] = row[0] + shift
+    for value in row:
+        least[0], most[0] = min(least[0], value + shift), max(most[0], value + shift)
+
+
+def numbers(*shape, dtype=np.float64):
+    return np.arange(math.prod(shape)).astype(dtype).reshape(shape)
+
+
+@pytest.mark.parametrize("place", [np.asarray, cuda.to_device], ids=["host", "device"])
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [((700,), (700,)), ((3, 4, 5), (3, 4, 5)), ((3, 1), (4,)), ((2, 1, 5), (7, 1)), ((), (3, 2)), ((0, 3), (3,))],
+)
+def test_arguments_broadcast_as_in_numpy(place, left, right):
+    a, b = numbers(*left) + 1, 100 * numbers(*right)
+    assert_array_equal(np.asarray(add(place(a), place(b))), a + b, strict=True)
+
+
+def test_strided_arguments_and_lists_are_read_in_order():
+    a = numbers(4, 6)
+    assert_array_equal(add(a.T[::2], [1.0, 2.0, 3.0, 4.0]), a.T[::2] + [1, 2, 3, 4])
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "dtype"),
+    [
+        (np.float32([1]), np.float32([2]), np.float32),
+        (np.float32([1]), 2.0, np.float32),
+        (np.int32([1]), 2, np.int32),
+        (np.int8([1]), np.int8([2]), np.int32),
+        (np.int32([1]), 2.0, np.float64),
+        (np.float32([1]), np.float64([2]), np.float64),
+        (1.0, 2.0, np.float64),
+    ],
+)
+def test_the_closest_signature_that_loses_nothing_is_chosen(left, right, dtype):
+    result = add(left, right)
+    assert (result.dtype, result.item()) == (dtype, 3)
+
+
+def test_the_result_is_where_the_arguments_are():
+    a = numbers(5)
+    assert type(add(a, a)) is np.ndarray
+    assert cuda.is_cuda_array(add(a, cuda.to_device(a)))
+
+
+@pytest.mark.parametrize("place", [np.copy, cuda.to_device], ids=["host", "device"])
+def test_the_output_can_be_given_and_can_be_an_input(place):
+    a = place(numbers(2, 3))
+    assert add(a, a, out=a) is a
+    assert add(a, 1, a) is a
+    assert_array_equal(np.asarray(a), 2 * numbers(2, 3) + 1)
+
+
+def test_an_output_that_overlaps_an_input_gets_numpys_result():
+    a = numbers(2000)
+    add(a[:-1], a[:-1], out=a[1:])
+    assert_array_equal(a[1:], 2 * numbers(1999))
+
+
+def test_a_result_type_is_inferred():
+    @cuda.vectorize([(float32,), (float64,)])
+    def root(x):
+        return math.sqrt(x)
+
+    assert_array_equal(root(np.float32([4, 9])), np.float32([2, 3]), strict=True)
+
+
+def test_a_binary_ufunc_reduces():
+    assert add.reduce(numbers(20_000)) == numbers(20_000).sum()
+    with pytest.raises(TypeError, match="empty"):
+        add.reduce(numbers(0))
+
+
+@pytest.mark.parametrize(("matrices", "vectors"), [((), ()), ((5,), ()), ((2, 1), (3,)), ((2, 3), (2, 3))])
+def test_a_generalized_ufunc_loops_over_the_leading_axes(matrices, vectors):
+    a, x = numbers(*matrices, 3, 4), numbers(*vectors, 4)
+    assert_array_equal(product(a, x), (a @ x[..., None])[..., 0], strict=True)
+
+
+@pytest.mark.parametrize("shape", [(6,), (4, 6), (2, 3, 6)])
+def test_a_generalized_ufunc_takes_scalars_and_gives_several(shape):
+    a = numbers(*shape)
+    least, most = extremes(a, 10)
+    assert_array_equal(least, a.min(-1) + 10)
+    assert_array_equal(most, a.max(-1) + 10)
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda: add(numbers(2)), TypeError, "takes 2 inputs"),
+        (lambda: add(numbers(2), numbers(3)), ValueError, "broadcast"),
+        (lambda: add(numbers(2), 1j), TypeError, r"no signature of add takes \(float64, complex\)"),
+        (lambda: add(numbers(2), 1, out=numbers(1)), ValueError, r"shape must be \(2,\)"),
+        (lambda: add(numbers(2), 1, out=np.int32([0, 0])), TypeError, "must hold float64"),
+        (lambda: add(numbers(2), 1, out=[0, 0]), TypeError, "must be an array"),
+        (lambda: product(numbers(3, 4), numbers(5)), ValueError, "n is 5 in argument 2, and 4 before"),
+        (lambda: product(numbers(4), numbers(4)), ValueError, "needs at least 2"),
+        (lambda: cuda.vectorize([])(lambda x: x), TypeError, "needs signatures"),
+        (lambda: cuda.guvectorize(["void(f8[:])"], "n->")(lambda x: None), ValueError, "expected a layout"),
+        (lambda: cuda.guvectorize(["void(f8[:], f8)"], "(n)->()")(lambda x, y: None), TypeError, "does not match"),
+    ],
+)
+def test_a_bad_call_says_what_is_wrong(call, error, message):
+    with pytest.raises(error, match=message):
+        call()
