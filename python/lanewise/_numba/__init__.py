@@ -1,0 +1,53 @@
+"""What `import numba` gives after `lanewise.install()` where numba is not installed.
+
+Kernels are compiled as always. Functions for numba's own CPU compiler run as plain Python.
+"""
+
+import threading
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any
+
+from lanewise import cuda, types
+from lanewise._numba import core
+from lanewise._numba.core import config
+from lanewise._numba.core.errors import *
+from lanewise._numba.ufuncs import guvectorize, vectorize
+from lanewise.types import *
+
+__version__ = "0.62.0"  # of numba, for programs that ask for a recent one
+
+prange = range
+_thread = threading.local()
+
+
+def jit(signature_or_function: Any = None, *arguments: Any, **options: Any) -> Any:
+    """Leave the function as it is. Kernels can call it."""
+
+    def mark(function: Callable[..., Any]) -> Callable[..., Any]:
+        vars(function)["py_func"] = function
+        return function
+
+    return mark(signature_or_function) if isinstance(signature_or_function, FunctionType) else mark
+
+
+njit = jit
+
+
+def set_num_threads(n: int) -> None:
+    """Only remembered: `prange` is serial here, and LANEWISE_THREADS sets the workers of kernels."""
+    if not 1 <= n <= config.NUMBA_NUM_THREADS:
+        raise ValueError(f"the number of threads must be from 1 to {config.NUMBA_NUM_THREADS}, not {n}")
+    _thread.count = n
+
+
+def get_num_threads() -> int:
+    return getattr(_thread, "count", config.NUMBA_NUM_THREADS)
+
+
+def get_thread_id() -> int:
+    return 0
+
+
+def __getattr__(name: str) -> Any:
+    raise AttributeError(f"numba is not installed, and lanewise's stand-in for it has no {name!r}", name=name)

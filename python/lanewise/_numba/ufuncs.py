@@ -1,0 +1,34 @@
+"""`numba.vectorize` and `numba.guvectorize` for the stand-in. With signatures, every target is compiled."""
+
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from lanewise.cuda import vectorizers
+
+
+def _without_target(options: dict[str, Any]) -> dict[str, Any]:
+    target = options.pop("target", "cpu")
+    if target not in ("cpu", "parallel", "cuda"):
+        raise ValueError(f"the target must be 'cpu', 'parallel' or 'cuda', not {target!r}")
+    return options
+
+
+def _in_plain_python(function: Callable[..., Any]) -> Any:
+    ufunc = np.vectorize(function)
+    vars(ufunc)["py_func"] = function  # kernels can call it
+    return ufunc
+
+
+def vectorize(signatures: Any = (), **options: Any) -> Any:
+    if isinstance(signatures, FunctionType):
+        return _in_plain_python(signatures)
+    if not signatures and options.get("target") != "cuda":
+        return _in_plain_python
+    return vectorizers.vectorize(signatures, **_without_target(options))
+
+
+def guvectorize(signatures: Any, layout: str, **options: Any) -> Any:
+    return vectorizers.guvectorize(signatures, layout, **_without_target(options))
