@@ -1,0 +1,69 @@
+// What differs between the C-like languages that the printer writes.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "lanewise/types.h"
+
+namespace lanewise::c {
+
+/// A set of scalar types, one bit for each.
+using Types = uint32_t;
+
+constexpr Types types(auto... members) { return ((Types{1} << static_cast<int>(members)) | ...); }
+
+inline constexpr Types kSigned = types(Scalar::Int8, Scalar::Int16, Scalar::Int32, Scalar::Int64);
+inline constexpr Types kUnsigned = types(Scalar::UInt8, Scalar::UInt16, Scalar::UInt32, Scalar::UInt64);
+inline constexpr Types kIntegers = kSigned | kUnsigned;
+inline constexpr Types k32Bits = types(Scalar::Int32, Scalar::UInt32);
+inline constexpr Types k64Bits = types(Scalar::Int64, Scalar::UInt64);
+inline constexpr Types kHalf = types(Scalar::Float16);
+inline constexpr Types kFloat = types(Scalar::Float32);
+inline constexpr Types kDouble = types(Scalar::Float64);
+inline constexpr Types kFloats = kHalf | kFloat | kDouble;
+inline constexpr Types kAnyType = ~Types{0};
+
+/// How one job is done for some types: by a function of the language, or by a helper that is printed if it is used.
+/// In the name and the definition, `$T` is the type, `$U` the unsigned type as wide, `$B` its bits, `$S` a suffix such
+/// as "i32", `$F` the start of a helper's definition, `$N` this routine's name, and `$(job)` another routine's.
+struct Routine {
+  std::string_view job;  ///< The text of an operation in `ops.def`, or a word that the printer asks for.
+  Types types;
+  std::string_view name;
+  std::string_view definition = {};
+};
+
+struct Dialect {
+  /// By `Scalar`, up to float64. An empty name is that of the routine "type".
+  std::array<std::string_view, 12> type_names;
+  std::string_view int64_suffix;
+
+  /// What stands before a kernel, a device function, one that must be inlined, and a helper.
+  std::string_view kernel, function, inline_function, helper;
+  std::string_view launch_bounds;
+  std::string_view restrict_pointer;
+  std::string_view unused;
+
+  /// What stands before an array in each kind of memory. Constant arrays past `constant_bytes` are merely `read_only`.
+  std::string_view shared, dynamic_shared, constant, read_only;
+  int64_t constant_bytes;
+  std::string_view align;
+
+  /// Of `ThreadIdx`, `BlockIdx`, `BlockDim` and `GridDim`, for each axis. All are unsigned.
+  std::array<std::array<std::string_view, 3>, 4> positions;
+
+  /// The first row that fits counts. Without one come the portable helpers, then the spelling in `ops.def`.
+  std::span<const Routine> routines;
+
+  /// Whether the language has taken a name, so that no variable may have it.
+  bool (*is_keyword)(std::string_view name);
+  /// Whether it declares a name at file scope, which only a local variable may hide.
+  bool (*is_predeclared)(std::string_view name);
+};
+
+const Dialect& cuda_dialect();
+
+}  // namespace lanewise::c

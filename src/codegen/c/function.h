@@ -1,0 +1,67 @@
+// One function: its signature, declarations and statements.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "codegen/c/declarations.h"
+#include "codegen/c/expressions.h"
+#include "codegen/c/unit.h"
+
+namespace lanewise::c {
+
+/// Holds a scope of the unit's names for as long as it lives.
+class FunctionPrinter {
+ public:
+  FunctionPrinter(Unit& unit, ir::FunctionId id);
+  FunctionPrinter(const FunctionPrinter&) = delete;
+  FunctionPrinter& operator=(const FunctionPrinter&) = delete;
+  ~FunctionPrinter() { unit_.names.close_scope(); }
+
+  void print_prototype();
+  void print_definition();
+
+  /// Of the kernel: the inputs that are its first parameters.
+  const std::vector<uint32_t>& inputs() const { return inputs_; }
+
+ private:
+  // In signature.cpp.
+  void add_kernel_parameters();
+  void add_function_parameters();
+  void add_buffer_parameter(ir::BufferId id, bool is_restricted);
+  void add_launch_parameters();
+  std::string signature();
+
+  // In function.cpp.
+  void print(const ir::Block& block);
+  void print_nested(const ir::Block& block);
+  void print(const ir::Assign& assign);
+  void print(const ir::Call& call);
+  void print(const ir::If& branch);
+  void print(const ir::While& loop);
+  void print(const ir::For& loop);
+  void print(const ir::Return& exit);
+  /// Names a variable in the current scope, and returns the like of `int i`.
+  std::string declare(ir::VariableId variable);
+  void assign(ir::VariableId target, const Code& value);
+
+  // In effects.cpp.
+  void print(const ir::Perform& perform);
+  void print_store(const ir::Perform& store);
+  void print_output(const ir::Perform& output);
+  void print_raise(const ir::Perform& raise);
+  void leave_grid();
+
+  Unit& unit_;
+  Writer& writer_;
+  const ir::FunctionId id_;
+  const ir::Function& function_;
+  Declarations declarations_;
+  std::vector<Symbol> variables_, buffers_;
+  Expressions expressions_;
+  std::vector<std::string> parameters_;
+  std::vector<uint32_t> inputs_;
+  std::string grid_, fault_;  ///< The names of those parameters.
+};
+
+}  // namespace lanewise::c

@@ -1,0 +1,87 @@
+#include "codegen/c/names.h"
+
+#include "ir/walk.h"
+#include "support/text.h"
+
+namespace lanewise::c {
+namespace {
+
+constexpr bool is_capital(char c) { return c >= 'A' && c <= 'Z'; }
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_word_character(char c) { return is_capital(c) || (c >= 'a' && c <= 'z') || is_digit(c) || c == '_'; }
+
+/// Removes the UTF-8 sequence that starts `text`, and returns its code point as in "u03b1".
+std::string take_code_point(std::string_view& text) {
+  const auto byte = [&](size_t at) { return static_cast<unsigned char>(text[at]); };
+  size_t length = 1;
+  while (length < text.size() && length < 4 && byte(length) >> 6 == 2) ++length;
+  uint32_t point = byte(0) & (0x7FU >> length);
+  for (size_t at = 1; at < length; ++at) point = point << 6 | (byte(at) & 0x3FU);
+  text.remove_prefix(length);
+  std::string digits;
+  for (; point != 0 || digits.size() < 4; point /= 16) digits.insert(digits.begin(), "0123456789abcdef"[point % 16]);
+  return 'u' + digits;
+}
+
+std::string identifier(std::string_view wanted) {
+  std::string name;
+  while (!wanted.empty()) {
+    if (static_cast<unsigned char>(wanted.front()) > 0x7F) {
+      name += take_code_point(wanted);
+      continue;
+    }
+    if (is_word_character(wanted.front())) {
+      name += wanted.front();
+    } else if (!name.empty() && wanted.size() > 1) {
+      name += '_';
+    }
+    wanted.remove_prefix(1);
+  }
+  // These beginnings belong to the C compiler.
+  while (name.size() > 1 && name[0] == '_' && (name[1] == '_' || is_capital(name[1]))) name.erase(0, 1);
+  return name.empty() || is_digit(name[0]) ? "tmp" + name : name;
+}
+
+}  // namespace
+
+bool has_word(std::string_view words, std::string_view word) {
+  return words.find(cat(' ', word, ' ')) != std::string_view::npos;
+}
+
+Names::Names(const ir::Module& module, const Library& library) : library_(library) {
+  // Only the functions that are called are kept from variables, so that `y1` and `gamma` usually stay as they are.
+  for (const ir::Function& function : module.functions) {
+    ir::for_each_node(function.body, [&](const ir::Expr& node) {
+      const std::string_view spelling = ir::info(node->op).spelling;
+      if (is_float(node->type) && !spelling.empty()) {
+        visible_.insert(cat(spelling, node->type == Scalar::Float64 ? "" : "f"));
+      }
+    });
+  }
+}
+
+std::string Names::declare(std::string_view wanted) {
+  const std::string stem = identifier(wanted);
+  std::string name = stem;
+  for (int number = 2; !is_free(name); ++number) {
+    // A whole family of names may be reserved by its beginning.
+    const bool reserved = library_.dialect().is_keyword(cat(stem, "_2"));
+    name = cat(reserved ? "my_" : "", stem, stem.ends_with('_') ? "" : "_", number);
+  }
+  visible_.insert(name);
+  if (!scopes_.empty()) scopes_.back().push_back(name);
+  return name;
+}
+
+void Names::close_scope() {
+  for (const std::string& name : scopes_.back()) visible_.erase(name);
+  scopes_.pop_back();
+}
+
+bool Names::is_free(const std::string& name) const {
+  const Dialect& dialect = library_.dialect();
+  return !visible_.contains(name) && !dialect.is_keyword(name) && !library_.has_name(name) &&
+         !(scopes_.empty() && (dialect.is_predeclared(name) || name == "_"));
+}
+
+}  // namespace lanewise::c

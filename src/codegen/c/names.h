@@ -1,0 +1,36 @@
+// Python's names as C identifiers.
+#pragma once
+
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "codegen/c/library.h"
+#include "ir/module.h"
+
+namespace lanewise::c {
+
+/// Whether `word` is in a list with a space on both sides of each word.
+bool has_word(std::string_view words, std::string_view word);
+
+/// The names in nested scopes, starting at file scope. No name hides another that the printed code may use.
+class Names {
+ public:
+  Names(const ir::Module& module, const Library& library);
+
+  /// A new identifier in the innermost scope, as close to `wanted` as can be.
+  std::string declare(std::string_view wanted);
+
+  void open_scope() { scopes_.emplace_back(); }
+  void close_scope();
+
+ private:
+  bool is_free(const std::string& name) const;
+
+  const Library& library_;
+  std::set<std::string> visible_;
+  std::vector<std::vector<std::string>> scopes_;  ///< Empty at file scope.
+};
+
+}  // namespace lanewise::c

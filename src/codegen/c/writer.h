@@ -1,0 +1,43 @@
+// Indented lines of C, with `#line` directives that lead back to the Python source.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "ir/source.h"
+
+namespace lanewise::c {
+
+class Writer {
+ public:
+  /// With no sources, there are no directives.
+  explicit Writer(std::span<const ir::Source> sources) : sources_(sources) {}
+
+  /// The lines that follow come from here, unless it is nowhere.
+  void locate(const ir::Span& span);
+
+  void line(std::string_view text);
+  /// Any text, as comment lines.
+  void comment(std::string_view text);
+  void blank() { raw(""); }
+
+  /// `header {`, `} header {` and `}`.
+  void open(std::string_view header);
+  void reopen(std::string_view header);
+  void close(std::string_view after = "");
+
+  const std::string& text() const { return text_; }
+
+ private:
+  void raw(std::string_view text);
+
+  std::span<const ir::Source> sources_;
+  std::string text_;
+  size_t depth_ = 0;
+  ir::Span wanted_;
+  const std::string* path_ = nullptr;  ///< With `line_`, where the C compiler takes the next line to be.
+  uint32_t line_ = 0;
+};
+
+}  // namespace lanewise::c
