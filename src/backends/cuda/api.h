@@ -1,0 +1,77 @@
+// The CUDA driver as a table of symbols, with declarations of our own, so that lanewise builds without CUDA.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace lanewise::cuda {
+
+enum class ContextHandle : uintptr_t {};
+enum class ModuleHandle : uintptr_t {};
+enum class FunctionHandle : uintptr_t {};
+enum class EventHandle : uintptr_t {};
+enum class StreamHandle : uintptr_t { Legacy = 1 };
+
+/// The results that lanewise tells apart.
+enum class Result : int {
+  Success = 0,
+  InvalidValue = 1,
+  OutOfMemory = 2,
+  StubLibrary = 34,
+  DeviceUnavailable = 46,
+  NoDevice = 100,
+  UnsupportedPtxVersion = 222,
+  NotReady = 600,
+  IllegalAddress = 700,
+  OutOfResources = 701,
+  Timeout = 702,
+  AlreadyRegistered = 712,
+  StackError = 714,
+  IllegalInstruction = 715,
+  MisalignedAddress = 716,
+  InvalidAddressSpace = 717,
+  InvalidProgramCounter = 718,
+  LaunchFailed = 719,
+  DriverMismatch = 803,
+};
+
+enum class FunctionAttribute : int { MaxThreads = 0, Registers = 4, MaxDynamicSharedBytes = 8 };
+
+inline constexpr unsigned kStreamNonBlocking = 1;
+inline constexpr unsigned kEventUntimed = 2;
+inline constexpr unsigned kHostPortable = 1;
+inline constexpr unsigned kHostMapped = 2;
+inline constexpr unsigned kManagedGlobal = 1;
+inline constexpr int kPointerDeviceOrdinal = 9;
+
+/// Throws a `DeviceError` that says what went wrong and what to do about it.
+[[noreturn]] void fail(Result result, const char* symbol);
+
+template <class... Parameters>
+struct Function {
+  const char* symbol;
+  Result (*unchecked)(Parameters...) = nullptr;
+
+  void operator()(Parameters... arguments) const { (void)unless(Result::Success, arguments...); }
+
+  /// Returns false, rather than throwing, for the one failure that is `expected`.
+  [[nodiscard]] bool unless(Result expected, Parameters... arguments) const {
+    const Result result = unchecked(arguments...);
+    if (result != Result::Success && result != expected) fail(result, symbol);
+    return result == Result::Success;
+  }
+};
+
+struct Api {
+#define FUNCTION(member, symbol, ...) Function<__VA_ARGS__> member = {symbol};
+#include "backends/cuda/api.def"
+#undef FUNCTION
+};
+
+/// Usable once `start_driver` has returned.
+const Api& api();
+
+/// Opens and initialises the driver, and returns the major version of CUDA that it supports. Called once.
+int start_driver();
+
+}  // namespace lanewise::cuda

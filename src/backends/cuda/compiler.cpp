@@ -1,0 +1,86 @@
+#include "backends/cuda/compiler.h"
+
+#include <sstream>
+
+#include "codegen/c/writer.h"
+#include "lanewise/error.h"
+#include "passes/pipeline.h"
+#include "passes/usage.h"
+#include "support/text.h"
+
+namespace lanewise::cuda {
+namespace {
+
+constexpr int64_t kMaxStaticSharedBytes = int64_t{48} << 10;
+
+std::vector<std::string> options_for(const ir::Module& module) {
+  std::vector<std::string> options;
+  if (module.options.debug) {
+    options.emplace_back("--device-debug");
+  } else if (module.options.lineinfo) {
+    options.emplace_back("--generate-line-info");
+  }
+  if (module.options.max_registers > 0) options.push_back(cat("--maxrregcount=", module.options.max_registers));
+  // The printer picks fast intrinsics function by function; these three hold for a whole module.
+  if (module.kernel().fastmath) options.insert(options.end(), {"--ftz=true", "--prec-div=false", "--prec-sqrt=false"});
+  return options;
+}
+
+Nvrtc::Compiled run_nvrtc(const ir::Module& module, const c::Source& source, const Target& target,
+                          Nvrtc::Output output) {
+  const ir::Function& kernel = module.kernel();
+  if (const int64_t bytes = passes::usage_of(module).static_shared_bytes; bytes > kMaxStaticSharedBytes) {
+    ir::fail({.message = cat("the shared arrays of '", kernel.name, "' take ", bytes, " bytes, and CUDA allows ",
+                             kMaxStaticSharedBytes, " for those of a fixed size"),
+              .span = kernel.span,
+              .help = "use dynamic shared memory: cuda.shared.array(0, dtype), with its size given at the launch"},
+             module.sources);
+  }
+  Nvrtc::Compiled compiled =
+      target.nvrtc().compile(source.text, source.kernel_name + ".cu", target.architecture, options_for(module), output);
+  if (!compiled.succeeded) {
+    ir::fail({.message = cat("NVRTC could not compile '", kernel.name, '\''),
+              .span = kernel.span,
+              .help = cat("kernel.source(\"cuda\", ...) shows the code of which it says:\n", compiled.log)},
+             module.sources);
+  }
+  return compiled;
+}
+
+}  // namespace
+
+std::string Target::key() const { return cat("sm_", architecture, " nvrtc ", nvrtc().version()); }
+
+std::string Binary::serialize() const {
+  return cat(kernel_name, ' ', int{signature.takes_grid}, ' ', int{signature.takes_fault}, ' ',
+             join(signature.inputs, " "), '\n', image);
+}
+
+Binary Binary::parse(std::string_view bytes) {
+  const size_t end = bytes.find('\n');
+  std::istringstream header{std::string(bytes.substr(0, end))};
+  Binary binary;
+  header >> binary.kernel_name >> binary.signature.takes_grid >> binary.signature.takes_fault;
+  if (!header || end == std::string_view::npos) throw DeviceError("these bytes are not a compiled CUDA kernel");
+  for (uint32_t input = 0; header >> input;) binary.signature.inputs.push_back(input);
+  binary.image = bytes.substr(end + 1);
+  return binary;
+}
+
+c::Source to_cuda(const ir::Module& module, const ir::Assumptions& assumptions) {
+  return c::print(passes::prepare_for_c(module, assumptions), assumptions, c::cuda_dialect());
+}
+
+std::string to_ptx(const ir::Module& module, const ir::Assumptions& assumptions, const Target& target) {
+  const Nvrtc::Compiled compiled = run_nvrtc(module, to_cuda(module, assumptions), target, Nvrtc::Output::Ptx);
+  c::Writer warnings({});
+  warnings.comment(compiled.log);
+  return warnings.text() + compiled.code;
+}
+
+Binary compile(const ir::Module& module, const ir::Assumptions& assumptions, const Target& target) {
+  const c::Source source = to_cuda(module, assumptions);
+  return {source.kernel_name, source.signature, run_nvrtc(module, source, target, Nvrtc::Output::Loadable).code};
+}
+
+}  // namespace lanewise::cuda

@@ -1,0 +1,144 @@
+#include "backends/cuda/nvrtc.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "lanewise/error.h"
+#include "support/shared_library.h"
+#include "support/text.h"
+
+namespace lanewise::cuda {
+namespace {
+
+constexpr int kMajors[] = {13, 12};
+constexpr int kCompilationFailed = 6;
+
+struct Search {
+  std::mutex mutex;
+  std::vector<std::string> package_folders;
+  std::map<std::string, std::unique_ptr<Nvrtc>> opened;
+};
+
+/// Never destroyed, since other threads may compile while the process exits.
+Search& search() {
+  static auto* const instance = new Search;
+  return *instance;
+}
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
+  return value == nullptr ? "" : value;
+}
+
+std::vector<std::string> candidates(int major, const std::vector<std::string>& package_folders) {
+  const std::string file = cat("libnvrtc.so.", major);
+  std::vector<std::string> paths;
+  for (const std::string& folder : package_folders) {
+    paths.push_back(cat(folder, "/nvidia/", major == 12 ? "cuda_nvrtc" : cat("cu", major), "/lib/", file));
+  }
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
+    const std::string root = environment(variable);
+    if (!root.empty()) paths.insert(paths.end(), {cat(root, "/lib64/", file), cat(root, "/lib/", file)});
+  }
+  paths.insert(paths.end(), {file, cat("/usr/local/cuda/lib64/", file), cat("/opt/cuda/lib64/", file)});
+  return paths;
+}
+
+}  // namespace
+
+void set_package_folders(std::vector<std::string> folders) {
+  const std::scoped_lock lock(search().mutex);
+  search().package_folders = std::move(folders);
+}
+
+const Nvrtc* Nvrtc::open(const std::string& path) {
+  std::unique_ptr<Nvrtc>& kept = search().opened[path];
+  if (kept) return kept.get();
+  const SharedLibrary library(path);
+  Nvrtc nvrtc;
+  int (*get_version)(int*, int*) = nullptr;
+  int (*count_architectures)(int*) = nullptr;
+  int (*list_architectures)(int*) = nullptr;
+  const bool is_complete =
+      library && library.bind(get_version, "nvrtcVersion") &&
+      library.bind(nvrtc.error_string_, "nvrtcGetErrorString") &&
+      library.bind(count_architectures, "nvrtcGetNumSupportedArchs") &&
+      library.bind(list_architectures, "nvrtcGetSupportedArchs") && library.bind(nvrtc.create_, "nvrtcCreateProgram") &&
+      library.bind(nvrtc.destroy_, "nvrtcDestroyProgram") && library.bind(nvrtc.compile_, "nvrtcCompileProgram") &&
+      library.bind(nvrtc.log_.size, "nvrtcGetProgramLogSize") && library.bind(nvrtc.log_.get, "nvrtcGetProgramLog") &&
+      library.bind(nvrtc.ptx_.size, "nvrtcGetPTXSize") && library.bind(nvrtc.ptx_.get, "nvrtcGetPTX") &&
+      library.bind(nvrtc.cubin_.size, "nvrtcGetCUBINSize") && library.bind(nvrtc.cubin_.get, "nvrtcGetCUBIN");
+  if (!is_complete) return nullptr;
+
+  int major = 0;
+  int minor = 0;
+  int count = 0;
+  nvrtc.check(get_version(&major, &minor));
+  nvrtc.version_ = 100 * major + minor;
+  nvrtc.check(count_architectures(&count));
+  nvrtc.architectures_.resize(count);
+  nvrtc.check(list_architectures(nvrtc.architectures_.data()));
+  // NVRTC opens this by its bare name, which the loader finds only if it is on its path or open already.
+  const SharedLibrary builtins(cat(path.substr(0, path.rfind('/') + 1), "libnvrtc-builtins.so.", major, '.', minor));
+  kept = std::make_unique<Nvrtc>(std::move(nvrtc));
+  return kept.get();
+}
+
+const Nvrtc& Nvrtc::find(int architecture, int driver_major) {
+  const std::scoped_lock lock(search().mutex);
+  if (const std::string path = environment("LANEWISE_NVRTC"); !path.empty()) {
+    if (const Nvrtc* nvrtc = open(path)) return *nvrtc;
+    throw DeviceError(cat("LANEWISE_NVRTC is '", path, "', which is not NVRTC\nhelp: name a libnvrtc.so, or unset it"));
+  }
+  for (const int major : kMajors) {
+    if (major > driver_major) continue;
+    for (const std::string& path : candidates(major, search().package_folders)) {
+      const Nvrtc* nvrtc = open(path);
+      if (nvrtc != nullptr && nvrtc->architectures_.front() <= architecture) return *nvrtc;
+    }
+  }
+  // CUDA 13 dropped the GPUs before Turing.
+  const bool needs_12 = driver_major == 12 || architecture < 75;
+  throw DeviceError(cat("NVRTC, the compiler for CUDA kernels, was not found", needs_12 ? " for CUDA 12" : "",
+                        "\nhelp: pip install ", needs_12 ? "nvidia-cuda-nvrtc-cu12" : "'lanewise[cuda]'",
+                        ", or set CUDA_HOME to a toolkit"));
+}
+
+Nvrtc::Compiled Nvrtc::compile(const std::string& source, const std::string& name, int architecture,
+                               std::vector<std::string> options, Output output) const {
+  const auto newer = std::upper_bound(architectures_.begin(), architectures_.end(), architecture);
+  const int known = newer == architectures_.begin() ? architecture : *std::prev(newer);
+  const bool to_cubin = output == Output::Loadable && known == architecture;
+  options.push_back(cat("--gpu-architecture=", to_cubin ? "sm_" : "compute_", known));
+  if (version_ >= 1204) options.emplace_back("--minimal");
+  if (version_ >= 1209) options.emplace_back("--no-cache");  // We have our own, and NVRTC's would start the driver.
+  std::vector<const char*> arguments;
+  arguments.reserve(options.size());
+  for (const std::string& option : options) arguments.push_back(option.c_str());
+
+  Handle program = nullptr;
+  check(create_(&program, source.c_str(), name.c_str(), 0, nullptr, nullptr));
+  const std::unique_ptr<Handle, int (*)(Handle*)> owner(&program, destroy_);
+  const int result = compile_(program, static_cast<int>(arguments.size()), arguments.data());
+  if (result == kCompilationFailed) return {false, "", read(program, log_)};
+  if (result != 0) throw DeviceError(cat("NVRTC failed: ", error_string_(result), '\n', read(program, log_)));
+  return {true, read(program, to_cubin ? cubin_ : ptx_), read(program, log_)};
+}
+
+std::string Nvrtc::read(Handle program, const Text& text) const {
+  size_t size = 0;
+  check(text.size(program, &size));
+  std::string bytes(size, '\0');
+  check(text.get(program, bytes.data()));
+  if (&text != &cubin_) bytes.erase(std::min(bytes.find('\0'), size));
+  return bytes;
+}
+
+void Nvrtc::check(int result) const {
+  if (result != 0) throw DeviceError(cat("NVRTC failed: ", error_string_(result)));
+}
+
+}  // namespace lanewise::cuda

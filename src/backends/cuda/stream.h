@@ -1,0 +1,54 @@
+// CUDA's streams.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+
+#include "backends/cuda/context.h"
+#include "backends/cuda/transfers.h"
+#include "runtime/backend.h"
+
+namespace lanewise::cuda {
+
+class Program;
+
+class Stream final : public runtime::Stream {
+ public:
+  enum class Ownership { Owned, Borrowed };
+
+  Stream(Context& context, Transfers& transfers, runtime::Listener& listener, StreamHandle handle, Ownership ownership)
+      : context_(context), transfers_(transfers), listener_(listener), handle_(handle), ownership_(ownership) {}
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream() override;
+
+  void launch(const runtime::Launch& launch) override;
+  void copy(const runtime::Transfer& transfer, runtime::Direction direction) override;
+  void fill(const runtime::Transfer& transfer) override;
+  void call(std::function<void()> function) override;
+
+  std::shared_ptr<runtime::Marker> mark(bool timed) override;
+  void wait_for(const std::shared_ptr<runtime::Marker>& marker) override;
+  bool wait(std::chrono::nanoseconds patience) override;
+
+  uintptr_t native_handle() const override { return static_cast<uintptr_t>(handle_); }
+
+ private:
+  /// For a kernel with a grid barrier or a fault to report. A stream runs one kernel at a time, so its launches share
+  /// the memory for both.
+  void launch_with_state(const Program& program, const runtime::Launch& launch);
+
+  Context& context_;
+  Transfers& transfers_;
+  runtime::Listener& listener_;
+  const StreamHandle handle_;
+  const Ownership ownership_;
+  std::atomic<bool> has_printed_ = false;
+
+  std::mutex state_mutex_;
+  std::byte* grid_word_ = nullptr;
+  c::FaultRecord* fault_ = nullptr;  ///< In mapped host memory.
+};
+
+}  // namespace lanewise::cuda

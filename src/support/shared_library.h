@@ -1,0 +1,35 @@
+// Libraries that are opened at run time, so that lanewise builds and starts without them.
+#pragma once
+
+#include <dlfcn.h>
+
+#include <string>
+
+namespace lanewise {
+
+/// Never closed: drivers and compilers leave threads and exit handlers behind.
+class SharedLibrary {
+ public:
+  /// `path` may be a bare name, which the system's loader looks for.
+  explicit SharedLibrary(const std::string& path) : handle_(dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
+    if (const char* reason = handle_ == nullptr ? dlerror() : nullptr)
+      error_ = reason;  // NOLINT(concurrency-mt-unsafe)
+  }
+
+  explicit operator bool() const { return handle_ != nullptr; }
+  /// Why it could not be opened.
+  const std::string& error() const { return error_; }
+
+  /// Sets `function` to the symbol, or to null, and says whether there is one.
+  template <class Function>
+  bool bind(Function*& function, const char* symbol) const {
+    function = reinterpret_cast<Function*>(dlsym(handle_, symbol));
+    return function != nullptr;
+  }
+
+ private:
+  void* handle_;
+  std::string error_;
+};
+
+}  // namespace lanewise
