@@ -226,7 +226,7 @@ Code Arithmetic::convert(const ir::Node& node, const Code& value) {
   if (is_float(node.type)) return as(value, node.type);
   if (is_float(from)) {
     const Scalar source = std::max(from, Scalar::Float32);
-    const Scalar wide = is_signed(node.type) ? promoted(node.type) : unsigned_like(promoted(node.type));
+    const Scalar wide = std::max(node.type, is_signed(node.type) ? Scalar::Int16 : Scalar::UInt16);
     return as(call(library_.routine(cat("to_", name_of(wide)), source), {as(value, source)}, wide), node.type);
   }
   const bool can_wait = value.range.fits(node.type) && size_of(value.type) <= size_of(promoted(node.type));

@@ -82,19 +82,27 @@ constexpr std::string_view kGridLeave = R"($F void $N(unsigned long long* grid) 
 })";
 
 // An atomic that the hardware lacks: retries until no other thread came between its read and its write.
-#define LANEWISE_UPDATE(new_value)                          \
-  "$F $T $N($T* address, $T value) {\n"                     \
-  "  $U seen = *(volatile $U*)address;\n"                   \
-  "  while (true) {\n"                                      \
-  "    const $U expected = seen;\n"                         \
-  "    const $T old = $(from_bits)(expected);\n"            \
-  "    const $U wanted = $(to_bits)(" new_value             \
-  ");\n"                                                    \
-  "    if (wanted == expected) return old;\n"               \
+// clang-format off
+#define LANEWISE_UPDATE(new_value) \
+  "$F $T $N($T* address, $T value) {\n" \
+  "  $U seen = *(volatile $U*)address;\n" \
+  "  while (true) {\n" \
+  "    const $U expected = seen;\n" \
+  "    const $T old = $(from_bits)(expected);\n" \
+  "    const $U wanted = $(to_bits)(" new_value ");\n" \
+  "    if (wanted == expected) return old;\n" \
   "    seen = atomicCAS(($U*)address, expected, wanted);\n" \
-  "    if (seen == expected) return old;\n"                 \
-  "  }\n"                                                   \
+  "    if (seen == expected) return old;\n" \
+  "  }\n" \
   "}"
+
+#define LANEWISE_TO_16_BITS(type, ptx_types, constraint) \
+  "$F " type " $N($T x) {\n" \
+  "  " type " result;\n" \
+  "  asm(\"cvt.rzi." ptx_types " %0, %1;\" : \"=h\"(result) : \"" constraint "\"(x));\n" \
+  "  return result;\n" \
+  "}"
+// clang-format on
 
 constexpr Routine kRoutines[] = {
     {"type", kHalf, "float16", kFloat16},
@@ -153,6 +161,10 @@ constexpr Routine kRoutines[] = {
     {"fast_pow", kFloat, "__powf"},
 
     // Unlike a cast, these saturate.
+    {"to_int16", kFloat, "to_short_$S", LANEWISE_TO_16_BITS("short", "s16.f32", "f")},
+    {"to_int16", kDouble, "to_short_$S", LANEWISE_TO_16_BITS("short", "s16.f64", "d")},
+    {"to_uint16", kFloat, "to_ushort_$S", LANEWISE_TO_16_BITS("unsigned short", "u16.f32", "f")},
+    {"to_uint16", kDouble, "to_ushort_$S", LANEWISE_TO_16_BITS("unsigned short", "u16.f64", "d")},
     {"to_int32", kFloats, "__$T2int_rz"},
     {"to_uint32", kFloats, "__$T2uint_rz"},
     {"to_int64", kFloats, "__$T2ll_rz"},
@@ -222,6 +234,7 @@ constexpr Routine kRoutines[] = {
 };
 
 #undef LANEWISE_UPDATE
+#undef LANEWISE_TO_16_BITS
 
 }  // namespace
 

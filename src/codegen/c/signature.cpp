@@ -56,7 +56,6 @@ FunctionPrinter::FunctionPrinter(Unit& unit, ir::FunctionId id)
 }
 
 void FunctionPrinter::add_kernel_parameters() {
-  const std::vector<ir::Interval>& ranges = unit_.assumptions.inputs;
   for (uint32_t index = 0; index < unit_.module.inputs.size(); ++index) {
     const ir::Input& input = unit_.module.inputs[index];
     if (input.type == Scalar::Buffer) {
@@ -65,11 +64,6 @@ void FunctionPrinter::add_kernel_parameters() {
     } else {
       const Declaration& declaration = declarations_.variables[input.id];
       if (!declaration.is_read && !declaration.is_assigned) continue;
-      // The low half of the word is then the same number.
-      if (input.type == Scalar::Int64 && !declaration.is_assigned && index < ranges.size() &&
-          ranges[index].fits(Scalar::Int32)) {
-        variables_[input.id].type = Scalar::Int32;
-      }
       parameters_.push_back(declare(input.id));
     }
     inputs_.push_back(index);
