@@ -80,6 +80,11 @@ Expr make(Op op, std::vector<Expr> operands) {
   return finish({.op = op, .type = type, .operands = std::move(operands)});
 }
 
+Expr make_exact(Op op, std::vector<Expr> operands, Interval range) {
+  const Scalar type = result_type(op, operands);
+  return finish({.op = op, .type = type, .exact = true, .operands = std::move(operands)}, range);
+}
+
 Expr convert(Expr value, Scalar type) {
   return finish({.op = Op::Convert, .type = type, .operands = {std::move(value)}});
 }
@@ -106,8 +111,14 @@ Expr with_operands(const Expr& value, std::vector<Expr> operands) {
   const Op op = value->op;
   const bool own_type = op == Op::Convert || op == Op::Bitcast || op == Op::Load || op == Op::Element;
   const Scalar type = own_type ? value->type : result_type(op, operands);
-  return finish({.op = op, .type = type, .unit = value->unit, .id = value->id, .operands = std::move(operands)},
-                type == value->type ? value->range : Interval::of(type));
+  const bool same_type = type == value->type;
+  return finish({.op = op,
+                 .type = type,
+                 .exact = value->exact && same_type,
+                 .unit = value->unit,
+                 .id = value->id,
+                 .operands = std::move(operands)},
+                same_type ? value->range : Interval::of(type));
 }
 
 Expr with_range(const Expr& value, Interval range) {

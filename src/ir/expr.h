@@ -26,9 +26,10 @@ using Expr = std::shared_ptr<const Node>;
 struct Node {
   Op op;
   Scalar type;
-  uint8_t unit = 0;  ///< Of a load: the bytes that its offset counts. The load is aligned if its size divides this.
-  uint32_t id = 0;   ///< A variable, buffer, axis or site, by `op`.
-  double real = 0;   ///< The value of a float constant, already rounded to its type.
+  bool exact = false;  ///< Integer arithmetic that is known not to wrap, whatever its operands' ranges allow.
+  uint8_t unit = 0;    ///< Of a load: the bytes that its offset counts. The load is aligned if its size divides this.
+  uint32_t id = 0;     ///< A variable, buffer, axis or site, by `op`.
+  double real = 0;     ///< The value of a float constant, already rounded to its type.
   /// The values that an integer or bool can have here, in the threads that evaluate it. For a constant, its value.
   Interval range;
   std::vector<Expr> operands = {};
@@ -56,6 +57,8 @@ Expr load(Scalar type, Expr buffer, Expr offset, int unit, SiteId site);
 /// them.
 Expr with_operands(const Expr& value, std::vector<Expr> operands);
 Expr with_range(const Expr& value, Interval range);
+/// `make(op, operands)`, where the exact result is known to lie in `range` and to fit the type.
+Expr make_exact(Op op, std::vector<Expr> operands, Interval range);
 
 /// The value of an integer or bool constant.
 std::optional<Wide> integer_value(const Expr& value);

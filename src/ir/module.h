@@ -54,7 +54,7 @@ struct For {
   Block body;
 };
 
-/// The body of an inlined function: a `Return` inside, which has no values, leaves only this. Made by passes.
+/// The body of an inlined function: a `Return` inside, which has no values, leaves this. Made by passes.
 struct Scope {
   std::string function;
   Block body;
@@ -65,6 +65,7 @@ struct Continue {};
 
 struct Return {
   std::vector<Expr> values = {};
+  uint32_t outward = 0;  ///< How many scopes it leaves besides the innermost. The function counts as the last.
 };
 
 struct Statement {

@@ -81,21 +81,23 @@ class FunctionPrinter {
     for_each_target(statement, [&](VariableId id) { targets.push_back(declaration(id)); });
     const std::string assigned = targets.empty() ? "" : cat(join(targets, ", "), " = ");
     const std::string head = std::visit(
-        Overloaded{
-            [&](const Assign& assign) { return assigned + expression(assign.value); },
-            [&](const Perform& perform) {
-              return cat(assigned, info(perform.op).text, '(', list(perform.operands),
-                         accesses_memory(perform.op) ? cat(", unit=", +perform.unit) : "", ')');
-            },
-            [&](const Call& call) { return cat(assigned, callee(call.callee), '(', list(call.arguments), ')'); },
-            [&](const If& branch) { return cat("if ", expression(branch.condition), ':'); },
-            [&](const While& loop) { return cat("while ", expression(loop.condition), ':'); },
-            [&](const For& loop) {
-              return cat("for ", assigned, "range(", list({loop.start, loop.stop, loop.step}), "):");
-            },
-            [&](const Scope& scope) { return cat("inlined ", scope.function, ':'); },
-            [&](Break) { return std::string("break"); }, [&](Continue) { return std::string("continue"); },
-            [&](const Return& exit) { return cat("return", exit.values.empty() ? "" : " ", list(exit.values)); }},
+        Overloaded{[&](const Assign& assign) { return assigned + expression(assign.value); },
+                   [&](const Perform& perform) {
+                     return cat(assigned, info(perform.op).text, '(', list(perform.operands),
+                                accesses_memory(perform.op) ? cat(", unit=", +perform.unit) : "", ')');
+                   },
+                   [&](const Call& call) { return cat(assigned, callee(call.callee), '(', list(call.arguments), ')'); },
+                   [&](const If& branch) { return cat("if ", expression(branch.condition), ':'); },
+                   [&](const While& loop) { return cat("while ", expression(loop.condition), ':'); },
+                   [&](const For& loop) {
+                     return cat("for ", assigned, "range(", list({loop.start, loop.stop, loop.step}), "):");
+                   },
+                   [&](const Scope& scope) { return cat("inlined ", scope.function, ':'); },
+                   [&](Break) { return std::string("break"); }, [&](Continue) { return std::string("continue"); },
+                   [&](const Return& exit) {
+                     return cat("return", exit.values.empty() ? "" : " ", list(exit.values),
+                                exit.outward == 0 ? "" : cat(" outward ", exit.outward));
+                   }},
         statement.node);
     line(statement.span.line == 0 ? head : cat(head, "  # line ", statement.span.line));
     bool first = true;

@@ -132,9 +132,10 @@ Interval range_from_operands(const Node& node) {
   const Interval whole = Interval::of(node.type);
   if (is_float(node.type) || node.type == Scalar::Buffer) return whole;
   const Interval exact = exact_range(node);
+  if (node.exact && !exact.meet(whole).empty()) return exact.meet(whole);
   return exact.within(whole) ? exact : whole;
 }
 
-bool may_wrap(const Node& node) { return !exact_range(node).fits(node.type); }
+bool may_wrap(const Node& node) { return !node.exact && !exact_range(node).fits(node.type); }
 
 }  // namespace lanewise::ir

@@ -1,0 +1,31 @@
+// How the threads of a block are dealt into gangs.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "ir/module.h"
+
+namespace lanewise::passes {
+
+struct GangLayout {
+  enum class Kind : uint32_t {
+    Rows,    ///< A gang is a run of threads along `axis`. The last gang of a row may be partly empty.
+    Fused,   ///< Likewise, but a row runs on through neighbouring blocks, which the kernel cannot tell apart.
+    Linear,  ///< A gang is a run of threads in CUDA's order, across rows: with a width of 32, a warp.
+  };
+  Kind kind = Kind::Rows;
+  int32_t width = 1;
+  int32_t axis = 0;
+
+  uint64_t gangs_in(Dim3 block) const {
+    if (kind == Kind::Linear) return (block.count() + width - 1) / width;
+    return block.count() / block[axis] * ((block[axis] + width - 1) / width);
+  }
+};
+
+/// The layout that should run `module` fastest with registers of `vector_bits`. A `width` other than 0 is kept, unless
+/// the kernel has warp operations.
+GangLayout choose_gang_layout(const ir::Module& module, std::optional<Dim3> block, int vector_bits, int width);
+
+}  // namespace lanewise::passes

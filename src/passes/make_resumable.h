@@ -1,0 +1,12 @@
+#pragma once
+
+#include "ir/module.h"
+
+namespace lanewise::passes {
+
+/// Lets threads wait for each other anywhere. If the kernel has a loop that polls, or a barrier that the threads of a
+/// block may not reach together, it becomes one loop in which each thread runs from where it last stopped to where it
+/// must next wait. Needs device functions inlined.
+void make_resumable(ir::Module& module);
+
+}  // namespace lanewise::passes

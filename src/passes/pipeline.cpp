@@ -1,0 +1,69 @@
+#include "passes/pipeline.h"
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "ir/printer.h"
+#include "ir/verifier.h"
+#include "passes/initialize_variables.h"
+#include "passes/inline_calls.h"
+#include "passes/lower_indexing.h"
+#include "passes/lower_loops.h"
+#include "passes/make_resumable.h"
+#include "passes/narrow_integers.h"
+#include "passes/promote_local_arrays.h"
+#include "passes/rematerialize.h"
+#include "passes/remove_dead_code.h"
+#include "passes/resolve_buffers.h"
+#include "passes/simplify.h"
+#include "passes/split_variables.h"
+#include "passes/unroll_loops.h"
+
+namespace lanewise::passes {
+namespace {
+
+/// Checks and prints the IR after each pass if LANEWISE_PRINT_PASSES is set.
+void passed(const char* name, const ir::Module& module) {
+  if (std::getenv("LANEWISE_PRINT_PASSES") == nullptr) return;
+  std::fprintf(stderr, "---- after %s\n%s\n", name, ir::to_text(module).c_str());
+  ir::verify(module);
+}
+
+}  // namespace
+
+#define RUN(pass, ...) (pass(module __VA_OPT__(, ) __VA_ARGS__), passed(#pass, module))
+
+ir::Module prepare_for_c(ir::Module module, const ir::Assumptions& assumptions) {
+  RUN(lower_indexing, assumptions.small_arrays);
+  // A debugger shows and changes variables, so they keep their types and every assignment.
+  if (module.options.debug) return module;
+  RUN(simplify, assumptions);
+  RUN(remove_dead_code);
+  RUN(narrow_integers, assumptions);
+  ir::verify(module);
+  return module;
+}
+
+ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions) {
+  RUN(lower_indexing, false);
+  RUN(inline_calls);
+  RUN(split_variables);
+  RUN(resolve_buffers);
+  RUN(rematerialize);
+  RUN(simplify, assumptions);
+  // Unrolling one loop can make the bounds of another constant.
+  for (int round = 0; round < 2 && unroll_loops(module); ++round) RUN(simplify, assumptions);
+  RUN(promote_local_arrays);
+  RUN(split_variables);
+  RUN(remove_dead_code);
+  RUN(narrow_integers, assumptions);
+  RUN(lower_irregular_loops);
+  RUN(make_resumable);
+  RUN(initialize_variables);
+  ir::verify(module);
+  return module;
+}
+
+#undef RUN
+
+}  // namespace lanewise::passes

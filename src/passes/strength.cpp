@@ -1,0 +1,65 @@
+#include "passes/strength.h"
+
+#include <bit>
+
+#include "ir/ranges.h"
+
+namespace lanewise::passes {
+
+using namespace ir;
+
+namespace {
+
+Expr reduce_division(const Expr& value) {
+  const Expr& dividend = value->operands[0];
+  const Expr& divisor = value->operands[1];
+  const bool wants_quotient = value->op == Op::FloorDiv;
+  if (divisor->range.low <= 0) return value;
+  if (dividend->range.low >= 0) {
+    if (!wants_quotient && dividend->range.high < divisor->range.low) return dividend;
+    return make(wants_quotient ? Op::Quotient : Op::Remainder, value->operands);
+  }
+  const auto magnitude = static_cast<uint64_t>(divisor->range.low);
+  if (divisor->op != Op::Constant || !std::has_single_bit(magnitude)) return value;
+  if (wants_quotient) return make(Op::Shr, {dividend, constant(value->type, std::countr_zero(magnitude))});
+  return make(Op::And, {dividend, constant(value->type, magnitude - 1)});
+}
+
+Expr reduce_extreme(const Expr& value) {
+  const Expr& a = value->operands[0];
+  const Expr& b = value->operands[1];
+  if (reads_memory(value)) return value;
+  if (a->range.high <= b->range.low) return value->op == Op::Min ? a : b;
+  if (b->range.high <= a->range.low) return value->op == Op::Min ? b : a;
+  return value;
+}
+
+/// The ranges of a sum's terms, tightened by what is known of the sum: `i * n + j` is an index, so `i * n` is small.
+Expr tighten_terms(const Expr& sum) {
+  if (may_wrap(*sum) || range_from_operands(*sum) == sum->range) return sum;
+  std::vector<Expr> terms = sum->operands;
+  for (int k = 0; k < 2; ++k) {
+    const Interval other = terms[1 - k]->range;
+    const Interval range = terms[k]->range.meet({sum->range.low - other.high, sum->range.high - other.low});
+    if (!range.empty()) terms[k] = reduce_strength(with_range(terms[k], range));
+  }
+  return with_operands(sum, std::move(terms));
+}
+
+}  // namespace
+
+Expr reduce_strength(const Expr& value) {
+  if (!is_integer(value->type)) return value;
+  switch (value->op) {
+    case Op::FloorDiv:
+    case Op::Mod: return reduce_division(value);
+    case Op::Min:
+    case Op::Max: return reduce_extreme(value);
+    case Op::Add: return tighten_terms(value);
+    case Op::Abs: return value->operands[0]->range.low >= 0 ? value->operands[0] : value;
+    case Op::Wrap: return value->operands[0]->range.high < 0 ? make(Op::Add, value->operands) : value;
+    default: return value;
+  }
+}
+
+}  // namespace lanewise::passes
