@@ -274,3 +274,6 @@ class Dispatcher:
 
 def cache_statistics() -> dict[str, int]:
     """This process's "hits" and "misses" in the disk cache."""
+
+def intrinsic_names(prefix: str) -> list[str]:
+    """What follows `prefix` in the names of the language's built-in functions and values."""

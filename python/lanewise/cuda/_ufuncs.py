@@ -12,6 +12,7 @@ from lanewise.cuda._loops import Loop, Operand
 from lanewise.cuda._memory import device_array, is_cuda_array
 from lanewise.cuda._reduce import Reduce
 from lanewise.cuda._streams import StreamLike
+from lanewise.types import as_signature
 
 _PYTHON_NUMBERS = (bool, int, float, complex)
 
@@ -84,7 +85,7 @@ class GeneralizedUfunc:
         self._versions.append(_Version(function, loop, dtypes, [rank > 0 for rank in ranks]))
 
     def _operand_types(self, function: Any, signature: Any) -> list[Any]:
-        return list(_core.parse_signature(signature).args)
+        return list(as_signature(signature).args)
 
     def _version_for(self, inputs: Sequence[Any]) -> _Version:
         """The first of the signatures that need the fewest conversions."""
@@ -164,7 +165,7 @@ class Ufunc(GeneralizedUfunc):
         self._reductions: dict[Any, Reduce] = {}
 
     def _operand_types(self, function: Any, signature: Any) -> list[Any]:
-        parsed = _core.parse_signature(signature)
+        parsed = as_signature(signature)
         return [*parsed.args, parsed.return_type]
 
     def reduce(self, array: Any, stream: StreamLike = 0) -> Any:

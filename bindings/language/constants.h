@@ -1,0 +1,18 @@
+// Between Python's plain constants and the front end's.
+#pragma once
+
+#include <optional>
+
+#include "frontend/value.h"
+#include "python.h"
+
+namespace lanewise::bindings {
+
+/// None, `...`, a string, or a number of Python's or NumPy's. Absent for anything else. Throws `Error` for an integer
+/// beyond 64 bits.
+std::optional<frontend::Value> constant_of(nb::handle object);
+
+/// The reverse, also for tuples. All parts of `value` are constants. Throws `Error` for other kinds of value.
+nb::object to_python(const frontend::Value& value);
+
+}  // namespace lanewise::bindings

@@ -1,0 +1,250 @@
+#include "python_host.h"
+
+#include <algorithm>
+
+#include "../dtypes.h"
+#include "../lowering.h"
+#include "constants.h"
+#include "frontend/intrinsics/table.h"
+#include "lanewise/error.h"
+#include "support/text.h"
+#include "syntax_tree.h"
+#include "type_objects.h"
+
+namespace lanewise::bindings {
+namespace {
+
+using frontend::Object;
+using frontend::Value;
+using Role = Object::Role;
+
+/// Of tuples and lists inside each other. A list may hold itself.
+constexpr int kMaxDepth = 32;
+
+/// Runs code that users may have written, such as a property, and makes its exception an error in the kernel.
+auto guarded(const auto& action) {
+  try {
+    return action();
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_Exception)) throw;
+    if (error.matches(imported("lanewise._core", "Error"))) throw Error(text_of(error.value()));
+    throw Error(cat("reading this raised ", class_name(error.value()), ": ", text_of(error.value())));
+  }
+}
+
+std::vector<std::string> names_in(nb::handle iterable) {
+  std::vector<std::string> names;
+  for (const nb::handle name : iterable) names.push_back(text_of(name));
+  return names;
+}
+
+/// Such as "math.sin", if `object` is that member of a module whose functions the language defines itself.
+std::optional<std::string> standard_name(nb::handle object) {
+  const nb::object name = attribute_if_any(object, "__name__");
+  if (!name.is_valid() || !nb::isinstance<nb::str>(name)) return std::nullopt;
+  const nb::object modules = imported("sys", "modules");
+  for (const char* module :
+       {"builtins", "math", "cmath", "operator", "numpy", "numpy.random", "numpy.linalg", "random", "numba"}) {
+    const nb::object loaded = modules.attr("get")(module);
+    if (!loaded.is_none() && loaded.attr("__dict__").attr("get")(name).is(object))
+      return cat(module, '.', text_of(name));
+  }
+  return std::nullopt;
+}
+
+bool is_subclass(nb::handle object, nb::handle base) {
+  return PyType_Check(object.ptr()) && PyObject_IsSubclass(object.ptr(), base.ptr()) == 1;
+}
+
+std::string description_of(nb::handle object) {
+  if (PyModule_Check(object.ptr())) return cat("the module ", text_of(object.attr("__name__")));
+  if (PyType_Check(object.ptr())) return cat("the class ", text_of(object.attr("__name__")));
+  return cat("a Python object of type ", class_name(object));
+}
+
+/// numba's `jit` keeps no such options that matter here, and its `signatures` are only what it has compiled so far.
+void read_options(nb::handle function, frontend::Definition& definition) {
+  const nb::object options = attribute_if_any(function, "options");
+  if (!options.is_valid() || !nb::isinstance<nb::dict>(options)) return;
+  const auto option = [&](const char* name) { return options.attr("get")(name); };
+  definition.fastmath = static_cast<bool>(nb::bool_(option("fastmath")));
+  definition.always_inline = static_cast<bool>(nb::bool_(option("forceinline"))) ||
+                             option("inline").is(nb::bool_(true)) || text_of(option("inline")) == "always";
+  for (const nb::handle written : function.attr("signatures")) {
+    Signature signature = signature_of(written);
+    definition.signatures.push_back({std::move(signature.parameters), std::move(signature.result)});
+  }
+}
+
+}  // namespace
+
+Object PythonHost::opaque(nb::handle object, Role role, std::string description) {
+  objects_.push_back(nb::borrow(object));
+  return {static_cast<uint32_t>(objects_.size() - 1), role, std::move(description)};
+}
+
+Value PythonHost::value_of(nb::handle object, int depth) {
+  if (const auto known = classified_.find(object.ptr()); known != classified_.end()) return known->second.second;
+  if (depth > kMaxDepth) throw Error(cat("this value nests more than ", kMaxDepth, " deep"));
+  if (nb::isinstance(object, imported("enum", "Enum"))) {
+    return frontend::compound(frontend::Form::Member, {value_of(object.attr("value"), depth + 1)});
+  }
+  if (std::optional<Value> constant = constant_of(object)) return std::move(*constant);
+  const auto values_in = [&](nb::handle iterable) {
+    std::vector<Value> items;
+    for (const nb::handle item : iterable) items.push_back(value_of(item, depth + 1));
+    return items;
+  };
+  if (PyTuple_Check(object.ptr()) || PyList_Check(object.ptr())) {
+    return frontend::tuple(values_in(object), names_in(nb::getattr(object, "_fields", nb::tuple())));
+  }
+  if (PyRange_Check(object.ptr()) || PySlice_Check(object.ptr())) {
+    const nb::object bounds = nb::make_tuple(object.attr("start"), object.attr("stop"), object.attr("step"));
+    std::vector<Value> items = values_in(bounds);
+    if (PySlice_Check(object.ptr())) return frontend::compound(frontend::Form::Slice, std::move(items));
+    const auto is_wide = [](const Value& bound) { return bound.scalar() != Scalar::Int64; };
+    if (std::any_of(items.begin(), items.end(), is_wide)) throw Error("the bounds of this range do not fit in int64");
+    return frontend::compound(frontend::Form::Range, std::move(items));
+  }
+  Value value = classify(object);
+  classified_.try_emplace(object.ptr(), nb::borrow(object), value);
+  return value;
+}
+
+Value PythonHost::classify(nb::handle object) {
+  if (PyModule_Check(object.ptr())) return {opaque(object, Role::Other, description_of(object))};
+  if (nb::isinstance(object, imported("lanewise._intrinsic", "Intrinsic"))) {
+    const std::string name = text_of(object.attr("name"));
+    if (const frontend::Intrinsic* row = frontend::find_intrinsic(name)) return {row};
+    throw Error(cat(name, " is not supported"));
+  }
+  if (std::optional<DType> element = element_type_of(object)) return {std::move(*element)};
+  if (is_subclass(object, PyExc_BaseException)) return {opaque(object, Role::ExceptionClass, description_of(object))};
+  if (const std::optional<std::string> name = standard_name(object)) {
+    if (const frontend::Intrinsic* row = frontend::find_intrinsic(*name)) return {row};
+    return {opaque(object, Role::Other,
+                   cat(PyType_Check(object.ptr()) ? "the class " : "the function ",
+                       name->starts_with("builtins.") ? text_of(object.attr("__name__")) : *name))};
+  }
+  if (const nb::object inner = nb::getattr(object, "py_func", object); PyFunction_Check(inner.ptr())) {
+    return {opaque(object, Role::Function, cat("the function ", text_of(inner.attr("__name__"))))};
+  }
+  if (PyType_Check(object.ptr())) {
+    const bool is_named_tuple = is_subclass(object, imported("builtins", "tuple")) && nb::hasattr(object, "_fields");
+    return {opaque(object, is_named_tuple ? Role::TupleClass : Role::Other, description_of(object))};
+  }
+  const bool is_array = nb::isinstance(object, imported("numpy", "ndarray")) ||
+                        nb::isinstance(object, imported("numpy", "void")) || device_array_type(object).has_value();
+  return {opaque(object, is_array ? Role::Array : Role::Other, description_of(object))};
+}
+
+nb::object PythonHost::plain_function(const Object& function) const {
+  return nb::getattr(python_object(function), "py_func", python_object(function));
+}
+
+const frontend::Definition& PythonHost::definition(const Object& function) {
+  if (const auto known = definitions_.find(function.id); known != definitions_.end()) return known->second;
+  frontend::Definition definition;
+  guarded([&] { read_options(python_object(function), definition); });
+  const nb::object plain = plain_function(function), code = plain.attr("__code__");
+  const std::string path = text_of(code.attr("co_filename"));
+  const int line = nb::cast<int>(code.attr("co_firstlineno"));
+  const nb::object found = imported("lanewise._source", "find")(plain);
+  if (nb::isinstance<nb::str>(found))
+    throw CompileError(cat("error: ", text_of(found), "\n  --> ", path, ':', line), path, line);
+  sources_.push_back({path, text_of(code.attr("co_name")), line, names_in(found[1])});
+  definition.syntax = convert_function(found[0], sources_);
+  return definitions_.emplace(function.id, std::move(definition)).first->second;
+}
+
+std::optional<Value> PythonHost::lookup(const Object& function, const std::string& name) {
+  const nb::object plain = plain_function(function);
+  const std::vector<std::string> enclosed = names_in(plain.attr("__code__").attr("co_freevars"));
+  return guarded([&]() -> std::optional<Value> {
+    if (const auto cell = std::find(enclosed.begin(), enclosed.end(), name); cell != enclosed.end()) {
+      const nb::object contents = attribute_if_any(plain.attr("__closure__")[cell - enclosed.begin()], "cell_contents");
+      return contents.is_valid() ? std::optional(value_of(contents)) : std::nullopt;
+    }
+    for (const char* scope : {"__globals__", "__builtins__"}) {
+      const auto names = nb::borrow<nb::dict>(plain.attr(scope));
+      if (names.contains(name.c_str())) return value_of(names[name.c_str()]);
+    }
+    return std::nullopt;
+  });
+}
+
+std::vector<std::string> PythonHost::visible_names(const Object& function) {
+  const nb::object plain = plain_function(function);
+  nb::list names(plain.attr("__code__").attr("co_freevars"));
+  for (const char* scope : {"__globals__", "__builtins__"}) names.extend(plain.attr(scope));
+  return names_in(names);
+}
+
+Value PythonHost::default_value(const Object& callable, const std::string& parameter) {
+  return guarded([&] {
+    const nb::object signature =
+        imported("inspect", "signature")(plain_function(callable), nb::arg("follow_wrapped") = false);
+    return value_of(signature.attr("parameters")[parameter.c_str()].attr("default"));
+  });
+}
+
+std::optional<Value> PythonHost::attribute(const Object& owner, const std::string& name) {
+  return guarded([&]() -> std::optional<Value> {
+    nb::object found;
+    try {
+      found = python_object(owner).attr(name.c_str());
+    } catch (const nb::python_error& error) {
+      if (!error.matches(PyExc_AttributeError)) throw;
+      return std::nullopt;
+    }
+    return value_of(found);
+  });
+}
+
+std::vector<std::string> PythonHost::attribute_names(const Object& owner) {
+  return guarded([&] { return names_in(imported("builtins", "dir")(python_object(owner))); });
+}
+
+Value PythonHost::item(const Object& owner, const Value& key) {
+  return guarded([&] { return value_of(python_object(owner)[to_python(key)]); });
+}
+
+frontend::CapturedArray PythonHost::array(const Object& array) {
+  return guarded([&]() -> frontend::CapturedArray {
+    const nb::object& object = python_object(array);
+    if (std::optional<ArrayType> type = device_array_type(object)) return {std::move(*type)};
+    const DType element = dtype_of(object.attr("dtype"));
+    const auto bytes = nb::borrow<nb::bytes>(object.attr("tobytes")());
+    std::vector<int64_t> shape;
+    for (const nb::handle extent : object.attr("shape")) shape.push_back(nb::cast<int64_t>(extent));
+    return {{element, static_cast<int>(shape.size()), Order::C, element.alignment(), Space::Constant},
+            shape,
+            {bytes.c_str(), bytes.size()}};
+  });
+}
+
+std::vector<frontend::syntax::Parameter> PythonHost::fields(const Object& tuple_class) {
+  const nb::object& type = python_object(tuple_class);
+  const auto defaults = nb::borrow<nb::dict>(nb::getattr(type, "_field_defaults", nb::dict()));
+  std::vector<frontend::syntax::Parameter> result;
+  for (const nb::handle name : type.attr("_fields"))
+    result.push_back({.name = text_of(name), .has_default = defaults.contains(name)});
+  return result;
+}
+
+Object PythonHost::exception_class(const std::string& name) {
+  return *value_of(imported("builtins", name.c_str())).type.as<Object>();
+}
+
+std::pair<uint32_t, std::string> PythonHost::exception(const Object& exception_class,
+                                                       std::span<const Value> arguments) {
+  const nb::object& type = python_object(exception_class);
+  const nb::object raised = nb::make_tuple(type, to_python(frontend::tuple({arguments.begin(), arguments.end()})));
+  const auto known = std::find_if(exceptions_.begin(), exceptions_.end(),
+                                  [&](const nb::object& other) { return other.equal(raised); });
+  const auto number = static_cast<uint32_t>(known - exceptions_.begin());
+  if (known == exceptions_.end()) exceptions_.push_back(raised);
+  return {number, text_of(type.attr("__name__"))};
+}
+
+}  // namespace lanewise::bindings

@@ -1,0 +1,49 @@
+// Answers the front end's questions from live Python objects.
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "frontend/host.h"
+#include "python.h"
+
+namespace lanewise::bindings {
+
+/// Serves one compilation. Every method needs the GIL.
+class PythonHost final : public frontend::Host {
+ public:
+  using Object = frontend::Object;
+  using Value = frontend::Value;
+
+  /// What `object` is to a kernel, decided by its identity and never by the name that holds it.
+  Value value_of(nb::handle object, int depth = 0);
+  const nb::object& python_object(const Object& object) const { return objects_[object.id]; }
+  /// For each `Site::exception`, a tuple of the class and its arguments.
+  const std::vector<nb::object>& exceptions() const { return exceptions_; }
+
+  const frontend::Definition& definition(const Object& function) override;
+  std::optional<Value> lookup(const Object& function, const std::string& name) override;
+  std::vector<std::string> visible_names(const Object& function) override;
+  Value default_value(const Object& callable, const std::string& parameter) override;
+  std::optional<Value> attribute(const Object& owner, const std::string& name) override;
+  std::vector<std::string> attribute_names(const Object& owner) override;
+  Value item(const Object& owner, const Value& key) override;
+  frontend::CapturedArray array(const Object& array) override;
+  std::vector<frontend::syntax::Parameter> fields(const Object& tuple_class) override;
+  Object exception_class(const std::string& name) override;
+  std::pair<uint32_t, std::string> exception(const Object& exception_class, std::span<const Value> arguments) override;
+  const std::vector<ir::Source>& sources() const override { return sources_; }
+
+ private:
+  Value classify(nb::handle object);
+  Object opaque(nb::handle object, Object::Role role, std::string description);
+  nb::object plain_function(const Object& function) const;
+
+  std::vector<nb::object> objects_;
+  std::unordered_map<PyObject*, std::pair<nb::object, Value>> classified_;
+  std::map<uint32_t, frontend::Definition> definitions_;
+  std::vector<ir::Source> sources_;
+  std::vector<nb::object> exceptions_;
+};
+
+}  // namespace lanewise::bindings

@@ -1,0 +1,12 @@
+// From Python's `ast` to the front end's syntax tree.
+#pragma once
+
+#include "frontend/syntax.h"
+#include "python.h"
+
+namespace lanewise::bindings {
+
+/// `node` is a `FunctionDef` or a `Lambda`, and its text is the last of `sources`.
+frontend::syntax::Function convert_function(nb::handle node, std::span<const ir::Source> sources);
+
+}  // namespace lanewise::bindings

@@ -1,0 +1,14 @@
+// Reads type objects: ours, numba's and NumPy's.
+#pragma once
+
+#include <optional>
+
+#include "lanewise/types.h"
+#include "python.h"
+
+namespace lanewise::bindings {
+
+/// Absent unless `object` names a number's or a record's type.
+std::optional<DType> element_type_of(nb::handle object);
+
+}  // namespace lanewise::bindings

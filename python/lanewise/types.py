@@ -1,0 +1,194 @@
+"""numba's type names. They write signatures, convert numbers, and serve wherever NumPy takes a dtype."""
+
+import builtins
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from lanewise._core import Error
+
+# fmt: off
+__all__ = [
+    "b1", "bool_", "boolean", "byte", "c8", "c16", "char", "complex64", "complex128", "double", "f2", "f4", "f8",
+    "float16", "float32", "float64", "float_", "from_dtype", "i1", "i2", "i4", "i8", "int8", "int16", "int32", "int64",
+    "int_", "intc", "intp", "long_", "longlong", "none", "short", "size_t", "ssize_t", "typeof", "u1", "u2", "u4", "u8",
+    "uchar", "uint", "uint8", "uint16", "uint32", "uint64", "uintc", "uintp", "ulong", "ulonglong", "ushort", "void",
+]
+# fmt: on
+
+
+class Type:
+    """Types are equal if their names are. Calling one with other types makes a signature."""
+
+    name: str
+
+    def __call__(self, *parameters: Any) -> Any:
+        return Signature(self, parameters)
+
+    def __eq__(self, other: object) -> builtins.bool:
+        return isinstance(other, Type) and self.name == other.name
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+class Signature:
+    """`return_type` is None if it is to be inferred."""
+
+    def __init__(self, return_type: Any, args: tuple[Any, ...]) -> None:
+        self.return_type, self.args = return_type, args
+
+    def __eq__(self, other: object) -> builtins.bool:
+        return isinstance(other, Signature) and (self.return_type, self.args) == (other.return_type, other.args)
+
+    def __hash__(self) -> int:
+        return hash((self.return_type, self.args))
+
+    def __repr__(self) -> str:
+        return f"{self.return_type or ''}({', '.join(map(str, self.args))})"
+
+
+class NoneType(Type):
+    name = "none"
+
+
+class _Element(Type):
+    """What an array can hold."""
+
+    def __init__(self, dtype: Any) -> None:
+        self.dtype: np.dtype[Any] = np.dtype(dtype)
+        self.name = str(self.dtype)
+
+    def __getitem__(self, axes: slice | tuple[slice, ...]) -> "Array":
+        """`float32[:, :]` has any layout, `float32[:, ::1]` C's and `float32[::1, :]` Fortran's."""
+        axes = axes if isinstance(axes, tuple) else (axes,)
+        if not all(isinstance(axis, slice) and axis in (slice(None), slice(None, None, 1)) for axis in axes):
+            raise Error(f"each axis of an array type is : or ::1, as in {self}[:, ::1]")
+        return Array(self, len(axes), "C" if not axes or axes[-1].step else "F" if axes[0].step else "A")
+
+
+class Record(_Element):
+    pass
+
+
+class Number(_Element):
+    @property
+    def bitwidth(self) -> int:
+        return 8 * self.dtype.itemsize
+
+    def __call__(self, *arguments: Any) -> Any:
+        """Converts a number, as in a kernel; with types, makes a signature."""
+        if len(arguments) != 1 or isinstance(arguments[0], Type) or hasattr(arguments[0], "is_precise"):
+            return super().__call__(*arguments)
+        if self.dtype.kind in "iu" and isinstance(arguments[0], int):
+            return np.uint64(arguments[0] % 2**64).astype(self.dtype)
+        return self.dtype.type(arguments[0])
+
+
+class Boolean(Number):
+    pass
+
+
+class Integer(Number):
+    @property
+    def signed(self) -> builtins.bool:
+        return self.dtype.kind == "i"
+
+
+class Float(Number):
+    pass
+
+
+class Complex(Number):
+    pass
+
+
+class Array(Type):
+    def __init__(self, dtype: Type, ndim: int, layout: str, readonly: builtins.bool = False) -> None:
+        if layout not in ("C", "F", "A") or not 0 <= ndim <= 64:
+            raise Error(
+                f"an array type has 0 to 64 dimensions and the layout 'C', 'F' or 'A', not {ndim} and {layout!r}"
+            )
+        self.dtype, self.ndim, self.layout, self.mutable = dtype, ndim, layout, not readonly
+        self.name = f"array({dtype}, {ndim}d, {layout})"
+
+
+class Tuple(Type):
+    def __init__(self, types: Iterable[Type], fields: tuple[str, ...] = ()) -> None:
+        self.types, self.fields = tuple(types), fields
+        self.name = f"Tuple({', '.join(map(str, self.types))}){fields or ''}"
+
+
+class UniTuple(Tuple):
+    def __init__(self, dtype: Type, count: int) -> None:
+        super().__init__([dtype] * count)
+        self.dtype, self.count = dtype, count
+
+
+none = void = NoneType()
+bool = bool_ = boolean = b1 = Boolean("bool")
+int8 = i1 = char = Integer("int8")
+int16 = i2 = short = Integer("int16")
+int32 = i4 = intc = Integer("int32")
+int64 = i8 = int_ = intp = long_ = longlong = ssize_t = Integer("int64")
+uint8 = u1 = byte = uchar = Integer("uint8")
+uint16 = u2 = ushort = Integer("uint16")
+uint32 = u4 = uintc = Integer("uint32")
+uint64 = u8 = uint = uintp = ulong = ulonglong = size_t = Integer("uint64")
+float16 = f2 = Float("float16")
+float32 = f4 = float_ = Float("float32")
+float64 = f8 = double = Float("float64")
+complex64 = c8 = Complex("complex64")
+complex128 = c16 = Complex("complex128")
+
+
+def from_dtype(dtype: Any) -> Type:
+    """The type of a NumPy dtype's numbers or records."""
+    dtype = np.dtype(dtype)
+    found = Record(dtype) if dtype.names else globals().get(str(dtype))
+    if not isinstance(found, Type):
+        raise Error(f"kernels cannot hold {dtype}; they take numbers in the machine's byte order, and records of them")
+    return found
+
+
+def typeof(value: Any) -> Type:
+    """The type that `value` has as a kernel's argument."""
+    if value is None:
+        return none
+    if isinstance(value, tuple):
+        return Tuple(map(typeof, value), getattr(value, "_fields", ()))
+    if isinstance(value, int | float | complex | np.generic):
+        return from_dtype(np.asarray(value).dtype)
+    if not hasattr(value, "flags"):
+        raise Error(f"a kernel cannot take a {type(value).__name__}")
+    layout = "C" if value.flags["C_CONTIGUOUS"] else "F" if value.flags["F_CONTIGUOUS"] else "A"
+    return Array(from_dtype(value.dtype), value.ndim, layout)
+
+
+def parse(text: str) -> Any:
+    """A type or a signature from its text. As in numba, that is a Python expression over this module's names."""
+    names = {name: value for name, value in globals().items() if isinstance(value, Type)}
+    try:
+        return eval(text, {"__builtins__": {}, "Array": Array, "Tuple": Tuple, "UniTuple": UniTuple, **names})
+    except NameError as error:
+        raise Error(f"{error.name!r} in the signature {text!r} is not a type such as float32 or int64") from None
+    except Exception as error:
+        raise Error(
+            f"cannot read the signature {text!r}, which should be like 'void(float32[:], int64)': {error}"
+        ) from None
+
+
+def as_signature(written: Any) -> Signature:
+    """From text, a tuple of types, or `result(parameters...)` with our types or numba's."""
+    if isinstance(written, str):
+        written = parse(written)
+        written = (written,) if isinstance(written, Type) else written
+    if hasattr(written, "args") and hasattr(written, "return_type"):
+        return Signature(written.return_type, tuple(written.args))
+    if isinstance(written, tuple):
+        return Signature(None, tuple(parse(each) if isinstance(each, str) else each for each in written))
+    raise Error(f"a signature is text, a tuple of types, or like void(float32[:], int64), not {written!r}")

@@ -1,0 +1,108 @@
+// Appends statements to a function, and keeps Python's order of evaluation while values stay expression trees.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <utility>
+
+#include "frontend/failure.h"
+#include "frontend/program.h"
+#include "frontend/shorthand.h"
+
+namespace lanewise::frontend {
+
+/// Gives a variable a value until the end of the scope.
+template <class T>
+class Override {
+ public:
+  Override(T& variable, T value) : variable_(variable), saved_(std::exchange(variable, std::move(value))) {}
+  ~Override() { variable_ = std::move(saved_); }
+  Override(const Override&) = delete;
+  Override& operator=(const Override&) = delete;
+
+ private:
+  T& variable_;
+  T saved_;
+};
+
+/// Whether a load may give another value after `statements` than before them.
+bool touches_memory(const Program& program, std::span<const ir::Statement> statements);
+
+class Builder {
+ public:
+  /// What errors and sites point at.
+  struct Focus {
+    ir::Span span;
+    std::string subject = {};  ///< The name of the array concerned, as written.
+  };
+
+  /// A value, and the point in the current block at which Python computes it.
+  struct Held {
+    Value value;
+    size_t position;
+  };
+
+  Builder(Program& program, Specialization& owner) : program(program), owner(owner) {}
+  Builder(const Builder&) = delete;
+  Builder& operator=(const Builder&) = delete;
+
+  [[noreturn]] void fail(std::string message, std::string help = {}) const;
+
+  void emit(decltype(ir::Statement::node) node) { block_->push_back({std::move(node), statement_span}); }
+  void append(ir::Block block);
+  /// The statements that `fill` emits, which do not join the current block.
+  ir::Block collect(const std::function<void()>& fill);
+  void when(const Expr& condition, const std::function<void()>& body);
+  /// Loops from 0 to `count`, which must stay the same throughout.
+  void repeat(const Expr& count, const std::function<void(const Expr& index)>& body);
+
+  void perform(Op op, std::vector<Expr> operands = {}, int unit = 0);
+  Expr perform(Scalar result, Op op, std::vector<Expr> operands, int unit = 0);
+  void raise(const Object& exception_class, std::span<const Value> arguments);
+  /// Under `debug=True`, raises one of Python's own exceptions if `condition` holds.
+  void check(const Expr& condition, const std::string& exception_class, const std::string& message);
+  bool debug() const { return program.module.options.debug; }
+  ir::SiteId site() { return program.site({focus.span, focus.subject}); }
+
+  /// Fresh variables for a value of `type`. Without a name they are temporaries.
+  Value variables(const ValueType& type, const std::string& name = {}) { return variables(type, layout(type, name)); }
+  Value variables(const ValueType& type, std::vector<Part> parts);
+  /// Assigns all parts of `value` at once to `variables`, of the same type.
+  void assign(const Value& variables, const Value& value);
+  void assign(const Expr& variable, Expr value) { emit(ir::Assign{variable->id, std::move(value)}); }
+  /// Computes `value` now, into a new temporary.
+  Expr save(const Expr& value);
+  /// `value` in a form that may be used many times: saved unless it is trivial.
+  Expr share(const Expr& value);
+  Value share(Value value);
+  /// `value` in a form that may be used twice, even across a store: saved if it is large or reads memory.
+  Expr steady(const Expr& value);
+  Value steady(Value value);
+
+  Held hold(Value value) const { return {std::move(value), block_->size()}; }
+  /// The held value. Parts that the statements since then could change are saved where it was held. Of several values,
+  /// release the latest first.
+  Value release(Held held);
+
+  /// Records that `variable` never holds anything but `constant`.
+  void know(const Expr& variable, Expr constant) { known_[variable->id] = std::move(constant); }
+  /// `value` as a constant if it is one, given what is known; else unchanged.
+  Expr folded(const Expr& value) const;
+  std::optional<ir::Wide> integer(const Expr& value) const { return ir::integer_value(folded(value)); }
+  /// As `integer`, where the language needs a constant: the caller then learns that constant arguments might help.
+  std::optional<ir::Wide> required_integer(const Expr& value);
+
+  Program& program;
+  Specialization& owner;
+  ir::Function function;
+  Focus focus;
+  ir::Span statement_span;
+
+ private:
+  ir::Block* block_ = &function.body;
+  std::unordered_map<ir::VariableId, Expr> known_;
+};
+
+}  // namespace lanewise::frontend

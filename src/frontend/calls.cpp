@@ -1,0 +1,202 @@
+// Calls, and the choice of the callee's specialisation.
+#include <algorithm>
+
+#include "frontend/conversion.h"
+#include "frontend/function_lowering.h"
+#include "frontend/intrinsics/table.h"
+#include "frontend/promotion.h"
+#include "support/text.h"
+
+namespace lanewise::frontend {
+namespace {
+
+/// The type with which an `actual` value reaches a `declared` parameter. An array keeps its own, which says more.
+std::optional<ValueType> accept(const ValueType& actual, const ValueType& declared, Cost& cost) {
+  if (actual.as(Form::Optional) || actual.as(Form::Member))
+    return accept(actual.as<Compound>()->items.back(), declared, cost);
+  if (actual.is<Scalar>() && declared.is<Scalar>()) {
+    return cost.add(*actual.as<Scalar>(), *declared.as<Scalar>()) ? std::optional(declared) : std::nullopt;
+  }
+  if (const auto* wanted = declared.as<ArrayType>()) {
+    const ArrayType* given = actual.is<RecordType>() ? &actual.as<RecordType>()->storage : actual.as<ArrayType>();
+    if (!given || given->element != wanted->element || given->ndim != wanted->ndim) return std::nullopt;
+    if (wanted->order != Order::Any && given->order != wanted->order &&
+        (given->ndim > 1 || given->order == Order::Any)) {
+      return std::nullopt;
+    }
+    return actual;
+  }
+  const Compound *given = actual.as(Form::Tuple), *wanted = declared.as(Form::Tuple);
+  if (!given || !wanted || given->items.size() != wanted->items.size()) {
+    return actual == declared ? std::optional(actual) : std::nullopt;
+  }
+  Compound result = *given;
+  for (size_t k = 0; k < result.items.size(); ++k) {
+    std::optional<ValueType> item = accept(given->items[k], wanted->items[k], cost);
+    if (!item) return std::nullopt;
+    result.items[k] = std::move(*item);
+  }
+  return result;
+}
+
+/// Converts `values` to the cheapest of the function's signatures, and gives that one's result type.
+std::optional<ValueType> apply_signature(Builder& builder, const Definition& definition, std::vector<Value>& values) {
+  const Value actual = tuple(values);
+  const auto parameters_of = [](const DeclaredSignature& signature) {
+    return value_type(TupleType{signature.parameters, {}});
+  };
+  const DeclaredSignature* best = nullptr;
+  ValueType accepted;
+  Cost least;
+  for (const DeclaredSignature& signature : definition.signatures) {
+    Cost cost;
+    std::optional<ValueType> types = accept(actual.type, parameters_of(signature), cost);
+    if (!types || (best && cost >= least)) continue;
+    best = &signature;
+    accepted = std::move(*types);
+    least = cost;
+  }
+  if (!best) {
+    builder.fail(cat(definition.syntax.name, "() is declared for ",
+                     join(definition.signatures, " or ",
+                          [&](const auto& signature) { return describe(parameters_of(signature)); }),
+                     ", but is called with ", describe(actual.type)),
+                 "without a signature, it is compiled for whatever it is given");
+  }
+  values = items_of(convert(builder, actual, accepted));
+  return best->result ? std::optional(value_type(*best->result)) : std::nullopt;
+}
+
+/// For each value, its parts if they are all constants. Empty if no value is constant.
+std::vector<std::vector<Expr>> literals_among(const Builder& builder, const std::vector<Value>& values) {
+  std::vector<std::vector<Expr>> literals;
+  bool any = false;
+  for (const Value& value : values) {
+    std::vector<Expr>& parts = literals.emplace_back(value.parts);
+    for (Expr& part : parts) part = builder.folded(part);
+    if (std::any_of(parts.begin(), parts.end(), [](const Expr& part) { return part->op != Op::Constant; }))
+      parts.clear();
+    any |= !parts.empty();
+  }
+  if (!any) literals.clear();
+  return literals;
+}
+
+}  // namespace
+
+Value FunctionLowering::evaluate_call(const Expression& call) {
+  std::vector<Argument> arguments = evaluate_all(call.operands);
+  const Value callee = plain(builder_, arguments[0].value);
+  if (callee.type.as(Form::Method)) {
+    std::vector<Value> items = items_of(callee);
+    arguments[0].value = std::move(items[1]);
+    if (!call.operands[0].operands.empty()) builder_.focus.subject = focus_on(call.operands[0].operands[0]).subject;
+    return invoke(builder_, **items[0].type.as<const Intrinsic*>(), std::move(arguments));
+  }
+  if (callee.type.is<DType>()) return invoke(builder_, *find_intrinsic("dtype.__call__"), std::move(arguments));
+  arguments.erase(arguments.begin());
+  if (const auto* intrinsic = callee.type.as<const Intrinsic*>())
+    return invoke(builder_, **intrinsic, std::move(arguments));
+  if (callee.type.as(Form::Closure)) return call_closure(close(callee), std::move(arguments));
+  const auto* object = callee.type.as<Object>();
+  if (object && object->role == Object::Role::Function) return call_function(*object, std::move(arguments));
+  if (object && object->role == Object::Role::TupleClass) return construct_tuple(*object, std::move(arguments));
+  builder_.focus.span = call.operands[0].span;
+  builder_.fail(cat(describe(callee.type), " cannot be called in a kernel"), object ? advice_for(object->description)
+                                                                             : callee.type.is<ArrayType>()
+                                                                                 ? "index an array with [ ]"
+                                                                                 : "");
+}
+
+std::vector<Value> FunctionLowering::bind(const std::string& name, std::span<const syntax::Parameter> parameters,
+                                          std::vector<Argument> arguments, const Object& defaults) {
+  std::vector<Value> values;
+  for (std::optional<Argument>& argument : match_arguments(builder_, name, parameters, std::move(arguments))) {
+    const std::string& parameter = parameters[values.size()].name;
+    values.push_back(argument ? std::move(argument->value)
+                              : capture(program_.host.default_value(defaults, parameter), parameter));
+  }
+  return values;
+}
+
+Value FunctionLowering::call_function(const Object& function, std::vector<Argument> arguments) {
+  const Definition& definition = program_.host.definition(function);
+  const syntax::Function& syntax = definition.syntax;
+  std::vector<Value> values = bind(syntax.name, syntax.parameters, std::move(arguments), function);
+  Specialization wanted{{&syntax, function}, {}, {}};
+  if (!definition.signatures.empty()) wanted.declared_result = apply_signature(builder_, definition, values);
+  return emit_call(std::move(wanted), values);
+}
+
+Value FunctionLowering::call_closure(const Value& closure, std::vector<Argument> arguments) {
+  const std::vector<Value> items = items_of(closure);
+  Specialization wanted{*items[0].type.as<Code>(), items[2].type.as<Compound>()->names, {}};
+  const syntax::Function& syntax = *wanted.code.syntax;
+  const std::vector<Value> defaults = items_of(items[1]);
+  auto next_default = defaults.begin();
+  std::vector<Value> values;
+  for (std::optional<Argument>& argument :
+       match_arguments(builder_, syntax.name, syntax.parameters, std::move(arguments))) {
+    const bool has_default = syntax.parameters[values.size()].has_default;
+    values.push_back(argument ? argument->value : *next_default);
+    if (has_default) ++next_default;
+  }
+  for (Value& enclosed : items_of(items[2])) values.push_back(std::move(enclosed));
+  return emit_call(std::move(wanted), values);
+}
+
+Value FunctionLowering::construct_tuple(const Object& tuple_class, std::vector<Argument> arguments) {
+  const std::vector<syntax::Parameter> fields = program_.host.fields(tuple_class);
+  std::vector<std::string> names(fields.size());
+  std::transform(fields.begin(), fields.end(), names.begin(),
+                 [](const syntax::Parameter& field) { return field.name; });
+  const std::string name = tuple_class.description.substr(tuple_class.description.rfind(' ') + 1);
+  return tuple(bind(name, fields, std::move(arguments), tuple_class), std::move(names));
+}
+
+// `wanted.names` arrives with the enclosed variables only.
+Value FunctionLowering::emit_call(Specialization wanted, const std::vector<Value>& values) {
+  const std::vector<syntax::Parameter>& parameters = wanted.code.syntax->parameters;
+  for (auto parameter = parameters.rbegin(); parameter != parameters.rend(); ++parameter) {
+    wanted.names.insert(wanted.names.begin(), parameter->name);
+  }
+  for (const Value& value : values) wanted.types.push_back(value.type);
+  const Specialization* callee = &program_.specialize(wanted);
+  if (callee->failure && callee->wants_literals) {
+    wanted.literals = literals_among(builder_, values);
+    callee = &program_.specialize(wanted);
+    self_.wants_literals |= callee->failure.has_value();
+  }
+  if (callee->failure) {
+    Failure failure = *callee->failure;
+    failure.diagnostic.callers.push_back(builder_.focus.span);
+    throw Failure(std::move(failure));
+  }
+  if (!callee->result) {
+    throw Failure({cat("cannot tell what this recursive call of '", wanted.code.syntax->name, "' returns"),
+                   builder_.focus.span,
+                   {},
+                   "give it a path that returns without recursion, or a signature"},
+                  true);
+  }
+
+  ir::Call call{callee->id, {}, {}};
+  const auto pass = [&](const Value& value) {
+    const std::vector<Part> parts = layout(value.type);
+    for (size_t k = 0; k < parts.size(); ++k) {
+      if (!parts[k].constant) call.arguments.push_back(value.parts[k]);
+    }
+  };
+  for (size_t k = 0; k < values.size(); ++k) {
+    if (callee->literals.empty() || callee->literals[k].empty()) pass(values[k]);
+  }
+  for (const Object& array : std::vector(callee->captured_arrays)) pass(captured_device_array(array));
+  Value result = builder_.variables(*callee->result);
+  for (const Expr& part : result.parts) {
+    if (part->op == Op::Variable) call.results.push_back(part->id);
+  }
+  builder_.emit(std::move(call));
+  return result;
+}
+
+}  // namespace lanewise::frontend

@@ -1,0 +1,63 @@
+// What the front end asks of the language that kernels are embedded in.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "frontend/syntax.h"
+
+namespace lanewise::frontend {
+
+struct DeclaredSignature {
+  std::vector<Type> parameters;
+  std::optional<Type> result;  ///< Absent if it is to be inferred.
+};
+
+struct Definition {
+  syntax::Function syntax;
+  std::vector<DeclaredSignature> signatures;
+  bool fastmath = false;
+  bool always_inline = false;
+};
+
+struct CapturedArray {
+  ArrayType
+      type;  ///< In constant space if the array is the host's, and then C-ordered. Else it is passed by reference.
+  std::vector<int64_t> shape = {};  ///< This and the next are set for the host's arrays.
+  std::string contents = {};
+};
+
+/// Objects are looked into only when a kernel reaches them. A method reports what is wrong with an object by throwing
+/// `Error`, and the front end adds the place. All parts of the values that it returns are constants.
+class Host {
+ public:
+  virtual ~Host() = default;
+
+  /// The result lives as long as the host.
+  virtual const Definition& definition(const Object& function) = 0;
+  /// What `name` holds in the function's closure, its globals or the builtins.
+  virtual std::optional<Value> lookup(const Object& function, const std::string& name) = 0;
+  virtual std::vector<std::string> visible_names(const Object& function) = 0;
+  /// For a parameter of a function or of a named tuple's class.
+  virtual Value default_value(const Object& callable, const std::string& parameter) = 0;
+
+  virtual std::optional<Value> attribute(const Object& owner, const std::string& name) = 0;
+  virtual std::vector<std::string> attribute_names(const Object& owner) = 0;
+  /// `owner[key]` for a constant key.
+  virtual Value item(const Object& owner, const Value& key) = 0;
+  virtual CapturedArray array(const Object& array) = 0;
+  virtual std::vector<syntax::Parameter> fields(const Object& tuple_class) = 0;
+
+  /// One of Python's own exception classes.
+  virtual Object exception_class(const std::string& name) = 0;
+  /// The `Site::exception` of that class with those constant arguments, and the class's name.
+  virtual std::pair<uint32_t, std::string> exception(const Object& exception_class,
+                                                     std::span<const Value> arguments) = 0;
+
+  /// What the spans of all definitions so far refer to.
+  virtual const std::vector<ir::Source>& sources() const = 0;
+};
+
+}  // namespace lanewise::frontend

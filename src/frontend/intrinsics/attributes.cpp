@@ -1,0 +1,254 @@
+// The attributes and methods of numbers, types, ranges and arrays.
+#include <algorithm>
+
+#include "frontend/arrays.h"
+#include "frontend/intrinsics/invocation.h"
+#include "frontend/operators.h"
+
+namespace lanewise::frontend {
+namespace {
+
+using enum Scalar;
+using syntax::Operator;
+
+Value reinterpret_number(Invocation& call) {
+  const DType type = call.dtype(1);
+  const Scalar from = call.real(0)->type, to = type.scalar();
+  if (type.record() || is_complex(to) || to == Bool || from == Bool || size_of(to) != size_of(from)) {
+    call.reject(1, cat("an integer or float type of ", counted(size_of(from), "byte")));
+  }
+  return number(ir::bitcast(call.real(0), to));
+}
+
+Value cast(Invocation& call) {
+  const DType type = call.dtype(0);
+  if (type.record()) call.builder.fail("a kernel cannot make a record", "declare a cuda.local.array of one record");
+  if (!call[1].type.is<Scalar>()) {
+    call.builder.fail(cat("cannot convert ", describe(call[1].type), " to ", to_string(type)),
+                      call[1].type.is<ArrayType>() ? "convert its elements one at a time" : "");
+  }
+  return convert(call.builder, call[1], type.scalar());
+}
+
+void add_scalars(Table& table) {
+  table.add_property("number.real", "self", [](Invocation& call) { return number(call.number(0).real()); });
+  table.add_property("number.imag", "self", [](Invocation& call) {
+    return number(is_complex(call.number(0).scalar()) ? call[0].imag() : like(call[0].real(), 0));
+  });
+  table.add_property("number.dtype", "self", [](Invocation& call) { return Value{DType(call[0].scalar())}; });
+  table.alias("number.conjugate", "numpy.conjugate");
+  table.add("number.view", "self dtype", reinterpret_number);
+  table.add("number.item", "self", [](Invocation& call) { return call[0]; });
+  table.add("numpy.real", "val", table.rows.at("number.real").lower);
+  table.add("numpy.imag", "val", table.rows.at("number.imag").lower);
+
+  table.add("dtype.__call__", "self value", cast);
+  table.add_property("dtype.type", "self", [](Invocation& call) { return call[0]; });
+  table.add_property("dtype.itemsize", "self",
+                     [](Invocation& call) { return number(ir::int64(call.dtype(0).size())); });
+  table.add_property("dtype.kind", "self", [](Invocation& call) {
+    const Scalar type = call.dtype(0).scalar();
+    return Value{Text{call.dtype(0).record() ? "V" : std::string(name_of(type).substr(0, 1))}};
+  });
+  table.add("numpy.dtype", "dtype", [](Invocation& call) { return Value{call.dtype(0)}; });
+
+  size_t part = 0;
+  for (const char* name : {"range.start", "range.stop", "range.step"}) {
+    table.add_property(name, "self", [k = part++](Invocation& call) { return number(call[0].parts[k]); });
+  }
+}
+
+/// Integers, given one by one or as a tuple.
+std::vector<Expr> integers(Invocation& call, size_t k) {
+  std::vector<Value> items = items_of(call[k]);
+  if (items.size() == 1 && items[0].type.as(Form::Tuple)) items = items_of(items[0]);
+  std::vector<Expr> values;
+  for (const Value& item : items) {
+    if (!item.type.is<Scalar>() || !is_integer(item.scalar())) call.reject(k, "integers");
+    values.push_back(call.builder.share(call.builder.folded(ir::convert(item.real(), Int64))));
+  }
+  return values;
+}
+
+View contiguous(Invocation& call) {
+  View view = call.array(0);
+  if (view.type.order != Order::C)
+    call.reject(0, "a C-contiguous array", "anything else would need a copy; .flat works on any array");
+  return view;
+}
+
+Value reshape(Invocation& call) {
+  const View view = view_of(call.builder.share(array_value(contiguous(call))));
+  const std::vector<Expr> given = integers(call, 1);
+  Expr known = ir::int64(1);
+  for (const Expr& extent : given) known = known * select(is_negative(extent), ir::int64(1), extent);
+  std::vector<Expr> extents;
+  for (const Expr& extent : given) {
+    extents.push_back(
+        call.builder.share(select(is_negative(extent), compute(Op::FloorDiv, size_of(view), known), extent)));
+  }
+  const View result = dense_view(view.type, view.buffer, view.offset, std::move(extents));
+  call.builder.check(ne(size_of(result), size_of(view)), "ValueError", "total size of new array must be unchanged");
+  return array_value(result);
+}
+
+View reversed_axes(View view) {
+  std::reverse(view.extents.begin(), view.extents.end());
+  std::reverse(view.strides.begin(), view.strides.end());
+  if (view.type.order != Order::Any) view.type.order = view.type.order == Order::C ? Order::Fortran : Order::C;
+  return view;
+}
+
+Value transpose(Invocation& call) {
+  const View view = call.array(0);
+  const std::vector<Expr> axes = integers(call, 1);
+  if (axes.empty()) return array_value(reversed_axes(view));
+  View result{view.type, view.buffer, view.offset};
+  result.type.order = Order::Any;
+  std::vector<bool> used(view.extents.size());
+  for (const Expr& given : axes) {
+    const auto axis = call.builder.required_integer(compute(Op::Wrap, given, ir::int64(view.type.ndim)));
+    if (!axis || *axis < 0 || *axis >= view.type.ndim || used[*axis] || axes.size() != used.size()) {
+      call.reject(1, "each axis once, as a constant,");
+    }
+    used[*axis] = true;
+    result.extents.push_back(view.extents[*axis]);
+    result.strides.push_back(view.strides[*axis]);
+  }
+  return array_value(result);
+}
+
+Value reinterpret_array(Invocation& call) {
+  const DType element = call.dtype(1);
+  View view = call.array(0);
+  const int64_t old_size = view.type.element.size();
+  if (element.size() == old_size) return array_value(part_view(view, element, 0));
+  if (view.type.order == Order::Any || view.extents.empty())
+    call.reject(0, "a contiguous array, because the element's size changes,");
+  const Order order = view.type.order;
+  const size_t axis = order == Order::C ? view.extents.size() - 1 : 0;
+  view = part_view(view, element, 0);
+  view.type.order = order;
+  view.extents[axis] = compute(Op::FloorDiv, view.extents[axis] * ir::int64(old_size), ir::int64(element.size()));
+  view.strides[axis] = ir::int64(element.size() / view.type.unit);
+  return array_value(view);
+}
+
+Value complex_part(Invocation& call, bool imaginary) {
+  const View view = call.array(0);
+  const Scalar type = view.type.element.scalar();
+  if (is_complex(type)) return array_value(part_view(view, part_of(type), imaginary ? size_of(part_of(type)) : 0));
+  if (imaginary) call.reject(0, "an array of complex numbers");
+  return call[0];
+}
+
+void add_views(Table& table) {
+  const auto property = [&](const std::string& name, Value (*get)(const View&)) {
+    table.add_property("array." + name, "self", [get](Invocation& call) { return get(call.array(0)); });
+  };
+  property("shape", [](const View& view) { return tuple_of_numbers(view.extents); });
+  property("strides", [](const View& view) { return tuple_of_numbers(with_unit(view, 1).strides); });
+  property("size", [](const View& view) { return number(size_of(view)); });
+  property("ndim", [](const View& view) { return number(ir::int64(view.type.ndim)); });
+  property("dtype", [](const View& view) { return Value{view.type.element}; });
+  property("itemsize", [](const View& view) { return number(ir::int64(view.type.element.size())); });
+  property("nbytes", [](const View& view) { return number(size_of(view) * ir::int64(view.type.element.size())); });
+  property("T", [](const View& view) { return array_value(reversed_axes(view)); });
+  property("flat", [](const View& view) { return compound(Form::Flat, {array_value(view)}); });
+  table.add_property("array.real", "self", [](Invocation& call) { return complex_part(call, false); });
+  table.add_property("array.imag", "self", [](Invocation& call) { return complex_part(call, true); });
+  table.add("array.reshape", "self *shape", reshape);
+  table.add("array.transpose", "self *axes", transpose);
+  table.add("array.view", "self dtype", reinterpret_array);
+  table.add("array.ravel", "self", [](Invocation& call) {
+    const View view = contiguous(call);
+    return array_value(dense_view(view.type, view.buffer, view.offset, {size_of(view)}));
+  });
+  table.add("array.fill", "self value", [](Invocation& call) {
+    write(call.builder, call.array(0), call.number(1));
+    return Value{};
+  });
+  table.add("array.item", "self", [](Invocation& call) {
+    return read(call.builder, flat_element_view(call.builder, call.array(0), ir::int64(0)));
+  });
+  for (const char* name : {"shape", "size", "ndim"})
+    table.add(cat("numpy.", name), "a", table.rows.at(cat("array.", name)).lower);
+  for (const char* name : {"reshape", "transpose", "ravel"}) table.alias(cat("numpy.", name), cat("array.", name));
+}
+
+View numbers_of(Invocation& call) {
+  if (call.array(0).type.element.record()) call.reject(0, "an array of numbers");
+  return view_of(call.builder.share(call[0]));
+}
+
+/// Runs `step(state, element)` over all elements in C order, and gives the last state.
+Value reduce(Builder& builder, const View& view, const Value& initial,
+             const std::function<Value(const Value&, const Value&)>& step) {
+  Value state = builder.variables(initial.type);
+  builder.assign(state, initial);
+  for_each_index(builder, view.extents, [&](std::span<const Expr> indices) {
+    const Value element = builder.share(read(builder, element_view(builder, view, indices)));
+    builder.assign(state, convert(builder, step(state, element), state.type));
+  });
+  return state;
+}
+
+Value accumulate(Invocation& call, Operator op, bool averages) {
+  Builder& builder = call.builder;
+  const View view = numbers_of(call);
+  const Scalar element = view.type.element.scalar();
+  const Scalar type = !is_integral(element) ? element : averages ? Float64 : widened(element);
+  const Value total = reduce(builder, view, convert(builder, number(ir::int64(op == Operator::Add ? 0 : 1)), type),
+                             [&](const Value& a, const Value& b) { return binary(builder, op, a, b); });
+  return averages ? convert(builder, binary(builder, Operator::Divide, total, number(size_of(view))), type) : total;
+}
+
+/// The least or greatest element, or the first NaN, and its position.
+std::vector<Value> find_extreme(Invocation& call, Operator beats) {
+  Builder& builder = call.builder;
+  const View view = numbers_of(call);
+  builder.check(is_zero(size_of(view)), "ValueError", "the array is empty");
+  const Value zero = number(ir::int64(0)), first = read(builder, flat_element_view(builder, view, zero.real()));
+  return items_of(reduce(builder, view, tuple({first, zero, zero}), [&](const Value& state, const Value& element) {
+    const std::vector<Value> items = items_of(state);
+    Expr wins = compare(builder, beats, element, items[0]);
+    if (is_float(element.scalar()))
+      wins = either(wins, both(is_nan(element.real()), negation(is_nan(items[0].real()))));
+    std::vector<Value> next =
+        items_of(select_value(builder, wins, tuple({element, items[2]}), tuple({items[0], items[1]})));
+    next.push_back(number(items[2].real() + ir::int64(1)));
+    return tuple(std::move(next));
+  }));
+}
+
+void add_reductions(Table& table) {
+  const auto add = [&](const std::string& name, const Lowering& lower) {
+    table.add("array." + name, "self", lower);
+    table.add("numpy." + name, "a", lower);
+  };
+  add("sum", [](Invocation& call) { return accumulate(call, Operator::Add, false); });
+  add("prod", [](Invocation& call) { return accumulate(call, Operator::Multiply, false); });
+  add("mean", [](Invocation& call) { return accumulate(call, Operator::Add, true); });
+  for (const auto& [name, beats] : {std::pair{"min", Operator::Less}, {"max", Operator::Greater}}) {
+    add(name, [beats = beats](Invocation& call) { return find_extreme(call, beats)[0]; });
+    add(cat("arg", name), [beats = beats](Invocation& call) { return find_extreme(call, beats)[1]; });
+    table.alias(cat("numpy.a", name), cat("numpy.", name));
+  }
+  for (const bool all : {false, true}) {
+    add(all ? "all" : "any", [all](Invocation& call) {
+      return reduce(call.builder, numbers_of(call), number(ir::boolean(all)), [&](const Value& a, const Value& b) {
+        return number(compute(all ? Op::And : Op::Or, a.real(), truth(call.builder, b)));
+      });
+    });
+  }
+}
+
+}  // namespace
+
+void add_attributes(Table& table) {
+  add_scalars(table);
+  add_views(table);
+  add_reductions(table);
+}
+
+}  // namespace lanewise::frontend

@@ -1,0 +1,138 @@
+// Names and attributes, and the values that they bring in from outside the function.
+#include <algorithm>
+
+#include "frontend/arrays.h"
+#include "frontend/conversion.h"
+#include "frontend/function_lowering.h"
+#include "frontend/intrinsics/table.h"
+#include "frontend/sequences.h"
+#include "support/text.h"
+
+namespace lanewise::frontend {
+namespace {
+
+/// The prefix of the rows that are the attributes and methods of `type`.
+std::string family_of(const ValueType& type) {
+  if (type.is<Scalar>()) return "number.";
+  if (type.is<ArrayType>()) return "array.";
+  if (type.is<DType>()) return "dtype.";
+  if (type.as(Form::Range)) return "range.";
+  return type.as(Form::GridGroup) ? "grid_group." : "value.";
+}
+
+std::vector<std::string> field_names(const ValueType& type) {
+  if (type.as(Form::Tuple) || type.as(Form::Vector)) return type.as<Compound>()->names;
+  const ArrayType* array = type.is<RecordType>() ? &type.as<RecordType>()->storage : type.as<ArrayType>();
+  std::vector<std::string> names;
+  if (array && array->element.record()) {
+    for (const Field& field : array->element.record()->fields) names.push_back(field.name);
+  }
+  return names;
+}
+
+}  // namespace
+
+Value FunctionLowering::lookup(const std::string& name) {
+  if (const Value* value = variables_.find(name)) {
+    if (const auto* conflict = value->type.as<Conflict>()) {
+      builder_.fail(
+          cat('\'', name, "' is ", conflict->first, " on one path to here and ", conflict->second, " on another"),
+          "a variable must hold the same kind of value wherever paths join; use two names");
+    }
+    return close(*value);
+  }
+  if (names_.is_local(name)) {
+    throw Failure({cat('\'', name, "' is read before anything is assigned to it"),
+                   builder_.focus.span,
+                   {},
+                   "a name that a function assigns anywhere is local to all of it"},
+                  true);
+  }
+  if (std::optional<Value> value = program_.host.lookup(self_.code.outermost, name))
+    return capture(std::move(*value), name);
+  std::vector<std::string> candidates;
+  for (const auto& [local, value] : variables_.bindings) candidates.push_back(local);
+  for (std::string& global : program_.host.visible_names(self_.code.outermost)) candidates.push_back(std::move(global));
+  builder_.fail(cat("the name '", name, "' is not defined"), suggest(name, candidates));
+}
+
+Value FunctionLowering::attribute(const Value& whole, const std::string& name) {
+  if (whole.type.as(Form::Member) && name == "value") return items_of(whole)[0];
+  const Value owner = plain(builder_, whole);
+  std::vector<std::string> candidates;
+  if (const auto* object = owner.type.as<Object>()) {
+    if (std::optional<Value> value = program_.host.attribute(*object, name)) return capture(std::move(*value), name);
+    candidates = program_.host.attribute_names(*object);
+  } else {
+    candidates = field_names(owner.type);
+    const auto field = std::find(candidates.begin(), candidates.end(), name);
+    if (field != candidates.end() && owner.type.is<Compound>()) return items_of(owner)[field - candidates.begin()];
+    const Intrinsic* member = find_intrinsic(family_of(owner.type) + name);
+    if (member && member->is_property) return invoke(builder_, *member, {{owner, builder_.focus.span}});
+    if (field != candidates.end()) return read(builder_, *field_view(view_of(owner), name));
+    if (member) return compound(Form::Method, {{member}, owner});
+    for (std::string& known : intrinsic_names(family_of(owner.type))) candidates.push_back(std::move(known));
+  }
+  std::string help = suggest(name, candidates);
+  if (help.empty() && !candidates.empty() && !owner.type.is<Object>())
+    help = cat("in a kernel it has ", join(candidates, ", "));
+  builder_.fail(cat(describe(owner.type), " has no attribute '", name, '\''), help);
+}
+
+Value FunctionLowering::capture(Value value, const std::string& name) {
+  if (const auto* intrinsic = value.type.as<const Intrinsic*>(); intrinsic && (*intrinsic)->is_property) {
+    return invoke(builder_, **intrinsic, {});
+  }
+  if (const auto* object = value.type.as<Object>(); object && object->role == Object::Role::Array) {
+    const CapturedArray& array = program_.capture_array(*object, name);
+    if (array.type.space != Space::Constant) return captured_device_array(*object);
+    const View view = constant_view(builder_, array, name);
+    return array.type.element.record() ? read(builder_, view) : array_value(view);
+  }
+  const Compound* whole = value.type.as(Form::Tuple);
+  if (!whole) return value;
+  std::vector<Value> items = items_of(value);
+  for (Value& item : items) item = capture(std::move(item), name);
+  Value result = checked_tuple(builder_, std::move(items));
+  std::get<Compound>(result.type).names = whole->names;
+  return result;
+}
+
+Value FunctionLowering::open_closure(const Expression& function) {
+  return compound(Form::Closure,
+                  {{Code{function.function.get(), self_.code.outermost}}, tuple(values_of(function.operands))});
+}
+
+// Taking the variables when the function is mentioned, and not where it is defined, gives Python's late binding.
+Value FunctionLowering::close(const Value& value) {
+  const Compound* closure = value.type.as(Form::Closure);
+  if (!closure || closure->items.size() > 2) return value;
+  const syntax::Function* function = closure->items[0].as<Code>()->syntax;
+  if (std::find(closing_.begin(), closing_.end(), function) != closing_.end()) return value;
+  std::vector<const syntax::Function*> nested = closing_;
+  nested.push_back(function);
+  const Override closing(closing_, std::move(nested));
+
+  std::vector<std::string> names;
+  std::vector<Value> values;
+  for (const std::string& name : program_.names(*function).free()) {
+    if (!variables_.find(name) && !names_.is_local(name)) continue;
+    names.push_back(name);
+    values.push_back(lookup(name));
+  }
+  std::vector<Value> items = items_of(value);
+  items.push_back(tuple(std::move(values), std::move(names)));
+  return compound(Form::Closure, std::move(items));
+}
+
+Value FunctionLowering::constant(Value value, const std::string& purpose) {
+  for (Expr& part : value.parts) {
+    part = builder_.folded(part);
+    if (part->op == Op::Constant) continue;
+    self_.wants_literals = true;
+    builder_.fail(cat(purpose, " must be known when the kernel compiles"));
+  }
+  return value;
+}
+
+}  // namespace lanewise::frontend

@@ -1,0 +1,96 @@
+#include "frontend/lower.h"
+
+#include "frontend/cleanup.h"
+#include "frontend/program.h"
+#include "ir/verifier.h"
+#include "ir/walk.h"
+#include "support/text.h"
+
+namespace lanewise::frontend {
+namespace {
+
+/// The functions that `caller` can reach through one call or more.
+std::vector<bool> callees_of(const ir::Module& module, ir::FunctionId caller) {
+  std::vector<bool> reached(module.functions.size());
+  for (std::vector<ir::FunctionId> pending = {caller}; !pending.empty();) {
+    const ir::Block& body = module.functions[pending.back()].body;
+    pending.pop_back();
+    ir::for_each_statement(body, [&](const ir::Statement& statement) {
+      const auto* call = statement.as<ir::Call>();
+      if (!call || reached[call->callee]) return;
+      reached[call->callee] = true;
+      pending.push_back(call->callee);
+    });
+  }
+  return reached;
+}
+
+/// A barrier splits a kernel at one place, and a local array has one address: neither can follow a recursion.
+void check_recursion(const ir::Module& module) {
+  for (ir::FunctionId id = 1; id < module.functions.size(); ++id) {
+    const std::vector<bool> callees = callees_of(module, id);
+    if (!callees[id]) continue;
+    const std::string& name = module.functions[id].name;
+    for (const ir::Buffer& buffer : module.buffers) {
+      if (buffer.space != Space::Local || buffer.owner != id) continue;
+      ir::fail({cat("the recursive function '", name, "' cannot declare a local array"),
+                buffer.span,
+                {},
+                "declare it in the kernel with room for every level, and pass it in"},
+               module.sources);
+    }
+    for (ir::FunctionId callee = 1; callee < callees.size(); ++callee) {
+      if (!callees[callee]) continue;
+      ir::for_each_statement(module.functions[callee].body, [&](const ir::Statement& statement) {
+        const auto* perform = statement.as<ir::Perform>();
+        if (!perform || (effect_of(perform->op) != ir::Effect::Block && effect_of(perform->op) != ir::Effect::Grid))
+          return;
+        ir::fail({cat("a barrier cannot be reached from the recursive function '", name, '\''),
+                  module.sites[perform->site].span,
+                  {},
+                  "turn the recursion into a loop"},
+                 module.sources);
+      });
+    }
+  }
+}
+
+std::string argument_name(const syntax::Function& kernel, size_t position) {
+  for (size_t k = 0; k < kernel.parameters.size() && k <= position; ++k) {
+    const syntax::Parameter& parameter = kernel.parameters[k];
+    if (parameter.kind == syntax::Parameter::Kind::Rest) return cat(parameter.name, '_', position - k);
+    if (k == position) return parameter.name;
+  }
+  return "extra";
+}
+
+}  // namespace
+
+LoweredKernel lower(Host& host, const Object& kernel, std::span<const Type> arguments, bool debug) {
+  Program program(host, debug);
+  Specialization wanted{{&host.definition(kernel).syntax, kernel}, {}, {}};
+  for (const Type& argument : arguments) {
+    wanted.names.push_back(argument_name(*wanted.code.syntax, wanted.names.size()));
+    wanted.types.push_back(value_type(argument));
+  }
+  const Specialization& lowered = program.specialize(std::move(wanted));
+  if (lowered.failure) ir::fail(lowered.failure->diagnostic, host.sources());
+
+  ir::Module& module = program.module;
+  module.sources = host.sources();
+  module.argument_types.assign(arguments.begin(), arguments.end());
+  module.argument_names = lowered.names;
+  for (const Object& array : lowered.captured_arrays) {
+    module.argument_types.emplace_back(program.captured_array(array).type);
+    module.argument_names.push_back(program.captured_name(array));
+  }
+  for (ir::Buffer& buffer : module.buffers) {
+    if (buffer.name.empty()) buffer.name = "array";
+  }
+  remove_unused(module);
+  check_recursion(module);
+  ir::verify(module);
+  return {std::move(module), lowered.captured_arrays};
+}
+
+}  // namespace lanewise::frontend

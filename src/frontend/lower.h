@@ -1,0 +1,19 @@
+// The front end: from a Python function to typed IR, by numba's rules.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "frontend/host.h"
+
+namespace lanewise::frontend {
+
+struct LoweredKernel {
+  ir::Module module;
+  std::vector<Object> captured_arrays;  ///< The device arrays that follow the arguments in `Module::argument_types`.
+};
+
+/// Types `kernel` and all that it calls for `arguments`. Throws `CompileError`.
+LoweredKernel lower(Host& host, const Object& kernel, std::span<const Type> arguments, bool debug);
+
+}  // namespace lanewise::frontend

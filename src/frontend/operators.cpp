@@ -1,0 +1,263 @@
+#include "frontend/operators.h"
+
+#include <cmath>
+
+#include "frontend/complex.h"
+#include "frontend/conversion.h"
+#include "frontend/promotion.h"
+#include "frontend/sequences.h"
+#include "support/text.h"
+
+namespace lanewise::frontend {
+namespace {
+
+using syntax::Operator;
+
+/// Beyond this exponent numba leaves a float's power to the maths library.
+constexpr int64_t kMaxSquaredExponent = 0x10000;
+
+[[noreturn]] void refuse(Builder& builder, Operator op, const Value& left, const Value& right) {
+  std::string help;
+  if (left.type.is<ArrayType>() || right.type.is<ArrayType>()) {
+    help = "a kernel computes on single elements: index the array, or loop over it";
+  } else if (op >= Operator::ShiftLeft && op <= Operator::BitXor) {
+    help = "this operator needs integers; between conditions, write 'and' or 'or'";
+  }
+  builder.fail(cat("cannot apply '", symbol(op), "' to ", describe(left.type), " and ", describe(right.type)), help);
+}
+
+Op instruction(Operator op) {
+  switch (op) {
+    case Operator::Add: return Op::Add;
+    case Operator::Subtract: return Op::Sub;
+    case Operator::Multiply: return Op::Mul;
+    case Operator::Divide: return Op::Div;
+    case Operator::FloorDivide: return Op::FloorDiv;
+    case Operator::Modulo: return Op::Mod;
+    case Operator::ShiftLeft: return Op::Shl;
+    case Operator::ShiftRight: return Op::Shr;
+    case Operator::BitAnd: return Op::And;
+    case Operator::BitOr: return Op::Or;
+    case Operator::BitXor: return Op::Xor;
+    case Operator::Equal: return Op::Eq;
+    case Operator::NotEqual: return Op::Ne;
+    case Operator::Less: return Op::Lt;
+    case Operator::LessEqual: return Op::Le;
+    case Operator::Greater: return Op::Gt;
+    case Operator::GreaterEqual: return Op::Ge;
+    default: return Op::Pow;
+  }
+}
+
+/// Python's `//` or `%` on floats: the remainder has the divisor's sign.
+Expr floored_division(Builder& builder, Operator op, Expr x, Expr y) {
+  y = builder.share(y);
+  if (op == Operator::FloorDivide) x = builder.share(x);
+  const Expr zero = like(x, 0), one = like(x, 1);
+  const Expr remainder = builder.share(compute(Op::Fmod, x, y));
+  const Expr overshot = both(ne(remainder, zero), ne(is_negative(y), is_negative(remainder)));
+  if (op == Operator::Modulo) return select(overshot, remainder + y, compute(Op::CopySign, remainder, y));
+  const Expr quotient = builder.share((x - remainder) / y - select(overshot, one, zero));
+  const Expr floor = builder.share(compute(Op::Floor, quotient));
+  const Expr nearest = select(gt(quotient - floor, like(x, 0.5)), floor + one, floor);
+  return select(is_zero(y), x / y, select(is_zero(quotient), compute(Op::CopySign, zero, x / y), nearest));
+}
+
+Expr constant_power(Builder& builder, Expr base, ir::Wide exponent) {
+  Expr result;
+  for (; exponent > 1; exponent >>= 1) {
+    base = builder.share(base);
+    if ((exponent & 1) != 0) result = result ? result * base : base;
+    base = base * base;
+  }
+  return exponent == 0 ? like(base, 1) : result ? result * base : base;
+}
+
+Expr variable_power(Builder& builder, const Expr& base, const Expr& exponent) {
+  const Expr result = builder.variables(base->type).real();
+  const Expr square = builder.variables(base->type).real();
+  const Expr bits = builder.variables(Scalar::UInt64).real();
+  builder.assign(result, like(base, 1));
+  builder.assign(square, base);
+  builder.assign(bits, ir::convert(is_signed(exponent->type) ? absolute(exponent) : exponent, Scalar::UInt64));
+  builder.emit(ir::While{ne(bits, like(bits, 0)), builder.collect([&] {
+                           builder.assign(result, select(is_zero(bits & like(bits, 1)), result, result * square));
+                           builder.assign(square, square * square);
+                           builder.assign(bits, compute(Op::Shr, bits, like(bits, 1)));
+                         })});
+  return result;
+}
+
+Value real_arithmetic(Builder& builder, Operator op, const Expr& x, Expr y) {
+  if (op == Operator::Power && is_integer(y->type)) return number(integer_power(builder, x, y));
+  const bool floors = op == Operator::FloorDivide || op == Operator::Modulo;
+  if (builder.debug() && (floors || op == Operator::Divide)) {
+    y = builder.share(y);
+    builder.check(is_zero(y), "ZeroDivisionError", op == Operator::Modulo ? "modulo by zero" : "division by zero");
+  }
+  return number(floors && is_float(x->type) ? floored_division(builder, op, x, y) : compute(instruction(op), x, y));
+}
+
+std::optional<Value> combine_sequences(Builder& builder, Operator op, const Value& left, const Value& right) {
+  if (op == Operator::Add && left.type.is<Text>() && right.type.is<Text>()) {
+    return Value{Text{left.type.as<Text>()->text + right.type.as<Text>()->text}};
+  }
+  if (op == Operator::Add && left.type.as(Form::Tuple) && right.type.as(Form::Tuple)) {
+    std::vector<Value> items = items_of(left);
+    for (Value& item : items_of(right)) items.push_back(std::move(item));
+    return checked_tuple(builder, std::move(items));
+  }
+  return std::nullopt;
+}
+
+/// Whether comparing in `type` gives what comparing in a wider type would, because `value` is one of its constants.
+bool is_exactly(const Value& value, Scalar type) {
+  if (is_complex(value.scalar()) || value.real()->op != Op::Constant || is_complex(type) || type == Scalar::Bool) {
+    return false;
+  }
+  constexpr ir::Wide kExactInFloat64 = ir::Wide{1} << 53;
+  const std::optional<ir::Wide> whole = ir::integer_value(value.real());
+  if (whole && (*whole >= kExactInFloat64 || *whole <= -kExactInFloat64)) return false;
+  if (is_integer(type)) return whole && ir::Interval::of(type).contains(*whole);
+  const double exact = whole ? static_cast<double>(*whole) : value.real()->real;
+  return ir::real_constant(type, exact)->real == exact;
+}
+
+Expr compare_numbers(Builder& builder, Operator op, const Value& left, const Value& right) {
+  const std::optional<Overload> types = operand_types(op, left.scalar(), right.scalar());
+  if (!types) refuse(builder, op, left, right);
+  Scalar type = is_exactly(right, left.scalar())   ? left.scalar()
+                : is_exactly(left, right.scalar()) ? right.scalar()
+                                                   : types->front();
+  if (type == Scalar::Bool && op != Operator::Equal && op != Operator::NotEqual) type = Scalar::Int32;
+  const Value x = convert(builder, left, type), y = convert(builder, right, type);
+  const Expr real = compute(instruction(op), x.real(), y.real());
+  if (!is_complex(type)) return real;
+  return op == Operator::Equal ? both(real, eq(x.imag(), y.imag())) : either(real, ne(x.imag(), y.imag()));
+}
+
+Expr compare_tuples(Builder& builder, Operator op, const Value& left, const Value& right) {
+  const bool ordered = op != Operator::Equal;
+  const std::vector<Value> xs = items_of(ordered ? builder.share(left) : left);
+  const std::vector<Value> ys = items_of(ordered ? builder.share(right) : right);
+  const auto length = [](const auto& items) { return ir::int64(static_cast<int64_t>(items.size())); };
+  Expr result = compute(instruction(op), length(xs), length(ys));
+  for (size_t k = std::min(xs.size(), ys.size()); k-- > 0;) {
+    const Expr equal = compare(builder, Operator::Equal, xs[k], ys[k]);
+    result = select(equal, result, ordered ? compare(builder, op, xs[k], ys[k]) : ir::boolean(false));
+  }
+  return result;
+}
+
+Expr is_none(const Value& value) {
+  return value.type.as(Form::Optional) ? negation(value.parts[0]) : ir::boolean(value.type.is<NoneType>());
+}
+
+Expr identical(Builder& builder, const Value& left, const Value& right) {
+  if (left.type.is<NoneType>()) return is_none(right);
+  if (right.type.is<NoneType>()) return is_none(left);
+  if (left.parts.empty() || right.parts.empty()) return ir::boolean(left.type == right.type);
+  if (left.type.as(Form::Member) || right.type.as(Form::Member)) return compare(builder, Operator::Equal, left, right);
+  if (!left.type.is<Scalar>() || !right.type.is<Scalar>()) refuse(builder, Operator::Is, left, right);
+  return left.type == right.type ? compare(builder, Operator::Equal, left, right) : ir::boolean(false);
+}
+
+Expr contains(Builder& builder, const Value& container, const Value& wanted) {
+  const Value sought = builder.share(wanted);
+  if (container.type.as(Form::Tuple)) {
+    Expr found = ir::boolean(false);
+    for (const Value& item : items_of(container)) {
+      found = builder.steady(either(found, compare(builder, Operator::Equal, sought, item)));
+    }
+    return found;
+  }
+  if (container.type.as(Form::Range) && sought.type.is<Scalar>() && is_integral(sought.scalar())) {
+    const std::vector<Expr> range = builder.share(container).parts;
+    const auto wide = [](const Expr& value) { return ir::convert(value, Scalar::Int64); };
+    const Expr x = wide(sought.real()), start = wide(range[0]), stop = wide(range[1]), step = wide(range[2]);
+    const Expr within = select(is_negative(step), both(ge(start, x), gt(x, stop)), both(ge(x, start), lt(x, stop)));
+    return both(within, is_zero(compute(Op::Mod, x - start, step)));
+  }
+  const Value items = builder.share(container.type.is<ArrayType>() ? compound(Form::Flat, {container}) : container);
+  const Expr found = builder.variables(Scalar::Bool).real();
+  builder.assign(found, ir::boolean(false));
+  builder.repeat(length_of(builder, items), [&](const Expr& index) {
+    builder.assign(found, either(found, compare(builder, Operator::Equal, sought, item_at(builder, items, index))));
+  });
+  return found;
+}
+
+}  // namespace
+
+Expr integer_power(Builder& builder, const Expr& base, const Expr& exponent) {
+  const std::optional<ir::Wide> known = builder.integer(exponent);
+  const bool is_small = known && *known <= kMaxSquaredExponent && *known >= -kMaxSquaredExponent;
+  if (is_small && *known >= 0) return constant_power(builder, base, *known);
+
+  const Expr x = builder.share(base), n = known ? builder.folded(exponent) : builder.share(exponent);
+  const Expr magnitude = is_small ? constant_power(builder, x, -*known) : variable_power(builder, x, n);
+  const Expr inverts = is_signed(n->type) ? is_negative(n) : ir::boolean(false);
+  if (is_integer(x->type)) {
+    builder.check(both(inverts, is_zero(x)), "ZeroDivisionError", "0 cannot be raised to a negative power");
+    const Expr of_zero = ir::constant(x->type, std::numeric_limits<int64_t>::min());
+    const Expr inverse = select(is_zero(x), of_zero, select(eq(absolute(x), like(x, 1)), magnitude, like(x, 0)));
+    return select(inverts, inverse, magnitude);
+  }
+  const Expr squared = select(inverts, like(x, 1) / magnitude, magnitude);
+  if (is_small) return squared;
+  const Expr real_exponent = ir::convert(n, Scalar::Float64);
+  const Expr by_library = ir::convert(compute(Op::Pow, ir::convert(x, Scalar::Float64), real_exponent), x->type);
+  return select(gt(absolute(real_exponent), like(real_exponent, kMaxSquaredExponent)), by_library, squared);
+}
+
+Value unary(Builder& builder, Operator op, const Value& operand) {
+  if (op == Operator::Not) return number(negation(truth(builder, operand)));
+  Value value = plain(builder, operand);
+  if (!value.type.is<Scalar>() || (op == Operator::Invert && !is_integral(value.scalar()))) {
+    builder.fail(cat("cannot apply '", symbol(op), "' to ", describe(value.type)));
+  }
+  if (op == Operator::Invert && value.scalar() == Scalar::Bool) return number(negation(value.real()));
+  // numba applies the operator in the operand's own type and widens the result, which shows in unsigned ones.
+  if (value.scalar() == Scalar::Bool) value = convert(builder, value, Scalar::Int64);
+  if (op != Operator::Plus) {
+    for (Expr& part : value.parts) part = compute(op == Operator::Invert ? Op::Not : Op::Neg, part);
+  }
+  return is_integer(value.scalar()) ? convert(builder, value, widened(value.scalar())) : value;
+}
+
+Value binary(Builder& builder, Operator op, const Value& left, const Value& right) {
+  const Value a = plain(builder, left), b = plain(builder, right);
+  if (std::optional<Value> combined = combine_sequences(builder, op, a, b)) return std::move(*combined);
+  const auto types =
+      a.type.is<Scalar>() && b.type.is<Scalar>() ? operand_types(op, a.scalar(), b.scalar()) : std::nullopt;
+  if (!types) refuse(builder, op, a, b);
+  const Value x = convert(builder, a, (*types)[0]), y = convert(builder, b, (*types)[1]);
+  return is_complex(x.scalar()) ? complex_arithmetic(builder, op, x, y)
+                                : real_arithmetic(builder, op, x.real(), y.real());
+}
+
+Expr compare(Builder& builder, Operator op, const Value& left, const Value& right) {
+  if (op == Operator::Is) return identical(builder, left, right);
+  if (op == Operator::IsNot) return negation(identical(builder, left, right));
+  if (op == Operator::In) return contains(builder, plain(builder, right), left);
+  if (op == Operator::NotIn) return negation(contains(builder, plain(builder, right), left));
+
+  const bool tests_equality = op == Operator::Equal || op == Operator::NotEqual;
+  const auto answer = [&](const Expr& equal) { return op == Operator::Equal ? equal : negation(equal); };
+  if (tests_equality) {
+    if (left.type.is<NoneType>() || right.type.is<NoneType>()) return answer(identical(builder, left, right));
+    if (left.type.as(Form::Optional) && !right.type.as(Form::Optional)) {
+      return answer(both(left.parts[0], compare(builder, Operator::Equal, items_of(left)[1], right)));
+    }
+    if (right.type.as(Form::Optional) && !left.type.as(Form::Optional)) return compare(builder, op, right, left);
+  }
+  const Value a = plain(builder, left), b = plain(builder, right);
+  if (a.type.is<Scalar>() && b.type.is<Scalar>()) return compare_numbers(builder, op, a, b);
+  if (a.type.as(Form::Tuple) && b.type.as(Form::Tuple)) {
+    return tests_equality ? answer(compare_tuples(builder, Operator::Equal, a, b)) : compare_tuples(builder, op, a, b);
+  }
+  if (!tests_equality || !a.parts.empty() || a.type.index() != b.type.index()) refuse(builder, op, a, b);
+  return answer(ir::boolean(a.type == b.type));
+}
+
+}  // namespace lanewise::frontend

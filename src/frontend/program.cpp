@@ -1,0 +1,131 @@
+#include "frontend/program.h"
+
+#include <algorithm>
+
+#include "frontend/cleanup.h"
+#include "frontend/function_lowering.h"
+#include "lanewise/error.h"
+#include "support/text.h"
+
+namespace lanewise::frontend {
+namespace {
+
+constexpr size_t kMaxCallDepth = 100;
+
+bool same_literals(const Specialization& a, const Specialization& b) {
+  const auto same_parts = [](const auto& x, const auto& y) {
+    return std::equal(x.begin(), x.end(), y.begin(), y.end(), ir::equal);
+  };
+  return std::equal(a.literals.begin(), a.literals.end(), b.literals.begin(), b.literals.end(), same_parts);
+}
+
+}  // namespace
+
+Specialization* Program::find(const Specialization& wanted) {
+  for (Specialization& known : specializations_) {
+    // The kernel is left out: it has no parameters in the IR, so it cannot be called.
+    if (known.id != 0 && !known.is_stale && known.code == wanted.code && known.names == wanted.names &&
+        known.types == wanted.types && known.declared_result == wanted.declared_result &&
+        same_literals(known, wanted)) {
+      return &known;
+    }
+  }
+  return nullptr;
+}
+
+const Specialization& Program::specialize(Specialization wanted) {
+  if (Specialization* known = find(wanted)) {
+    if (known->in_progress) {
+      for (auto call = std::find(calls_.begin(), calls_.end(), known); call != calls_.end(); ++call) {
+        (*call)->is_recursive = true;
+      }
+    } else if (known->is_recursive &&
+               std::any_of(calls_.begin(), calls_.end(), [](auto* call) { return call->is_recursive; })) {
+      calls_.back()->is_recursive = true;  // It may lead back to a function in progress.
+    }
+    return *known;
+  }
+  if (calls_.size() >= kMaxCallDepth) {
+    throw Error(
+        cat("calls nest more than ", kMaxCallDepth, " deep; a recursive function must keep its argument types"));
+  }
+  wanted.id = static_cast<ir::FunctionId>(specializations_.size());
+  if (wanted.declared_result && !wanted.declared_result->is<ArrayType>()) wanted.result = wanted.declared_result;
+  Specialization& function = specializations_.emplace_back(std::move(wanted));
+  module.functions.emplace_back();
+  calls_.push_back(&function);
+  lower(function);
+  calls_.pop_back();
+  function.in_progress = false;
+  return function;
+}
+
+// Types only ever widen from one pass to the next, so this ends. Repeating the whole function, and not each loop, keeps
+// the time from growing with the depth of nesting.
+void Program::lower(Specialization& function) {
+  LoopTypes loop_types;
+  while (true) {
+    FunctionLowering pass(*this, function, loop_types);
+    ir::Function lowered = pass.run();
+    if (pass.is_settled()) {
+      function.failure = pass.failure();
+      function.touches_memory = touches_memory(*this, lowered.body);
+      remove_needless_temporaries(lowered);
+      module.functions[function.id] = std::move(lowered);
+      return;
+    }
+    if (!function.is_recursive) continue;
+    for (size_t id = function.id + 1; id < specializations_.size(); ++id) {
+      specializations_[id].is_stale |= specializations_[id].is_recursive;
+    }
+  }
+}
+
+const Names& Program::names(const syntax::Function& function) {
+  return names_.try_emplace(&function, function).first->second;
+}
+
+ir::SiteId Program::site(ir::Site site) {
+  const std::tuple place{site.span.source, site.span.line, site.span.column};
+  for (auto [entry, end] = sites_.equal_range(place); entry != end; ++entry) {
+    const ir::Site& known = module.sites[entry->second];
+    if (known.span == site.span && known.name == site.name && known.pieces == site.pieces &&
+        known.exception == site.exception) {
+      return entry->second;
+    }
+  }
+  module.sites.push_back(std::move(site));
+  return sites_.emplace(place, module.sites.size() - 1)->second;
+}
+
+ir::BufferId Program::buffer(ir::Buffer buffer) {
+  const auto is_same = [&](const ir::Buffer& known) {
+    if (known.is_dynamic || buffer.is_dynamic) return known.is_dynamic == buffer.is_dynamic;
+    if (known.space != buffer.space || known.element != buffer.element || known.bytes != buffer.bytes) return false;
+    if (buffer.space == Space::Constant) return known.contents == buffer.contents;
+    return known.owner == buffer.owner && known.span == buffer.span;
+  };
+  const auto found = std::find_if(module.buffers.begin(), module.buffers.end(), is_same);
+  const auto id = static_cast<ir::BufferId>(found - module.buffers.begin());
+  if (found == module.buffers.end()) {
+    module.buffers.push_back(std::move(buffer));
+  } else {
+    found->alignment = std::max(found->alignment, buffer.alignment);
+  }
+  return id;
+}
+
+ir::BufferId Program::global_buffer(size_t ordinal, const ir::Variable& variable) {
+  if (ordinal == global_buffers_.size()) {
+    global_buffers_.push_back(static_cast<ir::BufferId>(module.buffers.size()));
+    module.buffers.push_back({variable.name, Space::Global, variable.pointee});
+  }
+  return global_buffers_[ordinal];
+}
+
+const CapturedArray& Program::capture_array(const Object& array, const std::string& name) {
+  if (!arrays_.contains(array.id)) arrays_.try_emplace(array.id, host.array(array), name);
+  return captured_array(array);
+}
+
+}  // namespace lanewise::frontend

@@ -1,0 +1,74 @@
+// What all functions of one kernel share while they are lowered.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <tuple>
+
+#include "frontend/failure.h"
+#include "frontend/host.h"
+#include "frontend/names.h"
+
+namespace lanewise::frontend {
+
+/// A function for one list of argument types.
+struct Specialization {
+  Code code;
+  /// The parameters, followed by the variables that an inner function reads from around it.
+  std::vector<std::string> names;
+  std::vector<ValueType> types;
+  /// For each of those: its value if the function was compiled for that alone, else nothing.
+  std::vector<std::vector<ir::Expr>> literals = {};
+  std::optional<ValueType> declared_result = {};
+
+  ir::FunctionId id = 0;
+  std::optional<ValueType> result = {};      ///< While the function is in progress, what its returns have shown so far.
+  std::vector<Object> captured_arrays = {};  ///< Device arrays, which it takes after its parameters.
+  std::optional<Failure> failure = {};
+  bool in_progress = true;
+  bool is_recursive = false;
+  bool is_stale = false;        ///< It relied on the result type of a function in progress, which has changed since.
+  bool wants_literals = false;  ///< It needed a constant and found none.
+  bool touches_memory = true;   ///< Whether a load may give another value after a call than before it.
+};
+
+class Program {
+ public:
+  Program(Host& host, bool debug) : host(host) { module.options.debug = debug; }
+
+  /// Lowers the function that the first five fields of `wanted` describe, unless that is done or under way. The first
+  /// is the kernel.
+  const Specialization& specialize(Specialization wanted);
+  const Specialization& specialization(ir::FunctionId id) const { return specializations_[id]; }
+  const Names& names(const syntax::Function& function);
+
+  /// These give equal things one number, because a function is lowered more than once.
+  ir::SiteId site(ir::Site site);
+  ir::BufferId buffer(ir::Buffer buffer);
+
+  /// The buffer of the kernel's array number `ordinal`, counted through its arguments and then its captures.
+  ir::BufferId global_buffer(size_t ordinal, const ir::Variable& variable);
+
+  /// Reads an array, the first time that it is met, and keeps the name that it had there.
+  const CapturedArray& capture_array(const Object& array, const std::string& name);
+  const CapturedArray& captured_array(const Object& array) const { return arrays_.at(array.id).first; }
+  const std::string& captured_name(const Object& array) const { return arrays_.at(array.id).second; }
+
+  Host& host;
+  ir::Module module;
+  int depth = 0;  ///< Of the statements and expressions being lowered, in all functions.
+
+ private:
+  Specialization* find(const Specialization& wanted);
+  void lower(Specialization& function);
+
+  std::deque<Specialization> specializations_;
+  std::vector<Specialization*> calls_;
+  std::map<const syntax::Function*, Names> names_;
+  std::multimap<std::tuple<uint32_t, uint32_t, uint32_t>, ir::SiteId> sites_;
+  std::vector<ir::BufferId> global_buffers_;
+  std::map<uint32_t, std::pair<CapturedArray, std::string>> arrays_;
+};
+
+}  // namespace lanewise::frontend

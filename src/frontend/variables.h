@@ -1,0 +1,69 @@
+// What each Python name holds at a point in a function, and the IR variables behind it.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <unordered_set>
+
+#include "frontend/builder.h"
+
+namespace lanewise::frontend {
+
+using Bindings = std::map<std::string, std::shared_ptr<const Value>>;
+
+/// A point that a loop's paths lead to: its head or its exit. Paths arrive one by one, so the types there are carried
+/// over from the previous pass over the function.
+struct Junction {
+  std::map<std::string, ValueType>& types;
+  NameSet names;            ///< Those that the loop assigns and that are live here.
+  bool is_reached = false;  ///< Code that depends on `types` exists.
+  bool is_entered = false;  ///< So does code that depends on which names are in it.
+  bool is_outdated = false;
+};
+
+/// A name has one set of IR variables, its home, for each type that it takes. Where paths join, each moves the value to
+/// the home for the common type.
+class Variables {
+ public:
+  /// One arm of a branch.
+  struct Path {
+    ir::Block block;
+    Bindings bindings;
+    bool is_reachable;  ///< At its end.
+  };
+
+  Variables(Builder& builder, const Names& names) : builder_(builder), names_(names) {}
+
+  /// Null if no path has assigned the name.
+  const Value* find(const std::string& name) const;
+  /// `repeats` says that this assignment is lowered more than once.
+  void assign(const std::string& name, const Value& value, bool repeats);
+  /// Gives a name to variables that exist: a parameter's, or a loop's counter.
+  void adopt(const std::string& name, const Value& value, bool is_parameter);
+  /// Declares that nothing ever assigns these parts, so views may refer to them instead of copying them.
+  void freeze(const Value& value);
+  /// Whether `value` reads the present variables of one of these names.
+  bool depends_on(const Expr& value, const NameSet& names) const;
+
+  /// Continues after both paths. With `live`, forgets all other local names.
+  void join(Path& a, Path& b, const NameSet* live);
+  /// Takes the current path to `junction`.
+  void arrive(Junction& junction);
+  /// Continues from `junction`.
+  void enter(Junction& junction);
+
+  Bindings bindings;
+
+ private:
+  const std::shared_ptr<const Value>& home(const std::string& name, const ValueType& type);
+  void move_home(const std::string& name, const Value& value, const ValueType& type);
+  bool is_frozen(const Expr& part) const;
+  void declare_local(const std::string& name, const Value& value, bool is_parameter);
+
+  Builder& builder_;
+  const Names& names_;
+  std::multimap<std::string, std::shared_ptr<const Value>> homes_;
+  std::unordered_set<ir::VariableId> frozen_;
+};
+
+}  // namespace lanewise::frontend
