@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "ir/assumptions.h"
 #include "ir/module.h"
@@ -17,6 +18,7 @@ struct Target {
   static Target host();
   /// Everything above and LLVM's version, for a cache key.
   std::string key() const;
+  bool has(std::string_view feature) const;
   /// The bits in a vector register.
   int vector_bits() const;
 };

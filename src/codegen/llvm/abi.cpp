@@ -1,0 +1,118 @@
+#include "codegen/llvm/abi.h"
+
+#include <dlfcn.h>
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <string>
+#include <vector>
+
+namespace lanewise::cpu {
+namespace {
+
+using Kind = passes::GangLayout::Kind;
+
+Fault locate(const Cursor& cursor, FaultKind kind, uint32_t site, int lane) {
+  const Dim3 size = cursor.frame->block;
+  const int axis = cursor.layout.axis;
+  std::array<int64_t, 3> block = {cursor.block[0], cursor.block[1], cursor.block[2]};
+  std::array<int64_t, 3> thread = {cursor.first[0], cursor.first[1], cursor.first[2]};
+  const int64_t position = thread[axis] += lane;
+  if (cursor.layout.kind == Kind::Linear) {
+    thread = {position % size.x, position / size.x % size.y, position / size.x / size.y};
+  } else if (cursor.layout.kind == Kind::Fused) {
+    block[axis] = position / size[axis];
+    thread[axis] = position % size[axis];
+  }
+  const auto as_dim3 = [](const std::array<int64_t, 3>& at) {
+    return Dim3{static_cast<uint32_t>(at[0]), static_cast<uint32_t>(at[1]), static_cast<uint32_t>(at[2])};
+  };
+  return {kind, site, as_dim3(block), as_dim3(thread)};
+}
+
+template <class Offset>
+int64_t offset_of_lane(const Cursor& cursor, int lane) {
+  Offset offset = 0;
+  std::memcpy(&offset, cursor.offsets + lane * sizeof(Offset), sizeof(Offset));
+  return offset;
+}
+
+void copy_element(std::byte* to, const std::byte* from, size_t size) {
+  switch (size) {
+    case 1: *to = *from; break;
+    case 2: std::memcpy(to, from, 2); break;
+    case 4: std::memcpy(to, from, 4); break;
+    default: std::memcpy(to, from, 8);
+  }
+}
+
+std::string to_text(Scalar type, uint64_t word) {
+  if (type == Scalar::Bool) return word != 0 ? "True" : "False";
+  if (type == Scalar::Int64) return std::to_string(static_cast<int64_t>(word));
+  if (type == Scalar::UInt64) return std::to_string(word);
+  const auto value = std::bit_cast<double>(word);
+  return std::isnan(value) ? "nan" : std::to_string(value);
+}
+
+// LLVM calls these where the processor has no instruction, and older versions of libgcc lack them.
+float half_to_float(_Float16 value) { return value; }
+_Float16 float_to_half(float value) { return static_cast<_Float16>(value); }
+_Float16 double_to_half(double value) { return static_cast<_Float16>(value); }
+
+}  // namespace
+
+uint32_t access_lanes(Cursor* cursor, const AccessInfo* info, uint32_t lanes, std::byte* base, int64_t lowest,
+                      uint64_t count, int64_t first, int64_t stride) noexcept {
+  const bool is_load = info->kind == AccessInfo::Kind::Load;
+  if (is_load) std::memset(cursor->values, 0, static_cast<size_t>(cursor->layout.width) * info->size);
+  uint32_t stray = 0;
+  for (uint32_t left = lanes; left != 0; left &= left - 1) {
+    const int lane = std::countr_zero(left);
+    uint64_t offset = first + static_cast<uint64_t>(stride) * lane;
+    if (info->offset_size == 4) offset += offset_of_lane<int32_t>(*cursor, lane);
+    if (info->offset_size == 8) offset += offset_of_lane<int64_t>(*cursor, lane);
+    if (offset - lowest >= count) {
+      stray |= 1U << lane;
+    } else if (info->kind != AccessInfo::Kind::Atomic) {
+      std::byte* element = base + static_cast<int64_t>(offset) * info->scale + int64_t{lane} * info->lane_bytes;
+      std::byte* value = cursor->values + int64_t{lane} * info->size;
+      copy_element(is_load ? value : element, is_load ? element : value, info->size);
+    }
+  }
+  if (stray != 0) report_fault(cursor, is_load ? FaultKind::StrayLoad : FaultKind::StrayStore, info->site, stray);
+  return lanes & ~stray;
+}
+
+void report_fault(const Cursor* cursor, FaultKind kind, uint32_t site, uint32_t lanes) noexcept {
+  cursor->frame->observer->on_fault(locate(*cursor, kind, site, std::countr_zero(lanes)));
+}
+
+void print_lanes(const Cursor* cursor, uint32_t site, uint32_t lanes, const uint64_t* words, const Scalar* types,
+                 uint32_t count) noexcept {
+  std::vector<std::string> values(count);
+  for (; lanes != 0; lanes &= lanes - 1) {
+    for (uint32_t k = 0; k < count; ++k)
+      values[k] = to_text(types[k], words[k * cursor->layout.width + std::countr_zero(lanes)]);
+    cursor->frame->observer->on_print(site, values);
+  }
+}
+
+void* find_symbol(std::string_view name) {
+  if (name == "access_lanes") return reinterpret_cast<void*>(&access_lanes);
+  if (name == "report_fault") return reinterpret_cast<void*>(&report_fault);
+  if (name == "print_lanes") return reinterpret_cast<void*>(&print_lanes);
+  if (name == "__extendhfsf2") return reinterpret_cast<void*>(&half_to_float);
+  if (name == "__truncsfhf2") return reinterpret_cast<void*>(&float_to_half);
+  if (name == "__truncdfhf2") return reinterpret_cast<void*>(&double_to_half);
+  const std::string terminated(name);
+  if (name.starts_with("_ZGV")) {
+    static void* const vector_library = dlopen("libmvec.so.1", RTLD_LAZY);
+    return vector_library != nullptr ? dlsym(vector_library, terminated.c_str()) : nullptr;
+  }
+  static void* const library = dlopen("libm.so.6", RTLD_LAZY);
+  return dlsym(library, terminated.c_str());
+}
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,70 @@
+// What generated code and the C++ around it agree on.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "codegen/llvm/executable.h"
+#include "passes/gang_layout.h"
+
+namespace lanewise::cpu {
+
+/// A worker's place in a launch. The entry function takes one, and keeps `block` and `first` up to date.
+struct Cursor {
+  /// Where lanes pass to and from the functions below, and are taken apart.
+  alignas(64) std::byte values[kWarpSize * 8];
+  alignas(64) std::byte offsets[kWarpSize * 8];
+  const Frame* frame;
+  std::byte* block_memory;  ///< Static shared arrays, and what the block keeps at a grid barrier.
+  std::byte* dynamic_shared;
+  std::byte* gang_memory;  ///< Local arrays and saved variables: of each gang in turn if there are barriers.
+  std::byte* this_gang;
+  const std::byte* stack_limit;
+  passes::GangLayout layout;
+  int32_t count;   ///< The blocks to run, from `block` on: along the layout's axis if it is fused, else along x.
+  int32_t resume;  ///< Whether to go on from a grid barrier.
+  int32_t block[3];
+  /// Lane 0's `threadIdx`. In a fused layout, its `GlobalIdx` along the axis; in a linear one, its number, first.
+  int64_t first[3];
+};
+
+using Entry = Outcome (*)(Cursor*);
+inline constexpr std::string_view kEntryName = "lanewise_kernel";
+
+/// Unguarded vector accesses may run this far past a shared array for the sake of inactive lanes.
+inline constexpr size_t kPadding = size_t{kWarpSize} * 8;
+
+/// Stands before the object file in a compiled kernel.
+struct Header {
+  passes::GangLayout layout;
+  uint16_t has_barrier, is_recursive;
+  uint64_t block_bytes, gang_bytes;  ///< Multiples of 64.
+};
+
+/// One access in the source. Lane `k` uses the `size` bytes at `base + offset * scale + k * lane_bytes`.
+struct AccessInfo {
+  enum class Kind : uint8_t { Load, Store, Atomic };
+  uint32_t site;
+  uint32_t scale, lane_bytes;
+  Kind kind;
+  uint8_t size;
+  uint8_t offset_size;  ///< Of each of `Cursor::offsets`: 4, 8, or 0 if they are not used.
+};
+
+/// The general case of an access, at `first + k * stride + offsets[k]`. Reports the lanes whose offset is not among the
+/// `count` from `lowest` on, and returns the others. Moves a load's or a store's data to or from `values`.
+uint32_t access_lanes(Cursor* cursor, const AccessInfo* info, uint32_t lanes, std::byte* base, int64_t lowest,
+                      uint64_t count, int64_t first, int64_t stride) noexcept;
+
+/// Tells the observer about the first of `lanes`.
+void report_fault(const Cursor* cursor, FaultKind kind, uint32_t site, uint32_t lanes) noexcept;
+
+/// `words` holds a gang's width of 64-bit words for each of the `count` values.
+void print_lanes(const Cursor* cursor, uint32_t site, uint32_t lanes, const uint64_t* words, const Scalar* types,
+                 uint32_t count) noexcept;
+
+/// The address of a function that generated code may call: one of those above, or of the C or vector maths library.
+void* find_symbol(std::string_view name);
+
+}  // namespace lanewise::cpu

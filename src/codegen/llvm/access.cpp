@@ -1,0 +1,273 @@
+#include "codegen/llvm/access.h"
+
+#include <bit>
+#include <cstring>
+
+#include "codegen/llvm/expressions.h"
+#include "ir/ranges.h"
+#include "support/text.h"
+
+namespace lanewise::cpu {
+
+using ir::Expr;
+using ir::Op;
+using passes::Shape;
+
+namespace {
+
+std::optional<int64_t> known(Value* value) {
+  const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(value);
+  return constant != nullptr ? std::optional(constant->getSExtValue()) : std::nullopt;
+}
+
+Value* plus(Builder& b, Value* x, Value* y) { return known(x) == 0 ? y : known(y) == 0 ? x : b.CreateAdd(x, y); }
+Value* times(Builder& b, Value* x, Value* y) {
+  if (known(x) == 1 || known(y) == 0) return y;
+  return known(y) == 1 || known(x) == 0 ? x : b.CreateMul(x, y);
+}
+
+}  // namespace
+
+Access::Access(Context& context, AccessInfo::Kind kind, const std::vector<Expr>& operands, Scalar type, int unit,
+               ir::SiteId site, const Mask& active)
+    : context_(context),
+      b_(context.builder),
+      active_(active),
+      info_{site, static_cast<uint32_t>(unit), 0, kind, static_cast<uint8_t>(size_of(type)), 0},
+      unit_(unit),
+      element_(b_.type(type == Scalar::Bool ? Scalar::UInt8 : type)),
+      space_(context.plan.module.buffers[operands[0]->id].space),
+      first_(b_.getInt64(0)),
+      stride_(b_.getInt64(0)) {
+  find_bounds(operands[0]->id);
+  if (const std::optional<int64_t> count = known(count_)) is_proved_ = operands[1]->range.within({0, *count - 1});
+  add_term(operands[1], b_.getInt64(1));
+  if (varying_ != nullptr) stop_speculating();
+}
+
+void Access::find_bounds(ir::BufferId id) {
+  Plan& plan = context_.plan;
+  const ir::Buffer& buffer = plan.module.buffers[id];
+  const Placement& placement = plan.placements[id];
+  const auto offset = static_cast<int64_t>(placement.offset);
+  Value* begin = b_.getInt64(0);
+  Value* end = b_.getInt64(buffer.bytes);
+  region_ = cat("buffer ", id);
+  if (space_ == Space::Global) {
+    const std::vector<ir::Input>& inputs = plan.module.inputs;
+    const size_t word = std::find_if(inputs.begin(), inputs.end(),
+                                     [&](ir::Input input) { return input.type == Scalar::Buffer && input.id == id; }) -
+                        inputs.begin();
+    Value* bounds = context_.frame_field(offsetof(Frame, bounds), b_.getPtrTy());
+    const auto bound = [&](size_t field) {
+      return b_.once([&] {
+        return b_.CreateLoad(b_.getInt64Ty(), b_.at(bounds, static_cast<int64_t>(word * sizeof(ByteRange) + field)));
+      });
+    };
+    base_ = context_.input_word(word, b_.getPtrTy());
+    begin = bound(offsetof(ByteRange, begin));
+    end = bound(offsetof(ByteRange, end));
+    if (!plan.assumptions.disjoint) region_ = "global";
+  } else if (buffer.is_dynamic) {
+    base_ = context_.cursor_field(offsetof(Cursor, dynamic_shared), b_.getPtrTy());
+    end = context_.frame_field(offsetof(Frame, dynamic_shared_bytes), b_.getInt64Ty());
+  } else if (space_ == Space::Shared) {
+    base_ = b_.at(context_.cursor_field(offsetof(Cursor, block_memory), b_.getPtrTy()), offset);
+  } else if (space_ == Space::Local) {
+    base_ = b_.at(context_.position.gang_memory, offset);
+    info_.lane_bytes = placement.interleaved != 0 ? placement.interleaved : llvm::alignTo(buffer.bytes, 8);
+    if (placement.interleaved != 0) info_.scale *= b_.width();
+  } else {
+    Value*& data = plan.constants[id];
+    if (data == nullptr) data = b_.constant_data(buffer.contents.data(), buffer.contents.size());
+    base_ = data;
+    end = b_.getInt64(buffer.contents.size());
+  }
+  count_ = b_.once([&] {
+    const int shift = std::countr_zero(static_cast<unsigned>(unit_));
+    lowest_ = b_.CreateAShr(b_.CreateAdd(begin, b_.getInt64(unit_ - 1)), shift);
+    Value* count = b_.CreateSub(b_.CreateAShr(b_.CreateAdd(end, b_.getInt64(unit_ - info_.size)), shift), lowest_);
+    return b_.CreateSelect(b_.CreateIsNeg(count), b_.getInt64(0), count);
+  });
+}
+
+/// Adds `term * factor` to the offset, in 64 bits, keeping uniform, linear and varying parts apart.
+void Access::add_term(const Expr& term, Value* factor) {
+  if (term->op == Op::Constant && known(factor)) {
+    constant_ += static_cast<uint64_t>(term->range.low) * *known(factor);
+    return;
+  }
+  if (add_parts(term, factor)) return;
+  const Lanes lanes = evaluate(context_, term, active_);
+  if (Value* base = exact_base(context_, term, lanes)) {
+    first_ = plus(b_, first_, times(b_, base, factor));
+    if (lanes.is_uniform()) return;
+    const Shape shape = context_.divergence.shape(term);
+    stride_ = plus(b_, stride_,
+                   times(b_, shape.kind == Shape::Kind::Affine ? b_.getInt64(shape.stride) : lanes.stride, factor));
+    return;
+  }
+  const bool stays_narrow = known(factor) == 1 && term->range.fits(Scalar::Int32);
+  const bool sign = is_signed(term->type) && term->range.low < 0;
+  add_vector(b_.CreateIntCast(b_.vector(lanes), b_.vector_type(stays_narrow ? Scalar::Int32 : Scalar::Int64), sign),
+             factor);
+}
+
+bool Access::add_parts(const Expr& term, Value* factor) {
+  const passes::Divergence& divergence = context_.divergence;
+  const std::vector<Expr>& operands = term->operands;
+  if (operands.empty() || !is_integer(operands[0]->type)) return false;
+  const bool is_wide = size_of(term->type) == 8;
+  if (term->op != Op::Wrap && ir::may_wrap(*term) && !(is_wide && size_of(operands[0]->type) == 8)) return false;
+  // Narrow vector arithmetic is cheaper whole than in wide parts.
+  if (!is_wide && term->op != Op::Convert && divergence.shape_unless_wrapped(term).is_varying()) return false;
+  const auto uniform_value = [&](const Expr& value) {
+    return exact_base(context_, value, evaluate(context_, value, active_));
+  };
+  switch (term->op) {
+    case Op::Convert: add_term(operands[0], factor); return true;
+    case Op::Add:
+    case Op::Sub:
+      add_term(operands[0], factor);
+      add_term(operands[1], term->op == Op::Add ? factor : b_.CreateNeg(factor));
+      return true;
+    case Op::Mul: {
+      const int fixed = divergence.shape(operands[1]).is_uniform() && operands[0]->op != Op::Constant ? 1 : 0;
+      if (!divergence.shape(operands[fixed]).is_uniform()) return false;
+      add_term(operands[1 - fixed], times(b_, factor, uniform_value(operands[fixed])));
+      return true;
+    }
+    case Op::Wrap: {
+      const Shape shape = divergence.shape(operands[0]);
+      if (shape.kind != Shape::Kind::Affine || shape.is_uniform() || !divergence.shape(operands[1]).is_uniform())
+        return false;
+      if (!is_wide && !passes::base_is_signed(*operands[0], shape.stride, b_.width())) return false;
+      const Lanes index = {uniform_value(operands[0]), b_.getInt64(shape.stride)};
+      first_ = plus(b_, first_, times(b_, index.value, factor));
+      stride_ = plus(b_, stride_, times(b_, index.stride, factor));
+      speculations_.push_back({index, times(b_, uniform_value(operands[1]), factor)});
+      return true;
+    }
+    default: return false;
+  }
+}
+
+void Access::add_vector(Value* vector, Value* factor) {
+  llvm::Type* wide = b_.vector_type(Scalar::Int64);
+  if (known(factor) != 1) vector = b_.CreateMul(vector, b_.splat(factor));
+  varying_ = varying_ == nullptr ? vector : b_.CreateAdd(b_.CreateSExt(varying_, wide), b_.CreateSExt(vector, wide));
+}
+
+void Access::stop_speculating() {
+  for (const Speculation& speculation : std::exchange(speculations_, {})) {
+    add_vector(b_.CreateAnd(b_.CreateAShr(b_.vector(speculation.index), 63), b_.splat(speculation.correction)),
+               b_.getInt64(1));
+  }
+  if (varying_ != nullptr && known(stride_) != 0)
+    add_vector(b_.steps(b_.getInt64Ty()), std::exchange(stride_, b_.getInt64(0)));
+}
+
+std::optional<int64_t> Access::known_stride() const { return known(stride_); }
+
+std::optional<int64_t> Access::element_stride() const {
+  const std::optional<int64_t> stride = known_stride();
+  if (!is_linear() || !stride || std::abs(*stride) > INT32_MAX) return std::nullopt;
+  const int64_t bytes = *stride * info_.scale + info_.lane_bytes;
+  return bytes % info_.size == 0 ? std::optional(bytes / info_.size) : std::nullopt;
+}
+
+Value* Access::linear_is_inside() {
+  constexpr int64_t kLongestStride = int64_t{1} << 40;
+  const std::optional<int64_t> stride = known_stride();
+  const bool has_room = space_ == Space::Shared && std::abs(element_stride().value_or(2)) == 1;
+  if (is_proved_ && (active_.is_full() || stride == 0 || has_room)) return b_.getTrue();
+  if (stride && std::abs(*stride) < kLongestStride) {
+    // All that is known on entry goes into two numbers, which leaves a subtraction and a comparison.
+    const int64_t reach = *stride * (b_.width() - 1);
+    Value* lowest =
+        b_.once([&] { return b_.CreateSub(lowest_, b_.getInt64(constant_ + std::min<int64_t>(reach, 0))); });
+    Value* count = b_.once(
+        [&] { return b_.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, count_, b_.getInt64(std::abs(reach))); });
+    return b_.CreateICmpULT(b_.CreateSub(first_, lowest), count);
+  }
+  Value* start = b_.CreateSub(plus(b_, first_, b_.getInt64(constant_)), lowest_);
+  Value* finish = b_.CreateAdd(start, b_.CreateMul(stride_, b_.getInt64(b_.width() - 1)));
+  Value* is_moderate =
+      b_.CreateICmpULT(b_.CreateAdd(stride_, b_.getInt64(kLongestStride)), b_.getInt64(2 * kLongestStride));
+  return b_.both(is_moderate, b_.both(b_.CreateICmpULT(start, count_), b_.CreateICmpULT(finish, count_)));
+}
+
+Value* Access::is_safe() {
+  if (is_linear()) {
+    Value* safe = linear_is_inside();
+    for (const Speculation& speculation : speculations_) {
+      const int64_t reach = *known(speculation.index.stride) * (b_.width() - 1);
+      Value* least = b_.getInt64(std::max<int64_t>(-reach, 0));
+      safe =
+          b_.both(safe, b_.CreateICmpULT(b_.CreateSub(speculation.index.value, least), b_.getInt64(int64_t{1} << 62)));
+    }
+    return safe;
+  }
+  if (is_proved_) return b_.getTrue();
+  Value* lowest = b_.CreateSub(lowest_, plus(b_, first_, b_.getInt64(constant_)));
+  Value* outside = nullptr;
+  if (varying_->getType()->getScalarSizeInBits() == 32) {
+    outside = b_.CreateOr(b_.CreateICmpSLT(varying_, b_.splat(b_.clamp_to_int32(lowest))),
+                          b_.CreateICmpSGE(varying_, b_.splat(b_.clamp_to_int32(b_.CreateAdd(lowest, count_)))));
+  } else {
+    outside = b_.CreateICmpUGE(b_.CreateSub(varying_, b_.splat(lowest)), b_.splat(count_));
+  }
+  return b_.CreateIsNull(b_.bits(b_.both(b_.to_bool(outside), active_.lanes())));
+}
+
+Value* Access::address() {
+  Value* scale = b_.getInt64(info_.scale);
+  return b_.at(b_.at(base_, times(b_, first_, scale)), times(b_, b_.getInt64(constant_), scale));
+}
+
+std::function<Value*(Value*)> Access::addresses(bool all_lanes) {
+  Value* start = address();
+  Value* distance = plus(b_, times(b_, stride_, b_.getInt64(info_.scale)), b_.getInt64(info_.lane_bytes));
+  if (is_linear()) return [this, start, distance](Value* lane) { return b_.at(start, times(b_, lane, distance)); };
+  Value* offsets = varying_;
+  llvm::Type* type = offsets->getType()->getScalarType();
+  if (all_lanes && !active_.is_full()) {
+    // An active lane is inside, so the lowest offset that the type can hold is too.
+    Value* lowest = b_.CreateSub(lowest_, plus(b_, first_, b_.getInt64(constant_)));
+    offsets = b_.choose(active_.lanes(), offsets, b_.splat(type->isIntegerTy(32) ? b_.clamp_to_int32(lowest) : lowest));
+  }
+  return [this, start, distance, type, staged = b_.stage(offsets)](Value* lane) {
+    Value* offset = b_.CreateSExt(b_.lane_of(staged, type, lane), b_.getInt64Ty());
+    return b_.at(b_.at(start, times(b_, offset, b_.getInt64(info_.scale))), times(b_, lane, distance));
+  };
+}
+
+Value* Access::address_vector() {
+  // One scalar base and a vector of 32-bit indices is the form that the gather instructions take.
+  if (const std::optional<int64_t> stride = element_stride(); stride && std::abs(*stride) < INT32_MAX / kWarpSize) {
+    return b_.CreateGEP(element_, address(), b_.steps(b_.getInt32Ty(), *stride));
+  }
+  Value* offsets = is_linear() ? b_.vector({b_.getInt64(0), stride_}) : varying_;
+  if (info_.lane_bytes == 0) return b_.CreateGEP(llvm::ArrayType::get(b_.getInt8Ty(), info_.scale), address(), offsets);
+  llvm::Type* type = offsets->getType()->getScalarType();
+  if (known(first_) != 0 || constant_ != 0) offsets = b_.CreateSExt(offsets, b_.vector_of(type = b_.getInt64Ty()));
+  Value* bytes = b_.CreateMul(offsets, b_.splat(llvm::ConstantInt::get(type, info_.scale)));
+  return b_.at(address(), b_.CreateAdd(bytes, b_.steps(type, info_.lane_bytes)));
+}
+
+Value* Access::take_slow_path() {
+  Access exact = *this;
+  exact.stop_speculating();
+  AccessInfo info;
+  std::memset(&info, 0, sizeof info);
+  std::memcpy(&info, &info_, offsetof(AccessInfo, offset_size));
+  if (exact.varying_ != nullptr) {
+    info.offset_size = exact.varying_->getType()->getScalarSizeInBits() / 8;
+    b_.CreateAlignedStore(exact.varying_, b_.at(context_.cursor(), offsetof(Cursor, offsets)), llvm::Align(64));
+  }
+  return b_.call_host("access_lanes", b_.getInt32Ty(),
+                      {context_.cursor(), b_.constant_data(&info, sizeof info), b_.bits(active_), base_, lowest_,
+                       count_, plus(b_, first_, b_.getInt64(constant_)), exact.stride_});
+}
+
+}  // namespace lanewise::cpu

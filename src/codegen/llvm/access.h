@@ -1,0 +1,77 @@
+// Where the lanes of one load, store or atomic go, and whether they stay inside their array.
+#pragma once
+
+#include "codegen/llvm/context.h"
+
+namespace lanewise::cpu {
+
+class Access {
+ public:
+  /// Evaluates the offset. `operands` start with the buffer and the offset.
+  Access(Context& context, AccessInfo::Kind kind, const std::vector<ir::Expr>& operands, Scalar type, int unit,
+         ir::SiteId site, const Mask& active);
+
+  /// The type in memory: a byte for a bool.
+  llvm::Type* element() const { return element_; }
+  llvm::Align alignment() const { return llvm::Align(std::min<int>(unit_, info_.size)); }
+  /// Whether no other worker can touch the memory.
+  bool is_owned() const { return space_ == Space::Shared || space_ == Space::Local; }
+  /// Whether all lanes use one element.
+  bool is_uniform() const { return varying_ == nullptr && info_.lane_bytes == 0 && known_stride() == 0; }
+  /// Whether lane `k` is at `k` times some distance from lane 0. Then inactive lanes are inside the array too.
+  bool is_linear() const { return varying_ == nullptr; }
+  /// That distance in elements, if it is a constant.
+  std::optional<int64_t> element_stride() const;
+
+  /// Whether `address` and `addresses` are right and inside the array, for the active lanes at least.
+  Value* is_safe();
+  /// Lane 0's address, if the access is linear.
+  Value* address();
+  /// A function from a lane's number (i64) to its address. With `all_lanes`, inactive ones get a safe address too.
+  std::function<Value*(Value*)> addresses(bool all_lanes);
+  /// The same as a vector.
+  Value* address_vector();
+
+  /// The general case, where `is_safe` is false: calls `access_lanes` and returns its result.
+  Value* take_slow_path();
+  /// Takes the exact offset of every lane from here on, as the slow path does.
+  void stop_speculating();
+
+  template <class Instruction>
+  Instruction* tag(Instruction* access) const {
+    return b_.in_region(access, region_);
+  }
+
+ private:
+  /// A negative index that was assumed not to occur.
+  struct Speculation {
+    Lanes index;
+    Value* correction;  ///< What the offset lacks in a lane whose index is negative.
+  };
+
+  void find_bounds(ir::BufferId id);
+  void add_term(const ir::Expr& term, Value* factor);
+  bool add_parts(const ir::Expr& term, Value* factor);
+  void add_vector(Value* vector, Value* factor);
+  std::optional<int64_t> known_stride() const;
+  Value* linear_is_inside();
+
+  Context& context_;
+  Builder& b_;
+  const Mask& active_;
+  AccessInfo info_;
+  int unit_;
+  llvm::Type* element_;
+  Space space_;
+  std::string region_;
+  Value* base_ = nullptr;
+  /// The offsets that are inside the array: `count_` of them from `lowest_` on.
+  Value *lowest_ = nullptr, *count_ = nullptr;
+  bool is_proved_ = false;  ///< That the active lanes are inside.
+  /// Lane `k` has the offset `first_ + constant_ + k * stride_ + varying_[k]`, the last of i32 or i64, or null.
+  Value *first_, *stride_, *varying_ = nullptr;
+  uint64_t constant_ = 0;
+  std::vector<Speculation> speculations_;
+};
+
+}  // namespace lanewise::cpu

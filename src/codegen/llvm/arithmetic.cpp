@@ -1,0 +1,222 @@
+#include "codegen/llvm/arithmetic.h"
+
+#include <cmath>
+
+#include "codegen/llvm/math_library.h"
+
+namespace lanewise::cpu {
+
+using ir::Op;
+namespace intrinsic = llvm::Intrinsic;
+
+namespace {
+
+Value* integer(Value* model, int64_t value) {
+  return llvm::ConstantInt::get(model->getType(),
+                                llvm::APInt(64, value).trunc(model->getType()->getScalarSizeInBits()));
+}
+
+Value* compare(Builder& b, Op op, Scalar type, Value* x, Value* y) {
+  using enum llvm::CmpInst::Predicate;
+  constexpr llvm::CmpInst::Predicate kFloats[] = {FCMP_OEQ, FCMP_UNE, FCMP_OLT, FCMP_OLE, FCMP_OGT, FCMP_OGE};
+  constexpr llvm::CmpInst::Predicate kSigned[] = {ICMP_EQ, ICMP_NE, ICMP_SLT, ICMP_SLE, ICMP_SGT, ICMP_SGE};
+  constexpr llvm::CmpInst::Predicate kUnsigned[] = {ICMP_EQ, ICMP_NE, ICMP_ULT, ICMP_ULE, ICMP_UGT, ICMP_UGE};
+  const int row = static_cast<int>(op) - static_cast<int>(Op::Eq);
+  return b.to_bool(b.CreateCmp(is_float(type) ? kFloats[row] : is_signed(type) ? kSigned[row] : kUnsigned[row], x, y));
+}
+
+Value* saturate(Builder& b, Value* value, Scalar from, Scalar to) {
+  const int bits = std::max(16, 8 * size_of(to));
+  llvm::Type* type = Builder::like(value, b.getIntNTy(bits));
+  const auto real = [&](double number) { return llvm::ConstantFP::get(value->getType(), number); };
+  const auto whole = [&](const llvm::APInt& number) { return llvm::ConstantInt::get(type, number); };
+  const bool sign = is_signed(to);
+  const double limit = std::ldexp(1.0, sign ? bits - 1 : bits);
+  Value* result = sign ? b.CreateFPToSI(value, type) : b.CreateFPToUI(value, type);
+  result = b.CreateSelect(b.CreateFCmpOGT(value, real(sign ? -limit : 0)), result,
+                          whole(sign ? llvm::APInt::getSignedMinValue(bits) : llvm::APInt(bits, 0)));
+  result = b.CreateSelect(b.CreateFCmpOGE(value, real(limit)),
+                          whole(sign ? llvm::APInt::getSignedMaxValue(bits) : llvm::APInt::getMaxValue(bits)), result);
+  const bool nan_is_zero = bits <= 32 && from != Scalar::Float64;
+  result = b.CreateSelect(b.CreateFCmpUNO(value, value),
+                          whole(nan_is_zero ? llvm::APInt(bits, 0) : llvm::APInt::getSignMask(bits)), result);
+  return b.CreateTrunc(result, Builder::like(value, b.type(to)));
+}
+
+Value* float_to_integer(Builder& b, Value* value, Scalar from, Scalar to, const Mask& active) {
+  if (from == Scalar::Float16) value = b.CreateFPExt(value, Builder::like(value, b.getFloatTy()));
+  if (to != Scalar::Int64 || !value->getType()->isVectorTy() || b.vector_bits() == 512)
+    return saturate(b, value, from, to);
+  // Only AVX-512 converts vectors to 64 bits, and nearly all values are small.
+  Value* is_large =
+      b.CreateFCmpUGE(b.CreateUnaryIntrinsic(intrinsic::fabs, value), llvm::ConstantFP::get(value->getType(), 0x1p31));
+  return b.select_path(
+      b.CreateIsNull(b.bits(b.both(b.to_bool(is_large), active.lanes()))), Odds::AlmostCertain,
+      [&] {
+        return b.CreateSExt(b.CreateFreeze(b.CreateFPToSI(value, b.vector_type(Scalar::Int32))), b.vector_type(to));
+      },
+      [&] { return saturate(b, value, from, to); });
+}
+
+Value* convert(Builder& b, const ir::Node& node, Value* value, const Mask& active) {
+  const Scalar from = node.operands[0]->type;
+  const Scalar to = node.type;
+  if (to == Scalar::Bool) return compare(b, Op::Ne, from, value, llvm::Constant::getNullValue(value->getType()));
+  llvm::Type* type = Builder::like(value, b.type(to));
+  if (is_float(from)) return is_float(to) ? b.CreateFPCast(value, type) : float_to_integer(b, value, from, to, active);
+  if (from == Scalar::Bool) value = b.from_bool(value);
+  const ir::Interval range = node.operands[0]->range;
+  // LLVM knows that the upper half of a zero extension is 0, which makes a vector product cheap.
+  if (is_integer(to)) return b.CreateIntCast(value, type, is_signed(from) && range.low < 0);
+  const bool sign =
+      from != Scalar::Bool &&
+      range.within(ir::Interval::of(static_cast<Scalar>(static_cast<int>(from) - (is_unsigned(from) ? 4 : 0))));
+  return sign ? b.CreateSIToFP(value, type) : b.CreateUIToFP(value, type);
+}
+
+/// C's quotient, by a divisor that is neither 0 nor, with the smallest dividend, -1.
+Value* truncating_quotient(Builder& b, Value* x, Value* y, bool sign) {
+  llvm::Type* type = x->getType();
+  if (!type->isVectorTy() || type->getScalarSizeInBits() > 32 || llvm::isa<llvm::Constant>(y)) {
+    return sign ? b.CreateSDiv(x, y) : b.CreateUDiv(x, y);
+  }
+  // No processor divides vectors of integers, but doubles are exact here.
+  const auto real = [&](Value* value) {
+    return sign ? b.CreateSIToFP(value, b.vector_type(Scalar::Float64))
+                : b.CreateUIToFP(value, b.vector_type(Scalar::Float64));
+  };
+  const Builder::FastMathFlagGuard guard(b);
+  b.clearFastMathFlags();
+  Value* quotient = b.CreateFDiv(real(x), real(y));
+  return sign ? b.CreateFPToSI(quotient, type) : b.CreateFPToUI(quotient, type);
+}
+
+Value* divide_positive(Builder& b, const ir::Node& node, Value* x, Value* y) {
+  const bool sign = is_signed(node.type);
+  if (llvm::isa<llvm::Constant>(y) && node.operands[1]->op == Op::Constant) {
+    return node.op == Op::Quotient ? b.CreateUDiv(x, y) : b.CreateURem(x, y);
+  }
+  y = b.CreateSelect(sign ? b.CreateICmpSGT(y, integer(y, 0)) : b.CreateIsNotNull(y), y, integer(y, 1));
+  Value* quotient = truncating_quotient(b, x, y, sign);
+  return node.op == Op::Quotient ? quotient : b.CreateSub(x, b.CreateMul(quotient, y));
+}
+
+Value* divide_like_python(Builder& b, const ir::Node& node, Value* x, Value* y) {
+  const bool sign = is_signed(node.type);
+  Value* zero = integer(x, 0);
+  Value* refused = b.CreateIsNull(y);
+  if (sign) {
+    Value* smallest = integer(x, static_cast<int64_t>(ir::Interval::of(node.type).low));
+    refused = b.either(refused, b.both(b.CreateICmpEQ(y, integer(y, -1)), b.CreateICmpEQ(x, smallest)));
+  }
+  y = b.CreateSelect(refused, integer(y, 1), y);
+  Value* quotient = truncating_quotient(b, x, y, sign);
+  Value* remainder = b.CreateSub(x, b.CreateMul(quotient, y));
+  if (sign) {
+    Value* rounded_up = b.CreateAnd(b.CreateIsNotNull(remainder), b.CreateIsNeg(b.CreateXor(remainder, y)));
+    quotient = b.CreateAdd(quotient, b.CreateSExt(rounded_up, x->getType()));
+    remainder = b.CreateAdd(remainder, b.CreateSelect(rounded_up, y, zero));
+  }
+  return node.op == Op::Mod ? remainder : b.CreateSelect(refused, zero, quotient);
+}
+
+Value* shift(Builder& b, const ir::Node& node, Value* x, Value* count) {
+  const int bits = 8 * size_of(node.type);
+  const bool fills_with_sign = node.op == Op::Shr && is_signed(node.type) && node.operands[0]->range.low < 0;
+  Value* last = integer(x, bits - 1);
+  Value* small = b.CreateAnd(count, last);
+  Value* result = node.op == Op::Shl ? b.CreateShl(x, small)
+                  : fills_with_sign  ? b.CreateAShr(x, small)
+                                     : b.CreateLShr(x, small);
+  if (node.operands[1]->range.within({0, bits - 1})) return result;
+  return b.CreateSelect(b.CreateICmpULE(count, last), result, fills_with_sign ? b.CreateAShr(x, last) : integer(x, 0));
+}
+
+Value* high_product(Builder& b, Value* x, Value* y, bool sign) {
+  const unsigned bits = x->getType()->getScalarSizeInBits();
+  llvm::Type* wide = Builder::like(x, b.getIntNTy(2 * bits));
+  return b.CreateTrunc(b.CreateLShr(b.CreateMul(b.CreateIntCast(x, wide, sign), b.CreateIntCast(y, wide, sign)), bits),
+                       x->getType());
+}
+
+Value* compute_integer(Builder& b, const ir::Node& node, Value* x, Value* y) {
+  const bool sign = is_signed(node.type);
+  switch (node.op) {
+    case Op::Add: return b.CreateAdd(x, y);
+    case Op::Sub: return b.CreateSub(x, y);
+    case Op::Mul: return b.CreateMul(x, y);
+    case Op::Neg: return b.CreateNeg(x);
+    case Op::Abs: return sign ? b.CreateBinaryIntrinsic(intrinsic::abs, x, b.getFalse()) : x;
+    case Op::Min: return b.CreateBinaryIntrinsic(sign ? intrinsic::smin : intrinsic::umin, x, y);
+    case Op::Max: return b.CreateBinaryIntrinsic(sign ? intrinsic::smax : intrinsic::umax, x, y);
+    case Op::FloorDiv:
+    case Op::Mod: return divide_like_python(b, node, x, y);
+    case Op::Quotient:
+    case Op::Remainder: return divide_positive(b, node, x, y);
+    case Op::MulHigh: return high_product(b, x, y, sign);
+    case Op::And:
+    case Op::AndThen: return b.CreateAnd(x, y);
+    case Op::Or:
+    case Op::OrElse: return b.CreateOr(x, y);
+    case Op::Xor: return b.CreateXor(x, y);
+    case Op::Not: return b.CreateNot(x);
+    case Op::Shl:
+    case Op::Shr: return shift(b, node, x, y);
+    case Op::PopCount: return b.CreateUnaryIntrinsic(intrinsic::ctpop, x);
+    case Op::LeadingZeros: return b.CreateBinaryIntrinsic(intrinsic::ctlz, x, b.getFalse());
+    case Op::FindFirstSet:
+      return b.CreateSelect(b.CreateIsNull(x), x,
+                            b.CreateAdd(b.CreateBinaryIntrinsic(intrinsic::cttz, x, b.getFalse()), integer(x, 1)));
+    case Op::ReverseBits: return b.CreateUnaryIntrinsic(intrinsic::bitreverse, x);
+    case Op::Wrap: return b.CreateAdd(x, b.CreateAnd(y, b.CreateAShr(x, 8 * size_of(node.type) - 1)));
+    default: llvm_unreachable("not an operation on integers");
+  }
+}
+
+Value* compute_float(Builder& b, const ir::Node& node, llvm::ArrayRef<Value*> operands, const Mask& active) {
+  Value* x = operands.front();
+  Value* y = operands.back();
+  switch (node.op) {
+    case Op::Add: return b.CreateFAdd(x, y);
+    case Op::Sub: return b.CreateFSub(x, y);
+    case Op::Mul: return b.CreateFMul(x, y);
+    case Op::Div: return b.CreateFDiv(x, y);
+    case Op::Neg: return b.CreateFNeg(x);
+    case Op::Abs: return b.CreateUnaryIntrinsic(intrinsic::fabs, x);
+    case Op::Min: return b.CreateBinaryIntrinsic(intrinsic::minnum, x, y);
+    case Op::Max: return b.CreateBinaryIntrinsic(intrinsic::maxnum, x, y);
+    case Op::Fma: return b.CreateIntrinsic(intrinsic::fma, {x->getType()}, operands);
+    case Op::Sqrt: return b.CreateUnaryIntrinsic(intrinsic::sqrt, x);
+    case Op::Floor: return b.CreateUnaryIntrinsic(intrinsic::floor, x);
+    case Op::Ceil: return b.CreateUnaryIntrinsic(intrinsic::ceil, x);
+    case Op::Trunc: return b.CreateUnaryIntrinsic(intrinsic::trunc, x);
+    case Op::Rint: return b.CreateUnaryIntrinsic(intrinsic::rint, x);
+    case Op::Round: return b.CreateUnaryIntrinsic(intrinsic::round, x);
+    case Op::CopySign: return b.CreateBinaryIntrinsic(intrinsic::copysign, x, y);
+    default: return call_math(b, node.op, operands, active);
+  }
+}
+
+}  // namespace
+
+Value* compute(Builder& b, const ir::Node& node, llvm::ArrayRef<Value*> operands, const Mask& active) {
+  if (info(node.op).typing == ir::Typing::Comparison)
+    return compare(b, node.op, node.operands[0]->type, operands[0], operands[1]);
+  if (node.op == Op::Select) return b.choose(operands[0], operands[1], operands[2]);
+  if (node.op == Op::Convert ||
+      (node.op == Op::Bitcast && (node.type == Scalar::Bool || node.operands[0]->type == Scalar::Bool))) {
+    return convert(b, node, operands[0], active);
+  }
+  if (node.op == Op::Bitcast) return b.CreateBitCast(operands[0], Builder::like(operands[0], b.type(node.type)));
+  if (!is_float(node.type)) return compute_integer(b, node, operands.front(), operands.back());
+  if (node.type != Scalar::Float16) return compute_float(b, node, operands, active);
+  // Each result is rounded to half precision once: a double holds a fused product and sum closely enough.
+  llvm::Type* wide = Builder::like(operands[0], node.op == Op::Fma ? b.getDoubleTy() : b.getFloatTy());
+  llvm::SmallVector<Value*, 3> widened;
+  for (Value* operand : operands) widened.push_back(b.CreateFPExt(operand, wide));
+  const Builder::FastMathFlagGuard guard(b);
+  b.clearFastMathFlags();
+  return b.CreateFPTrunc(compute_float(b, node, widened, active), operands[0]->getType());
+}
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,99 @@
+#include "codegen/llvm/compiler.h"
+
+#include <llvm/Config/llvm-config.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/TargetParser/Host.h>
+
+#include <mutex>
+
+#include "codegen/llvm/kernel.h"
+#include "lanewise/error.h"
+#include "passes/pipeline.h"
+#include "support/text.h"
+
+namespace lanewise::cpu {
+namespace {
+
+/// Our own passes have done what needs knowledge of the kernel, and the code is already in the form that we want.
+/// InstCombine is left out on purpose: it turns masks into vectors of i1, which cost dearly without AVX-512.
+constexpr const char* kPipeline =
+    "function(mem2reg,early-cse<memssa>,simplifycfg<keep-loops;no-speculate-blocks>,loop-mssa(licm),early-cse,adce)";
+
+std::unique_ptr<llvm::TargetMachine> create_machine(const Target& target) {
+  static std::once_flag initialised;
+  std::call_once(initialised, [] {
+    llvm::InitializeNativeTarget();
+    llvm::InitializeNativeTargetAsmPrinter();
+  });
+#if LLVM_VERSION_MAJOR >= 21
+  const llvm::Triple triple(llvm::sys::getProcessTriple());
+#else
+  const std::string triple = llvm::sys::getProcessTriple();
+#endif
+  std::string problem;
+  const llvm::Target* found = llvm::TargetRegistry::lookupTarget(triple, problem);
+  if (found == nullptr) throw DeviceError(cat("LLVM cannot compile for this processor: ", problem));
+  return std::unique_ptr<llvm::TargetMachine>(
+      found->createTargetMachine(triple, target.cpu, target.features, llvm::TargetOptions(), llvm::Reloc::PIC_,
+                                 llvm::CodeModel::Small, llvm::CodeGenOptLevel::Default));
+}
+
+void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager components;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder builder(&machine);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  llvm::ModulePassManager passes;
+  if (llvm::Error error = builder.parsePassPipeline(passes, kPipeline)) throw Error(llvm::toString(std::move(error)));
+  passes.run(module, modules);
+}
+
+}  // namespace
+
+std::string compile(const ir::Module& module, const ir::Assumptions& assumptions, const Target& target, Output output) {
+  const ir::Module prepared = passes::prepare_for_cpu(module, assumptions);
+  const std::unique_ptr<llvm::TargetMachine> machine = create_machine(target);
+  llvm::LLVMContext context;
+  context.setDiscardValueNames(output == Output::Object);
+  llvm::Module generated(module.kernel().name, context);
+  generated.setDataLayout(machine->createDataLayout());
+#if LLVM_VERSION_MAJOR >= 21
+  generated.setTargetTriple(machine->getTargetTriple());
+#else
+  generated.setTargetTriple(machine->getTargetTriple().str());
+#endif
+  const Header header = generate_kernel(prepared, assumptions, target, generated);
+
+  llvm::SmallString<0> text;
+  llvm::raw_svector_ostream stream(text);
+  if (llvm::verifyModule(generated, &stream)) {
+    throw Error(cat("lanewise made invalid LLVM IR for ", module.kernel().name,
+                    "; please report this kernel: ", text.str().str()));
+  }
+  optimize(generated, *machine);
+  if (output == Output::LlvmText) {
+    generated.print(stream, nullptr);
+    return text.str().str();
+  }
+  llvm::legacy::PassManager emitter;
+  machine->addPassesToEmitFile(
+      emitter, stream, nullptr,
+      output == Output::Object ? llvm::CodeGenFileType::ObjectFile : llvm::CodeGenFileType::AssemblyFile);
+  emitter.run(generated);
+  return cat(std::string_view(reinterpret_cast<const char*>(&header), output == Output::Object ? sizeof header : 0),
+             text.str().str());
+}
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,94 @@
+#include "codegen/llvm/executable.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "codegen/llvm/abi.h"
+#include "codegen/llvm/linker.h"
+#include "lanewise/error.h"
+
+namespace lanewise::cpu {
+namespace {
+
+/// Generated code without a loop does not look for cancellation, so it is given no more threads than this at a time.
+constexpr uint64_t kMostThreadsInRun = 1 << 18;
+/// For the deepest frame of a recursive function, and what that calls.
+constexpr size_t kStackReserve = 192 << 10;
+
+size_t dynamic_shared_bytes(const Frame& frame) { return (frame.dynamic_shared_bytes + 63) / 64 * 64 + kPadding; }
+
+const std::byte* find_stack_limit() {
+  pthread_attr_t attributes;
+  void* lowest = nullptr;
+  size_t size = 0;
+  if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    pthread_attr_getstack(&attributes, &lowest, &size);
+    pthread_attr_destroy(&attributes);
+  }
+  return static_cast<const std::byte*>(lowest) + kStackReserve;
+}
+
+}  // namespace
+
+struct Executable::Code {
+  Header header;
+  LinkedObject object;
+  Entry entry;
+};
+
+Executable::Executable(std::string_view object) {
+  Header header{};
+  if (object.size() <= sizeof header) throw DeviceError("a compiled kernel is cut short");
+  std::memcpy(&header, object.data(), sizeof header);
+  code_.reset(new Code{header, LinkedObject(object.substr(sizeof header)), nullptr});
+  code_->entry = reinterpret_cast<Entry>(code_->object.find(kEntryName));
+}
+
+Executable::Executable(Executable&&) noexcept = default;
+Executable& Executable::operator=(Executable&&) noexcept = default;
+Executable::~Executable() = default;
+
+size_t Executable::scratch_bytes(const Frame& frame) const {
+  const Header& header = code_->header;
+  const uint64_t gangs = header.has_barrier != 0 ? header.layout.gangs_in(frame.block) : 1;
+  return header.block_bytes + dynamic_shared_bytes(frame) + gangs * header.gang_bytes;
+}
+
+Outcome Executable::run(const Frame& frame, std::byte* scratch, uint64_t first, uint64_t count, bool resume) const {
+  const Header& header = code_->header;
+  Cursor cursor;
+  cursor.frame = &frame;
+  cursor.block_memory = scratch;
+  cursor.dynamic_shared = scratch + header.block_bytes;
+  cursor.gang_memory = cursor.dynamic_shared + dynamic_shared_bytes(frame);
+  cursor.layout = header.layout;
+  cursor.resume = resume ? 1 : 0;
+  if (header.is_recursive != 0) {
+    static thread_local const std::byte* const stack_limit = find_stack_limit();
+    // The same depth overflows on every thread, however large its stack.
+    cursor.stack_limit = std::max(stack_limit, reinterpret_cast<const std::byte*>(reinterpret_cast<uintptr_t>(&cursor) -
+                                                                                  kStackBytes + 2 * kStackReserve));
+  }
+  // The blocks of a fused kernel cannot wait for each other, so they may be numbered along its axis first.
+  const int along = header.layout.kind == passes::GangLayout::Kind::Fused ? header.layout.axis : 0;
+  const std::array<int, 3> axes = {along, along == 0 ? 1 : 0, along == 2 ? 1 : 2};
+  const uint64_t longest = kMostThreadsInRun / frame.block.count();
+  for (const uint64_t end = first + count; first < end;) {
+    if (frame.cancelled->load(std::memory_order_relaxed) != 0) return Outcome::Cancelled;
+    uint64_t rest = first;
+    for (const int axis : axes) {
+      cursor.block[axis] = static_cast<int32_t>(rest % frame.grid[axis]);
+      rest /= frame.grid[axis];
+    }
+    const uint64_t run = std::min({end - first, uint64_t{frame.grid[along]} - cursor.block[along], longest});
+    cursor.count = static_cast<int32_t>(run);
+    if (const Outcome outcome = code_->entry(&cursor); outcome != Outcome::Finished) return outcome;
+    first += run;
+  }
+  return Outcome::Finished;
+}
+
+}  // namespace lanewise::cpu

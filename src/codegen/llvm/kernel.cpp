@@ -1,0 +1,73 @@
+#include "codegen/llvm/kernel.h"
+
+#include <llvm/IR/Module.h>
+
+#include "codegen/llvm/block.h"
+#include "codegen/llvm/expressions.h"
+#include "codegen/llvm/statements.h"
+
+namespace lanewise::cpu {
+namespace {
+
+/// A recursive function takes the cursor, the bits of its active lanes, and memory that holds its arguments and gets
+/// its results. It returns the bits of the lanes that came back.
+void generate_function(Plan& plan, ir::FunctionId id) {
+  Context context(plan, id);
+  Builder& b = context.builder;
+  const ir::Function& function = context.function;
+  const Mask active = b.mask_of_bits(plan.functions[id]->getArg(1));
+  Value* passed = plan.functions[id]->getArg(2);
+  const auto passed_slot = [&](size_t index) { return b.at(passed, static_cast<int64_t>(index) * kCallSlotBytes); };
+  llvm::AllocaInst* returned = b.slot(b.getInt32Ty());
+  b.CreateStore(b.getInt32(0), returned);
+
+  BasicBlock* overflowed = b.block("overflowed");
+  BasicBlock* finished = b.block("finished");
+  b.require(b.CreateICmpUGT(passed, context.cursor_field(offsetof(Cursor, stack_limit), b.getPtrTy())), overflowed,
+            Odds::AlmostCertain);
+  context.check_cancelled();
+  for (size_t k = 0; k < function.parameters.size(); ++k) {
+    const ir::VariableId parameter = function.parameters[k];
+    context.write(parameter, {b.CreateAlignedLoad(b.vector_type(function.variables[parameter].type), passed_slot(k),
+                                                  llvm::Align(1))});
+  }
+  const auto on_return = [&](const ir::Return& exit, const Mask& lanes) {
+    for (size_t k = 0; k < exit.values.size(); ++k) {
+      Value* values = b.vector(evaluate(context, exit.values[k], lanes));
+      Value* earlier = b.CreateAlignedLoad(values->getType(), passed_slot(k), llvm::Align(1));
+      b.CreateAlignedStore(b.choose(lanes.lanes(), values, earlier), passed_slot(k), llvm::Align(1));
+    }
+    b.CreateStore(b.CreateOr(b.load(returned), b.bits(lanes)), returned);
+  };
+  StatementEmitter emitter(context, active, finished, on_return);
+  emitter.emit(function.body);
+  if (b.is_reachable()) on_return({}, emitter.active());
+  b.jump(finished);
+  b.resume(overflowed);
+  context.report(FaultKind::StackOverflow, 0, active);
+  b.resume(finished);
+  b.CreateRet(b.load(returned));
+}
+
+}  // namespace
+
+Header generate_kernel(const ir::Module& module, const ir::Assumptions& assumptions, const Target& target,
+                       llvm::Module& generated) {
+  Plan plan(module, assumptions, target);
+  llvm::Type* word = llvm::Type::getInt32Ty(generated.getContext());
+  llvm::Type* pointer = llvm::PointerType::getUnqual(generated.getContext());
+  plan.functions.push_back(llvm::Function::Create(llvm::FunctionType::get(word, {pointer}, false),
+                                                  llvm::Function::ExternalLinkage, kEntryName, generated));
+  for (size_t id = 1; id < module.functions.size(); ++id) {
+    plan.functions.push_back(llvm::Function::Create(llvm::FunctionType::get(word, {pointer, word, pointer}, false),
+                                                    llvm::Function::InternalLinkage,
+                                                    "device." + module.functions[id].name, generated));
+  }
+  for (ir::FunctionId id = 1; id < module.functions.size(); ++id) generate_function(plan, id);
+  Context context(plan, 0);
+  generate_blocks(context);
+  return {plan.layout, plan.usage.block_barrier || plan.usage.grid_barrier, module.functions.size() > 1,
+          llvm::alignTo(plan.block_bytes, 64) + kPadding, llvm::alignTo(plan.gang_bytes, 64)};
+}
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,153 @@
+#include "codegen/llvm/memory.h"
+
+#include <llvm/Analysis/VectorUtils.h>
+
+#include "codegen/llvm/access.h"
+#include "codegen/llvm/expressions.h"
+
+namespace lanewise::cpu {
+namespace {
+
+/// Up to this stride, loading everything in between and shuffling beats loading each lane.
+constexpr int64_t kLongestShuffledStride = 4;
+
+/// AMD's gather instructions are slower than a load for each lane.
+bool gathers_quickly(const Builder& b, llvm::Type* element) {
+  return b.vector_bits() >= 256 && element->getScalarSizeInBits() >= 32 && !b.target().cpu.starts_with("znver");
+}
+
+Value* load_vector(Builder& b, Access& access, const Mask& active) {
+  llvm::Type* element = access.element();
+  llvm::Type* type = b.vector_of(element);
+  const auto load_run = [&](int64_t from) {
+    return access.tag(
+        b.CreateAlignedLoad(type, b.CreateGEP(element, access.address(), b.getInt64(from)), access.alignment()));
+  };
+  const std::optional<int64_t> stride = access.element_stride();
+  if (stride == 1) return load_run(0);
+  if (stride == -1) return b.CreateVectorReverse(load_run(1 - b.width()));
+  if (stride > 1 && stride <= kLongestShuffledStride) {
+    // The last run is moved back so that it ends at the last lane's element.
+    const int step = static_cast<int>(*stride);
+    llvm::SmallVector<Value*> runs;
+    for (int run = 0; run < step; ++run) runs.push_back(load_run(run * b.width() - (run == step - 1 ? step - 1 : 0)));
+    llvm::SmallVector<int> picks;
+    for (int at = 0; at < step * b.width(); at += step)
+      picks.push_back(at + (at >= (step - 1) * b.width() ? step - 1 : 0));
+    return b.CreateShuffleVector(llvm::concatenateVectors(b, runs), picks);
+  }
+  Value* result = llvm::Constant::getNullValue(type);
+  if (gathers_quickly(b, element)) {
+    Value* wanted = access.is_linear() ? nullptr : b.from_bool(active.lanes());
+    return access.tag(b.CreateMaskedGather(type, access.address_vector(), access.alignment(), wanted, result));
+  }
+  const auto address_of = access.addresses(true);
+  for (int lane = 0; lane < b.width(); ++lane) {
+    result = b.CreateInsertElement(
+        result, access.tag(b.CreateAlignedLoad(element, address_of(b.getInt64(lane)), access.alignment())), lane);
+  }
+  return result;
+}
+
+void store_lanes(Builder& b, Access& access, Value* values, const Mask& active) {
+  if (b.vector_bits() == 512 && gathers_quickly(b, access.element())) {
+    access.tag(b.CreateMaskedScatter(values, access.address_vector(), access.alignment(), b.from_bool(active.lanes())));
+    return;
+  }
+  const auto address_of = access.addresses(false);
+  Value* staged = b.stage(values);
+  const auto store_lane = [&](Value* lane) {
+    access.tag(b.CreateAlignedStore(b.lane_of(staged, access.element(), lane), address_of(lane), access.alignment()));
+  };
+  b.select_path(
+      active.all, Odds::Likely,
+      [&] {
+        for (int lane = 0; lane < b.width(); ++lane) store_lane(b.getInt64(lane));
+        return nullptr;
+      },
+      [&] {
+        b.for_each_lane(b.bits(active), store_lane);
+        return nullptr;
+      });
+}
+
+void store_run(Builder& b, Access& access, Value* values, const Mask& active) {
+  const bool is_reversed = access.element_stride() == -1;
+  Value* address = b.CreateGEP(access.element(), access.address(), b.getInt64(is_reversed ? 1 - b.width() : 0));
+  const auto in_memory_order = [&](Value* vector) { return is_reversed ? b.CreateVectorReverse(vector) : vector; };
+  const auto store_all = [&](Value* vector) {
+    access.tag(b.CreateAlignedStore(vector, address, access.alignment()));
+    return nullptr;
+  };
+  const auto store_some = [&] {
+    const bool has_instruction =
+        b.vector_bits() == 512 || (b.vector_bits() == 256 && access.element()->getScalarSizeInBits() >= 32);
+    if (access.is_owned() && b.vector_bits() < 512) {
+      Value* old = access.tag(b.CreateAlignedLoad(values->getType(), address, access.alignment()));
+      store_all(b.choose(in_memory_order(active.lanes()), in_memory_order(values), old));
+    } else if (has_instruction && !access.element()->isHalfTy()) {
+      access.tag(b.CreateMaskedStore(in_memory_order(values), address, access.alignment(),
+                                     b.from_bool(in_memory_order(active.lanes()))));
+    } else {
+      store_lanes(b, access, values, b.mask_of(active.lanes()));
+    }
+    return nullptr;
+  };
+  b.select_path(active.all, Odds::Likely, [&] { return store_all(in_memory_order(values)); }, store_some);
+}
+
+/// Of several stores to one element, the last lane's stays.
+Value* last_active_lane(Builder& b, const Lanes& values, const Mask& active) {
+  if (values.is_uniform()) return values.value;
+  Value* lane = b.CreateXor(b.CreateBinaryIntrinsic(llvm::Intrinsic::ctlz, b.bits(active), b.getTrue()), 31);
+  return b.CreateExtractElement(b.vector(values), lane);
+}
+
+}  // namespace
+
+Lanes load(Context& context, const ir::Node& node, const Mask& active) {
+  Builder& b = context.builder;
+  Access access(context, AccessInfo::Kind::Load, node.operands, node.type, node.unit, node.id, active);
+  const bool is_uniform = access.is_uniform();
+  Value* result = b.select_path(
+      access.is_safe(), Odds::AlmostCertain,
+      [&]() -> Value* {
+        if (!is_uniform) return load_vector(b, access, active);
+        return access.tag(b.CreateAlignedLoad(access.element(), access.address(), access.alignment()));
+      },
+      [&]() -> Value* {
+        access.take_slow_path();
+        if (is_uniform) return llvm::Constant::getNullValue(access.element());
+        return b.CreateAlignedLoad(b.vector_of(access.element()), b.at(context.cursor(), offsetof(Cursor, values)),
+                                   llvm::Align(64));
+      });
+  return {node.type == Scalar::Bool ? b.to_bool(b.CreateIsNotNull(result)) : result};
+}
+
+void store(Context& context, const ir::Perform& store, const Mask& active) {
+  Builder& b = context.builder;
+  const Scalar type = store.operands[2]->type;
+  Lanes values = evaluate(context, store.operands[2], active);
+  if (type == Scalar::Bool)
+    values.value = b.CreateZExt(b.from_bool(values.value), Builder::like(values.value, b.getInt8Ty()));
+  Access access(context, AccessInfo::Kind::Store, store.operands, type, store.unit, store.site, active);
+  b.select_path(
+      access.is_safe(), Odds::AlmostCertain,
+      [&] {
+        if (access.is_uniform()) {
+          access.tag(b.CreateAlignedStore(last_active_lane(b, values, active), access.address(), access.alignment()));
+        } else if (std::abs(access.element_stride().value_or(0)) == 1) {
+          store_run(b, access, b.vector(values), active);
+        } else {
+          store_lanes(b, access, b.vector(values), active);
+        }
+        return nullptr;
+      },
+      [&] {
+        b.CreateAlignedStore(b.vector(values), b.at(context.cursor(), offsetof(Cursor, values)), llvm::Align(64));
+        access.take_slow_path();
+        return nullptr;
+      });
+}
+
+}  // namespace lanewise::cpu

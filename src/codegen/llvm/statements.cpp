@@ -1,0 +1,340 @@
+#include "codegen/llvm/statements.h"
+
+#include "codegen/llvm/expressions.h"
+#include "codegen/llvm/memory.h"
+#include "codegen/llvm/warp.h"
+#include "passes/blocks.h"
+#include "passes/lower_loops.h"
+
+namespace lanewise::cpu {
+
+using ir::Expr;
+using ir::Op;
+using ir::Statement;
+using passes::Shape;
+
+namespace {
+
+constexpr ir::Wide kMostUncheckedIterations = 1024;
+constexpr size_t kMostUnconditionalAssignments = 6;
+
+/// The iterations that can run under `statement` without a look at the cancellation flag.
+ir::Wide unchecked_iterations(const Statement& statement) {
+  ir::Wide inside = 1;
+  for_each_block(statement, [&](const ir::Block& block) {
+    for (const Statement& nested : block) inside = std::max(inside, unchecked_iterations(nested));
+  });
+  const auto* loop = statement.as<ir::For>();
+  if (loop == nullptr) return statement.as<ir::While>() ? kMostUncheckedIterations + 1 : inside;
+  return std::min(inside * passes::most_iterations(*loop), kMostUncheckedIterations + 1);
+}
+
+/// A few blends cost less than the branch around them, which data may make unpredictable.
+bool is_better_unconditional(const ir::Block& block) {
+  return block.size() <= kMostUnconditionalAssignments &&
+         std::all_of(block.begin(), block.end(), [](const Statement& statement) {
+           return statement.as<ir::Assign>() && is_cheap(statement.as<ir::Assign>()->value);
+         });
+}
+
+Expr counter_at_test(const ir::For& loop) {
+  const ir::Interval stop = loop.stop->range;
+  const ir::Interval step = loop.step->range;
+  ir::Interval range = loop.start->range;
+  if (step.high > 0) range.high = std::max(range.high, stop.high - 1 + step.high);
+  if (step.low < 0) range.low = std::min(range.low, stop.low + 1 + step.low);
+  return with_range(ir::read(loop.counter, loop.start->type), range);
+}
+
+/// Whether a lane that has failed the loop's test fails it ever after, so that no mask need be carried round.
+bool has_monotone_test(Context& context, const Statement& statement) {
+  const auto* loop = statement.as<ir::For>();
+  if (loop == nullptr) return false;
+  const Shape counter = context.divergence.shape(loop->counter);
+  return counter.kind == Shape::Kind::Affine && context.divergence.shape(loop->stop).is_uniform() &&
+         passes::whole_gang_range(counter_at_test(*loop)->range, counter.stride, context.builder.width())
+             .fits(loop->stop->type) &&
+         !passes::any_statement(
+             loop->body, [](const Statement& nested) { return passes::is_jump(nested) || nested.as<ir::Call>(); });
+}
+
+}  // namespace
+
+Expr loop_condition(const Statement& statement) {
+  const auto* loop = statement.as<ir::For>();
+  if (loop == nullptr) return statement.as<ir::While>()->condition;
+  const bool upwards = loop->step->range.low >= 0;
+  return make(Op::And, {make(Op::Ne, {loop->step, ir::constant(loop->step->type, 0)}),
+                        make(upwards ? Op::Lt : Op::Gt, {counter_at_test(*loop), loop->stop})});
+}
+
+void start_counter(Context& context, const Statement& statement, const Mask& active) {
+  if (const auto* loop = statement.as<ir::For>()) context.write(loop->counter, evaluate(context, loop->start, active));
+}
+
+void advance_counter(Context& context, const Statement& statement, const Mask& active) {
+  const auto* loop = statement.as<ir::For>();
+  if (loop == nullptr) return;
+  const Lanes next = evaluate(context, make(Op::Add, {ir::read(loop->counter, loop->step->type), loop->step}), active);
+  // LLVM widens the counter, and turns addresses into pointers that step, only if it knows this.
+  if (auto* sum = llvm::dyn_cast<llvm::BinaryOperator>(next.value);
+      sum && next.is_uniform() && is_signed(loop->step->type)) {
+    sum->setHasNoSignedWrap();
+  }
+  context.write(loop->counter, next);
+}
+
+bool may_run_long(const Statement& loop) { return unchecked_iterations(loop) > kMostUncheckedIterations; }
+
+StatementEmitter::StatementEmitter(Context& context, Mask active, BasicBlock* finished,
+                                   std::function<void(const ir::Return&, const Mask&)> on_return)
+    : context_(context),
+      b_(context.builder),
+      active_(std::move(active)),
+      finished_(finished),
+      on_return_(std::move(on_return)) {}
+
+void StatementEmitter::emit(std::span<const Statement> statements) {
+  for (const Statement& statement : statements) {
+    if (b_.is_reachable()) emit(statement);
+  }
+}
+
+void StatementEmitter::emit(const Statement& statement) {
+  if (const auto* assign = statement.as<ir::Assign>()) {
+    context_.assign(statement, assign->target, evaluate(context_, assign->value, active_), active_);
+  } else if (statement.as<ir::Perform>()) {
+    emit_perform(statement);
+  } else if (statement.as<ir::Call>()) {
+    emit_call(statement);
+  } else if (statement.as<ir::If>()) {
+    context_.divergence.paths(statement).parts ? emit_divergent_branch(statement) : emit_branch(statement);
+  } else if (passes::is_loop(statement)) {
+    emit_loop(statement);
+  } else if (const auto* scope = statement.as<ir::Scope>()) {
+    open(statement);
+    emit(scope->body);
+    leave(open_.size() - 1);
+    close();
+  } else if (const auto* exit = statement.as<ir::Return>()) {
+    emit_return(*exit);
+  } else {
+    statement.as<ir::Break>() ? leave(innermost_loop()) : go_to_latch(innermost_loop());
+  }
+}
+
+void StatementEmitter::open(const Statement& statement) {
+  Construct& construct =
+      open_.emplace_back(Construct{&statement, context_.divergence.paths(statement), active_, b_.block("exit")});
+  if (construct.paths.parts) construct.when_empty = construct.exit;
+  if (!construct.paths.leaks) return;
+  construct.survivors = b_.slot(b_.vector_type(Scalar::Bool));
+  b_.CreateStore(b_.splat(b_.getFalse()), construct.survivors);
+}
+
+void StatementEmitter::close() {
+  const Construct construct = std::move(open_.back());
+  open_.pop_back();
+  b_.resume(construct.exit);
+  active_ = construct.entered;
+  if (construct.survivors != nullptr && b_.is_reachable()) {
+    active_ = b_.enter(b_.mask_of(b_.load(construct.survivors)), next_waiting(0, finished_));
+  }
+}
+
+void StatementEmitter::gather(llvm::AllocaInst* lanes, const Mask& more) {
+  if (lanes != nullptr) b_.CreateStore(b_.either(b_.load(lanes), more.lanes()), lanes);
+}
+
+BasicBlock* StatementEmitter::next_waiting(size_t index, BasicBlock* otherwise) const {
+  for (size_t inner = open_.size(); inner > index; --inner) {
+    if (open_[inner - 1].when_empty != nullptr) return open_[inner - 1].when_empty;
+  }
+  return otherwise;
+}
+
+size_t StatementEmitter::innermost_loop() const {
+  size_t index = open_.size() - 1;
+  while (open_[index].latch == nullptr) --index;
+  return index;
+}
+
+void StatementEmitter::leave(size_t index) {
+  if (!b_.is_reachable()) return;
+  gather(open_[index].survivors, active_);
+  b_.jump(next_waiting(index, open_[index].exit));
+}
+
+void StatementEmitter::go_to_latch(size_t index) {
+  if (!b_.is_reachable()) return;
+  const Construct& loop = open_[index];
+  if (loop.paths.waits_at_latch) {
+    gather(loop.next, active_);
+  } else if (loop.next != nullptr) {
+    b_.CreateStore(active_.lanes(), loop.next);
+    b_.CreateStore(active_.all, loop.next_is_full);
+  }
+  b_.jump(next_waiting(index + 1, loop.latch));
+}
+
+void StatementEmitter::emit_return(const ir::Return& exit) {
+  uint32_t skipped = 0;
+  for (size_t index = open_.size(); index > 0; --index) {
+    if (open_[index - 1].statement->as<ir::Scope>() && skipped++ == exit.outward) return leave(index - 1);
+  }
+  if (on_return_) on_return_(exit, active_);
+  b_.jump(next_waiting(0, finished_));
+}
+
+void StatementEmitter::emit_branch(const Statement& statement) {
+  const ir::If& branch = *statement.as<ir::If>();
+  open(statement);
+  BasicBlock* otherwise = b_.block("else");
+  b_.require(evaluate(context_, branch.condition, active_).value, otherwise);
+  emit(branch.then_body);
+  leave(open_.size() - 1);
+  b_.resume(otherwise);
+  active_ = open_.back().entered;
+  emit(branch.else_body);
+  leave(open_.size() - 1);
+  close();
+}
+
+void StatementEmitter::emit_divergent_branch(const Statement& statement) {
+  const ir::If& branch = *statement.as<ir::If>();
+  const Mask entered = active_;
+  const Mask condition = test(context_, branch.condition, entered);
+  const Mask others = b_.both(entered, b_.opposite(condition));
+  const auto emit_arm = [&](const ir::Block& body, const Mask& lanes, BasicBlock* next) {
+    open_.back().when_empty = next;
+    active_ = is_better_unconditional(body) ? lanes : b_.enter(lanes, next);
+    emit(body);
+    const bool falls_through = b_.is_reachable();
+    leave(open_.size() - 1);
+    return falls_through;
+  };
+  open(statement);
+  BasicBlock* otherwise = b_.block("else");
+  const bool falls_through = emit_arm(branch.then_body, b_.both(entered, condition), otherwise);
+  b_.resume(otherwise);
+  if (falls_through) {
+    emit_arm(branch.else_body, others, open_.back().exit);
+    return close();
+  }
+  // As after `if i >= n: return`: no lane waits at the end, so the rest is straight code under a simpler mask.
+  open_.back().exit->eraseFromParent();
+  open_.pop_back();
+  active_ = b_.enter(others, next_waiting(0, finished_));
+  emit(branch.else_body);
+}
+
+void StatementEmitter::emit_loop(const Statement& statement) {
+  start_counter(context_, statement, active_);
+  open(statement);
+  const size_t index = open_.size() - 1;
+  open_[index].latch = b_.block("latch");
+  if (open_[index].paths.waits_at_latch) open_[index].when_empty = open_[index].latch;
+  if (open_[index].paths.is_masked() && !has_monotone_test(context_, statement)) {
+    b_.CreateStore(active_.lanes(), open_[index].next = b_.slot(b_.vector_type(Scalar::Bool)));
+    b_.CreateStore(active_.all, open_[index].next_is_full = b_.slot(b_.getInt1Ty()));
+  }
+  const Construct loop = open_[index];
+  const auto take_next = [&] {
+    if (loop.next == nullptr) return loop.entered;
+    Mask next = b_.mask_of(b_.load(loop.next));
+    next.all = b_.load(loop.next_is_full);
+    return next;
+  };
+
+  BasicBlock* head = b_.block("loop");
+  b_.resume(head);
+  active_ = take_next();
+  const Expr condition = loop_condition(statement);
+  if (context_.divergence.shape(condition).is_uniform()) {
+    BasicBlock* body = b_.block("body");
+    BasicBlock* failed = b_.block("failed");
+    if (is_constant(condition, 1)) {
+      b_.jump(body);
+    } else {
+      b_.branch(evaluate(context_, condition, active_).value, body, failed);
+    }
+    b_.resume(failed);
+    if (b_.is_reachable()) gather(loop.survivors, active_);
+    b_.jump(loop.exit);
+    b_.resume(body);
+  } else {
+    const Mask passed = test(context_, condition, active_);
+    if (loop.survivors != nullptr) gather(loop.survivors, b_.both(active_, b_.opposite(passed)));
+    active_ = b_.enter(b_.both(active_, passed), loop.exit);
+  }
+  if (loop.paths.waits_at_latch) b_.CreateStore(b_.splat(b_.getFalse()), loop.next);
+  for_each_block(statement, [&](const ir::Block& body) { emit(body); });
+  go_to_latch(index);
+
+  b_.resume(loop.latch);
+  if (b_.is_reachable()) {
+    if (loop.paths.waits_at_latch)
+      b_.CreateStore(b_.enter(b_.mask_of(b_.load(loop.next)), loop.exit).all, loop.next_is_full);
+    advance_counter(context_, statement, take_next());
+    if (may_run_long(statement)) context_.check_cancelled();
+    b_.jump(head);
+  }
+  close();
+}
+
+void StatementEmitter::emit_perform(const Statement& statement) {
+  const ir::Perform& perform = *statement.as<ir::Perform>();
+  Lanes result;
+  switch (effect_of(perform.op)) {
+    case ir::Effect::Write: return store(context_, perform, active_);
+    case ir::Effect::Atomic: result = update_atomically(context_, perform, active_); break;
+    case ir::Effect::Warp: result = perform_in_warp(context_, perform, active_); break;
+    case ir::Effect::Fence: {
+      const bool reaches_other_workers = perform.op == Op::FenceDevice || perform.op == Op::FenceSystem;
+      b_.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent,
+                     reaches_other_workers ? llvm::SyncScope::System : llvm::SyncScope::SingleThread);
+      return;
+    }
+    default:
+      if (perform.op == Op::Print) return emit_print(perform);
+      if (context_.plan.module.options.debug) context_.report(FaultKind::Raise, perform.site, active_);
+      return b_.jump(next_waiting(0, finished_));
+  }
+  if (perform.result) context_.assign(statement, *perform.result, result, active_);
+}
+
+void StatementEmitter::emit_print(const ir::Perform& print) {
+  llvm::Type* row = b_.vector_type(Scalar::UInt64);
+  Value* words = b_.slot(llvm::ArrayType::get(row, print.operands.size()));
+  std::vector<Scalar> types;
+  for (const Expr& operand : print.operands) {
+    Value* values = b_.vector(evaluate(context_, operand, active_));
+    values = operand->type == Scalar::Bool ? b_.CreateZExt(values, row) : b_.CreateBitCast(values, row);
+    b_.CreateAlignedStore(values, b_.CreateConstGEP1_64(row, words, types.size()), llvm::Align(8));
+    types.push_back(operand->type);
+  }
+  b_.call_host("print_lanes", b_.getVoidTy(),
+               {context_.cursor(), b_.getInt32(print.site), b_.bits(active_), words,
+                b_.constant_data(types.data(), types.size()), b_.getInt32(types.size())});
+}
+
+void StatementEmitter::emit_call(const Statement& statement) {
+  const ir::Call& call = *statement.as<ir::Call>();
+  const size_t slots = std::max(call.arguments.size(), call.results.size());
+  Value* passed = b_.slot(llvm::ArrayType::get(b_.getInt8Ty(), slots * kCallSlotBytes));
+  int64_t offset = 0;
+  for (const Expr& argument : call.arguments) {
+    b_.CreateAlignedStore(b_.vector(evaluate(context_, argument, active_)), b_.at(passed, offset), llvm::Align(1));
+    offset += kCallSlotBytes;
+  }
+  Value* returned = b_.CreateCall(context_.plan.functions[call.callee], {context_.cursor(), b_.bits(active_), passed});
+  active_ = b_.enter(b_.mask_of_bits(returned), next_waiting(0, finished_));
+  offset = 0;
+  for (const ir::VariableId result : call.results) {
+    llvm::Type* type = b_.vector_type(context_.function.variables[result].type);
+    context_.assign(statement, result, {b_.CreateAlignedLoad(type, b_.at(passed, offset), llvm::Align(1))}, active_);
+    offset += kCallSlotBytes;
+  }
+}
+
+}  // namespace lanewise::cpu
