@@ -64,6 +64,9 @@ class Device {
   runtime::DeviceState* state_;
 };
 
+/// Of the library, such as "1.2.0".
+std::string_view version();
+
 std::vector<Device> devices();
 
 struct MissingBackend {

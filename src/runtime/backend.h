@@ -85,6 +85,8 @@ class Listener {
   virtual void on_fault(const Fault& fault) noexcept = 0;
   /// Whole lines, with their ends.
   virtual void on_print(std::string_view text) noexcept = 0;
+  /// Work failed for a reason that no line of a kernel explains.
+  virtual void on_failure(std::string_view /*message*/) noexcept {}
 };
 
 /// One axis of a strided transfer. Strides count bytes and may be negative; a source's may be 0.

@@ -1,0 +1,46 @@
+// The Python arguments of one launch, read into words and types.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <span>
+#include <vector>
+
+#include "interop.h"
+#include "runtime/arguments.h"
+#include "type_code.h"
+
+namespace lanewise::bindings {
+
+/// Our arrays, NumPy's, numbers and plain tuples of them cost no allocation and no call into Python.
+class Call {
+ public:
+  /// `queue` is null for the default one.
+  explicit Call(const Queue* queue) : queue_(queue) {}
+
+  /// `value` must outlive this. Throws `Error`, with the reason, if a kernel cannot take it.
+  void add(PyObject* value, int depth = 0);
+
+  std::span<const TypeCode> codes() const { return codes_; }
+  runtime::Arguments& arguments() { return arguments_; }
+  /// Other libraries' arrays among the arguments.
+  std::span<const Imported> imported() const { return imported_; }
+
+  /// Converts the numbers so far: `wanted` has a type for each code that is a number's.
+  void convert_numbers(std::span<const Scalar> wanted);
+
+ private:
+  void add_number(const Number& number);
+  void add_integer(PyObject* value);
+  void add_numpy(PyObject* value);
+  void add_array(const Array& array, TypeCode code);
+  void add_unusual(nanobind::handle value, int depth);
+
+  const Queue* queue_;
+  runtime::SmallVector<TypeCode, 32> codes_;
+  runtime::Arguments arguments_;
+  std::vector<Imported> imported_;
+  std::vector<nanobind::object> held_;
+};
+
+}  // namespace lanewise::bindings

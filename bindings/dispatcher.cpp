@@ -1,0 +1,144 @@
+#include "dispatcher.h"
+
+#include <nanobind/stl/string.h>
+
+#include <cstring>
+
+#include "signatures.h"
+#include "support/text.h"
+
+namespace lanewise::bindings {
+namespace {
+
+namespace nb = nanobind;
+
+bool same(std::span<const TypeCode> a, std::span<const TypeCode> b) {
+  return a.size() == b.size() && (a.empty() || std::memcmp(a.data(), b.data(), a.size_bytes()) == 0);
+}
+
+std::string describe(std::span<const Type> types) {
+  return cat('(', join(types, ", ", [](const Type& type) { return to_string(type); }), ')');
+}
+
+template <class Value>
+Value option(nb::handle options, const char* name, Value fallback) {
+  const nb::object value = options.attr("get")(name);
+  return value.is_none() ? fallback : nb::cast<Value>(value);
+}
+
+void read_options(nb::handle options, ir::Options& compiled, KernelOptions& kept) {
+  compiled.lineinfo = option(options, "lineinfo", false);
+  compiled.max_registers = option(options, "max_registers", 0);
+  const auto bounds = option(options, "launch_bounds", nb::tuple());
+  compiled.max_threads = bounds.size() > 0 ? nb::cast<int>(bounds[0]) : 0;
+  compiled.min_blocks = bounds.size() > 1 ? nb::cast<int>(bounds[1]) : 0;
+  kept.max_shared_bytes = std::max(option(options, "max_shared_bytes", int64_t{0}), kDefaultSharedBytes);
+  kept.use_disk_cache = option(options, "cache", true);
+}
+
+}  // namespace
+
+Overload::Overload(std::vector<Type> argument_types, Lowered lowered, KernelOptions options)
+    : types(std::move(argument_types)),
+      kernel(std::move(lowered.module), options),
+      exceptions(kernel.module(), std::move(lowered.exceptions)),
+      captured_arrays(std::move(lowered.captured_arrays)) {
+  Call call(nullptr);
+  for (const nb::object& array : captured_arrays) call.add(array.ptr());
+  captured_codes.assign(call.codes().begin(), call.codes().end());
+}
+
+Dispatcher* Dispatcher::of(nb::handle self) { return nb::inst_ready(self) ? nb::inst_ptr<Dispatcher>(self) : nullptr; }
+
+const Dispatcher::Declaration& Dispatcher::declaration(nb::handle self) {
+  if (declaration_) [[likely]] {
+    return *declaration_;
+  }
+  Declaration declared{nb::cast<std::string>(self.attr("__name__"))};
+  if (option(self.attr("options"), "device", false)) {
+    throw LaunchError(
+        cat(declared.name, " is a device function, which cannot be launched\nhelp: call it from a kernel"));
+  }
+  const nb::object function = self.attr("py_func");
+  const nb::object code = function.attr("__code__");
+  for (size_t i = 0, count = nb::cast<size_t>(code.attr("co_argcount")); i < count; ++i) {
+    declared.parameters.push_back(nb::cast<std::string>(code.attr("co_varnames")[i]));
+  }
+  if (const nb::object defaults = function.attr("__defaults__"); !defaults.is_none()) {
+    for (const nb::handle value : defaults) declared.defaults.push_back(nb::borrow(value));
+  }
+  declared.takes_any_number = (nb::cast<int>(code.attr("co_flags")) & CO_VARARGS) != 0;
+  for (const nb::handle written : self.attr("signatures")) declared.signatures.push_back(signature_of(written));
+  // Another thread may have got here first, while this one ran Python code.
+  if (!declaration_) declaration_ = std::move(declared);
+  return *declaration_;
+}
+
+void Dispatcher::read(const Declaration& declared, std::span<PyObject* const> values, Call& call) {
+  const size_t most = declared.parameters.size();
+  const size_t fewest = most - std::min(most, declared.defaults.size());
+  if (values.size() < fewest || (values.size() > most && !declared.takes_any_number)) {
+    throw LaunchError(cat("kernel ", declared.name, '(', join(declared.parameters, ", "), ") takes ",
+                          fewest == most ? "" : cat(fewest, " to "), most, most == 1 ? " argument" : " arguments",
+                          ", but got ", values.size()));
+  }
+  for (size_t i = 0; i < std::max(values.size(), most); ++i) {
+    try {
+      call.add(i < values.size() ? values[i] : declared.defaults[i - fewest].ptr());
+    } catch (const DeviceError&) {
+      throw;
+    } catch (const Error& error) {
+      const std::string parameter = i < most ? cat('`', declared.parameters[i], '`') : cat(i + 1);
+      throw LaunchError(cat("argument ", parameter, " of kernel ", declared.name, ": ", error.what()));
+    }
+  }
+}
+
+Overload& Dispatcher::resolve(nb::handle self, std::span<PyObject* const> values, Call& call) {
+  read(declaration(self), values, call);
+  const auto known =
+      std::find_if(routes_.begin(), routes_.end(), [&](const auto& route) { return same(route->codes, call.codes()); });
+  const Route& route = known != routes_.end() ? **known : add_route(self, call.codes());
+  if (route.conversions) call.convert_numbers(*route.conversions);
+
+  Overload& overload = *route.overload;
+  for (const nb::object& array : overload.captured_arrays) call.add(array.ptr());
+  if (!same(overload.captured_codes, call.codes().subspan(route.codes.size()))) {
+    throw LaunchError(
+        cat("an array that kernel ", overload.kernel.name(), " captured has since changed its type or layout"));
+  }
+  return overload;
+}
+
+const Dispatcher::Route& Dispatcher::add_route(nb::handle self, std::span<const TypeCode> codes) {
+  const Declaration& declared = declaration(self);
+  Route route{{codes.begin(), codes.end()}};
+  const std::vector<Type> given = types_of(codes);
+  if (declared.signatures.empty()) {
+    route.overload = &overload_for(self, given);
+  } else if (std::optional<Match> match = best_match(declared.signatures, codes)) {
+    route.overload = &overload_for(self, match->types);
+    route.conversions = std::move(match->numbers);
+  } else {
+    const auto show = [](const Signature& signature) { return describe(signature.parameters); };
+    throw LaunchError(cat("No matching definition for argument types ", describe(given), ": kernel ", declared.name,
+                          " is declared for ", join(declared.signatures, " and ", show)));
+  }
+  return *routes_.emplace_back(std::make_unique<Route>(std::move(route)));
+}
+
+Overload& Dispatcher::overload_for(nb::handle self, const std::vector<Type>& types) {
+  const auto find = [&] {
+    return std::find_if(overloads_.begin(), overloads_.end(), [&](const auto& known) { return known->types == types; });
+  };
+  if (const auto known = find(); known != overloads_.end()) return **known;
+
+  Lowered lowered = lower_kernel(self, types);
+  KernelOptions options;
+  read_options(self.attr("options"), lowered.module.options, options);
+  auto overload = std::make_unique<Overload>(types, std::move(lowered), options);
+  if (const auto known = find(); known != overloads_.end()) return **known;
+  return *overloads_.emplace_back(std::move(overload));
+}
+
+}  // namespace lanewise::bindings

@@ -1,0 +1,72 @@
+// From a Python kernel and the arguments of a call to the typed kernel that takes them.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "call.h"
+#include "errors.h"
+#include "lowering.h"
+
+namespace lanewise::bindings {
+
+/// A kernel, typed for one list of arguments. Its captured values froze then.
+struct Overload {
+  Overload(std::vector<Type> argument_types, Lowered lowered, KernelOptions options);
+
+  std::vector<Type> types;
+  Kernel kernel;
+  KernelExceptions exceptions;
+  std::vector<nanobind::object> captured_arrays;
+  std::vector<TypeCode> captured_codes;
+};
+
+/// The C++ side of `lanewise.Kernel`. Each `self` is the Python object that holds it. The GIL guards it, and nothing is
+/// ever removed from it, so what it returns stays valid while a launch waits.
+class Dispatcher {
+ public:
+  Dispatcher() = default;
+  Dispatcher(const Dispatcher&) = delete;
+  Dispatcher& operator=(const Dispatcher&) = delete;
+
+  /// Null unless `self` is an initialised one.
+  static Dispatcher* of(nanobind::handle self);
+
+  /// Reads `values` into `call`, with defaults, conversions and captured arrays. Throws `LaunchError` if they do not
+  /// fit.
+  Overload& resolve(nanobind::handle self, std::span<PyObject* const> values, Call& call);
+  Overload& overload_for(nanobind::handle self, const std::vector<Type>& types);
+  const std::vector<std::unique_ptr<Overload>>& overloads() const { return overloads_; }
+
+ private:
+  /// What `self` says of itself.
+  struct Declaration {
+    std::string name;
+    std::vector<std::string> parameters;
+    std::vector<nanobind::object> defaults;  ///< Of the last parameters.
+    bool takes_any_number = false;
+    std::vector<Signature> signatures;
+  };
+
+  /// Where arguments of one list of types go.
+  struct Route {
+    std::vector<TypeCode> codes;
+    Overload* overload;
+    std::optional<std::vector<Scalar>> conversions;
+  };
+
+  const Declaration& declaration(nanobind::handle self);
+  static void read(const Declaration& declared, std::span<PyObject* const> values, Call& call);
+  const Route& add_route(nanobind::handle self, std::span<const TypeCode> codes);
+
+  std::optional<Declaration> declaration_;
+  std::vector<std::unique_ptr<Route>> routes_;
+  std::vector<std::unique_ptr<Overload>> overloads_;
+};
+
+}  // namespace lanewise::bindings

@@ -1,0 +1,127 @@
+#include "errors.h"
+
+#include <new>
+#include <stdexcept>
+#include <unordered_map>
+
+#include "bindings.h"
+#include "lanewise/kernel.h"
+#include "support/text.h"
+
+namespace lanewise::bindings {
+namespace {
+
+namespace nb = nanobind;
+
+struct Classes {
+  nb::handle error, compile_error, launch_error, device_error, stray_access_warning;
+} classes;
+
+auto& kernel_exceptions() {
+  static auto& table = *new std::unordered_map<const ir::Module*, std::vector<nb::object>>;
+  return table;
+}
+
+nb::handle add_class(nb::module_& module, const char* name, const char* doc, nb::handle bases) {
+  PyObject* type = PyErr_NewExceptionWithDoc(cat("lanewise.", name).c_str(), doc, bases.ptr(), nullptr);
+  if (type == nullptr) throw nb::python_error();
+  module.attr(name) = nb::handle(type);
+  return type;
+}
+
+void set_error(nb::handle type, const char* message) { PyErr_SetObject(type.ptr(), decode(message).ptr()); }
+
+void set_error(const CompileError& error) {
+  const nb::object instance = classes.compile_error(decode(error.what()));
+  instance.attr("file") = decode(error.file());
+  instance.attr("line") = error.line();
+  PyErr_SetObject(classes.compile_error.ptr(), instance.ptr());
+}
+
+void set_error(const KernelError& error) {
+  const auto found = kernel_exceptions().find(&error.module());
+  if (found == kernel_exceptions().end() || error.exception() >= found->second.size()) {
+    return set_error(classes.device_error, error.what());
+  }
+  const nb::object written = found->second[error.exception()];
+  const nb::object type = written[0];
+  const auto given = nb::cast<nb::tuple>(written[1]);
+
+  // The report, which quotes the message, takes the message's place. A class that wants other arguments gets a note.
+  nb::list reported;
+  reported.append(decode(error.what()));
+  for (size_t i = given.size() > 0 && nb::isinstance<nb::str>(given[0]) ? 1 : 0; i < given.size(); ++i) {
+    reported.append(given[i]);
+  }
+  nb::object instance;
+  try {
+    instance = type(*reported);
+  } catch (const nb::python_error&) {
+    instance = type(*given);
+    instance.attr("add_note")(reported[0]);
+  }
+  PyErr_SetObject(type.ptr(), instance.ptr());
+}
+
+void translate(const std::exception_ptr& exception, void* /*payload*/) {
+  try {
+    std::rethrow_exception(exception);
+  } catch (const CompileError& error) {
+    set_error(error);
+  } catch (const LaunchError& error) {
+    set_error(classes.launch_error, error.what());
+  } catch (const KernelError& error) {
+    set_error(error);
+  } catch (const DeviceError& error) {
+    set_error(classes.device_error, error.what());
+  } catch (const Error& error) {
+    set_error(classes.error, error.what());
+  }
+}
+
+/// A function that throws the exception being handled, so that nanobind's translators get to see it.
+nb::handle rethrower;
+
+}  // namespace
+
+KernelExceptions::KernelExceptions(const ir::Module& module, std::vector<nb::object> exceptions) : module_(module) {
+  kernel_exceptions()[&module] = std::move(exceptions);
+}
+
+KernelExceptions::~KernelExceptions() { const auto released = kernel_exceptions().extract(&module_); }
+
+void set_python_error() noexcept { PyObject_CallNoArgs(rethrower.ptr()); }
+
+nb::handle stray_access_warning() { return classes.stray_access_warning; }
+
+nb::str decode(std::string_view text) {
+  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace");
+  if (decoded == nullptr) throw nb::python_error();
+  return nb::steal<nb::str>(decoded);
+}
+
+std::string type_name_of(nb::handle value) { return nb::str(value.type().attr("__name__")).c_str(); }
+
+std::string brief_repr(nb::handle value) {
+  return nb::str(nb::module_::import_("reprlib").attr("repr")(value)).c_str();
+}
+
+void bind_errors(nb::module_& module) {
+  classes.error = add_class(module, "Error", "The base of lanewise's errors.", PyExc_Exception);
+  classes.compile_error =
+      add_class(module, "CompileError", "A kernel is not valid in the language. See `file` and `line`.", classes.error);
+  classes.compile_error.attr("file") = "";
+  classes.compile_error.attr("line") = 0;
+  // numba raises one of these two for a bad launch, and programs written for it catch them.
+  classes.launch_error =
+      add_class(module, "LaunchError", "A launch was refused before it changed any data.",
+                nb::make_tuple(classes.error, nb::handle(PyExc_TypeError), nb::handle(PyExc_ValueError)));
+  classes.device_error =
+      add_class(module, "DeviceError", "A device is missing, or failed while it worked.", classes.error);
+  classes.stray_access_warning = add_class(
+      module, "StrayAccessWarning", "A kernel on the CPU read outside an array, and got 0.", PyExc_RuntimeWarning);
+  nb::register_exception_translator(translate);
+  rethrower = nb::cpp_function([] { throw; }).release();
+}
+
+}  // namespace lanewise::bindings

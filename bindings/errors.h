@@ -1,0 +1,39 @@
+// From C++ exceptions to Python's.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/module.h"
+
+namespace lanewise::bindings {
+
+/// While it lives, a `KernelError` of `module` is raised as the exception that the kernel named.
+class KernelExceptions {
+ public:
+  /// Each is a tuple of a class and its arguments.
+  KernelExceptions(const ir::Module& module, std::vector<nanobind::object> exceptions);
+  KernelExceptions(const KernelExceptions&) = delete;
+  KernelExceptions& operator=(const KernelExceptions&) = delete;
+  ~KernelExceptions();
+
+ private:
+  const ir::Module& module_;
+};
+
+/// Makes the exception that is being handled Python's current one, in slots that nanobind does not wrap.
+void set_python_error() noexcept;
+
+nanobind::handle stray_access_warning();
+
+/// Text that may hold bytes which are not UTF-8, as file names do.
+nanobind::str decode(std::string_view text);
+/// The name of `value`'s class.
+std::string type_name_of(nanobind::handle value);
+/// `repr(value)`, cut short.
+std::string brief_repr(nanobind::handle value);
+
+}  // namespace lanewise::bindings

@@ -1,0 +1,23 @@
+#include <nanobind/stl/string_view.h>
+
+#include "bindings.h"
+#include "lanewise/device.h"
+#include "lowering.h"
+#include "numpy.h"
+
+NB_MODULE(_core, module) {
+  using namespace lanewise::bindings;
+  // Kernels and arrays in module globals commonly outlive the extension's own teardown.
+  nanobind::set_leak_warnings(false);
+  module.attr("__version__") = lanewise::version();
+  import_numpy();
+  bind_errors(module);
+  bind_host(module);
+  bind_devices(module);
+  bind_queues(module);
+  bind_arrays(module);
+  bind_host_arrays(module);
+  bind_launcher(module);
+  bind_dispatcher(module);
+  bind_language(module);
+}

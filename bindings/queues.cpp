@@ -1,0 +1,163 @@
+#include "queues.h"
+
+#include <nanobind/operators.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "arrays.h"
+#include "bindings.h"
+#include "dtypes.h"
+#include "errors.h"
+#include "lanewise/timer.h"
+#include "launcher.h"
+#include "numpy.h"
+#include "runtime/copy.h"
+#include "runtime/queue_state.h"
+#include "support/text.h"
+
+namespace lanewise::bindings {
+namespace {
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+std::vector<Event> events_of(nb::handle depends) {
+  if (depends.is_none()) return {};
+  if (nb::isinstance<Event>(depends)) return {nb::cast<Event>(depends)};
+  std::vector<Event> events;
+  for (const nb::handle event : depends) {
+    if (!nb::isinstance<Event>(event)) {
+      throw nb::type_error(cat("`depends` must hold events, but holds ", brief_repr(event)).c_str());
+    }
+    events.push_back(nb::cast<Event>(event));
+  }
+  return events;
+}
+
+Queue make_queue(nb::handle device, const std::string& kind, std::optional<uintptr_t> handle) {
+  if (handle) return Queue::adopt(device_of(device), *handle);
+  if (kind == "independent") return Queue(device_of(device));
+  if (kind == "linked") return Queue::linked(device_of(device));
+  if (kind == "default") return device_of(device).default_queue();
+  throw nb::value_error(cat("a queue's kind is 'independent', 'linked' or 'default', not '", kind, '\'').c_str());
+}
+
+Event copy(const Queue& queue, nb::handle target, nb::handle source, nb::handle depends) {
+  const Array to = existing_array(target, queue);
+  const Array from = any_array(source, queue);
+  check_same_element(to, from);
+  return queue.copy(to, from, events_of(depends));
+}
+
+void bind_events(nb::module_& module) {
+  nb::class_<Event>(module, "Event",
+                    "The end of a piece of queued work. Its times are on the clock of `time.monotonic_ns`.")
+      .def("wait", &Event::wait, "Wait for the work, and raise an error that its queue has met.")
+      .def_prop_ro("done", &Event::done)
+      .def_prop_ro("submit_ns", &Event::submit_ns)
+      .def_prop_ro("start_ns", &Event::start_ns, "Reading it waits for the work.")
+      .def_prop_ro("end_ns", &Event::end_ns, "Reading it waits for the work.")
+      .def("nanoseconds_since", &Event::nanoseconds_since, "earlier"_a,
+           "From the end of `earlier` to the end of this, on the device's own clock. Waits for both.")
+      .def_prop_ro("handle", &Event::native_handle);
+}
+
+/// `with timer(queue):`
+struct PythonTimer {
+  Timer timer;
+  std::optional<Queue> next_queue;
+};
+
+void bind_timers(nb::module_& module) {
+  nb::class_<Lap>(module, "Lap", "The seconds of one timed block. It unpacks as `host, device`.")
+      .def_prop_ro("host", &Lap::host_seconds)
+      .def_prop_ro("device", &Lap::device_seconds, "Reading it waits for the block's work.")
+      .def("__iter__",
+           [](const Lap& self) { return nb::iter(nb::make_tuple(self.host_seconds(), self.device_seconds())); });
+
+  nb::class_<PythonTimer>(module, "Timer", "Host and device time for `with timer(queue):` blocks, which do not wait.")
+      .def(nb::init<>())
+      .def(
+          "__call__",
+          [](nb::handle_t<PythonTimer> self, nb::handle queue) {
+            nb::cast<PythonTimer&>(self).next_queue = queue_of(queue);
+            return nb::borrow(self);
+          },
+          "queue"_a = nb::none())
+      .def("__enter__",
+           [](nb::handle_t<PythonTimer> self) {
+             auto& [timer, next_queue] = nb::cast<PythonTimer&>(self);
+             const std::optional<Queue> queue = std::exchange(next_queue, std::nullopt);
+             timer.start(queue ? *queue : Device().default_queue());
+             return nb::borrow(self);
+           })
+      .def("__exit__", [](PythonTimer& self, const nb::args& /*error*/) { self.timer.stop(); })
+      .def_prop_ro(
+          "host", [](const PythonTimer& self) { return self.timer.last().host_seconds(); },
+          "Seconds, for the last block.")
+      .def_prop_ro(
+          "device", [](const PythonTimer& self) { return Lap(self.timer.last()).device_seconds(); },
+          "Seconds, for the last block. Reading it waits.")
+      .def_prop_ro("laps", [](const PythonTimer& self) { return std::vector(self.timer.laps()); });
+}
+
+}  // namespace
+
+std::optional<Queue> queue_of(nb::handle stream) {
+  if (stream.is_none() || (PyLong_CheckExact(stream.ptr()) && PyObject_Not(stream.ptr()) == 1)) return std::nullopt;
+  if (nb::isinstance<Queue>(stream)) return nb::cast<Queue>(stream);
+  if (nb::hasattr(stream, "__cuda_stream__")) {
+    const Device current;
+    const auto handle = nb::cast<uintptr_t>(stream.attr("__cuda_stream__")()[1]);
+    return Queue::adopt(current.info().backend == "cuda" ? current : Device("cuda"), handle);
+  }
+  throw nb::type_error(cat("expected a stream or a queue, or 0 for the default, but got ", brief_repr(stream)).c_str());
+}
+
+void bind_queues(nb::module_& module) {
+  bind_events(module);
+  nb::class_<Queue>(module, "Queue", "Work that runs in order, asynchronously.", nb::is_weak_referenceable())
+      .def(
+          "__init__",
+          [](Queue* self, nb::handle device, const std::string& kind, std::optional<uintptr_t> handle) {
+            new (self) Queue(make_queue(device, kind, handle));
+          },
+          "device"_a = nb::none(), nb::kw_only(), "kind"_a = "independent", "handle"_a = nb::none(),
+          "A linked queue is ordered with the default queue, like `cuda.stream()`; `handle` borrows a native stream.")
+      .def_prop_ro("device", &Queue::device)
+      .def_prop_ro("handle", &Queue::native_handle)
+      .def_prop_ro("done", &Queue::done)
+      .def("wait", &Queue::wait, "Wait for the work so far, and raise the first error that it met.")
+      .def(
+          "submit",
+          [](const Queue& self, nb::handle launcher, const nb::args& arguments, nb::handle depends) {
+            return submit(self, launcher, arguments, events_of(depends));
+          },
+          "launcher"_a, "arguments"_a, "depends"_a = nb::none(),
+          "Queue `kernel[blocks, threads]` with these arguments, and return at once.")
+      .def("copy", copy, "target"_a, "source"_a, "depends"_a = nb::none(),
+           "Queue a copy. A source in ordinary host memory has been read when this returns.")
+      .def(
+          "barrier", [](const Queue& self, nb::handle depends) { return self.barrier(events_of(depends)); },
+          "depends"_a = nb::none(), "An event for this point of the queue. Later work also waits for `depends`.")
+      .def(
+          "to_device",
+          [](nb::handle_t<Queue> self, nb::handle array) {
+            const auto queue = nb::cast<Queue>(self);
+            return DeviceArray(queue.to_device(any_array(array, queue)), self);
+          },
+          "array"_a, "A copy of `array` on the queue's device.")
+      .def(
+          "empty",
+          [](nb::handle_t<Queue> self, nb::handle shape, nb::handle dtype, const std::string& order) {
+            return DeviceArray(nb::cast<Queue>(self).empty(dtype_of(dtype), extents_of(shape), order_of(order)), self);
+          },
+          "shape"_a, "dtype"_a = nb::none(), "order"_a = "C", "An uninitialised array on the queue's device.")
+      .def(nb::self == nb::self)  // NOLINT(misc-redundant-expression)
+      .def("__hash__", [](const Queue& self) { return reinterpret_cast<intptr_t>(&self.state()); })
+      .def("__repr__", [](const Queue& self) { return cat("<Queue on ", self.device().filter(), '>'); });
+  bind_timers(module);
+}
+
+}  // namespace lanewise::bindings

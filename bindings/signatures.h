@@ -1,0 +1,21 @@
+// Choosing among the signatures that a kernel declares.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "lowering.h"
+#include "type_code.h"
+
+namespace lanewise::bindings {
+
+struct Match {
+  std::vector<Type> types;      ///< What the kernel is typed for.
+  std::vector<Scalar> numbers;  ///< The type that each number among the arguments must be converted to.
+};
+
+/// The declared signature that takes arguments with `codes` at the least cost in conversions, the first if several do.
+std::optional<Match> best_match(std::span<const Signature> declared, std::span<const TypeCode> codes);
+
+}  // namespace lanewise::bindings

@@ -1,0 +1,61 @@
+// Queues of work for a device.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "lanewise/device.h"
+#include "lanewise/event.h"
+#include "lanewise/geometry.h"
+
+namespace lanewise {
+
+class Argument;
+class Array;
+class Kernel;
+struct LaunchShape;
+namespace runtime {
+class QueueState;
+}
+
+/// A cheap handle to work that runs in order, asynchronously. The work goes on, and keeps its arrays alive, even if
+/// every handle is dropped.
+class Queue {
+ public:
+  /// A new queue, ordered with no other.
+  explicit Queue(Device device = {});
+  /// A new queue whose work waits for earlier work on the default queue, and the other way round.
+  static Queue linked(Device device = {});
+  /// Borrows another library's stream, such as a `CUstream`.
+  static Queue adopt(Device device, uintptr_t native_handle);
+  explicit Queue(std::shared_ptr<runtime::QueueState> state) : state_(std::move(state)) {}
+
+  /// Returns at once. Throws `LaunchError`, and changes nothing, if the launch is not valid.
+  Event submit(const Kernel& kernel, const LaunchShape& shape, const std::vector<Argument>& arguments,
+               const std::vector<Event>& depends = {}) const;
+  /// `source` has the element type of `target`, and a shape that broadcasts to it. If it is ordinary host memory, it
+  /// has been read when this returns.
+  Event copy(const Array& target, const Array& source, const std::vector<Event>& depends = {}) const;
+  /// An event for this point of the queue. Later work also waits for `depends`, which may be of any device.
+  Event barrier(const std::vector<Event>& depends = {}) const;
+
+  Array empty(DType element, Extents shape, Order order = Order::C) const;
+  /// A copy with no gaps, in Fortran order if `source` is.
+  Array to_device(const Array& source) const;
+
+  /// Throws the first error that the work met, unless another wait already has.
+  void wait() const;
+  bool done() const;
+
+  Device device() const;
+  /// A `CUstream`, say; 0 on the CPU.
+  uintptr_t native_handle() const;
+  runtime::QueueState& state() const { return *state_; }
+  bool operator==(const Queue&) const = default;
+
+ private:
+  std::shared_ptr<runtime::QueueState> state_;
+};
+
+}  // namespace lanewise

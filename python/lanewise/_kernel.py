@@ -1,0 +1,192 @@
+"""Kernels and device functions, and the decorators that make them."""
+
+from __future__ import annotations
+
+import functools
+import operator
+import sys
+import types
+from collections.abc import Callable
+from typing import Any, NoReturn, Self, TypeVar, overload
+
+from lanewise import _core
+
+Function = Callable[..., Any]
+Fact = TypeVar("Fact")
+
+_OPTIONS = frozenset(
+    {"cache", "debug", "device", "fastmath", "forceinline", "inline", "launch_bounds", "lineinfo"}
+    | {"max_registers", "max_shared_bytes"}
+    # These only tune numba's compiler, and change no result.
+    | {"lto", "opt", "shared_memory_carveout"}
+)
+_UNSUPPORTED_OPTIONS = frozenset({"boundscheck", "extensions", "link"})
+_FORALL_THREADS = 256
+
+
+class Kernel(_core.Dispatcher):
+    """A function that runs on a device: a kernel, launched as `kernel[blocks, threads](...)`, or a device function."""
+
+    __name__: str
+    __qualname__: str
+
+    def __init__(self, function: Function, signatures: Any = None, **options: Any) -> None:
+        super().__init__()
+        function = getattr(function, "py_func", function)
+        if not isinstance(function, types.FunctionType):
+            raise TypeError(f"a kernel is made from a Python function, not from {type(function).__name__}")
+        functools.update_wrapper(self, function)
+        self.py_func: Function = function
+        self.options = _checked_options(options)
+        if not isinstance(signatures, list):
+            signatures = [] if signatures is None else [signatures]
+        self.signatures: list[Any] = list(signatures)
+        self.specialized = False
+        if not self.options.get("device"):
+            for signature in self.signatures:
+                self.compile(signature)
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> NoReturn:
+        name = self.__name__
+        if self.options.get("device"):
+            raise _core.LaunchError(f"{name} is a device function, which only kernels can call")
+        raise _core.LaunchError(
+            f"kernel {name} was called with no launch configuration\nhelp: write {name}[blocks, threads](...)"
+        )
+
+    def __repr__(self) -> str:
+        return f"<{'device function' if self.options.get('device') else 'kernel'} {self.__qualname__}>"
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        found: Any = sys.modules.get(self.__module__)
+        for name in self.__qualname__.split("."):
+            found = getattr(found, name, None)
+        if found is self:
+            return self.__qualname__
+        return functools.partial(type(self), **self.options), (self.py_func, self.signatures)
+
+    def configure(self, griddim: Any, blockdim: Any, stream: Any = 0, sharedmem: int = 0) -> _core.Launcher:
+        return self[griddim, blockdim, stream, sharedmem]
+
+    def forall(self, ntasks: int, tpb: int = 0, stream: Any = 0, sharedmem: int = 0) -> Callable[..., None]:
+        """A launcher with at least `ntasks` threads along x, in blocks of `tpb`. With no tasks it does nothing."""
+        if ntasks < 0:
+            raise _core.LaunchError(f"forall needs a number of tasks that is not negative, but got {ntasks}")
+        if ntasks == 0:
+            return lambda *_arguments: None
+        threads = tpb or min((_FORALL_THREADS, *self.options.get("launch_bounds", ())[:1]))
+        return self[(ntasks + threads - 1) // threads, threads, stream, sharedmem]
+
+    def compile(self, sig: Any) -> _core.Overload:
+        """Type the kernel for a signature now, so that its errors show."""
+        return self._overload_for_signature(sig)
+
+    def specialize(self, *arguments: Any) -> Self:
+        """A copy of this kernel that is typed for these arguments."""
+        twin = type(self)(self.py_func, self.signatures, **self.options)
+        twin._overload_for_arguments(*arguments)
+        twin.specialized = True
+        return twin
+
+    @property
+    def targetoptions(self) -> dict[str, Any]:
+        return self.options
+
+    @property
+    def overloads(self) -> _Overloads:
+        """The kernel for each list of argument types that it has been typed for."""
+        return _Overloads(self)
+
+    def inspect_asm(self, signature: Any = None) -> str | dict[tuple[str, ...], str]:
+        """The PTX."""
+        return self._for_each(signature, lambda typed: typed.source("ptx"))
+
+    def inspect_llvm(self, signature: Any = None) -> str | dict[tuple[str, ...], str]:
+        """The LLVM IR for the CPU."""
+        return self._for_each(signature, lambda typed: typed.source("llvm"))
+
+    def inspect_types(self, file: Any = None) -> None:
+        """Print the typed IR."""
+        for typed in self._overloads():
+            print(typed.source("ir"), file=file)
+
+    def get_regs_per_thread(self, signature: Any = None) -> int | dict[tuple[str, ...], int]:
+        return self._for_each(signature, operator.attrgetter("registers_per_thread"))
+
+    def get_shared_mem_per_block(self, signature: Any = None) -> int | dict[tuple[str, ...], int]:
+        return self._for_each(signature, operator.attrgetter("shared_bytes"))
+
+    def get_local_mem_per_thread(self, signature: Any = None) -> int | dict[tuple[str, ...], int]:
+        return self._for_each(signature, operator.attrgetter("local_bytes"))
+
+    def get_const_mem_size(self, signature: Any = None) -> int | dict[tuple[str, ...], int]:
+        return self._for_each(signature, operator.attrgetter("constant_bytes"))
+
+    def get_max_threads_per_block(self, signature: Any = None) -> int | dict[tuple[str, ...], int]:
+        return self._for_each(signature, operator.attrgetter("max_threads_per_block"))
+
+    def _for_each(self, signature: Any, fact: Callable[[_core.Overload], Fact]) -> Fact | dict[tuple[str, ...], Fact]:
+        if signature is not None:
+            return fact(self.overloads[signature])
+        if self.specialized:
+            return fact(self._overloads()[0])
+        return {typed.signature: fact(typed) for typed in self._overloads()}
+
+
+class _Overloads(dict[tuple[str, ...], _core.Overload]):
+    """Keyed by the names of the types, and also found by a signature in any other spelling."""
+
+    def __init__(self, kernel: Kernel) -> None:
+        super().__init__((typed.signature, typed) for typed in kernel._overloads())
+        self._kernel = kernel
+
+    def __missing__(self, signature: Any) -> _core.Overload:
+        return self._kernel.compile(signature)
+
+
+def _checked_options(options: dict[str, Any]) -> dict[str, Any]:
+    checked: dict[str, Any] = {}
+    for name, value in options.items():
+        if name not in _OPTIONS | _UNSUPPORTED_OPTIONS:
+            raise TypeError(f"there is no option {name!r}: expected one of {', '.join(sorted(_OPTIONS))}")
+        if name in _UNSUPPORTED_OPTIONS:
+            if value:
+                raise _core.Error(f"the option {name!r} is not supported")
+        elif value is None:
+            continue
+        elif name == "launch_bounds":
+            checked[name] = tuple(_count(name, bound) for bound in (value if isinstance(value, tuple) else (value,)))
+        elif name in ("max_registers", "max_shared_bytes"):
+            checked[name] = _count(name, value)
+        else:
+            checked[name] = bool(value) if name in ("cache", "debug", "device", "lineinfo") else value
+    return checked
+
+
+def _count(option: str, value: Any) -> int:
+    if not hasattr(value, "__index__") or not 0 < operator.index(value) < 2**31:
+        raise ValueError(f"{option} takes positive integers, but got {value!r}")
+    return operator.index(value)
+
+
+@overload
+def jit(func_or_sig: types.FunctionType, device: bool = False, **options: Any) -> Kernel: ...
+@overload
+def jit(func_or_sig: Any = None, device: bool = False, **options: Any) -> Any: ...
+def jit(func_or_sig: Any = None, device: bool = False, **options: Any) -> Any:
+    """Make a kernel, or with `device=True` a function for kernels to call.
+
+    Use it bare, or with options and a signature or a list of them. With signatures a kernel is typed at once, takes
+    only those types and converts numbers to them; without, it is typed for the arguments of each launch.
+    """
+    if isinstance(func_or_sig, types.FunctionType) or hasattr(func_or_sig, "py_func"):
+        return Kernel(func_or_sig, device=device, **options)
+    if isinstance(func_or_sig, functools.partial | type | types.BuiltinFunctionType | types.MethodType):
+        raise TypeError(f"a kernel is made from a Python function, not from {type(func_or_sig).__name__}")
+    _checked_options(options)
+    return lambda function: Kernel(function, func_or_sig, device=device, **options)
+
+
+def device(func_or_sig: Any = None, **options: Any) -> Any:
+    """Make a function for kernels to call: `jit` with `device=True`."""
+    return jit(func_or_sig, device=True, **options)

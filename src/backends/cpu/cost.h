@@ -1,0 +1,10 @@
+#pragma once
+
+#include "ir/module.h"
+
+namespace lanewise::cpu {
+
+/// An upper bound on the operations that one thread of the kernel performs. Infinite if the IR shows none.
+double max_operations(const ir::Module& module);
+
+}  // namespace lanewise::cpu

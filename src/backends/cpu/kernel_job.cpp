@@ -1,0 +1,238 @@
+#include "backends/cpu/kernel_job.h"
+
+#include <array>
+#include <cmath>
+#include <mutex>
+#include <vector>
+
+#include "backends/cpu/cost.h"
+#include "backends/cpu/host_memory.h"
+#include "passes/usage.h"
+#include "runtime/small_vector.h"
+#include "runtime/spin_lock.h"
+#include "support/text.h"
+
+namespace lanewise::cpu {
+namespace {
+
+// In operations of single threads, of which a core does some tens in a nanosecond.
+constexpr double kTinyLaunch = 1 << 18;
+constexpr double kSmallestChunk = 1 << 16;
+constexpr double kLargestChunk = 1 << 25;
+
+constexpr size_t kScratchAlignment = 64;
+constexpr size_t kUsualWords = 32;
+
+const CpuProgram& program_of(const runtime::Launch& launch) { return static_cast<const CpuProgram&>(*launch.program); }
+
+/// Memory that kernels work in. It only grows.
+class Scratch {
+ public:
+  Scratch() = default;
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() { release_host(data_, bytes_); }
+
+  /// Null if memory has run out.
+  std::byte* reserve(size_t bytes) {
+    if (bytes > bytes_ || data_ == nullptr) {
+      release_host(data_, bytes_);
+      data_ = allocate_host(std::max(bytes, kScratchAlignment));
+      bytes_ = data_ != nullptr ? bytes : 0;
+    }
+    return data_;
+  }
+
+ private:
+  std::byte* data_ = nullptr;
+  size_t bytes_ = 0;
+};
+
+/// One launch's frame, and what its threads report.
+class Run final : public Observer {
+ public:
+  Run(const runtime::Launch& launch, const uint64_t* words, const std::atomic<uint32_t>& cancelled,
+      runtime::Listener& listener)
+      : program_(program_of(launch)), listener_(listener), origin_(launch.origin) {
+    bounds_.resize(launch.bounds.size());
+    for (size_t word = 0; word < launch.bounds.size(); ++word) {
+      bounds_[word] = {launch.bounds[word].begin, launch.bounds[word].end};
+    }
+    frame_ = {words, bounds_.data(), launch.grid, launch.block, launch.dynamic_shared_bytes, &cancelled, this};
+    scratch_bytes_ = (program_.executable.scratch_bytes(frame_) + kScratchAlignment - 1) & -kScratchAlignment;
+  }
+
+  size_t scratch_bytes() const { return scratch_bytes_; }
+
+  void run_blocks(uint64_t first, uint64_t count) {
+    thread_local Scratch scratch;
+    run_blocks(scratch.reserve(scratch_bytes_), first, count, false);
+  }
+
+  Outcome run_blocks(std::byte* scratch, uint64_t first, uint64_t count, bool resume) {
+    if (scratch != nullptr) return program_.executable.run(frame_, scratch, first, count, resume);
+    listener_.on_failure(
+        cat("out of memory for the local and shared arrays of kernel ", program_.module->kernel().name));
+    return Outcome::Cancelled;
+  }
+
+  /// Of the threads that fault, the one with the lowest number is reported, however blocks were scheduled.
+  void on_fault(const Fault& fault) noexcept override {
+    // As in numba, a raise ends its thread in silence unless the kernel is compiled for debugging.
+    if (fault.kind == FaultKind::Raise && !program_.module->options.debug) return;
+    const auto number = [](Dim3 position, Dim3 size) {
+      return (uint64_t{position.z} * size.y + position.y) * size.x + position.x;
+    };
+    const uint64_t rank = number(fault.block, frame_.grid) * kMaxBlockThreads + number(fault.thread, frame_.block);
+    First& first = fault.kind == FaultKind::StrayLoad ? warning_ : error_;
+    if (rank >= first.rank.load(std::memory_order_relaxed)) return;
+    const std::lock_guard lock(faults_lock_);
+    if (rank >= first.rank) return;
+    first.rank = rank;
+    first.fault = fault;
+  }
+
+  void on_print(ir::SiteId site, std::span<const std::string> values) noexcept override {
+    const std::vector<std::string>& pieces = program_.module->sites[site].pieces;
+    std::string text;
+    for (size_t i = 0; i < pieces.size(); ++i) text += cat(pieces[i], i < values.size() ? values[i] : "");
+    listener_.on_print(text);
+  }
+
+  void report_faults() const {
+    for (const First* first : {&warning_, &error_}) {
+      if (first->rank.load(std::memory_order_relaxed) == kNone) continue;
+      const Fault& fault = first->fault;
+      listener_.on_fault({kind_of(fault.kind), program_.module, fault.site, fault.block, fault.thread, origin_});
+    }
+  }
+
+ private:
+  static constexpr uint64_t kNone = UINT64_MAX;
+  struct First {
+    std::atomic<uint64_t> rank = kNone;
+    Fault fault = {};
+  };
+
+  static runtime::FaultKind kind_of(FaultKind kind) {
+    switch (kind) {
+      case FaultKind::StrayLoad: return runtime::FaultKind::StrayLoad;
+      case FaultKind::StrayStore: return runtime::FaultKind::StrayStore;
+      case FaultKind::Raise: return runtime::FaultKind::Raise;
+      case FaultKind::StackOverflow: break;
+    }
+    return runtime::FaultKind::StackOverflow;
+  }
+
+  const CpuProgram& program_;
+  runtime::Listener& listener_;
+  const Origin* origin_;
+  runtime::SmallVector<ByteRange, kUsualWords> bounds_;
+  Frame frame_ = {};
+  size_t scratch_bytes_ = 0;
+  runtime::SpinLock faults_lock_;
+  First warning_, error_;
+};
+
+class KernelJob : public Job {
+ public:
+  KernelJob(const runtime::Launch& launch, runtime::Listener& listener)
+      : Job(program_of(launch).divide(launch)),
+        program_(launch.program),
+        words_(launch.words),
+        run_(launch, words_.data(), cancelled(), listener) {}
+
+  void run(uint64_t first, uint64_t count) noexcept override { run_.run_blocks(first, count); }
+
+  bool end_round() noexcept override {
+    if (cancelled() == 0) run_.report_faults();
+    return false;
+  }
+
+ protected:
+  Run& state() { return run_; }
+
+ private:
+  std::shared_ptr<runtime::Program> program_;
+  runtime::SmallVector<uint64_t, kUsualWords> words_;
+  Run run_;
+};
+
+/// A round for each grid barrier. Every block keeps its scratch memory between them.
+class CooperativeJob final : public KernelJob {
+ public:
+  CooperativeJob(const runtime::Launch& launch, runtime::Listener& listener)
+      : KernelJob(launch, listener), outcomes_(launch.grid.count(), Outcome::AtGridBarrier) {}
+
+  void run(uint64_t first, uint64_t count) noexcept override {
+    const size_t bytes = state().scratch_bytes();
+    // Not before the job's turn has come: a queue may hold thousands.
+    std::call_once(allocation_, [&] { memory_ = scratch_.reserve(bytes * outcomes_.size()); });
+    for (uint64_t block = first; block < first + count; ++block) {
+      if (outcomes_[block] != Outcome::AtGridBarrier) continue;
+      outcomes_[block] = state().run_blocks(memory_ != nullptr ? memory_ + block * bytes : nullptr, block, 1, resumes_);
+    }
+  }
+
+  bool end_round() noexcept override {
+    resumes_ = true;
+    return std::find(outcomes_.begin(), outcomes_.end(), Outcome::AtGridBarrier) != outcomes_.end() ||
+           KernelJob::end_round();
+  }
+
+ private:
+  std::vector<Outcome> outcomes_;
+  std::once_flag allocation_;
+  Scratch scratch_;
+  std::byte* memory_ = nullptr;
+  bool resumes_ = false;
+};
+
+}  // namespace
+
+CpuProgram::CpuProgram(std::string_view object, std::shared_ptr<const ir::Module> source)
+    : executable(object), module(std::move(source)), operations_(max_operations(*module)) {
+  const passes::Usage usage = passes::usage_of(*module);
+  has_grid_barrier = usage.grid_barrier;
+  static_shared_bytes_ = usage.static_shared_bytes;
+  may_wait_for_other_blocks_ = std::isinf(operations_) && (usage.atomic || usage.fence);
+}
+
+int64_t CpuProgram::max_cooperative_blocks(Dim3 block, int64_t dynamic_shared_bytes) const {
+  // Any grid will do here. The limit is an H100's, so that what runs there runs here and little else.
+  constexpr int64_t kMultiprocessors = 132, kResidentBlocks = 32, kResidentWarps = 64;
+  const auto warps = static_cast<int64_t>(block.count() + kWarpSize - 1) / kWarpSize;
+  const int64_t shared_bytes = std::max<int64_t>(static_shared_bytes_ + dynamic_shared_bytes, 1);
+  return kMultiprocessors * std::min({kResidentBlocks, kResidentWarps / warps, kMaxSharedBytes / shared_bytes});
+}
+
+bool CpuProgram::is_tiny(const runtime::Launch& launch) const {
+  const auto lanes = static_cast<double>(std::max<uint64_t>(launch.block.count(), kWarpSize));
+  return !has_grid_barrier && operations_ * lanes * static_cast<double>(launch.grid.count()) <= kTinyLaunch;
+}
+
+Division CpuProgram::divide(const runtime::Launch& launch) const {
+  const double per_block = operations_ * static_cast<double>(std::max<uint64_t>(launch.block.count(), kWarpSize));
+  Division division{.units = launch.grid.count(), .is_bounded = per_block <= kLargestChunk};
+  if (division.is_bounded) {
+    division.min_chunk = static_cast<uint64_t>(std::ceil(kSmallestChunk / per_block));
+    division.max_chunk = std::max(division.min_chunk, static_cast<uint64_t>(kLargestChunk / per_block));
+  } else if (may_wait_for_other_blocks_) {
+    division.max_chunk = 1;
+  }
+  return division;
+}
+
+std::unique_ptr<Job> make_kernel_job(const runtime::Launch& launch, runtime::Listener& listener) {
+  if (program_of(launch).has_grid_barrier) return std::make_unique<CooperativeJob>(launch, listener);
+  return std::make_unique<KernelJob>(launch, listener);
+}
+
+void run_at_once(const runtime::Launch& launch, runtime::Listener& listener) {
+  static constinit const std::atomic<uint32_t> kNeverCancelled = 0;
+  Run run(launch, launch.words.data(), kNeverCancelled, listener);
+  run.run_blocks(0, launch.grid.count());
+  run.report_faults();
+}
+
+}  // namespace lanewise::cpu

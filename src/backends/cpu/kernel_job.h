@@ -1,0 +1,41 @@
+// A launch as work for threads.
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "backends/cpu/job.h"
+#include "codegen/llvm/executable.h"
+#include "runtime/backend.h"
+
+namespace lanewise::cpu {
+
+/// What the CPU twin reports of itself, and holds launches to, as an H100 would.
+inline constexpr int64_t kMaxSharedBytes = int64_t{227} << 10;
+
+class CpuProgram final : public runtime::Program {
+ public:
+  CpuProgram(std::string_view object, std::shared_ptr<const ir::Module> module);
+
+  int64_t max_cooperative_blocks(Dim3 block, int64_t dynamic_shared_bytes) const override;
+
+  /// Whether the launch is sure to take less time than handing it to another thread would.
+  bool is_tiny(const runtime::Launch& launch) const;
+  Division divide(const runtime::Launch& launch) const;
+
+  const Executable executable;
+  const std::shared_ptr<const ir::Module> module;
+  bool has_grid_barrier = false;
+
+ private:
+  double operations_;  ///< Of one thread, at most.
+  int64_t static_shared_bytes_ = 0;
+  bool may_wait_for_other_blocks_ = false;
+};
+
+std::unique_ptr<Job> make_kernel_job(const runtime::Launch& launch, runtime::Listener& listener);
+
+/// Runs a tiny launch on the calling thread.
+void run_at_once(const runtime::Launch& launch, runtime::Listener& listener);
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,35 @@
+#include "runtime/host.h"
+
+#include <cstdio>
+#include <map>
+#include <mutex>
+#include <utility>
+
+namespace lanewise {
+
+const Origin* Origin::at(std::string_view file, int line) {
+  static std::mutex mutex;
+  static auto& origins = *new std::map<std::pair<std::string, int>, Origin>;
+  const std::lock_guard lock(mutex);
+  return &origins.try_emplace({std::string(file), line}, Origin{std::string(file), line}).first->second;
+}
+
+namespace runtime {
+namespace {
+Host* replaced_host = nullptr;
+}
+
+void Host::print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
+
+void Host::warn(const std::string& message) { std::fprintf(stderr, "%s\n", message.c_str()); }
+
+Host& host() {
+  if (replaced_host != nullptr) return *replaced_host;
+  static auto& plain = *new Host;
+  return plain;
+}
+
+void set_host(Host& replacement) { replaced_host = &replacement; }
+
+}  // namespace runtime
+}  // namespace lanewise

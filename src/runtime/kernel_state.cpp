@@ -1,0 +1,164 @@
+#include "runtime/kernel_state.h"
+
+#include <algorithm>
+
+#include "ir/printer.h"
+#include "runtime/cache.h"
+#include "runtime/device_state.h"
+#include "runtime/host.h"
+#include "support/text.h"
+
+namespace lanewise {
+
+Kernel::Kernel(ir::Module module, KernelOptions options)
+    : state_(std::make_shared<runtime::KernelState>(std::move(module), options)) {}
+
+const std::string& Kernel::name() const { return state_->name(); }
+
+std::span<const Type> Kernel::argument_types() const { return state_->module().argument_types; }
+
+const ir::Module& Kernel::module() const { return state_->module(); }
+
+std::string Kernel::source(std::string_view format) const { return state_->source(format, nullptr); }
+
+namespace runtime {
+namespace {
+
+/// Whether a parameter of type `wanted` can take `array`, which may be more regular than it needs.
+bool accepts(const ArrayType& wanted, const Array& array) {
+  const ArrayType given = array.type();
+  return given.element == wanted.element && given.ndim == wanted.ndim && given.unit >= wanted.unit &&
+         (wanted.order == Order::Any || array.geometry().is_contiguous(wanted.order));
+}
+
+/// The default device's driver if it belongs to `backend`, so that the text is what would run.
+Driver* driver_to_show(const Backend& backend) {
+  try {
+    const DeviceState& device = Device().state();
+    return &device.backend() == &backend ? &device.driver() : nullptr;
+  } catch (const DeviceError&) {
+    return nullptr;
+  }
+}
+
+}  // namespace
+
+KernelState::KernelState(ir::Module module, KernelOptions options)
+    : module_(std::make_shared<const ir::Module>(std::move(module))),
+      options_(options),
+      usage_(passes::usage_of(*module_)) {
+  const std::vector<std::string>& names = module_->argument_names;
+  for (size_t i = 0; i < module_->argument_types.size(); ++i) {
+    add_parameter(module_->argument_types[i], i < names.size() ? names[i] : cat("argument ", i + 1));
+  }
+}
+
+void KernelState::add_parameter(const Type& type, const std::string& name) {
+  if (const auto* tuple = std::get_if<TupleType>(&type)) {
+    for (size_t i = 0; i < tuple->items.size(); ++i) add_parameter(tuple->items[i], cat(name, '[', i, ']'));
+    return;
+  }
+  if (std::holds_alternative<NoneType>(type)) return;
+  if (const auto* array = std::get_if<ArrayType>(&type)) {
+    const size_t word = word_types_.size();
+    const passes::BufferUsage& use = usage_.buffers.at(module_->inputs.at(word).id);
+    arrays_.push_back(
+        {name, *array, array->element.size(), word, use.read || use.written, use.written, use.write_site});
+  }
+  leaves_.push_back(type);
+  for (const Scalar word : flatten(type)) word_types_.push_back(word);
+}
+
+void KernelState::bind(std::span<const Argument> arguments, Arguments& bound) const {
+  if (arguments.size() != leaves_.size()) {
+    throw LaunchError(cat("kernel ", name(), " takes ", leaves_.size(), " arguments, but got ", arguments.size()));
+  }
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const auto* array = std::get_if<Array>(&arguments[i]);
+    const auto* number = std::get_if<Number>(&arguments[i]);
+    const auto* wanted_array = std::get_if<ArrayType>(&leaves_[i]);
+    if (array != nullptr && wanted_array != nullptr && accepts(*wanted_array, *array)) {
+      bound.add(*array);
+    } else if (number != nullptr && leaves_[i] == Type(number->type)) {
+      bound.add(*number);
+    } else {
+      const Type given = array != nullptr ? Type(array->type()) : Type(number->type);
+      throw LaunchError(cat("argument ", i + 1, " of kernel ", name(), " must be ", lanewise::to_string(leaves_[i]),
+                            ", but is ", lanewise::to_string(given)));
+    }
+  }
+}
+
+const Variant& KernelState::add_variant(DeviceState& device, const Facts& facts) {
+  std::vector<ir::Assumptions> earlier;
+  {
+    const std::lock_guard lock(mutex_);
+    for (const auto& variant : variants_) {
+      if (variant->device == &device) earlier.push_back(variant->assumptions);
+    }
+  }
+  // No lock is held while compiling: threads that race waste some work, but a fork finds nothing locked.
+  const ir::Assumptions assumptions = choose_assumptions(facts, word_types_, arrays_, earlier);
+  const std::shared_ptr<Program> program = build(device, assumptions);
+
+  const std::lock_guard lock(mutex_);
+  if (const Variant* winner = find(device, facts)) return *winner;
+  std::atomic<const Variant*>& link = variants_.empty() ? first_ : variants_.back()->next;
+  variants_.emplace_back(
+      new Variant{&device, assumptions, Requirements(assumptions, word_types_), program, program->max_block_threads()});
+  link.store(variants_.back().get(), std::memory_order_release);
+  return *variants_.back();
+}
+
+std::shared_ptr<Program> KernelState::build(DeviceState& device, const ir::Assumptions& assumptions) const {
+  Driver& driver = device.driver();
+  const std::optional<DiskCache> cache = options_.use_disk_cache ? DiskCache::from_environment() : std::nullopt;
+  const Blocking blocking;
+  if (!cache) return driver.load(driver.compile(*module_, assumptions), module_, assumptions);
+
+  const std::string key = cat(build_id(), '\n', device.backend().name(), '\n', driver.target_key(), '\n',
+                              key_of(assumptions), '\n', ir::fingerprint(*module_));
+  std::optional<std::string> code = cache->load(key);
+  if (!code) {
+    code = driver.compile(*module_, assumptions);
+    cache->store(key, *code);
+  }
+  return driver.load(*code, module_, assumptions);
+}
+
+std::shared_ptr<Program> KernelState::program_on(DeviceState& device) {
+  {
+    const std::lock_guard lock(mutex_);
+    for (auto variant = variants_.rbegin(); variant != variants_.rend(); ++variant) {
+      if ((*variant)->device == &device) return (*variant)->program;
+    }
+  }
+  // Not kept as a variant, which would then serve every launch.
+  return build(device, {});
+}
+
+size_t KernelState::variant_count() const {
+  const std::lock_guard lock(mutex_);
+  return variants_.size();
+}
+
+std::string KernelState::source(std::string_view format, const Facts* facts) const {
+  if (format == "ir") return ir::to_text(*module_);
+  const ir::Assumptions assumptions =
+      facts != nullptr ? choose_assumptions(*facts, word_types_, arrays_, {}) : ir::Assumptions();
+  std::vector<std::string_view> known = {"ir"};
+  for (const auto& platform : platforms()) {
+    Backend& backend = platform->backend();
+    const std::vector<std::string_view> formats = backend.source_formats();
+    if (std::find(formats.begin(), formats.end(), format) != formats.end()) {
+      Driver* driver = driver_to_show(backend);
+      const Blocking blocking;
+      return backend.source(format, *module_, assumptions, driver);
+    }
+    known.insert(known.end(), formats.begin(), formats.end());
+  }
+  throw Error(cat("there is no source format '", format, "': expected one of ", join(known, ", ")));
+}
+
+}  // namespace runtime
+}  // namespace lanewise

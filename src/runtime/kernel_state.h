@@ -1,0 +1,80 @@
+// A typed kernel and the variants that have been compiled from it.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lanewise/kernel.h"
+#include "passes/usage.h"
+#include "runtime/arguments.h"
+#include "runtime/backend.h"
+#include "runtime/variants.h"
+
+namespace lanewise::runtime {
+
+class DeviceState;
+
+struct Variant {
+  const DeviceState* device;
+  ir::Assumptions assumptions;
+  Requirements requirements;
+  std::shared_ptr<Program> program;
+  int max_block_threads;
+  std::atomic<const Variant*> next = nullptr;
+};
+
+class KernelState {
+ public:
+  KernelState(ir::Module module, KernelOptions options);
+
+  const ir::Module& module() const { return *module_; }
+  const std::string& name() const { return module_->kernel().name; }
+  const KernelOptions& options() const { return options_; }
+  const passes::Usage& usage() const { return usage_; }
+  std::span<const ArrayParameter> arrays() const { return arrays_; }
+
+  /// Throws `LaunchError` unless `arguments` have exactly the kernel's types.
+  void bind(std::span<const Argument> arguments, Arguments& bound) const;
+
+  /// The first variant that serves such a launch, compiled now if there is none. It lasts as long as this does.
+  const Variant& variant_for(DeviceState& device, const Facts& facts) {
+    const Variant* found = find(device, facts);
+    return found != nullptr ? *found : add_variant(device, facts);
+  }
+  /// The code that ran last on `device`, or else code that serves any launch: for questions about its resources.
+  std::shared_ptr<Program> program_on(DeviceState& device);
+  size_t variant_count() const;
+
+  /// What a first launch with `facts` would run; any launch if they are null.
+  std::string source(std::string_view format, const Facts* facts) const;
+
+ private:
+  const Variant* find(const DeviceState& device, const Facts& facts) const {
+    for (const Variant* variant = first_.load(std::memory_order_acquire); variant != nullptr;
+         variant = variant->next.load(std::memory_order_acquire)) {
+      if (variant->device == &device && variant->requirements.are_met_by(facts)) return variant;
+    }
+    return nullptr;
+  }
+  const Variant& add_variant(DeviceState& device, const Facts& facts);
+  std::shared_ptr<Program> build(DeviceState& device, const ir::Assumptions& assumptions) const;
+  void add_parameter(const Type& type, const std::string& name);
+
+  std::shared_ptr<const ir::Module> module_;
+  KernelOptions options_;
+  passes::Usage usage_;
+  std::vector<Type> leaves_;  ///< The numbers and arrays in the arguments.
+  std::vector<Scalar> word_types_;
+  std::vector<ArrayParameter> arrays_;
+
+  /// Launches walk the variants without a lock, so they are only ever appended.
+  std::atomic<const Variant*> first_ = nullptr;
+  mutable std::mutex mutex_;
+  std::vector<std::unique_ptr<Variant>> variants_;
+};
+
+}  // namespace lanewise::runtime

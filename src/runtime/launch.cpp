@@ -1,0 +1,152 @@
+#include "runtime/launch.h"
+
+#include <bit>
+
+#include "runtime/device_state.h"
+#include "runtime/host.h"
+#include "runtime/queue_state.h"
+#include "runtime/staging.h"
+#include "runtime/validation.h"
+
+namespace lanewise::runtime {
+namespace {
+
+/// The arguments as compiled code takes them, and what is true of them.
+class Measured {
+ public:
+  /// Turns the strides in `arguments` from bytes into units.
+  Measured(std::span<const ArrayParameter> parameters, Arguments& arguments) : arguments_(arguments) {
+    bounds_.resize(arguments.words.size());
+    for (const ArrayParameter& parameter : parameters) {
+      const Bounds bounds = arguments.strides_of(parameter).bounds();
+      bounds_[parameter.word] = bounds;
+      const int shift = std::countr_zero(static_cast<unsigned>(parameter.type.unit));
+      small_arrays_ &= std::max(-bounds.begin, bounds.end) >> shift < int64_t{1} << 31;
+      uint64_t* strides = arguments.words.data() + parameter.word + 1 + parameter.type.ndim;
+      for (int axis = 0; axis < parameter.type.ndim; ++axis)
+        strides[axis] = static_cast<int64_t>(strides[axis]) >> shift;
+    }
+    for (const ArrayParameter& written : parameters) {
+      if (!written.is_written) continue;
+      for (const ArrayParameter& other : parameters) {
+        disjoint_ &= &other == &written || !range_of(written).overlaps(range_of(other));
+      }
+    }
+  }
+
+  Facts facts(Dim3 grid, std::optional<Dim3> block) const {
+    return {grid, block, arguments_.words, small_arrays_, disjoint_};
+  }
+  std::span<const Bounds> bounds() const { return bounds_; }
+
+ private:
+  AddressRange range_of(const ArrayParameter& parameter) const {
+    return AddressRange::of(arguments_.words[parameter.word], bounds_[parameter.word]);
+  }
+
+  const Arguments& arguments_;
+  SmallVector<Bounds, Arguments::kUsualWords> bounds_;
+  bool small_arrays_ = true, disjoint_ = true;
+};
+
+/// A launch that has passed every check and has its code.
+class Ready {
+ public:
+  Ready(KernelState& kernel, const LaunchShape& shape, Arguments& arguments, QueueState& queue)
+      : shape_(shape),
+        arguments_(arguments),
+        queue_(queue),
+        measured_(kernel.arrays(), arguments),
+        variant_(kernel.variant_for(queue.device(), measured_.facts(shape.grid, shape.block))) {
+    check_resources(kernel, shape, variant_);
+  }
+
+  void enqueue() const {
+    SmallVector<Memory*, Arguments::kUsualArrays> memories;
+    for (const ArrayArgument& array : arguments_.arrays) {
+      if (array.memory != nullptr) memories.push_back(array.memory);
+    }
+    const Launch launch{variant_.program, shape_.grid,        shape_.block,   shape_.shared_bytes,
+                        arguments_.words, measured_.bounds(), host().origin()};
+    queue_.enqueue(memories, [&](Stream& stream) { stream.launch(launch); });
+  }
+
+ private:
+  const LaunchShape& shape_;
+  const Arguments& arguments_;
+  QueueState& queue_;
+  Measured measured_;
+  const Variant& variant_;
+};
+
+/// Whether the host may use an argument's memory as soon as the call returns.
+bool has_host_memory(const Arguments& arguments) {
+  for (const ArrayArgument& array : arguments.arrays) {
+    if (array.memory == nullptr || array.memory->device() == nullptr || array.memory->is_ordinary()) return true;
+  }
+  return false;
+}
+
+void launch_staged(KernelState& kernel, const LaunchShape& shape, Arguments& arguments, QueueState& queue) {
+  const Staging staging(queue, kernel.arrays(), arguments);
+  const Ready ready(kernel, shape, arguments, queue);
+  staging.copy_in(Returns::OnceHostIsDone);
+  ready.enqueue();
+  // Like those made in place, stores are kept even if the kernel then fails.
+  queue.finish();
+  const std::exception_ptr error = queue.reports().take_error();
+  staging.copy_out(Returns::OnceHostIsDone);
+  queue.wait();
+  if (error) std::rethrow_exception(error);
+}
+
+}  // namespace
+
+void launch(KernelState& kernel, const LaunchShape& shape, Arguments& arguments, QueueState* queue) {
+  DeviceState* chosen = check_devices(kernel, arguments, queue);
+  DeviceState& device = chosen != nullptr ? *chosen : Device().state();
+  check_launch(kernel, shape, arguments, device);
+  if (queue == nullptr) queue = &device.default_queue();
+
+  const bool on_host = has_host_memory(arguments);
+  if (on_host && !device.traits().shares_host_memory) return launch_staged(kernel, shape, arguments, *queue);
+  Ready(kernel, shape, arguments, *queue).enqueue();
+  if (on_host || kernel.module().options.debug) {
+    queue->wait();
+  } else if (kernel.usage().prints) {
+    deliver_output();
+  }
+}
+
+Event submit(KernelState& kernel, const LaunchShape& shape, Arguments& arguments, QueueState& queue,
+             std::span<const Event> depends) {
+  check_devices(kernel, arguments, &queue);
+  check_launch(kernel, shape, arguments, queue.device());
+
+  std::optional<Staging> staging;
+  std::vector<Array> held;
+  if (!queue.device().traits().shares_host_memory) {
+    if (has_host_memory(arguments)) staging.emplace(queue, kernel.arrays(), arguments);
+  } else {
+    for (size_t i = 0; i < arguments.arrays.size(); ++i) {
+      ArrayArgument& array = arguments.arrays[i];
+      if (array.memory != nullptr) continue;
+      array.memory = held.emplace_back(host_array_of(arguments, kernel.arrays()[i], array)).memory().get();
+    }
+  }
+
+  const Ready ready(kernel, shape, arguments, queue);
+  EventState event = queue.commence(depends);
+  if (staging) staging->copy_in(Returns::AtOnce);
+  ready.enqueue();
+  if (staging) staging->copy_out(Returns::AtOnce);
+  return queue.conclude(std::move(event));
+}
+
+std::string source_for(const KernelState& kernel, std::string_view format, Dim3 grid, std::optional<Dim3> block,
+                       Arguments& arguments) {
+  const Facts facts = Measured(kernel.arrays(), arguments).facts(grid, block);
+  return kernel.source(format, &facts);
+}
+
+}  // namespace lanewise::runtime

@@ -1,0 +1,231 @@
+#include "runtime/queue_state.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "lanewise/error.h"
+#include "runtime/device_state.h"
+#include "runtime/host.h"
+
+namespace lanewise::runtime {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// How long a wait goes without looking for Ctrl-C.
+constexpr auto kPatience = 40ms;
+
+/// Asking the device how far it is costs about as much as a launch, so it is done once for this much retained memory,
+/// where each object weighs at least a sixteenth.
+constexpr size_t kWeightBetweenPolls = size_t{32} << 20;
+
+/// Waits for a marker or a stream, and looks for interruptions meanwhile.
+void await(auto& awaited) {
+  if (awaited.wait(0ns)) return;
+  const auto wait_a_while = [&] {
+    const Blocking blocking;
+    return awaited.wait(kPatience);
+  };
+  try {
+    while (!wait_a_while()) {
+      host().check_interrupt();
+      deliver_prints();
+    }
+  } catch (...) {
+    // The caller is about to unwind, and its arrays with it.
+    cancel_all_work();
+    throw;
+  }
+}
+
+}  // namespace
+
+QueueState::QueueState(DeviceState& device, StreamKind kind)
+    : device_(device),
+      kind_(kind),
+      emulates_links_(kind != StreamKind::Independent && !device.traits().links_streams),
+      stream_(device.driver().create_stream(kind, reports_)) {}
+
+QueueState::QueueState(DeviceState& device, uintptr_t native_handle)
+    : device_(device),
+      kind_(StreamKind::Linked),
+      emulates_links_(!device.traits().links_streams),
+      stream_(device.driver().adopt_stream(native_handle, reports_)) {}
+
+void QueueState::link() {
+  const auto catch_up = [this](QueueState& other, std::atomic<Ticket>& followed) {
+    const Ticket latest = other.submitted_;
+    if (followed == latest) return;
+    if (!other.stream_->wait(0ns)) stream_->wait_for(other.stream_->mark(false));
+    followed = latest;
+  };
+  if (kind_ == StreamKind::Linked) return catch_up(device_.default_queue(), follows_default_);
+  if (!device_.has_linked_queues()) return;
+  for (const auto known = device_.queues(); const auto& other : *known) {
+    if (other->kind_ == StreamKind::Linked) catch_up(*other, other->followed_by_default_);
+  }
+}
+
+void QueueState::hold_until(const std::shared_ptr<Marker>& marker, const DeviceState& marker_device) {
+  if (&marker_device.backend() == &device_.backend()) {
+    stream_->wait_for(marker);
+  } else if (!marker->wait(0ns)) {
+    stream_->call([marker, reports = &reports_] {
+      try {
+        while (!marker->wait(kPatience)) {
+        }
+      } catch (const Error& error) {
+        reports->on_failure(error.what());
+      }
+    });
+  }
+  take_ticket();
+}
+
+void QueueState::follow(const Event& event) {
+  const EventState& state = event.state();
+  if (state.queue.get() == this || state.queue->is_known_done(state.ticket)) return;
+  hold_until(state.end, state.queue->device_);
+}
+
+void QueueState::follow(QueueState& other) {
+  if (&other == this) return;
+  other.order_with_default_queue();
+  hold_until(other.stream_->mark(false), other.device_);
+}
+
+EventState QueueState::commence(std::span<const Event> depends) {
+  EventState event{.queue = shared_from_this(), .submit_ns = now_ns()};
+  for (const Event& dependency : depends) follow(dependency);
+  event.ticket = enqueue({}, [&](Stream& stream) { event.start = stream.mark(true); });
+  return event;
+}
+
+Event QueueState::conclude(EventState event) {
+  if (const Ticket latest = submitted_; latest == event.ticket) {
+    event.end = event.start;
+  } else {
+    event.ticket = latest;
+    event.end = stream_->mark(true);
+  }
+  return Event(std::make_shared<const EventState>(std::move(event)));
+}
+
+void QueueState::throttle() {
+  std::shared_ptr<Marker> marker = stream_->mark(false);
+  {
+    const std::lock_guard lock(mutex_);
+    std::swap(marker, throttle_marker_);
+  }
+  if (marker) await(*marker);
+}
+
+void QueueState::note_done(Ticket ticket) {
+  Ticket known = completed_;
+  while (known < ticket && !completed_.compare_exchange_weak(known, ticket)) {
+  }
+}
+
+bool QueueState::is_done(Ticket ticket) {
+  if (is_known_done(ticket)) return true;
+  const std::lock_guard lock(mutex_);
+  while (!checkpoints_.empty() && checkpoints_.front().marker->wait(0ns)) {
+    note_done(checkpoints_.front().ticket);
+    checkpoints_.pop_front();
+  }
+  if (!is_known_done(ticket) && (checkpoints_.empty() || checkpoints_.back().ticket < ticket)) {
+    const Ticket latest = submitted_;
+    if (stream_->wait(0ns)) {
+      note_done(latest);
+    } else {
+      checkpoints_.push_back({latest, stream_->mark(false)});
+    }
+  }
+  return is_known_done(ticket);
+}
+
+bool QueueState::is_idle() {
+  if (kind_ == StreamKind::Default) order_with_default_queue();
+  const Ticket latest = submitted_;
+  if (!stream_->wait(0ns)) return false;
+  retire(latest);
+  return true;
+}
+
+bool QueueState::is_spent() noexcept {
+  try {
+    return (is_known_done(submitted_) || stream_->wait(0ns)) && !reports_.has_error();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+void QueueState::finish() {
+  if (kind_ == StreamKind::Default) order_with_default_queue();
+  const Ticket latest = submitted_;
+  await(*stream_);
+  retire(latest);
+}
+
+void QueueState::finish_by(int64_t deadline_ns) {
+  const Ticket latest = submitted_;
+  bool finished = false;
+  {
+    const Blocking blocking;
+    finished = stream_->wait(std::chrono::nanoseconds(std::max<int64_t>(deadline_ns - now_ns(), 0)));
+  }
+  if (finished) retire(latest);
+}
+
+void QueueState::wait() {
+  finish();
+  report();
+}
+
+void QueueState::wait(Marker& marker, Ticket ticket) {
+  await(marker);
+  retire(ticket);
+  report();
+}
+
+void QueueState::report() {
+  deliver_output();
+  reports_.throw_error();
+  if (kind_ == StreamKind::Linked) device_.default_queue().reports_.throw_error();
+  if (kind_ != StreamKind::Default || !device_.has_linked_queues()) return;
+  for (const auto known = device_.queues(); const auto& other : *known) {
+    if (other->kind_ == StreamKind::Linked) other->reports_.throw_error();
+  }
+}
+
+void QueueState::retain(Ticket ticket, std::shared_ptr<void> owner, size_t bytes) noexcept {
+  {
+    const std::lock_guard lock(mutex_);
+    retained_.push_back({ticket, std::move(owner)});
+    retains_ = true;
+    retained_weight_ += std::max(bytes, kWeightBetweenPolls / 16);
+    if (retained_weight_ < kWeightBetweenPolls) return;
+    retained_weight_ = 0;
+  }
+  try {
+    is_done(ticket);
+    retire(completed_);
+  } catch (const Error& error) {
+    reports_.on_failure(error.what());
+  }
+}
+
+void QueueState::retire(Ticket ticket) {
+  note_done(ticket);
+  if (!retains_) return;
+  std::vector<std::shared_ptr<void>> released;  // Outlives the lock: an owner's destructor may do anything.
+  const std::lock_guard lock(mutex_);
+  while (!retained_.empty() && is_known_done(retained_.front().ticket)) {
+    released.push_back(std::move(retained_.front().owner));
+    retained_.pop_front();
+  }
+  retains_ = !retained_.empty();
+}
+
+}  // namespace lanewise::runtime
