@@ -1,5 +1,6 @@
 #include "lowering.h"
 
+#include "dtypes.h"
 #include "frontend/intrinsics/table.h"
 #include "frontend/lower.h"
 #include "lanewise/error.h"
@@ -7,17 +8,31 @@
 #include "support/text.h"
 
 namespace lanewise::bindings {
+namespace {
 
-Lowered lower_kernel(nb::handle kernel, std::span<const Type> arguments) {
-  PythonHost host;
+frontend::Object function_of(PythonHost& host, nb::handle kernel) {
   const frontend::Value function = host.value_of(kernel);
   const auto* object = function.type.as<frontend::Object>();
   if (!object || object->role != frontend::Object::Role::Function) {
     throw Error(
         cat("a kernel must be made from a Python function, not from ", text_of(nb::repr(kernel.attr("py_func")))));
   }
+  return *object;
+}
+
+nb::object result_dtype(nb::handle function, nb::handle signature) {
+  PythonHost host;
+  const auto result = frontend::result_type(host, function_of(host, function), signature_of(signature).parameters);
+  const Scalar* number = result ? std::get_if<Scalar>(&*result) : nullptr;
+  return number ? to_numpy(*number) : nb::none();
+}
+
+}  // namespace
+
+Lowered lower_kernel(nb::handle kernel, std::span<const Type> arguments) {
+  PythonHost host;
   const bool debug = static_cast<bool>(nb::bool_(kernel.attr("options").attr("get")("debug")));
-  frontend::LoweredKernel lowered = frontend::lower(host, *object, arguments, debug);
+  frontend::LoweredKernel lowered = frontend::lower(host, function_of(host, kernel), arguments, debug);
   Lowered result{std::move(lowered.module), {}, host.exceptions()};
   for (const frontend::Object& array : lowered.captured_arrays)
     result.captured_arrays.push_back(host.python_object(array));
@@ -33,6 +48,8 @@ void bind_language(nb::module_& module) {
         return names;
       },
       nb::arg("prefix"), "What follows `prefix` in the names of the language's built-in functions and values.");
+  module.def("result_dtype", result_dtype, nb::arg("function"), nb::arg("signature"),
+             "The type of the number that a device function returns for the signature's parameters, else None.");
 }
 
 }  // namespace lanewise::bindings

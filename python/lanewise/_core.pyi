@@ -275,5 +275,8 @@ class Dispatcher:
 def cache_statistics() -> dict[str, int]:
     """This process's "hits" and "misses" in the disk cache."""
 
+def result_dtype(function: Dispatcher, signature: Any) -> np.dtype[Any] | None:
+    """The type of the number that a device function returns for the signature's parameters, else None."""
+
 def intrinsic_names(prefix: str) -> list[str]:
     """What follows `prefix` in the names of the language's built-in functions and values."""

@@ -64,18 +64,28 @@ std::string argument_name(const syntax::Function& kernel, size_t position) {
   return "extra";
 }
 
-}  // namespace
-
-LoweredKernel lower(Host& host, const Object& kernel, std::span<const Type> arguments, bool debug) {
-  Program program(host, debug);
-  Specialization wanted{{&host.definition(kernel).syntax, kernel}, {}, {}};
+const Specialization& specialize(Program& program, const Object& function, std::span<const Type> arguments) {
+  Specialization wanted{{&program.host.definition(function).syntax, function}, {}, {}};
   for (const Type& argument : arguments) {
     wanted.names.push_back(argument_name(*wanted.code.syntax, wanted.names.size()));
     wanted.types.push_back(value_type(argument));
   }
   const Specialization& lowered = program.specialize(std::move(wanted));
-  if (lowered.failure) ir::fail(lowered.failure->diagnostic, host.sources());
+  if (lowered.failure) ir::fail(lowered.failure->diagnostic, program.host.sources());
+  return lowered;
+}
 
+}  // namespace
+
+std::optional<Type> result_type(Host& host, const Object& function, std::span<const Type> arguments) {
+  Program program(host, false);
+  program.omit_kernel();
+  return argument_type(specialize(program, function, arguments).result.value_or(NoneType{}));
+}
+
+LoweredKernel lower(Host& host, const Object& kernel, std::span<const Type> arguments, bool debug) {
+  Program program(host, debug);
+  const Specialization& lowered = specialize(program, kernel, arguments);
   ir::Module& module = program.module;
   module.sources = host.sources();
   module.argument_types.assign(arguments.begin(), arguments.end());

@@ -60,6 +60,11 @@ const Specialization& Program::specialize(Specialization wanted) {
   return function;
 }
 
+void Program::omit_kernel() {
+  specializations_.emplace_back();
+  module.functions.emplace_back();
+}
+
 // Types only ever widen from one pass to the next, so this ends. Repeating the whole function, and not each loop, keeps
 // the time from growing with the depth of nesting.
 void Program::lower(Specialization& function) {

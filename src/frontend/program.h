@@ -40,6 +40,8 @@ class Program {
   /// Lowers the function that the first five fields of `wanted` describe, unless that is done or under way. The first
   /// is the kernel.
   const Specialization& specialize(Specialization wanted);
+  /// Leaves the kernel's place empty, so that a device function can be typed alone.
+  void omit_kernel();
   const Specialization& specialization(ir::FunctionId id) const { return specializations_[id]; }
   const Names& names(const syntax::Function& function);
 

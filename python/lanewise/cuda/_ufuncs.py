@@ -26,6 +26,12 @@ class _Version(NamedTuple):
     as_array: list[bool]
 
 
+def _element_dtype(written: Any) -> np.dtype[Any]:
+    """numba's own types have only their names in common with ours and NumPy's."""
+    element = written.dtype if hasattr(written, "layout") else written
+    return np.dtype(element if hasattr(element, "dtype") else str(element))
+
+
 def _operand(value: Any) -> Any:
     """Python's numbers stay as they are, since they suit several types."""
     if isinstance(value, _core.Array | np.generic) or type(value) in _PYTHON_NUMBERS:
@@ -76,11 +82,11 @@ class GeneralizedUfunc:
     def add_signature(self, signature: Any) -> None:
         function = jit(signature, device=True, **self._options)(self.py_func)
         types = self._operand_types(function, signature)
-        ranks = [getattr(each, "ndim", 0) for each in types]
+        ranks = [each.ndim if hasattr(each, "layout") else 0 for each in types]
         fits = [rank == len(core) or (rank, core) == (1, []) for rank, core in zip(ranks, self._cores)]
         if len(types) != len(self._cores) or not all(fits) or (not self._returns and 0 in ranks[self.nin :]):
             raise TypeError(f"the signature {signature} does not match the arguments of {self.py_func.__name__}")
-        dtypes = [np.dtype(each.dtype if rank else each) for each, rank in zip(types, ranks)]
+        dtypes = [_element_dtype(each) for each in types]
         loop = Loop(function, self._returns, self._options)
         self._versions.append(_Version(function, loop, dtypes, [rank > 0 for rank in ranks]))
 
@@ -166,7 +172,10 @@ class Ufunc(GeneralizedUfunc):
 
     def _operand_types(self, function: Any, signature: Any) -> list[Any]:
         parsed = as_signature(signature)
-        return [*parsed.args, parsed.return_type]
+        result = _core.result_dtype(function, parsed) if parsed.return_type is None else parsed.return_type
+        if result is None or str(result) == "none":
+            raise TypeError(f"{self.py_func.__name__} must return a number")
+        return [*parsed.args, result]
 
     def reduce(self, array: Any, stream: StreamLike = 0) -> Any:
         """Combine the elements of a one-dimensional array, in no fixed order."""
