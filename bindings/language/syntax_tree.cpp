@@ -211,7 +211,11 @@ class Converter {
   Expression expression(nb::handle node, nb::object& number) {
     using enum Expression::Kind;
     const std::string kind = class_name(node);
-    const auto nested = descend(node, kind == "Compare" ? static_cast<int>(length(node.attr("ops"))) : 1);
+    // A chain is flat here, but nests once it is lowered.
+    const size_t links = kind == "Compare"  ? length(node.attr("ops"))
+                         : kind == "BoolOp" ? length(node.attr("values"))
+                                            : 1;
+    const auto nested = descend(node, static_cast<int>(links));
     const auto make = [&](Expression::Kind made, std::initializer_list<const char*> fields, std::string text = {}) {
       return Expression{made, span(node), std::move(text), children(node, fields)};
     };

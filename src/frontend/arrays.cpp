@@ -81,8 +81,7 @@ void write_record(Builder& builder, View target, const Value& value) {
 void require_equal(Builder& builder, const Expr& mismatch) {
   const std::string message = "the shapes of the two sides do not match";
   if (ir::is_constant(mismatch, 1)) builder.fail(message);
-  const Value argument{Text{message}};
-  builder.when(mismatch, [&] { builder.raise(builder.program.host.exception_class("ValueError"), {&argument, 1}); });
+  builder.raise_if(mismatch, "ValueError", message);
 }
 
 void write_array(Builder& builder, const View& target, const View& unstretched) {

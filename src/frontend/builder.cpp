@@ -76,10 +76,13 @@ void Builder::raise(const Object& exception_class, std::span<const Value> argume
   emit(ir::Perform{Op::Raise, {}, std::nullopt, program.site(std::move(where))});
 }
 
-void Builder::check(const Expr& condition, const std::string& exception_class, const std::string& message) {
-  if (!debug()) return;
+void Builder::raise_if(const Expr& condition, const std::string& exception_class, const std::string& message) {
   const Value argument{Text{message}};
   when(condition, [&] { raise(program.host.exception_class(exception_class), {&argument, 1}); });
+}
+
+void Builder::check(const Expr& condition, const std::string& exception_class, const std::string& message) {
+  if (debug()) raise_if(condition, exception_class, message);
 }
 
 Value Builder::variables(const ValueType& type, std::vector<Part> parts) {

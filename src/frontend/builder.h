@@ -61,7 +61,9 @@ class Builder {
   void perform(Op op, std::vector<Expr> operands = {}, int unit = 0);
   Expr perform(Scalar result, Op op, std::vector<Expr> operands, int unit = 0);
   void raise(const Object& exception_class, std::span<const Value> arguments);
-  /// Under `debug=True`, raises one of Python's own exceptions if `condition` holds.
+  /// Raises one of Python's own exceptions.
+  void raise_if(const Expr& condition, const std::string& exception_class, const std::string& message);
+  /// Raises it only under `debug=True`.
   void check(const Expr& condition, const std::string& exception_class, const std::string& message);
   bool debug() const { return program.module.options.debug; }
   ir::SiteId site() { return program.site({focus.span, focus.subject}); }

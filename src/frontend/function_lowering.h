@@ -90,6 +90,8 @@ class FunctionLowering {
   Value open_closure(const Expression& function);
   /// Adds the present values of the variables that an inner function reads.
   Value close(const Value& value);
+  /// Takes them off again, so that a variable that holds one of this function's inner functions sees later values.
+  Value reopen(const Value& value) const;
   Value constant(Value value, const std::string& purpose);
 
   // calls.cpp
@@ -117,6 +119,7 @@ class FunctionLowering {
   std::vector<int64_t> mixed_items_;  ///< The item that each enclosing loop over a mixed tuple has reached.
   std::vector<Value> captured_arrays_;
   size_t global_arrays_ = 0;
+  std::set<const syntax::Function*> inner_functions_;
   std::vector<const syntax::Function*> closing_;
 };
 

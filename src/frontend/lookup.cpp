@@ -30,6 +30,12 @@ std::vector<std::string> field_names(const ValueType& type) {
   return names;
 }
 
+Value map_items(const Value& whole, const auto& function) {
+  std::vector<Value> items = items_of(whole);
+  for (Value& item : items) item = function(item);
+  return tuple(std::move(items), whole.type.as<Compound>()->names);
+}
+
 }  // namespace
 
 Value FunctionLowering::lookup(const std::string& name) {
@@ -93,18 +99,19 @@ Value FunctionLowering::capture(Value value, const std::string& name) {
   if (!whole) return value;
   std::vector<Value> items = items_of(value);
   for (Value& item : items) item = capture(std::move(item), name);
-  Value result = checked_tuple(builder_, std::move(items));
-  std::get<Compound>(result.type).names = whole->names;
-  return result;
+  return checked_tuple(builder_, std::move(items), whole->names);
 }
 
 Value FunctionLowering::open_closure(const Expression& function) {
+  inner_functions_.insert(function.function.get());
   return compound(Form::Closure,
                   {{Code{function.function.get(), self_.code.outermost}}, tuple(values_of(function.operands))});
 }
 
 // Taking the variables when the function is mentioned, and not where it is defined, gives Python's late binding.
 Value FunctionLowering::close(const Value& value) {
+  if (value.type.as(Form::Tuple) && !inner_functions_.empty())
+    return map_items(value, [&](const Value& item) { return close(item); });
   const Compound* closure = value.type.as(Form::Closure);
   if (!closure || closure->items.size() > 2) return value;
   const syntax::Function* function = closure->items[0].as<Code>()->syntax;
@@ -121,7 +128,17 @@ Value FunctionLowering::close(const Value& value) {
     values.push_back(lookup(name));
   }
   std::vector<Value> items = items_of(value);
-  items.push_back(tuple(std::move(values), std::move(names)));
+  items.push_back(checked_tuple(builder_, std::move(values), std::move(names)));
+  return compound(Form::Closure, std::move(items));
+}
+
+Value FunctionLowering::reopen(const Value& value) const {
+  if (inner_functions_.empty()) return value;
+  if (value.type.as(Form::Tuple)) return map_items(value, [&](const Value& item) { return reopen(item); });
+  const Compound* closure = value.type.as(Form::Closure);
+  if (!closure || !inner_functions_.contains(closure->items[0].as<Code>()->syntax)) return value;
+  std::vector<Value> items = items_of(value);
+  items.resize(2);
   return compound(Form::Closure, std::move(items));
 }
 

@@ -107,6 +107,17 @@ std::optional<Value> combine_sequences(Builder& builder, Operator op, const Valu
     for (Value& item : items_of(right)) items.push_back(std::move(item));
     return checked_tuple(builder, std::move(items));
   }
+  if (op == Operator::Multiply && right.type.as(Form::Tuple) && left.type.is<Scalar>())
+    return combine_sequences(builder, op, right, left);
+  if (op == Operator::Multiply && left.type.as(Form::Tuple) && right.type.is<Scalar>()) {
+    const std::optional<ir::Wide> copies = builder.required_integer(right.real());
+    if (!copies) builder.fail("a tuple can only be repeated a constant number of times");
+    const std::vector<Value> once = items_of(builder.share(left));
+    std::vector<Value> items;
+    for (ir::Wide k = 0; k < *copies && !once.empty() && items.size() <= kMaxTupleItems; ++k)
+      items.insert(items.end(), once.begin(), once.end());
+    return checked_tuple(builder, std::move(items));
+  }
   return std::nullopt;
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 
 #include "frontend/arrays.h"
 #include "frontend/conversion.h"
@@ -13,7 +12,6 @@
 namespace lanewise::frontend {
 namespace {
 
-constexpr size_t kMaxTupleItems = 4096;
 /// A longer tuple of constants is indexed as a table in memory, not by comparisons.
 constexpr size_t kMaxSelectedConstants = 8;
 
@@ -131,8 +129,8 @@ View place_of(Builder& builder, const Value& owner, const Value& index) {
 
 }  // namespace
 
-Value checked_tuple(Builder& builder, std::vector<Value> items) {
-  Value result = tuple(std::move(items));
+Value checked_tuple(Builder& builder, std::vector<Value> items, std::vector<std::string> names) {
+  Value result = tuple(std::move(items), std::move(names));
   if (count_items(result.type) > kMaxTupleItems + 1) {
     builder.fail(cat("a tuple may hold at most ", kMaxTupleItems, " items"), "use an array");
   }

@@ -5,8 +5,10 @@
 
 namespace lanewise::frontend {
 
+inline constexpr size_t kMaxTupleItems = 4096;
+
 /// A tuple, unless it is too large for each of its numbers to get a variable.
-Value checked_tuple(Builder& builder, std::vector<Value> items);
+Value checked_tuple(Builder& builder, std::vector<Value> items, std::vector<std::string> names = {});
 
 /// An int64. Fails if `sequence` cannot be iterated.
 Expr length_of(Builder& builder, const Value& sequence);

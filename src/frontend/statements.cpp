@@ -70,7 +70,7 @@ void FunctionLowering::assign(const Expression& target, Builder::Held value) {
   using enum Expression::Kind;
   const Override focus(builder_.focus, focus_on(target));
   if (target.kind == Name)
-    return variables_.assign(target.text, builder_.release(std::move(value)), !mixed_items_.empty());
+    return variables_.assign(target.text, reopen(builder_.release(std::move(value))), !mixed_items_.empty());
   if (target.kind == Tuple) return assign_items(target, std::move(value));
   if (target.kind == Unsupported) evaluate(target);
 

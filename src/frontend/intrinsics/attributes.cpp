@@ -131,7 +131,14 @@ Value reinterpret_array(Invocation& call) {
   view.type.order = order;
   view.extents[axis] = compute(Op::FloorDiv, view.extents[axis] * ir::int64(old_size), ir::int64(element.size()));
   view.strides[axis] = ir::int64(element.size() / view.type.unit);
-  return array_value(view);
+  const bool starts_aligned = view.type.space != Space::Global && view.type.space != Space::Generic;
+  if (!starts_aligned || order != Order::C || view.type.unit == element.alignment()) return array_value(view);
+  // This is how bytes of shared memory are carved up. Atomics and speed both need the result to be known as aligned.
+  const Expr offset = call.builder.share(view.offset), ratio = ir::int64(element.alignment() / view.type.unit);
+  call.builder.raise_if(negation(is_zero(compute(Op::Mod, offset, ratio))), "ValueError",
+                        "the view is not aligned for its type");
+  view.type.unit = element.alignment();
+  return array_value(dense_view(view.type, view.buffer, compute(Op::FloorDiv, offset, ratio), view.extents));
 }
 
 Value complex_part(Invocation& call, bool imaginary) {

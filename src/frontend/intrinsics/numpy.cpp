@@ -1,5 +1,7 @@
 // NumPy's universal functions. They take numbers, or arrays when an array for the results follows.
 
+#include <cmath>
+
 #include "frontend/arrays.h"
 #include "frontend/complex.h"
 #include "frontend/intrinsics/invocation.h"
@@ -174,9 +176,33 @@ void add_library(Table& table) {
   table.alias("numpy.angle", "cmath.phase");
 }
 
+Value float_limits(Invocation& call) {
+  const Scalar type = part_of(call.dtype(0).scalar());
+  if (!is_float(type)) call.reject(0, "a float type");
+  const int fraction_bits = type == Float16 ? 10 : type == Float32 ? 23 : 52;
+  const int max_exponent = type == Float16 ? 15 : type == Float32 ? 127 : 1023;
+  const auto real = [&](double value) { return number(ir::real_constant(type, value)); };
+  const double eps = std::ldexp(1, -fraction_bits), max = std::ldexp(2 - eps, max_exponent),
+               tiny = std::ldexp(1, 1 - max_exponent);
+  return tuple({real(eps), real(eps / 2), real(max), real(-max), real(tiny), real(tiny),
+                number(ir::int64(int64_t{8} * size_of(type)))},
+               {"eps", "epsneg", "max", "min", "tiny", "smallest_normal", "bits"});
+}
+
+Value integer_limits(Invocation& call) {
+  const Scalar type = call.dtype(0).scalar();
+  if (!is_integer(type) || call.dtype(0).record()) call.reject(0, "an integer type");
+  const ir::Interval range = ir::Interval::of(type);
+  return tuple({number(ir::constant(type, range.low)), number(ir::constant(type, range.high)),
+                number(ir::int64(int64_t{8} * size_of(type)))},
+               {"min", "max", "bits"});
+}
+
 }  // namespace
 
 void add_numpy(Table& table) {
+  table.add("numpy.finfo", "dtype", float_limits);
+  table.add("numpy.iinfo", "int_type", integer_limits);
   add_arithmetic(table);
   add_extremes(table);
   add_library(table);
