@@ -96,7 +96,10 @@ Value PythonHost::value_of(nb::handle object, int depth) {
     return items;
   };
   if (PyTuple_Check(object.ptr()) || PyList_Check(object.ptr())) {
-    return frontend::tuple(values_in(object), names_in(nb::getattr(object, "_fields", nb::tuple())));
+    // Both named tuples and those of Python's own, such as sys.float_info, list their fields here.
+    std::vector<std::string> names = names_in(nb::getattr(object, "__match_args__", nb::tuple()));
+    if (names.size() != length(object)) names.clear();
+    return frontend::tuple(values_in(object), std::move(names));
   }
   if (PyRange_Check(object.ptr()) || PySlice_Check(object.ptr())) {
     const nb::object bounds = nb::make_tuple(object.attr("start"), object.attr("stop"), object.attr("step"));
@@ -175,7 +178,8 @@ std::optional<Value> PythonHost::lookup(const Object& function, const std::strin
 
 std::vector<std::string> PythonHost::visible_names(const Object& function) {
   const nb::object plain = plain_function(function);
-  nb::list names(plain.attr("__code__").attr("co_freevars"));
+  nb::list names;
+  names.extend(plain.attr("__code__").attr("co_freevars"));
   for (const char* scope : {"__globals__", "__builtins__"}) names.extend(plain.attr(scope));
   return names_in(names);
 }

@@ -13,7 +13,7 @@ LAYOUTS = {"C": lambda a: a, "Fortran": np.asfortranarray, "transposed": lambda 
 def checksum(view):
     total = view.ndim
     for value in view.flat:
-        total = (total * 31 + value) % 1000003
+        total = (total * 31 + np.int64(value)) % 1000003
     return total
 
 

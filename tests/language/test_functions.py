@@ -19,7 +19,7 @@ def test_arguments_bind_as_in_python():
 
     def k(out):
         out[0], out[1], out[2] = weigh(1), weigh(1, scale=3, b=5), weigh(1, 2, 3, 4, shift=0)
-        out[3] = weigh(*(1, 2), *out[:2])
+        out[3] = weigh(*(1, 2), *out.shape)
 
     agrees_with_python(k)
 
