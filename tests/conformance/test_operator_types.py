@@ -61,6 +61,13 @@ def recorded(operation):
     }
 
 
+def intended(operation, operands, numbas):
+    """numba's answer, but for the accidents that the language reference lists."""
+    if operation == "min" and any(name.startswith("complex") for name in operands):
+        return REFUSED
+    return {("**", "bool", "int32"): "int64", ("float", "bool"): "float64"}.get((operation, *operands), numbas)
+
+
 def result_type(function, operands):
     try:
         return str(_core.result_dtype(function, operands))
@@ -71,6 +78,6 @@ def result_type(function, operands):
 @pytest.mark.parametrize("operation", OPERATIONS)
 def test_an_operation_has_numbas_result_types(operation):
     function = lw.device(OPERATIONS[operation])
-    expected = recorded(operation)
+    expected = {operands: intended(operation, operands, result) for operands, result in recorded(operation).items()}
     assert len(expected) in (13, 13 * 13)
     assert {operands: result_type(function, operands) for operands in expected} == expected

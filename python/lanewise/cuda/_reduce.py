@@ -60,9 +60,10 @@ class Reduce:
         if values.size == 0:
             if initial is None:
                 raise TypeError("a reduction of an empty array needs an initial value")
-            if res is not None:
-                res[0] = initial
-            return initial
+            if res is None:
+                return initial
+            res[0] = initial
+            return None
         with values.device if isinstance(values, _core.Array) else _core.Device():
             blocks = 0
             while blocks != 1:

@@ -29,6 +29,9 @@ class _Builder:
         self._ufunc = ufunc
         self.add = ufunc.add_signature
 
+    def disable_compile(self) -> None:
+        """numba says here that no signature will follow. None is ever added unasked."""
+
     def build_ufunc(self) -> GeneralizedUfunc:
         if not self._ufunc.types:
             raise TypeError("a ufunc for the target 'cuda' needs signatures, such as ['float32(float32, float32)']")
