@@ -3,12 +3,10 @@
 import importlib
 from typing import Any
 
-from lanewise._kernel import jit
-from lanewise.cuda._intrinsics import *
-
 from lanewise._core import DeviceError as CudaSupportError
 from lanewise._core import as_array as as_cuda_array
 from lanewise._core import from_cuda_array_interface, synchronize, to_device
+from lanewise._kernel import jit
 from lanewise.cuda._devices import (
     close,
     cuda_error,
@@ -24,6 +22,7 @@ from lanewise.cuda._devices import (
     list_devices,
     select_device,
 )
+from lanewise.cuda._intrinsics import *
 from lanewise.cuda._memory import (
     In,
     InOut,

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from lanewise._kernel import jit
-
 from lanewise import _core
+from lanewise._kernel import jit
 from lanewise.cuda._memory import device_array, is_cuda_array
 from lanewise.cuda._streams import StreamLike, queue_of
 

@@ -41,7 +41,7 @@ class Stream(_core.Queue):
 
         reached = self.barrier()
 
-        def wait() -> Self:
+        def wait() -> Any:
             reached.wait()
             return self
 

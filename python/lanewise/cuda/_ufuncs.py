@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from lanewise._kernel import jit
 
 from lanewise import _core
+from lanewise._kernel import jit
 from lanewise.cuda._loops import Loop, Operand
 from lanewise.cuda._memory import device_array, is_cuda_array
 from lanewise.cuda._reduce import Reduce

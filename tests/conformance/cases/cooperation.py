@@ -1,14 +1,14 @@
 """Threads that work together: shared memory, barriers, warps, atomics and the whole grid."""
 
 import numpy as np
+
+from conformance.harness import case, ints, reals
+from lanewise import cuda, float32, int32, int64
 from lanewise.cuda.random import (
     create_xoroshiro128p_states,
     xoroshiro128p_normal_float64,
     xoroshiro128p_uniform_float32,
 )
-
-from conformance.harness import case, ints, reals
-from lanewise import cuda, float32, int32, int64
 
 FULL = 0xFFFFFFFF
 TILE = 16
