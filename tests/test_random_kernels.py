@@ -53,6 +53,7 @@ def test_the_reference_exchanges_values_across_a_barrier():
         ("out[t] = cuda.local.array(1, int32)[0]", "never written"),
         ("if t:\n    cuda.syncthreads()\nelse:\n    cuda.syncthreads()", "different places"),
         ("out[t] = cuda.shfl_down_sync(15, t, 1)", "absent lane"),
+        ("out[t] = 3 << 63", "not an int64"),
         ("while True:\n    pass", "too many steps"),
     ],
 )

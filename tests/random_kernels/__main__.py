@@ -47,13 +47,13 @@ def replay(options, sandbox):
     failed = False
     for target in targets(options, range(3)):
         failure = sandbox.compare(source, expected, target)
-        print(describe(target), f"{failure.kind}: {failure.detail}" if failure else "agrees")
+        print(describe(target), failure.message if failure else "agrees")
         failed |= failure is not None
     return failed
 
 
 def report(options, sandbox, seed, source, target, failure):
-    print(f"\nseed {seed} {describe(target)}: {failure.kind}: {failure.detail}", flush=True)
+    print(f"\nseed {seed} {describe(target)}: {failure.message}", flush=True)
 
     def still_fails(candidate, expected):
         outcome = sandbox.compare(candidate, expected, target)
@@ -62,7 +62,7 @@ def report(options, sandbox, seed, source, target, failure):
     if options.shrink:
         source = shrink(source, still_fails, options.shrink)
         failure = sandbox.compare(source, reference.run(source), target) or failure
-        print(f"{source}\n{failure.kind}: {failure.detail}")
+        print(f"{source}\n{failure.message}")
     options.save.mkdir(parents=True, exist_ok=True)
     path = options.save / f"{seed}.py"
     path.write_text(f"# {describe(target)}\n{source}")

@@ -1,6 +1,7 @@
 """Runs a random program as plain Python, each thread a generator that yields where it must wait for others."""
 
 import ast
+import contextlib
 import functools
 import itertools
 import math
@@ -57,6 +58,14 @@ class Garbage:
     __bool__ = __eq__ = __int__ = __index__ = refuse
 
 
+def refuse_large_constant(node):
+    """Python folds arithmetic on literals with unlimited integers, before any kernel compiler sees it."""
+    if not any(isinstance(part, ast.Name) for part in ast.walk(node)):
+        with contextlib.suppress(ArithmeticError, ValueError):
+            if not -(2**63) <= eval(ast.unparse(node)) < 2**63:
+                raise Undefined("a constant is not an int64")
+
+
 class AsGenerators(ast.NodeTransformer):
     """Gives arithmetic 64 bits, and makes every call that may wait a yield."""
 
@@ -68,10 +77,12 @@ class AsGenerators(ast.NodeTransformer):
         return ast.Call(ast.Name(type(operation).__name__, ast.Load()), list(operands), [])
 
     def visit_BinOp(self, node):
+        refuse_large_constant(node)
         self.generic_visit(node)
         return self.apply(node.op, node.left, node.right) if type(node.op).__name__ in OPERATORS else node
 
     def visit_UnaryOp(self, node):
+        refuse_large_constant(node)
         self.generic_visit(node)
         return self.apply(node.op, node.operand) if isinstance(node.op, ast.USub) else node
 

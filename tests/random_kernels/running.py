@@ -18,7 +18,7 @@ INSTRUCTION_SETS = ("sse2", "avx2", "avx512")
 @dataclass(frozen=True)
 class Failure:
     kind: str  # stays the same while a program shrinks
-    detail: str = ""
+    message: str
 
 
 def cpu_targets(seed):
@@ -53,7 +53,7 @@ def serve(connection):
         except Exception as error:
             headline = str(error).partition("\n")[0]
             kind = "".join(c for c in headline if not c.isdigit())[:50]
-            connection.send(Failure(f"{type(error).__name__}: {kind}", str(error)))
+            connection.send(Failure(f"{type(error).__name__}: {kind}", f"{type(error).__name__}: {error}"))
 
 
 class Sandbox:
@@ -80,4 +80,4 @@ class Sandbox:
         self.process.kill()
         self.process.join()
         status, self.process = self.process.exitcode, None
-        return Failure(kind, f"exit status {status}")
+        return Failure(kind, f"a {kind}, with exit status {status}")
