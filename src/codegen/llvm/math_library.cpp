@@ -3,6 +3,7 @@
 #include <llvm/Analysis/VectorUtils.h>
 
 #include "codegen/llvm/abi.h"
+#include "codegen/llvm/inline_math.h"
 #include "support/text.h"
 
 namespace lanewise::cpu {
@@ -29,9 +30,7 @@ Value* call_each_lane(Builder& b, const std::string& name, llvm::ArrayRef<Value*
   return b.CreateAlignedLoad(type, staged[0], llvm::Align(16));
 }
 
-}  // namespace
-
-Value* call_math(Builder& b, ir::Op op, llvm::ArrayRef<Value*> operands, const Mask& active) {
+Value* call_library(Builder& b, ir::Op op, llvm::ArrayRef<Value*> operands, const Mask& active) {
   llvm::Type* type = operands[0]->getType();
   const int element_bits = static_cast<int>(type->getScalarSizeInBits());
   const std::string name = cat(info(op).spelling, element_bits == 32 ? "f" : "");
@@ -58,6 +57,14 @@ Value* call_math(Builder& b, ir::Op op, llvm::ArrayRef<Value*> operands, const M
     results.push_back(call_pure(b, vector_name, pieces));
   }
   return results.size() == 1 ? results[0] : llvm::concatenateVectors(b, results);
+}
+
+}  // namespace
+
+Value* call_math(Builder& b, ir::Op op, llvm::ArrayRef<Value*> operands, const Mask& active) {
+  const auto library = [&] { return call_library(b, op, operands, active); };
+  Value* inlined = inline_math(b, op, operands[0], active, library);
+  return inlined != nullptr ? inlined : library();
 }
 
 }  // namespace lanewise::cpu
