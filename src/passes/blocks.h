@@ -1,6 +1,7 @@
 #pragma once
 
 #include <iterator>
+#include <span>
 #include <utility>
 
 #include "ir/walk.h"
@@ -24,7 +25,7 @@ void rewrite_statements(ir::Block& block, Rewrite&& rewrite) {
 }
 
 /// Whether `test(statement)` holds anywhere in `block`.
-bool any_statement(const ir::Block& block, auto&& test) {
+bool any_statement(std::span<const ir::Statement> block, auto&& test) {
   bool found = false;
   ir::for_each_statement(block, [&](const ir::Statement& statement) { found = found || test(statement); });
   return found;

@@ -15,6 +15,7 @@
 #include "passes/rematerialize.h"
 #include "passes/remove_dead_code.h"
 #include "passes/resolve_buffers.h"
+#include "passes/reuse_loads.h"
 #include "passes/simplify.h"
 #include "passes/split_variables.h"
 #include "passes/unroll_loops.h"
@@ -55,6 +56,7 @@ ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions
   for (int round = 0; round < 2 && unroll_loops(module); ++round) RUN(simplify, assumptions);
   RUN(promote_local_arrays);
   RUN(split_variables);
+  RUN(reuse_loads, assumptions);
   RUN(remove_dead_code);
   RUN(narrow_integers, assumptions);
   RUN(lower_irregular_loops);

@@ -30,6 +30,8 @@ struct Mask {
   Value* none = nullptr;  ///< If this is true, no lane is.
   int cost = 0;           ///< The instructions that `lanes` emits; 0 if the vector exists.
 
+  /// Whether it pays to test `all` before asking for the vector.
+  bool is_lazy() const { return cost > 2; }
   bool is_full() const { return llvm::isa<llvm::ConstantInt>(all) && llvm::cast<llvm::ConstantInt>(all)->isOne(); }
 };
 

@@ -180,7 +180,9 @@ void Context::write(ir::VariableId id, const Lanes& value) {
 
 void Context::assign(const ir::Statement& statement, ir::VariableId id, const Lanes& value, const Mask& active) {
   if (active.is_full() || !divergence.must_blend(statement, id)) return write(id, value);
-  write(id, {builder.choose(active.lanes(), builder.vector(value), read(id).value)});
+  Value* fresh = builder.vector(value);
+  const auto blend = [&] { return builder.choose(active.lanes(), fresh, read(id).value); };
+  write(id, {active.is_lazy() ? builder.select_path(active.all, Odds::Likely, [&] { return fresh; }, blend) : blend()});
 }
 
 void Context::check_cancelled() {
