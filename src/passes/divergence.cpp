@@ -52,7 +52,7 @@ class Divergence::Walker {
   void assign(const Statement& statement, VariableId id, Shape shape, const VariableSet& awaited) {
     if (awaited.contains(id)) {
       if (!result_.must_blend(statement, id)) result_.blends_[&statement].push_back(id);
-      shape = Shape::varying();
+      shape = shape.join(Shape::varying());
     }
     Shape& known = result_.variables_[id];
     if (known.join(shape) == known) return;

@@ -16,7 +16,8 @@ constexpr size_t kMostAvailable = 48;
 /// What some statements may change.
 class Changes {
  public:
-  Changes(const Module& module, const Assumptions& assumptions, const Statement& statement) : module_(module), disjoint_(assumptions.disjoint) {
+  Changes(const Module& module, const Assumptions& assumptions, const Statement& statement)
+      : module_(module), disjoint_(assumptions.disjoint) {
     const std::span<const Statement> statements(&statement, 1);
     for_each_statement(statements, [&](const Statement& nested) {
       for_each_target(nested, [&](VariableId id) { variables_.push_back(id); });
@@ -34,13 +35,15 @@ class Changes {
   bool affect(const Expr& value) const {
     return everything_ || any_node(value, [&](const Expr& node) {
              if (node->op == Op::Variable) return std::binary_search(variables_.begin(), variables_.end(), node->id);
-             return node->op == Op::Buffer && std::any_of(buffers_.begin(), buffers_.end(), [&](BufferId id) { return overlap(id, node->id); });
+             return node->op == Op::Buffer &&
+                    std::any_of(buffers_.begin(), buffers_.end(), [&](BufferId id) { return overlap(id, node->id); });
            });
   }
 
  private:
   bool overlap(BufferId a, BufferId b) const {
-    return a == b || (!disjoint_ && module_.buffers[a].space == Space::Global && module_.buffers[b].space == Space::Global);
+    return a == b ||
+           (!disjoint_ && module_.buffers[a].space == Space::Global && module_.buffers[b].space == Space::Global);
   }
 
   const Module& module_;
@@ -56,7 +59,8 @@ bool is_lazy_operand(const Node& node, size_t index) {
 
 class Reuser {
  public:
-  Reuser(const Module& module, const Assumptions& assumptions, Function& function) : module_(module), assumptions_(assumptions), function_(function) {}
+  Reuser(const Module& module, const Assumptions& assumptions, Function& function)
+      : module_(module), assumptions_(assumptions), function_(function) {}
 
   struct Loaded {
     Expr load;
@@ -69,8 +73,10 @@ class Reuser {
     for (Statement& statement : block) {
       span_ = statement.span;
       const Changes changes(module_, assumptions_, statement);
-      if (!statement.as<While>()) for_each_operand(statement, [&](Expr& operand) { operand = reuse(operand, available, &out); });
-      if (statement.as<If>() || statement.as<Scope>()) for_each_block(statement, [&](Block& nested) { run(nested, available); });
+      if (!statement.as<While>())
+        for_each_operand(statement, [&](Expr& operand) { operand = reuse(operand, available, &out); });
+      if (statement.as<If>() || statement.as<Scope>())
+        for_each_block(statement, [&](Block& nested) { run(nested, available); });
       std::erase_if(available, [&](const Loaded& loaded) { return changes.affect(loaded.load); });
       if (is_loop(statement)) {
         run_loop(std::move(statement), changes, available, out);
@@ -85,7 +91,8 @@ class Reuser {
   /// With `out`, which says that `value` is sure to be evaluated, new loads go into variables there.
   Expr reuse(const Expr& value, Available& available, Block* out) {
     std::vector<Expr> operands = value->operands;
-    for (size_t k = 0; k < operands.size(); ++k) operands[k] = reuse(operands[k], available, is_lazy_operand(*value, k) ? nullptr : out);
+    for (size_t k = 0; k < operands.size(); ++k)
+      operands[k] = reuse(operands[k], available, is_lazy_operand(*value, k) ? nullptr : out);
     Expr result = operands == value->operands ? value : with_operands(value, std::move(operands));
     if (value->op != Op::Load) return result;
     for (const Loaded& loaded : available) {

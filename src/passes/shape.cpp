@@ -63,7 +63,7 @@ Shape uniform_result(const Node& node, std::span<const Shape> operands) {
 
 Shape Shape::join(const Shape& other) const {
   if (kind == Kind::Unknown || other.kind == Kind::Unknown) return kind == Kind::Unknown ? other : *this;
-  if (is_varying() || other.is_varying()) return varying();
+  if (is_varying() || other.is_varying()) return {std::max(kind, other.kind)};
   if (kind != other.kind || stride != other.stride) return {Kind::Strided};
   return {kind, stride, std::min(alignment, other.alignment)};
 }
@@ -72,11 +72,13 @@ Shape shape_from_operands(const Node& node, std::span<const Shape> operands, int
   const auto any = [&](Kind kind) {
     return std::any_of(operands.begin(), operands.end(), [&](const Shape& shape) { return shape.kind == kind; });
   };
-  if (any(Kind::Varying)) return Shape::varying();
+  if (any(Kind::Scattered)) return {Kind::Scattered};
+  if (any(Kind::Varying)) return {node.op == Op::Load ? Kind::Scattered : Kind::Varying};
   if (any(Kind::Unknown)) return {};
   if (std::all_of(operands.begin(), operands.end(), [](const Shape& shape) { return shape.is_uniform(); })) {
     return uniform_result(node, operands);
   }
+  if (node.op == Op::Load) return {Kind::Scattered};
   if (!is_integer(node.type)) return Shape::varying();
   const Shape& a = operands.front();
   const Shape& b = operands.back();

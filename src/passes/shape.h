@@ -16,6 +16,8 @@ struct Shape {
     Affine,   ///< The stride is `stride`. If that is 0 the value is uniform, as one of any type can be.
     Strided,  ///< The stride is known only at run time.
     Varying,
+    Scattered,  ///< Varying, and derived from what each lane loaded, so hardly ever regular by luck.
+
   };
   Kind kind = Kind::Unknown;
   int64_t stride = 0;
@@ -25,12 +27,12 @@ struct Shape {
   static Shape varying() { return {Kind::Varying}; }
 
   bool is_uniform() const { return kind == Kind::Affine && stride == 0; }
-  bool is_varying() const { return kind == Kind::Varying; }
+  bool is_varying() const { return kind >= Kind::Varying; }
   Shape join(const Shape& other) const;
   bool operator==(const Shape&) const = default;
 };
 
-/// The shape of an operation that is neither a leaf nor a load, in a gang of `width`.
+/// The shape of an operation that is not a leaf, in a gang of `width`.
 Shape shape_from_operands(const ir::Node& node, std::span<const Shape> operands, int width);
 
 /// The range of `base + k * stride` over all lanes, without wrapping, if the active lanes of an affine value lie in

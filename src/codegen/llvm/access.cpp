@@ -38,11 +38,38 @@ Access::Access(Context& context, AccessInfo::Kind kind, const std::vector<Expr>&
       element_(b_.type(type == Scalar::Bool ? Scalar::UInt8 : type)),
       space_(context.plan.module.buffers[operands[0]->id].space),
       first_(b_.getInt64(0)),
-      stride_(b_.getInt64(0)) {
+      stride_(b_.getInt64(0)),
+      guess_holds_(b_.getTrue()) {
   find_bounds(operands[0]->id);
   if (const std::optional<int64_t> count = known(count_)) is_proved_ = operands[1]->range.within({0, *count - 1});
   add_term(operands[1], b_.getInt64(1));
-  if (varying_ != nullptr) stop_speculating();
+  if (varying_ == nullptr) return;
+  if (kind != AccessInfo::Kind::Atomic) guess_contiguous();
+  stop_speculating();
+}
+
+/// Guesses that one part of the offset counts up by 1 and that all others are the same in every lane.
+void Access::guess_contiguous() {
+  if (info_.lane_bytes != 0 || unit_ != info_.size) return;
+  if (!std::all_of(terms_.begin(), terms_.end(), [](const VaryingTerm& term) { return term.may_be_regular; })) return;
+  const auto counting =
+      std::find_if(terms_.rbegin(), terms_.rend(), [](const VaryingTerm& term) { return known(term.factor) == 1; });
+  const bool counts_already = known(stride_) == 1;
+  if (!counts_already && (known(stride_) != 0 || counting == terms_.rend())) return;
+  Access run = *this;
+  Value* differs = b_.splat(b_.getFalse());
+  for (const VaryingTerm& term : terms_) {
+    Value* first = b_.CreateExtractElement(term.vector, uint64_t{0});
+    const bool counts = !counts_already && &term == &*counting;
+    Value* expected = b_.vector({first, counts ? llvm::ConstantInt::get(first->getType(), 1) : nullptr});
+    differs = b_.either(differs, b_.to_bool(b_.CreateICmpNE(term.vector, expected)));
+    run.first_ = plus(b_, run.first_, times(b_, b_.CreateSExt(first, b_.getInt64Ty()), term.factor));
+  }
+  run.stride_ = b_.getInt64(1);
+  run.varying_ = nullptr;
+  run.is_proved_ = false;
+  run.guess_holds_ = b_.CreateNot(b_.any(differs, active_));
+  contiguous_ = std::make_shared<Access>(std::move(run));
 }
 
 void Access::find_bounds(ir::BufferId id) {
@@ -107,10 +134,12 @@ void Access::add_term(const Expr& term, Value* factor) {
                    times(b_, shape.kind == Shape::Kind::Affine ? b_.getInt64(shape.stride) : lanes.stride, factor));
     return;
   }
-  const bool stays_narrow = known(factor) == 1 && term->range.fits(Scalar::Int32);
+  const bool is_narrow = term->range.fits(Scalar::Int32);
   const bool sign = is_signed(term->type) && term->range.low < 0;
-  add_vector(b_.CreateIntCast(b_.vector(lanes), b_.vector_type(stays_narrow ? Scalar::Int32 : Scalar::Int64), sign),
-             factor);
+  Value* vector = b_.CreateIntCast(b_.vector(lanes), b_.vector_type(is_narrow ? Scalar::Int32 : Scalar::Int64), sign);
+  const bool cannot_wrap = !is_narrow || term->range.low >= INT32_MIN + kWarpSize;
+  terms_.push_back({vector, factor, cannot_wrap && context_.divergence.shape(term).kind != Shape::Kind::Scattered});
+  add_vector(known(factor) == 1 ? vector : b_.CreateIntCast(vector, b_.vector_type(Scalar::Int64), sign), factor);
 }
 
 bool Access::add_parts(const Expr& term, Value* factor) {
@@ -199,7 +228,7 @@ Value* Access::linear_is_inside() {
 
 Value* Access::is_safe() {
   if (is_linear()) {
-    Value* safe = linear_is_inside();
+    Value* safe = b_.both(guess_holds_, linear_is_inside());
     for (const Speculation& speculation : speculations_) {
       const int64_t reach = *known(speculation.index.stride) * (b_.width() - 1);
       Value* least = b_.getInt64(std::max<int64_t>(-reach, 0));
@@ -217,7 +246,7 @@ Value* Access::is_safe() {
   } else {
     outside = b_.CreateICmpUGE(b_.CreateSub(varying_, b_.splat(lowest)), b_.splat(count_));
   }
-  return b_.CreateIsNull(b_.bits(b_.both(b_.to_bool(outside), active_.lanes())));
+  return b_.CreateNot(b_.any(outside, active_));
 }
 
 Value* Access::address() {

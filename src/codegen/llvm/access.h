@@ -32,6 +32,10 @@ class Access {
   /// The same as a vector.
   Value* address_vector();
 
+  /// For a varying access that may well turn out to be contiguous, such as `a[min(i + 1, n - 1)]`: the same access as a
+  /// linear one, which is safe only if it does. Else null.
+  Access* as_contiguous() const { return contiguous_.get(); }
+
   /// The general case, where `is_safe` is false: calls `access_lanes` and returns its result.
   Value* take_slow_path();
   /// Takes the exact offset of every lane from here on, as the slow path does.
@@ -49,6 +53,12 @@ class Access {
     Value* correction;  ///< What the offset lacks in a lane whose index is negative.
   };
 
+  struct VaryingTerm {
+    Value *vector, *factor;
+    bool may_be_regular;
+  };
+
+  void guess_contiguous();
   void find_bounds(ir::BufferId id);
   void add_term(const ir::Expr& term, Value* factor);
   bool add_parts(const ir::Expr& term, Value* factor);
@@ -72,6 +82,9 @@ class Access {
   Value *first_, *stride_, *varying_ = nullptr;
   uint64_t constant_ = 0;
   std::vector<Speculation> speculations_;
+  std::vector<VaryingTerm> terms_;
+  std::shared_ptr<Access> contiguous_;
+  Value* guess_holds_;
 };
 
 }  // namespace lanewise::cpu

@@ -51,7 +51,7 @@ Value* float_to_integer(Builder& b, Value* value, Scalar from, Scalar to, const 
   Value* is_large =
       b.CreateFCmpUGE(b.CreateUnaryIntrinsic(intrinsic::fabs, value), llvm::ConstantFP::get(value->getType(), 0x1p31));
   return b.select_path(
-      b.CreateIsNull(b.bits(b.both(b.to_bool(is_large), active.lanes()))), Odds::AlmostCertain,
+      b.CreateNot(b.any(is_large, active)), Odds::AlmostCertain,
       [&] {
         return b.CreateSExt(b.CreateFreeze(b.CreateFPToSI(value, b.vector_type(Scalar::Int32))), b.vector_type(to));
       },
@@ -120,6 +120,20 @@ Value* divide_like_python(Builder& b, const ir::Node& node, Value* x, Value* y) 
   return node.op == Op::Mod ? remainder : b.CreateSelect(refused, zero, quotient);
 }
 
+/// `(i + 1) % n` and the like nearly always need one addition or subtraction at most, and no division.
+Value* modulo(Builder& b, const ir::Node& node, Value* x, Value* y, const Mask& active) {
+  const auto divide = [&] {
+    return node.op == Op::Mod ? divide_like_python(b, node, x, y) : divide_positive(b, node, x, y);
+  };
+  if (llvm::isa<llvm::Constant>(y) || !is_signed(node.type)) return divide();
+  Value* zero = integer(x, 0);
+  Value* near = b.CreateSub(x, b.CreateSelect(b.CreateICmpSGE(x, y), y, zero));
+  if (node.op == Op::Mod) near = b.CreateAdd(near, b.CreateSelect(b.CreateIsNeg(x), y, zero));
+  Value* is_far = b.CreateICmpSGE(near, y);
+  if (node.op == Op::Mod) is_far = b.CreateOr(is_far, b.CreateIsNeg(near));
+  return b.select_path(b.CreateNot(b.any(is_far, active)), Odds::Even, [&] { return near; }, divide);
+}
+
 Value* shift(Builder& b, const ir::Node& node, Value* x, Value* count) {
   const int bits = 8 * size_of(node.type);
   const bool fills_with_sign = node.op == Op::Shr && is_signed(node.type) && node.operands[0]->range.low < 0;
@@ -139,7 +153,7 @@ Value* high_product(Builder& b, Value* x, Value* y, bool sign) {
                        x->getType());
 }
 
-Value* compute_integer(Builder& b, const ir::Node& node, Value* x, Value* y) {
+Value* compute_integer(Builder& b, const ir::Node& node, Value* x, Value* y, const Mask& active) {
   const bool sign = is_signed(node.type);
   switch (node.op) {
     case Op::Add: return b.CreateAdd(x, y);
@@ -149,10 +163,10 @@ Value* compute_integer(Builder& b, const ir::Node& node, Value* x, Value* y) {
     case Op::Abs: return sign ? b.CreateBinaryIntrinsic(intrinsic::abs, x, b.getFalse()) : x;
     case Op::Min: return b.CreateBinaryIntrinsic(sign ? intrinsic::smin : intrinsic::umin, x, y);
     case Op::Max: return b.CreateBinaryIntrinsic(sign ? intrinsic::smax : intrinsic::umax, x, y);
-    case Op::FloorDiv:
-    case Op::Mod: return divide_like_python(b, node, x, y);
-    case Op::Quotient:
-    case Op::Remainder: return divide_positive(b, node, x, y);
+    case Op::FloorDiv: return divide_like_python(b, node, x, y);
+    case Op::Quotient: return divide_positive(b, node, x, y);
+    case Op::Mod:
+    case Op::Remainder: return modulo(b, node, x, y, active);
     case Op::MulHigh: return high_product(b, x, y, sign);
     case Op::And:
     case Op::AndThen: return b.CreateAnd(x, y);
@@ -208,7 +222,7 @@ Value* compute(Builder& b, const ir::Node& node, llvm::ArrayRef<Value*> operands
     return convert(b, node, operands[0], active);
   }
   if (node.op == Op::Bitcast) return b.CreateBitCast(operands[0], Builder::like(operands[0], b.type(node.type)));
-  if (!is_float(node.type)) return compute_integer(b, node, operands.front(), operands.back());
+  if (!is_float(node.type)) return compute_integer(b, node, operands.front(), operands.back(), active);
   if (node.type != Scalar::Float16) return compute_float(b, node, operands, active);
   // Each result is rounded to half precision once: a double holds a fused product and sum closely enough.
   llvm::Type* wide = Builder::like(operands[0], node.op == Op::Fma ? b.getDoubleTy() : b.getFloatTy());

@@ -28,14 +28,8 @@ class Atomic {
     llvm::Type* type = b_.vector_type(type_);
     if (atomic_.result) results_ = b_.stage(llvm::Constant::getNullValue(type));
     if (access_.is_uniform()) {
-      const auto update = [&] {
-        update_one_element();
-        return nullptr;
-      };
-      b_.select_path(access_.is_safe(), Odds::AlmostCertain, update, [&] {
-        access_.take_slow_path();
-        return nullptr;
-      });
+      b_.take_path(
+          access_.is_safe(), Odds::AlmostCertain, [&] { update_one_element(); }, [&] { access_.take_slow_path(); });
     } else {
       update_each_lane(b_.select_path(
           access_.is_safe(), Odds::AlmostCertain, [&] { return b_.bits(active_); },

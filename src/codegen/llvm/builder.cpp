@@ -120,6 +120,13 @@ Value* Builder::bits(Value* bools) {
   return CreateZExt(CreateBitCast(from_bool(bools), getIntNTy(width_)), getInt32Ty());
 }
 
+Value* Builder::any(Value* holds, const Mask& active) {
+  if (!holds->getType()->isVectorTy()) return holds;
+  const auto among_active = [&] { return CreateIsNotNull(bits(both(to_bool(holds), active.lanes()))); };
+  if (!active.is_lazy()) return among_active();
+  return select_path(CreateIsNull(bits(holds)), Odds::Likely, [&] { return getFalse(); }, among_active);
+}
+
 Mask Builder::enter(Mask mask, BasicBlock* otherwise) {
   if (mask.is_full()) return mask;
   if (is_known(mask.all, false)) {
@@ -186,6 +193,11 @@ Value* Builder::select_path(Value* condition, Odds odds, llvm::function_ref<Valu
   result->addIncoming(first, first_end);
   result->addIncoming(second, second_end);
   return result;
+}
+
+void Builder::take_path(Value* condition, Odds odds, llvm::function_ref<void()> yes, llvm::function_ref<void()> no) {
+  const auto without_value = [](llvm::function_ref<void()> path) { return [path] { return path(), nullptr; }; };
+  select_path(condition, odds, without_value(yes), without_value(no));
 }
 
 void Builder::repeat(Value* start, Value* stop, int64_t step, llvm::function_ref<void(Value*)> body) {

@@ -76,6 +76,8 @@ class Builder : public llvm::IRBuilder<> {
   Mask opposite(const Mask& mask);
   Value* bits(Value* bools);
   Value* bits(const Mask& mask) { return mask.is_full() ? full_bits() : bits(mask.lanes()); }
+  /// Whether a comparison, of scalars or vectors, holds in one of the `active` lanes.
+  Value* any(Value* holds, const Mask& active);
   Value* full_bits() { return getInt32(~0U >> (32 - width_)); }
   /// Goes on with `mask` if one of its lanes is set, else to `otherwise`.
   Mask enter(Mask mask, BasicBlock* otherwise);
@@ -89,8 +91,9 @@ class Builder : public llvm::IRBuilder<> {
   void branch(Value* condition, BasicBlock* yes, BasicBlock* no, Odds odds = Odds::Even);
   /// Goes on if `condition` holds, else to `otherwise`.
   void require(Value* condition, BasicBlock* otherwise, Odds odds = Odds::Even);
-  /// Runs one of two pieces of code, and returns its value. They may both return null.
+  /// Runs one of two pieces of code, and returns its value.
   Value* select_path(Value* condition, Odds odds, llvm::function_ref<Value*()> yes, llvm::function_ref<Value*()> no);
+  void take_path(Value* condition, Odds odds, llvm::function_ref<void()> yes, llvm::function_ref<void()> no);
   /// Runs `body(index)` from `start` in steps of `step` while below `stop`; at least once.
   void repeat(Value* start, Value* stop, int64_t step, llvm::function_ref<void(Value*)> body);
   /// Runs `body(lane)`, with an i64, for each bit that is set in `bits`.

@@ -24,9 +24,24 @@ struct Format {
   std::array<double, 3> half_pi;
 };
 
-constexpr Format kFloat32 = {23, 127, 105, 1e5, kExp32, kLog32, kSin32, kCos32,
-                             {0x1.62e43p-1, -0x1.05c61p-29}, {0x1.921fb6p0, -0x1.777a5cp-25, -0x1.ee59dap-50}};
-constexpr Format kFloat64 = {52, 1023, 746, 1e9, kExp64, kLog64, kSin64, kCos64,
+constexpr Format kFloat32 = {23,
+                             127,
+                             105,
+                             1e5,
+                             kExp32,
+                             kLog32,
+                             kSin32,
+                             kCos32,
+                             {0x1.62e43p-1, -0x1.05c61p-29},
+                             {0x1.921fb6p0, -0x1.777a5cp-25, -0x1.ee59dap-50}};
+constexpr Format kFloat64 = {52,
+                             1023,
+                             746,
+                             1e9,
+                             kExp64,
+                             kLog64,
+                             kSin64,
+                             kCos64,
                              {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56},
                              {0x1.921fb54442d18p0, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110}};
 
@@ -43,7 +58,8 @@ class Functions {
     // In two halves, so that each is a normal number even where the result is not.
     const Rounded half = round_product(n.value, 0.5);
     Value* mantissa = b_.CreateFAdd(rest, number(1));
-    return b_.CreateFMul(b_.CreateFMul(mantissa, power_of_two(half.bits)), power_of_two(b_.CreateSub(n.bits, half.bits)));
+    return b_.CreateFMul(b_.CreateFMul(mantissa, power_of_two(half.bits)),
+                         power_of_two(b_.CreateSub(n.bits, half.bits)));
   }
 
   Value* tanh(Value* x) {
@@ -61,11 +77,13 @@ class Functions {
     Value* normal = bits_of(b_.CreateSelect(is_tiny, b_.CreateFMul(x, number(std::ldexp(1, boost))), x));
     Value* lowest = bits_of(number(std::numbers::sqrt2 / 2));
     Value* moved = b_.CreateAdd(normal, b_.CreateSub(bits_of(number(1)), lowest));
-    Value* f = b_.CreateFSub(from_bits(b_.CreateAdd(b_.CreateAnd(moved, (uint64_t{1} << boost) - 1), lowest)), number(1));
+    Value* f =
+        b_.CreateFSub(from_bits(b_.CreateAdd(b_.CreateAnd(moved, (uint64_t{1} << boost) - 1), lowest)), number(1));
     // The exponent becomes a float as the last bits of a large one.
     const double large = std::ldexp(1, boost);
-    Value* n = b_.CreateFSub(from_bits(b_.CreateOr(b_.CreateLShr(moved, boost), bits_of(number(large)))),
-                             b_.CreateSelect(is_tiny, number(large + format_.bias + boost), number(large + format_.bias)));
+    Value* n =
+        b_.CreateFSub(from_bits(b_.CreateOr(b_.CreateLShr(moved, boost), bits_of(number(large)))),
+                      b_.CreateSelect(is_tiny, number(large + format_.bias + boost), number(large + format_.bias)));
     Value* s = b_.CreateFDiv(f, b_.CreateFAdd(f, number(2)));
     Value* square = b_.CreateFMul(s, s);
     Value* result = fma(s, fma(square, polynomial(format_.log, square), b_.CreateFNeg(f)), f);
@@ -81,7 +99,8 @@ class Functions {
     Value* exponent = polynomial(kErfLarge32, b_.CreateFSub(magnitude, number(1)));
     const Rounded n = round_product(exponent, 1);
     Value* rest = b_.CreateFSub(exponent, n.value);
-    Value* large = fma(b_.CreateFNeg(fma(rest, polynomial(kPower32, rest), number(1))), power_of_two(n.bits), number(1));
+    Value* large =
+        fma(b_.CreateFNeg(fma(rest, polynomial(kPower32, rest), number(1))), power_of_two(n.bits), number(1));
     return with_sign_of(b_.CreateSelect(b_.CreateFCmpOGT(magnitude, number(1)), large, small), x);
   }
 
@@ -113,11 +132,17 @@ class Functions {
   Value* abs(Value* x) { return b_.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, x); }
   Value* fma(Value* x, Value* y, Value* z) { return b_.CreateIntrinsic(llvm::Intrinsic::fma, {real_}, {x, y, z}); }
   /// These two keep a NaN.
-  Value* at_most(Value* x, double limit) { return b_.CreateSelect(b_.CreateFCmpOLT(number(limit), x), number(limit), x); }
-  Value* at_least(Value* x, double limit) { return b_.CreateSelect(b_.CreateFCmpOGT(number(limit), x), number(limit), x); }
+  Value* at_most(Value* x, double limit) {
+    return b_.CreateSelect(b_.CreateFCmpOLT(number(limit), x), number(limit), x);
+  }
+  Value* at_least(Value* x, double limit) {
+    return b_.CreateSelect(b_.CreateFCmpOGT(number(limit), x), number(limit), x);
+  }
 
   /// `x`, negated if `model` is negative.
-  Value* with_sign_of(Value* x, Value* model) { return from_bits(b_.CreateXor(bits_of(x), b_.CreateAnd(bits_of(model), bits_of(number(-0.0))))); }
+  Value* with_sign_of(Value* x, Value* model) {
+    return from_bits(b_.CreateXor(bits_of(x), b_.CreateAnd(bits_of(model), bits_of(number(-0.0)))));
+  }
 
   Value* polynomial(Coefficients coefficients, Value* x) {
     Value* sum = number(coefficients.front());
@@ -132,7 +157,9 @@ class Functions {
     return {b_.CreateFSub(sum, large), bits_of(sum)};
   }
 
-  Value* power_of_two(Value* bits) { return from_bits(b_.CreateAdd(b_.CreateShl(bits, format_.fraction_bits), bits_of(number(1)))); }
+  Value* power_of_two(Value* bits) {
+    return from_bits(b_.CreateAdd(b_.CreateShl(bits, format_.fraction_bits), bits_of(number(1))));
+  }
 
   /// exp(x) = 2**n * (1 + rest).
   std::pair<Rounded, Value*> split_exponent(Value* x) {
@@ -161,8 +188,10 @@ Value* inline_math(Builder& b, Op op, Value* argument, const Mask& active, llvm:
   if (op != Op::Sin && op != Op::Cos) return nullptr;
   Value* result = functions.sine(argument, op == Op::Cos);
   Value* is_large = functions.is_too_large_an_angle(argument);
-  Value* any_large = is_large->getType()->isVectorTy() ? b.CreateIsNotNull(b.bits(b.both(b.to_bool(is_large), active.lanes()))) : is_large;
-  return b.select_path(b.CreateNot(any_large), Odds::AlmostCertain, [&] { return result; }, [&] { return b.CreateSelect(is_large, library(), result); });
+
+  return b.select_path(
+      b.CreateNot(b.any(is_large, active)), Odds::AlmostCertain, [&] { return result; },
+      [&] { return b.CreateSelect(is_large, library(), result); });
 }
 
 }  // namespace lanewise::cpu

@@ -59,26 +59,19 @@ void store_lanes(Builder& b, Access& access, Value* values, const Mask& active) 
   const auto store_lane = [&](Value* lane) {
     access.tag(b.CreateAlignedStore(b.lane_of(staged, access.element(), lane), address_of(lane), access.alignment()));
   };
-  b.select_path(
+  b.take_path(
       active.all, Odds::Likely,
       [&] {
         for (int lane = 0; lane < b.width(); ++lane) store_lane(b.getInt64(lane));
-        return nullptr;
       },
-      [&] {
-        b.for_each_lane(b.bits(active), store_lane);
-        return nullptr;
-      });
+      [&] { b.for_each_lane(b.bits(active), store_lane); });
 }
 
 void store_run(Builder& b, Access& access, Value* values, const Mask& active) {
   const bool is_reversed = access.element_stride() == -1;
   Value* address = b.CreateGEP(access.element(), access.address(), b.getInt64(is_reversed ? 1 - b.width() : 0));
   const auto in_memory_order = [&](Value* vector) { return is_reversed ? b.CreateVectorReverse(vector) : vector; };
-  const auto store_all = [&](Value* vector) {
-    access.tag(b.CreateAlignedStore(vector, address, access.alignment()));
-    return nullptr;
-  };
+  const auto store_all = [&](Value* vector) { access.tag(b.CreateAlignedStore(vector, address, access.alignment())); };
   const auto store_some = [&] {
     const bool has_instruction =
         b.vector_bits() == 512 || (b.vector_bits() == 256 && access.element()->getScalarSizeInBits() >= 32);
@@ -91,9 +84,8 @@ void store_run(Builder& b, Access& access, Value* values, const Mask& active) {
     } else {
       store_lanes(b, access, values, b.mask_of(active.lanes()));
     }
-    return nullptr;
   };
-  b.select_path(active.all, Odds::Likely, [&] { return store_all(in_memory_order(values)); }, store_some);
+  b.take_path(active.all, Odds::Likely, [&] { store_all(in_memory_order(values)); }, store_some);
 }
 
 /// Of several stores to one element, the last lane's stays.
@@ -103,24 +95,46 @@ Value* last_active_lane(Builder& b, const Lanes& values, const Mask& active) {
   return b.CreateExtractElement(b.vector(values), lane);
 }
 
+Value* load_guarded(Context& context, Access& access, const Mask& active) {
+  Builder& b = context.builder;
+  const auto load_safely = [&]() -> Value* {
+    if (!access.is_uniform()) return load_vector(b, access, active);
+    return access.tag(b.CreateAlignedLoad(access.element(), access.address(), access.alignment()));
+  };
+  return b.select_path(access.is_safe(), Odds::AlmostCertain, load_safely, [&]() -> Value* {
+    access.take_slow_path();
+    if (access.is_uniform()) return llvm::Constant::getNullValue(access.element());
+    return b.CreateAlignedLoad(b.vector_of(access.element()), b.at(context.cursor(), offsetof(Cursor, values)),
+                               llvm::Align(64));
+  });
+}
+
+void store_guarded(Context& context, Access& access, const Lanes& values, const Mask& active) {
+  Builder& b = context.builder;
+  const auto store_safely = [&] {
+    if (access.is_uniform()) {
+      access.tag(b.CreateAlignedStore(last_active_lane(b, values, active), access.address(), access.alignment()));
+    } else if (std::abs(access.element_stride().value_or(0)) == 1) {
+      store_run(b, access, b.vector(values), active);
+    } else {
+      store_lanes(b, access, b.vector(values), active);
+    }
+  };
+  b.take_path(access.is_safe(), Odds::AlmostCertain, store_safely, [&] {
+    b.CreateAlignedStore(b.vector(values), b.at(context.cursor(), offsetof(Cursor, values)), llvm::Align(64));
+    access.take_slow_path();
+  });
+}
+
 }  // namespace
 
 Lanes load(Context& context, const ir::Node& node, const Mask& active) {
   Builder& b = context.builder;
   Access access(context, AccessInfo::Kind::Load, node.operands, node.type, node.unit, node.id, active);
-  const bool is_uniform = access.is_uniform();
+  Access* run = access.as_contiguous();
   Value* result = b.select_path(
-      access.is_safe(), Odds::AlmostCertain,
-      [&]() -> Value* {
-        if (!is_uniform) return load_vector(b, access, active);
-        return access.tag(b.CreateAlignedLoad(access.element(), access.address(), access.alignment()));
-      },
-      [&]() -> Value* {
-        access.take_slow_path();
-        if (is_uniform) return llvm::Constant::getNullValue(access.element());
-        return b.CreateAlignedLoad(b.vector_of(access.element()), b.at(context.cursor(), offsetof(Cursor, values)),
-                                   llvm::Align(64));
-      });
+      run != nullptr ? run->is_safe() : b.getFalse(), Odds::Even, [&] { return load_vector(b, *run, active); },
+      [&] { return load_guarded(context, access, active); });
   return {node.type == Scalar::Bool ? b.to_bool(b.CreateIsNotNull(result)) : result};
 }
 
@@ -131,23 +145,10 @@ void store(Context& context, const ir::Perform& store, const Mask& active) {
   if (type == Scalar::Bool)
     values.value = b.CreateZExt(b.from_bool(values.value), Builder::like(values.value, b.getInt8Ty()));
   Access access(context, AccessInfo::Kind::Store, store.operands, type, store.unit, store.site, active);
-  b.select_path(
-      access.is_safe(), Odds::AlmostCertain,
-      [&] {
-        if (access.is_uniform()) {
-          access.tag(b.CreateAlignedStore(last_active_lane(b, values, active), access.address(), access.alignment()));
-        } else if (std::abs(access.element_stride().value_or(0)) == 1) {
-          store_run(b, access, b.vector(values), active);
-        } else {
-          store_lanes(b, access, b.vector(values), active);
-        }
-        return nullptr;
-      },
-      [&] {
-        b.CreateAlignedStore(b.vector(values), b.at(context.cursor(), offsetof(Cursor, values)), llvm::Align(64));
-        access.take_slow_path();
-        return nullptr;
-      });
+  Access* run = access.as_contiguous();
+  b.take_path(
+      run != nullptr ? run->is_safe() : b.getFalse(), Odds::Even, [&] { store_run(b, *run, b.vector(values), active); },
+      [&] { store_guarded(context, access, values, active); });
 }
 
 }  // namespace lanewise::cpu
