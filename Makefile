@@ -32,8 +32,7 @@ fuzz: setup ## Compare thousands of random kernels with plain Python; try ARGS=-
 	PYTHONPATH=tests $(bin)/python -m random_kernels $(ARGS)
 
 bench: setup .venv/bench.stamp ## Time kernels beside hand-written twins; try ARGS=cuda or ARGS=--help
-	$(if $(filter cuda,$(ARGS)),,vendors=$$(benchmarks/peers.sh) && OCL_ICD_VENDORS=$$vendors) \
-	  $(bin)/python benchmarks/compare.py $(ARGS)
+	$(if $(filter cuda,$(ARGS)),,benchmarks/peers.sh) $(bin)/python benchmarks/compare.py $(ARGS)
 
 lint: build-packages lint-packages $(BUILD)/build.ninja .venv/lint.stamp ## Check format, style and types
 	@clang-format-19 --dry-run --Werror $(cpp_files)

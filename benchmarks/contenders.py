@@ -1,7 +1,10 @@
 """The ways to run a workload: its Python kernel, or its twin as OpenCL C or as CUDA C++."""
 
 import functools
+import os
+import warnings
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,6 +82,10 @@ def opencl_peers(twins: str) -> dict[str, Contender]:
             return host
 
         return Prepared(lambda: cl.enqueue_nd_range_kernel(queue, twin, total, workload.threads), queue.finish, fetch)
+
+    listed = list(Path(os.environ.get("OCL_ICD_VENDORS", "/etc/OpenCL/vendors")).glob("*.icd"))
+    if len(cl.get_platforms()) < len(listed):
+        warnings.warn(f"a peer is missing: not all of {[icd.name for icd in listed]} loaded", stacklevel=1)
 
     peers: dict[str, Contender] = {}
     for platform in cl.get_platforms():

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Installs the CPU OpenCL runtimes that lanewise is timed against, once, and prints the value for OCL_ICD_VENDORS.
+# Installs the CPU OpenCL runtimes that lanewise is timed against, once, and runs a command that can use them.
+# usage: peers.sh COMMAND...
 set -euo pipefail
 
 if ! command -v micromamba >/dev/null; then
   echo "Without micromamba the only peer is the system's PoCL. Intel's runtime is much harder to beat." >&2
   "$(dirname "$0")/../tools/install-packages.sh" bench >&2
-  echo /etc/OpenCL/vendors
-  exit
+  OCL_ICD_VENDORS=/etc/OpenCL/vendors exec "$@"
 fi
 
 # They get a prefix each: solved together, PoCL falls back to a version that does not know current CPUs.
@@ -17,4 +17,6 @@ for package in intel-opencl-rt 'pocl>=7'; do
   [ -d "$prefix/etc/OpenCL/vendors" ] || micromamba create -y -q -p "$prefix" -c conda-forge "$package" >&2
   cp "$prefix"/etc/OpenCL/vendors/*.icd "$root/vendors/"
 done
-echo "$root/vendors"
+
+# Intel's runtime needs a newer libstdc++ than NumPy would load from the system, and is passed over in silence without it.
+OCL_ICD_VENDORS=$root/vendors LD_PRELOAD=$root/intel-opencl-rt/lib/libstdc++.so.6 exec "$@"
