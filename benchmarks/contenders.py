@@ -69,10 +69,10 @@ def opencl_peers(twins: str) -> dict[str, Contender]:
     """One contender for each CPU runtime that pyopencl finds."""
     import pyopencl as cl
 
-    def prepare(queue: Any, program: Any, workload: Workload) -> Prepared:
+    def prepare(context: Any, queue: Any, program: Any, workload: Workload) -> Prepared:
         twin = cl.Kernel(program, workload.name)
         arrays = (*workload.inputs, workload.out)
-        buffers = [cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=array) for array in arrays]
+        buffers = [cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=array) for array in arrays]
         twin.set_args(*buffers, np.int32(workload.n))
         total = tuple(blocks * threads for blocks, threads in zip(workload.blocks, workload.threads))
 
@@ -94,7 +94,7 @@ def opencl_peers(twins: str) -> dict[str, Contender]:
                 context = cl.Context([device])
                 program = cl.Program(context, translate(twins, OPENCL)).build(cache_dir=False)
                 name = platform.name.split()[0].replace("Portable", "PoCL").removesuffix("(R)")
-                peers[name] = functools.partial(prepare, cl.CommandQueue(context), program)
+                peers[name] = functools.partial(prepare, context, cl.CommandQueue(context), program)
     return peers
 
 
