@@ -83,6 +83,7 @@ def opencl_peers(twins: str) -> dict[str, Contender]:
 
         return Prepared(lambda: cl.enqueue_nd_range_kernel(queue, twin, total, workload.threads), queue.finish, fetch)
 
+    warnings.simplefilter("ignore", cl.CompilerWarning)  # Intel's compiler reports each kernel that it vectorised
     listed = list(Path(os.environ.get("OCL_ICD_VENDORS", "/etc/OpenCL/vendors")).glob("*.icd"))
     if len(cl.get_platforms()) < len(listed):
         warnings.warn(f"a peer is missing: not all of {[icd.name for icd in listed]} loaded", stacklevel=1)
