@@ -1,0 +1,238 @@
+import sys
+import textwrap
+import warnings
+
+import numpy as np
+import pytest
+from runtime_kernels import store
+
+import lanewise as lw
+from lanewise import cuda
+
+
+def next_line():
+    return sys._getframe(1).f_lineno + 1
+
+
+@cuda.jit
+def unguarded(a):
+    a[cuda.grid(1)] = 1
+
+
+@pytest.mark.cpu
+def test_a_stray_store_is_dropped_and_raised_once_at_the_next_wait():
+    whole = cuda.to_device(np.zeros(100_000))
+    line = next_line()
+    unguarded.forall(100_000, 100)(whole[:250])
+    with pytest.raises(lw.DeviceError) as caught:
+        cuda.synchronize()
+    for part in ("`a` was dropped", "a[cuda.grid(1)] = 1", "block (2, 0, 0), thread (50, 0, 0)", f"{__file__}:{line}"):
+        assert part in str(caught.value)
+    assert whole.copy_to_host().sum() == 250
+
+
+@pytest.mark.cpu
+@pytest.mark.parametrize("wait", [lambda q, e: q.wait(), lambda q, e: e.wait(), lambda q, e: cuda.synchronize()])
+def test_any_wait_that_covers_a_fault_raises_it(wait):
+    queue = lw.Queue()
+    event = queue.submit(unguarded[1, 8], np.zeros(4))
+    with pytest.raises(lw.DeviceError, match="in kernel unguarded"):
+        wait(queue, event)
+    queue.wait()
+
+
+@pytest.mark.cpu
+def test_a_stray_load_gives_zero_and_warns_once():
+    @cuda.jit
+    def reads_on(out, a):
+        out[cuda.grid(1)] = a[cuda.grid(1)]
+
+    out, ones = np.full(4, 9.0), np.ones(4)
+    with pytest.warns(lw.StrayAccessWarning, match=r"out of the bounds of `a`"):
+        reads_on[1, 4](out, ones[:2])
+    assert out.tolist() == [1, 1, 0, 0]
+    with warnings.catch_warnings(action="error"):
+        reads_on[1, 4](out, ones[:2])
+
+
+class Custom(Exception):
+    pass
+
+
+def picky(a):
+    if cuda.grid(1) == 37:
+        raise Custom("too far", 5)
+    a[cuda.grid(1)] = 1
+
+
+def test_a_debug_launch_raises_the_kernels_own_exception():
+    with pytest.raises(Custom, match=r"(?s)too far.*block \(1, 0, 0\), thread \(5, 0, 0\).*raise Custom") as caught:
+        cuda.jit(debug=True)(picky)[2, 32](cuda.device_array(64))
+    assert caught.value.args[1] == 5
+
+
+def test_without_debug_a_raise_only_ends_its_thread():
+    a = np.zeros(64)
+    cuda.jit(picky)[2, 32](a)
+    assert np.flatnonzero(a == 0).tolist() == [37]
+
+
+def run(python, body, **environment):
+    preamble = """
+        import os, signal, sys, threading, time
+        import numpy as np
+        import lanewise as lw
+        from lanewise import cuda
+
+        @cuda.jit
+        def count(a):
+            for i in range(cuda.grid(1), a.size, cuda.gridsize(1)):
+                a[i] += 1
+
+        @cuda.jit
+        def endless(a):
+            while cuda.atomic.add(a, 0, 0) == 0:
+                pass
+    """
+    result = python("main.py", files={"main.py": textwrap.dedent(preamble) + textwrap.dedent(body)}, **environment)
+    assert result.returncode == 0, result.stderr
+    return result
+
+
+def test_prints_come_in_order_with_pythons(python):
+    body = """
+        @cuda.jit
+        def speak(n):
+            print("kernel", n, 0.5)
+
+        print("before")
+        speak[1, 1](3)
+        cuda.synchronize()
+        print("after")
+        speak[1, 1](4)
+    """
+    assert run(python, body).stdout == "before\nkernel 3 0.500000\nafter\nkernel 4 0.500000\n"
+
+
+@pytest.mark.cpu
+@pytest.mark.parametrize("launch", ["endless[4, 64](a)", "idle[2**31 - 1, 1024](a)"])
+@pytest.mark.parametrize("threads", ["1", "3"])
+def test_ctrl_c_stops_a_kernel_drops_queued_work_and_leaves_the_process_usable(python, launch, threads):
+    body = f"""
+        @cuda.jit
+        def idle(a):
+            cuda.atomic.add(a, 1, 0)
+
+        a, d = cuda.to_device(np.zeros(2, np.int32)), cuda.to_device(np.zeros(8))
+        count[1, 8](d)
+        cuda.synchronize()
+        {launch}
+        count[1, 8](d)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+            cuda.synchronize()
+        except KeyboardInterrupt:
+            count[1, 8](d)
+            print(d[0])
+    """
+    assert run(python, body, LANEWISE_THREADS=threads).stdout == "2.0\n"
+
+
+@pytest.mark.cpu
+def test_a_signal_whose_handler_returns_cancels_nothing(python):
+    body = """
+        a = np.zeros(1, np.int32)
+        endless[1, 1](a + 1)
+        signal.signal(signal.SIGALRM, lambda *_: a.fill(1))
+        signal.setitimer(signal.ITIMER_REAL, 0.05)
+        endless[1, 1](a)
+        print(a[0])
+    """
+    assert run(python, body).stdout == "1\n"
+
+
+@pytest.mark.cpu
+def test_a_forked_child_gets_finished_arrays_and_workers_of_its_own(python):
+    body = """
+        d = cuda.to_device(np.zeros(4_000_000))
+        count[64, 64](d)
+        if os.fork() == 0:
+            count[64, 64](d)
+            print(d.copy_to_host().mean(), flush=True)
+            os._exit(0)
+        os.wait()
+        print(d.copy_to_host().mean())
+    """
+    assert run(python, body).stdout == "2.0\n1.0\n"
+
+
+@pytest.mark.cpu
+def test_the_interpreter_exits_with_work_in_flight(python):
+    body = """
+        threading.Thread(target=endless[1, 1, lw.Queue()], args=(np.zeros(1, np.int32),), daemon=True).start()
+        lw.Queue().submit(endless[2, 32], np.zeros(1, np.int32))
+        print("done")
+    """
+    assert run(python, body).stdout == "done\n"
+
+
+@pytest.mark.cpu
+def test_an_error_that_no_wait_saw_is_shown_at_exit(python):
+    body = """
+        @cuda.jit
+        def stray(a):
+            a[9] = 1
+
+        stray[1, 1](cuda.device_array(1))
+    """
+    assert "was dropped" in run(python, body).stderr
+
+
+@pytest.mark.cpu
+def test_a_thread_with_a_small_stack_can_launch(python):
+    body = """
+        @cuda.jit
+        def first(a):
+            a[0] += 1
+
+        a = np.zeros(1)
+        first[1, 1](a)
+        threading.stack_size(128 << 10)
+        thread = threading.Thread(target=first[1, 1], args=(a,))
+        thread.start()
+        thread.join()
+        print(a[0])
+    """
+    assert run(python, body).stdout == "2.0\n"
+
+
+@pytest.mark.parametrize(("name", "value"), [("LANEWISE_THREADS", "many"), ("LANEWISE_DEVICE", "tpu")])
+def test_a_bad_setting_is_named(python, name, value):
+    result = python("-c", "import lanewise; lanewise.Device()", **{"LANEWISE_DEVICE": "cpu", name: value})
+    assert "DeviceError" in result.stderr
+    assert name in result.stderr
+
+
+@pytest.mark.cpu
+def test_blocks_run_in_step_across_grid_barriers():
+    @cuda.jit
+    def rotate(a, turns):
+        grid, i = cuda.cg.this_grid(), cuda.grid(1)
+        for _ in range(turns):
+            value = a[i - 1]
+            grid.sync()
+            a[i] = value
+            grid.sync()
+
+    a = np.arange(50 * 33)
+    rotate[50, 33](a, 100)
+    np.testing.assert_array_equal(a, np.roll(np.arange(50 * 33), 100))
+
+
+def test_a_launch_leaks_no_reference():
+    out, value = np.zeros(1), 1.5
+    before = [sys.getrefcount(item) for item in (store, out, value)]
+    for _ in range(100):
+        store[1, 1](out, value)
+    assert [sys.getrefcount(item) for item in (store, out, value)] == before

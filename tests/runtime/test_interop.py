@@ -1,0 +1,107 @@
+import gc
+import weakref
+
+import numpy as np
+import pytest
+from runtime_kernels import add_one
+
+import lanewise as lw
+from lanewise import cuda
+
+
+class Tensor:
+    """Another library's array on the CPU, which offers only DLPack."""
+
+    def __init__(self, array):
+        self.array = array
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
+
+
+class OldTensor(Tensor):
+    def __dlpack__(self, stream=None):
+        return self.array.__dlpack__(stream=stream)
+
+
+class CudaTensor:
+    def __init__(self, array, **changes):
+        self.array = array
+        self.__cuda_array_interface__ = array.__cuda_array_interface__ | changes
+
+
+@pytest.mark.parametrize("wrap", [Tensor, OldTensor])
+def test_a_cpu_tensor_runs_on_the_cpu_in_place_and_is_complete_on_return(wrap):
+    host = np.zeros(4_000_000, np.float32)
+    add_one.forall(host.size)(wrap(host[::2]))
+    assert (host[-2], host[-1], host.sum()) == (1, 0, 2_000_000)
+    assert cuda.as_cuda_array(wrap(host)).device == lw.Device("cpu")
+
+
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.1.0", reason="needs DLPack 1.0")
+def test_a_read_only_tensor_is_not_written():
+    with pytest.raises(lw.LaunchError, match="read-only"):
+        add_one[1, 1](Tensor(np.broadcast_to(0.0, 3)))
+
+
+def test_an_imported_tensor_lives_as_long_as_its_view():
+    host = np.arange(3.0)
+    alive, view = weakref.ref(host), cuda.as_cuda_array(Tensor(host))
+    del host
+    gc.collect()
+    assert view[2] == 2
+    del view
+    assert alive() is None
+
+
+@pytest.mark.cpu
+@pytest.mark.parametrize("dtype", [np.bool_, np.int8, np.uint32, np.float16, np.float64, np.complex64])
+def test_a_cpu_array_goes_out_through_dlpack_without_a_copy(dtype):
+    device = cuda.to_device(np.ones((3, 4), dtype))
+    shared = np.from_dlpack(device[:, ::2])
+    assert (shared.dtype, shared.shape, shared.ctypes.data) == (dtype, (3, 2), device.address)
+    del device
+    assert shared.all()
+
+
+@pytest.mark.cpu
+def test_an_export_waits_for_the_kernels_that_write_the_array():
+    device = cuda.to_device(np.zeros(4_000_000, np.float32))
+    lw.Queue().submit(add_one.forall(device.size), device)
+    assert np.from_dlpack(device)[-1] == 1
+
+
+@pytest.mark.cpu
+def test_a_cpu_array_does_not_offer_the_cuda_interface():
+    assert not hasattr(cuda.device_array(1), "__cuda_array_interface__")
+
+
+def test_records_cannot_go_through_dlpack():
+    with pytest.raises(BufferError, match="records"):
+        cuda.device_array(1, [("x", np.int32)]).__dlpack__()
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("wrap", [CudaTensor, Tensor, OldTensor])
+def test_a_gpu_array_goes_out_and_in_without_a_copy_and_in_order(wrap):
+    queue = lw.Queue()
+    device = queue.to_device(np.zeros(4_000_000, np.float32))
+    for _ in range(20):
+        queue.submit(add_one.forall(device.size), device)
+    add_one.forall(device.size)(wrap(device))
+    cuda.synchronize()
+    assert (device.copy_to_host() == 21).all()
+
+
+@pytest.mark.gpu
+def test_the_cuda_interface_describes_the_array():
+    device = cuda.device_array((4, 6), np.float32)
+    assert device[:, ::2].__cuda_array_interface__ == {
+        **{"version": 3, "shape": (4, 3), "strides": (24, 8), "typestr": "<f4"},
+        **{"data": (device.address, False), "stream": None},
+    }
+    with pytest.raises(lw.LaunchError, match="read-only"):
+        add_one[1, 1](CudaTensor(device[0], data=(device.address, True)))

@@ -1,0 +1,256 @@
+import collections
+import enum
+import pickle
+
+import numpy as np
+import pytest
+from runtime_kernels import add_one, copy_1d, copy_2d, store
+
+import lanewise as lw
+from lanewise import cuda, float32, int32, void
+
+NUMBERS = [
+    *(True, np.True_, -5, 2**63, 0.1, 1 - 2j),
+    *(np.int8(-3), np.int16(-300), np.int32(-(2**31)), np.int64(-(2**63)), np.longlong(7)),
+    *(np.uint8(200), np.uint16(60000), np.uint32(2**32 - 1), np.uint64(2**64 - 1)),
+    *(np.float16(1.5), np.float32(0.1), np.float64(0.1), np.complex64(1 + 2j), np.complex128(3 - 4j)),
+]
+
+
+@pytest.mark.parametrize("number", NUMBERS, ids=repr)
+def test_a_number_arrives_with_its_value(number):
+    out = np.zeros(1, np.asarray(number).dtype)
+    store[1, 1](out, number)
+    assert out[0] == number
+
+
+def test_an_enum_member_arrives_as_its_value():
+    out = np.zeros(1)
+    store[1, 1](out, enum.Enum("Colour", {"RED": 4}).RED)
+    assert out[0] == 4
+
+
+def test_tuples_nest_and_keep_their_field_names():
+    @cuda.jit
+    def unpack(out, pair, point, nothing):
+        (array, scale), offset = pair
+        out[0] = array[1] * scale + offset + point.y
+
+    out = np.zeros(1)
+    unpack[1, 1](out, ((np.arange(3.0), 10), 0.5), collections.namedtuple("Point", "x y")(1, 200), None)
+    assert out[0] == 210.5
+
+
+def test_defaults_fill_in_missing_arguments():
+    @cuda.jit
+    def scaled(out, factor=3):
+        out[0] *= factor
+
+    out = np.ones(1)
+    scaled[1, 1](out)
+    scaled[1, 1](out, 5)
+    assert out[0] == 15
+
+
+def test_a_record_is_passed_by_reference():
+    @cuda.jit
+    def bump(record):
+        record.count += 2
+
+    records = np.zeros(3, [("flag", np.uint8), ("count", np.int32)])
+    bump[1, 1](records[1])
+    assert records["count"].tolist() == [0, 2, 0]
+
+
+VIEWS = {
+    "reversed": lambda a: a[::-1, ::-1],
+    "gaps": lambda a: a[1::2, 2::3],
+    "transposed": lambda a: a.T,
+    "empty": lambda a: a[:0],
+    "one column": lambda a: a[:, 3:4],
+}
+
+
+@pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
+def test_a_strided_array_is_written_in_its_own_elements_only(view):
+    whole, expected = np.zeros((6, 9)), np.zeros((6, 9))
+    source = view(np.arange(1.0, 55).reshape(6, 9))
+    copy_2d[1, (16, 16)](view(whole), source)
+    view(expected)[...] = source
+    np.testing.assert_array_equal(whole, expected)
+
+
+def test_a_broadcast_array_can_be_read():
+    out = np.zeros((3, 4))
+    copy_2d[1, (4, 4)](out, np.broadcast_to(np.arange(4.0), (3, 4)))
+    assert out.tolist() == [[0, 1, 2, 3]] * 3
+
+
+def test_an_unaligned_array_works():
+    raw = np.zeros(41, np.uint8)
+    add_one[1, 8](raw[1:].view(np.float64))
+    assert raw[1:].view(np.float64).tolist() == [1] * 5
+    assert raw[0] == 0
+
+
+def test_a_memory_mapped_array_is_written_to_its_file(tmp_path):
+    mapped = np.memmap(tmp_path / "data", np.int32, "w+", shape=5)
+    add_one[1, 8](mapped)
+    mapped.flush()
+    assert np.fromfile(tmp_path / "data", np.int32).tolist() == [1] * 5
+
+
+def test_arrays_that_overlap_on_the_host_overlap_on_the_device():
+    @cuda.jit
+    def chain(first, second):
+        first[2] = 7
+        second[1] = second[0] + 1
+
+    apart, together = np.zeros((2, 4)), np.zeros(6)
+    chain[1, 1](apart[0], apart[1])
+    chain[1, 1](together[:4], together[2:])
+    assert together.tolist() == [0, 0, 7, 8, 0, 0]
+
+
+@pytest.mark.cpu
+def test_an_array_of_more_than_2_to_the_31_elements_is_indexed_in_64_bits():
+    @cuda.jit
+    def ends(a):
+        a[cuda.grid(1) * (a.size - 1)] = 9
+
+    ends[1, 2](np.zeros(8, np.uint8))
+    huge = np.zeros(2**31 + 10, np.uint8)  # Its pages are never touched, so they take no memory.
+    ends[1, 2](huge)
+    assert (huge[0], huge[9], huge[-1]) == (9, 0, 9)
+
+
+@pytest.mark.parametrize(
+    ("declared", "given", "expected"),
+    [
+        ("float32", 0.1, np.float32(0.1)),
+        ("float32", 2**24 + 1, 2**24),
+        ("float64", np.float16(-0.333), np.float16(-0.333)),
+        ("float16", 0.1, np.float16(0.1)),
+        ("float16", 3e-7, np.float16(3e-7)),
+        ("float16", 0, 0),
+        ("float16", 1e9, np.inf),
+        ("int32", -2.9, -2),
+        ("int8", 200, -56),
+        ("uint8", -1, 255),
+        ("int64", True, 1),
+        ("boolean", 256, 1),
+        ("complex64", 2, 2),
+        ("complex128", np.complex64(1 + 2j), 1 + 2j),
+    ],
+)
+def test_a_signature_converts_numbers(declared, given, expected):
+    out = np.zeros(1, np.complex128)
+    cuda.jit(f"void(complex128[:], {declared})")(store.py_func)[1, 1](out, given)
+    assert out[0] == complex(expected)
+
+
+def test_the_signature_that_needs_the_least_conversion_is_chosen():
+    kernel = cuda.jit(["void(float64[:], int32)", "void(float64[:], float32)"])(store.py_func)
+    out = np.zeros(1)
+    kernel[1, 1](out, 2.5)
+    assert out[0] == 2.5
+    kernel[1, 1](out, 2**24 + 1)
+    assert out[0] == 2**24 + 1
+
+
+@pytest.mark.parametrize("array", [np.zeros(4), np.zeros(8, np.float32)[::2], np.zeros((2, 2), np.float32)])
+def test_a_signature_refuses_other_arrays(array):
+    with pytest.raises(lw.LaunchError, match=r"No matching definition.*declared for \(float32\[::1\], int32\)"):
+        cuda.jit(void(float32[::1], int32))(store.py_func)[1, 1](array, 1)
+
+
+def test_a_kernel_with_a_signature_is_typed_when_it_is_defined():
+    with pytest.raises(lw.CompileError) as caught:
+
+        @cuda.jit("void(float32)")
+        def subscripts_a_number(x):
+            x[0] = 1
+
+    assert caught.value.file == __file__
+    with pytest.raises(TypeError, match="void return type"):
+        cuda.jit("int32(float32[:])")(add_one.py_func)
+
+
+def test_a_captured_device_array_is_captured_by_reference():
+    table = cuda.to_device(np.arange(4))
+
+    @cuda.jit
+    def look_up(out):
+        out[0] = table[2]
+        table[0] += 5
+
+    out = np.zeros(1)
+    look_up[1, 1](out)
+    table[2] = 40
+    look_up[1, 1](out)
+    assert (out[0], table[0]) == (40, 10)
+
+
+def test_captured_numbers_freeze_when_the_kernel_is_typed():
+    value = 1
+
+    @cuda.jit
+    def frozen(out):
+        out[0] = value
+
+    out = np.zeros(1)
+    frozen[1, 1](out)
+    value = 2
+    frozen[1, 2](out)
+    assert out[0] == 1
+
+
+def test_forall_covers_every_task():
+    a = np.zeros(1000)
+    add_one.forall(1000)(a)
+    add_one.forall(1000, 7)(a)
+    add_one.forall(0)(a)
+    assert (a == 2).all()
+
+
+def test_a_kernel_of_a_module_is_pickled_by_name():
+    assert pickle.loads(pickle.dumps(copy_1d)) is copy_1d
+
+
+def plain_function(a):
+    a[0] = 3
+
+
+def test_any_other_kernel_is_pickled_with_its_function_and_options():
+    twin = pickle.loads(pickle.dumps(cuda.jit("void(float64[:])", fastmath=True)(plain_function)))
+    a = np.zeros(1)
+    twin[1, 1](a)
+    assert (a[0], twin.options["fastmath"], twin.signatures) == (3, True, ["void(float64[:])"])
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"fast_math": True}, TypeError, "no option 'fast_math'"),
+        ({"link": ["a.cu"]}, lw.Error, "'link' is not supported"),
+        ({"max_registers": 0}, ValueError, "positive integers"),
+    ],
+)
+def test_a_bad_option_is_named(options, error, message):
+    with pytest.raises(error, match=message):
+        cuda.jit(**options)
+
+
+@pytest.mark.parametrize(
+    ("form", "text"),
+    [("ir", "kernel add_one"), ("cuda", "__global__"), ("ptx", ".entry"), ("llvm", "define"), ("asm", ".text")],
+)
+def test_the_source_is_shown_without_running_anything(form, text):
+    a = np.zeros(4)
+    assert text in add_one.source(form, a)
+    assert not a.any()
+
+
+def test_an_unknown_source_format_lists_the_known_ones():
+    with pytest.raises(lw.Error, match="expected one of ir, cuda, ptx"):
+        add_one.source("fortran", np.zeros(1))
