@@ -104,7 +104,9 @@ class Float(Number):
 
 
 class Complex(Number):
-    pass
+    @property
+    def underlying_float(self) -> Type:
+        return from_dtype(np.finfo(self.dtype).dtype)
 
 
 class Array(Type):

@@ -66,7 +66,9 @@ Value hyperbolic_tangent(Builder& builder, const Value& z) {
   const Expr one = like(a, 1);
   const Expr secant = builder.share(one / compute(Op::Cosh, z.real()));
   const Expr scale = builder.share(one + (a * b) * (a * b));
-  return complex_number(a * (one + b * b) / scale, b / scale * secant * secant);
+  const Value general = complex_number(a * (one + b * b) / scale, b / scale * secant * secant);
+  return select_value(builder, either(is_zero(z.imag()), is_infinite(z.real())),
+                      complex_number(a, compute(Op::CopySign, like(a, 0), z.imag())), general);
 }
 
 /// Kahan's formulas, from the roots of 1 - z and 1 + z, keep their accuracy near the branch points.
@@ -92,8 +94,11 @@ Value inverse_by_roots(Builder& builder, Op op, const Value& z) {
 Value inverse_hyperbolic_tangent(Builder& builder, const Value& z) {
   const Expr x = builder.share(absolute(z.real())), y = z.imag(), one = like(y, 1);
   const Expr real = compute(Op::Log1p, like(x, 4) * x / ((one - x) * (one - x) + y * y)) * like(x, 0.25);
-  return complex_number(compute(Op::CopySign, real, z.real()),
-                        compute(Op::Atan2, y + y, (one - x) * (one + x) - y * y) * like(x, 0.5));
+  const Expr imag = compute(Op::Atan2, y + y, (one - x) * (one + x) - y * y) * like(x, 0.5);
+  const Expr is_far = builder.share(either(is_infinite(x), is_infinite(y)));
+  return complex_number(
+      compute(Op::CopySign, select(is_far, like(x, 0), real), z.real()),
+      select(both(is_far, negation(is_nan(y))), compute(Op::CopySign, like(x, std::numbers::pi / 2), y), imag));
 }
 
 }  // namespace
@@ -127,7 +132,9 @@ Value complex_function(Builder& builder, Op op, const Value& argument) {
   const auto rotated = [&](Op hyperbolic) { return over_i(complex_function(builder, hyperbolic, times_i(z))); };
   switch (op) {
     case Op::Sqrt: return square_root(builder, z);
-    case Op::Exp: return from_polar(builder, compute(Op::Exp, x), y);
+    case Op::Exp:  // At a radius of 0, an angle that is not finite does not matter.
+      return from_polar(builder, compute(Op::Exp, x),
+                        select(both(eq(x, -infinity_like(x)), negation(is_finite(y))), like(y, 0), y));
     case Op::Exp2: return from_polar(builder, compute(Op::Exp2, x), y * like(y, std::numbers::ln2));
     case Op::Log: return complex_number(compute(Op::Log, modulus(z)), phase(z));
     case Op::Log2: return scaled(complex_function(builder, Op::Log, z), std::numbers::log2e);

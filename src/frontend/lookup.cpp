@@ -47,6 +47,7 @@ Value FunctionLowering::lookup(const std::string& name) {
     }
     return close(*value);
   }
+  if (std::optional<Value> zero = variables_.zero_for(name)) return std::move(*zero);
   if (names_.is_local(name)) {
     throw Failure({cat('\'', name, "' is read before anything is assigned to it"),
                    builder_.focus.span,

@@ -121,7 +121,20 @@ bool is_in_memory(const ValueType& type) { return type.is<ArrayType>() || type.i
       owner.type.is<Scalar>() ? "it is a single number; an array may have fewer dimensions than you expect" : "");
 }
 
+View numbered_field(Builder& builder, const View& record, const Value& index) {
+  const std::vector<Field>& fields = record.type.element.record()->fields;
+  const std::optional<ir::Wide> k = builder.required_integer(position_of(builder, index));
+  if (!k || *k < 0 || *k >= static_cast<ir::Wide>(fields.size())) {
+    builder.fail(cat("a record's index must be a field's name, or a constant from 0 to ", fields.size() - 1));
+  }
+  return *field_view(record, fields[static_cast<size_t>(*k)].name);
+}
+
 View place_of(Builder& builder, const Value& owner, const Value& index) {
+  if (is_in_memory(owner.type) && index.type.is<Scalar>()) {
+    const View view = view_of(owner);
+    if (view.extents.empty() && view.type.element.record()) return numbered_field(builder, view, index);
+  }
   if (is_in_memory(owner.type)) return index_view(builder, view_of(owner), index);
   if (!owner.type.as(Form::Flat)) refuse_index(builder, owner);
   return flat_element_view(builder, view_of(builder.steady(items_of(owner)[0])), position_of(builder, index));

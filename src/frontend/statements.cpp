@@ -18,7 +18,7 @@ void FunctionLowering::lower(const std::vector<Statement>& block) {
     const Override focus(builder_.focus, {statement.span});
     if (attempt([&] { lower(statement); })) continue;
     // Types that the statement would have replaced must not spread.
-    for (const std::string& name : assigned_names(statement)) variables_.bindings.erase(name);
+    for (const std::string& name : assigned_names(statement)) variables_.forget(name);
     is_reachable_ = statement.kind != Statement::Kind::Return && statement.kind != Statement::Kind::Raise;
   }
 }
@@ -32,7 +32,7 @@ void FunctionLowering::lower(const Statement& statement) {
     case Delete:
       for (const Expression& target : statement.targets) {
         if (target.kind != Expression::Kind::Name) builder_.fail("only variables can be deleted in a kernel");
-        variables_.bindings.erase(target.text);
+        variables_.forget(target.text);
       }
       return;
     case If: return lower_if(statement);

@@ -19,6 +19,17 @@ const Value* Variables::find(const std::string& name) const {
   return found == bindings.end() ? nullptr : found->second.get();
 }
 
+std::optional<Value> Variables::zero_for(const std::string& name) const {
+  const auto found = latest_numbers_.find(name);
+  if (found == latest_numbers_.end()) return std::nullopt;
+  return convert(builder_, number(ir::int64(0)), found->second);
+}
+
+void Variables::forget(const std::string& name) {
+  bindings.erase(name);
+  latest_numbers_.erase(name);
+}
+
 void Variables::declare_local(const std::string& name, const Value& value, bool is_parameter) {
   if (std::optional<Type> type = argument_type(value.type)) {
     builder_.function.locals.push_back({name, std::move(*type), value.parts, is_parameter});
@@ -54,6 +65,7 @@ void Variables::assign(const std::string& name, const Value& value, bool repeats
     std::string& buffer_name = builder_.program.module.buffers[part->id].name;
     if (buffer_name.empty()) buffer_name = name;
   }
+  if (value.type.is<Scalar>()) latest_numbers_[name] = value.scalar();
   const bool once = !repeats && names_.is_bound_once(name);
   std::vector<Part> parts = layout(value.type, name);
   bool borrows = false;

@@ -36,6 +36,9 @@ class Variables {
 
   /// Null if no path has assigned the name.
   const Value* find(const std::string& name) const;
+  /// For a name that only paths that do not lead here have assigned: a zero of that type, if it was a number.
+  std::optional<Value> zero_for(const std::string& name) const;
+  void forget(const std::string& name);
   /// `repeats` says that this assignment is lowered more than once.
   void assign(const std::string& name, const Value& value, bool repeats);
   /// Gives a name to variables that exist: a parameter's, or a loop's counter.
@@ -64,6 +67,7 @@ class Variables {
   const Names& names_;
   std::multimap<std::string, std::shared_ptr<const Value>> homes_;
   std::unordered_set<ir::VariableId> frozen_;
+  std::map<std::string, Scalar> latest_numbers_;
 };
 
 }  // namespace lanewise::frontend

@@ -136,7 +136,7 @@ def test_records_nest_and_copy(align):
     outer = np.dtype([("tag", np.int16), ("grid", np.float64, (2, 3)), ("inner", inner)], align=align)
 
     def heavier(record):
-        record["grid"][1, 2] += record["tag"]
+        record["grid"][1, 2] += record[0]
 
     def k(out, a):
         heavier(a[0])

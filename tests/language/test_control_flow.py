@@ -216,3 +216,17 @@ def test_debug_raises_on_division_by_zero(zero):
 
     with pytest.raises(ZeroDivisionError):
         run(k, zero, debug=True)
+
+
+def test_a_number_that_only_other_paths_assign_reads_as_zero():
+    def k(out, flag):
+        if flag:
+            count = 5
+        else:
+            count += 1
+        if flag > 1:
+            late = 2.5
+        out[0], out[1] = count, late
+
+    assert run(k, 0)[:2].tolist() == [1, 0]
+    assert run(k, 2)[:2].tolist() == [5, 2.5]

@@ -1,6 +1,8 @@
 import cmath
+import contextlib
 import itertools
 import math
+import statistics
 
 import numpy as np
 import pytest
@@ -182,3 +184,35 @@ def test_generators_are_one_jump_apart_on_the_host_and_in_a_kernel():
     states = np.zeros(11, random.xoroshiro128p_dtype)
     agrees_with_python(k, states)
     np.testing.assert_array_equal(random.create_xoroshiro128p_states(11, 7, subsequence_start=5).copy_to_host(), states)
+
+
+@pytest.mark.parametrize("name", ["exp", "tanh", "tan", "atanh", "atan", "sqrt", "log"])
+def test_cmath_gives_pythons_limits_at_infinity(name):
+    function = getattr(cmath, name)
+    inputs, expected = [], []
+    for z in itertools.starmap(complex, itertools.product([-math.inf, 0, 2, math.inf], repeat=2)):
+        with contextlib.suppress(ValueError):
+            expected.append(function(z))
+            inputs.append(z)
+    got = mapped(function, np.array(inputs), dtype=complex)
+    np.testing.assert_allclose(got.view(float), np.array(expected).view(float), rtol=1e-14)
+
+
+def test_the_inverse_error_functions_are_accurate_in_the_centre_and_the_tails():
+    p = np.array([1e-300, 1e-20, 1e-3, 0.25, 0.4999, 0.5, 0.51, 0.9, 1 - 1e-12])
+    quantiles = [statistics.NormalDist().inv_cdf(each) for each in p]
+    np.testing.assert_allclose(mapped(libdevice.normcdfinv, p, dtype=float), quantiles, rtol=1e-14)
+    x = np.array([-1.5, -1e-200, 0, 1e-5, 0.009, 0.3])
+    np.testing.assert_allclose(mapped(lambda v: libdevice.erfinv(math.erf(v)), x, dtype=float), x, rtol=1e-14)
+    ends = mapped(libdevice.erfinvf, np.float32([-1, 1, 2]), dtype=np.float32)
+    np.testing.assert_array_equal(ends, [-np.inf, np.inf, np.nan])
+
+
+def test_libdevices_integer_functions_do_not_overflow():
+    def k(out, big):
+        out[0], out[1], out[2] = libdevice.hadd(big, big), libdevice.urhadd(-1, 0), libdevice.sad(3, -4, 10)
+        out[3], out[4] = libdevice.mul24(0x1FFFFFF, 5), libdevice.umul24(0x1000002, 5)
+        out[5] = libdevice.hiloint2double(libdevice.double2hiint(-0.1), libdevice.double2loint(-0.1))
+        out[6] = (-big).bit_count()
+
+    assert run(k, 2**31 - 1)[:7].tolist() == [2**31 - 1, -(2**31), 17, -5, 10, -0.1, 31]

@@ -38,6 +38,8 @@ void add_scalars(Table& table) {
   table.add_property("number.dtype", "self", [](Invocation& call) { return Value{DType(call[0].scalar())}; });
   table.alias("number.conjugate", "numpy.conjugate");
   table.add("number.view", "self dtype", reinterpret_number);
+  table.add("number.bit_count", "self",
+            [](Invocation& call) { return number(compute(Op::PopCount, magnitude(number(call.integer(0))).real())); });
   table.add("number.item", "self", [](Invocation& call) { return call[0]; });
   table.add("numpy.real", "val", table.rows.at("number.real").lower);
   table.add("numpy.imag", "val", table.rows.at("number.imag").lower);

@@ -70,6 +70,46 @@ Expr half_turns(Builder& builder, const Expr& turns, bool cosine) {
   return value * select(eq(compute(Op::Floor, whole * half), whole * half), like(x, 1), like(x, -1));
 }
 
+/// The x >= 0 whose erf is `inner` and whose erfc is `outer`. Of the two, which add up to 1, the smaller is trusted.
+Expr inverse_error(Builder& builder, const Expr& given_inner, const Expr& given_outer) {
+  const Expr inner = builder.share(given_inner), outer = builder.share(given_outer);
+  const auto real = [&](double value) { return like(inner, value); };
+  const Expr is_central = lt(inner, outer);
+  // Winitzki's approximation is within 0.3%, and each of Halley's steps triples the correct digits.
+  constexpr double kShape = 0.147;
+  const Expr log = builder.share(
+      select(is_central, compute(Op::Log1p, -(inner * inner)), compute(Op::Log, outer * (real(1) + inner))));
+  const Expr shift = builder.share(real(2 / (std::numbers::pi * kShape)) + log * real(0.5));
+  const Expr guess = compute(Op::Sqrt, compute(Op::Sqrt, shift * shift - log / real(kShape)) - shift);
+  Expr x = builder.share(select(lt(inner, real(0.01)), inner / real(2 * std::numbers::inv_sqrtpi), guess));
+
+  for (int step = 0; step < 4; ++step) {
+    const Expr excess = builder.share(select(is_central, compute(Op::Erf, x) - inner, outer - compute(Op::Erfc, x)));
+    x = builder.share(x - excess / (real(2 * std::numbers::inv_sqrtpi) * compute(Op::Exp, -(x * x)) + x * excess));
+  }
+  return select(is_zero(outer), infinity_like(x), x);
+}
+
+Expr inverse_erfc(Builder& builder, const Expr& value) {
+  const Expr y = builder.share(value), one = like(y, 1);
+  return compute(Op::CopySign, inverse_error(builder, absolute(one - y), select(gt(y, one), like(y, 2) - y, y)),
+                 one - y);
+}
+
+void add_inverse_error_functions(Libdevice& library) {
+  const auto add = [&](const std::string& name, Expr (*wide)(Builder&, const Expr&)) {
+    library.add_pair(name, 1, Formula([wide](Builder& builder, Operands x) {
+                       return ir::convert(wide(builder, builder.share(ir::convert(x[0], Float64))), x[0]->type);
+                     }));
+  };
+  add("erfcinv", inverse_erfc);
+  add("erfinv", [](Builder& builder, const Expr& y) {
+    return compute(Op::CopySign, inverse_error(builder, absolute(y), like(y, 1) - absolute(y)), y);
+  });
+  add("normcdfinv",
+      [](Builder& builder, const Expr& p) { return like(p, -std::numbers::sqrt2) * inverse_erfc(builder, p + p); });
+}
+
 void add_float_functions(Libdevice& library) {
   for (const ir::OpInfo& row : ir::kOps) {
     const auto op = static_cast<Op>(&row - ir::kOps);
@@ -148,6 +188,25 @@ Formula computed_in(Scalar type, Op op, Scalar result) {
 }
 
 void add_integer_functions(Libdevice& library) {
+  for (const auto& [prefix, type] : {std::pair{"", Int32}, {"u", UInt32}}) {
+    const auto exact = [type = type](const Expr& x) { return ir::convert(ir::convert(x, type), Int64); };
+    library.add(cat(prefix, "sad"), Overload(3, Int32), [exact](Builder&, Operands x) {
+      return ir::convert(absolute(exact(x[0]) - exact(x[1])), Int32) + x[2];
+    });
+    for (const int round_up : {0, 1}) {
+      library.add(
+          cat(prefix, round_up != 0 ? "rhadd" : "hadd"), {Int32, Int32}, [exact, round_up](Builder&, Operands x) {
+            return ir::convert(compute(Op::Shr, exact(x[0]) + exact(x[1]) + ir::int64(round_up), ir::int64(1)), Int32);
+          });
+    }
+    library.add(cat(prefix, "mul24"), {Int32, Int32}, [type = type](Builder&, Operands x) {
+      const Expr spare = ir::constant(type, 8);
+      const auto low_bits = [&](const Expr& value) {
+        return compute(Op::Shr, compute(Op::Shl, ir::convert(value, type), spare), spare);
+      };
+      return ir::convert(low_bits(x[0]) * low_bits(x[1]), Int32);
+    });
+  }
   for (const auto& [wide, type, bits] : {std::tuple{"", Int32, UInt32}, {"ll", Int64, UInt64}}) {
     library.add(cat(wide, "abs"), {type}, instruction(Op::Abs));
     for (const Op op : {Op::Min, Op::Max}) {
@@ -171,6 +230,15 @@ void add_conversions(Libdevice& library) {
   bits("int_as_float", Int32, Float32);
   bits("double_as_longlong", Float64, Int64);
   bits("longlong_as_double", Int64, Float64);
+  for (const auto& [name, shift] : {std::pair{"double2loint", 0}, {"double2hiint", 32}}) {
+    library.add(name, {Float64}, [shift = shift](Builder&, Operands x) {
+      return ir::convert(compute(Op::Shr, ir::bitcast(x[0], Int64), ir::int64(shift)), Int32);
+    });
+  }
+  library.add("hiloint2double", {Int32, Int32}, [](Builder&, Operands x) {
+    const Expr high = compute(Op::Shl, ir::convert(x[0], Int64), ir::int64(32));
+    return ir::bitcast(high | ir::convert(ir::convert(x[1], UInt32), Int64), Float64);
+  });
   library.add("double2float_rn", {Float64}, [](Builder&, Operands x) { return ir::convert(x[0], Float32); });
   for (const auto& [real_name, real] : {std::pair{"float", Float32}, {"double", Float64}}) {
     for (const auto& [name, exact, declared] :
@@ -209,6 +277,7 @@ void add_half_precision(Table& table) {
 void add_libdevice(Table& table) {
   Libdevice library(table);
   add_float_functions(library);
+  add_inverse_error_functions(library);
   add_integer_functions(library);
   add_conversions(library);
   add_half_precision(table);

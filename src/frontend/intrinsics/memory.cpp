@@ -65,11 +65,13 @@ Value declare_array(Invocation& call, Space space) {
       dense_view({element, 1, Order::C, element.alignment(), space}, memory, ir::int64(0), std::move(extents)));
 }
 
-View element_at(Invocation& call, Value index) {
+View element_at(Invocation& call, const Value& index) {
   const View array = call.array(0);
-  // numba converts a lone index to an integer, whatever it is.
-  if (index.type.is<Scalar>() && is_float(index.scalar())) index = convert(call.builder, index, Scalar::Int64);
-  View place = index_view(call.builder, array, index);
+  std::vector<Value> indices = index.type.as(Form::Tuple) ? items_of(index) : std::vector{index};
+  for (Value& item : indices) {  // Here, unlike in a subscript, numba takes a float.
+    if (item.type.is<Scalar>() && is_float(item.scalar())) item = convert(call.builder, item, Scalar::Int64);
+  }
+  View place = index_view(call.builder, array, tuple(std::move(indices)));
   if (!place.extents.empty()) {
     call.reject(1, cat(array.type.ndim == 1 ? "an integer" : cat("a tuple of ", array.type.ndim, " integers"),
                        ", one for each dimension,"));
