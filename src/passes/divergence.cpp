@@ -178,6 +178,7 @@ Shape Divergence::position_shape(const Node& node) const {
     return Shape::uniform();
   }
   if (!layout_) return Shape::varying();
+  if (layout_->width == 1) return Shape::uniform();
   const auto run = [](unsigned multiple) { return Shape{Shape::Kind::Affine, 1, std::countr_zero(multiple)}; };
   if (node.op == Op::LaneId) {
     const bool in_order =

@@ -17,10 +17,12 @@ struct GangLayout {
   Kind kind = Kind::Rows;
   int32_t width = 1;
   int32_t axis = 0;
+  int32_t bool_bits = 32;  ///< Of each lane of a vector of bools, on a processor without mask registers.
 
-  uint64_t gangs_in(Dim3 block) const {
+  /// The gangs in one block, or in a run of `blocks` fused ones.
+  uint64_t gangs_in(Dim3 block, uint64_t blocks = 1) const {
     if (kind == Kind::Linear) return (block.count() + width - 1) / width;
-    return block.count() / block[axis] * ((block[axis] + width - 1) / width);
+    return block.count() / block[axis] * ((blocks * block[axis] + width - 1) / width);
   }
 };
 

@@ -12,6 +12,7 @@
 #include "passes/make_resumable.h"
 #include "passes/narrow_integers.h"
 #include "passes/promote_local_arrays.h"
+#include "passes/regroup_grid_loops.h"
 #include "passes/rematerialize.h"
 #include "passes/remove_dead_code.h"
 #include "passes/resolve_buffers.h"
@@ -51,6 +52,7 @@ ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions
   RUN(split_variables);
   RUN(resolve_buffers);
   RUN(rematerialize);
+  RUN(regroup_grid_loops);
   RUN(simplify, assumptions);
   // Unrolling one loop can make the bounds of another constant.
   for (int round = 0; round < 2 && unroll_loops(module); ++round) RUN(simplify, assumptions);

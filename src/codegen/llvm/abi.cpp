@@ -63,17 +63,23 @@ _Float16 double_to_half(double value) { return static_cast<_Float16>(value); }
 
 }  // namespace
 
-uint32_t access_lanes(Cursor* cursor, const AccessInfo* info, uint32_t lanes, std::byte* base, int64_t lowest,
-                      uint64_t count, int64_t first, int64_t stride) noexcept {
+uint32_t access_lanes(Cursor* cursor, const AccessInfo* info, uint32_t lanes, std::byte* base, int64_t first,
+                      int64_t stride) noexcept {
   const bool is_load = info->kind == AccessInfo::Kind::Load;
   if (is_load) std::memset(cursor->values, 0, static_cast<size_t>(cursor->layout.width) * info->size);
+  const Frame& frame = *cursor->frame;
+  const ByteRange bounds = info->word >= 0 ? frame.bounds[info->word]
+                                           : ByteRange{0, info->bytes >= 0 ? info->bytes : frame.dynamic_shared_bytes};
+  const int shift = std::countr_zero(info->unit);
+  const int64_t lowest = (bounds.begin + info->unit - 1) >> shift;
+  const int64_t highest = (bounds.end - info->size) >> shift;
   uint32_t stray = 0;
   for (uint32_t left = lanes; left != 0; left &= left - 1) {
     const int lane = std::countr_zero(left);
-    uint64_t offset = first + static_cast<uint64_t>(stride) * lane;
+    uint64_t offset = info->constant + first + static_cast<uint64_t>(stride) * lane;
     if (info->offset_size == 4) offset += offset_of_lane<int32_t>(*cursor, lane);
     if (info->offset_size == 8) offset += offset_of_lane<int64_t>(*cursor, lane);
-    if (offset - lowest >= count) {
+    if (static_cast<int64_t>(offset) < lowest || static_cast<int64_t>(offset) > highest) {
       stray |= 1U << lane;
     } else if (info->kind != AccessInfo::Kind::Atomic) {
       std::byte* element = base + static_cast<int64_t>(offset) * info->scale + int64_t{lane} * info->lane_bytes;

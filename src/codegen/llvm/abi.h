@@ -35,6 +35,8 @@ inline constexpr std::string_view kEntryName = "lanewise_kernel";
 /// Unguarded vector accesses may run this far past a shared array for the sake of inactive lanes.
 inline constexpr size_t kPadding = size_t{kWarpSize} * 8;
 
+inline constexpr int kCacheLineBytes = 64;
+
 /// Stands before the object file in a compiled kernel.
 struct Header {
   passes::GangLayout layout;
@@ -45,17 +47,21 @@ struct Header {
 /// One access in the source. Lane `k` uses the `size` bytes at `base + offset * scale + k * lane_bytes`.
 struct AccessInfo {
   enum class Kind : uint8_t { Load, Store, Atomic };
+  uint64_t constant;  ///< A part of every lane's offset.
+  int64_t bytes;      ///< The array's size, or -1 for dynamic shared memory; unless
+  int32_t word;       ///< it is this word of the launch's arguments, and not -1.
   uint32_t site;
   uint32_t scale, lane_bytes;
   Kind kind;
-  uint8_t size;
+  uint8_t size, unit;
   uint8_t offset_size;  ///< Of each of `Cursor::offsets`: 4, 8, or 0 if they are not used.
+  uint32_t unused;
 };
 
-/// The general case of an access, at `first + k * stride + offsets[k]`. Reports the lanes whose offset is not among the
-/// `count` from `lowest` on, and returns the others. Moves a load's or a store's data to or from `values`.
-uint32_t access_lanes(Cursor* cursor, const AccessInfo* info, uint32_t lanes, std::byte* base, int64_t lowest,
-                      uint64_t count, int64_t first, int64_t stride) noexcept;
+/// The general case of an access, at `first + k * stride + offsets[k]`. Reports the lanes that are outside the array,
+/// and returns the others. Moves a load's or a store's data to or from `values`.
+uint32_t access_lanes(Cursor* cursor, const AccessInfo* info, uint32_t lanes, std::byte* base, int64_t first,
+                      int64_t stride) noexcept;
 
 /// Tells the observer about the first of `lanes`.
 void report_fault(const Cursor* cursor, FaultKind kind, uint32_t site, uint32_t lanes) noexcept;

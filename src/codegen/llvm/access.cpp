@@ -1,7 +1,6 @@
 #include "codegen/llvm/access.h"
 
 #include <bit>
-#include <cstring>
 
 #include "codegen/llvm/expressions.h"
 #include "ir/ranges.h"
@@ -14,6 +13,9 @@ using ir::Op;
 using passes::Shape;
 
 namespace {
+
+/// An array this large will have left the last-level cache before anything reads it.
+constexpr int64_t kLeastStreamedBytes = int64_t{16} << 20;
 
 std::optional<int64_t> known(Value* value) {
   const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(value);
@@ -33,8 +35,13 @@ Access::Access(Context& context, AccessInfo::Kind kind, const std::vector<Expr>&
     : context_(context),
       b_(context.builder),
       active_(active),
-      info_{site, static_cast<uint32_t>(unit), 0, kind, static_cast<uint8_t>(size_of(type)), 0},
-      unit_(unit),
+      info_{.word = -1,
+            .site = site,
+            .scale = static_cast<uint32_t>(unit),
+            .kind = kind,
+            .size = static_cast<uint8_t>(size_of(type)),
+            .unit = static_cast<uint8_t>(unit)},
+
       element_(b_.type(type == Scalar::Bool ? Scalar::UInt8 : type)),
       space_(context.plan.module.buffers[operands[0]->id].space),
       first_(b_.getInt64(0)),
@@ -50,7 +57,7 @@ Access::Access(Context& context, AccessInfo::Kind kind, const std::vector<Expr>&
 
 /// Guesses that one part of the offset counts up by 1 and that all others are the same in every lane.
 void Access::guess_contiguous() {
-  if (info_.lane_bytes != 0 || unit_ != info_.size) return;
+  if (info_.lane_bytes != 0 || info_.unit != info_.size) return;
   if (!std::all_of(terms_.begin(), terms_.end(), [](const VaryingTerm& term) { return term.may_be_regular; })) return;
   const auto counting =
       std::find_if(terms_.rbegin(), terms_.rend(), [](const VaryingTerm& term) { return known(term.factor) == 1; });
@@ -80,11 +87,10 @@ void Access::find_bounds(ir::BufferId id) {
   Value* begin = b_.getInt64(0);
   Value* end = b_.getInt64(buffer.bytes);
   region_ = cat("buffer ", id);
+  info_.bytes = buffer.is_dynamic ? -1 : buffer.bytes;
   if (space_ == Space::Global) {
-    const std::vector<ir::Input>& inputs = plan.module.inputs;
-    const size_t word = std::find_if(inputs.begin(), inputs.end(),
-                                     [&](ir::Input input) { return input.type == Scalar::Buffer && input.id == id; }) -
-                        inputs.begin();
+    const size_t word = info_.word = placement.word;
+
     Value* bounds = context_.frame_field(offsetof(Frame, bounds), b_.getPtrTy());
     const auto bound = [&](size_t field) {
       return b_.once([&] {
@@ -92,8 +98,9 @@ void Access::find_bounds(ir::BufferId id) {
       });
     };
     base_ = context_.input_word(word, b_.getPtrTy());
-    begin = bound(offsetof(ByteRange, begin));
+    if (!placement.ascends) begin = bound(offsetof(ByteRange, begin));
     end = bound(offsetof(ByteRange, end));
+    is_streamed_ = placement.is_streamed;
     if (!plan.assumptions.disjoint) region_ = "global";
   } else if (buffer.is_dynamic) {
     base_ = context_.cursor_field(offsetof(Cursor, dynamic_shared), b_.getPtrTy());
@@ -108,12 +115,12 @@ void Access::find_bounds(ir::BufferId id) {
     Value*& data = plan.constants[id];
     if (data == nullptr) data = b_.constant_data(buffer.contents.data(), buffer.contents.size());
     base_ = data;
-    end = b_.getInt64(buffer.contents.size());
+    end = b_.getInt64(info_.bytes = static_cast<int64_t>(buffer.contents.size()));
   }
   count_ = b_.once([&] {
-    const int shift = std::countr_zero(static_cast<unsigned>(unit_));
-    lowest_ = b_.CreateAShr(b_.CreateAdd(begin, b_.getInt64(unit_ - 1)), shift);
-    Value* count = b_.CreateSub(b_.CreateAShr(b_.CreateAdd(end, b_.getInt64(unit_ - info_.size)), shift), lowest_);
+    const int shift = std::countr_zero(static_cast<unsigned>(info_.unit));
+    lowest_ = b_.CreateAShr(b_.CreateAdd(begin, b_.getInt64(info_.unit - 1)), shift);
+    Value* count = b_.CreateSub(b_.CreateAShr(b_.CreateAdd(end, b_.getInt64(info_.unit - info_.size)), shift), lowest_);
     return b_.CreateSelect(b_.CreateIsNeg(count), b_.getInt64(0), count);
   });
 }
@@ -121,7 +128,7 @@ void Access::find_bounds(ir::BufferId id) {
 /// Adds `term * factor` to the offset, in 64 bits, keeping uniform, linear and varying parts apart.
 void Access::add_term(const Expr& term, Value* factor) {
   if (term->op == Op::Constant && known(factor)) {
-    constant_ += static_cast<uint64_t>(term->range.low) * *known(factor);
+    info_.constant += static_cast<uint64_t>(term->range.low) * *known(factor);
     return;
   }
   if (add_parts(term, factor)) return;
@@ -214,12 +221,12 @@ Value* Access::linear_is_inside() {
     // All that is known on entry goes into two numbers, which leaves a subtraction and a comparison.
     const int64_t reach = *stride * (b_.width() - 1);
     Value* lowest =
-        b_.once([&] { return b_.CreateSub(lowest_, b_.getInt64(constant_ + std::min<int64_t>(reach, 0))); });
+        b_.once([&] { return b_.CreateSub(lowest_, b_.getInt64(info_.constant + std::min<int64_t>(reach, 0))); });
     Value* count = b_.once(
         [&] { return b_.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, count_, b_.getInt64(std::abs(reach))); });
     return b_.CreateICmpULT(b_.CreateSub(first_, lowest), count);
   }
-  Value* start = b_.CreateSub(plus(b_, first_, b_.getInt64(constant_)), lowest_);
+  Value* start = b_.CreateSub(plus(b_, first_, b_.getInt64(info_.constant)), lowest_);
   Value* finish = b_.CreateAdd(start, b_.CreateMul(stride_, b_.getInt64(b_.width() - 1)));
   Value* is_moderate =
       b_.CreateICmpULT(b_.CreateAdd(stride_, b_.getInt64(kLongestStride)), b_.getInt64(2 * kLongestStride));
@@ -238,7 +245,7 @@ Value* Access::is_safe() {
     return safe;
   }
   if (is_proved_) return b_.getTrue();
-  Value* lowest = b_.CreateSub(lowest_, plus(b_, first_, b_.getInt64(constant_)));
+  Value* lowest = b_.CreateSub(lowest_, plus(b_, first_, b_.getInt64(info_.constant)));
   Value* outside = nullptr;
   if (varying_->getType()->getScalarSizeInBits() == 32) {
     outside = b_.CreateOr(b_.CreateICmpSLT(varying_, b_.splat(b_.clamp_to_int32(lowest))),
@@ -249,9 +256,19 @@ Value* Access::is_safe() {
   return b_.CreateNot(b_.any(outside, active_));
 }
 
+Value* Access::should_stream() {
+  if (!is_streamed_ || b_.width() * info_.size < kCacheLineBytes) return b_.getFalse();
+  Value* misalignment = b_.once([&] {
+    Value* is_large = b_.CreateICmpSGE(count_, b_.getInt64(kLeastStreamedBytes / info_.unit));
+    return b_.CreateSelect(is_large, b_.getInt64(0), b_.getInt64(1));
+  });
+  return b_.CreateIsNull(
+      b_.CreateAnd(b_.CreateOr(b_.CreatePtrToInt(address(), b_.getInt64Ty()), misalignment), kCacheLineBytes - 1));
+}
+
 Value* Access::address() {
   Value* scale = b_.getInt64(info_.scale);
-  return b_.at(b_.at(base_, times(b_, first_, scale)), times(b_, b_.getInt64(constant_), scale));
+  return b_.at(b_.at(base_, times(b_, first_, scale)), times(b_, b_.getInt64(info_.constant), scale));
 }
 
 std::function<Value*(Value*)> Access::addresses(bool all_lanes) {
@@ -262,7 +279,7 @@ std::function<Value*(Value*)> Access::addresses(bool all_lanes) {
   llvm::Type* type = offsets->getType()->getScalarType();
   if (all_lanes && !active_.is_full()) {
     // An active lane is inside, so the lowest offset that the type can hold is too.
-    Value* lowest = b_.CreateSub(lowest_, plus(b_, first_, b_.getInt64(constant_)));
+    Value* lowest = b_.CreateSub(lowest_, plus(b_, first_, b_.getInt64(info_.constant)));
     offsets = b_.choose(active_.lanes(), offsets, b_.splat(type->isIntegerTy(32) ? b_.clamp_to_int32(lowest) : lowest));
   }
   return [this, start, distance, type, staged = b_.stage(offsets)](Value* lane) {
@@ -279,7 +296,7 @@ Value* Access::address_vector() {
   Value* offsets = is_linear() ? b_.vector({b_.getInt64(0), stride_}) : varying_;
   if (info_.lane_bytes == 0) return b_.CreateGEP(llvm::ArrayType::get(b_.getInt8Ty(), info_.scale), address(), offsets);
   llvm::Type* type = offsets->getType()->getScalarType();
-  if (known(first_) != 0 || constant_ != 0) offsets = b_.CreateSExt(offsets, b_.vector_of(type = b_.getInt64Ty()));
+  if (known(first_) != 0 || info_.constant != 0) offsets = b_.CreateSExt(offsets, b_.vector_of(type = b_.getInt64Ty()));
   Value* bytes = b_.CreateMul(offsets, b_.splat(llvm::ConstantInt::get(type, info_.scale)));
   return b_.at(address(), b_.CreateAdd(bytes, b_.steps(type, info_.lane_bytes)));
 }
@@ -287,16 +304,14 @@ Value* Access::address_vector() {
 Value* Access::take_slow_path() {
   Access exact = *this;
   exact.stop_speculating();
-  AccessInfo info;
-  std::memset(&info, 0, sizeof info);
-  std::memcpy(&info, &info_, offsetof(AccessInfo, offset_size));
+  AccessInfo info = info_;
   if (exact.varying_ != nullptr) {
     info.offset_size = exact.varying_->getType()->getScalarSizeInBits() / 8;
     b_.CreateAlignedStore(exact.varying_, b_.at(context_.cursor(), offsetof(Cursor, offsets)), llvm::Align(64));
   }
-  return b_.call_host("access_lanes", b_.getInt32Ty(),
-                      {context_.cursor(), b_.constant_data(&info, sizeof info), b_.bits(active_), base_, lowest_,
-                       count_, plus(b_, first_, b_.getInt64(constant_)), exact.stride_});
+  return b_.call_host(
+      "access_lanes", b_.getInt32Ty(),
+      {context_.cursor(), b_.constant_data(&info, sizeof info), b_.bits(active_), base_, first_, exact.stride_});
 }
 
 }  // namespace lanewise::cpu

@@ -13,7 +13,7 @@ class Access {
 
   /// The type in memory: a byte for a bool.
   llvm::Type* element() const { return element_; }
-  llvm::Align alignment() const { return llvm::Align(std::min<int>(unit_, info_.size)); }
+  llvm::Align alignment() const { return llvm::Align(std::min<int>(info_.unit, info_.size)); }
   /// Whether no other worker can touch the memory.
   bool is_owned() const { return space_ == Space::Shared || space_ == Space::Local; }
   /// Whether all lanes use one element.
@@ -40,6 +40,9 @@ class Access {
   Value* take_slow_path();
   /// Takes the exact offset of every lane from here on, as the slow path does.
   void stop_speculating();
+
+  /// Whether a store of whole vectors had better bypass the caches, if it is aligned to their lines.
+  Value* should_stream();
 
   template <class Instruction>
   Instruction* tag(Instruction* access) const {
@@ -70,17 +73,18 @@ class Access {
   Builder& b_;
   const Mask& active_;
   AccessInfo info_;
-  int unit_;
+
   llvm::Type* element_;
   Space space_;
   std::string region_;
   Value* base_ = nullptr;
   /// The offsets that are inside the array: `count_` of them from `lowest_` on.
   Value *lowest_ = nullptr, *count_ = nullptr;
+  bool is_streamed_ = false;
   bool is_proved_ = false;  ///< That the active lanes are inside.
-  /// Lane `k` has the offset `first_ + constant_ + k * stride_ + varying_[k]`, the last of i32 or i64, or null.
+  /// Lane `k` has the offset `first_ + info_.constant + k * stride_ + varying_[k]`, the last of i32 or i64, or null.
   Value *first_, *stride_, *varying_ = nullptr;
-  uint64_t constant_ = 0;
+
   std::vector<Speculation> speculations_;
   std::vector<VaryingTerm> terms_;
   std::shared_ptr<Access> contiguous_;

@@ -33,6 +33,7 @@ class BlockEmitter {
         emit_block();
       });
     }
+    if (b_.is_reachable() && plan.streams_stores()) b_.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
     if (b_.is_reachable()) b_.CreateRet(b_.getInt32(static_cast<uint32_t>(Outcome::Finished)));
     regions_.finish();
   }

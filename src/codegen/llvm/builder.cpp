@@ -17,11 +17,12 @@ bool is_known(Value* value, bool truth) {
 
 }  // namespace
 
-Builder::Builder(llvm::Function* function, const Target& target, int width)
+Builder::Builder(llvm::Function* function, const Target& target, const passes::GangLayout& layout)
     : IRBuilder(function->getContext()),
       target_(target),
-      width_(width),
+      width_(layout.width),
       vector_bits_(target.vector_bits()),
+      bool_bits_(vector_bits_ == 512 || width_ == 1 ? 1 : layout.bool_bits),
       entry_(BasicBlock::Create(getContext(), "entry", function)) {
   function->setDoesNotThrow();
   function->addFnAttr("prefer-vector-width", std::to_string(vector_bits_));
@@ -41,7 +42,7 @@ llvm::Type* Builder::type(Scalar scalar) {
 }
 
 llvm::Type* Builder::vector_type(Scalar scalar) {
-  return vector_of(scalar == Scalar::Bool && vector_bits_ < 512 ? getInt32Ty() : type(scalar));
+  return vector_of(scalar == Scalar::Bool ? getIntNTy(bool_bits_) : type(scalar));
 }
 
 Value* Builder::splat(Value* scalar) {
@@ -93,7 +94,7 @@ Mask Builder::mask_of(Value* bools) {
 
 Mask Builder::mask_of_bits(Value* bits) {
   const auto lanes = [this, bits] {
-    if (vector_bits_ == 512) return CreateBitCast(CreateTrunc(bits, getIntNTy(width_)), vector_type(Scalar::Bool));
+    if (bool_bits_ == 1) return CreateBitCast(CreateTrunc(bits, getIntNTy(width_)), vector_type(Scalar::Bool));
     Value* own_bit = CreateShl(splat(getInt32(1)), steps(getInt32Ty()));
     return to_bool(CreateICmpEQ(CreateAnd(splat(bits), own_bit), own_bit));
   };
@@ -234,7 +235,7 @@ void Builder::for_each_lane(Value* bits, llvm::function_ref<void(Value*)> body) 
 
 llvm::AllocaInst* Builder::slot(llvm::Type* type) {
   auto* slot = llvm::cast<llvm::AllocaInst>(once([&] { return CreateAlloca(type); }));
-  slot->setAlignment(std::min(slot->getAlign(), llvm::Align(vector_bits_ / 8)));
+  slot->setAlignment(std::clamp(slot->getAlign(), llvm::Align(16), llvm::Align(vector_bits_ / 8)));
   return slot;
 }
 

@@ -7,6 +7,7 @@
 
 #include "codegen/llvm/compiler.h"
 #include "lanewise/types.h"
+#include "passes/gang_layout.h"
 
 namespace lanewise::cpu {
 
@@ -40,7 +41,7 @@ enum class Odds { Even, Likely, AlmostCertain };
 class Builder : public llvm::IRBuilder<> {
  public:
   /// Starts `function`, with an entry block for slots and for what is computed once.
-  Builder(llvm::Function* function, const Target& target, int width);
+  Builder(llvm::Function* function, const Target& target, const passes::GangLayout& layout);
 
   const Target& target() const { return target_; }
   int width() const { return width_; }
@@ -48,7 +49,7 @@ class Builder : public llvm::IRBuilder<> {
   llvm::Module& module() const { return *entry_->getModule(); }
 
   llvm::Type* type(Scalar scalar);
-  /// A vector of bools is one of i32, each 0 or -1, unless the processor has mask registers.
+  /// A vector of bools is one of i32 or i64, each 0 or -1, unless the processor has mask registers.
   llvm::Type* vector_type(Scalar scalar);
   llvm::Type* vector_of(llvm::Type* element) const { return llvm::FixedVectorType::get(element, width_); }
   /// `element`, as a vector if `model` is one.
@@ -125,6 +126,7 @@ class Builder : public llvm::IRBuilder<> {
   const Target& target_;
   int width_;
   int vector_bits_;
+  int bool_bits_;
   BasicBlock* entry_;
 };
 

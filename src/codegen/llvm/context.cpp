@@ -1,66 +1,15 @@
 #include "codegen/llvm/context.h"
 
-#include <bit>
-
-#include "ir/walk.h"
-
 namespace lanewise::cpu {
 
 using ir::Op;
 using passes::Shape;
 using Layout = passes::GangLayout::Kind;
 
-namespace {
-
-/// For each buffer, the size of all its accesses if they are aligned and agree, else 0; -1 if it has none.
-std::vector<int> access_sizes(const ir::Module& module) {
-  std::vector<int> sizes(module.buffers.size(), -1);
-  const auto note = [&](const ir::Expr& buffer, Scalar type, int unit) {
-    int& size = sizes[buffer->id];
-    size = unit == size_of(type) && (size == -1 || size == unit) ? unit : 0;
-  };
-  for (const ir::Function& function : module.functions) {
-    for_each_node(function.body, [&](const ir::Expr& node) {
-      if (node->op == Op::Load) note(node->operands[0], node->type, node->unit);
-    });
-    for_each_statement(function.body, [&](const ir::Statement& statement) {
-      const auto* perform = statement.as<ir::Perform>();
-      if (perform && accesses_memory(perform->op))
-        note(perform->operands[0], perform->operands[2]->type, perform->unit);
-    });
-  }
-  return sizes;
-}
-
-}  // namespace
-
-Plan::Plan(const ir::Module& module, const ir::Assumptions& assumptions, const Target& target)
-    : module(module),
-      assumptions(assumptions),
-      target(target),
-      usage(passes::usage_of(module)),
-      layout(passes::choose_gang_layout(module, assumptions.block, target.vector_bits(), target.gang_width)),
-      placements(module.buffers.size()) {
-  const std::vector<int> sizes = access_sizes(module);
-  for (ir::BufferId id = 0; id < module.buffers.size(); ++id) {
-    const ir::Buffer& buffer = module.buffers[id];
-    if (sizes[id] < 0 || buffer.is_dynamic) continue;
-    if (buffer.space == Space::Shared) placements[id] = {reserve_in_block(buffer.bytes + kPadding)};
-    if (buffer.space == Space::Local)
-      placements[id] = {reserve_in_gang(llvm::alignTo(buffer.bytes, 8) * layout.width), sizes[id]};
-  }
-}
-
-uint64_t Plan::reserve(uint64_t& used, uint64_t bytes) {
-  const uint64_t offset = llvm::alignTo(used, std::min<uint64_t>(std::bit_ceil(bytes), 64));
-  used = offset + bytes;
-  return offset;
-}
-
 Context::Context(Plan& plan, ir::FunctionId id)
     : plan(plan),
       function(plan.module.functions[id]),
-      builder(plan.functions[id], plan.target, plan.layout.width),
+      builder(plan.functions[id], plan.target, plan.layout),
       divergence(plan.module, id, plan.layout, plan.assumptions.block),
       is_kernel_(id == 0),
       cursor_(plan.functions[id]->getArg(0)),
@@ -114,6 +63,11 @@ Lanes Context::thread_index(int axis) {
 }
 
 Lanes Context::coordinate(const ir::Node& node) {
+  const Lanes lanes = coordinate_in_gang(node);
+  return plan.layout.width == 1 ? Lanes{lanes.value} : lanes;
+}
+
+Lanes Context::coordinate_in_gang(const ir::Node& node) {
   Builder& b = builder;
   const int axis = static_cast<int>(node.id);
   const auto wide = [&](Value* value) { return b.CreateZExt(value, Builder::like(value, b.getInt64Ty())); };

@@ -2,47 +2,14 @@
 #pragma once
 
 #include <array>
-#include <map>
 #include <vector>
 
 #include "codegen/llvm/abi.h"
 #include "codegen/llvm/builder.h"
-#include "ir/assumptions.h"
-#include "ir/module.h"
+#include "codegen/llvm/plan.h"
 #include "passes/divergence.h"
-#include "passes/usage.h"
 
 namespace lanewise::cpu {
-
-/// Where a shared or local array lies.
-struct Placement {
-  uint64_t offset = 0;  ///< In the block's or the gang's memory.
-  /// For a local array whose accesses all have this size: element `i` of all lanes is one vector. Else 0, and each
-  /// lane's array is in one piece.
-  int interleaved = 0;
-};
-
-/// The decisions that hold for a whole module.
-struct Plan {
-  Plan(const ir::Module& module, const ir::Assumptions& assumptions, const Target& target);
-
-  /// Set aside `bytes` of the block's or each gang's memory, and return where.
-  uint64_t reserve_in_block(uint64_t bytes) { return reserve(block_bytes, bytes); }
-  uint64_t reserve_in_gang(uint64_t bytes) { return reserve(gang_bytes, bytes); }
-
-  const ir::Module& module;
-  const ir::Assumptions& assumptions;
-  const Target& target;
-  passes::Usage usage;
-  passes::GangLayout layout;
-  std::vector<Placement> placements;
-  uint64_t block_bytes = kPadding, gang_bytes = 0;
-  std::vector<llvm::Function*> functions;
-  std::map<ir::BufferId, Value*> constants;
-
- private:
-  static uint64_t reserve(uint64_t& used, uint64_t bytes);
-};
 
 /// Which gang is running: as the fields of `Cursor`.
 struct Position {
@@ -85,6 +52,7 @@ class Context {
   void report(FaultKind kind, ir::SiteId site, const Mask& lanes);
 
  private:
+  Lanes coordinate_in_gang(const ir::Node& node);
   Lanes thread_index(int axis);
 
   bool is_kernel_;

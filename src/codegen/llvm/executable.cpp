@@ -18,6 +18,14 @@ constexpr uint64_t kMostThreadsInRun = 1 << 18;
 /// For the deepest frame of a recursive function, and what that calls.
 constexpr size_t kStackReserve = 192 << 10;
 
+bool is_fused(const Header& header) { return header.layout.kind == passes::GangLayout::Kind::Fused; }
+
+/// In blocks. Fused ones that save variables are few enough for those to stay in the first-level cache.
+uint64_t longest_run(const Header& header, const Frame& frame) {
+  const bool saves = is_fused(header) && header.has_barrier != 0 && header.gang_bytes != 0;
+  return (saves ? 2 * kMaxBlockThreads : kMostThreadsInRun) / frame.block.count();
+}
+
 size_t dynamic_shared_bytes(const Frame& frame) { return (frame.dynamic_shared_bytes + 63) / 64 * 64 + kPadding; }
 
 const std::byte* find_stack_limit() {
@@ -53,7 +61,9 @@ Executable::~Executable() = default;
 
 size_t Executable::scratch_bytes(const Frame& frame) const {
   const Header& header = code_->header;
-  const uint64_t gangs = header.has_barrier != 0 ? header.layout.gangs_in(frame.block) : 1;
+  const uint64_t gangs = header.has_barrier != 0
+                             ? header.layout.gangs_in(frame.block, is_fused(header) ? longest_run(header, frame) : 1)
+                             : 1;
   return header.block_bytes + dynamic_shared_bytes(frame) + gangs * header.gang_bytes;
 }
 
@@ -73,9 +83,9 @@ Outcome Executable::run(const Frame& frame, std::byte* scratch, uint64_t first, 
                                                                                   kStackBytes + 2 * kStackReserve));
   }
   // The blocks of a fused kernel cannot wait for each other, so they may be numbered along its axis first.
-  const int along = header.layout.kind == passes::GangLayout::Kind::Fused ? header.layout.axis : 0;
+  const int along = is_fused(header) ? header.layout.axis : 0;
   const std::array<int, 3> axes = {along, along == 0 ? 1 : 0, along == 2 ? 1 : 2};
-  const uint64_t longest = kMostThreadsInRun / frame.block.count();
+  const uint64_t longest = longest_run(header, frame);
   for (const uint64_t end = first + count; first < end;) {
     if (frame.cancelled->load(std::memory_order_relaxed) != 0) return Outcome::Cancelled;
     uint64_t rest = first;

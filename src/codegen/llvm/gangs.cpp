@@ -30,7 +30,8 @@ void for_each_gang(Context& context, Value* gang_bytes, Value* row_end, llvm::fu
   const int middle = along == 0 ? 1 : 0;
   const int outer = along == 2 ? 1 : 2;
   const auto* known_length = llvm::dyn_cast<llvm::ConstantInt>(size[along]);
-  const bool rows_are_full = known_length != nullptr && known_length->getSExtValue() % layout.width == 0;
+  const bool rows_are_full =
+      layout.width == 1 || (known_length != nullptr && known_length->getSExtValue() % layout.width == 0);
   Value* start = b.getInt64(0);
   Value* end = size[along];
   if (layout.kind == Layout::Fused) {
@@ -39,11 +40,16 @@ void for_each_gang(Context& context, Value* gang_bytes, Value* row_end, llvm::fu
         start, b.CreateMul(b.CreateZExt(context.cursor_field(offsetof(Cursor, count), b.getInt32Ty()), b.getInt64Ty()),
                            size[along]));
   }
-  Value* gangs_in_row = b.CreateUDiv(b.CreateAdd(size[along], b.getInt64(layout.width - 1)), b.getInt64(layout.width));
+  Value* gangs_in_row =
+      b.CreateUDiv(b.CreateAdd(b.CreateSub(end, start), b.getInt64(layout.width - 1)), b.getInt64(layout.width));
+  const auto publish = [&](int axis, Value* index) {
+    context.set_cursor_field(offsetof(Cursor, first) + axis * sizeof(int64_t), index);
+  };
+  for (int axis = 0; axis < 3; ++axis) publish(axis, b.getInt64(0));
   const auto run_along = [&](int axis, Value* from, Value* to, int step, llvm::function_ref<void()> inside) {
     b.repeat(from, to, step, [&](Value* index) {
       context.position.first[axis] = index;
-      context.set_cursor_field(offsetof(Cursor, first) + axis * sizeof(int64_t), index);
+      if (!llvm::isa<llvm::Constant>(index)) publish(axis, index);
       inside();
     });
   };
@@ -51,8 +57,8 @@ void for_each_gang(Context& context, Value* gang_bytes, Value* row_end, llvm::fu
     const std::array<Value*, 3>& first = context.position.first;
     if (gang_bytes != nullptr) {
       Value* row = b.CreateAdd(b.CreateMul(first[outer], size[middle]), first[middle]);
-      Value* number =
-          b.CreateAdd(b.CreateMul(row, gangs_in_row), b.CreateExactUDiv(first[along], b.getInt64(layout.width)));
+      Value* number = b.CreateAdd(b.CreateMul(row, gangs_in_row),
+                                  b.CreateExactUDiv(b.CreateSub(first[along], start), b.getInt64(layout.width)));
       context.position.gang_memory = b.at(outside.gang_memory, b.CreateMul(number, gang_bytes));
     }
     if (context.plan.functions.size() > 1)

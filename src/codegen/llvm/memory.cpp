@@ -85,7 +85,16 @@ void store_run(Builder& b, Access& access, Value* values, const Mask& active) {
       store_lanes(b, access, values, b.mask_of(active.lanes()));
     }
   };
-  b.take_path(active.all, Odds::Likely, [&] { store_all(in_memory_order(values)); }, store_some);
+  const auto stream = [&] {
+    llvm::StoreInst* store = access.tag(b.CreateAlignedStore(values, address, llvm::Align(kCacheLineBytes)));
+    store->setMetadata(llvm::LLVMContext::MD_nontemporal,
+                       llvm::MDNode::get(b.getContext(), llvm::ConstantAsMetadata::get(b.getInt32(1))));
+  };
+  const auto store_whole = [&] {
+    b.take_path(is_reversed ? b.getFalse() : access.should_stream(), Odds::Even, stream,
+                [&] { store_all(in_memory_order(values)); });
+  };
+  b.take_path(active.all, Odds::Likely, store_whole, store_some);
 }
 
 /// Of several stores to one element, the last lane's stays.

@@ -41,11 +41,11 @@ Target Target::host() {
   if (isa == "avx2" && target.vector_bits() > 256) target.features += ",-avx512f";
 
   const std::string_view width = environment("LANEWISE_GANG_WIDTH");
-  for (int candidate = 4; candidate <= kWarpSize; candidate *= 2) {
+  for (int candidate : {1, 4, 8, 16, 32}) {
     if (width == cat(candidate)) target.gang_width = candidate;
   }
   if (!width.empty() && target.gang_width == 0) {
-    throw DeviceError(cat("LANEWISE_GANG_WIDTH is '", width, "'; expected 4, 8, 16 or 32"));
+    throw DeviceError(cat("LANEWISE_GANG_WIDTH is '", width, "'; expected 1, 4, 8, 16 or 32"));
   }
   return target;
 }

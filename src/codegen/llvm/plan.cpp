@@ -1,0 +1,109 @@
+#include "codegen/llvm/plan.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "passes/blocks.h"
+
+namespace lanewise::cpu {
+
+using ir::Op;
+
+namespace {
+
+uint64_t round_up(uint64_t bytes, uint64_t multiple) { return (bytes + multiple - 1) / multiple * multiple; }
+
+/// For each buffer, the size of all its accesses if they are aligned and agree, else 0; -1 if it has none.
+std::vector<int> access_sizes(const ir::Module& module) {
+  std::vector<int> sizes(module.buffers.size(), -1);
+  const auto note = [&](const ir::Expr& buffer, Scalar type, int unit) {
+    int& size = sizes[buffer->id];
+    size = unit == size_of(type) && (size == -1 || size == unit) ? unit : 0;
+  };
+  for (const ir::Function& function : module.functions) {
+    for_each_node(function.body, [&](const ir::Expr& node) {
+      if (node->op == Op::Load) note(node->operands[0], node->type, node->unit);
+    });
+    for_each_statement(function.body, [&](const ir::Statement& statement) {
+      const auto* perform = statement.as<ir::Perform>();
+      if (perform && accesses_memory(perform->op))
+        note(perform->operands[0], perform->operands[2]->type, perform->unit);
+    });
+  }
+  return sizes;
+}
+
+}  // namespace
+
+Plan::Plan(const ir::Module& module, const ir::Assumptions& assumptions, const Target& target)
+    : module(module),
+      assumptions(assumptions),
+      target(target),
+      usage(passes::usage_of(module)),
+      layout(passes::choose_gang_layout(module, assumptions.block, target.vector_bits(), target.gang_width)),
+      placements(module.buffers.size()) {
+  size_t word = 0;
+  for (const Type& type : module.argument_types) place_arguments(type, word);
+  choose_streams();
+  const std::vector<int> sizes = access_sizes(module);
+  for (ir::BufferId id = 0; id < module.buffers.size(); ++id) {
+    const ir::Buffer& buffer = module.buffers[id];
+    if (sizes[id] < 0 || buffer.is_dynamic) continue;
+    if (buffer.space == Space::Shared) placements[id].offset = reserve_in_block(buffer.bytes + kPadding);
+    if (buffer.space == Space::Local)
+      placements[id] = {.offset = reserve_in_gang(round_up(buffer.bytes, 8) * layout.width), .interleaved = sizes[id]};
+  }
+}
+
+uint64_t Plan::reserve(uint64_t& used, uint64_t bytes) {
+  const uint64_t offset = round_up(used, std::min<uint64_t>(std::bit_ceil(bytes), 64));
+  used = offset + bytes;
+  return offset;
+}
+
+void Plan::place_arguments(const Type& type, size_t& word) {
+  if (const auto* tuple = std::get_if<TupleType>(&type)) {
+    for (const Type& item : tuple->items) place_arguments(item, word);
+    return;
+  }
+  if (const auto* array = std::get_if<ArrayType>(&type)) {
+    Placement& placement = placements[module.inputs[word].id];
+    placement.word = static_cast<int32_t>(word);
+    placement.ascends = true;
+    for (int axis = 0; axis < array->ndim && array->order == Order::Any; ++axis) {
+      placement.ascends &= !assumptions.inputs.empty() && assumptions.inputs[word + 1 + array->ndim + axis].low >= 0;
+    }
+  }
+  word += flatten(type).size();
+}
+
+void Plan::choose_streams() {
+  if (!assumptions.disjoint || usage.fence || usage.grid_barrier || module.functions.size() > 1) return;
+  for (ir::BufferId id = 0; id < module.buffers.size(); ++id) {
+    placements[id].is_streamed =
+        module.buffers[id].space == Space::Global && usage.buffers[id].written && !usage.buffers[id].read;
+  }
+  const auto rule_out = [&](const ir::Block& block, auto test) {
+    for_each_statement(block, [&](const ir::Statement& statement) {
+      const auto* store = statement.as<ir::Perform>();
+      if (store && store->op == Op::Store && test(*store)) placements[store->operands[0]->id].is_streamed = false;
+    });
+  };
+  // Writing a line twice is slow once it has left the caches.
+  rule_out(module.kernel().body,
+           [&](const ir::Perform& store) { return store.site != usage.buffers[store.operands[0]->id].write_site; });
+  for_each_statement(module.kernel().body, [&](const ir::Statement& statement) {
+    if (!passes::is_loop(statement)) return;
+    for_each_block(statement, [&](const ir::Block& body) {
+      const auto* first = body.empty() ? nullptr : body[0].as<ir::Perform>();
+      if (first == nullptr || first->op != Op::Regroup) rule_out(body, [](const ir::Perform&) { return true; });
+    });
+  });
+}
+
+bool Plan::streams_stores() const {
+  return std::any_of(placements.begin(), placements.end(),
+                     [](const Placement& placement) { return placement.is_streamed; });
+}
+
+}  // namespace lanewise::cpu

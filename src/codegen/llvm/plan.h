@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "codegen/llvm/abi.h"
+#include "codegen/llvm/compiler.h"
+#include "passes/usage.h"
+
+namespace llvm {
+class Function;
+class Value;
+}  // namespace llvm
+
+namespace lanewise::cpu {
+
+/// Where an array lies, and how it is best accessed.
+struct Placement {
+  int32_t word = -1;     ///< Of a global array, among the inputs.
+  bool ascends = false;  ///< No element of a global array lies before its first.
+  /// A global array that one store in the source fills, and nothing reads: its lines need not be fetched or cached.
+  bool is_streamed = false;
+  uint64_t offset = 0;  ///< Of a shared or local array, in the block's or the gang's memory.
+  /// For a local array whose accesses all have this size: element `i` of all lanes is one vector. Else 0, and each
+  /// lane's array is in one piece.
+  int interleaved = 0;
+};
+
+/// The decisions that hold for a whole module.
+struct Plan {
+  Plan(const ir::Module& module, const ir::Assumptions& assumptions, const Target& target);
+
+  /// Set aside `bytes` of the block's or each gang's memory, and return where.
+  uint64_t reserve_in_block(uint64_t bytes) { return reserve(block_bytes, bytes); }
+  uint64_t reserve_in_gang(uint64_t bytes) { return reserve(gang_bytes, bytes); }
+
+  bool streams_stores() const;
+
+  const ir::Module& module;
+  const ir::Assumptions& assumptions;
+  const Target& target;
+  passes::Usage usage;
+  passes::GangLayout layout;
+  std::vector<Placement> placements;
+  uint64_t block_bytes = kPadding, gang_bytes = 0;
+  std::vector<llvm::Function*> functions;
+  std::map<ir::BufferId, llvm::Value*> constants;
+
+ private:
+  void place_arguments(const Type& type, size_t& word);
+  void choose_streams();
+  static uint64_t reserve(uint64_t& used, uint64_t bytes);
+};
+
+}  // namespace lanewise::cpu

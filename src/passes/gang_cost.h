@@ -1,0 +1,15 @@
+#pragma once
+
+#include "passes/gang_layout.h"
+
+namespace lanewise::passes {
+
+struct GangCost {
+  double instructions;  ///< A guess at what one gang executes, good only for comparing layouts.
+  int bool_bits;        ///< The size of the values that most comparisons and blends work on.
+};
+
+GangCost estimate_gang_cost(const ir::Module& module, const GangLayout& layout, std::optional<Dim3> block,
+                            int vector_bits);
+
+}  // namespace lanewise::passes
