@@ -150,7 +150,8 @@ struct Input {
 };
 
 struct Options {
-  bool debug = false;
+  bool debug = false;       ///< numba's: exceptions reach the host, and division by zero raises one.
+  bool debuggable = false;  ///< Built for a debugger, which changes no result. `debug` comes with it.
   bool lineinfo = false;
   int max_registers = 0;  ///< This and the next two are 0 if not given.
   int max_threads = 0;

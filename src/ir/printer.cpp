@@ -157,12 +157,14 @@ std::string fingerprint(const Module& module) {
   std::string text = to_text(module);
   Fields add(text);
   const Options& options = module.options;
-  add(options.debug, options.lineinfo, options.max_registers, options.max_threads, options.min_blocks);
+  add(options.debug, options.debuggable, options.lineinfo, options.max_registers, options.max_threads,
+      options.min_blocks);
   add(module.argument_names);
   for (const Type& type : module.argument_types) add(to_string(type));
   for (const Buffer& buffer : module.buffers) add(buffer.alignment, buffer.owner, buffer.contents, buffer.span);
   for (const Site& site : module.sites) add(site.span, site.name, site.pieces, site.exception);
-  for (const Source& source : module.sources) add(source.path, source.function, source.first_line, source.lines);
+  for (const Source& source : module.sources)
+    add(source.path, source.function, source.first_line, source.lines, source.module);
   for (const Function& function : module.functions) {
     add(function.docstring, function.span, function.variables, function.results);
     const FunctionPrinter printer(module, function, text);

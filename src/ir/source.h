@@ -14,6 +14,7 @@ struct Source {
   std::string function;
   int first_line = 1;
   std::vector<std::string> lines;  ///< Without line ends.
+  std::string module = {};         ///< Python's `__name__` there.
 };
 
 /// Lines count from 1 within the file; columns are bytes from 0, as in Python's `ast`. Line 0 is "nowhere".
