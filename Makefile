@@ -8,9 +8,10 @@ bin := .venv/bin
 pip_install := $(bin)/python -m pip install --quiet --disable-pip-version-check
 # The package runs from python/, where CMake puts the libraries, so pip has nothing to compile.
 install_extra = $(pip_install) --config-settings wheel.cmake=false --config-settings editable.mode=inplace -e '.[$(1)]'
+with_peers = $(if $(filter cuda,$(ARGS)),,benchmarks/peers.sh)
 cpp_files = $(shell git ls-files --cached --others --exclude-standard '*.cpp' '*.h')
 
-.PHONY: help setup run test fuzz bench lint format clean build-packages lint-packages
+.PHONY: help setup run test fuzz bench latency lint format clean build-packages lint-packages
 .NOTPARALLEL:
 .DEFAULT_GOAL := setup
 
@@ -32,7 +33,10 @@ fuzz: setup ## Compare thousands of random kernels with plain Python; try ARGS=-
 	PYTHONPATH=tests $(bin)/python -m random_kernels $(ARGS)
 
 bench: setup .venv/bench.stamp ## Time kernels beside hand-written twins; try ARGS=cuda or ARGS=--help
-	$(if $(filter cuda,$(ARGS)),,benchmarks/peers.sh) $(bin)/python benchmarks/compare.py $(ARGS)
+	$(with_peers) $(bin)/python benchmarks/compare.py $(ARGS)
+
+latency: setup .venv/bench.stamp ## Time launches, compiles, start-up, bandwidth and scaling; try ARGS=cuda
+	$(with_peers) $(bin)/python benchmarks/latency.py $(ARGS)
 
 lint: build-packages lint-packages $(BUILD)/build.ninja .venv/lint.stamp ## Check format, style and types
 	@clang-format-19 --dry-run --Werror $(cpp_files)

@@ -10,14 +10,13 @@ import argparse
 import json
 import math
 import os
-import runpy
 import statistics
 import sys
 import time
 from pathlib import Path
 
 import numpy as np
-from contenders import Contender, Prepared, Workload, cuda_peers, opencl_peers, prepare_python
+from contenders import Contender, Prepared, Workload, peers, prepare_python, put_numba_in_place_of_lanewise, workloads
 
 SUITES = [Path(__file__).with_name(name) for name in ("classic", "everyday")]
 TURNS, TURN_SECONDS = 4, 0.1
@@ -49,6 +48,10 @@ def measure(workload: Workload, contenders: dict[str, Contender], batch: int) ->
     """The best time of each contender, after checking that all of them give the same result."""
     prepared = {who: prepare(workload) for who, prepare in contenders.items()}
     check_results(workload.name, prepared)
+    return best_times(prepared, batch)
+
+
+def best_times(prepared: dict[str, Prepared], batch: int) -> dict[str, float]:
     best = dict.fromkeys(prepared, math.inf)
     for _ in range(TURNS):
         for who, contender in prepared.items():
@@ -61,25 +64,18 @@ def measure(workload: Workload, contenders: dict[str, Contender], batch: int) ->
 
 def speed(times: dict[str, float]) -> float:
     """The first contender's speed over that of the best of the rest."""
-    ours, *peers = times.values()
-    return min(peers) / ours
+    ours, *others = times.values()
+    return min(others) / ours
 
 
 def run_suite(suite: Path, options: argparse.Namespace) -> dict[str, dict[str, float]]:
-    on_gpu = options.device == "cuda"
-    try:
-        peers = (cuda_peers if on_gpu else opencl_peers)((suite / "workloads.c").read_text())
-    except ModuleNotFoundError as error:
-        sys.exit(f"the hand-written twins need {error.name}: install it in this environment")
-    if not peers:
-        sys.exit("no CPU OpenCL runtime was found: `make bench` installs them")
-    contenders = {"numba-cuda" if options.numba else "lanewise": prepare_python, **peers}
+    ours = "numba-cuda" if options.numba else "lanewise"
+    contenders = {ours: prepare_python, **peers((suite / "workloads.c").read_text(), options.device)}
     print(f"\n{suite.name + ', in ms':20}{''.join(f'{who:>12}' for who in contenders)}{'speed':>9}")
     results = {}
-    for fields in runpy.run_path(str(suite / "workloads.py"))["workloads"](2 if on_gpu else 1):
-        workload = Workload(*fields)
+    for workload in workloads(suite, options.device):
         if options.only is None or workload.name in options.only:
-            times = results[workload.name] = measure(workload, contenders, batch=10 if on_gpu else 1)
+            times = results[workload.name] = measure(workload, contenders, batch=10 if options.device == "cuda" else 1)
             columns = "".join(f"{best * 1e3:12.3f}" for best in times.values())
             print(f"{workload.name:20}{columns}{speed(times):8.2f}x", flush=True)
     return results
@@ -91,7 +87,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--suite", type=Path, nargs="+", default=SUITES, help="folders with workloads.py and .c")
     parser.add_argument("--only", nargs="+", metavar="KERNEL", help="time only these")
     parser.add_argument("--numba", action="store_true", help="time numba-cuda in place of lanewise")
-    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the times, in seconds")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the times, in seconds, for plot.py")
     parser.add_argument(
         "--need", type=float, nargs=2, default=(0, 0), metavar=("MEAN", "WORST"), help="exit 1 below these speeds"
     )
@@ -102,10 +98,7 @@ def main() -> bool:
     options = parse_options()
     os.environ["LANEWISE_DEVICE"] = options.device
     if options.numba:
-        vars(np).setdefault("row_stack", np.vstack)  # numba-cuda 0.30 asks for a name that NumPy 2.5 removed
-        import numba.cuda
-
-        sys.modules["lanewise"] = numba
+        put_numba_in_place_of_lanewise()
     too_slow, results = False, {}
     for suite in options.suite:
         results[suite.name] = run_suite(suite, options)

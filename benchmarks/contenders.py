@@ -2,8 +2,12 @@
 
 import functools
 import os
+import re
+import runpy
+import sys
+import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,12 +29,18 @@ class Workload(NamedTuple):
         return str(self.kernel.__name__)
 
 
+def workloads(suite: Path, device: str) -> Iterator[Workload]:
+    scale = 2 if device == "cuda" else 1
+    return map(Workload._make, runpy.run_path(str(suite / "workloads.py"))["workloads"](scale))
+
+
 class Prepared(NamedTuple):
     """A workload whose data is on the device."""
 
     launch: Callable[[], object]
     wait: Callable[[], object]
     fetch: Callable[[], np.ndarray]
+    build_seconds: float = 0.0  # what compiling has taken so far; the rest falls on the first launch
 
 
 Contender = Callable[[Workload], Prepared]
@@ -53,8 +63,18 @@ WORDS = {
 OPENCL, CUDA = 0, 1
 
 
-def translate(twins: str, dialect: int) -> str:
-    return "".join(f"#define {word} {meanings[dialect]}\n" for word, meanings in WORDS.items()) + twins
+def twin_source(twins: str, name: str, dialect: int) -> str:
+    """One kernel of `twins`, after whatever precedes the first."""
+    preamble, *kernels = re.split(r"^(?=KERNEL )", twins, flags=re.MULTILINE)
+    [kernel] = [text for text in kernels if text.startswith(f"KERNEL {name}(")]
+    return "".join(f"#define {word} {meanings[dialect]}\n" for word, meanings in WORDS.items()) + preamble + kernel
+
+
+def put_numba_in_place_of_lanewise() -> None:
+    vars(np).setdefault("row_stack", np.vstack)  # numba-cuda 0.30 asks for a name that NumPy 2.5 removed
+    import numba.cuda
+
+    sys.modules["lanewise"] = numba
 
 
 def prepare_python(workload: Workload) -> Prepared:
@@ -69,8 +89,11 @@ def opencl_peers(twins: str) -> dict[str, Contender]:
     """One contender for each CPU runtime that pyopencl finds."""
     import pyopencl as cl
 
-    def prepare(context: Any, queue: Any, program: Any, workload: Workload) -> Prepared:
+    def prepare(context: Any, queue: Any, workload: Workload) -> Prepared:
+        start = time.perf_counter()
+        program = cl.Program(context, twin_source(twins, workload.name, OPENCL)).build(cache_dir=False)
         twin = cl.Kernel(program, workload.name)
+        build_seconds = time.perf_counter() - start
         arrays = (*workload.inputs, workload.out)
         buffers = [cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=array) for array in arrays]
         twin.set_args(*buffers, np.int32(workload.n))
@@ -81,31 +104,39 @@ def opencl_peers(twins: str) -> dict[str, Contender]:
             cl.enqueue_copy(queue, host, buffers[-1])
             return host
 
-        return Prepared(lambda: cl.enqueue_nd_range_kernel(queue, twin, total, workload.threads), queue.finish, fetch)
+        launch = functools.partial(cl.enqueue_nd_range_kernel, queue, twin, total, workload.threads)
+        return Prepared(launch, queue.finish, fetch, build_seconds)
 
     warnings.simplefilter("ignore", cl.CompilerWarning)  # Intel's compiler reports each kernel that it vectorised
     listed = list(Path(os.environ.get("OCL_ICD_VENDORS", "/etc/OpenCL/vendors")).glob("*.icd"))
     if len(cl.get_platforms()) < len(listed):
         warnings.warn(f"a peer is missing: not all of {[icd.name for icd in listed]} loaded", stacklevel=1)
 
-    peers: dict[str, Contender] = {}
+    found: dict[str, Contender] = {}
     for platform in cl.get_platforms():
         for device in platform.get_devices():
             if device.type & cl.device_type.CPU:
                 context = cl.Context([device])
-                program = cl.Program(context, translate(twins, OPENCL)).build(cache_dir=False)
                 name = platform.name.split()[0].replace("Portable", "PoCL").removesuffix("(R)")
-                peers[name] = functools.partial(prepare, context, cl.CommandQueue(context), program)
-    return peers
+                found[name] = functools.partial(prepare, context, cl.CommandQueue(context))
+    return found
 
 
 def cuda_peers(twins: str) -> dict[str, Contender]:
     import cupy
 
     def prepare(workload: Workload) -> Prepared:
-        twin = cupy.RawKernel(translate(twins, CUDA), workload.name)
+        twin = cupy.RawKernel(twin_source(twins, workload.name, CUDA), workload.name)
         arrays = [cupy.asarray(array) for array in (*workload.inputs, workload.out)]
         launch = functools.partial(twin, workload.blocks, workload.threads, (*arrays, np.int32(workload.n)))
         return Prepared(launch, cupy.cuda.runtime.deviceSynchronize, arrays[-1].get)
 
     return {"CUDA C++": prepare}
+
+
+def peers(twins: str, device: str) -> dict[str, Contender]:
+    try:
+        found = (cuda_peers if device == "cuda" else opencl_peers)(twins)
+    except ModuleNotFoundError as error:
+        sys.exit(f"the hand-written twins need {error.name}: install it in this environment")
+    return found or sys.exit("no CPU OpenCL runtime was found: `make bench` installs them")
