@@ -8,7 +8,11 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-_CUDA = {"numba.cuda": "lanewise.cuda", "numba.cuda.types": "lanewise.types"}
+_CUDA = {
+    "numba.cuda": "lanewise.cuda",
+    "numba.cuda.core": "lanewise._numba.core",
+    "numba.cuda.types": "lanewise.types",
+}
 _STAND_IN = {"numba": "lanewise._numba", "numba.types": "lanewise.types", "numba.core.types": "lanewise.types"}
 
 

@@ -49,6 +49,16 @@ def test_mapped_and_managed_arrays_copy_like_device_arrays(allocate):
     assert cuda.is_cuda_array(array)
 
 
+def test_what_numpy_makes_from_a_mapped_array_is_an_ordinary_array():
+    array = cuda.mapped_array(4, np.int64)
+    array[:] = 1
+    array += 1
+    assert cuda.is_cuda_array(array[1:])
+    assert (type(array + 1), type(array.sum())) == (np.ndarray, np.int64)
+    assert not cuda.is_cuda_array(array.copy())
+    assert cuda.reduce(lambda a, b: a + b)(array[[0, 2]]) == 4
+
+
 def test_a_mapped_view_writes_to_the_array_that_it_maps():
     host = np.arange(5000.0)
     with cuda.mapped(host) as view:

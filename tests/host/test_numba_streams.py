@@ -1,4 +1,5 @@
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -27,11 +28,17 @@ def counter():
     return array
 
 
-@pytest.mark.parametrize("make", [cuda.stream, cuda.default_stream, cuda.legacy_default_stream])
+@pytest.mark.parametrize("make", [cuda.stream, cuda.default_stream, cuda.per_thread_default_stream])
 def test_auto_synchronize_waits_at_the_end_of_its_block(make, counter):
     with make().auto_synchronize() as stream:
         slow_count[1, 1, stream](counter)
     assert counter[0] == ROUNDS
+
+
+def test_each_thread_has_one_default_stream_of_its_own():
+    with ThreadPoolExecutor() as pool:
+        other = pool.submit(cuda.per_thread_default_stream).result()
+    assert cuda.per_thread_default_stream() is cuda.per_thread_default_stream() is not other
 
 
 def test_a_stream_that_waits_for_an_event_sees_the_work_before_it(counter):

@@ -101,6 +101,29 @@ def test_numbas_types_and_jitted_functions_work_in_kernels(output_of, environmen
     assert output_of(script, environment) == ["10 [50.0, 18.0, 4.5, 0.5] 1 1.5"]
 
 
+def test_literal_unroll_works_in_a_kernel_and_out_of_one(output_of, environment):
+    script = """
+        import numpy as np
+        from numba import cuda, literal_unroll, njit
+
+        @njit
+        def total(items):
+            result = 0.0
+            for item in literal_unroll(items):
+                result += item
+            return result
+
+        @cuda.jit
+        def kernel(out, items):
+            out[0] = total(items)
+
+        out = np.zeros(1)
+        kernel[1, 1](out, (1, 2.5))
+        print(out[0], total((1, 2.5)))
+    """
+    assert output_of(script, environment) == ["3.5 3.5"]
+
+
 def test_numbas_ufunc_decorators_work_for_each_target(output_of, environment):
     script = """
         import numpy as np
@@ -135,8 +158,10 @@ def test_the_settings_and_warnings_that_programs_touch_are_there(output_of, envi
         from numba import NumbaWarning, config
         from numba.core.errors import NumbaDeprecationWarning, NumbaPerformanceWarning
         from numba.core.types import float64
+        from numba.cuda.core.errors import NumbaWarning as CudaWarning
 
         warnings.simplefilter("ignore", NumbaPerformanceWarning)
+        warnings.simplefilter("ignore", CudaWarning)
         config.CUDA_LOW_OCCUPANCY_WARNINGS = 0
         numba.set_num_threads(1)
         print(numba.get_num_threads(), bool(config.ENABLE_CUDASIM), int(numba.__version__.split(".")[1]) > 55)

@@ -9,8 +9,9 @@ from types import FunctionType
 from typing import Any
 
 from lanewise import cuda, types
+from lanewise._intrinsic import Intrinsic
 from lanewise._numba import core
-from lanewise._numba.core import config
+from lanewise._numba.core import config, errors
 from lanewise._numba.core.errors import *
 from lanewise._numba.ufuncs import guvectorize, vectorize
 from lanewise.types import *
@@ -19,6 +20,16 @@ __version__ = "0.62.0"  # of numba, for programs that ask for a recent one
 
 prange = range
 _thread = threading.local()
+
+
+class _LiteralUnroll(Intrinsic):
+    """In plain Python a loop over mixed types needs no help."""
+
+    def __call__(self, items: Any) -> Any:
+        return items
+
+
+literal_unroll = _LiteralUnroll("numba.literal_unroll")
 
 
 def jit(signature_or_function: Any = None, *arguments: Any, **options: Any) -> Any:

@@ -20,6 +20,7 @@ from lanewise.cuda._devices import (
     is_float16_supported,
     is_supported_version,
     list_devices,
+    require_context,
     select_device,
 )
 from lanewise.cuda._intrinsics import *
@@ -39,7 +40,14 @@ from lanewise.cuda._memory import (
     pinned_array_like,
 )
 from lanewise.cuda._reduce import Reduce
-from lanewise.cuda._streams import default_stream, event, event_elapsed_time, external_stream, stream
+from lanewise.cuda._streams import (
+    default_stream,
+    event,
+    event_elapsed_time,
+    external_stream,
+    per_thread_default_stream,
+    stream,
+)
 
 reduce = Reduce
 legacy_default_stream = default_stream
@@ -49,6 +57,8 @@ _LAZY = {
     **{name: (f"lanewise.cuda.{name}", None) for name in ("cg", "cudadrv", "fp16", "libdevice", "random")},
     **{name: (f"lanewise.cuda.cudadrv.{name}", None) for name in ("devicearray", "devices", "driver")},
     **{name: ("lanewise.cuda.vectorizers", name) for name in ("vectorize", "guvectorize")},
+    "config": ("lanewise._numba.core.config", None),
+    "literal_unroll": ("lanewise._numba", "literal_unroll"),
     "types": ("lanewise.types", None),
 }
 

@@ -1,7 +1,7 @@
 """numba's view of devices and contexts. Its "GPUs" are the devices of the default device's back end."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple, Self
 
@@ -179,3 +179,8 @@ def detect() -> bool:
 def defer_cleanup() -> AbstractContextManager[None]:
     """Has no effect: freed memory goes to a pool, which never stalls a stream."""
     return nullcontext()
+
+
+def require_context(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Has no effect: a device is ready as soon as it is used."""
+    return function

@@ -18,6 +18,10 @@ HostArray: TypeAlias = "np.ndarray[Any, Any]"
 class _HostAndDeviceArray(np.ndarray[Any, Any]):
     """A NumPy array that kernels use in place. As with any device array, a launch does not wait."""
 
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        """What NumPy computes from the array is in ordinary memory."""
+        return array[()] if return_scalar else array
+
     def copy_to_host(self, ary: "HostArray | None" = None, stream: StreamLike = 0) -> HostArray:
         return _core.as_array(self).copy_to_host(ary, stream)
 
@@ -120,7 +124,12 @@ def mapped(*arylist: HostArray, stream: StreamLike = 0) -> Iterator[_core.Array 
 
 def is_cuda_array(obj: object) -> bool:
     """Whether `obj` is a device array: one of ours, on any back end, or one that offers the CUDA array interface."""
-    return isinstance(obj, _core.Array | _HostAndDeviceArray) or hasattr(obj, "__cuda_array_interface__")
+    if isinstance(obj, _HostAndDeviceArray):
+        try:
+            obj = _core.as_array(obj, sync=False)
+        except TypeError:  # a copy has the class of its original, but not its memory
+            return False
+    return isinstance(obj, _core.Array) or hasattr(obj, "__cuda_array_interface__")
 
 
 def In(value: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -47,6 +48,9 @@ class Stream(_core.Queue):
 
         return asyncio.get_running_loop().run_in_executor(None, wait)
 
+    def __repr__(self) -> str:
+        return f"<CUDA stream {self.handle} on {self.device.filter}>"
+
     def __int__(self) -> int:
         return self.handle
 
@@ -61,6 +65,18 @@ def stream() -> Stream:
 
 def default_stream() -> Stream:
     return Stream(kind="default")
+
+
+_this_thread = threading.local()
+
+
+def per_thread_default_stream() -> Stream:
+    """The calling thread's own stream on the default device."""
+    streams: dict[str, Stream] = vars(_this_thread)
+    device = _core.Device().filter
+    if device not in streams:
+        streams[device] = stream()
+    return streams[device]
 
 
 def external_stream(ptr: int) -> Stream:

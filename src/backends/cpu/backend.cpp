@@ -58,6 +58,8 @@ DeviceInfo describe_host() {
       {"COMPUTE_CAPABILITY_MAJOR", info.compute_major},
       {"COMPUTE_CAPABILITY_MINOR", info.compute_minor},
       {"CLOCK_RATE", 1000 * std::strtoll(processor_fact("cpu MHz", "0").c_str(), nullptr, 10)},
+      {"MEMORY_CLOCK_RATE", 0},
+      {"GLOBAL_MEMORY_BUS_WIDTH", 0},
       {"L2_CACHE_SIZE", std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), 0L)},
       {"SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO", 2},
       {"COMPUTE_MODE", 0},

@@ -1,7 +1,7 @@
 """Device arrays, under numba's names."""
 
 from lanewise._core import Array
-from lanewise.cuda._memory import ManagedNDArray, MappedNDArray
+from lanewise.cuda._memory import ManagedNDArray, MappedNDArray, is_cuda_array
 
 __all__ = ["DeviceNDArray", "DeviceNDArrayBase", "ManagedNDArray", "MappedNDArray", "is_cuda_ndarray"]
 
@@ -9,4 +9,4 @@ DeviceNDArray = DeviceNDArrayBase = Array
 
 
 def is_cuda_ndarray(obj: object) -> bool:
-    return isinstance(obj, Array | MappedNDArray | ManagedNDArray)
+    return isinstance(obj, Array | MappedNDArray | ManagedNDArray) and is_cuda_array(obj)
