@@ -83,32 +83,26 @@ void Access::find_bounds(ir::BufferId id) {
   Plan& plan = context_.plan;
   const ir::Buffer& buffer = plan.module.buffers[id];
   const Placement& placement = plan.placements[id];
-  const auto offset = static_cast<int64_t>(placement.offset);
+
   Value* begin = b_.getInt64(0);
   Value* end = b_.getInt64(buffer.bytes);
   region_ = cat("buffer ", id);
   info_.bytes = buffer.is_dynamic ? -1 : buffer.bytes;
   if (space_ == Space::Global) {
-    const size_t word = info_.word = placement.word;
+    info_.word = placement.word;
+    base_ = context_.input_word(placement.word, b_.getPtrTy());
+    if (!placement.ascends) begin = context_.array_bound(id, offsetof(ByteRange, begin));
+    end = context_.array_bound(id, offsetof(ByteRange, end));
 
-    Value* bounds = context_.frame_field(offsetof(Frame, bounds), b_.getPtrTy());
-    const auto bound = [&](size_t field) {
-      return b_.once([&] {
-        return b_.CreateLoad(b_.getInt64Ty(), b_.at(bounds, static_cast<int64_t>(word * sizeof(ByteRange) + field)));
-      });
-    };
-    base_ = context_.input_word(word, b_.getPtrTy());
-    if (!placement.ascends) begin = bound(offsetof(ByteRange, begin));
-    end = bound(offsetof(ByteRange, end));
     is_streamed_ = placement.is_streamed;
     if (!plan.assumptions.disjoint) region_ = "global";
   } else if (buffer.is_dynamic) {
     base_ = context_.cursor_field(offsetof(Cursor, dynamic_shared), b_.getPtrTy());
     end = context_.frame_field(offsetof(Frame, dynamic_shared_bytes), b_.getInt64Ty());
   } else if (space_ == Space::Shared) {
-    base_ = b_.at(context_.cursor_field(offsetof(Cursor, block_memory), b_.getPtrTy()), offset);
+    base_ = context_.in_block_memory(placement.offset);
   } else if (space_ == Space::Local) {
-    base_ = b_.at(context_.position.gang_memory, offset);
+    base_ = b_.at(context_.position.gang_memory, static_cast<int64_t>(placement.offset));
     info_.lane_bytes = placement.interleaved != 0 ? placement.interleaved : llvm::alignTo(buffer.bytes, 8);
     if (placement.interleaved != 0) info_.scale *= b_.width();
   } else {

@@ -41,6 +41,12 @@ class Access {
   /// Takes the exact offset of every lane from here on, as the slow path does.
   void stop_speculating();
 
+  /// From here on, goes to the worker's own copy of the array.
+  void redirect(Value* copy) {
+    base_ = copy;
+    space_ = Space::Shared;
+  }
+
   /// Whether a store of whole vectors had better bypass the caches, if it is aligned to their lines.
   Value* should_stream();
 

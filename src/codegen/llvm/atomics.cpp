@@ -1,6 +1,7 @@
 #include "codegen/llvm/access.h"
 #include "codegen/llvm/expressions.h"
 #include "codegen/llvm/memory.h"
+#include "codegen/llvm/private_sums.h"
 
 namespace lanewise::cpu {
 
@@ -22,6 +23,8 @@ class Atomic {
     for (size_t k = 2; k < atomic.operands.size(); ++k)
       operands_.push_back(evaluate(context, atomic.operands[k], active));
   }
+
+  Access& access() { return access_; }
 
   Lanes emit() {
     access_.stop_speculating();
@@ -169,7 +172,16 @@ class Atomic {
 }  // namespace
 
 Lanes update_atomically(Context& context, const ir::Perform& atomic, const Mask& active) {
-  return Atomic(context, atomic, active).emit();
+  Atomic shared(context, atomic, active);
+  const ir::BufferId buffer = atomic.operands[0]->id;
+  if (context.plan.placements[buffer].summed == 0) return shared.emit();
+  const auto sum_privately = [&] {
+    Atomic own = shared;
+    own.access().redirect(private_sums(context, buffer));
+    own.emit();
+  };
+  context.builder.take_path(sums_privately(context, buffer), Odds::Even, sum_privately, [&] { shared.emit(); });
+  return {};
 }
 
 }  // namespace lanewise::cpu

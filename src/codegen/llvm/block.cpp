@@ -1,5 +1,6 @@
 #include "codegen/llvm/block.h"
 
+#include "codegen/llvm/private_sums.h"
 #include "codegen/llvm/region.h"
 #include "codegen/llvm/statements.h"
 #include "passes/blocks.h"
@@ -20,6 +21,7 @@ class BlockEmitter {
 
   void emit_entry() {
     load_inputs();
+    clear_private_sums(context_);
     const Plan& plan = context_.plan;
     if (plan.usage.grid_barrier) prepare_resuming();
     if (plan.usage.grid_barrier || plan.layout.kind == passes::GangLayout::Kind::Fused) {
@@ -33,8 +35,11 @@ class BlockEmitter {
         emit_block();
       });
     }
-    if (b_.is_reachable() && plan.streams_stores()) b_.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
-    if (b_.is_reachable()) b_.CreateRet(b_.getInt32(static_cast<uint32_t>(Outcome::Finished)));
+    if (b_.is_reachable()) {
+      hand_in_private_sums(context_);
+      if (plan.streams_stores()) b_.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
+      b_.CreateRet(b_.getInt32(static_cast<uint32_t>(Outcome::Finished)));
+    }
     regions_.finish();
   }
 
@@ -54,16 +59,13 @@ class BlockEmitter {
     }
   }
 
-  Value* in_block_memory(uint64_t offset) {
-    return b_.at(context_.cursor_field(offsetof(Cursor, block_memory), b_.getPtrTy()), static_cast<int64_t>(offset));
-  }
-
   void prepare_resuming() {
     stopped_at_ = context_.plan.reserve_in_block(sizeof(uint32_t));
     Value* resumes = b_.CreateIsNotNull(context_.cursor_field(offsetof(Cursor, resume), b_.getInt32Ty()));
     BasicBlock* fresh = b_.block("fresh");
     resume_ = b_.CreateSwitch(
-        b_.CreateSelect(resumes, b_.CreateLoad(b_.getInt32Ty(), in_block_memory(stopped_at_)), b_.getInt32(0)), fresh);
+        b_.CreateSelect(resumes, b_.CreateLoad(b_.getInt32Ty(), context_.in_block_memory(stopped_at_)), b_.getInt32(0)),
+        fresh);
     b_.ClearInsertionPoint();
     b_.resume(fresh);
   }
@@ -75,16 +77,16 @@ class BlockEmitter {
       if (in_block_.shape(id).is_uniform())
         kept.emplace_back(context_.slots(id)[0], context_.plan.reserve_in_block(sizeof(uint64_t)));
     });
-    for (const auto& [slot, offset] : kept) b_.CreateStore(b_.load(slot), in_block_memory(offset));
+    for (const auto& [slot, offset] : kept) b_.CreateStore(b_.load(slot), context_.in_block_memory(offset));
     llvm::ConstantInt* number = b_.getInt32(resume_->getNumCases() + 1);
-    b_.CreateStore(number, in_block_memory(stopped_at_));
+    b_.CreateStore(number, context_.in_block_memory(stopped_at_));
     b_.CreateRet(b_.getInt32(static_cast<uint32_t>(Outcome::AtGridBarrier)));
     b_.ClearInsertionPoint();
     BasicBlock* resumed = b_.block("resumed");
     resume_->addCase(number, resumed);
     b_.resume(resumed);
     for (const auto& [slot, offset] : kept)
-      b_.CreateStore(b_.CreateLoad(slot->getAllocatedType(), in_block_memory(offset)), slot);
+      b_.CreateStore(b_.CreateLoad(slot->getAllocatedType(), context_.in_block_memory(offset)), slot);
   }
 
   void emit_block() {

@@ -46,6 +46,16 @@ Value* Context::input_word(size_t word, llvm::Type* type) {
       [&] { return builder.CreateLoad(type, builder.at(words, static_cast<int64_t>(word * sizeof(uint64_t)))); });
 }
 
+Value* Context::array_bound(ir::BufferId buffer, size_t field) {
+  Value* bounds = frame_field(offsetof(Frame, bounds), builder.getPtrTy());
+  const auto offset = static_cast<int64_t>(plan.placements[buffer].word * sizeof(ByteRange) + field);
+  return builder.once([&] { return builder.CreateLoad(builder.getInt64Ty(), builder.at(bounds, offset)); });
+}
+
+Value* Context::in_block_memory(uint64_t offset) {
+  return builder.at(cursor_field(offsetof(Cursor, block_memory), builder.getPtrTy()), static_cast<int64_t>(offset));
+}
+
 Value* Context::block_size(int axis) {
   if (plan.assumptions.block) return builder.getInt32((*plan.assumptions.block)[axis]);
   return frame_field(offsetof(Frame, block) + axis * sizeof(uint32_t), builder.getInt32Ty());

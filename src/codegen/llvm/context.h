@@ -34,6 +34,9 @@ class Context {
   /// These are loaded on entry.
   Value* frame_field(size_t offset, llvm::Type* type);
   Value* input_word(size_t word, llvm::Type* type);
+  /// A field of the `ByteRange` of a global array.
+  Value* array_bound(ir::BufferId buffer, size_t field);
+  Value* in_block_memory(uint64_t offset);
   Value* block_size(int axis);
   /// `ThreadIdx` to `DynamicSharedBytes`.
   Lanes coordinate(const ir::Node& node);

@@ -46,6 +46,7 @@ Plan::Plan(const ir::Module& module, const ir::Assumptions& assumptions, const T
   for (const Type& type : module.argument_types) place_arguments(type, word);
   choose_streams();
   const std::vector<int> sizes = access_sizes(module);
+  choose_private_sums(sizes);
   for (ir::BufferId id = 0; id < module.buffers.size(); ++id) {
     const ir::Buffer& buffer = module.buffers[id];
     if (sizes[id] < 0 || buffer.is_dynamic) continue;
@@ -99,6 +100,26 @@ void Plan::choose_streams() {
       if (first == nullptr || first->op != Op::Regroup) rule_out(body, [](const ir::Perform&) { return true; });
     });
   });
+}
+
+void Plan::choose_private_sums(const std::vector<int>& sizes) {
+  if (!assumptions.disjoint || usage.fence || usage.grid_barrier || module.functions.size() > 1) return;
+  std::vector<bool> only_sums(module.buffers.size(), true);
+  for_each_node(module.kernel().body, [&](const ir::Expr& node) {
+    if (node->op == Op::Load) only_sums[node->operands[0]->id] = false;
+  });
+  for_each_statement(module.kernel().body, [&](const ir::Statement& statement) {
+    const auto* access = statement.as<ir::Perform>();
+    if (access == nullptr || !accesses_memory(access->op)) return;
+    const bool is_sum =
+        (access->op == Op::AtomicAdd || access->op == Op::AtomicSub) && is_integer(access->operands[2]->type);
+    if (!is_sum || access->result) only_sums[access->operands[0]->id] = false;
+  });
+  for (ir::BufferId id = 0; id < module.buffers.size(); ++id) {
+    if (!only_sums[id] || sizes[id] <= 0 || !placements[id].ascends) continue;
+    placements[id].summed = sizes[id];
+    placements[id].offset = reserve_in_block(kMostPrivateSumBytes);
+  }
 }
 
 bool Plan::streams_stores() const {

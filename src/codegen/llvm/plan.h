@@ -20,11 +20,15 @@ struct Placement {
   bool ascends = false;  ///< No element of a global array lies before its first.
   /// A global array that one store in the source fills, and nothing reads: its lines need not be fetched or cached.
   bool is_streamed = false;
-  uint64_t offset = 0;  ///< Of a shared or local array, in the block's or the gang's memory.
+  /// For a global array that may have private sums: the size of its integers. Else 0.
+  int summed = 0;
+  uint64_t offset = 0;  ///< Of those, or of a shared or local array: in the block's or the gang's memory.
   /// For a local array whose accesses all have this size: element `i` of all lanes is one vector. Else 0, and each
   /// lane's array is in one piece.
   int interleaved = 0;
 };
+
+inline constexpr uint64_t kMostPrivateSumBytes = 32 << 10;
 
 /// The decisions that hold for a whole module.
 struct Plan {
@@ -49,6 +53,7 @@ struct Plan {
  private:
   void place_arguments(const Type& type, size_t& word);
   void choose_streams();
+  void choose_private_sums(const std::vector<int>& sizes);
   static uint64_t reserve(uint64_t& used, uint64_t bytes);
 };
 

@@ -1,0 +1,123 @@
+"""However an index is computed, a kernel on the CPU stays inside the array that it names."""
+
+import warnings
+
+import numpy as np
+import pytest
+
+import lanewise as lw
+from lanewise import cuda, int32
+
+pytestmark = pytest.mark.cpu
+
+SIZE, THREADS, MARGIN = 100, 96, 4096
+
+# One for each way in which the vectoriser addresses memory.
+INDICES = {
+    "uniform": lambda i, k, table: k,
+    "contiguous": lambda i, k, table: i + k,
+    "reversed": lambda i, k, table: k - i,
+    "short stride": lambda i, k, table: 3 * i + k,
+    "long stride": lambda i, k, table: 33 * i + k,
+    "run-time stride": lambda i, k, table: i * k,
+    "computed": lambda i, k, table: max(i, 5) + k,
+    "loaded": lambda i, k, table: table[i] + k,
+}
+OFFSETS = [0, 7, 99, 100, -1, -100, -101, -150, 2**31 - 3, 2**32, -(2**32), 2**62, 2**64 // 15 + 1]
+TABLE = np.random.default_rng(0).permutation(THREADS).astype(np.int32)
+
+
+def wrapped(index, k):
+    """The element that each thread names, or None where there is none."""
+    indices = [(index(i, k, TABLE.tolist()) + 2**63) % 2**64 - 2**63 for i in range(THREADS)]
+    return [at % SIZE if -SIZE <= at < SIZE else None for at in indices]
+
+
+@pytest.fixture(params=INDICES)
+def index(request):
+    return INDICES[request.param]
+
+
+def test_a_stray_load_gives_zero(index):
+    @cuda.jit
+    def read(a, k, table, out):
+        i = cuda.grid(1)
+        out[i] = a[index(i, k, table)]
+
+    memory = np.arange(1, SIZE + 2 * MARGIN + 1, dtype=np.int32)
+    a, out = memory[MARGIN:-MARGIN], np.zeros(THREADS, np.int32)
+    for k in OFFSETS:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            read[1, THREADS](a, k, TABLE, out)
+        assert out.tolist() == [0 if at is None else a[at] for at in wrapped(index, k)], k
+
+
+@pytest.mark.parametrize("atomic", [False, True])
+def test_a_stray_store_is_dropped_and_reported(index, atomic):
+    @cuda.jit
+    def write(a, k, table):
+        at = index(cuda.grid(1), k, table)
+        if atomic:
+            cuda.atomic.max(a, at, 1)
+        else:
+            a[at] = 1
+
+    for k in OFFSETS:
+        memory = np.zeros(SIZE + 2 * MARGIN, np.int32)
+        elements = wrapped(index, k)
+        if None in elements:
+            with pytest.raises(lw.DeviceError, match="test_memory_safety.py"):
+                write[1, THREADS](memory[MARGIN:-MARGIN], k, TABLE)
+        else:
+            write[1, THREADS](memory[MARGIN:-MARGIN], k, TABLE)
+        assert set(np.flatnonzero(memory) - MARGIN) == set(elements) - {None}, k
+
+
+@pytest.mark.parametrize("space", [cuda.shared, cuda.local], ids=["shared", "local"])
+def test_a_stray_store_leaves_the_neighbouring_arrays_alone(space):
+    @cuda.jit
+    def overrun(out, k):
+        before, middle, after = space.array(32, int32), space.array(32, int32), space.array(32, int32)
+        t = cuda.threadIdx.x
+        before[t] = after[t] = 7
+        for step in range(-k, k):
+            middle[t + step] = -1
+        out[t] = before[t] + after[t]
+
+    out = np.zeros(32, np.int32)
+    with pytest.raises(lw.DeviceError, match="middle"):
+        overrun[1, 32](out, 3000)
+    assert out.tolist() == [14] * 32
+
+
+def test_inactive_lanes_neither_stray_nor_divide_by_zero():
+    @cuda.jit
+    def guarded(a, divisors, out):
+        i = cuda.grid(1)
+        if divisors[i] != 0:
+            out[i] = a[100 // divisors[i] - 1 + (divisors[i] == 0) * 2**40]
+
+    divisors, out = np.arange(64) % 3, np.zeros(64, np.int64)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        guarded[1, 64](np.arange(100), divisors, out)
+    assert out.tolist() == [[0, 99, 49][d] for d in divisors]
+
+
+def test_endless_recursion_is_an_error_and_not_a_crash():
+    with pytest.raises(lw.DeviceError, match="recurs"):
+        call_depth[1, 8](np.zeros(8, np.int64), 10**9)
+    out = np.zeros(8, np.int64)
+    call_depth[1, 8](out, 500)
+    assert out.tolist() == list(range(500, 508))
+
+
+@cuda.jit("int64(int64)", device=True)
+def depth(n):
+    return 0 if n == 0 else 1 + depth(n - 1)
+
+
+@cuda.jit
+def call_depth(out, n):
+    out[cuda.grid(1)] = depth(n + cuda.grid(1))

@@ -1,0 +1,95 @@
+"""Threads that wait for each other where the compiler cannot see that they arrive together."""
+
+import numpy as np
+import pytest
+
+from lanewise import cuda, int32
+
+pytestmark = pytest.mark.cpu
+
+FULL = 0xFFFFFFFF
+
+
+def test_a_barrier_in_each_arm_of_a_branch_is_one_barrier():
+    @cuda.jit
+    def swap(out):
+        s = cuda.shared.array(70, int32)
+        t = cuda.threadIdx.x
+        if t % 2:
+            s[t] = 10 * t
+            cuda.syncthreads()
+            out[t] = s[69 - t]
+        else:
+            s[t] = -t
+            out[t] = cuda.syncthreads_count(t < 10) + s[69 - t]
+
+    out = np.zeros(70, np.int32)
+    swap[1, 70](out)
+    assert out.tolist() == [-(69 - t) if t % 2 else 5 + 10 * (69 - t) for t in range(70)]
+
+
+def test_the_first_thread_can_wait_for_the_last():
+    @cuda.jit
+    def relay(turn, order):
+        t = cuda.threadIdx.x
+        while cuda.atomic.add(turn, 0, 0) != 99 - t:
+            pass
+        order[99 - t] = t
+        cuda.atomic.add(turn, 0, 1)
+
+    order = np.zeros(100, np.int32)
+    relay[1, 100](np.zeros(1, np.int32), order)
+    assert order.tolist() == list(range(99, -1, -1))
+
+
+def test_a_shuffle_waits_for_lanes_that_are_still_after_a_lock():
+    @cuda.jit
+    def ticket(lock, counter, out):
+        while cuda.atomic.cas(lock, 0, 0, 1) != 0:
+            pass
+        mine = counter[0]
+        counter[0] = mine + 1
+        cuda.threadfence()
+        cuda.atomic.exch(lock, 0, 0)
+        out[cuda.grid(1), 0] = mine
+        out[cuda.grid(1), 1] = cuda.shfl_xor_sync(FULL, mine, 1)
+
+    out = np.zeros((128, 2), np.int32)
+    ticket[2, 64](np.zeros(1, np.int32), np.zeros(1, np.int32), out)
+    assert sorted(out[:, 0]) == list(range(128))
+    np.testing.assert_array_equal(out[:, 1], out[np.arange(128) ^ 1, 0])
+
+
+def test_a_block_can_wait_for_the_one_before_it():
+    @cuda.jit
+    def chain(ready, sums):
+        b = cuda.blockIdx.x
+        if cuda.threadIdx.x == 0:
+            while b > 0 and cuda.atomic.add(ready, b - 1, 0) == 0:
+                pass
+            sums[b] = b + (sums[b - 1] if b > 0 else 0)
+            cuda.threadfence()
+            cuda.atomic.exch(ready, b, 1)
+
+    sums = np.zeros(200, np.int64)
+    chain[200, 32](np.zeros(200, np.int32), sums)
+    np.testing.assert_array_equal(sums, np.cumsum(np.arange(200)))
+
+
+def test_a_grid_barrier_may_stand_in_a_loop_that_the_data_ends():
+    @cuda.jit
+    def spread(a, rounds):
+        grid = cuda.cg.this_grid()
+        i = cuda.grid(1)
+        for _ in range(rounds[i]):
+            left = a[i - 1]
+            grid.sync()
+            a[i] += left
+            grid.sync()
+
+    a = np.arange(120)
+    expected = a.copy()
+    for _ in range(4):
+        expected += np.roll(expected, 1)
+    spread[3, 40](a, np.full(120, 4))
+    np.testing.assert_array_equal(a, expected)
