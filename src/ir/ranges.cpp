@@ -45,8 +45,8 @@ Interval shift(Op op, Interval a, Interval count, int bits) {
     if (!count.within({0, bits - 1})) return kUnbounded;
     return over_corners(a, count, [](Wide value, Wide by) { return saturating_product(value, Wide{1} << by); });
   }
-  count =
-      count.low < 0 ? Interval{0, bits} : Interval{std::min<Wide>(count.low, bits), std::min<Wide>(count.high, bits)};
+  const Interval usual = count.meet({0, bits});
+  count = usual == count ? usual : usual.join({bits, bits});
   return over_corners(a, count, [](Wide value, Wide by) { return value >> by; });
 }
 
