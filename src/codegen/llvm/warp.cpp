@@ -93,7 +93,7 @@ Lanes perform_in_warp(Context& context, const ir::Perform& operation, const Mask
   if (op == Op::MatchAny || op == Op::MatchAll) {
     Value* equal = among_named(equal_lanes(b, b.vector(value), b.bits(active)));
     return {op == Op::MatchAny ? equal
-                               : b.CreateSelect(b.CreateICmpEQ(equal, voters), named.value, b.splat(b.getInt32(0)))};
+                               : b.CreateSelect(b.CreateICmpEQ(equal, voters), voters, b.splat(b.getInt32(0)))};
   }
   Value* ayes = b.CreateAnd(voters, among_named(b.bits(b.vector(value))));
   if (op == Op::Ballot) return {ayes};
