@@ -87,7 +87,8 @@ Value PythonHost::value_of(nb::handle object, int depth) {
   if (const auto known = classified_.find(object.ptr()); known != classified_.end()) return known->second.second;
   if (depth > kMaxDepth) throw Error(cat("this value nests more than ", kMaxDepth, " deep"));
   if (nb::isinstance(object, imported("enum", "Enum"))) {
-    return frontend::compound(frontend::Form::Member, {value_of(object.attr("value"), depth + 1)});
+    return frontend::compound(frontend::Form::Member, {value_of(object.attr("value"), depth + 1)},
+                              {class_name(object)});
   }
   if (std::optional<Value> constant = constant_of(object)) return std::move(*constant);
   const auto values_in = [&](nb::handle iterable) {

@@ -6,7 +6,7 @@ import functools
 import linecache
 import warnings
 from collections.abc import Iterator
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 
 _Definition = ast.FunctionDef | ast.Lambda
 
@@ -24,7 +24,7 @@ def find(function: FunctionType) -> tuple[_Definition, list[str]] | str:
         lines = [line.rstrip("\r\n") for line in linecache.getlines(code.co_filename, function.__globals__)]
         seen_text = seen_text or bool(lines)
         try:
-            node = _match(code, "\n".join(lines))
+            node = _match(code, _excerpt(function, lines)) or _match(code, "\n".join(lines))
         except RecursionError:
             return f"the file of {code.co_name}() nests too deeply for Python's ast module"
         if isinstance(node, ast.AsyncFunctionDef):
@@ -37,6 +37,23 @@ def find(function: FunctionType) -> tuple[_Definition, list[str]] | str:
         f"Python has no source for {code.co_name}(), as for code from exec(), python -c or the plain prompt; "
         "define it in a file or a notebook"
     )
+
+
+def _excerpt(function: FunctionType, lines: list[str]) -> str:
+    """A guess at the function's text that compiles on its own, at the same lines. It saves parsing a long file."""
+    code = function.__code__
+    first, last = code.co_firstlineno, max(end or 0 for _, end, _, _ in code.co_positions())
+    if code.co_name == "<lambda>" or not 0 < first <= last <= len(lines):
+        return ""
+    margin = lines[first - 1].removesuffix(lines[first - 1].lstrip())
+    while last < len(lines) and (not lines[last].strip() or lines[last].startswith((margin + " ", margin + "\t"))):
+        last += 1
+    above = [""] * (first - 1)
+    if margin and above:
+        above[-1] = f"def _({', '.join(code.co_freevars)}):"
+    # Python calls a function of an imported module with other instructions than a method.
+    imports = [f"import {name}" for name in code.co_names if isinstance(function.__globals__.get(name), ModuleType)]
+    return "\n".join(above + lines[first - 1 : last] + imports)
 
 
 def _match(code: CodeType, text: str) -> _Definition | ast.AsyncFunctionDef | None:
@@ -68,7 +85,7 @@ def _index(
     except (SyntaxError, ValueError):
         return {}, {}
     nodes: dict[tuple[str, int], list[_Definition | ast.AsyncFunctionDef]] = {}
-    for node in ast.walk(tree) if "lambda" in text else _statements(tree):
+    for node in ast.walk(tree):
         if isinstance(node, ast.Lambda):
             nodes.setdefault(("<lambda>", node.lineno), []).append(node)
         elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
@@ -78,15 +95,6 @@ def _index(
     for code in _nested(module):
         codes.setdefault((code.co_name, code.co_firstlineno), []).append(code)
     return nodes, codes
-
-
-def _statements(tree: ast.AST) -> list[ast.AST]:
-    """Like `ast.walk`, but much quicker, because it stays out of expressions."""
-    found = [tree]
-    for node in found:
-        for field in ("body", "orelse", "finalbody", "handlers", "cases"):
-            found.extend(getattr(node, field, ()))
-    return found
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:

@@ -107,7 +107,9 @@ Expr modulus(const Value& z) { return compute(Op::Hypot, z.real(), z.imag()); }
 Expr phase(const Value& z) { return compute(Op::Atan2, z.imag(), z.real()); }
 
 Value from_polar(Builder& builder, const Expr& radius, const Expr& angle) {
-  const Expr r = builder.share(radius), phi = builder.share(angle);
+  const Expr r = builder.share(radius), given = builder.share(angle);
+  // At a radius of 0, an angle that is not finite does not matter.
+  const Expr phi = builder.share(select(both(is_zero(r), negation(is_finite(given))), like(r, 0), given));
   return complex_number(r * compute(Op::Cos, phi), product_or_zero(r, builder.share(compute(Op::Sin, phi))));
 }
 
@@ -132,9 +134,7 @@ Value complex_function(Builder& builder, Op op, const Value& argument) {
   const auto rotated = [&](Op hyperbolic) { return over_i(complex_function(builder, hyperbolic, times_i(z))); };
   switch (op) {
     case Op::Sqrt: return square_root(builder, z);
-    case Op::Exp:  // At a radius of 0, an angle that is not finite does not matter.
-      return from_polar(builder, compute(Op::Exp, x),
-                        select(both(eq(x, -infinity_like(x)), negation(is_finite(y))), like(y, 0), y));
+    case Op::Exp: return from_polar(builder, compute(Op::Exp, x), y);
     case Op::Exp2: return from_polar(builder, compute(Op::Exp2, x), y * like(y, std::numbers::ln2));
     case Op::Log: return complex_number(compute(Op::Log, modulus(z)), phase(z));
     case Op::Log2: return scaled(complex_function(builder, Op::Log, z), std::numbers::log2e);

@@ -168,6 +168,10 @@ Expr identical(Builder& builder, const Value& left, const Value& right) {
   if (left.type.is<NoneType>()) return is_none(right);
   if (right.type.is<NoneType>()) return is_none(left);
   if (left.parts.empty() || right.parts.empty()) return ir::boolean(left.type == right.type);
+  if (left.type.as(Form::Member) && right.type.as(Form::Member) &&
+      left.type.as<Compound>()->names != right.type.as<Compound>()->names) {
+    return ir::boolean(false);
+  }
   // A member of an enumeration that was passed to the kernel arrives as its value, which may be a tuple.
   if (left.type.as(Form::Member) || right.type.as(Form::Member) || left.type.as(Form::Tuple))
     return compare(builder, Operator::Equal, left, right);

@@ -27,7 +27,7 @@ enum class Form : uint8_t {
   Tuple,
   Vector,     ///< `float32x4` and its like, and `threadIdx`.
   Optional,   ///< Whether there is a value, and the value.
-  Member,     ///< The value of a member of an enumeration.
+  Member,     ///< The value of a member of an enumeration, under the enumeration's name.
   Range,      ///< Start, stop and step, of one type.
   Slice,      ///< Start, stop and step, each an integer or None.
   Enumerate,  ///< What is iterated, and the first number.

@@ -159,6 +159,10 @@ class Colour(enum.Enum):
     BLUE = 2
 
 
+class Shade(enum.Enum):
+    DARK = 2
+
+
 Point = namedtuple("Point", "x y z", defaults=[9])
 SETTINGS = {"gain": 3, ("pair", 1): Point(1, 2.5)}
 CONFIG = SimpleNamespace(sizes=[2, 4, 8], every_other=slice(None, None, 2), steps=range(1, 6, 2), mode="fast")
@@ -172,7 +176,7 @@ def test_captured_objects_are_read_when_the_kernel_compiles():
         out[2] = 1 if CONFIG.mode == "fast" else 2
         out[3] = SQUARES[n + 30] + SQUARES[-n]
         colour = Colour.RED if n > 5 else Colour.BLUE
-        out[4] = (colour is Colour.BLUE) + 10 * colour.value + 100 * (colour == Colour.RED)
+        out[4] = (colour is Colour.BLUE) + 10 * colour.value + 100 * (colour is Shade.DARK)
         p = Point(n, y=0.5)
         out[5] = p.x + p[1] + p.z + sys.float_info.epsilon
 

@@ -165,7 +165,7 @@ def test_a_shuffle_moves_any_kind_of_number(dtype):
 
 def test_match_all_says_whether_the_lanes_agree():
     def k(out):
-        mask, agree = cuda.match_all_sync(cuda.activemask(), 1.5)
+        mask, agree = cuda.match_all_sync(0xFFFFFFFF, 1.5)
         _, differ = cuda.match_all_sync(mask, cuda.laneid)
         out[cuda.laneid] = mask + 100 * agree + 1000 * differ
 
