@@ -115,7 +115,7 @@ def test_numpys_scalar_functions_agree_with_numpy(name):
 
 def test_numpys_functions_keep_small_types():
     def k(x, n):
-        _a, _b, _c, _d = np.exp(x), np.add(n, n), np.clip(x, x, x), np.finfo(x.dtype).eps
+        _a, _b, _c, _d = np.exp(x), np.floor(np.add(n, n)), np.maximum(x, 0), np.finfo(x.dtype).eps
 
     types = types_of(k, float32(1), int8(1))
     assert [types[name] for name in ("_a", "_b", "_c", "_d")] == [{"float32"}, {"int8"}, {"float32"}, {"float32"}]

@@ -18,6 +18,9 @@ Expr float_argument(Invocation& call, size_t k = 0) { return call.as(k, library_
 /// For the functions that have a float16 version.
 Expr float_or_half(Invocation& call) { return call.real(0)->type == Float16 ? call.real(0) : float_argument(call); }
 
+/// For the functions that have no version for integers, so that a small one becomes a float32.
+Expr nearest_float(Invocation& call) { return call.as(0, library_type(std::array{call.real(0)->type, Float32})); }
+
 std::vector<Expr> float_pair(Invocation& call) {
   const Overload overloads[] = {{Float32, Float32}, {Float64, Float64}};
   return call.resolved(overloads);
@@ -32,7 +35,7 @@ Value power(Invocation& call) {
 
 Value fraction_and_exponent(Invocation& call) {
   Builder& builder = call.builder;
-  const Expr x = builder.share(float_argument(call));
+  const Expr x = builder.share(nearest_float(call));
   const Expr is_ordinary = both(is_finite(x), ne(x, like(x, 0)));
   const Expr exponent = builder.share(
       select(is_ordinary, ir::convert(compute(Op::Logb, x), Int32) + ir::constant(Int32, 1), ir::constant(Int32, 0)));
@@ -59,7 +62,7 @@ Value greatest_common_divisor(Invocation& call) {
 
 Value complex_argument(Invocation& call, size_t k = 0) {
   const Scalar type = call.number(k).scalar();
-  return convert(call.builder, call[k], complex_of(library_type(std::array{part_of(type)})));
+  return convert(call.builder, call[k], complex_of(library_type(std::array{part_of(type), Float32})));
 }
 
 void add_predicates(Table& table) {
@@ -109,8 +112,7 @@ void add_real_functions(Table& table) {
                                  {"gamma", Op::Gamma},
                                  {"lgamma", Op::LogGamma},
                                  {"expm1", Op::Expm1},
-                                 {"log1p", Op::Log1p},
-                                 {"cbrt", Op::Cbrt}}) {
+                                 {"log1p", Op::Log1p}}) {
     table.add("math." + name, "x", [op = op](Invocation& call) { return number(compute(op, float_argument(call))); });
   }
   for (const auto& [name, op] : {Row{"atan2", Op::Atan2}, {"hypot", Op::Hypot}}) {
@@ -137,13 +139,14 @@ void add_real_functions(Table& table) {
     if (!call.has(1)) return logarithm;
     return binary(call.builder, syntax::Operator::Divide, logarithm, number(compute(Op::Log, float_argument(call, 1))));
   });
+  table.add("math.cbrt", "x", [](Invocation& call) { return number(compute(Op::Cbrt, nearest_float(call))); });
   table.add("math.pow", "x y", power);
   table.add("math.fma", "x y z", [](Invocation& call) {
     const Overload overloads[] = {Overload(3, Float32), Overload(3, Float64)};
     return number(ir::make(Op::Fma, call.resolved(overloads)));
   });
   table.add("math.ldexp", "x i", [](Invocation& call) {
-    return number(compute(Op::Ldexp, float_argument(call), ir::convert(call.integer(1), Int32)));
+    return number(compute(Op::Ldexp, nearest_float(call), ir::convert(call.integer(1), Int32)));
   });
   table.add("math.frexp", "x", fraction_and_exponent);
   table.add("math.modf", "x", fraction_and_whole);

@@ -13,6 +13,15 @@ namespace {
 using enum Scalar;
 using syntax::Operator;
 
+/// numba has no float16 version of any of these.
+Value apply(const Lowering& on_numbers, const Invocation& call, std::vector<Value> inputs) {
+  for (Value& input : inputs) {
+    if (input.type == ValueType(Float16)) input = number(ir::convert(input.real(), Float32));
+  }
+  Invocation inner = call.with(inputs);
+  return on_numbers(inner);
+}
+
 void add_ufunc(Table& table, const std::string& name, size_t arity, Lowering on_numbers) {
   table.add("numpy." + name, arity == 1 ? "x out?" : "x1 x2 out?",
             [arity, on_numbers = std::move(on_numbers)](Invocation& call) {
@@ -24,18 +33,21 @@ void add_ufunc(Table& table, const std::string& name, size_t arity, Lowering on_
                               "a kernel cannot allocate the result; pass an array for it as the last argument");
                 }
               }
-              if (!call.has(arity)) return on_numbers(call);
+              if (!call.has(arity)) return apply(on_numbers, call, std::move(inputs));
               const Value output = call.builder.share(array_value(call.array(arity)));
-              map_elements(call.builder, output, std::move(inputs), [&](const std::vector<Value>& elements) {
-                Invocation inner = call.with(elements);
-                return on_numbers(inner);
-              });
+              map_elements(call.builder, output, std::move(inputs),
+                           [&](const std::vector<Value>& elements) { return apply(on_numbers, call, elements); });
               return Value(output);
             });
 }
 
-/// NumPy keeps a small type where Python's operators in numba would widen it.
-Scalar common_type(Invocation& call) { return promote(call.number(0).scalar(), call.number(1).scalar()); }
+/// Small integers stay small, unlike under Python's operators. Unlike in NumPy, no integer widens a float.
+Scalar common_type(Scalar a, Scalar b) {
+  if (is_integral(a) == is_integral(b)) return promote(a, b);
+  return is_integral(a) ? b : a;
+}
+
+Scalar common_type(Invocation& call) { return common_type(call.number(0).scalar(), call.number(1).scalar()); }
 Scalar inexact(Scalar type) { return is_integral(type) ? promote(type, Float32) : type; }
 
 Value in_type(Invocation& call, Operator op, Scalar type) {
@@ -112,8 +124,11 @@ void add_arithmetic(Table& table) {
 
 void add_extremes(Table& table) {
   for (const Op op : {Op::Min, Op::Max}) {
-    add_ufunc(table, cat(ir::info(op).text, "imum"), 2,
-              [op](Invocation& call) { return extreme_or_nan(call.builder, op, call.number(0), call.number(1)); });
+    add_ufunc(table, cat(ir::info(op).text, "imum"), 2, [op](Invocation& call) {
+      const Scalar type = common_type(call);
+      return extreme_or_nan(call.builder, op, convert(call.builder, call[0], type),
+                            convert(call.builder, call[1], type));
+    });
     add_ufunc(table, cat('f', ir::info(op).text), 2, [op](Invocation& call) {
       const Scalar type = common_type(call);
       return is_float(type) ? number(compute(op, call.as(0, type), call.as(1, type)))
@@ -138,6 +153,8 @@ void add_library(Table& table) {
         {"cbrt", Op::Cbrt},   {"fabs", Op::Abs},      {"floor", Op::Floor},   {"ceil", Op::Ceil},
         {"trunc", Op::Trunc}, {"rint", Op::Rint}}) {
     add_ufunc(table, name, 1, [op = op](Invocation& call) {
+      const bool rounds = op == Op::Floor || op == Op::Ceil || op == Op::Trunc;
+      if (rounds && is_integral(call.number(0).scalar())) return call[0];
       const Scalar type = inexact(call.number(0).scalar());
       if (is_complex(type) && has_complex_version(op)) return complex_function(call.builder, op, call[0]);
       return number(library_call(op, {call.as(0, type)}));
@@ -149,7 +166,7 @@ void add_library(Table& table) {
                                  {"nextafter", Op::NextAfter},
                                  {"fmod", Op::Fmod}}) {
     add_ufunc(table, name, 2, [op = op](Invocation& call) {
-      const Scalar type = promote(inexact(call.real(0)->type), inexact(call.real(1)->type));
+      const Scalar type = inexact(common_type(call.real(0)->type, call.real(1)->type));
       const Expr result = library_call(op, {call.as(0, type), call.as(1, type)});
       return number(op == Op::Fmod ? ir::convert(result, common_type(call)) : result);
     });
