@@ -11,7 +11,7 @@ from unittest import mock
 
 import numpy as np
 
-GANG_WIDTHS = (1, 4, 8, 16, 32)
+GANG_WIDTHS = ("", 1, 4, 8, 16, 32)  # The first lets the compiler choose.
 INSTRUCTION_SETS = ("sse2", "avx2", "avx512")
 
 

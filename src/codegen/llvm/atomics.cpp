@@ -155,7 +155,8 @@ class Atomic {
         return combine(old, lane);
       });
     };
-    if (lanes != b_.full_bits() || !access_.is_owned()) return b_.for_each_lane(lanes, update);
+    if (lanes != b_.full_bits() || !access_.is_owned() || !b_.may_unroll_lanes())
+      return b_.for_each_lane(lanes, update);
     for (int lane = 0; lane < b_.width(); ++lane) update(b_.getInt64(lane));
   }
 

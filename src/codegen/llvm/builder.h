@@ -100,6 +100,10 @@ class Builder : public llvm::IRBuilder<> {
   /// Runs `body(lane)`, with an i64, for each bit that is set in `bits`.
   void for_each_lane(Value* bits, llvm::function_ref<void(Value*)> body);
 
+  /// Whether the function can afford another copy of something for each lane, which is faster than a loop but slow to
+  /// compile.
+  bool may_unroll_lanes() { return (unrolled_lanes_ += width_) <= kMostUnrolledLanes; }
+
   llvm::AllocaInst* slot(llvm::Type* type);
   Value* load(llvm::AllocaInst* slot) { return CreateLoad(slot->getAllocatedType(), slot); }
   /// Emits `make()` in the entry block.
@@ -121,12 +125,15 @@ class Builder : public llvm::IRBuilder<> {
   Value* call_host(const char* name, llvm::Type* result, llvm::ArrayRef<Value*> arguments);
 
  private:
+  static constexpr int kMostUnrolledLanes = 256;
+
   llvm::MDNode* region_tag(const std::string& region);
 
   const Target& target_;
   int width_;
   int vector_bits_;
   int bool_bits_;
+  int unrolled_lanes_ = 0;
   BasicBlock* entry_;
 };
 

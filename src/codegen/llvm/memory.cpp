@@ -10,10 +10,13 @@ namespace {
 
 /// Up to this stride, loading everything in between and shuffling beats loading each lane.
 constexpr int64_t kLongestShuffledStride = 4;
+constexpr int kLanesInGatherStep = 4;
 
-/// AMD's gather instructions are slower than a load for each lane.
+/// AMD's gather instructions are slower than a load for each lane, and so are Haswell's.
 bool gathers_quickly(const Builder& b, llvm::Type* element) {
-  return b.vector_bits() >= 256 && element->getScalarSizeInBits() >= 32 && !b.target().cpu.starts_with("znver");
+  const std::string& cpu = b.target().cpu;
+  const bool is_slow = cpu.starts_with("znver") || cpu.starts_with("x86-64") || cpu == "haswell" || cpu == "broadwell";
+  return b.vector_bits() >= 256 && b.width() >= 4 && element->getScalarSizeInBits() >= 32 && !is_slow;
 }
 
 Value* load_vector(Builder& b, Access& access, const Mask& active) {
@@ -36,17 +39,27 @@ Value* load_vector(Builder& b, Access& access, const Mask& active) {
       picks.push_back(at + (at >= (step - 1) * b.width() ? step - 1 : 0));
     return b.CreateShuffleVector(llvm::concatenateVectors(b, runs), picks);
   }
-  Value* result = llvm::Constant::getNullValue(type);
+
   if (gathers_quickly(b, element)) {
     Value* wanted = access.is_linear() ? nullptr : b.from_bool(active.lanes());
-    return access.tag(b.CreateMaskedGather(type, access.address_vector(), access.alignment(), wanted, result));
+    return access.tag(b.CreateMaskedGather(type, access.address_vector(), access.alignment(), wanted,
+                                           llvm::Constant::getNullValue(type)));
   }
   const auto address_of = access.addresses(true);
-  for (int lane = 0; lane < b.width(); ++lane) {
-    result = b.CreateInsertElement(
-        result, access.tag(b.CreateAlignedLoad(element, address_of(b.getInt64(lane)), access.alignment())), lane);
-  }
-  return result;
+  const auto load_lanes = [&](Value* first, int count) {
+    Value* lanes = llvm::Constant::getNullValue(llvm::FixedVectorType::get(element, count));
+    for (int lane = 0; lane < count; ++lane) {
+      Value* address = address_of(b.CreateAdd(first, b.getInt64(lane)));
+      lanes = b.CreateInsertElement(lanes, access.tag(b.CreateAlignedLoad(element, address, access.alignment())), lane);
+    }
+    return lanes;
+  };
+  if (b.width() <= kLanesInGatherStep || b.may_unroll_lanes()) return load_lanes(b.getInt64(0), b.width());
+  llvm::AllocaInst* gathered = b.slot(type);
+  b.repeat(b.getInt64(0), b.getInt64(b.width()), kLanesInGatherStep, [&](Value* first) {
+    b.CreateAlignedStore(load_lanes(first, kLanesInGatherStep), b.CreateGEP(element, gathered, first), llvm::Align(1));
+  });
+  return b.CreateAlignedLoad(type, gathered, gathered->getAlign());
 }
 
 void store_lanes(Builder& b, Access& access, Value* values, const Mask& active) {
@@ -60,7 +73,7 @@ void store_lanes(Builder& b, Access& access, Value* values, const Mask& active) 
     access.tag(b.CreateAlignedStore(b.lane_of(staged, access.element(), lane), address_of(lane), access.alignment()));
   };
   b.take_path(
-      active.all, Odds::Likely,
+      b.may_unroll_lanes() ? active.all : b.getFalse(), Odds::Likely,
       [&] {
         for (int lane = 0; lane < b.width(); ++lane) store_lane(b.getInt64(lane));
       },
