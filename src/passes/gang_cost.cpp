@@ -14,7 +14,9 @@ namespace {
 
 /// How often a loop is taken to run.
 constexpr double kIterations = 8;
-constexpr double kGangOverhead = 6, kGuard = 2, kBranch = 4, kGatheredLane = 3, kAtomicLane = 4, kLibraryCall = 20;
+constexpr int kCacheWays = 8;
+constexpr double kGangOverhead = 6, kGuard = 2, kBranch = 4, kGatheredLane = 3, kAtomicLane = 4, kLibraryCall = 20,
+                 kIntegerDivision = 24;
 /// What a single thread loses at a branch that follows its data, on average.
 constexpr double kMisprediction = 12;
 
@@ -29,7 +31,8 @@ class Estimator {
 
  private:
   double registers(Scalar type) const {
-    return std::max(1.0, 8.0 * std::max(size_of(type), 4) * width_ / vector_bits_);
+    // One register at a time waits for its own results.
+    return std::max(width_ == 1 ? 1 : 1.5, 8.0 * std::max(size_of(type), 4) * width_ / vector_bits_);
   }
 
   void add(const Block& block, double runs) {
@@ -43,7 +46,7 @@ class Estimator {
         instructions_ += inside * (width_ == 1 && statement.as<If>() ? kMisprediction / 2 : width_ == 1 ? 1 : kBranch);
       if (performs(statement, Effect::Atomic)) instructions_ += runs * kAtomicLane * width_;
       if (const auto* store = statement.as<Perform>(); store && store->op == Op::Store) {
-        instructions_ += runs * access(store->operands, store->operands[2]->type);
+        instructions_ += runs * access(store->operands, store->operands[2]->type, runs > 1);
       }
       if (const auto* assign = statement.as<Assign>(); assign && divergence_.must_blend(statement, assign->target)) {
         note_select(assign->value->type, runs);
@@ -65,27 +68,31 @@ class Estimator {
   void add(const Expr& node, double runs) {
     if (node->operands.empty()) return;
     if (node->op == Op::Load) {
-      instructions_ += runs * access(node->operands, node->type);
+      instructions_ += runs * access(node->operands, node->type, runs > 1);
       return;
     }
     const Scalar type = node->operands.back()->type;
     const bool is_vector = divergence_.shape(node).is_varying();
-    const double size = info(node->op).typing == Typing::Library      ? kLibraryCall
-                        : node->op == Op::Div || node->op == Op::Sqrt ? 4
-                                                                      : 1;
-    instructions_ += runs * size * (is_vector ? registers(type) : is_float(type) ? 1 : 0.5);
+    const bool divides = node->op >= Op::FloorDiv && node->op <= Op::Remainder && node->operands[1]->op != Op::Constant;
+    double size = info(node->op).typing == Typing::Library ? kLibraryCall : 1;
+    if (node->op == Op::Div || node->op == Op::Sqrt) size = 4;
+    if (divides) size = kIntegerDivision;
+    instructions_ += runs * size * (is_vector ? registers(type) : is_float(type) || divides ? 1 : 0.5);
     const bool has_vector_operand = divergence_.shape(node->operands[0]).is_varying();
     if (has_vector_operand && (node->op == Op::Select || info(node->op).typing == Typing::Comparison))
       note_select(type, runs);
   }
 
-  double access(const std::vector<Expr>& operands, Scalar type) const {
+  double access(const std::vector<Expr>& operands, Scalar type, bool in_loop) const {
     const Shape offset = divergence_.shape_unless_wrapped(operands[1]);
     const double gather = kGuard * registers(Scalar::Int32) + kGatheredLane * width_;
     if (module_.buffers[operands[0]->id].space == Space::Local) return offset.is_uniform() ? registers(type) : gather;
     if (offset.is_uniform()) return kGuard + 1;
     const auto stride = static_cast<double>(std::abs(offset.stride));
     if (offset.kind == Shape::Kind::Affine && stride <= 4) return kGuard + registers(type) * (2 * stride - 1);
+    // Lanes that each walk their own row keep a cache line each, and those lines often compete for one set.
+    const bool walks_rows = in_loop && !offset.is_varying() && module_.buffers[operands[0]->id].space == Space::Global;
+    if (walks_rows && width_ > kCacheWays) return 2 * gather;
     // One that is computed, not loaded, is often contiguous after all.
     return offset.kind == Shape::Kind::Varying ? gather / 2 : gather;
   }

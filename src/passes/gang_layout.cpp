@@ -53,7 +53,7 @@ GangLayout choose_gang_layout(const Module& module, std::optional<Dim3> block, i
     return best;
   }
 
-  // At least two registers to a value, if rows are long enough, hide the latency of arithmetic.
+  // Two registers to a value, if rows are long enough, hide the latency of arithmetic.
   const int lanes = vector_bits / 32;
   const int usual = width != 0 ? width : std::min(2 * lanes, kWarpSize);
   const int widest = width != 0 || !block ? usual : std::min(2 * usual, kWarpSize);
@@ -64,7 +64,7 @@ GangLayout choose_gang_layout(const Module& module, std::optional<Dim3> block, i
     if (axis > 0 && length == 1) continue;
     const bool fuses = !usage.prints && !(usage.block_barrier && length <= 1) && !sees_block_edges(module, axis);
     const Kind kind = fuses ? Kind::Fused : Kind::Rows;
-    int candidate = usual;
+    int candidate = width != 0 || !block ? usual : std::max(narrowest, std::min(lanes, 8));
     while (!fuses && candidate > narrowest && length % candidate != 0 && length < 4 * candidate) candidate /= 2;
     for (; candidate <= widest; candidate *= 2) consider({kind, candidate, axis});
   }

@@ -75,33 +75,44 @@ Value* convert(Builder& b, const ir::Node& node, Value* value, const Mask& activ
 }
 
 /// C's quotient, by a divisor that is neither 0 nor, with the smallest dividend, -1.
-Value* truncating_quotient(Builder& b, Value* x, Value* y, bool sign) {
+Value* truncating_quotient(Builder& b, Value* x, Value* y, bool sign, const Mask& active) {
   llvm::Type* type = x->getType();
-  if (!type->isVectorTy() || type->getScalarSizeInBits() > 32 || llvm::isa<llvm::Constant>(y)) {
-    return sign ? b.CreateSDiv(x, y) : b.CreateUDiv(x, y);
-  }
-  // No processor divides vectors of integers, but doubles are exact here.
-  const auto real = [&](Value* value) {
-    return sign ? b.CreateSIToFP(value, b.vector_type(Scalar::Float64))
-                : b.CreateUIToFP(value, b.vector_type(Scalar::Float64));
-  };
+  const auto divide = [&] { return sign ? b.CreateSDiv(x, y) : b.CreateUDiv(x, y); };
+  if (!type->isVectorTy() || llvm::isa<llvm::Constant>(y)) return divide();
+  // No processor divides vectors of integers, but doubles are exact for small ones.
   const Builder::FastMathFlagGuard guard(b);
   b.clearFastMathFlags();
-  Value* quotient = b.CreateFDiv(real(x), real(y));
-  return sign ? b.CreateFPToSI(quotient, type) : b.CreateFPToUI(quotient, type);
+  llvm::Type* reals = b.vector_type(Scalar::Float64);
+  if (type->getScalarSizeInBits() <= 32) {
+    const auto real = [&](Value* value) { return sign ? b.CreateSIToFP(value, reals) : b.CreateUIToFP(value, reals); };
+    Value* quotient = b.CreateFDiv(real(x), real(y));
+    return sign ? b.CreateFPToSI(quotient, type) : b.CreateFPToUI(quotient, type);
+  }
+  // A number under 2**52 is the low bits of its sum with 2**52, which converts it without AVX-512.
+  Value* large = llvm::ConstantFP::get(reals, 0x1p52);
+  Value* large_bits = b.CreateBitCast(large, type);
+  const auto real = [&](Value* value) {
+    return b.CreateFSub(b.CreateBitCast(b.CreateOr(value, large_bits), reals), large);
+  };
+  const auto divide_small = [&] {
+    Value* quotient = b.CreateUnaryIntrinsic(intrinsic::trunc, b.CreateFDiv(real(x), real(y)));
+    return b.CreateXor(b.CreateBitCast(b.CreateFAdd(quotient, large), type), large_bits);
+  };
+  Value* is_large = b.CreateIsNotNull(b.CreateLShr(b.CreateOr(x, y), 52));
+  return b.select_path(b.CreateNot(b.any(is_large, active)), Odds::Likely, divide_small, divide);
 }
 
-Value* divide_positive(Builder& b, const ir::Node& node, Value* x, Value* y) {
+Value* divide_positive(Builder& b, const ir::Node& node, Value* x, Value* y, const Mask& active) {
   const bool sign = is_signed(node.type);
   if (llvm::isa<llvm::Constant>(y) && node.operands[1]->op == Op::Constant) {
     return node.op == Op::Quotient ? b.CreateUDiv(x, y) : b.CreateURem(x, y);
   }
   y = b.CreateSelect(sign ? b.CreateICmpSGT(y, integer(y, 0)) : b.CreateIsNotNull(y), y, integer(y, 1));
-  Value* quotient = truncating_quotient(b, x, y, sign);
+  Value* quotient = truncating_quotient(b, x, y, sign, active);
   return node.op == Op::Quotient ? quotient : b.CreateSub(x, b.CreateMul(quotient, y));
 }
 
-Value* divide_like_python(Builder& b, const ir::Node& node, Value* x, Value* y) {
+Value* divide_like_python(Builder& b, const ir::Node& node, Value* x, Value* y, const Mask& active) {
   const bool sign = is_signed(node.type);
   Value* zero = integer(x, 0);
   Value* refused = b.CreateIsNull(y);
@@ -110,7 +121,7 @@ Value* divide_like_python(Builder& b, const ir::Node& node, Value* x, Value* y) 
     refused = b.either(refused, b.both(b.CreateICmpEQ(y, integer(y, -1)), b.CreateICmpEQ(x, smallest)));
   }
   y = b.CreateSelect(refused, integer(y, 1), y);
-  Value* quotient = truncating_quotient(b, x, y, sign);
+  Value* quotient = truncating_quotient(b, x, y, sign, active);
   Value* remainder = b.CreateSub(x, b.CreateMul(quotient, y));
   if (sign) {
     Value* rounded_up = b.CreateAnd(b.CreateIsNotNull(remainder), b.CreateIsNeg(b.CreateXor(remainder, y)));
@@ -123,7 +134,7 @@ Value* divide_like_python(Builder& b, const ir::Node& node, Value* x, Value* y) 
 /// `(i + 1) % n` and the like nearly always need one addition or subtraction at most, and no division.
 Value* modulo(Builder& b, const ir::Node& node, Value* x, Value* y, const Mask& active) {
   const auto divide = [&] {
-    return node.op == Op::Mod ? divide_like_python(b, node, x, y) : divide_positive(b, node, x, y);
+    return node.op == Op::Mod ? divide_like_python(b, node, x, y, active) : divide_positive(b, node, x, y, active);
   };
   if (llvm::isa<llvm::Constant>(y) || !is_signed(node.type)) return divide();
   Value* zero = integer(x, 0);
@@ -163,8 +174,8 @@ Value* compute_integer(Builder& b, const ir::Node& node, Value* x, Value* y, con
     case Op::Abs: return sign ? b.CreateBinaryIntrinsic(intrinsic::abs, x, b.getFalse()) : x;
     case Op::Min: return b.CreateBinaryIntrinsic(sign ? intrinsic::smin : intrinsic::umin, x, y);
     case Op::Max: return b.CreateBinaryIntrinsic(sign ? intrinsic::smax : intrinsic::umax, x, y);
-    case Op::FloorDiv: return divide_like_python(b, node, x, y);
-    case Op::Quotient: return divide_positive(b, node, x, y);
+    case Op::FloorDiv: return divide_like_python(b, node, x, y, active);
+    case Op::Quotient: return divide_positive(b, node, x, y, active);
     case Op::Mod:
     case Op::Remainder: return modulo(b, node, x, y, active);
     case Op::MulHigh: return high_product(b, x, y, sign);
