@@ -4,9 +4,9 @@
 #include <numeric>
 
 #include "dtypes.h"
-#include "errors.h"
 #include "interop.h"
 #include "numpy.h"
+#include "objects.h"
 #include "queues.h"
 #include "runtime/copy.h"
 #include "runtime/queue_state.h"

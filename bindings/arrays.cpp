@@ -6,9 +6,9 @@
 #include "array_operations.h"
 #include "bindings.h"
 #include "dtypes.h"
-#include "errors.h"
 #include "interop.h"
 #include "numpy.h"
+#include "objects.h"
 #include "queues.h"
 #include "runtime/device_state.h"
 #include "runtime/queue_state.h"
@@ -84,6 +84,11 @@ void bind_facts(Class& type) {
       .def_prop_ro("device", &DeviceArray::device)
       .def_prop_ro("stream", [](const DeviceArray& self) { return self.stream.is_none() ? nb::int_(0) : self.stream; })
       .def_prop_ro("address", [](const DeviceArray& self) { return reinterpret_cast<uintptr_t>(self.array.share()); })
+      .def_prop_ro(
+          "device_ctypes_pointer",
+          [](const DeviceArray& self) {
+            return nb::module_::import_("ctypes").attr("c_void_p")(reinterpret_cast<uintptr_t>(self.array.share()));
+          })
       .def("is_c_contiguous", contiguous(Order::C))
       .def("is_f_contiguous", contiguous(Order::Fortran))
       .def("__len__",

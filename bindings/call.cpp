@@ -4,8 +4,8 @@
 
 #include "arrays.h"
 #include "dtypes.h"
-#include "errors.h"
 #include "numpy.h"
+#include "objects.h"
 #include "runtime/numbers.h"
 #include "support/text.h"
 
@@ -15,11 +15,6 @@ namespace {
 namespace nb = nanobind;
 
 constexpr int kMaxTupleDepth = 32;
-
-bool is_instance(nb::handle value, const char* module, const char* name) {
-  const nb::handle loaded = PyDict_GetItemString(PyImport_GetModuleDict(), module);
-  return loaded.is_valid() && nb::isinstance(value, loaded.attr(name));
-}
 
 [[noreturn]] void refuse(nb::handle value) {
   const bool is_like_array = nb::isinstance<nb::list>(value) || PyObject_CheckBuffer(value.ptr()) != 0 ||
@@ -91,11 +86,7 @@ void Call::add_unusual(nb::handle value, int depth) {
     const Array& array = imported_.emplace_back(std::move(*found)).array;
     return add_array(array, TypeCode::of_array(array.element(), array.data(), runtime::Strides::of(array.geometry())));
   }
-  if (as_numpy_array(value) != nullptr) {
-    if (is_instance(value, "numpy.ma", "MaskedArray"))
-      throw Error("masked arrays are not supported\nhelp: pass a.filled()");
-    return add_numpy(value.ptr());
-  }
+  if (as_numpy_array(value) != nullptr) return add_numpy(value.ptr());
   if (is_instance(value, "numpy", "void")) {
     // A record is passed as an array with no dimensions, which shares the memory of the array that it came from.
     return add_numpy(held_.emplace_back(numpy().attr("asarray")(value)).ptr());

@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "bindings.h"
-#include "errors.h"
+#include "objects.h"
 #include "queues.h"
 #include "runtime/cache.h"
 #include "support/text.h"

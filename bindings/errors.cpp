@@ -6,6 +6,7 @@
 
 #include "bindings.h"
 #include "lanewise/kernel.h"
+#include "objects.h"
 #include "support/text.h"
 
 namespace lanewise::bindings {
@@ -93,18 +94,6 @@ KernelExceptions::~KernelExceptions() { const auto released = kernel_exceptions(
 void set_python_error() noexcept { PyObject_CallNoArgs(rethrower.ptr()); }
 
 nb::handle stray_access_warning() { return classes.stray_access_warning; }
-
-nb::str decode(std::string_view text) {
-  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace");
-  if (decoded == nullptr) throw nb::python_error();
-  return nb::steal<nb::str>(decoded);
-}
-
-std::string type_name_of(nb::handle value) { return nb::str(value.type().attr("__name__")).c_str(); }
-
-std::string brief_repr(nb::handle value) {
-  return nb::str(nb::module_::import_("reprlib").attr("repr")(value)).c_str();
-}
 
 void bind_errors(nb::module_& module) {
   classes.error = add_class(module, "Error", "The base of lanewise's errors.", PyExc_Exception);

@@ -3,8 +3,6 @@
 
 #include <nanobind/nanobind.h>
 
-#include <string>
-#include <string_view>
 #include <vector>
 
 #include "ir/module.h"
@@ -28,12 +26,5 @@ class KernelExceptions {
 void set_python_error() noexcept;
 
 nanobind::handle stray_access_warning();
-
-/// Text that may hold bytes which are not UTF-8, as file names do.
-nanobind::str decode(std::string_view text);
-/// The name of `value`'s class.
-std::string type_name_of(nanobind::handle value);
-/// `repr(value)`, cut short.
-std::string brief_repr(nanobind::handle value);
 
 }  // namespace lanewise::bindings

@@ -12,6 +12,7 @@
 #include "backends/cuda/nvrtc.h"
 #include "bindings.h"
 #include "errors.h"
+#include "objects.h"
 #include "runtime/device_state.h"
 #include "runtime/host.h"
 

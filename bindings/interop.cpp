@@ -8,6 +8,7 @@
 #include "host.h"
 #include "lanewise/error.h"
 #include "numpy.h"
+#include "objects.h"
 #include "runtime/device_state.h"
 #include "runtime/queue_state.h"
 #include "support/text.h"
@@ -53,6 +54,8 @@ std::optional<Imported> import_array(nb::handle value, const Queue* consumer) {
   if (const DeviceArray* ours = as_device_array(value)) return Imported{ours->array};
   if (const NumpyArray* host = as_numpy_array(value)) {
     if (is_plain_numpy_array(value)) return std::nullopt;
+    if (is_instance(value, "numpy.ma", "MaskedArray"))
+      throw Error("masked arrays are not supported\nhelp: pass a.filled()");
     const auto memory = runtime::Memory::holding(host->data, 0);
     if (!memory || memory->device() == nullptr) return std::nullopt;
     return Imported{borrow_numpy(value)};

@@ -4,6 +4,7 @@
 #include "bindings.h"
 #include "dispatcher.h"
 #include "launcher.h"
+#include "objects.h"
 #include "runtime/launch.h"
 
 namespace lanewise::bindings {

@@ -8,6 +8,7 @@
 #include "bindings.h"
 #include "dispatcher.h"
 #include "numpy.h"
+#include "objects.h"
 #include "queues.h"
 #include "runtime/launch.h"
 #include "runtime/queue_state.h"

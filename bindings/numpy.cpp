@@ -7,8 +7,8 @@
 #include <string>
 
 #include "dtypes.h"
-#include "errors.h"
 #include "host.h"
+#include "objects.h"
 #include "runtime/numbers.h"
 #include "support/text.h"
 

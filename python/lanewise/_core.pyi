@@ -1,6 +1,7 @@
 """The C++ core."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from ctypes import c_void_p
 from types import TracebackType
 from typing import Any, Literal, Self, TypeAlias
 
@@ -161,6 +162,8 @@ class Array:
     def stream(self) -> Queue | int: ...
     @property
     def address(self) -> int: ...
+    @property
+    def device_ctypes_pointer(self) -> c_void_p: ...
     @property
     def T(self) -> Array: ...
     def is_c_contiguous(self) -> bool: ...

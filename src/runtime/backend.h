@@ -155,6 +155,8 @@ struct Traits {
   bool shares_host_memory = false;
   /// The back end orders default and linked streams itself. Otherwise the runtime does, with markers.
   bool links_streams = false;
+  /// It implements `Driver::cancel`.
+  bool can_cancel = false;
 };
 
 /// One device. Making it should be cheap: contexts and threads can wait for the first use.

@@ -62,6 +62,12 @@ void DeviceState::finish() {
   }
 }
 
+void DeviceState::cancel() {
+  if (!traits_.can_cancel) return;
+  ++cancellations_;
+  driver_->cancel();
+}
+
 const std::vector<std::unique_ptr<DeviceState>>& Platform::devices() {
   std::call_once(discovery_, [this] {
     Discovery found = backend_->discover();
@@ -96,7 +102,7 @@ std::vector<DeviceState*> discovered_devices() {
 
 void cancel_all_work() {
   const Blocking blocking;
-  for (DeviceState* device : discovered_devices()) device->driver().cancel();
+  for (DeviceState* device : discovered_devices()) device->cancel();
 }
 
 void shut_down(std::chrono::nanoseconds grace) {

@@ -39,6 +39,10 @@ class DeviceState {
 
   /// Waits for all queues, and leaves their errors for a later wait.
   void finish();
+  /// Drops queued work and stops running work, if the device can.
+  void cancel();
+  /// How often that has happened.
+  uint64_t cancellations() const { return cancellations_; }
 
  private:
   QueueState& create_default_queue();
@@ -54,6 +58,7 @@ class DeviceState {
   std::shared_ptr<QueueState> default_queue_owner_;
   std::atomic<QueueState*> default_queue_ = nullptr;
   std::atomic<bool> has_linked_queues_ = false;
+  std::atomic<uint64_t> cancellations_ = 0;
 
   std::mutex adding_;
   mutable SpinLock queues_lock_;

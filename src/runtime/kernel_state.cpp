@@ -104,8 +104,8 @@ const Variant& KernelState::add_variant(DeviceState& device, const Facts& facts)
   const std::lock_guard lock(mutex_);
   if (const Variant* winner = find(device, facts)) return *winner;
   std::atomic<const Variant*>& link = variants_.empty() ? first_ : variants_.back()->next;
-  variants_.emplace_back(
-      new Variant{&device, assumptions, Requirements(assumptions, word_types_), program, program->max_block_threads()});
+  variants_.push_back(std::make_unique<Variant>(&device, assumptions, Requirements(assumptions, word_types_), program,
+                                                program->max_block_threads()));
   link.store(variants_.back().get(), std::memory_order_release);
   return *variants_.back();
 }

@@ -20,22 +20,28 @@ constexpr auto kPatience = 40ms;
 /// where each object weighs at least a sixteenth.
 constexpr size_t kWeightBetweenPolls = size_t{32} << 20;
 
-/// Waits for a marker or a stream, and looks for interruptions meanwhile.
-void await(auto& awaited) {
-  if (awaited.wait(0ns)) return;
-  const auto wait_a_while = [&] {
-    const Blocking blocking;
-    return awaited.wait(kPatience);
-  };
+void attend_to_host() {
   try {
-    while (!wait_a_while()) {
-      host().check_interrupt();
-      deliver_prints();
-    }
+    host().check_interrupt();
+    deliver_prints();
   } catch (...) {
     // The caller is about to unwind, and its arrays with it.
     cancel_all_work();
     throw;
+  }
+}
+
+/// Waits for a marker or a stream of `device`, and looks for interruptions meanwhile.
+void await(auto& awaited, const DeviceState& device) {
+  if (awaited.wait(0ns)) return;
+  const uint64_t cancellations = device.cancellations();
+  const auto wait_a_while = [&] {
+    const Blocking blocking;
+    return awaited.wait(kPatience);
+  };
+  while (!wait_a_while()) attend_to_host();
+  if (device.cancellations() != cancellations) {
+    throw DeviceError("the work was cancelled, because another thread was interrupted while it waited");
   }
 }
 
@@ -118,7 +124,7 @@ void QueueState::throttle() {
     const std::lock_guard lock(mutex_);
     std::swap(marker, throttle_marker_);
   }
-  if (marker) await(*marker);
+  if (marker) await(*marker, device_);
 }
 
 void QueueState::note_done(Ticket ticket) {
@@ -164,7 +170,7 @@ bool QueueState::is_spent() noexcept {
 void QueueState::finish() {
   if (kind_ == StreamKind::Default) order_with_default_queue();
   const Ticket latest = submitted_;
-  await(*stream_);
+  await(*stream_, device_);
   retire(latest);
 }
 
@@ -184,7 +190,7 @@ void QueueState::wait() {
 }
 
 void QueueState::wait(Marker& marker, Ticket ticket) {
-  await(marker);
+  await(marker, device_);
   retire(ticket);
   report();
 }

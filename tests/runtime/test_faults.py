@@ -140,6 +140,27 @@ def test_ctrl_c_stops_a_kernel_drops_queued_work_and_leaves_the_process_usable(p
 
 
 @pytest.mark.cpu
+def test_ctrl_c_does_not_let_another_threads_launch_pass_for_complete(python):
+    body = """
+        def other():
+            try:
+                endless[1, 1, lw.Queue()](np.zeros(1, np.int32))
+            except lw.DeviceError as error:
+                print(error)
+
+        endless[1, 1](np.ones(1, np.int32))
+        threading.Thread(target=other).start()
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.5)
+        try:
+            endless[1, 1](np.zeros(1, np.int32))
+        except KeyboardInterrupt:
+            pass
+    """
+    assert "the work was cancelled" in run(python, body).stdout
+
+
+@pytest.mark.cpu
 def test_a_signal_whose_handler_returns_cancels_nothing(python):
     body = """
         a = np.zeros(1, np.int32)

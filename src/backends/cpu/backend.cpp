@@ -86,7 +86,7 @@ DeviceInfo describe_host() {
 class CpuDriver final : public runtime::Driver {
  public:
   const DeviceInfo& info() const override { return info_; }
-  runtime::Traits traits() const override { return {.shares_host_memory = true}; }
+  runtime::Traits traits() const override { return {.shares_host_memory = true, .can_cancel = true}; }
   MemoryInfo memory() override { return host_memory(); }
 
   std::string target_key() override { return Target::host().key(); }

@@ -14,11 +14,9 @@ namespace {
 
 using runtime::now_ns;
 
-/// Covers the usual gap between two launches from Python; waking a thread costs tens of microseconds.
+/// Covers the usual gap between two launches from Python.
 constexpr int64_t kWorkerSpinNs = 400'000;
-constexpr int64_t kWaiterSpinNs = 20'000;
-/// A job that has run this long gets the seat that was left for the user's thread.
-constexpr int64_t kLongJobNs = 100'000;
+constexpr int64_t kWakingNs = 25'000;
 constexpr int64_t kForkGraceNs = 2'000'000'000;
 constexpr int64_t kNever = INT64_MAX;
 /// Bounds the threads that sequences get beyond the seats.
@@ -38,10 +36,10 @@ class Scheduler::Section {
 
   void unlock() {
     // Ordered with the waiters' announcement of their sleep, which follows their reading of `progress_`.
-    if (has_progress) ++scheduler_.progress_;
+    if (std::exchange(has_progress, false)) ++scheduler_.progress_;
     if (std::exchange(has_opening, false)) ++scheduler_.openings_;
     scheduler_.lock_.unlock();
-    if (std::exchange(has_progress, false) && scheduler_.sleeping_waiters_ > 0) wake(scheduler_.progress_);
+    if (std::exchange(may_end_waits, false) && scheduler_.sleeping_waiters_ > 0) wake(scheduler_.progress_);
     if (to_wake > 0) {
       scheduler_.wake_permits_ += to_wake;
       wake(scheduler_.wake_permits_, std::exchange(to_wake, 0));
@@ -52,6 +50,7 @@ class Scheduler::Section {
   }
 
   bool has_progress = false, has_opening = false;
+  bool may_end_waits = false;  ///< Sleeping waiters are not woken for other progress.
   int to_wake = 0, to_start = 0;
   std::unique_ptr<Job> ended_job;
   std::vector<std::unique_ptr<Job>> dropped_jobs;
@@ -66,7 +65,7 @@ Scheduler& Scheduler::instance() {
   return scheduler;
 }
 
-Scheduler::Scheduler() : seats_(thread_count()) {
+Scheduler::Scheduler() : seats_(thread_count()), long_job_ns_(std::min(kWakingNs * seats_, kWorkerSpinNs)) {
   pthread_atfork([] { instance().before_fork(); }, [] { instance().lock_.unlock(); },
                  [] { instance().after_fork_in_child(); });
 }
@@ -102,10 +101,11 @@ void Scheduler::advance(Section& section) {
     for (const auto& sequence : active_) moved |= advance(section, *sequence);
     section.has_progress |= moved;
   }
-  std::erase_if(active_, [](const auto& sequence) {
+  const size_t ended = std::erase_if(active_, [](const auto& sequence) {
     if (sequence->steps_.empty()) sequence->is_idle_.store(true, std::memory_order_release);
     return sequence->steps_.empty();
   });
+  section.may_end_waits |= ended > 0;
 }
 
 bool Scheduler::advance(Section& section, Sequence& sequence) {
@@ -115,6 +115,7 @@ bool Scheduler::advance(Section& section, Sequence& sequence) {
     if (step.reach) {
       step.reach->time_ns = now_ns();
       step.reach->is_reached.store(true, std::memory_order_release);
+      section.may_end_waits = true;
     } else if (step.await) {
       if (!step.await->is_reached.load(std::memory_order_acquire)) break;
     } else {
@@ -139,6 +140,16 @@ Sequence* Scheduler::find_work() const {
     fewest_threads = job->threads_;
   }
   return best;
+}
+
+bool Scheduler::has_room_for_waiter(const Sequence& sequence) const {
+  const Job* job = running_job(sequence);
+  return job != nullptr && job->division_.is_bounded && job->units_left() > 0 && (job->threads_ == 0 || busy_ < seats_);
+}
+
+bool Scheduler::has_core_to_spin_on() const {
+  const bool user_needs_seat = sleeping_waiters_ == 0 || active_.empty();
+  return searching_ + busy_ + (user_needs_seat && helping_waiters_ == 0 ? 1 : 0) <= seats_;
 }
 
 void Scheduler::staff(Section& section, bool fill_every_seat) {
@@ -170,8 +181,13 @@ void Scheduler::take_part(Section& section, Sequence& sequence, int64_t deadline
   Job& job = *running_job(sequence);
   ++job.threads_;
   ++busy_;
+  if (is_worker) {
+    --searching_;
+  } else {
+    ++helping_waiters_;
+  }
   section.unlock();
-  for (int64_t long_at = now_ns() + kLongJobNs; job.run_chunk(seats_);) {
+  for (int64_t long_at = now_ns() + long_job_ns_; job.run_chunk(seats_);) {
     if (long_at == kNever && deadline_ns == kNever) continue;
     const int64_t now = now_ns();
     if (now >= deadline_ns) break;
@@ -200,7 +216,11 @@ void Scheduler::take_part(Section& section, Sequence& sequence, int64_t deadline
     --job.threads_;
   }
   --busy_;
-  searching_ += is_worker ? 1 : 0;
+  if (is_worker) {
+    ++searching_;
+  } else {
+    --helping_waiters_;
+  }
   // The user's thread needs no seat while it sleeps.
   staff(section, sleeping_waiters_ > 0);
 }
@@ -209,11 +229,9 @@ void Scheduler::work() {
   Section section(*this);
   for (int64_t spin_until = now_ns() + kWorkerSpinNs;;) {
     if (Sequence* sequence = find_work()) {
-      --searching_;
       take_part(section, *sequence, kNever, true);
       spin_until = now_ns() + kWorkerSpinNs;
-    } else if (searching_ + busy_ < seats_ + (sleeping_waiters_ > 0 && !active_.empty() ? 1 : 0) &&
-               now_ns() < spin_until) {
+    } else if (has_core_to_spin_on() && now_ns() < spin_until) {
       const uint32_t seen = openings_;
       section.unlock();
       spin_until_changed(openings_, seen, spin_until);
@@ -235,45 +253,40 @@ void Scheduler::work() {
 bool Scheduler::wait(Sequence& sequence, const std::atomic<bool>& flag, std::chrono::nanoseconds patience) {
   const auto is_done = [&] { return flag.load(std::memory_order_acquire); };
   if (is_done() || patience.count() <= 0) return is_done();
-  const int64_t deadline = now_ns() + patience.count();
+  int64_t now = now_ns();
+  const int64_t deadline = now + patience.count();
   const bool can_help = has_stack_for_kernels();
-  bool may_spin = true;
-  while (!is_done() && now_ns() < deadline) {
-    Section section(*this);
-    if (is_done()) break;
-    const Job* job = running_job(sequence);
-    const bool is_helpable = can_help && job != nullptr && job->division_.is_bounded;
-    if (is_helpable && job->units_left() > 0 && (job->threads_ == 0 || busy_ < seats_)) {
-      take_part(section, sequence, deadline, false);
-      may_spin = true;
-      continue;
-    }
+  for (int64_t spin_until = now + long_job_ns_; !is_done() && now < deadline; now = now_ns()) {
     const uint32_t seen = progress_;
-    may_spin &= busy_ < seats_;
-    if (!may_spin) staff(section, true);
-    section.unlock();
-    if (may_spin) {
-      // The last chunks of a job that this thread has helped with are short.
-      may_spin = spin_until_changed(progress_, seen, now_ns() + (is_helpable ? kWorkerSpinNs : kWaiterSpinNs));
-      may_spin &= is_helpable;
+    {
+      Section section(*this);
+      if (is_done()) break;
+      if (can_help && has_room_for_waiter(sequence)) {
+        take_part(section, sequence, deadline, false);
+        spin_until = now_ns() + kWorkerSpinNs;  // The chunks that others still run are the shortest.
+        continue;
+      }
+      if (busy_ >= seats_) spin_until = now;
+      if (now >= spin_until) staff(section, true);
+    }
+    if (now < spin_until) {
+      spin_until_changed(progress_, seen, spin_until);
     } else {
       sleep_until_progress(seen, deadline);
     }
-    section.lock();
   }
   return is_done();
 }
 
-bool Scheduler::spin_until_changed(const std::atomic<uint32_t>& word, uint32_t seen, int64_t deadline_ns) {
+void Scheduler::spin_until_changed(const std::atomic<uint32_t>& word, uint32_t seen, int64_t deadline_ns) {
   constexpr int kTurnsBetweenYields = 128;
   do {
     for (int turn = 0; turn < kTurnsBetweenYields; ++turn) {
-      if (word.load(std::memory_order_acquire) != seen) return true;
+      if (word.load(std::memory_order_acquire) != seen) return;
       runtime::relax();
     }
     sched_yield();  // The thread that is waited for may have been put on this core.
   } while (now_ns() < deadline_ns);
-  return false;
 }
 
 void Scheduler::sleep_until_progress(uint32_t seen, int64_t deadline_ns) {
@@ -298,7 +311,7 @@ void Scheduler::cancel() {
   while (std::any_of(active_.begin(), active_.end(), is_stopping)) {
     const uint32_t seen = progress_;
     section.unlock();
-    sleep_until_progress(seen, now_ns() + kLongJobNs * 100);
+    sleep_until_progress(seen, now_ns() + kWorkerSpinNs);
     section.lock();
   }
 }
@@ -328,7 +341,7 @@ void Scheduler::before_fork() {
 }
 
 void Scheduler::after_fork_in_child() {
-  busy_ = searching_ = sleeping_ = workers_ = 0;
+  busy_ = helping_waiters_ = searching_ = sleeping_ = workers_ = 0;
   wake_permits_ = 0;
   sleeping_waiters_ = 0;
   for (const auto& sequence : active_) {

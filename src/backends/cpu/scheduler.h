@@ -74,22 +74,28 @@ class Scheduler {
   static bool advance(Section& section, Sequence& sequence);
   static Job* running_job(const Sequence& sequence);
   Sequence* find_work() const;
+  bool has_room_for_waiter(const Sequence& sequence) const;
+  bool has_core_to_spin_on() const;
+  /// Wakes or starts the workers that the jobs need.
   void staff(Section& section, bool fill_every_seat);
   /// Releases the lock while it runs chunks, until there are none or it is `deadline_ns`.
   void take_part(Section& section, Sequence& sequence, int64_t deadline_ns, bool is_worker);
 
   void work();
-  static bool spin_until_changed(const std::atomic<uint32_t>& word, uint32_t seen, int64_t deadline_ns);
+  static void spin_until_changed(const std::atomic<uint32_t>& word, uint32_t seen, int64_t deadline_ns);
   void sleep_until_progress(uint32_t seen, int64_t deadline_ns);
   void start_worker();
   void before_fork();
   void after_fork_in_child();
 
   const int seats_;
+  /// After this long, a seat that the user's thread leaves empty has cost as much as waking that thread will.
+  const int64_t long_job_ns_;
 
   alignas(64) runtime::SpinLock lock_;
   std::vector<std::shared_ptr<Sequence>> active_;  ///< Those with steps.
   int busy_ = 0;                                   ///< Threads in a job.
+  int helping_waiters_ = 0;                        ///< Those of them that are not workers.
   int searching_ = 0;                              ///< Workers that are awake, or being woken, and have no job.
   int sleeping_ = 0;
   int workers_ = 0;

@@ -1,0 +1,20 @@
+// Small questions about any Python object.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <string>
+#include <string_view>
+
+namespace lanewise::bindings {
+
+/// Text that may hold bytes which are not UTF-8, as file names do.
+nanobind::str decode(std::string_view text);
+/// The name of `value`'s class.
+std::string type_name_of(nanobind::handle value);
+/// `repr(value)`, cut short.
+std::string brief_repr(nanobind::handle value);
+/// Whether `value` is of the class `name` in `module`, which is not imported for this.
+bool is_instance(nanobind::handle value, const char* module, const char* name);
+
+}  // namespace lanewise::bindings
