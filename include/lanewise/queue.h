@@ -49,7 +49,7 @@ class Queue {
   bool done() const;
 
   Device device() const;
-  /// A `CUstream`, say; 0 on the CPU.
+  /// A `CUstream`, say. On the CPU, a number that means something only to `adopt`.
   uintptr_t native_handle() const;
   runtime::QueueState& state() const { return *state_; }
   bool operator==(const Queue&) const = default;

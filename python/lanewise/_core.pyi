@@ -1,5 +1,6 @@
 """The C++ core."""
 
+import builtins
 from collections.abc import Iterable, Iterator, Sequence
 from ctypes import c_void_p
 from types import TracebackType
@@ -62,7 +63,7 @@ class Device:
         """Make this the calling thread's default device."""
     def __enter__(self) -> Self: ...
     def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+        self, kind: builtins.type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None: ...
 
 def devices() -> list[Device]: ...

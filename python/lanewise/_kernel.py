@@ -62,7 +62,7 @@ class Kernel(_core.Dispatcher):
         for name in self.__qualname__.split("."):
             found = getattr(found, name, None)
         if found is self:
-            return self.__qualname__
+            return str(self.__qualname__)
         return functools.partial(type(self), **self.options), (self.py_func, self.signatures)
 
     def configure(self, griddim: Any, blockdim: Any, stream: Any = 0, sharedmem: int = 0) -> _core.Launcher:

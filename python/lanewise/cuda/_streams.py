@@ -55,7 +55,7 @@ class Stream(_core.Queue):
         return self.handle
 
     def __cuda_stream__(self) -> tuple[int, int]:
-        return 0, self.handle
+        return 0, self.handle if self.device.backend == "cuda" else 0
 
 
 def stream() -> Stream:

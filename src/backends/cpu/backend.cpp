@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <fstream>
 #include <string>
 
@@ -104,18 +105,19 @@ class CpuDriver final : public runtime::Driver {
   void unpin(std::byte* /*memory*/) noexcept override {}
   bool owns(const void* /*address*/) override { return false; }
 
-  std::unique_ptr<runtime::Stream> create_stream(runtime::StreamKind /*kind*/, runtime::Listener& listener) override {
-    return make_stream(listener);
+  std::unique_ptr<runtime::Stream> create_stream(runtime::StreamKind kind, runtime::Listener& listener) override {
+    return make_stream(listener, kind == runtime::StreamKind::Default ? 0 : next_handle_++);
   }
-  std::unique_ptr<runtime::Stream> adopt_stream(uintptr_t /*native_handle*/, runtime::Listener& listener) override {
-    // No other library has streams on this device, so the handle is only a name.
-    return make_stream(listener);
+  std::unique_ptr<runtime::Stream> adopt_stream(uintptr_t native_handle, runtime::Listener& listener) override {
+    return make_stream(listener, native_handle);
   }
 
   void cancel() override { Scheduler::instance().cancel(); }
 
  private:
   DeviceInfo info_ = describe_host();
+  /// No other library has streams here, so a handle is only a name to find a stream by. CUDA reserves 1 and 2.
+  std::atomic<uintptr_t> next_handle_ = 3;
 };
 
 class CpuBackend final : public runtime::Backend {

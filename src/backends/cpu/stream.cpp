@@ -66,8 +66,8 @@ struct CpuMarker final : runtime::Marker {
 
 class CpuStream final : public runtime::Stream {
  public:
-  explicit CpuStream(runtime::Listener& listener)
-      : listener_(listener), sequence_(std::make_shared<Sequence>(listener)) {}
+  CpuStream(runtime::Listener& listener, uintptr_t handle)
+      : listener_(listener), handle_(handle), sequence_(std::make_shared<Sequence>(listener)) {}
 
   void launch(const runtime::Launch& launch) override {
     const bool is_tiny = static_cast<const CpuProgram&>(*launch.program).is_tiny(launch) && has_stack_for_kernels();
@@ -97,6 +97,8 @@ class CpuStream final : public runtime::Stream {
     return sequence_->is_idle() || scheduler_.wait(*sequence_, sequence_->idle_flag(), patience);
   }
 
+  uintptr_t native_handle() const override { return handle_; }
+
  private:
   void move(const Transfer& transfer, bool keeps_source) {
     const int64_t bytes = runtime::bytes_of(transfer);
@@ -106,6 +108,7 @@ class CpuStream final : public runtime::Stream {
   }
 
   runtime::Listener& listener_;
+  uintptr_t handle_;
   Scheduler& scheduler_ = Scheduler::instance();
   std::shared_ptr<Sequence> sequence_;
   /// Keeps work that one thread runs at once apart from work that another submits.
@@ -114,8 +117,8 @@ class CpuStream final : public runtime::Stream {
 
 }  // namespace
 
-std::unique_ptr<runtime::Stream> make_stream(runtime::Listener& listener) {
-  return std::make_unique<CpuStream>(listener);
+std::unique_ptr<runtime::Stream> make_stream(runtime::Listener& listener, uintptr_t handle) {
+  return std::make_unique<CpuStream>(listener, handle);
 }
 
 }  // namespace lanewise::cpu
