@@ -113,6 +113,12 @@ def test_numpys_scalar_functions_agree_with_numpy(name):
     np.testing.assert_allclose(mapped(function, *inputs, dtype=expected.dtype), expected, rtol=1e-6)
 
 
+@pytest.mark.parametrize("function", [np.less, np.greater_equal, np.not_equal, np.minimum, np.maximum])
+def test_numpy_orders_complex_numbers_by_their_parts(function):
+    z, w = np.array([1 + 5j, 2 + 1j, 2 + 1j, 3j]), np.array([2 + 0j, 2 + 1j, 2 + 0j, -1 + 9j])
+    np.testing.assert_array_equal(mapped(function, z, w, dtype=complex), function(z, w))
+
+
 def test_numpys_functions_keep_small_types():
     def k(x, n):
         _a, _b, _c, _d = np.exp(x), np.floor(np.add(n, n)), np.maximum(x, 0), np.finfo(x.dtype).eps

@@ -55,7 +55,20 @@ Value in_type(Invocation& call, Operator op, Scalar type) {
   return convert(builder, binary(builder, op, convert(builder, call[0], type), convert(builder, call[1], type)), type);
 }
 
+/// NumPy orders complex numbers by their real parts, and then by their imaginary ones.
+Expr compare_parts(Builder& builder, Operator op, const Value& a, const Value& b) {
+  const Scalar type = promote(a.scalar(), b.scalar());
+  if (!is_complex(type)) return compare(builder, op, a, b);
+  return compare(builder, op, tuple_of_numbers(convert(builder, a, type).parts),
+                 tuple_of_numbers(convert(builder, b, type).parts));
+}
+
 Value extreme_or_nan(Builder& builder, Op op, const Value& a, const Value& b) {
+  if (is_complex(a.scalar()) && a.type == b.type) {
+    const Value x = builder.share(a), y = builder.share(b);
+    const Expr wins = compare_parts(builder, op == Op::Min ? Operator::Less : Operator::Greater, y, x);
+    return select_value(builder, either(wins, either(is_nan(y.real()), is_nan(y.imag()))), y, x);
+  }
   const Value second = builder.share(b), result = extreme(builder, op, a, second);
   if (!is_float(second.scalar())) return result;
   return number(select(is_nan(second.real()), ir::convert(second.real(), result.scalar()), result.real()));
@@ -89,7 +102,7 @@ void add_arithmetic(Table& table) {
                                  {"greater", Greater},
                                  {"greater_equal", GreaterEqual}}) {
     add_ufunc(table, name, 2, [op = op](Invocation& call) {
-      return number(compare(call.builder, op, call.number(0), call.number(1)));
+      return number(compare_parts(call.builder, op, call.number(0), call.number(1)));
     });
   }
   for (const auto& [name, op] : {Row{"negative", Negate}, {"positive", Plus}, {"invert", Invert}}) {
