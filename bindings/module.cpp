@@ -4,6 +4,7 @@
 #include "lanewise/device.h"
 #include "lowering.h"
 #include "numpy.h"
+#include "tiles.h"
 
 NB_MODULE(_core, module) {
   using namespace lanewise::bindings;
@@ -20,4 +21,5 @@ NB_MODULE(_core, module) {
   bind_launcher(module);
   bind_dispatcher(module);
   bind_language(module);
+  bind_layouts(module);
 }

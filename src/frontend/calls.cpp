@@ -101,6 +101,13 @@ Value FunctionLowering::evaluate_call(const Expression& call) {
   const auto* object = callee.type.as<Object>();
   if (object && object->role == Object::Role::Function) return call_function(*object, std::move(arguments));
   if (object && object->role == Object::Role::TupleClass) return construct_tuple(*object, std::move(arguments));
+  // An object such as a layout names an intrinsic, and the constant that stands for itself there.
+  if (const std::optional<Value> method = object ? program_.host.attribute(*object, "_call_in_kernel") : std::nullopt;
+      method && method->type.as(Form::Tuple)) {
+    const std::vector<Value> items = items_of(*method);
+    arguments.insert(arguments.begin(), {items.at(1), call.operands[0].span});
+    return invoke(builder_, *std::get<const Intrinsic*>(items[0].type), std::move(arguments));
+  }
   builder_.focus.span = call.operands[0].span;
   builder_.fail(cat(describe(callee.type), " cannot be called in a kernel"), object ? advice_for(object->description)
                                                                              : callee.type.is<ArrayType>()

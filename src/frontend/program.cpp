@@ -60,9 +60,12 @@ const Specialization& Program::specialize(Specialization wanted) {
   return function;
 }
 
-void Program::omit_kernel() {
+void Program::omit_kernel() { add_function({}); }
+
+ir::FunctionId Program::add_function(ir::Function function) {
   specializations_.emplace_back();
-  module.functions.emplace_back();
+  module.functions.push_back(std::move(function));
+  return static_cast<ir::FunctionId>(module.functions.size() - 1);
 }
 
 // Types only ever widen from one pass to the next, so this ends. Repeating the whole function, and not each loop, keeps

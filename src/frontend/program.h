@@ -42,6 +42,8 @@ class Program {
   const Specialization& specialize(Specialization wanted);
   /// Leaves the kernel's place empty, so that a device function can be typed alone.
   void omit_kernel();
+  /// Adds a function that has no Python text.
+  ir::FunctionId add_function(ir::Function function);
   const Specialization& specialization(ir::FunctionId id) const { return specializations_[id]; }
   const Names& names(const syntax::Function& function);
 

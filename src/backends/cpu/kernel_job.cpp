@@ -78,8 +78,6 @@ class Run final : public Observer {
 
   /// Of the threads that fault, the one with the lowest number is reported, however blocks were scheduled.
   void on_fault(const Fault& fault) noexcept override {
-    // As in numba, a raise ends its thread in silence unless the kernel is compiled for debugging.
-    if (fault.kind == FaultKind::Raise && !program_.module->options.debug) return;
     const auto number = [](Dim3 position, Dim3 size) {
       return (uint64_t{position.z} * size.y + position.y) * size.x + position.x;
     };

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "codegen/c/function.h"
+#include "ir/instructions.h"
 #include "support/text.h"
 
 namespace lanewise::c {
@@ -85,7 +86,8 @@ void FunctionPrinter::print_output(const ir::Perform& output) {
 }
 
 void FunctionPrinter::print_raise(const ir::Perform& raise) {
-  if (!fault_.empty()) writer_.line(cat(unit_.library.function(Op::Raise), '(', fault_, ", ", raise.site, ");"));
+  if (!fault_.empty() && ir::is_reported(unit_.module, raise.site))
+    writer_.line(cat(unit_.library.function(Op::Raise), '(', fault_, ", ", raise.site, ");"));
   leave_grid();
   const std::string ending = id_ == 0 ? "return" : unit_.library.routine("exit") + "()";
   writer_.line(ending + ';');

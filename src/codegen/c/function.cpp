@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "codegen/c/cuda_instructions.h"
 #include "support/overloaded.h"
 #include "support/text.h"
 
@@ -50,6 +51,12 @@ void FunctionPrinter::print_definition() {
   writer_.comment(function_.docstring);
   writer_.locate(function_.span);
   writer_.open(signature());
+  if (const ir::Instruction* instruction = native_instruction(function_, unit_.library.dialect())) {
+    std::vector<std::string> names;
+    for (const ir::VariableId parameter : function_.parameters) names.push_back(variables_[parameter].name);
+    print_cuda_instruction(unit_, function_, *instruction, names);
+    return writer_.close();
+  }
   for (const ir::BufferId id : unit_.layout.needs[id_].buffers) {
     const ir::Buffer& buffer = unit_.module.buffers[id];
     if (buffer.space == Space::Global || unit_.layout.buffers[id].home != id_) continue;

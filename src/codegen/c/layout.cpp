@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "codegen/c/code.h"
+#include "ir/instructions.h"
 #include "ir/walk.h"
 
 namespace lanewise::c {
@@ -78,8 +79,9 @@ void find_homes(const ir::Module& module, Layout& layout) {
   }
 }
 
-Needs own_needs(const ir::Function& function, const ir::Options& options, const Layout& layout) {
+Needs own_needs(const ir::Function& function, const ir::Module& module, const Layout& layout) {
   Needs needs;
+  if (ir::instruction_named(function.name) != nullptr) return needs;
   ir::for_each_node(function.body, [&](const ir::Expr& node) {
     if (node->op == ir::Op::Buffer && layout.buffers[node->id].home) needs.buffers.insert(node->id);
   });
@@ -87,15 +89,14 @@ Needs own_needs(const ir::Function& function, const ir::Options& options, const 
     const auto* perform = statement.as<ir::Perform>();
     if (perform == nullptr) return;
     const bool raises = perform->op == ir::Op::Raise;
-    needs.fault |= raises && options.debug;
+    needs.fault |= raises && ir::is_reported(module, perform->site);
     needs.grid |= perform->op == ir::Op::GridBarrier || (raises && layout.usage.grid_barrier);
   });
   return needs;
 }
 
 void find_needs(const ir::Module& module, Layout& layout) {
-  for (const ir::Function& function : module.functions)
-    layout.needs.push_back(own_needs(function, module.options, layout));
+  for (const ir::Function& function : module.functions) layout.needs.push_back(own_needs(function, module, layout));
   for (bool changed = true; changed;) {
     changed = false;
     for (const ir::FunctionId function : layout.order) {

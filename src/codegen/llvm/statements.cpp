@@ -3,6 +3,7 @@
 #include "codegen/llvm/expressions.h"
 #include "codegen/llvm/memory.h"
 #include "codegen/llvm/warp.h"
+#include "ir/instructions.h"
 #include "passes/blocks.h"
 #include "passes/lower_loops.h"
 
@@ -297,7 +298,7 @@ void StatementEmitter::emit_perform(const Statement& statement) {
     }
     default:
       if (perform.op == Op::Print) return emit_print(perform);
-      if (context_.plan.module.options.debug) context_.report(FaultKind::Raise, perform.site, active_);
+      if (ir::is_reported(context_.plan.module, perform.site)) context_.report(FaultKind::Raise, perform.site, active_);
       return b_.jump(next_waiting(0, finished_));
   }
   if (perform.result) context_.assign(statement, *perform.result, result, active_);
