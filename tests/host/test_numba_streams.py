@@ -104,6 +104,7 @@ def test_a_stream_can_be_awaited(counter):
 
 def test_an_external_stream_is_the_stream_whose_handle_it_has(counter):
     owner = cuda.stream()
+    assert int(owner) != int(cuda.default_stream())
     slow_count[1, 1, cuda.external_stream(int(owner))](counter)
     owner.synchronize()
     assert counter[0] == ROUNDS

@@ -126,7 +126,7 @@ Value* load_guarded(Context& context, Access& access, const Mask& active) {
   return b.select_path(access.is_safe(), Odds::AlmostCertain, load_safely, [&]() -> Value* {
     access.take_slow_path();
     if (access.is_uniform()) return llvm::Constant::getNullValue(access.element());
-    return b.CreateAlignedLoad(b.vector_of(access.element()), b.at(context.cursor(), offsetof(Cursor, values)),
+    return b.CreateAlignedLoad(b.vector_of(access.element()), b.at(context.cursor(), int64_t{offsetof(Cursor, values)}),
                                llvm::Align(64));
   });
 }
@@ -143,7 +143,7 @@ void store_guarded(Context& context, Access& access, const Lanes& values, const 
     }
   };
   b.take_path(access.is_safe(), Odds::AlmostCertain, store_safely, [&] {
-    b.CreateAlignedStore(b.vector(values), b.at(context.cursor(), offsetof(Cursor, values)), llvm::Align(64));
+    b.CreateAlignedStore(b.vector(values), b.at(context.cursor(), int64_t{offsetof(Cursor, values)}), llvm::Align(64));
     access.take_slow_path();
   });
 }
