@@ -2,7 +2,11 @@
 PYTHON ?= python3
 BUILD ?= build/make
 CMAKE_OPTIONS ?=
-export PYTHON
+# make's own default is g++, which takes longer over this code.
+ifeq ($(origin CXX),default)
+CXX := clang++-19
+endif
+export PYTHON CXX
 
 bin := .venv/bin
 pip_install := $(bin)/python -m pip install --quiet --disable-pip-version-check

@@ -19,7 +19,8 @@ has_llvm() {
 
 case ${1:-} in
   build)
-    need g++ command -v "${CXX:-c++}"
+    need g++ command -v g++ # clang uses its C++ library
+    [ "${CXX:-clang++-19}" != clang++-19 ] || need clang-19 command -v clang++-19
     need cmake command -v cmake
     need ninja-build command -v ninja
     need llvm-19-dev has_llvm
