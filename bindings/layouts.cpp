@@ -5,11 +5,11 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "errors.h"
 #include "ir/instructions.h"
 #include "language/python.h"
 #include "layout/algebra.h"
 #include "layout/block_copies.h"
+#include "objects.h"
 #include "support/text.h"
 #include "tiles.h"
 
