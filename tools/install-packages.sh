@@ -28,6 +28,7 @@ case ${1:-} in
     need libzstd-dev has_header zstd.h
     need libgtest-dev has_header gtest/gtest.h
     need libgmock-dev has_header gmock/gmock.h
+    need gdb gdb -nx -batch -ex "python pass"
     need python3-venv "$python" -c "import ensurepip"
     need python3-dev "$python" -c "import sysconfig; open(sysconfig.get_path('include') + '/Python.h')"
     ;;

@@ -156,7 +156,8 @@ const frontend::Definition& PythonHost::definition(const Object& function) {
   const nb::object found = imported("lanewise._source", "find")(plain);
   if (nb::isinstance<nb::str>(found))
     throw CompileError(cat("error: ", text_of(found), "\n  --> ", path, ':', line), path, line);
-  sources_.push_back({path, text_of(code.attr("co_name")), line, names_in(found[1])});
+  sources_.push_back(
+      {path, text_of(code.attr("co_name")), line, names_in(found[1]), text_of(plain.attr("__module__"))});
   definition.syntax = convert_function(found[0], sources_);
   return definitions_.emplace(function.id, std::move(definition)).first->second;
 }

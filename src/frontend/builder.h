@@ -66,6 +66,10 @@ class Builder {
   /// Raises it only under `debug=True`.
   void check(const Expr& condition, const std::string& exception_class, const std::string& message);
   bool debug() const { return program.module.options.debug; }
+  /// Emits `Line` or `Breakpoint` if the module is for a debugger.
+  void mark(Op op) {
+    if (program.module.options.debuggable) emit(ir::Perform{op});
+  }
   ir::SiteId site() { return program.site({focus.span, focus.subject}); }
 
   /// Fresh variables for a value of `type`. Without a name they are temporaries.

@@ -84,7 +84,10 @@ void FunctionLowering::end_loop(const Statement& statement, Loop& loop, ir::Stat
 void FunctionLowering::lower_while(const Statement& statement) {
   Loop loop = begin_loop(statement);
   Expr continues;
-  ir::Block test = builder_.collect([&] { continues = branch_condition(statement.values[0]); });
+  ir::Block test = builder_.collect([&] {
+    builder_.mark(Op::Line);
+    continues = branch_condition(statement.values[0]);
+  });
   if (ir::is_constant(continues, 0)) {
     builder_.append(std::move(test));
     return lower(statement.otherwise);

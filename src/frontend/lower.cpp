@@ -78,13 +78,13 @@ const Specialization& specialize(Program& program, const Object& function, std::
 }  // namespace
 
 std::optional<Type> result_type(Host& host, const Object& function, std::span<const Type> arguments) {
-  Program program(host, false);
+  Program program(host, {});
   program.omit_kernel();
   return argument_type(specialize(program, function, arguments).result.value_or(NoneType{}));
 }
 
-LoweredKernel lower(Host& host, const Object& kernel, std::span<const Type> arguments, bool debug) {
-  Program program(host, debug);
+LoweredKernel lower(Host& host, const Object& kernel, std::span<const Type> arguments, const ir::Options& options) {
+  Program program(host, options);
   const Specialization& lowered = specialize(program, kernel, arguments);
   ir::Module& module = program.module;
   module.sources = host.sources();

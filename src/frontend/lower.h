@@ -14,7 +14,7 @@ struct LoweredKernel {
 };
 
 /// Types `kernel` and all that it calls for `arguments`. Throws `CompileError`.
-LoweredKernel lower(Host& host, const Object& kernel, std::span<const Type> arguments, bool debug);
+LoweredKernel lower(Host& host, const Object& kernel, std::span<const Type> arguments, const ir::Options& options);
 
 /// What a device function returns for `arguments`; absent if no signature could name it. Throws `CompileError`.
 std::optional<Type> result_type(Host& host, const Object& function, std::span<const Type> arguments);

@@ -35,7 +35,7 @@ struct Specialization {
 
 class Program {
  public:
-  Program(Host& host, bool debug) : host(host) { module.options.debug = debug; }
+  Program(Host& host, const ir::Options& options) : host(host) { module.options = options; }
 
   /// Lowers the function that the first five fields of `wanted` describe, unless that is done or under way. The first
   /// is the kernel.

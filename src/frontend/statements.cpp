@@ -9,6 +9,16 @@
 #include "support/text.h"
 
 namespace lanewise::frontend {
+namespace {
+
+/// A docstring never runs, and the header of a `while` runs at each test.
+bool runs_on_entry(const syntax::Statement& statement) {
+  using Kind = syntax::Statement::Kind;
+  return statement.kind != Kind::While &&
+         (statement.kind != Kind::Evaluate || statement.values[0].kind != syntax::Expression::Kind::Constant);
+}
+
+}  // namespace
 
 void FunctionLowering::lower(const std::vector<Statement>& block) {
   const Override depth(program_.depth, program_.depth + 1);
@@ -16,6 +26,7 @@ void FunctionLowering::lower(const std::vector<Statement>& block) {
     if (!is_reachable_) return;
     const Override span(builder_.statement_span, statement.span);
     const Override focus(builder_.focus, {statement.span});
+    if (runs_on_entry(statement)) builder_.mark(Op::Line);
     if (attempt([&] { lower(statement); })) continue;
     // Types that the statement would have replaced must not spread.
     for (const std::string& name : assigned_names(statement)) variables_.forget(name);

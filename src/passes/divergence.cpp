@@ -157,6 +157,7 @@ Divergence::Divergence(const Module& module, FunctionId function_id, std::option
   variables_.resize(function.variables.size());
   liveness_.at_entry().for_each([&](VariableId id) { variables_[id] = Shape::uniform(); });
   for (const VariableId parameter : function.parameters) variables_[parameter] = Shape::varying();
+  if (keeps_every_lane()) variables_.assign(variables_.size(), Shape::varying());
   for (bool changed = true; changed;) {
     expressions_.clear();
     Walker walker(*this);
@@ -215,6 +216,7 @@ Shape Divergence::shape_unless_wrapped(const Expr& offset) const {
 }
 
 bool Divergence::must_blend(const Statement& statement, VariableId variable) const {
+  if (keeps_every_lane()) return true;
   const auto blends = blends_.find(&statement);
   return blends != blends_.end() && std::count(blends->second.begin(), blends->second.end(), variable) != 0;
 }

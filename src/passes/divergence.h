@@ -52,6 +52,8 @@ class Divergence {
  private:
   class Walker;
 
+  /// A debugger may read or change any variable in any one lane.
+  bool keeps_every_lane() const { return layout_ && module_.options.debuggable; }
   Shape position_shape(const ir::Node& node) const;
 
   const ir::Module& module_;

@@ -33,6 +33,7 @@ bool sees_block_edges(const Module& module, int axis) {
 }  // namespace
 
 GangLayout choose_gang_layout(const Module& module, std::optional<Dim3> block, int vector_bits, int width) {
+  if (module.options.debuggable) return {Kind::Linear, kWarpSize};
   const Usage usage = usage_of(module);
   GangLayout best;
   double lowest = 0;

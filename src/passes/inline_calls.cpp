@@ -85,14 +85,14 @@ void drop_unused_functions(Module& module) {
 
 }  // namespace
 
-void inline_calls(Module& module) {
+void inline_calls(Module& module, const std::vector<bool>& kept) {
   const CallGraph graph = call_graph(module);
   for (const FunctionId id : graph.callees_first) {
     Function& caller = module.functions[id];
     size_t size = count_statements(caller.body);
     rewrite_statements(caller.body, [&](Statement statement, Block& out) {
       const auto* call = statement.as<Call>();
-      if (call == nullptr || graph.recursive[call->callee]) {
+      if (call == nullptr || graph.recursive[call->callee] || (!kept.empty() && kept[call->callee])) {
         out.push_back(std::move(statement));
         return;
       }

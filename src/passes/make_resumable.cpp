@@ -201,14 +201,18 @@ class Rewriter {
 
 }  // namespace
 
-void make_resumable(Module& module) {
+bool needs_resuming(const Module& module) {
   const Usage usage = usage_of(module);
   const bool has_barrier = usage.block_barrier || usage.grid_barrier;
-  if (any_statement(module.kernel().body, polls) ||
-      (has_barrier && Divergence(module, 0, std::nullopt, std::nullopt).has_divergent_barrier())) {
-    Rewriter(module.kernel(), usage).run();
-    remove_dead_code(module);
-  }
+  return any_statement(module.kernel().body, polls) ||
+         (has_barrier && Divergence(module, 0, std::nullopt, std::nullopt).has_divergent_barrier());
+}
+
+void make_resumable(Module& module) {
+  if (!needs_resuming(module)) return;
+  const Usage usage = usage_of(module);
+  Rewriter(module.kernel(), usage).run();
+  remove_dead_code(module);
 }
 
 }  // namespace lanewise::passes

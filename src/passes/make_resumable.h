@@ -8,5 +8,7 @@ namespace lanewise::passes {
 /// block may not reach together, it becomes one loop in which each thread runs from where it last stopped to where it
 /// must next wait. Needs device functions inlined.
 void make_resumable(ir::Module& module);
+/// Whether that would change the module.
+bool needs_resuming(const ir::Module& module);
 
 }  // namespace lanewise::passes

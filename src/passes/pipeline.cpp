@@ -5,6 +5,7 @@
 
 #include "ir/printer.h"
 #include "ir/verifier.h"
+#include "passes/debug_marks.h"
 #include "passes/initialize_variables.h"
 #include "passes/inline_calls.h"
 #include "passes/lower_indexing.h"
@@ -31,6 +32,12 @@ void passed(const char* name, const ir::Module& module) {
   ir::verify(module);
 }
 
+bool will_resume(ir::Module module) {
+  inline_calls(module);
+  resolve_buffers(module);
+  return needs_resuming(module);
+}
+
 }  // namespace
 
 #define RUN(pass, ...) (pass(module __VA_OPT__(, ) __VA_ARGS__), passed(#pass, module))
@@ -38,7 +45,10 @@ void passed(const char* name, const ir::Module& module) {
 ir::Module prepare_for_c(ir::Module module, const ir::Assumptions& assumptions) {
   RUN(lower_indexing, assumptions.small_arrays);
   // A debugger shows and changes variables, so they keep their types and every assignment.
-  if (module.options.debug) return module;
+  if (module.options.debuggable) {
+    RUN(remove_line_marks);
+    return module;
+  }
   RUN(simplify, assumptions);
   RUN(remove_dead_code);
   RUN(narrow_integers, assumptions);
@@ -63,6 +73,19 @@ ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions
   RUN(narrow_integers, assumptions);
   RUN(lower_irregular_loops);
   RUN(make_resumable);
+  RUN(initialize_variables);
+  ir::verify(module);
+  return module;
+}
+
+ir::Module prepare_for_debugger(ir::Module module) {
+  RUN(lower_indexing, false);
+  RUN(complete_debug_marks);
+  const bool resumes = will_resume(module);
+  if (resumes) RUN(inline_waiting_calls);
+  RUN(resolve_buffers);
+  RUN(lower_irregular_loops);
+  if (resumes) RUN(make_resumable);
   RUN(initialize_variables);
   ir::verify(module);
   return module;

@@ -16,4 +16,8 @@ ir::Module prepare_for_c(ir::Module module, const ir::Assumptions& assumptions);
 /// buffer, every `For` moves one way and cannot overflow, and all threads of a block reach each barrier together.
 ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions);
 
+/// For the vectoriser's debug build, which keeps every variable, assignment and nearly every call. Afterwards every
+/// access names its buffer, no `For` can overflow, and the lanes of a warp reach each barrier together.
+ir::Module prepare_for_debugger(ir::Module module);
+
 }  // namespace lanewise::passes

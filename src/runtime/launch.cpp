@@ -111,7 +111,7 @@ void launch(KernelState& kernel, const LaunchShape& shape, Arguments& arguments,
   const bool on_host = has_host_memory(arguments);
   if (on_host && !device.traits().shares_host_memory) return launch_staged(kernel, shape, arguments, *queue);
   Ready(kernel, shape, arguments, *queue).enqueue();
-  if (on_host || kernel.module().options.debug) {
+  if (on_host || kernel.module().options.debuggable) {
     queue->wait();
   } else if (kernel.usage().prints) {
     deliver_output();

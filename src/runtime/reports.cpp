@@ -28,7 +28,7 @@ Output& output() {
   return instance;
 }
 
-std::string describe(const Fault& fault) {
+ir::Diagnostic diagnose(const Fault& fault) {
   const ir::Module& module = *fault.module;
   const bool has_site = fault.kind != FaultKind::StackOverflow && fault.site < module.sites.size();
   const ir::Site site = has_site ? module.sites[fault.site] : ir::Site{module.kernel().span};
@@ -53,7 +53,12 @@ std::string describe(const Fault& fault) {
       diagnostic.help = "check the base case, or use a loop";
       break;
   }
-  std::string text = cat(ir::render(diagnostic, module.sources), "\nnote: in kernel ", module.kernel().name);
+  return diagnostic;
+}
+
+std::string describe(const Fault& fault) {
+  const ir::Module& module = *fault.module;
+  std::string text = cat(ir::render(diagnose(fault), module.sources), "\nnote: in kernel ", module.kernel().name);
   if (fault.origin != nullptr) text += cat(", launched at ", fault.origin->file, ':', fault.origin->line);
   return text;
 }
@@ -68,6 +73,12 @@ void warn_once(const Fault& fault) {
 }
 
 }  // namespace
+
+std::string summary_of(const Fault& fault) {
+  const std::string message = diagnose(fault).message;
+  const bool has_class = fault.kind == FaultKind::Raise && !fault.module->sites[fault.site].pieces.empty();
+  return has_class ? cat(fault.module->sites[fault.site].name, ": ", message) : message;
+}
 
 std::string to_string(Dim3 size) { return cat('(', size.x, ", ", size.y, ", ", size.z, ')'); }
 

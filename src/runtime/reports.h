@@ -38,6 +38,9 @@ void deliver_prints();
 /// The same, and then warnings, which the host may turn into exceptions.
 void deliver_output();
 
+/// What went wrong, in one line.
+std::string summary_of(const Fault& fault);
+
 /// "(1, 2, 3)".
 std::string to_string(Dim3 size);
 

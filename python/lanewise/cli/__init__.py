@@ -5,12 +5,13 @@ import sys
 from collections.abc import Sequence
 
 import lanewise as lw
-from lanewise.cli import copy, devices, run
+from lanewise.cli import copy, debug, devices, run
 
-COMMANDS = {"run": run, "copy": copy, "devices": devices}
+COMMANDS = {"run": run, "debug": debug, "copy": copy, "devices": devices}
 EXAMPLES = """\
 examples:
   lanewise run train.py --epochs 3
+  lanewise debug train.py
   lanewise copy ldmatrix.x4.trans
   lanewise devices
 """

@@ -50,8 +50,8 @@ def _module_exists(name: str) -> bool:
     return bool(name) and name[0] != "." and importlib.util.find_spec(name.partition(".")[0]) is not None
 
 
-def run(options: argparse.Namespace) -> int:
-    """Returns 1 if the program raises. If it calls `sys.exit`, that passes through."""
+def prepare(options: argparse.Namespace) -> list[str]:
+    """Chooses the device, makes sure that the program exists, and returns its `sys.argv`."""
     sys.argv = options.program[options.program[:1] == ["--"] :]
     if not sys.argv:
         options.parser.error("name a script, or a module after -m")
@@ -63,6 +63,13 @@ def run(options: argparse.Namespace) -> int:
     install_in_spawned_processes()
     if not (_module_exists(name) if options.is_module else path.exists()):
         options.parser.error(f"there is no {'module' if options.is_module else 'file'} named {name!r}")
+    return list(sys.argv)
+
+
+def run(options: argparse.Namespace) -> int:
+    """Returns 1 if the program raises. If it calls `sys.exit`, that passes through."""
+    name = prepare(options)[0]
+    path = Path(name)
     try:
         if options.is_module:
             runpy.run_module(name, run_name="__main__", alter_sys=True)

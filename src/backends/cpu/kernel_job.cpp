@@ -7,7 +7,11 @@
 
 #include "backends/cpu/cost.h"
 #include "backends/cpu/host_memory.h"
+#include "codegen/llvm/debug/state.h"
+#include "ir/instructions.h"
 #include "passes/usage.h"
+#include "runtime/host.h"
+#include "runtime/reports.h"
 #include "runtime/small_vector.h"
 #include "runtime/spin_lock.h"
 #include "support/text.h"
@@ -59,6 +63,10 @@ class Run final : public Observer {
       bounds_[word] = {launch.bounds[word].begin, launch.bounds[word].end};
     }
     frame_ = {words, bounds_.data(), launch.grid, launch.block, launch.dynamic_shared_bytes, &cancelled, this};
+    if (origin_ != nullptr) {
+      frame_.launch_file = origin_->file.c_str();
+      frame_.launch_line = origin_->line;
+    }
     scratch_bytes_ = (program_.executable.scratch_bytes(frame_) + kScratchAlignment - 1) & -kScratchAlignment;
   }
 
@@ -70,7 +78,9 @@ class Run final : public Observer {
   }
 
   Outcome run_blocks(std::byte* scratch, uint64_t first, uint64_t count, bool resume) {
-    if (scratch != nullptr) return program_.executable.run(frame_, scratch, first, count, resume);
+    const Outcome outcome =
+        scratch != nullptr ? program_.executable.run(frame_, scratch, first, count, resume) : Outcome::OutOfMemory;
+    if (outcome != Outcome::OutOfMemory) return outcome;
     listener_.on_failure(
         cat("out of memory for the local and shared arrays of kernel ", program_.module->kernel().name));
     return Outcome::Cancelled;
@@ -78,6 +88,11 @@ class Run final : public Observer {
 
   /// Of the threads that fault, the one with the lowest number is reported, however blocks were scheduled.
   void on_fault(const Fault& fault) noexcept override {
+    if (program_.module->options.debuggable && fault.kind != FaultKind::StrayLoad) {
+      stop_in_debugger(fault.lanes, runtime::summary_of({kind_of(fault.kind), program_.module, fault.site}));
+      // A debug build reports every raise, but only the debugger hears of those that are otherwise silent.
+      if (fault.kind == FaultKind::Raise && !ir::is_reported(*program_.module, fault.site)) return;
+    }
     const auto number = [](Dim3 position, Dim3 size) {
       return (uint64_t{position.z} * size.y + position.y) * size.x + position.x;
     };
@@ -191,7 +206,7 @@ class CooperativeJob final : public KernelJob {
 CpuProgram::CpuProgram(std::string_view object, std::shared_ptr<const ir::Module> source)
     : executable(object), module(std::move(source)), operations_(max_operations(*module)) {
   const passes::Usage usage = passes::usage_of(*module);
-  has_grid_barrier = usage.grid_barrier;
+  has_grid_barrier = usage.grid_barrier && !module->options.debuggable;
   static_shared_bytes_ = usage.static_shared_bytes;
   may_wait_for_other_blocks_ = std::isinf(operations_) && (usage.atomic || usage.fence);
 }
@@ -206,10 +221,13 @@ int64_t CpuProgram::max_cooperative_blocks(Dim3 block, int64_t dynamic_shared_by
 
 bool CpuProgram::is_tiny(const runtime::Launch& launch) const {
   const auto lanes = static_cast<double>(std::max<uint64_t>(launch.block.count(), kWarpSize));
-  return !has_grid_barrier && operations_ * lanes * static_cast<double>(launch.grid.count()) <= kTinyLaunch;
+  return !has_grid_barrier && !module->options.debuggable &&
+         operations_ * lanes * static_cast<double>(launch.grid.count()) <= kTinyLaunch;
 }
 
 Division CpuProgram::divide(const runtime::Launch& launch) const {
+  // One worker takes it all, so that a stop in a debugger repeats.
+  if (module->options.debuggable) return {.units = launch.grid.count(), .min_chunk = launch.grid.count()};
   const double per_block = operations_ * static_cast<double>(std::max<uint64_t>(launch.block.count(), kWarpSize));
   Division division{.units = launch.grid.count(), .is_bounded = per_block <= kLargestChunk};
   if (division.is_bounded) {

@@ -25,7 +25,7 @@ class CpuProgram final : public runtime::Program {
 
   const Executable executable;
   const std::shared_ptr<const ir::Module> module;
-  bool has_grid_barrier = false;
+  bool has_grid_barrier = false;  ///< One at which it returns to the runtime.
 
  private:
   double operations_;  ///< Of one thread, at most.

@@ -15,7 +15,7 @@ constexpr int64_t kMaxStaticSharedBytes = int64_t{48} << 10;
 
 std::vector<std::string> options_for(const ir::Module& module) {
   std::vector<std::string> options;
-  if (module.options.debug) {
+  if (module.options.debuggable) {
     options.emplace_back("--device-debug");
   } else if (module.options.lineinfo) {
     options.emplace_back("--generate-line-info");

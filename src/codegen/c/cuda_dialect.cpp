@@ -77,6 +77,7 @@ const Dialect& cuda_dialect() {
       .launch_bounds = "__launch_bounds__",
       .restrict_pointer = "__restrict__",
       .unused = "[[maybe_unused]]",
+      .breakpoint = "asm volatile(\"brkpt;\");",
       .shared = "__shared__",
       .dynamic_shared = "extern __shared__",
       .constant = "static __constant__",

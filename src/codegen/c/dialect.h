@@ -46,6 +46,7 @@ struct Dialect {
   std::string_view launch_bounds;
   std::string_view restrict_pointer;
   std::string_view unused;
+  std::string_view breakpoint;  ///< A whole statement.
 
   /// What stands before an array in each kind of memory. Constant arrays past `constant_bytes` are merely `read_only`.
   std::string_view shared, dynamic_shared, constant, read_only;

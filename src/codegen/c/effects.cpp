@@ -33,6 +33,7 @@ void FunctionPrinter::print(const ir::Perform& perform) {
   if (perform.op == Op::Print) return print_output(perform);
   if (perform.op == Op::GridBarrier) return writer_.line(cat(library.function(perform.op), '(', grid_, ");"));
   if (perform.op == Op::Raise) return print_raise(perform);
+  if (perform.op == Op::Breakpoint) return writer_.line(std::string(library.dialect().breakpoint));
 
   // The type that picks among the overloads.
   Scalar type = Scalar::Int32;

@@ -58,7 +58,8 @@ Unit::Unit(const ir::Module& prepared, const ir::Assumptions& assumed, const Dia
       layout(prepared),
       library(dialect),
       names(prepared, library),
-      writer(prepared.options.debug || prepared.options.lineinfo ? prepared.sources : std::span<const ir::Source>()),
+      writer(prepared.options.debuggable || prepared.options.lineinfo ? prepared.sources
+                                                                      : std::span<const ir::Source>()),
       functions(prepared.functions.size()) {
   // The kernel has the first choice of a name.
   for (auto id = layout.order.rbegin(); id != layout.order.rend(); ++id) functions[*id] = interface_of(*id, *this);

@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "codegen/llvm/debug/state.h"
+
 namespace lanewise::cpu {
 namespace {
 
@@ -92,7 +94,9 @@ uint32_t access_lanes(Cursor* cursor, const AccessInfo* info, uint32_t lanes, st
 }
 
 void report_fault(const Cursor* cursor, FaultKind kind, uint32_t site, uint32_t lanes) noexcept {
-  cursor->frame->observer->on_fault(locate(*cursor, kind, site, std::countr_zero(lanes)));
+  Fault fault = locate(*cursor, kind, site, std::countr_zero(lanes));
+  fault.lanes = lanes;
+  cursor->frame->observer->on_fault(fault);
 }
 
 void print_lanes(const Cursor* cursor, uint32_t site, uint32_t lanes, const uint64_t* words, const Scalar* types,
@@ -112,6 +116,7 @@ void* find_symbol(std::string_view name) {
   if (name == "__extendhfsf2") return reinterpret_cast<void*>(&half_to_float);
   if (name == "__truncsfhf2") return reinterpret_cast<void*>(&float_to_half);
   if (name == "__truncdfhf2") return reinterpret_cast<void*>(&double_to_half);
+  if (void* address = find_debug_symbol(name)) return address;
   const std::string terminated(name);
   if (name.starts_with("_ZGV")) {
     static void* const vector_library = dlopen("libmvec.so.1", RTLD_LAZY);

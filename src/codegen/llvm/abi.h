@@ -40,7 +40,8 @@ inline constexpr int kCacheLineBytes = 64;
 /// Stands before the object file in a compiled kernel.
 struct Header {
   passes::GangLayout layout;
-  uint16_t has_barrier, is_recursive;
+  bool has_barrier, is_recursive;
+  uint16_t is_debuggable;            ///< Then the entry runs one warp: see `debug/warps.h`.
   uint64_t block_bytes, gang_bytes;  ///< Multiples of 64.
 };
 

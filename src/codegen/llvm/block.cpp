@@ -20,7 +20,7 @@ class BlockEmitter {
         regions_(context, in_block_) {}
 
   void emit_entry() {
-    load_inputs();
+    context_.load_inputs();
     clear_private_sums(context_);
     const Plan& plan = context_.plan;
     if (plan.usage.grid_barrier) prepare_resuming();
@@ -47,17 +47,6 @@ class BlockEmitter {
   struct Target {
     BasicBlock *exit, *latch;
   };
-
-  void load_inputs() {
-    const std::vector<ir::Input>& inputs = context_.plan.module.inputs;
-    for (size_t word = 0; word < inputs.size(); ++word) {
-      const ir::Input& input = inputs[word];
-      if (input.type == Scalar::Buffer) continue;
-      const bool is_bool = input.type == Scalar::Bool;
-      Value* value = context_.input_word(word, is_bool ? b_.getInt8Ty() : b_.type(input.type));
-      context_.write(input.id, {is_bool ? b_.CreateIsNotNull(value) : value});
-    }
-  }
 
   void prepare_resuming() {
     stopped_at_ = context_.plan.reserve_in_block(sizeof(uint32_t));

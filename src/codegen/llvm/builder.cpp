@@ -226,7 +226,9 @@ void Builder::for_each_lane(Value* bits, llvm::function_ref<void(Value*)> body) 
   resume(head);
   llvm::PHINode* left = CreatePHI(getInt32Ty(), 2);
   left->addIncoming(bits, before);
-  body(CreateZExt(CreateBinaryIntrinsic(llvm::Intrinsic::cttz, left, getTrue()), getInt64Ty()));
+  Value* lane = CreateZExt(CreateBinaryIntrinsic(llvm::Intrinsic::cttz, left, getTrue()), getInt64Ty());
+  if (current_lane != nullptr) CreateStore(lane, current_lane);
+  body(lane);
   Value* next = CreateAnd(left, CreateSub(left, getInt32(1)));
   left->addIncoming(next, GetInsertBlock());
   branch(CreateIsNotNull(next), head, done, Odds::Likely);

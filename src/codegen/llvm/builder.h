@@ -99,6 +99,8 @@ class Builder : public llvm::IRBuilder<> {
   void repeat(Value* start, Value* stop, int64_t step, llvm::function_ref<void(Value*)> body);
   /// Runs `body(lane)`, with an i64, for each bit that is set in `bits`.
   void for_each_lane(Value* bits, llvm::function_ref<void(Value*)> body);
+  /// If this is set, `for_each_lane` keeps the lane there.
+  Value* current_lane = nullptr;
 
   /// Whether the function can afford another copy of something for each lane, which is faster than a loop but slow to
   /// compile.

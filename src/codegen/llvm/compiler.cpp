@@ -14,7 +14,6 @@
 
 #include "codegen/llvm/kernel.h"
 #include "lanewise/error.h"
-#include "passes/pipeline.h"
 #include "support/text.h"
 
 namespace lanewise::cpu {
@@ -25,7 +24,7 @@ namespace {
 constexpr const char* kPipeline =
     "function(mem2reg,early-cse<memssa>,simplifycfg<keep-loops;no-speculate-blocks>,loop-mssa(licm),early-cse,adce)";
 
-std::unique_ptr<llvm::TargetMachine> create_machine(const Target& target) {
+std::unique_ptr<llvm::TargetMachine> create_machine(const Target& target, bool optimizes) {
   static std::once_flag initialised;
   std::call_once(initialised, [] {
     llvm::InitializeNativeTarget();
@@ -39,9 +38,9 @@ std::unique_ptr<llvm::TargetMachine> create_machine(const Target& target) {
   std::string problem;
   const llvm::Target* found = llvm::TargetRegistry::lookupTarget(triple, problem);
   if (found == nullptr) throw DeviceError(cat("LLVM cannot compile for this processor: ", problem));
-  return std::unique_ptr<llvm::TargetMachine>(
-      found->createTargetMachine(triple, target.cpu, target.features, llvm::TargetOptions(), llvm::Reloc::PIC_,
-                                 llvm::CodeModel::Small, llvm::CodeGenOptLevel::Default));
+  return std::unique_ptr<llvm::TargetMachine>(found->createTargetMachine(
+      triple, target.cpu, target.features, llvm::TargetOptions(), llvm::Reloc::PIC_, llvm::CodeModel::Small,
+      optimizes ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None));
 }
 
 void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
@@ -63,8 +62,7 @@ void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
 }  // namespace
 
 std::string compile(const ir::Module& module, const ir::Assumptions& assumptions, const Target& target, Output output) {
-  const ir::Module prepared = passes::prepare_for_cpu(module, assumptions);
-  const std::unique_ptr<llvm::TargetMachine> machine = create_machine(target);
+  const std::unique_ptr<llvm::TargetMachine> machine = create_machine(target, !module.options.debuggable);
   llvm::LLVMContext context;
   context.setDiscardValueNames(output == Output::Object);
   llvm::Module generated(module.kernel().name, context);
@@ -74,7 +72,7 @@ std::string compile(const ir::Module& module, const ir::Assumptions& assumptions
 #else
   generated.setTargetTriple(machine->getTargetTriple().str());
 #endif
-  const Header header = generate_kernel(prepared, assumptions, target, generated);
+  const Header header = generate_kernel(module, assumptions, target, generated);
 
   llvm::SmallString<0> text;
   llvm::raw_svector_ostream stream(text);
@@ -82,7 +80,7 @@ std::string compile(const ir::Module& module, const ir::Assumptions& assumptions
     throw Error(cat("lanewise made invalid LLVM IR for ", module.kernel().name,
                     "; please report this kernel: ", text.str().str()));
   }
-  optimize(generated, *machine);
+  if (!module.options.debuggable) optimize(generated, *machine);
   if (output == Output::LlvmText) {
     generated.print(stream, nullptr);
     return text.str().str();

@@ -20,11 +20,12 @@ Context::Context(Plan& plan, ir::FunctionId id)
   builder.setFastMathFlags(flags);
   for (int axis = 0; axis < 3; ++axis) {
     position.block[axis] = cursor_field(offsetof(Cursor, block) + axis * sizeof(int32_t), builder.getInt32Ty());
-    if (!is_kernel_)
+    if (!is_kernel_ || plan.module.options.debuggable)
       position.first[axis] = cursor_field(offsetof(Cursor, first) + axis * sizeof(int64_t), builder.getInt64Ty());
   }
   position.gang_memory =
       cursor_field(is_kernel_ ? offsetof(Cursor, gang_memory) : offsetof(Cursor, this_gang), builder.getPtrTy());
+  if (plan.make_hooks) hooks = plan.make_hooks(*this);
 }
 
 Value* Context::cursor_field(size_t offset, llvm::Type* type) {
@@ -54,6 +55,17 @@ Value* Context::array_bound(ir::BufferId buffer, size_t field) {
 
 Value* Context::in_block_memory(uint64_t offset) {
   return builder.at(cursor_field(offsetof(Cursor, block_memory), builder.getPtrTy()), static_cast<int64_t>(offset));
+}
+
+void Context::load_inputs() {
+  const std::vector<ir::Input>& inputs = plan.module.inputs;
+  for (size_t word = 0; word < inputs.size(); ++word) {
+    const ir::Input& input = inputs[word];
+    if (input.type == Scalar::Buffer) continue;
+    const bool is_bool = input.type == Scalar::Bool;
+    Value* value = input_word(word, is_bool ? builder.getInt8Ty() : builder.type(input.type));
+    write(input.id, {is_bool ? builder.CreateIsNotNull(value) : value});
+  }
 }
 
 Value* Context::block_size(int axis) {
@@ -126,6 +138,7 @@ llvm::ArrayRef<llvm::AllocaInst*> Context::slots(ir::VariableId id) {
 }
 
 Lanes Context::read(ir::VariableId id) {
+  if (Value* shown = hooks ? hooks->read(id) : nullptr) return {shown};
   const Shape shape = divergence.shape(id);
   Value* value = builder.load(slots(id)[0]);
   if (shape.kind == Shape::Kind::Strided) return {value, builder.load(slots(id)[1])};
@@ -137,6 +150,7 @@ void Context::write(ir::VariableId id, const Lanes& value) {
   const Shape shape = divergence.shape(id);
   builder.CreateAlignedStore(shape.is_varying() ? builder.vector(value) : value.value, slots(id)[0],
                              slots(id)[0]->getAlign());
+  if (hooks) hooks->write(id, builder.vector(value));
   if (shape.kind != Shape::Kind::Strided) return;
   builder.CreateStore(value.is_uniform() ? llvm::Constant::getNullValue(value.value->getType()) : value.stride,
                       slots(id)[1]);

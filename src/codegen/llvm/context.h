@@ -11,6 +11,17 @@
 
 namespace lanewise::cpu {
 
+/// What a debug build adds to one function. All its variables are varying.
+class DebugHooks {
+ public:
+  virtual ~DebugHooks() = default;
+  /// Says whether it has emitted the statement itself.
+  virtual bool emit(const ir::Statement& statement, const Mask& active) = 0;
+  /// Null if the variable's slot has its value.
+  virtual Value* read(ir::VariableId id) = 0;
+  virtual void write(ir::VariableId id, Value* lanes) = 0;
+};
+
 /// Which gang is running: as the fields of `Cursor`.
 struct Position {
   std::array<Value*, 3> block = {};
@@ -27,6 +38,7 @@ class Context {
   Builder builder;
   passes::Divergence divergence;
   Position position;
+  std::unique_ptr<DebugHooks> hooks;  ///< Null in the fast build.
 
   Value* cursor() const { return cursor_; }
   Value* cursor_field(size_t offset, llvm::Type* type);
@@ -37,6 +49,8 @@ class Context {
   /// A field of the `ByteRange` of a global array.
   Value* array_bound(ir::BufferId buffer, size_t field);
   Value* in_block_memory(uint64_t offset);
+  /// Assigns the kernel's arguments to its variables.
+  void load_inputs();
   Value* block_size(int axis);
   /// `ThreadIdx` to `DynamicSharedBytes`.
   Lanes coordinate(const ir::Node& node);

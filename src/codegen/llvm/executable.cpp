@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "codegen/llvm/abi.h"
+#include "codegen/llvm/debug/warps.h"
 #include "codegen/llvm/linker.h"
 #include "lanewise/error.h"
 
@@ -22,7 +23,7 @@ bool is_fused(const Header& header) { return header.layout.kind == passes::GangL
 
 /// In blocks. Fused ones that save variables are few enough for those to stay in the first-level cache.
 uint64_t longest_run(const Header& header, const Frame& frame) {
-  const bool saves = is_fused(header) && header.has_barrier != 0 && header.gang_bytes != 0;
+  const bool saves = is_fused(header) && header.has_barrier && header.gang_bytes != 0;
   return (saves ? 2 * kMaxBlockThreads : kMostThreadsInRun) / frame.block.count();
 }
 
@@ -51,7 +52,7 @@ Executable::Executable(std::string_view object) {
   Header header{};
   if (object.size() <= sizeof header) throw DeviceError("a compiled kernel is cut short");
   std::memcpy(&header, object.data(), sizeof header);
-  code_.reset(new Code{header, LinkedObject(object.substr(sizeof header)), nullptr});
+  code_.reset(new Code{header, LinkedObject(object.substr(sizeof header), header.is_debuggable != 0), nullptr});
   code_->entry = reinterpret_cast<Entry>(code_->object.find(kEntryName));
 }
 
@@ -69,6 +70,7 @@ size_t Executable::scratch_bytes(const Frame& frame) const {
 
 Outcome Executable::run(const Frame& frame, std::byte* scratch, uint64_t first, uint64_t count, bool resume) const {
   const Header& header = code_->header;
+  if (header.is_debuggable != 0) return run_warps(code_->entry, header, frame);
   Cursor cursor;
   cursor.frame = &frame;
   cursor.block_memory = scratch;
@@ -76,7 +78,7 @@ Outcome Executable::run(const Frame& frame, std::byte* scratch, uint64_t first, 
   cursor.gang_memory = cursor.dynamic_shared + dynamic_shared_bytes(frame);
   cursor.layout = header.layout;
   cursor.resume = resume ? 1 : 0;
-  if (header.is_recursive != 0) {
+  if (header.is_recursive) {
     static thread_local const std::byte* const stack_limit = find_stack_limit();
     // The same depth overflows on every thread, however large its stack.
     cursor.stack_limit = std::max(stack_limit, reinterpret_cast<const std::byte*>(reinterpret_cast<uintptr_t>(&cursor) -

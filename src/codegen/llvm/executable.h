@@ -24,6 +24,7 @@ struct Fault {
   FaultKind kind;
   ir::SiteId site;
   Dim3 block, thread;
+  uint32_t lanes = 0;  ///< Those of its gang with this fault. `thread` is the first.
 };
 
 /// Hears from running kernels, on any worker and on several at once.
@@ -48,9 +49,11 @@ struct Frame {
   int64_t dynamic_shared_bytes;
   const std::atomic<uint32_t>* cancelled;  ///< Loops end soon after this stops being 0.
   Observer* observer;
+  const char* launch_file = nullptr;  ///< For a debugger, if it is known.
+  int launch_line = 0;
 };
 
-enum class Outcome : uint32_t { Finished, AtGridBarrier, Cancelled };
+enum class Outcome : uint32_t { Finished, AtGridBarrier, Cancelled, OutOfMemory };
 
 /// The stack that a thread needs to run any kernel.
 inline constexpr size_t kStackBytes = size_t{4} << 20;
@@ -68,6 +71,7 @@ class Executable {
 
   /// Runs `count` blocks, numbered with x varying fastest. Those of a kernel with a grid barrier are run one at a time,
   /// each with scratch memory of its own: once all have stopped, those at the barrier are run again with `resume`.
+  /// A debug build must be given all blocks at once, and does not stop at a grid barrier.
   Outcome run(const Frame& frame, std::byte* scratch, uint64_t first, uint64_t count, bool resume = false) const;
 
  private:

@@ -3,8 +3,10 @@
 #include <llvm/IR/Module.h>
 
 #include "codegen/llvm/block.h"
+#include "codegen/llvm/debug/build.h"
 #include "codegen/llvm/expressions.h"
 #include "codegen/llvm/statements.h"
+#include "passes/pipeline.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -51,9 +53,14 @@ void generate_function(Plan& plan, ir::FunctionId id) {
 
 }  // namespace
 
-Header generate_kernel(const ir::Module& module, const ir::Assumptions& assumptions, const Target& target,
+Header generate_kernel(const ir::Module& written, const ir::Assumptions& assumptions, const Target& target,
                        llvm::Module& generated) {
+  const bool is_debuggable = written.options.debuggable;
+  const ir::Module module =
+      is_debuggable ? passes::prepare_for_debugger(written) : passes::prepare_for_cpu(written, assumptions);
   Plan plan(module, assumptions, target);
+  std::optional<DebugBuild> debug;
+  if (is_debuggable) debug.emplace(plan, written, generated);
   llvm::Type* word = llvm::Type::getInt32Ty(generated.getContext());
   llvm::Type* pointer = llvm::PointerType::getUnqual(generated.getContext());
   plan.functions.push_back(llvm::Function::Create(llvm::FunctionType::get(word, {pointer}, false),
@@ -65,9 +72,9 @@ Header generate_kernel(const ir::Module& module, const ir::Assumptions& assumpti
   }
   for (ir::FunctionId id = 1; id < module.functions.size(); ++id) generate_function(plan, id);
   Context context(plan, 0);
-  generate_blocks(context);
-  return {plan.layout, plan.usage.block_barrier || plan.usage.grid_barrier, module.functions.size() > 1,
-          llvm::alignTo(plan.block_bytes, 64) + kPadding, llvm::alignTo(plan.gang_bytes, 64)};
+  debug ? debug->generate_warp(context) : generate_blocks(context);
+  return {plan.layout,   plan.usage.block_barrier || plan.usage.grid_barrier, module.functions.size() > 1,
+          is_debuggable, llvm::alignTo(plan.block_bytes, 64) + kPadding,      llvm::alignTo(plan.gang_bytes, 64)};
 }
 
 }  // namespace lanewise::cpu

@@ -9,8 +9,8 @@ class Module;
 
 namespace lanewise::cpu {
 
-/// Adds the entry function for `module`, which `prepare_for_cpu` has made, and the functions that it calls.
-Header generate_kernel(const ir::Module& module, const ir::Assumptions& assumptions, const Target& target,
+/// Adds the entry function for the front end's module, and the functions that it calls.
+Header generate_kernel(const ir::Module& written, const ir::Assumptions& assumptions, const Target& target,
                        llvm::Module& generated);
 
 }  // namespace lanewise::cpu

@@ -1,5 +1,6 @@
 #include "codegen/llvm/linker.h"
 
+#include <llvm/ExecutionEngine/JITEventListener.h>
 #include <llvm/ExecutionEngine/Orc/Core.h>
 #include <llvm/ExecutionEngine/Orc/ExecutorProcessControl.h>
 #include <llvm/ExecutionEngine/Orc/RTDyldObjectLinkingLayer.h>
@@ -84,9 +85,17 @@ class HostSymbols : public orc::DefinitionGenerator {
   }
 };
 
+constexpr auto kMakeMemory = [](const auto&...) { return std::make_unique<ContiguousMemory>(); };
+
 struct Jit {
+  Jit() {
+    debug_layer.setProcessAllSections(true);
+    debug_layer.registerJITEventListener(*llvm::JITEventListener::createGDBRegistrationListener());
+  }
+
   orc::ExecutionSession session{llvm::cantFail(orc::SelfExecutorProcessControl::Create())};
-  orc::RTDyldObjectLinkingLayer layer{session, [](const auto&...) { return std::make_unique<ContiguousMemory>(); }};
+  orc::RTDyldObjectLinkingLayer layer{session, kMakeMemory};
+  orc::RTDyldObjectLinkingLayer debug_layer{session, kMakeMemory};
   std::atomic<uint64_t> libraries = 0;
 };
 
@@ -102,10 +111,11 @@ Jit& jit() {
 
 }  // namespace
 
-LinkedObject::LinkedObject(std::string_view object)
+LinkedObject::LinkedObject(std::string_view object, bool is_debuggable)
     : library_(&jit().session.createBareJITDylib(cat("kernel", jit().libraries++))) {
   library_->addGenerator(std::make_unique<HostSymbols>());
-  if (llvm::Error error = jit().layer.add(*library_, llvm::MemoryBuffer::getMemBufferCopy(object))) {
+  orc::RTDyldObjectLinkingLayer& layer = is_debuggable ? jit().debug_layer : jit().layer;
+  if (llvm::Error error = layer.add(*library_, llvm::MemoryBuffer::getMemBufferCopy(object))) {
     llvm::consumeError(jit().session.removeJITDylib(*library_));
     fail(std::move(error));
   }

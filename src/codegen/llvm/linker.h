@@ -11,7 +11,8 @@ namespace lanewise::cpu {
 /// An object file linked into this process by LLVM's ORC, until this is destroyed.
 class LinkedObject {
  public:
-  explicit LinkedObject(std::string_view object);
+  /// A debuggable one is announced to debuggers.
+  LinkedObject(std::string_view object, bool is_debuggable);
   LinkedObject(const LinkedObject&) = delete;
   LinkedObject& operator=(const LinkedObject&) = delete;
   ~LinkedObject();

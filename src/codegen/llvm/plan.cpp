@@ -44,9 +44,13 @@ Plan::Plan(const ir::Module& module, const ir::Assumptions& assumptions, const T
       placements(module.buffers.size()) {
   size_t word = 0;
   for (const Type& type : module.argument_types) place_arguments(type, word);
-  choose_streams();
-  const std::vector<int> sizes = access_sizes(module);
-  choose_private_sums(sizes);
+  // A debugger shows every array in one piece, and watches each write.
+  const bool is_plain = module.options.debuggable;
+  const std::vector<int> sizes = is_plain ? std::vector(module.buffers.size(), 0) : access_sizes(module);
+  if (!is_plain) {
+    choose_streams();
+    choose_private_sums(sizes);
+  }
   for (ir::BufferId id = 0; id < module.buffers.size(); ++id) {
     const ir::Buffer& buffer = module.buffers[id];
     if (sizes[id] < 0 || buffer.is_dynamic) continue;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <map>
+#include <memory>
 #include <vector>
 
 #include "codegen/llvm/abi.h"
@@ -13,6 +15,9 @@ class Value;
 }  // namespace llvm
 
 namespace lanewise::cpu {
+
+class Context;
+class DebugHooks;
 
 /// Where an array lies, and how it is best accessed.
 struct Placement {
@@ -49,6 +54,7 @@ struct Plan {
   uint64_t block_bytes = kPadding, gang_bytes = 0;
   std::vector<llvm::Function*> functions;
   std::map<ir::BufferId, llvm::Value*> constants;
+  std::function<std::unique_ptr<DebugHooks>(Context&)> make_hooks;
 
  private:
   void place_arguments(const Type& type, size_t& word);

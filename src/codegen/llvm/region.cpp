@@ -200,12 +200,8 @@ void RegionEmitter::emit_gangs(std::span<const Statement> statements, const Stat
           if (tracks_ends) b_.in_region(b_.CreateStore(b_.bits(emitter.active()), alive_address()), "saved");
           b_.CreateStore(b_.getTrue(), anyone_left);
           if (vote != nullptr) {
-            const ir::Perform& barrier = *vote->as<ir::Perform>();
-            const Mask ayes = test(context_, barrier.operands[0], emitter.active());
-            Value* counted =
-                b_.bits(b_.both(emitter.active(), barrier.op == Op::BarrierAnd ? b_.opposite(ayes) : ayes));
-            b_.CreateStore(b_.CreateAdd(b_.load(votes), b_.CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, counted)),
-                           votes);
+            Value* counted = count_votes(context_, *vote->as<ir::Perform>(), emitter.active());
+            b_.CreateStore(b_.CreateAdd(b_.load(votes), counted), votes);
           }
         }
         b_.resume(next);
@@ -215,11 +211,7 @@ void RegionEmitter::emit_gangs(std::span<const Statement> statements, const Stat
   for (const Shared& variable : shared) context_.write(variable.id, {b_.load(variable.after)});
   if (vote == nullptr) return;
   const ir::Perform& barrier = *vote->as<ir::Perform>();
-  Value* result = b_.load(votes);
-  if (barrier.op != Op::BarrierCount) {
-    result = b_.CreateZExt(barrier.op == Op::BarrierAnd ? b_.CreateIsNull(result) : b_.CreateIsNotNull(result),
-                           b_.getInt32Ty());
-  }
+  Value* result = barrier_result(b_, barrier, b_.load(votes));
   if (in_block_.shape(*barrier.result).is_uniform()) return context_.write(*barrier.result, {result});
   for_each_gang(context_, gang_bytes_, nullptr, [&](const Mask&) {
     context_.write(*barrier.result, {result});

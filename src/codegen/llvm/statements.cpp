@@ -87,6 +87,18 @@ void advance_counter(Context& context, const Statement& statement, const Mask& a
 
 bool may_run_long(const Statement& loop) { return unchecked_iterations(loop) > kMostUncheckedIterations; }
 
+Value* count_votes(Context& context, const ir::Perform& barrier, const Mask& active) {
+  Builder& b = context.builder;
+  const Mask ayes = test(context, barrier.operands[0], active);
+  Value* counted = b.bits(b.both(active, barrier.op == Op::BarrierAnd ? b.opposite(ayes) : ayes));
+  return b.CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, counted);
+}
+
+Value* barrier_result(Builder& b, const ir::Perform& barrier, Value* votes) {
+  if (barrier.op == Op::BarrierCount) return votes;
+  return b.CreateZExt(barrier.op == Op::BarrierAnd ? b.CreateIsNull(votes) : b.CreateIsNotNull(votes), b.getInt32Ty());
+}
+
 StatementEmitter::StatementEmitter(Context& context, Mask active, BasicBlock* finished,
                                    std::function<void(const ir::Return&, const Mask&)> on_return)
     : context_(context),
@@ -102,6 +114,7 @@ void StatementEmitter::emit(std::span<const Statement> statements) {
 }
 
 void StatementEmitter::emit(const Statement& statement) {
+  if (context_.hooks && context_.hooks->emit(statement, active_)) return;
   if (const auto* assign = statement.as<ir::Assign>()) {
     context_.assign(statement, assign->target, evaluate(context_, assign->value, active_), active_);
   } else if (statement.as<ir::Perform>()) {
@@ -298,7 +311,8 @@ void StatementEmitter::emit_perform(const Statement& statement) {
     }
     default:
       if (perform.op == Op::Print) return emit_print(perform);
-      if (ir::is_reported(context_.plan.module, perform.site)) context_.report(FaultKind::Raise, perform.site, active_);
+      if (context_.plan.module.options.debuggable || ir::is_reported(context_.plan.module, perform.site))
+        context_.report(FaultKind::Raise, perform.site, active_);
       return b_.jump(next_waiting(0, finished_));
   }
   if (perform.result) context_.assign(statement, *perform.result, result, active_);

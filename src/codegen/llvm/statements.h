@@ -70,6 +70,11 @@ void advance_counter(Context& context, const ir::Statement& loop, const Mask& ac
 /// Whether `loop` could run for so long that it must look for cancellation.
 bool may_run_long(const ir::Statement& loop);
 
+/// For a barrier with a result: how many active lanes vote against the default, and the result if `votes` of the block
+/// do.
+Value* count_votes(Context& context, const ir::Perform& barrier, const Mask& active);
+Value* barrier_result(Builder& b, const ir::Perform& barrier, Value* votes);
+
 /// Where a call's arguments and results lie in the memory that it passes: each is a vector of this many bytes.
 inline constexpr int64_t kCallSlotBytes = int64_t{kWarpSize} * 8;
 

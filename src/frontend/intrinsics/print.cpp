@@ -1,4 +1,4 @@
-// `print`.
+// `print` and `breakpoint`.
 #include "frontend/intrinsics/invocation.h"
 
 namespace lanewise::frontend {
@@ -69,6 +69,10 @@ class Line {
 }  // namespace
 
 void add_print(Table& table) {
+  table.add("builtins.breakpoint", "", [](Invocation& call) {
+    call.builder.mark(Op::Breakpoint);
+    return Value{};
+  });
   table.add("builtins.print", "*values sep? end? flush?", [](Invocation& call) {
     const auto text = [&](size_t k, const char* otherwise) -> std::string {
       if (!call.has(k)) return otherwise;

@@ -1,0 +1,1 @@
+"""The gdb extension. It runs in gdb's own Python, so it imports neither lanewise nor NumPy: `source load.py` there."""
