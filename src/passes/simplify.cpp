@@ -87,7 +87,7 @@ class Simplifier {
       for (const Expr& operand : value->operands) operands.push_back(evaluate(operand, known));
       result = with_operands(value, std::move(operands));
     }
-    if (!is_integer(result->type) && result->type != Scalar::Bool) return result;
+    if (!is_integer(result->type) && result->type != Scalar::Bool) return reduce_strength(result);
     const Interval range = known.range_of(result).meet(position_range(*result, assumptions_));
     if (range.single() && !reads_memory(result)) return constant(result->type, range.low);
     return reduce_strength(range.empty() ? result : with_range(result, range));

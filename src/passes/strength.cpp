@@ -46,10 +46,37 @@ Expr tighten_terms(const Expr& sum) {
   return with_operands(sum, std::move(terms));
 }
 
+/// A float64 as a float32 with exactly the same value, or null.
+Expr as_float32(const Expr& value) {
+  if (value->op == Op::Constant) {
+    Expr narrow = convert(value, Scalar::Float32);
+    return narrow->real == value->real ? narrow : nullptr;
+  }
+  if (value->op != Op::Convert) return nullptr;
+  const Expr& from = value->operands[0];
+  const bool is_exact = is_float(from->type) || from->range.within({-(1 << 24), 1 << 24});
+  return is_exact ? convert(from, Scalar::Float32) : nullptr;
+}
+
+/// A literal makes `x * 2` or `x < 1` float64. One operation on float32 values that is then rounded to float32 gives
+/// the same result without the detour, since a double has over twice the bits.
+Expr avoid_float64(const Expr& value) {
+  const bool rounds = value->op == Op::Convert && value->type == Scalar::Float32;
+  const Expr& operation = rounds ? value->operands[0] : value;
+  const bool is_basic = (operation->op >= Op::Add && operation->op <= Op::Div) || operation->op == Op::Sqrt;
+  if (rounds ? !is_basic : info(operation->op).typing != Typing::Comparison) return value;
+  std::vector<Expr> operands;
+  for (const Expr& operand : operation->operands) {
+    operands.push_back(operand->type == Scalar::Float64 ? as_float32(operand) : nullptr);
+    if (!operands.back()) return value;
+  }
+  return make(operation->op, std::move(operands));
+}
+
 }  // namespace
 
 Expr reduce_strength(const Expr& value) {
-  if (!is_integer(value->type)) return value;
+  if (!is_integer(value->type)) return avoid_float64(value);
   switch (value->op) {
     case Op::FloorDiv:
     case Op::Mod: return reduce_division(value);

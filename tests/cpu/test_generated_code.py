@@ -2,6 +2,7 @@
 
 import math
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -233,8 +234,38 @@ def test_gangs_take_the_steps_of_a_grid_stride_loop_together(kernel, blocks, thr
 @pytest.mark.parametrize("isa", ["sse2", "avx2", "avx512"])
 def test_the_registers_are_as_wide_as_the_processor_and_the_override_allow(isa, monkeypatch):
     monkeypatch.setenv("LANEWISE_CPU_ISA", isa)
-    with open("/proc/cpuinfo") as file:
-        flags = set(file.read().split())
+    flags = set(Path("/proc/cpuinfo").read_text().split())
     widest = "zmm" if isa == "avx512" and "avx512vl" in flags else "ymm" if isa != "sse2" and "avx2" in flags else "xmm"
     text = saxpy.source("asm", floats(N), floats(N), floats(N), N, blocks=16, threads=256)
     assert max(re.findall("[xyz]mm", text)) == widest
+
+
+def test_a_literal_does_not_force_float64_where_the_result_is_the_same():
+    @cuda.jit
+    def scale(x, out):
+        i = cuda.grid(1)
+        if x[i] < 0.5:
+            out[i, 0] = x[i] / 6
+        out[i, 1] = x[i] * 0.1
+
+    x, out = np.random.default_rng(0).random(N, np.float32), floats(N, 2)
+    assert re.findall(r"(fdiv|fmul|fcmp) .*<\d+ x double>", llvm(scale, x, out)) == ["fmul"]
+    scale[16, 256](x, out)
+    wide = x.astype(np.float64)
+    np.testing.assert_array_equal(out.T, np.float32([np.where(x < 0.5, wide / 6, 0), wide * 0.1]))
+
+
+@pytest.mark.parametrize("largest", [99, 2**31, 2**52, 2**63 - 1])
+def test_vectors_of_64_bit_integers_are_divided_exactly_at_any_size(largest):
+    @cuda.jit
+    def divide(a, b, out):
+        i = cuda.grid(1)
+        out[0, i], out[1, i] = a[i] // b[i], a[i] % b[i]
+
+    rng = np.random.default_rng(0)
+    b = np.maximum(rng.integers(1, largest, N) >> rng.integers(0, 40, N), 1)
+    a = rng.integers(0, largest, N) // b * b - rng.integers(0, 2, N)
+    a[: N // 2] = np.abs(a[: N // 2])
+    out = np.zeros((2, N), np.int64)
+    divide[16, 256](a, b, out)
+    np.testing.assert_array_equal(out, np.divmod(a, b))

@@ -92,8 +92,7 @@ Lanes perform_in_warp(Context& context, const ir::Perform& operation, const Mask
   Value* voters = among_named(b.bits(active));
   if (op == Op::MatchAny || op == Op::MatchAll) {
     Value* equal = among_named(equal_lanes(b, b.vector(value), b.bits(active)));
-    return {op == Op::MatchAny ? equal
-                               : b.CreateSelect(b.CreateICmpEQ(equal, voters), voters, b.splat(b.getInt32(0)))};
+    return {op == Op::MatchAny ? equal : b.CreateSelect(b.CreateICmpEQ(equal, voters), voters, b.splat(b.getInt32(0)))};
   }
   Value* ayes = b.CreateAnd(voters, among_named(b.bits(b.vector(value))));
   if (op == Op::Ballot) return {ayes};
