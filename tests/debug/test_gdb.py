@@ -175,6 +175,15 @@ def test_ignore_counts_and_displays_work_as_usual(gdb):
     assert gdb("continue").endswith(": i = 96")
 
 
+@pytest.mark.parametrize("silent", ["", "silent\n"])
+def test_a_breakpoints_commands_see_the_lane_that_matched(gdb, tmp_path, silent):
+    script = tmp_path / "commands.gdb"
+    script.write_text(f"break {at('store')} if i % 64 == 5\ncommands\n{silent}print i\ncontinue\nend\n")
+    output = gdb.start("branches", f"source {script}")
+    assert re.findall(r"^\$\d+ = (\d+)$", output, re.MULTILINE) == ["5", "69", "133", "197"]
+    assert output.count("hit Breakpoint") == output.count("with SIMD lane 5, ") == (0 if silent else 4)
+
+
 def test_next_shows_both_arms_of_a_branch_with_their_lanes(gdb):
     gdb.start("branches", f"break {at('branch')}")
     taken, other = gdb("next"), gdb("next")

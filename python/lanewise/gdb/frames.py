@@ -1,5 +1,6 @@
 """Backtraces: a warp's frames, then the Python line that launched it."""
 
+import linecache
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,12 @@ from gdb.FrameDecorator import FrameDecorator
 from .warp import Warp, is_kernel_frame
 
 
-def show_location(frame: gdb.Frame) -> None:
+def describe_location(frame: gdb.Frame) -> str:
     """The function and its place, then the line of source."""
     place = frame.find_sal()
-    gdb.write(f"{frame.name()} (...) at {place.symtab.filename}:{place.line}\n")
-    gdb.execute("with print address off -- with print frame-info source-line -- frame")
+    linecache.checkcache(path := place.symtab.fullname())
+    text = linecache.getline(path, place.line).rstrip()
+    return f"{frame.name()} (...) at {place.symtab.filename}:{place.line}\n{place.line}\t{text}"
 
 
 class _KernelFrame(FrameDecorator):

@@ -1,4 +1,8 @@
-"""What happens when the program stops in a kernel: where the focus goes, and what is said."""
+"""What happens when the program stops in a kernel: where the focus goes, and what is said.
+
+Any call of `gdb.execute` during a stop sets off the commands of the breakpoint that was hit, so where there are some,
+none is made here.
+"""
 
 import dataclasses
 
@@ -6,9 +10,10 @@ import gdb
 
 from .breakpoints import is_watchpoint
 from .conditions import lanes_that_hit
-from .frames import show_location
+from .frames import describe_location
 from .warp import Warp, is_kernel_frame, kernel_frame, name_lanes
 
+_CORE = "liblanewise"
 _STEPPING_COMMANDS = ("next", "step", "nexti", "stepi", "finish", "until", "advance")
 
 
@@ -21,7 +26,9 @@ class _Journey:
     hit_at: int = 0
     fault: tuple[str, list[int]] | None = None
     lanes: list[int] = dataclasses.field(default_factory=list)
-    was_quiet: bool | None = None  # gdb's own setting, if its report of the stop is being held back.
+    # gdb's own report of the stop gives way to ours: by a setting, or by making a breakpoint with commands silent.
+    is_suppressed: bool = False
+    silenced: list[gdb.Breakpoint] = dataclasses.field(default_factory=list)
 
 
 _journey = _Journey()
@@ -44,18 +51,25 @@ class _FaultCatcher(gdb.Breakpoint):
 
 
 def _catch_faults(event: gdb.NewObjFileEvent) -> None:
-    if "liblanewise" in (event.new_objfile.filename or ""):
+    if _CORE in (event.new_objfile.filename or ""):
         gdb.events.new_objfile.disconnect(_catch_faults)
         _FaultCatcher()
 
 
+def _is_silent(point: gdb.Breakpoint) -> bool:
+    return point.silent or (point.commands or "").startswith("silent\n")
+
+
 def _note_hit(point: gdb.Breakpoint) -> None:
     before, _hit_counts[point.number] = _hit_counts.get(point.number, 0), point.hit_count
-    if point.hit_count > before:
+    if point.visible and point.hit_count > before:
         place = gdb.newest_frame().pc()
         # A hit that is ignored counts too, so only those at the last place can be the reason for the stop.
         _journey.hits = [*(_journey.hits if place == _journey.hit_at else []), point]
         _journey.hit_at = place
+        if point.commands and not _is_silent(point) and not is_watchpoint(point) and kernel_frame():
+            _journey.silenced.append(point)
+            point.silent = True
 
 
 def before_resuming(steps: bool) -> None:
@@ -66,9 +80,10 @@ def before_resuming(steps: bool) -> None:
         _journey.start = (warp.focus, warp.lanes("active")) if steps else None
 
 
-def _hold_report_back() -> None:
-    _journey.was_quiet = bool(gdb.parameter("suppress-cli-notifications"))
-    gdb.execute("set suppress-cli-notifications on")
+def _suppress_report() -> None:
+    if not gdb.parameter("suppress-cli-notifications") and not any(point.commands for point in _journey.hits):
+        _journey.is_suppressed = True
+        gdb.execute("set suppress-cli-notifications on")
 
 
 def before_report() -> None:
@@ -81,8 +96,8 @@ def before_report() -> None:
     if not kernel_frame():
         if _journey.start:
             Warp().follow(False)
-            if "Warp::run" in (frame.name() or "") or frame.name() is None:
-                _hold_report_back()
+            if not _journey.hits and _CORE in (gdb.solib_name(frame.pc()) or ""):
+                _suppress_report()
         return
     warp = Warp()
     warp.follow(False)
@@ -90,10 +105,10 @@ def before_report() -> None:
         _journey.lanes = [warp.focus]
     elif _journey.fault:
         _journey.lanes = _journey.fault[1]
-        _hold_report_back()
+        _suppress_report()
     elif _journey.hits and is_kernel_frame(frame):
         _journey.lanes = sorted({lane for point in _journey.hits for lane in lanes_that_hit(point, warp)})
-        _hold_report_back()
+        _suppress_report()
     else:
         _journey.lanes = warp.lanes("active")
     kept = _journey.start[0] if _journey.start else None
@@ -109,31 +124,32 @@ def _headline(journey: _Journey) -> str:
     return f"{thread} hit {'Temporary breakpoint' if point.temporary else 'Breakpoint'} {point.number}"
 
 
-def _report(_event: gdb.StopEvent) -> None:
+def _end_journey(_event: object = None) -> _Journey:
     global _journey
     journey, _journey = _journey, _Journey()
-    if journey.was_quiet is False:
+    for point in filter(gdb.Breakpoint.is_valid, journey.silenced):
+        point.silent = False
+    if journey.is_suppressed:
         gdb.execute("set suppress-cli-notifications off")
-    if journey.was_quiet or (journey.hits and not journey.fault and all(point.silent for point in journey.hits)):
+    return journey
+
+
+def _report(_event: gdb.StopEvent) -> None:
+    journey = _end_journey()
+    if gdb.parameter("suppress-cli-notifications") or (journey.hits and all(map(_is_silent, journey.hits))):
         return
     if not kernel_frame():
-        if journey.was_quiet is not None:
+        if journey.is_suppressed:
             gdb.write(f"[{Warp().name} has finished; `continue` runs the others]\n")
         return
     warp = Warp()
-    if journey.was_quiet is not None:
-        gdb.write(f"\n{_headline(journey)}, with {name_lanes(journey.lanes)}, ")
-        show_location(gdb.newest_frame())
-        gdb.write(f"{warp.describe_focus()}\n")
-        gdb.execute("display")
+    if journey.is_suppressed or any(point in journey.silenced for point in journey.hits):
+        location = describe_location(gdb.newest_frame())
+        gdb.write(f"\n{_headline(journey)}, with {name_lanes(journey.lanes)}, {location}\n{warp.describe_focus()}\n")
+        if journey.is_suppressed:
+            gdb.execute("display")
     elif journey.hits or journey.start != (warp.focus, warp.lanes("active")):
         gdb.write(f"Stopped with {name_lanes(journey.lanes)}\n{warp.describe_focus()}\n")
-
-
-def _forget(_event: gdb.ExitedEvent) -> None:
-    global _journey
-    _journey = _Journey()
-    gdb.set_convenience_variable("_simd_lane", None)
 
 
 def _hook(command: str, call: str) -> None:
@@ -146,8 +162,8 @@ def install() -> None:
     _hook("stop", "before_report()")
     gdb.events.breakpoint_modified.connect(_note_hit)
     gdb.events.stop.connect(_report)
-    gdb.events.exited.connect(_forget)
-    if any("liblanewise" in (objfile.filename or "") for objfile in gdb.objfiles()):
+    gdb.events.exited.connect(_end_journey)
+    if any(_CORE in (objfile.filename or "") for objfile in gdb.objfiles()):
         _FaultCatcher()
     else:
         gdb.events.new_objfile.connect(_catch_faults)
