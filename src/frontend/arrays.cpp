@@ -125,7 +125,7 @@ SliceBounds slice_bounds(Builder& builder, const Value& slice, const Expr& exten
   const Expr step = stride ? builder.share(stride) : one;
   builder.check(is_zero(step), "ValueError", "slice step cannot be zero");
   const Expr length = builder.share(extent), down = is_negative(step);
-  const Expr lowest = select(down, -one, zero), highest = select(down, length - one, length);
+  Expr lowest = select(down, -one, zero), highest = select(down, length - one, length);
   const auto clamped = [&](const Expr& bound) {
     const std::optional<ir::Wide> known = ir::integer_value(bound);
     if (known && *known == 0 && !stride) return zero;
@@ -212,7 +212,7 @@ std::optional<View> field_view(const View& view, const std::string& name) {
   View result = part_view(view, field->type, field->offset);
   std::vector<Expr> extents(field->shape.size());
   std::transform(field->shape.begin(), field->shape.end(), extents.begin(), ir::int64);
-  const View inner = dense_view(result.type, result.buffer, result.offset, std::move(extents));
+  View inner = dense_view(result.type, result.buffer, result.offset, std::move(extents));
   if (view.extents.empty()) return inner;
   result.extents.insert(result.extents.end(), inner.extents.begin(), inner.extents.end());
   result.strides.insert(result.strides.end(), inner.strides.begin(), inner.strides.end());

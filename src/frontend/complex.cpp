@@ -92,7 +92,8 @@ Value inverse_by_roots(Builder& builder, Op op, const Value& z) {
 }
 
 Value inverse_hyperbolic_tangent(Builder& builder, const Value& z) {
-  const Expr x = builder.share(absolute(z.real())), y = z.imag(), one = like(y, 1);
+  const Expr x = builder.share(absolute(z.real())), one = like(x, 1);
+  const Expr& y = z.imag();
   const Expr real = compute(Op::Log1p, like(x, 4) * x / ((one - x) * (one - x) + y * y)) * like(x, 0.25);
   const Expr imag = compute(Op::Atan2, y + y, (one - x) * (one + x) - y * y) * like(x, 0.5);
   const Expr is_far = builder.share(either(is_infinite(x), is_infinite(y)));

@@ -142,7 +142,7 @@ Expr compare_numbers(Builder& builder, Operator op, const Value& left, const Val
                                                    : types->front();
   if (type == Scalar::Bool && op != Operator::Equal && op != Operator::NotEqual) type = Scalar::Int32;
   const Value x = convert(builder, left, type), y = convert(builder, right, type);
-  const Expr real = compute(instruction(op), x.real(), y.real());
+  Expr real = compute(instruction(op), x.real(), y.real());
   if (!is_complex(type)) return real;
   return op == Operator::Equal ? both(real, eq(x.imag(), y.imag())) : either(real, ne(x.imag(), y.imag()));
 }
@@ -220,7 +220,7 @@ Expr integer_power(Builder& builder, const Expr& base, const Expr& exponent) {
     const Expr inverse = select(is_zero(x), of_zero, select(eq(absolute(x), like(x, 1)), magnitude, like(x, 0)));
     return select(inverts, inverse, magnitude);
   }
-  const Expr squared = select(inverts, like(x, 1) / magnitude, magnitude);
+  Expr squared = select(inverts, like(x, 1) / magnitude, magnitude);
   if (is_small) return squared;
   const Expr real_exponent = ir::convert(n, Scalar::Float64);
   const Expr by_library = ir::convert(compute(Op::Pow, ir::convert(x, Scalar::Float64), real_exponent), x->type);

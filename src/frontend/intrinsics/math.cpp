@@ -135,7 +135,7 @@ void add_real_functions(Table& table) {
     });
   }
   table.add("math.log", "x base?", [](Invocation& call) {
-    const Value logarithm = number(library_call(Op::Log, {float_or_half(call)}));
+    Value logarithm = number(library_call(Op::Log, {float_or_half(call)}));
     if (!call.has(1)) return logarithm;
     return binary(call.builder, syntax::Operator::Divide, logarithm, number(compute(Op::Log, float_argument(call, 1))));
   });

@@ -69,7 +69,7 @@ Value extreme_or_nan(Builder& builder, Op op, const Value& a, const Value& b) {
     const Expr wins = compare_parts(builder, op == Op::Min ? Operator::Less : Operator::Greater, y, x);
     return select_value(builder, either(wins, either(is_nan(y.real()), is_nan(y.imag()))), y, x);
   }
-  const Value second = builder.share(b), result = extreme(builder, op, a, second);
+  Value second = builder.share(b), result = extreme(builder, op, a, second);
   if (!is_float(second.scalar())) return result;
   return number(select(is_nan(second.real()), ir::convert(second.real(), result.scalar()), result.real()));
 }
