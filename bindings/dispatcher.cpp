@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "runtime/tracing.h"
 #include "signatures.h"
 #include "support/text.h"
 
@@ -133,6 +134,7 @@ Overload& Dispatcher::overload_for(nb::handle self, const std::vector<Type>& typ
   };
   if (const auto known = find(); known != overloads_.end()) return **known;
 
+  const trace::Stage stage("lower", declaration(self).name, runtime::user_location());
   Lowered lowered = lower_kernel(self, types);
   KernelOptions options;
   read_options(self.attr("options"), lowered.module.options, options);

@@ -22,4 +22,5 @@ NB_MODULE(_core, module) {
   bind_dispatcher(module);
   bind_language(module);
   bind_layouts(module);
+  bind_trace(module);
 }

@@ -8,6 +8,7 @@
 #include "arrays.h"
 #include "bindings.h"
 #include "dtypes.h"
+#include "lanewise/graph.h"
 #include "lanewise/timer.h"
 #include "launcher.h"
 #include "numpy.h"
@@ -61,6 +62,42 @@ void bind_events(nb::module_& module) {
       .def("nanoseconds_since", &Event::nanoseconds_since, "earlier"_a,
            "From the end of `earlier` to the end of this, on the device's own clock. Waits for both.")
       .def_prop_ro("handle", &Event::native_handle);
+}
+
+/// `with queue.capture() as graph:`
+struct PythonGraph {
+  Queue queue;
+  std::optional<Graph> graph = {};
+
+  const Graph& captured() const {
+    if (!graph) throw LaunchError("nothing has been captured\nhelp: write `with queue.capture() as graph:`");
+    return *graph;
+  }
+};
+
+void bind_graphs(nb::module_& module) {
+  nb::class_<PythonGraph>(module, "Graph", "Launches and copies that were recorded, to be run many times.")
+      .def("__enter__",
+           [](nb::handle_t<PythonGraph> self) {
+             auto& [queue, graph] = nb::cast<PythonGraph&>(self);
+             if (graph) throw LaunchError("a graph is captured only once\nhelp: call queue.capture() again");
+             graph = Graph::begin_capture(queue);
+             return nb::borrow(self);
+           })
+      .def("__exit__",
+           [](const PythonGraph& self, const nb::args& error) {
+             const bool failed = error.size() > 0 && !error[0].is_none();
+             failed ? self.captured().abandon_capture() : self.captured().end_capture();
+           })
+      .def(
+          "replay",
+          [](const PythonGraph& self, nb::handle depends) { return self.captured().replay(events_of(depends)); },
+          "depends"_a = nb::none(), "Submit all of the work to the queue that captured it, and return at once.")
+      .def_prop_ro(
+          "size", [](const PythonGraph& self) { return self.captured().size(); }, "Launches, copies and fills.")
+      .def_prop_ro(
+          "is_native", [](const PythonGraph& self) { return self.captured().is_native(); },
+          "Whether it runs as a CUDA graph, rather than as a prepared list.");
 }
 
 /// `with timer(queue):`
@@ -117,6 +154,7 @@ std::optional<Queue> queue_of(nb::handle stream) {
 
 void bind_queues(nb::module_& module) {
   bind_events(module);
+  bind_graphs(module);
   nb::class_<Queue>(module, "Queue", "Work that runs in order, asynchronously.", nb::is_weak_referenceable())
       .def(
           "__init__",
@@ -154,6 +192,9 @@ void bind_queues(nb::module_& module) {
             return DeviceArray(nb::cast<Queue>(self).empty(dtype_of(dtype), extents_of(shape), order_of(order)), self);
           },
           "shape"_a, "dtype"_a = nb::none(), "order"_a = "C", "An uninitialised array on the queue's device.")
+      .def(
+          "capture", [](const Queue& self) { return PythonGraph{self}; },
+          "Inside `with queue.capture() as graph:`, work for this queue is recorded and not run.")
       .def(nb::self == nb::self)  // NOLINT(misc-redundant-expression)
       .def("__hash__", [](const Queue& self) { return reinterpret_cast<intptr_t>(&self.state()); })
       .def("__repr__", [](const Queue& self) { return cat("<Queue on ", self.device().filter(), '>'); });

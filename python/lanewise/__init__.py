@@ -11,6 +11,7 @@ from lanewise._core import (
     DeviceError,
     Error,
     Event,
+    Graph,
     LaunchError,
     Queue,
     StrayAccessWarning,
@@ -23,7 +24,7 @@ from lanewise._kernel import jit as kernel
 from lanewise.types import *  # noqa: F403
 
 if TYPE_CHECKING:
-    from lanewise import cuda
+    from lanewise import cuda, trace
     from lanewise._install import install
 
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "DeviceError",
     "Error",
     "Event",
+    "Graph",
     "Kernel",
     "LaunchError",
     "Queue",
@@ -42,17 +44,30 @@ __all__ = [
     "cuda",
     "device",
     "devices",
+    "get_include",
     "install",
     "kernel",
+    "trace",
     "types",
 ]
 __all__ += types.__all__
+
+
+def get_include() -> str:
+    """The folder to give a C compiler with -I, so that it finds `lanewise/trace.h`."""
+    from pathlib import Path
+
+    package = Path(__file__).resolve().parent
+    installed = package / "include"
+    return str(installed if installed.is_dir() else package.parents[1] / "include")
 
 
 def __getattr__(name: str) -> Any:
     """Load the parts that not every program needs when they are first used."""
     if name == "cuda":
         return importlib.import_module("lanewise.cuda")
+    if name == "trace":
+        return importlib.import_module("lanewise.trace")
     if name == "install":
         return importlib.import_module("lanewise._install").install
     raise AttributeError(f"module 'lanewise' has no attribute {name!r}", name=name)

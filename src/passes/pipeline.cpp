@@ -21,6 +21,7 @@
 #include "passes/simplify.h"
 #include "passes/split_variables.h"
 #include "passes/unroll_loops.h"
+#include "trace/trace.h"
 
 namespace lanewise::passes {
 namespace {
@@ -43,6 +44,7 @@ bool will_resume(ir::Module module) {
 #define RUN(pass, ...) (pass(module __VA_OPT__(, ) __VA_ARGS__), passed(#pass, module))
 
 ir::Module prepare_for_c(ir::Module module, const ir::Assumptions& assumptions) {
+  const trace::Stage stage("passes", module.kernel().name);
   RUN(lower_indexing, assumptions.small_arrays);
   // A debugger shows and changes variables, so they keep their types and every assignment.
   if (module.options.debuggable) {
@@ -57,6 +59,7 @@ ir::Module prepare_for_c(ir::Module module, const ir::Assumptions& assumptions) 
 }
 
 ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions) {
+  const trace::Stage stage("passes", module.kernel().name);
   RUN(lower_indexing, false);
   RUN(inline_calls);
   RUN(split_variables);

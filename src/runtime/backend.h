@@ -120,6 +120,14 @@ class Marker {
   virtual uintptr_t native_handle() const { return 0; }
 };
 
+/// Recorded work that the device takes in one piece, such as a CUDA graph. It may be destroyed while it runs.
+class Batch {
+ public:
+  virtual ~Batch() = default;
+  /// On the stream that made it.
+  virtual void run() = 0;
+};
+
 /// Runs work in order, behind the caller's back. It is idle when it is destroyed; its markers may outlive it.
 class Stream {
  public:
@@ -139,6 +147,10 @@ class Stream {
   virtual void wait_for(const std::shared_ptr<Marker>& marker) = 0;
   /// As `Marker::wait`, for all the work so far. The runtime looks for Ctrl-C between calls.
   virtual bool wait(std::chrono::nanoseconds patience) = 0;
+
+  /// Prepares the work that `commands` gives to a stream: launches, copies, fills and calls, whose programs and memory
+  /// last as long as the result. Null if the back end has no better way than to be given them again each time.
+  virtual std::unique_ptr<Batch> batch(const std::function<void(Stream&)>& /*commands*/) { return nullptr; }
 
   /// A `CUstream`, say, as `__cuda_array_interface__` spells it: 1 for the legacy stream.
   virtual uintptr_t native_handle() const { return 0; }

@@ -37,23 +37,43 @@ Geometry packed(const Array& array) {
 
 /// Calls `work(queue)` with a queue of `device`, as if that were part of `queue`.
 void detour(QueueState& queue, DeviceState& device, auto&& work) {
+  if (queue.is_captured()) refuse_capture("work on another device's memory", "do it before or after the capture");
   const auto other = device.create_queue(StreamKind::Independent);
   other->follow(queue);
   work(*other);
   queue.follow(*other);
 }
 
+Task describe_copy(const Array& target, const Array& source, Visibility visibility) {
+  constexpr const char* kNames[2][2] = {{"copy on host", "copy to device"}, {"copy to host", "copy on device"}};
+  constexpr const char* kDirections[2][2] = {{"host_to_host", "host_to_device"},
+                                             {"device_to_host", "device_to_device"}};
+  const bool from_device = source.memory()->device() != nullptr;
+  const bool to_device = target.memory()->device() != nullptr;
+  return {.kind = "copy",
+          .name = kNames[from_device][to_device],
+          .accesses = {{source.memory()->data(), false}, {target.memory()->data(), true}},
+          .metadata = {trace::field("bytes", target.geometry().bytes()),
+                       trace::field("direction", kDirections[from_device][to_device]),
+                       trace::field("hidden", visibility == Visibility::Hidden)}};
+}
+
+Task describe_fill(const Array& target) {
+  return {"fill", "fill", {{target.memory()->data(), true}}, {trace::field("bytes", target.geometry().bytes())}};
+}
+
 /// The steps of one copy, for arrays of one shape that are not empty.
 class Copier {
  public:
-  Copier(QueueState& queue, bool may_block) : queue_(queue), device_(queue.device()), may_block_(may_block) {}
+  Copier(QueueState& queue, bool may_block, Visibility visibility)
+      : queue_(queue), device_(queue.device()), may_block_(may_block), visibility_(visibility) {}
 
   void copy(const Array& target, const Array& source) {
     DeviceState* const to = remote_device(target);
     DeviceState* const from = remote_device(source);
     DeviceState* const owner = to != nullptr ? to : from;
     if (owner != nullptr && owner != &device_) {
-      detour(queue_, *owner, [&](QueueState& other) { Copier(other, may_block_).copy(target, source); });
+      detour(queue_, *owner, [&](QueueState& other) { Copier(other, may_block_, visibility_).copy(target, source); });
     } else if (to == from) {
       copy_within(target, source);
     } else if (from == nullptr) {
@@ -116,7 +136,8 @@ class Copier {
   }
 
   void enqueue(const Array& target, const Array& source, auto&& work) {
-    queue_.enqueue(std::array{target.memory().get(), source.memory().get()}, work);
+    queue_.submit(std::array{target.memory().get(), source.memory().get()}, work,
+                  [&] { return describe_copy(target, source, visibility_); });
   }
 
   Array temporary(Geometry geometry) const { return {Queue(queue_.shared_from_this()), std::move(geometry)}; }
@@ -131,6 +152,7 @@ class Copier {
   QueueState& queue_;
   DeviceState& device_;
   bool may_block_;
+  Visibility visibility_;
 };
 
 void check_writable(const Array& target) {
@@ -139,7 +161,7 @@ void check_writable(const Array& target) {
 
 }  // namespace
 
-void copy(QueueState& queue, const Array& target, const Array& source, Returns returns) {
+void copy(QueueState& queue, const Array& target, const Array& source, Returns returns, Visibility visibility) {
   check_writable(target);
   if (!(target.element() == source.element())) {
     throw std::invalid_argument(cat("incompatible dtype: cannot copy ", lanewise::to_string(source.element()), " into ",
@@ -148,7 +170,11 @@ void copy(QueueState& queue, const Array& target, const Array& source, Returns r
   const Array spread = source.view(source.geometry().broadcast_to(target.shape()));
   const bool waits = (returns != Returns::AtOnce && source.memory()->is_ordinary()) ||
                      (returns == Returns::OnceHostIsDone && target.memory()->is_ordinary());
-  if (target.geometry().bytes() != 0) Copier(queue, waits).copy(target, spread);
+  if (waits && queue.is_captured()) {
+    refuse_capture("a copy that waits for ordinary host memory",
+                   "use q.copy with a cuda.pinned_array, or copy outside the capture");
+  }
+  if (target.geometry().bytes() != 0) Copier(queue, waits, visibility).copy(target, spread);
   if (waits) queue.wait();
 }
 
@@ -157,9 +183,10 @@ void fill(QueueState& queue, const Array& target, const std::byte* element) {
   if (target.geometry().bytes() == 0) return;
   const Geometry repeated{target.element(), target.shape(), Extents(target.shape().size())};
   const auto issue = [&](QueueState& on) {
-    on.enqueue(std::array{target.memory().get()}, [&](Stream& stream) {
-      stream.fill(plan_transfer(target.data(), target.geometry(), element, repeated));
-    });
+    on.submit(
+        std::array{target.memory().get()},
+        [&](Stream& stream) { stream.fill(plan_transfer(target.data(), target.geometry(), element, repeated)); },
+        [&] { return describe_fill(target); });
   };
   DeviceState* owner = target.memory()->device();
   if (owner == nullptr) owner = &Device("cpu").state();

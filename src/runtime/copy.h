@@ -14,9 +14,13 @@ enum class Returns : uint8_t {
   OnceHostIsDone,    ///< If either side is.
 };
 
+/// For the trace. A hidden copy is one that the user did not write: a launch was given a host array.
+enum class Visibility : uint8_t { Explicit, Hidden };
+
 /// The arrays may overlap, have any strides and be on any devices; `source` is broadcast. Throws
 /// `std::invalid_argument` if they do not fit each other.
-void copy(QueueState& queue, const Array& target, const Array& source, Returns returns);
+void copy(QueueState& queue, const Array& target, const Array& source, Returns returns,
+          Visibility visibility = Visibility::Explicit);
 
 /// Sets every element of `target` to the bytes at `element`, which have been read when this returns.
 void fill(QueueState& queue, const Array& target, const std::byte* element);

@@ -133,6 +133,7 @@ MemoryInfo Device::memory() const { return state_->driver().memory(); }
 Queue Device::default_queue() const { return Queue(state_->default_queue().shared_from_this()); }
 
 void Device::synchronize() const {
+  const runtime::TracedWait traced("device", *state_, nullptr);
   state_->finish();
   if (!state_->traits().shares_host_memory) {
     const runtime::Blocking blocking;

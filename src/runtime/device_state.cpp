@@ -5,6 +5,7 @@
 #include "lanewise/error.h"
 #include "runtime/host.h"
 #include "runtime/queue_state.h"
+#include "trace/subscriber.h"
 
 namespace lanewise::runtime {
 
@@ -81,6 +82,7 @@ const std::vector<std::unique_ptr<DeviceState>>& Platform::devices() {
 std::span<const std::unique_ptr<Platform>> platforms() {
   // Never destroyed: workers and drivers may be busy while the process exits.
   static const auto& all = *[] {
+    trace::load_libraries();
     auto* made = new std::vector<std::unique_ptr<Platform>>;
     for (auto& backend : make_backends()) made->push_back(std::make_unique<Platform>(std::move(backend)));
     pthread_atfork(nullptr, nullptr, [] {

@@ -6,6 +6,7 @@
 #include "runtime/cache.h"
 #include "runtime/device_state.h"
 #include "runtime/host.h"
+#include "runtime/tracing.h"
 #include "support/text.h"
 
 namespace lanewise {
@@ -113,17 +114,27 @@ const Variant& KernelState::add_variant(DeviceState& device, const Facts& facts)
 std::shared_ptr<Program> KernelState::build(DeviceState& device, const ir::Assumptions& assumptions) const {
   Driver& driver = device.driver();
   const std::optional<DiskCache> cache = options_.use_disk_cache ? DiskCache::from_environment() : std::nullopt;
+  const auto compile = [&] {
+    const trace::Stage stage("compile", name());
+    return driver.compile(*module_, assumptions);
+  };
+  const auto load = [&](const std::string& code) {
+    const trace::Stage stage("load", name());
+    return driver.load(code, module_, assumptions);
+  };
+  const trace::Stage stage("build", name(), user_location());
   const Blocking blocking;
-  if (!cache) return driver.load(driver.compile(*module_, assumptions), module_, assumptions);
+  if (!cache) return load(compile());
 
   const std::string key = cat(build_id(), '\n', device.backend().name(), '\n', driver.target_key(), '\n',
                               key_of(assumptions), '\n', ir::fingerprint(*module_));
   std::optional<std::string> code = cache->load(key);
+  trace_cache(code.has_value(), name(), device);
   if (!code) {
-    code = driver.compile(*module_, assumptions);
+    code = compile();
     cache->store(key, *code);
   }
-  return driver.load(*code, module_, assumptions);
+  return load(*code);
 }
 
 std::shared_ptr<Program> KernelState::program_on(DeviceState& device) {

@@ -53,7 +53,8 @@ class Measured {
 class Ready {
  public:
   Ready(KernelState& kernel, const LaunchShape& shape, Arguments& arguments, QueueState& queue)
-      : shape_(shape),
+      : kernel_(kernel),
+        shape_(shape),
         arguments_(arguments),
         queue_(queue),
         measured_(kernel.arrays(), arguments),
@@ -68,10 +69,29 @@ class Ready {
     }
     const Launch launch{variant_.program, shape_.grid,        shape_.block,   shape_.shared_bytes,
                         arguments_.words, measured_.bounds(), host().origin()};
-    queue_.enqueue(memories, [&](Stream& stream) { stream.launch(launch); });
+    queue_.submit(memories, [&](Stream& stream) { stream.launch(launch); }, [&] { return describe(); });
   }
 
  private:
+  Task describe() const {
+    Task task{.kind = "kernel", .name = kernel_.name(), .shape = {{shape_.grid, shape_.block}}};
+    int64_t host_bytes = 0;
+    for (size_t i = 0; i < arguments_.arrays.size(); ++i) {
+      const ArrayParameter& parameter = kernel_.arrays()[i];
+      const Memory* memory = arguments_.arrays[i].memory;
+      const Bounds bounds = measured_.bounds()[parameter.word];
+      if (!parameter.is_used || bounds.begin == bounds.end) continue;
+      const auto* first = reinterpret_cast<const std::byte*>(arguments_.words[parameter.word]);
+      task.accesses.push_back({memory != nullptr ? memory->data() : first + bounds.begin, parameter.is_written});
+      if (memory == nullptr || memory->device() == nullptr) {
+        host_bytes += (bounds.end - bounds.begin) * (parameter.is_written ? 2 : 1);
+      }
+    }
+    task.metadata = {trace::field("shared_bytes", shape_.shared_bytes), trace::field("host_bytes", host_bytes)};
+    return task;
+  }
+
+  KernelState& kernel_;
   const LaunchShape& shape_;
   const Arguments& arguments_;
   QueueState& queue_;
@@ -109,6 +129,11 @@ void launch(KernelState& kernel, const LaunchShape& shape, Arguments& arguments,
   if (queue == nullptr) queue = &device.default_queue();
 
   const bool on_host = has_host_memory(arguments);
+  if (queue->is_captured() && (on_host || kernel.module().options.debug)) {
+    refuse_capture(
+        on_host ? "a launch that waits for its host arrays" : "a launch with debug=True, which waits,",
+        on_host ? "pass device arrays, or use q.submit, which never waits" : "use q.submit, which never waits");
+  }
   if (on_host && !device.traits().shares_host_memory) return launch_staged(kernel, shape, arguments, *queue);
   Ready(kernel, shape, arguments, *queue).enqueue();
   if (on_host || kernel.module().options.debuggable) {

@@ -32,6 +32,7 @@ std::shared_ptr<Memory> Memory::allocate(DeviceState& device, size_t bytes, Memo
   memory->is_pooled_ = true;
   if (!memory->block_.uses.empty()) memory->inherited_ = memory->block_.uses.front();
   if (kind != MemoryKind::Device) remember(memory);
+  if (trace::is_on()) memory->traced_ = std::make_unique<TracedAllocation>(device, kind, memory->data(), bytes);
   return memory;
 }
 
@@ -70,7 +71,10 @@ std::shared_ptr<Memory> Memory::holding(const std::byte* data, size_t bytes) {
   return data + bytes <= start + entry.bytes ? entry.memory.lock() : nullptr;
 }
 
+Memory::Memory(Key /*key*/, DeviceState* device, Block block) : device_(device), block_(std::move(block)) {}
+
 Memory::~Memory() {
+  traced_.reset();  // Before the pool can hand the address out again.
   if (block_.kind != MemoryKind::Device) {
     SpecialMemory& special = special_memory();
     const std::lock_guard lock(special.mutex);

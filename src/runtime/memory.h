@@ -12,6 +12,8 @@
 
 namespace lanewise::runtime {
 
+class TracedAllocation;
+
 /// Dropping it never waits: what unfinished work still uses goes to the pool with a note of that, or to the queue.
 class Memory : public std::enable_shared_from_this<Memory> {
   struct Key {};
@@ -28,7 +30,7 @@ class Memory : public std::enable_shared_from_this<Memory> {
   /// The pinned, mapped or managed memory that holds these bytes of the host's, or null.
   static std::shared_ptr<Memory> holding(const std::byte* data, size_t bytes);
 
-  Memory(Key /*key*/, DeviceState* device, Block block) : device_(device), block_(std::move(block)) {}
+  Memory(Key /*key*/, DeviceState* device, Block block);
   Memory(const Memory&) = delete;
   Memory& operator=(const Memory&) = delete;
   ~Memory();
@@ -65,6 +67,7 @@ class Memory : public std::enable_shared_from_this<Memory> {
   std::atomic<bool> is_shared_ = false;
   ptrdiff_t mapping_offset_ = 0;
   std::shared_ptr<void> owner_;
+  std::unique_ptr<TracedAllocation> traced_;
 };
 
 }  // namespace lanewise::runtime

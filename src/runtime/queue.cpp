@@ -8,9 +8,12 @@
 
 namespace lanewise {
 
-Queue::Queue(Device device) : state_(device.state().create_queue(runtime::StreamKind::Independent)) {}
+Queue::Queue(Device device)
+    : state_(runtime::traced_handle(device.state().create_queue(runtime::StreamKind::Independent))) {}
 
-Queue Queue::linked(Device device) { return Queue(device.state().create_queue(runtime::StreamKind::Linked)); }
+Queue Queue::linked(Device device) {
+  return Queue(runtime::traced_handle(device.state().create_queue(runtime::StreamKind::Linked)));
+}
 
 Queue Queue::adopt(Device device, uintptr_t native_handle) { return Queue(device.state().adopt_queue(native_handle)); }
 
@@ -27,7 +30,10 @@ Event Queue::copy(const Array& target, const Array& source, const std::vector<Ev
   return state_->conclude(std::move(event));
 }
 
-Event Queue::barrier(const std::vector<Event>& depends) const { return state_->conclude(state_->commence(depends)); }
+Event Queue::barrier(const std::vector<Event>& depends) const {
+  const auto traced = runtime::trace_barrier(*state_, depends.size());
+  return state_->conclude(state_->commence(depends));
+}
 
 Array Queue::empty(DType element, Extents shape, Order order) const {
   return {*this, Geometry::dense(std::move(element), std::move(shape), order)};

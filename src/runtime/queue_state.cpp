@@ -91,6 +91,7 @@ void QueueState::hold_until(const std::shared_ptr<Marker>& marker, const DeviceS
 
 void QueueState::follow(const Event& event) {
   const EventState& state = event.state();
+  if (state.is_captured && !(state.queue.get() == this && is_captured())) refuse_captured_event();
   if (state.queue.get() == this || state.queue->is_known_done(state.ticket)) return;
   hold_until(state.end, state.queue->device_);
 }
@@ -101,15 +102,32 @@ void QueueState::follow(QueueState& other) {
   hold_until(other.stream_->mark(false), other.device_);
 }
 
+void QueueState::begin_capture(Recording& recording) {
+  Recording* none = nullptr;
+  if (!recording_.compare_exchange_strong(none, &recording)) throw LaunchError("this queue is being captured already");
+}
+
+void QueueState::count_work(Ticket count) {
+  const Ticket before = submitted_.fetch_add(count);
+  if (before / kThrottleInterval != (before + count) / kThrottleInterval) throttle();
+}
+
 EventState QueueState::commence(std::span<const Event> depends) {
   EventState event{.queue = shared_from_this(), .submit_ns = now_ns()};
   for (const Event& dependency : depends) follow(dependency);
+  if (Recording* recording = recording_) {
+    event.is_captured = true;
+    event.start = event.end = recording->mark(true);
+    return event;
+  }
+  if (trace::is_on()) trace_dependencies(*this, depends);
   event.ticket = enqueue({}, [&](Stream& stream) { event.start = stream.mark(true); });
   return event;
 }
 
 Event QueueState::conclude(EventState event) {
-  if (const Ticket latest = submitted_; latest == event.ticket) {
+  if (trace::is_on()) event.tasks = latest_tasks(*this);
+  if (const Ticket latest = submitted_; latest == event.ticket || event.is_captured) {
     event.end = event.start;
   } else {
     event.ticket = latest;
@@ -124,7 +142,9 @@ void QueueState::throttle() {
     const std::lock_guard lock(mutex_);
     std::swap(marker, throttle_marker_);
   }
-  if (marker) await(*marker, device_);
+  if (!marker || marker->wait(0ns)) return;
+  const TracedWait traced("room in the queue", device_, this);
+  await(*marker, device_);
 }
 
 void QueueState::note_done(Ticket ticket) {
@@ -168,6 +188,7 @@ bool QueueState::is_spent() noexcept {
 }
 
 void QueueState::finish() {
+  const TracedWait traced("queue", device_, this);
   if (kind_ == StreamKind::Default) order_with_default_queue();
   const Ticket latest = submitted_;
   await(*stream_, device_);
@@ -185,11 +206,13 @@ void QueueState::finish_by(int64_t deadline_ns) {
 }
 
 void QueueState::wait() {
+  if (is_captured()) refuse_capture("a wait for the queue", "wait after graph.replay()");
   finish();
   report();
 }
 
 void QueueState::wait(Marker& marker, Ticket ticket) {
+  const TracedWait traced("event", device_, this);
   await(marker, device_);
   retire(ticket);
   report();
@@ -224,6 +247,7 @@ void QueueState::retain(Ticket ticket, std::shared_ptr<void> owner, size_t bytes
 
 void QueueState::retire(Ticket ticket) {
   note_done(ticket);
+  if (trace::is_on(trace::Point::Signal)) emit_signals();
   if (!retains_) return;
   std::vector<std::shared_ptr<void>> released;  // Outlives the lock: an owner's destructor may do anything.
   const std::lock_guard lock(mutex_);

@@ -11,7 +11,9 @@
 #include "lanewise/event.h"
 #include "runtime/backend.h"
 #include "runtime/memory.h"
+#include "runtime/recording.h"
 #include "runtime/reports.h"
+#include "runtime/tracing.h"
 
 namespace lanewise::runtime {
 
@@ -22,6 +24,8 @@ struct EventState {
   Ticket ticket;
   int64_t submit_ns;
   std::shared_ptr<Marker> start, end;
+  bool is_captured = false;
+  std::vector<TaskId> tasks = {};  ///< What it stands for in the trace.
 };
 
 /// Work is numbered by tickets, so that submitting it costs no marker. Markers are recorded only when somebody needs to
@@ -34,6 +38,25 @@ class QueueState : public std::enable_shared_from_this<QueueState> {
   DeviceState& device() const { return device_; }
   uintptr_t native_handle() const { return stream_->native_handle(); }
   Reports& reports() { return reports_; }
+  StreamKind kind() const { return kind_; }
+  QueueTrace& trace() { return trace_; }
+
+  /// The way in for one launch, copy or fill: as `enqueue`, unless the queue is captured. `describe()` gives its
+  /// `Task`, and is called only if there is a trace.
+  void submit(std::span<Memory* const> memories, auto&& work, auto&& describe) {
+    if (is_captured() || trace::is_on()) [[unlikely]] {
+      return submit_observed(memories, work, describe);
+    }
+    enqueue(memories, work);
+  }
+  /// The last submission stood for this many, which may be reason to hold the host back.
+  void count_work(Ticket count);
+
+  /// Until `end_capture`, submitted work goes to `recording`. Throws `LaunchError` if it is captured already.
+  void begin_capture(Recording& recording);
+  void end_capture() { recording_ = nullptr; }
+  bool is_captured() const { return recording_.load(std::memory_order_relaxed) != nullptr; }
+  std::unique_ptr<Batch> batch(const std::function<void(Stream&)>& commands) { return stream_->batch(commands); }
 
   /// Calls `work(stream)`, ordered after what the rules say, and keeps `memories` until it has ended.
   Ticket enqueue(std::span<Memory* const> memories, auto&& work) {
@@ -93,6 +116,16 @@ class QueueState : public std::enable_shared_from_this<QueueState> {
   /// The host may run at most twice this many submissions ahead, which bounds the memory that they hold.
   static constexpr Ticket kThrottleInterval = 16384;
 
+  /// Out of line, so that other launches do not pay for its frame.
+  [[gnu::noinline]] void submit_observed(std::span<Memory* const> memories, auto& work, auto& describe) {
+    if (Recording* recording = recording_) {
+      recording->keep(memories);
+      return work(*recording);
+    }
+    Submission submission(*this, describe());
+    enqueue(memories, [&](Stream& stream) { submission.run(stream, work); });
+  }
+
   void order_with_default_queue() {
     if (emulates_links_) link();
   }
@@ -107,6 +140,8 @@ class QueueState : public std::enable_shared_from_this<QueueState> {
   bool emulates_links_;
   Reports reports_;
   std::unique_ptr<Stream> stream_;
+  std::atomic<Recording*> recording_ = nullptr;
+  QueueTrace trace_;
 
   std::atomic<Ticket> submitted_ = 0, completed_ = 0;
   /// Of a linked queue: the last ticket of the default queue that it follows, and its own that the default one does.

@@ -6,6 +6,7 @@
 
 #include "lanewise/kernel.h"
 #include "runtime/host.h"
+#include "runtime/tracing.h"
 #include "support/text.h"
 
 namespace lanewise::runtime {
@@ -115,9 +116,12 @@ void Reports::keep(std::exception_ptr error) {
 }
 
 std::exception_ptr Reports::take_error() {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   has_error_ = false;
-  return std::exchange(error_, nullptr);
+  std::exception_ptr error = std::exchange(error_, nullptr);
+  lock.unlock();
+  trace_error(error);
+  return error;
 }
 
 void deliver_prints() {
@@ -137,7 +141,10 @@ void deliver_output() {
   out.pending = false;
   lock.unlock();
   deliver_prints();
-  for (const std::string& warning : warnings) host().warn(warning);
+  for (const std::string& warning : warnings) {
+    trace_diagnostic("warning", warning.c_str());
+    host().warn(warning);
+  }
 }
 
 }  // namespace lanewise::runtime

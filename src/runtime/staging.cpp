@@ -76,11 +76,11 @@ void Staging::place(std::span<const Guest> group, std::span<const ArrayParameter
 }
 
 void Staging::copy_in(Returns returns) const {
-  for (const Pair& pair : inputs_) copy(queue_, pair.device, pair.host, returns);
+  for (const Pair& pair : inputs_) copy(queue_, pair.device, pair.host, returns, Visibility::Hidden);
 }
 
 void Staging::copy_out(Returns returns) const {
-  for (const Pair& pair : outputs_) copy(queue_, pair.host, pair.device, returns);
+  for (const Pair& pair : outputs_) copy(queue_, pair.host, pair.device, returns, Visibility::Hidden);
 }
 
 }  // namespace lanewise::runtime

@@ -10,8 +10,10 @@ namespace lanewise {
 /// Never closed: drivers and compilers leave threads and exit handlers behind.
 class SharedLibrary {
  public:
-  /// `path` may be a bare name, which the system's loader looks for.
-  explicit SharedLibrary(const std::string& path) : handle_(dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
+  /// `path` may be a bare name, which the system's loader looks for. With `RTLD_NOW`, a symbol that the library
+  /// needs and lacks is an error here, and not the end of the process later.
+  explicit SharedLibrary(const std::string& path, int binding = RTLD_LAZY)
+      : handle_(dlopen(path.c_str(), binding | RTLD_LOCAL)) {
     if (const char* reason = handle_ == nullptr ? dlerror() : nullptr)
       error_ = reason;  // NOLINT(concurrency-mt-unsafe)
   }

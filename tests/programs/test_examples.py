@@ -23,7 +23,9 @@ def samples(page):
     return [pytest.param(code, output, id=f"{page}-{k}") for k, (code, output) in enumerate(found)]
 
 
-@pytest.mark.parametrize(("code", "output"), samples("README.md") + samples("docs/numba.md"))
+@pytest.mark.parametrize(
+    ("code", "output"), samples("README.md") + samples("docs/numba.md") + samples("docs/tracing.md")
+)
 def test_a_sample_prints_what_the_manual_shows(python, code, output):
     result = python("-m", "lanewise", "run", "sample.py", files={"sample.py": code})
     assert (result.stderr, result.stdout) == ("", output)

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Sequence
 
 import lanewise as lw
-from lanewise.cli import copy, debug, devices, run
+from lanewise.cli import copy, debug, devices, run, trace
 
-COMMANDS = {"run": run, "debug": debug, "copy": copy, "devices": devices}
+COMMANDS = {"run": run, "debug": debug, "copy": copy, "trace": trace, "devices": devices}
 EXAMPLES = """\
 examples:
   lanewise run train.py --epochs 3

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "backends/cuda/suspects.h"
 #include "lanewise/error.h"
 #include "support/shared_library.h"
 #include "support/text.h"
@@ -17,6 +18,8 @@ constexpr std::string_view kAfterFault =
     "\nhelp: CUDA stays unusable until the process ends; with LANEWISE_DEVICE=cpu the same program names the line";
 
 Api table;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables): filled once, by `start_driver`.
+
+std::string fault(std::string_view what) { return cat(what, Suspects::instance().notes(), kAfterFault); }
 
 /// Empty where the driver's own words are the best there are.
 std::string explanation(Result result) {
@@ -37,14 +40,12 @@ std::string explanation(Result result) {
       return "a kernel ran longer than a GPU with a display allows\nhelp: split the work into shorter launches";
     case Result::AlreadyRegistered: return "this host memory is pinned already";
     case Result::IllegalAddress:
-    case Result::InvalidAddressSpace:
-      return cat("a kernel used memory outside its arrays, or recursed too deep", kAfterFault);
-    case Result::StackError: return cat("a kernel overflowed its stack", kAfterFault);
-    case Result::MisalignedAddress:
-      return cat("a kernel used an address that is not aligned for its type", kAfterFault);
+    case Result::InvalidAddressSpace: return fault("a kernel used memory outside its arrays, or recursed too deep");
+    case Result::StackError: return fault("a kernel overflowed its stack");
+    case Result::MisalignedAddress: return fault("a kernel used an address that is not aligned for its type");
     case Result::IllegalInstruction:
     case Result::InvalidProgramCounter:
-    case Result::LaunchFailed: return cat("a kernel crashed", kAfterFault);
+    case Result::LaunchFailed: return fault("a kernel crashed");
     default: return "";
   }
 }

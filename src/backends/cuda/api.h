@@ -4,12 +4,16 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "trace/trace.h"
+
 namespace lanewise::cuda {
 
 enum class ContextHandle : uintptr_t {};
 enum class ModuleHandle : uintptr_t {};
 enum class FunctionHandle : uintptr_t {};
 enum class EventHandle : uintptr_t {};
+enum class GraphHandle : uintptr_t {};
+enum class ExecutableHandle : uintptr_t {};
 enum class StreamHandle : uintptr_t { Legacy = 1 };
 
 /// The results that lanewise tells apart.
@@ -42,6 +46,7 @@ inline constexpr unsigned kEventUntimed = 2;
 inline constexpr unsigned kHostPortable = 1;
 inline constexpr unsigned kHostMapped = 2;
 inline constexpr unsigned kManagedGlobal = 1;
+inline constexpr int kCaptureRelaxed = 2;
 inline constexpr int kPointerDeviceOrdinal = 9;
 
 /// Throws a `DeviceError` that says what went wrong and what to do about it.
@@ -56,9 +61,19 @@ struct Function {
 
   /// Returns false, rather than throwing, for the one failure that is `expected`.
   [[nodiscard]] bool unless(Result expected, Parameters... arguments) const {
-    const Result result = unchecked(arguments...);
+    const Result result = trace::is_on(trace::Point::Call) ? traced(arguments...) : unchecked(arguments...);
     if (result != Result::Success && result != expected) fail(result, symbol);
     return result == Result::Success;
+  }
+
+  [[gnu::cold]] Result traced(Parameters... arguments) const {
+    const int64_t start_ns = trace::now_ns();
+    const Result result = unchecked(arguments...);
+    // A wait polls millions of times a second, and only its last answer is news.
+    if (result != Result::NotReady) {
+      trace::driver_call(symbol, trace::show_arguments(arguments...), static_cast<int>(result), start_ns);
+    }
+    return result;
   }
 };
 

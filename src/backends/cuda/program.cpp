@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "backends/cuda/suspects.h"
 #include "passes/usage.h"
 
 namespace lanewise::cuda {
@@ -71,6 +72,7 @@ void Program::launch(const runtime::Launch& launch, StreamHandle stream, const s
   } else {
     api().launch(function_, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, stream, parameters, nullptr);
   }
+  Suspects::instance().add(module_->kernel().name, launch.origin);
 }
 
 }  // namespace lanewise::cuda

@@ -32,6 +32,9 @@ class Stream final : public runtime::Stream {
   void wait_for(const std::shared_ptr<runtime::Marker>& marker) override;
   bool wait(std::chrono::nanoseconds patience) override;
 
+  /// A CUDA graph, if one can hold all of the commands. Defined in graph.cpp.
+  std::unique_ptr<runtime::Batch> batch(const std::function<void(runtime::Stream&)>& commands) override;
+
   uintptr_t native_handle() const override { return static_cast<uintptr_t>(handle_); }
 
  private:

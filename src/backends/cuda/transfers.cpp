@@ -94,18 +94,25 @@ void Transfers::copy(const runtime::Transfer& transfer, StreamHandle stream) {
   api().launch(strided_copy(), blocks, 1, 1, kThreads, 1, 1, 0, stream, &parameter, nullptr);
 }
 
+bool Transfers::set(const runtime::Transfer& transfer, StreamHandle stream) {
+  const std::span element(transfer.source, transfer.run_bytes);
+  const int64_t bytes = dense_bytes(transfer);
+  if (bytes == 0) return false;
+  if (std::equal(element.begin() + 1, element.end(), element.begin())) {
+    api().set_bytes(transfer.target, static_cast<unsigned char>(element[0]), bytes, stream);
+    return true;
+  }
+  if (element.size() != 4 || std::bit_cast<uintptr_t>(transfer.target) % 4 != 0) return false;
+  unsigned word = 0;
+  std::memcpy(&word, element.data(), sizeof word);
+  api().set_words(transfer.target, word, bytes / 4, stream);
+  return true;
+}
+
 void Transfers::fill(const runtime::Transfer& transfer, StreamHandle stream) {
+  if (set(transfer, stream)) return;
   // Being pageable, this copy has been read by the time that the driver returns.
   const std::vector<std::byte> element(transfer.source, transfer.source + transfer.run_bytes);
-  const int64_t bytes = dense_bytes(transfer);
-  if (bytes > 0 && std::equal(element.begin() + 1, element.end(), element.begin())) {
-    return api().set_bytes(transfer.target, static_cast<unsigned char>(element[0]), bytes, stream);
-  }
-  if (bytes > 0 && element.size() == 4 && std::bit_cast<uintptr_t>(transfer.target) % 4 == 0) {
-    unsigned word = 0;
-    std::memcpy(&word, element.data(), sizeof word);
-    return api().set_words(transfer.target, word, bytes / 4, stream);
-  }
   // Sets the first element, then spreads it.
   api().copy(transfer.target, element.data(), element.size(), stream);
   if (!transfer.axes.empty()) copy({transfer.target, transfer.target, transfer.run_bytes, transfer.axes}, stream);

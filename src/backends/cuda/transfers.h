@@ -8,13 +8,15 @@
 
 namespace lanewise::cuda {
 
-/// Both functions need the context's scope.
+/// Its functions need the context's scope.
 class Transfers {
  public:
   explicit Transfers(Context& context) : context_(context) {}
 
   void copy(const runtime::Transfer& transfer, StreamHandle stream);
   void fill(const runtime::Transfer& transfer, StreamHandle stream);
+  /// Fills with one of the driver's memsets, if one will do.
+  static bool set(const runtime::Transfer& transfer, StreamHandle stream);
 
  private:
   FunctionHandle strided_copy();

@@ -1,0 +1,140 @@
+"""Subscribe to what the runtime does, mark regions of a program, and record timelines. See docs/tracing.md."""
+
+import atexit
+import functools
+import os
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, ParamSpec, Self, TypeVar
+
+from lanewise import _core
+from lanewise._core import Record
+
+__all__ = ["Point", "Record", "Subscription", "Summary", "graph", "nvtx", "points", "record", "region", "subscribe"]
+
+_Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result")
+
+
+class Point(NamedTuple):
+    stream: str
+    version: int  # of the stream
+    type: str
+    keys: tuple[str, ...]  # that its metadata may have
+
+
+def points() -> list[Point]:
+    """Every kind of record that there is."""
+    return [Point(stream, version, kind, tuple(keys.split())) for stream, version, kind, keys in _core.trace_points()]
+
+
+class Subscription:
+    """Active from its creation until `close`, the end of its `with` block, or the end of the program."""
+
+    def __init__(self, handle: _core.Subscription, *, wants_signals: bool) -> None:
+        self._handle = handle
+        self._wants_signals = wants_signals
+        atexit.register(self.close)
+
+    def close(self, *, wait: bool = True) -> None:
+        """With `wait`, running work first gets time to report its `signal`, until none has for two seconds."""
+        atexit.unregister(self.close)
+        try:
+            if self._wants_signals:
+                self._wants_signals = False
+                _core.flush_signals(wait)
+        finally:
+            self._handle.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self.close(wait=kind is None)
+
+
+def _chosen(what: str, names: Iterable[str] | None, known: Iterable[str]) -> list[str]:
+    known = list(dict.fromkeys(known))
+    chosen = known if names is None else [names] if isinstance(names, str) else list(names)
+    for name in chosen:
+        if name not in known:
+            raise ValueError(f"there is no trace {what} {name!r}: expected one of {', '.join(known)}")
+    return chosen
+
+
+def subscribe(
+    callback: Callable[[Record], object], streams: Iterable[str] | None = None, types: Iterable[str] | None = None
+) -> Subscription:
+    """Call `callback(record)` for each record of these streams and types; by default, for all."""
+    if not callable(callback):
+        raise TypeError(f"a subscriber must be callable, but got {callback!r}")
+    streams = _chosen("stream", streams, (point.stream for point in points()))
+    types = _chosen("type", types, (point.type for point in points() if point.stream in streams))
+    return Subscription(_core.subscribe(callback, streams, types), wants_signals="signal" in types)
+
+
+def record(path: str | os.PathLike[str], *, driver: bool = False) -> Subscription:
+    """Write a timeline that Perfetto opens. With `driver`, it shows each call into the device's driver too."""
+    return Subscription(_core.record_timeline(os.fsencode(path), driver), wants_signals=True)
+
+
+def graph(path: str | os.PathLike[str]) -> Subscription:
+    """Write the task graph for Graphviz, when the subscription closes."""
+    return Subscription(_core.record_graph(os.fsencode(path)), wants_signals=False)
+
+
+def nvtx() -> Subscription:
+    """Show submissions, waits, compilation and regions as NVTX ranges, in Nsight Systems."""
+    try:
+        from nvtx import pop_range, push_range
+    except ImportError as error:
+        raise _core.Error("NVTX ranges need NVIDIA's nvtx package\nhelp: pip install nvtx") from error
+
+    def forward(record: Record) -> None:
+        if record.type.endswith("_end"):
+            pop_range(domain="lanewise")
+        else:
+            what = record.metadata.get("stage", record.type.removesuffix("_begin"))
+            push_range(record.name if what == "region" else f"{what} {record.name}", domain="lanewise")
+
+    return subscribe(forward, types=[point.type for point in points() if point.type.endswith(("_begin", "_end"))])
+
+
+class Summary(Subscription):
+    """Adds up kernels, compilation, copies, waits and memory."""
+
+    def __init__(self) -> None:
+        self._summary = _core.Summary()
+        super().__init__(self._summary.subscribe(), wants_signals=True)
+
+    @property
+    def totals(self) -> _core.Totals:
+        return self._summary.totals()
+
+    def print(self) -> None:
+        from lanewise._trace_report import print_totals
+
+        print_totals(self.totals)
+
+
+class region:
+    """Marks a `with` block, or each call of a decorated function, on the stream `user`."""
+
+    def __init__(self, name: str) -> None:
+        if not isinstance(name, str):
+            raise TypeError(f"a region's name must be a str, but got {name!r}")
+        self._name = name.encode(errors="backslashreplace").decode()
+        self._open: list[_core.Region] = []
+
+    def __enter__(self) -> None:
+        self._open.append(_core.Region(self._name))
+
+    def __exit__(self, *_: object) -> None:
+        self._open.pop().end()
+
+    def __call__(self, function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
+        @functools.wraps(function)
+        def marked(*arguments: _Parameters.args, **keywords: _Parameters.kwargs) -> _Result:
+            with region(self._name):
+                return function(*arguments, **keywords)
+
+        return marked
