@@ -106,6 +106,24 @@ def test_the_timeline_is_whole_however_the_program_ends(trace, tmp_path, ending,
 
 
 @pytest.mark.cpu
+def test_ctrl_c_in_an_endless_kernel_leaves_it_and_the_wait_in_the_timeline(trace, tmp_path):
+    endless = """
+import signal
+@lw.kernel
+def spin(flag):
+    while lw.cuda.atomic.add(flag, 0, 0) == 0:
+        pass
+spin[1, 1](lw.cuda.to_device(np.zeros(1)))
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+signal.setitimer(signal.ITIMER_REAL, 0.2)
+lw.cuda.synchronize()
+"""
+    result = trace(PROGRAM + endless)
+    events = load_timeline(tmp_path / "lanewise-trace.json")
+    assert (result.returncode, len(named(events, "spin")), len(named(events, "wait for device"))) == (-2, 1, 2)
+
+
+@pytest.mark.cpu
 def test_a_forked_child_leaves_its_parents_timeline_alone(trace, tmp_path):
     result = trace(PROGRAM + "import os\nif os.fork():\n    os.wait()\nbump[8, 32](a)\n")
     assert len(named(load_timeline(tmp_path / "lanewise-trace.json"), "bump")) == 4
