@@ -82,7 +82,8 @@ def gdb(process):
 
 
 def test_a_breakpoint_in_a_kernel_that_is_compiled_later_does_not_slide_into_another(gdb):
-    assert [line_of(stop) for stop in gdb.stops("two_kernels", f"break {at('late')}")] == ["late"]
+    stops = gdb.stops("two_kernels", f"break {at('late')} if out[0] == 0 and threadIdx.x == 0")
+    assert [line_of(stop) for stop in stops] == ["late"]
 
 
 def test_a_stop_names_the_lanes_the_function_the_block_and_the_thread(gdb):

@@ -20,7 +20,8 @@ from lanewise.cli import script
 
 EXTENSION = Path(lw.__file__).parent / "gdb"
 OLDEST_GDB = 13
-SETTINGS = ("breakpoint pending on", "print thread-events off", "auto-load python-scripts off")
+# gdb reads a pending condition in the language of the moment, and only C++ has `and` and `or`.
+SETTINGS = ("language c++", "breakpoint pending on", "print thread-events off", "auto-load python-scripts off")
 PYTHON_PROBE = "python print('Python in gdb', gdb.VERSION)"
 
 

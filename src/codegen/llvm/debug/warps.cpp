@@ -52,6 +52,9 @@ Dim3 position_in(Dim3 size, uint64_t number) {
           static_cast<uint32_t>(number / size.x / size.y)};
 }
 
+}  // namespace
+
+/// Its names are exported, because gdb cannot step on from a function that has none.
 class Warp {
  public:
   enum class Status : uint8_t { Ready, AtBarrier, AtGridBarrier, Finished };
@@ -122,6 +125,8 @@ class Warp {
   WarpLanes lanes_ = {};
   ucontext_t context_ = {}, scheduler_ = {};
 };
+
+namespace {
 
 class Block {
  public:
