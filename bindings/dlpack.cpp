@@ -3,6 +3,7 @@
 #include <array>
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include "host.h"
 #include "interop.h"
@@ -39,6 +40,29 @@ struct Versioned {
   Tensor tensor;
 };
 
+/// DLPack's table of C functions, which a class may offer in place of the much slower `__dlpack__`.
+struct Exchange {
+  uint32_t major, minor;
+  const Exchange* older;
+  void* allocate;
+  int (*from_object)(void* object, Versioned** tensor);
+  void *to_object, *borrow_from_object;
+  int (*current_stream)(int32_t device_type, int32_t device_id, void** stream);
+};
+
+/// Null if the class has none that we understand.
+const Exchange* exchange_of(nb::handle type) {
+  static auto& known = *new std::vector<std::pair<nb::handle, const Exchange*>>;
+  for (const auto& [seen, exchange] : known) {
+    if (seen.is(type)) return exchange;
+  }
+  const nb::object capsule = nb::getattr(type, "__dlpack_c_exchange_api__", nb::none());
+  if (PyCapsule_IsValid(capsule.ptr(), "dlpack_exchange_api") == 0) return nullptr;
+  const auto* exchange = static_cast<const Exchange*>(PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
+  while (exchange != nullptr && exchange->major != 1) exchange = exchange->older;
+  return known.emplace_back(type.inc_ref(), exchange).second;
+}
+
 nb::dlpack::dtype dlpack_type_of(Scalar type) {
   const Code code = is_signed(type)     ? Code::Int
                     : is_unsigned(type) ? Code::UInt
@@ -65,15 +89,16 @@ Device device_of(int32_t type, int32_t number) {
 }
 
 template <class Wrapper>
-Array consume(nb::handle capsule, Device device) {
-  auto* wrapper = static_cast<Wrapper*>(PyCapsule_GetPointer(capsule.ptr(), Wrapper::kName));
-  if (wrapper == nullptr) throw nb::python_error();
-  PyCapsule_SetName(capsule.ptr(), Wrapper::kUsedName);
-  std::shared_ptr<Wrapper> owner(wrapper, [](Wrapper* held) {
-    if (held->deleter == nullptr || !nb::is_alive()) return;
-    const nb::gil_scoped_acquire gil;
-    held->deleter(held);
-  });
+std::shared_ptr<Wrapper> own(Wrapper* wrapper) {
+  return {wrapper, [](Wrapper* held) {
+            if (held->deleter == nullptr || !nb::is_alive()) return;
+            const nb::gil_scoped_acquire gil;
+            held->deleter(held);
+          }};
+}
+
+template <class Wrapper>
+Array view_of(std::shared_ptr<Wrapper> wrapper, Device device) {
   bool writable = true;
   if constexpr (std::is_same_v<Wrapper, Versioned>) {
     if (wrapper->major != 1) throw Error(cat("DLPack version ", wrapper->major, " is not supported"));
@@ -85,7 +110,15 @@ Array consume(nb::handle capsule, Device device) {
     geometry.strides[axis] = tensor.strides[axis] * geometry.element.size();
   }
   std::byte* data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
-  return Array::on_device(device, data, std::move(geometry), std::move(owner), writable);
+  return Array::on_device(device, data, std::move(geometry), std::move(wrapper), writable);
+}
+
+template <class Wrapper>
+Array consume(nb::handle capsule, Device device) {
+  auto* wrapper = static_cast<Wrapper*>(PyCapsule_GetPointer(capsule.ptr(), Wrapper::kName));
+  if (wrapper == nullptr) throw nb::python_error();
+  PyCapsule_SetName(capsule.ptr(), Wrapper::kUsedName);
+  return view_of(own(wrapper), device);
 }
 
 nb::dlpack::device dlpack_device(const Array& array) {
@@ -130,6 +163,26 @@ nb::object produce(const Array& array, uint64_t flags) {
 }
 
 }  // namespace
+
+std::optional<Imported> import_through_exchange(nb::handle value) {
+  const Exchange* exchange = exchange_of(value.type());
+  if (exchange == nullptr) return std::nullopt;
+  Versioned* given = nullptr;
+  if (exchange->from_object(value.ptr(), &given) != 0) throw nb::python_error();
+  std::shared_ptr<Versioned> wrapper = own(given);
+  // Only `__dlpack__` refuses a tensor that PyTorch has conjugated lazily.
+  if (given->tensor.dtype.code == static_cast<uint8_t>(Code::Complex)) return std::nullopt;
+  const nb::dlpack::device place = given->tensor.device;
+  const Device device = device_of(place.device_type, place.device_id);
+  Imported imported{view_of(std::move(wrapper), device)};
+  if (device.info().backend == "cuda") {
+    void* stream = nullptr;
+    if (exchange->current_stream(place.device_type, place.device_id, &stream) != 0) throw nb::python_error();
+    imported.producer =
+        stream == nullptr ? device.default_queue() : Queue::adopt(device, reinterpret_cast<uintptr_t>(stream));
+  }
+  return imported;
+}
 
 Array import_dlpack(nb::handle value, const Queue* consumer) {
   const nb::object place = value.attr("__dlpack_device__")();

@@ -61,6 +61,7 @@ std::optional<Imported> import_array(nb::handle value, const Queue* consumer) {
     return Imported{borrow_numpy(value)};
   }
   if (PyType_Check(value.ptr())) return std::nullopt;
+  if (std::optional<Imported> exchanged = import_through_exchange(value)) return exchanged;
 
   // The CUDA interface says more about an array, but before version 3 nothing about streams. DLPack always does.
   static auto& dlpack_classes = *new std::vector<nb::handle>;

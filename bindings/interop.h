@@ -23,6 +23,8 @@ Imported import_cuda_interface(nanobind::handle description, nanobind::handle ow
 /// `stream` is the queue that the array is bound to, if any.
 nanobind::dict export_cuda_interface(const Array& array, const std::optional<Queue>& stream);
 
+/// The fast way, if the value's class has DLPack's C functions.
+std::optional<Imported> import_through_exchange(nanobind::handle value);
 Array import_dlpack(nanobind::handle value, const Queue* consumer);
 /// The arguments are those of `__dlpack__`.
 nanobind::object export_dlpack(const Array& array, nanobind::handle stream, nanobind::handle max_version, bool is_copy);
