@@ -151,11 +151,13 @@ Code Arithmetic::on_integers(const ir::Node& node, std::vector<Code> operands) {
     case Op::Add:
     case Op::Sub:
     case Op::Mul:
-    case Op::Quotient:
-    case Op::Remainder:
     case Op::And:
     case Op::Or:
     case Op::Xor: return binary(node, operands[0], operands[1]);
+    case Op::Quotient:
+    case Op::Remainder: return divide(node, operands[0], operands[1]);
+    case Op::FloorDiv:
+    case Op::Mod: return floor_divide(node, operands[0], operands[1]);
     case Op::Neg:
     case Op::Not:
     case Op::Abs: return unary(node, operands[0]);
@@ -186,6 +188,25 @@ Code Arithmetic::binary(const ir::Node& node, Code left, Code right) {
   unify(left, right, type);
   const Code result = infix(left, symbol, right, type);
   return wraps ? as(result, node.type) : result;
+}
+
+// Only the ranges know that neither operand is negative, so a signed `/` would be slower.
+Code Arithmetic::divide(const ir::Node& node, Code left, Code right) {
+  const auto divisor = static_cast<uint64_t>(right.range.low);
+  const Scalar type = working_type(left, right, left.range, node.type);
+  if (right.is_literal && std::has_single_bit(divisor) && is_signed(type) && promoted(left.type) == type) {
+    return node.op == Op::Quotient ? infix(left, ">>", integer(std::countr_zero(divisor), type), type)
+                                   : infix(left, "&", integer(divisor - 1, type), type);
+  }
+  unify(left, right, unsigned_like(type));
+  return infix(left, ir::info(node.op).spelling, right, unsigned_like(type));
+}
+
+Code Arithmetic::floor_divide(const ir::Node& node, const Code& left, const Code& right) {
+  const bool by_natural = right.range.low >= 0;
+  const Scalar type = by_natural && left.range.low >= 0 ? unsigned_like(node.type) : node.type;
+  const std::string job = cat(ir::info(node.op).text, by_natural && is_signed(type) ? "_by_natural" : "");
+  return call(library_.routine(job, type), {left, right}, type);
 }
 
 Code Arithmetic::unary(const ir::Node& node, const Code& value) {

@@ -30,6 +30,8 @@ class Arithmetic {
   Code on_floats(const ir::Node& node, std::vector<Code> operands);
   Code on_integers(const ir::Node& node, std::vector<Code> operands);
   Code binary(const ir::Node& node, Code left, Code right);
+  Code divide(const ir::Node& node, Code left, Code right);
+  Code floor_divide(const ir::Node& node, const Code& left, const Code& right);
   Code unary(const ir::Node& node, const Code& value);
   Code shift(const ir::Node& node, const Code& value, const Code& count);
   Code convert(const ir::Node& node, const Code& value);

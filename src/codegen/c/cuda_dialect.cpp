@@ -78,6 +78,8 @@ const Dialect& cuda_dialect() {
       .restrict_pointer = "__restrict__",
       .unused = "[[maybe_unused]]",
       .breakpoint = "asm volatile(\"brkpt;\");",
+      // When ptxas 13.0 unrolls such a loop it loses the negation. It leaves alone what NVVM has unrolled.
+      .before_negative_stop = "#pragma unroll 4",
       .shared = "__shared__",
       .dynamic_shared = "extern __shared__",
       .constant = "static __constant__",

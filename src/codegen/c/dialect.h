@@ -47,6 +47,8 @@ struct Dialect {
   std::string_view restrict_pointer;
   std::string_view unused;
   std::string_view breakpoint;  ///< A whole statement.
+  /// A line for before a loop whose end may be a negated value, if the compiler needs one.
+  std::string_view before_negative_stop;
 
   /// What stands before an array in each kind of memory. Constant arrays past `constant_bytes` are merely `read_only`.
   std::string_view shared, dynamic_shared, constant, read_only;

@@ -20,6 +20,11 @@ bool may_overflow(const ir::For& loop) {
          (step.low < 0 && stop.low + 1 + step.low < whole.low);
 }
 
+bool heads_below_zero(const ir::For& loop) {
+  const ir::Interval stop = loop.stop->range;
+  return !stop.single() && stop.low < 0 && (stop.high <= 0 || loop.step->range.low < 0);
+}
+
 Code loop_condition(const Code& counter, const Code& stop, const Code& step, Arithmetic& arithmetic) {
   const auto compare = [&](const Code& left, std::string_view symbol, const Code& right) {
     return arithmetic.compare(left, symbol, right, counter.type);
@@ -187,6 +192,8 @@ void FunctionPrinter::print(const ir::For& loop) {
                                ? assignment(counter.name, c::call(unit_.library.routine("advance", type),
                                                                   {counter.code(), stop, step}, type))
                                : loop_step(counter.name, step);
+  const std::string_view hint = unit_.library.dialect().before_negative_stop;
+  if (!hint.empty() && heads_below_zero(loop)) writer_.line(hint);
   writer_.open(cat("for (", first, "; ", condition.text, "; ", next, ')'));
   print(loop.body);
   unit_.names.close_scope();

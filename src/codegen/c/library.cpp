@@ -18,15 +18,25 @@ constexpr Routine kPortable[] = {
     {"wrapping_abs", kSigned, "wrapping_abs_$S", "$F $T $N($T a) { return a < 0 ? 0 - ($U)a : ($U)a; }"},
     {"mulhi", kIntegers, "mulhi_$S", "$F $T $N($T a, $T b) { return ((unsigned)a * (unsigned)b) >> $B; }"},
 
-    {"floordiv", kUnsigned, "floordiv_$S", "$F $T $N($T a, $T b) { return b == 0 ? 0 : a / b; }"},
-    {"floordiv", kSigned, "floordiv_$S", R"($F $T $N($T a, $T b) {
-  if (b == 0 || (b == -1 && ($U)a == ($U)1 << ($B - 1))) return 0;
-  return a / b - (a % b != 0 && (a < 0) != (b < 0));
+    // These divide without a branch, so that divisions by the same number share its reciprocal.
+    {"floordiv", kUnsigned, "floordiv_$S", "$F $T $N($T a, $T b) { return (b == 0 ? 0 : a) / (b == 0 ? 1 : b); }"},
+    {"mod", kUnsigned, "mod_$S", "$F $T $N($T a, $T b) { return a % (b == 0 ? 1 : b); }"},
+    {"floordiv_by_natural", kSigned, "floordiv_by_natural_$S", R"($F $T $N($T a, $T b) {
+  const $T sign = a < 0 ? -1 : 0;
+  return b == 0 ? 0 : (($U)(a ^ sign) / ($U)(b == 0 ? 1 : b)) ^ sign;
 })"},
-    {"mod", kUnsigned, "mod_$S", "$F $T $N($T a, $T b) { return b == 0 ? 0 : a % b; }"},
+    {"mod_by_natural", kSigned, "mod_by_natural_$S", R"($F $T $N($T a, $T b) {
+  const $U divisor = b == 0 ? 1 : b;
+  const $U rest = ($U)(a < 0 ? ~a : a) % divisor;
+  return a < 0 ? divisor - 1 - rest : rest;
+})"},
+    {"floordiv", kSigned, "floordiv_$S", R"($F $T $N($T a, $T b) {
+  const bool gives_zero = b == 0 || (b == -1 && ($U)a == ($U)1 << ($B - 1));
+  const $T dividend = gives_zero ? 0 : a, divisor = gives_zero ? 1 : b;
+  return dividend / divisor - (dividend % divisor != 0 && (a < 0) != (b < 0));
+})"},
     {"mod", kSigned, "mod_$S", R"($F $T $N($T a, $T b) {
-  if (b == 0 || b == -1) return 0;
-  const $T rest = a % b;
+  const $T rest = a % (b == 0 || b == -1 ? 1 : b);
   return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 })"},
 
