@@ -49,12 +49,19 @@ Op instruction(Operator op) {
   }
 }
 
+/// As numba-cuda computes it. That is `fmod` until the quotient outgrows the type's precision, and much faster.
+Expr truncated_remainder(Builder& builder, const Expr& x, const Expr& y) {
+  const Expr times = compute(Op::Floor, absolute(x) / absolute(y));
+  const Expr rest = builder.share(compute(Op::Fma, compute(Op::Neg, times), absolute(y), absolute(x)));
+  return select(is_negative(x), compute(Op::Neg, rest), rest);
+}
+
 /// Python's `//` or `%` on floats: the remainder has the divisor's sign.
 Expr floored_division(Builder& builder, Operator op, Expr x, Expr y) {
   y = builder.share(y);
-  if (op == Operator::FloorDivide) x = builder.share(x);
+  x = builder.share(x);
   const Expr zero = like(x, 0), one = like(x, 1);
-  const Expr remainder = builder.share(compute(Op::Fmod, x, y));
+  const Expr remainder = builder.share(truncated_remainder(builder, x, y));
   const Expr overshot = both(ne(remainder, zero), ne(is_negative(y), is_negative(remainder)));
   if (op == Operator::Modulo) return select(overshot, remainder + y, compute(Op::CopySign, remainder, y));
   const Expr quotient = builder.share((x - remainder) / y - select(overshot, one, zero));
