@@ -87,6 +87,12 @@ class PythonHost final : public runtime::Host {
     if (out.is_valid() && !out.is_none()) out.attr("write")(decode(text));
   }
 
+  void flush_output() override {
+    const nb::gil_scoped_acquire gil;
+    const nb::handle out = PySys_GetObject("stdout");
+    if (out.is_valid() && nb::hasattr(out, "flush")) out.attr("flush")();
+  }
+
   void warn(const std::string& message) override {
     const nb::gil_scoped_acquire gil;
     if (PyErr_WarnEx(stray_access_warning().ptr(), decode(message).c_str(), 1) != 0) throw nb::python_error();

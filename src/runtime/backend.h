@@ -152,6 +152,10 @@ class Stream {
   /// last as long as the result. Null if the back end has no better way than to be given them again each time.
   virtual std::unique_ptr<Batch> batch(const std::function<void(Stream&)>& /*commands*/) { return nullptr; }
 
+  /// Another library may destroy its stream at any time, so waits and untimed marks on a borrowed one reach only as far
+  /// as the last call that gave it work. This moves that point to now; the caller knows that the stream exists.
+  virtual void catch_up() {}
+
   /// A `CUstream`, say, as `__cuda_array_interface__` spells it: 1 for the legacy stream.
   virtual uintptr_t native_handle() const { return 0; }
 };

@@ -39,6 +39,7 @@ Geometry packed(const Array& array) {
 void detour(QueueState& queue, DeviceState& device, auto&& work) {
   if (queue.is_captured()) refuse_capture("work on another device's memory", "do it before or after the capture");
   const auto other = device.create_queue(StreamKind::Independent);
+  queue.catch_up();
   other->follow(queue);
   work(*other);
   queue.follow(*other);

@@ -32,7 +32,9 @@ std::shared_ptr<QueueState> DeviceState::adopt_queue(uintptr_t native_handle) {
   if (native_handle == 0 || native_handle == standard.native_handle()) return default_queue_owner_;
   // Arrays from another library name their stream at every launch.
   for (const auto known = queues(); const auto& queue : *known) {
-    if (queue->native_handle() == native_handle) return queue;
+    if (queue->native_handle() != native_handle) continue;
+    queue->catch_up();
+    return queue;
   }
   auto queue = std::make_shared<QueueState>(*this, native_handle);
   add(queue);

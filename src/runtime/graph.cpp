@@ -105,7 +105,11 @@ class GraphState {
     // Into another capture it goes command by command.
     const bool is_whole = batch_ && !queue.is_captured();
     queue.submit(
-        recording_.memories(), [&](Stream& stream) { is_whole ? batch_->run() : recording_.play(stream); },
+        recording_.memories(),
+        [&](Stream& stream) {
+          is_whole ? batch_->run() : recording_.play(stream);
+          stream.catch_up();
+        },
         [&] { return describe(); });
     if (!is_whole) queue.count_work(size());
     return queue.conclude(std::move(event));

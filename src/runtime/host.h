@@ -30,6 +30,8 @@ class Host {
   virtual void check_interrupt() {}
 
   virtual void print(std::string_view text);
+  /// Before a kernel that will write to the process's standard output by itself.
+  virtual void flush_output() {}
   virtual void warn(const std::string& message);
   virtual const Origin* origin() { return nullptr; }
   /// Keeps `object`, the owner of a host array in `Arguments`, alive.

@@ -60,6 +60,7 @@ class Ready {
         measured_(kernel.arrays(), arguments),
         variant_(kernel.variant_for(queue.device(), measured_.facts(shape.grid, shape.block))) {
     check_resources(kernel, shape, variant_);
+    if (kernel.usage().prints && !queue.device().traits().shares_host_memory) host().flush_output();
   }
 
   void enqueue() const {

@@ -60,16 +60,16 @@ QueueState::QueueState(DeviceState& device, uintptr_t native_handle)
       stream_(device.driver().adopt_stream(native_handle, reports_)) {}
 
 void QueueState::link() {
-  const auto catch_up = [this](QueueState& other, std::atomic<Ticket>& followed) {
+  const auto keep_behind = [this](QueueState& other, std::atomic<Ticket>& followed) {
     const Ticket latest = other.submitted_;
     if (followed == latest) return;
     if (!other.stream_->wait(0ns)) stream_->wait_for(other.stream_->mark(false));
     followed = latest;
   };
-  if (kind_ == StreamKind::Linked) return catch_up(device_.default_queue(), follows_default_);
+  if (kind_ == StreamKind::Linked) return keep_behind(device_.default_queue(), follows_default_);
   if (!device_.has_linked_queues()) return;
   for (const auto known = device_.queues(); const auto& other : *known) {
-    if (other->kind_ == StreamKind::Linked) catch_up(*other, other->followed_by_default_);
+    if (other->kind_ == StreamKind::Linked) keep_behind(*other, other->followed_by_default_);
   }
 }
 
@@ -172,6 +172,7 @@ bool QueueState::is_done(Ticket ticket) {
 }
 
 bool QueueState::is_idle() {
+  catch_up();
   if (kind_ == StreamKind::Default) order_with_default_queue();
   const Ticket latest = submitted_;
   if (!stream_->wait(0ns)) return false;
@@ -207,6 +208,7 @@ void QueueState::finish_by(int64_t deadline_ns) {
 
 void QueueState::wait() {
   if (is_captured()) refuse_capture("a wait for the queue", "wait after graph.replay()");
+  catch_up();
   finish();
   report();
 }

@@ -79,6 +79,8 @@ class QueueState : public std::enable_shared_from_this<QueueState> {
   void follow(const Event& event);
   void follow(QueueState& other);
 
+  /// See `Stream::catch_up`.
+  void catch_up() { stream_->catch_up(); }
   /// A ticket for work that was given to the stream behind our back.
   Ticket take_ticket() { return submitted_.fetch_add(1) + 1; }
   /// Whether `ticket`'s work is known to have ended, without asking the device.

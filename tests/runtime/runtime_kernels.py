@@ -34,9 +34,12 @@ def store(out, value):
 
 
 @cuda.jit
-def wait_for(flag):
-    while cuda.atomic.add(flag, 0, 0) == 0:
-        pass
+def wait_for(flag, polls):
+    for _ in range(polls):
+        cuda.threadfence_system()  # not an atomic, which over PCIe could undo the host's store
+        if flag[0]:
+            return
+        cuda.nanosleep(100_000)
 
 
 @contextlib.contextmanager
@@ -45,7 +48,8 @@ def held(queue):
     flag = cuda.mapped_array(1, np.int32)
     flag[0] = 0
     try:
-        yield queue.submit(wait_for[1, 1], flag)
+        # Nothing can cancel a GPU's kernel, so there it gives up after some seconds.
+        yield queue.submit(wait_for[1, 1], flag, 2**62 if queue.device.backend == "cpu" else 50_000)
     finally:
         flag[0] = 1
 

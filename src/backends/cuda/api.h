@@ -42,6 +42,7 @@ enum class Result : int {
 enum class FunctionAttribute : int { MaxThreads = 0, Registers = 4, MaxDynamicSharedBytes = 8 };
 
 inline constexpr unsigned kStreamNonBlocking = 1;
+inline constexpr unsigned kWaitUntilAtLeast = 0;
 inline constexpr unsigned kEventUntimed = 2;
 inline constexpr unsigned kHostPortable = 1;
 inline constexpr unsigned kHostMapped = 2;

@@ -81,8 +81,11 @@ std::unique_ptr<runtime::Stream> Driver::create_stream(runtime::StreamKind kind,
 }
 
 std::unique_ptr<runtime::Stream> Driver::adopt_stream(uintptr_t native_handle, runtime::Listener& listener) {
-  return std::make_unique<Stream>(context_, transfers_, listener, StreamHandle{native_handle},
-                                  Stream::Ownership::Borrowed);
+  const StreamHandle handle{native_handle};
+  const auto ownership = handle == StreamHandle::Legacy ? Stream::Ownership::Legacy : Stream::Ownership::Borrowed;
+  auto stream = std::make_unique<Stream>(context_, transfers_, listener, handle, ownership);
+  stream->catch_up();
+  return stream;
 }
 
 void Driver::synchronize() {

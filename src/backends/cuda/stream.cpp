@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <new>
+#include <system_error>
 #include <thread>
 #include <utility>
 
@@ -20,6 +21,15 @@ bool poll(std::chrono::nanoseconds patience, auto is_done) {
     if (is_done()) return true;
   }
   return false;
+}
+
+/// All streams share the one thread on which the driver runs these, so `function` must not block.
+void on_driver_thread(StreamHandle stream, std::function<void()> function) {
+  using Task = std::function<void()>;
+  auto task = std::make_unique<Task>(std::move(function));
+  api().launch_host_function(
+      stream, [](void* given) { (*std::unique_ptr<Task>(static_cast<Task*>(given)))(); }, task.get());
+  (void)task.release();  // NOLINT(bugprone-unused-return-value): the driver's thread owns it now.
 }
 
 class Marker final : public runtime::Marker {
@@ -67,7 +77,7 @@ class Marker final : public runtime::Marker {
 Stream::~Stream() {
   context_.clean_up([&] {
     if (grid_word_ != nullptr) api().free(grid_word_);
-    if (fault_ != nullptr) api().free_host(reinterpret_cast<std::byte*>(fault_));
+    if (mailbox_ != nullptr) api().free_host(reinterpret_cast<std::byte*>(mailbox_));
     if (ownership_ == Ownership::Owned) api().destroy_stream(handle_);
   });
 }
@@ -76,25 +86,34 @@ void Stream::launch(const runtime::Launch& launch) {
   const auto& program = static_cast<const Program&>(*launch.program);  // NOLINT(*-static-cast-downcast)
   const Context::Scope scope(context_);
   if (program.prints()) has_printed_ = true;
-  if (program.signature().takes_grid || program.signature().takes_fault) return launch_with_state(program, launch);
-  program.launch(launch, handle_, nullptr, nullptr);
+  if (program.signature().takes_grid || program.signature().takes_fault) {
+    const std::scoped_lock lock(state_mutex_);
+    launch_with_state(program, launch);
+  } else {
+    program.launch(launch, handle_, nullptr, nullptr);
+  }
+  catch_up();
+}
+
+Stream::Mailbox& Stream::mailbox() {
+  if (mailbox_ == nullptr) {
+    std::byte* memory = nullptr;
+    api().allocate_host(&memory, sizeof(Mailbox), kHostMapped);
+    mailbox_ = new (memory) Mailbox;
+  }
+  return *mailbox_;
 }
 
 void Stream::launch_with_state(const Program& program, const runtime::Launch& launch) {
-  const std::scoped_lock lock(state_mutex_);
   if (program.signature().takes_grid && grid_word_ == nullptr) {
     api().allocate(&grid_word_, sizeof(uint64_t));
     api().set_bytes(grid_word_, 0, sizeof(uint64_t), handle_);
   }
-  if (program.signature().takes_fault && fault_ == nullptr) {
-    std::byte* memory = nullptr;
-    api().allocate_host(&memory, sizeof(c::FaultRecord), kHostMapped);
-    fault_ = new (memory) c::FaultRecord;
-  }
-  program.launch(launch, handle_, grid_word_, fault_);
-  if (!program.signature().takes_fault) return;
-  call([this, module = program.module(), origin = launch.origin] {
-    const c::FaultRecord record = std::exchange(*fault_, {});
+  c::FaultRecord* const fault = program.signature().takes_fault ? &mailbox().fault : nullptr;
+  program.launch(launch, handle_, grid_word_, fault);
+  if (fault == nullptr) return;
+  on_driver_thread(handle_, [this, fault, module = program.module(), origin = launch.origin] {
+    const c::FaultRecord record = std::exchange(*fault, {});
     if (record.raised == 0) return;
     listener_.on_fault({runtime::FaultKind::Raise, module, record.site, record.block, record.thread, origin});
   });
@@ -103,23 +122,54 @@ void Stream::launch_with_state(const Program& program, const runtime::Launch& la
 void Stream::copy(const runtime::Transfer& transfer, runtime::Direction /*direction*/) {
   const Context::Scope scope(context_);
   transfers_.copy(transfer, handle_);
+  catch_up();
 }
 
 void Stream::fill(const runtime::Transfer& transfer) {
   const Context::Scope scope(context_);
   transfers_.fill(transfer, handle_);
+  catch_up();
 }
 
+// The function may wait for another stream's, so it gets a thread of its own, and this stream waits for a count.
 void Stream::call(std::function<void()> function) {
-  using Task = std::function<void()>;
   const Context::Scope scope(context_);
-  auto task = std::make_unique<Task>(std::move(function));
-  api().launch_host_function(
-      handle_, [](void* given) { (*std::unique_ptr<Task>(static_cast<Task*>(given)))(); }, task.get());
-  (void)task.release();  // NOLINT(bugprone-unused-return-value): the driver's thread owns it now.
+  const std::scoped_lock lock(state_mutex_);
+  std::atomic<uint32_t>* const ended = &mailbox().calls_ended;
+  const auto run = [function = std::move(function), ended] {
+    function();
+    ++*ended;
+  };
+  on_driver_thread(handle_, [run] {
+    try {
+      std::thread(run).detach();
+    } catch (const std::system_error&) {
+      run();
+    }
+  });
+  api().wait_for_value(handle_, ended, ++calls_made_, kWaitUntilAtLeast);
+  catch_up();
 }
 
 std::shared_ptr<runtime::Marker> Stream::mark(bool timed) {
+  if (timed) catch_up();
+  std::shared_ptr<runtime::Marker> point = timed ? nullptr : last_known_point();
+  return point ? point : record(timed);
+}
+
+void Stream::catch_up() {
+  if (ownership_ != Ownership::Borrowed) return;
+  const std::scoped_lock lock(point_mutex_);
+  point_ = record(false);
+}
+
+std::shared_ptr<runtime::Marker> Stream::last_known_point() {
+  if (ownership_ != Ownership::Borrowed) return nullptr;
+  const std::scoped_lock lock(point_mutex_);
+  return point_;
+}
+
+std::shared_ptr<runtime::Marker> Stream::record(bool timed) {
   const Context::Scope scope(context_);
   auto marker = std::make_shared<Marker>(context_, timed, has_printed_);
   api().record_event(marker->event(), handle_);
@@ -129,9 +179,11 @@ std::shared_ptr<runtime::Marker> Stream::mark(bool timed) {
 void Stream::wait_for(const std::shared_ptr<runtime::Marker>& marker) {
   const Context::Scope scope(context_);
   api().wait_for_event(handle_, dynamic_cast<Marker&>(*marker).event(), 0);
+  catch_up();
 }
 
 bool Stream::wait(std::chrono::nanoseconds patience) {
+  if (const auto point = last_known_point()) return point->wait(patience);
   const Context::Scope scope(context_);
   if (!poll(patience, [&] { return api().query_stream.unless(Result::NotReady, handle_); })) return false;
   // The driver writes out what kernels have printed only when it is asked to wait.

@@ -15,7 +15,7 @@ class Program;
 
 class Stream final : public runtime::Stream {
  public:
-  enum class Ownership { Owned, Borrowed };
+  enum class Ownership { Owned, Borrowed, Legacy };
 
   Stream(Context& context, Transfers& transfers, runtime::Listener& listener, StreamHandle handle, Ownership ownership)
       : context_(context), transfers_(transfers), listener_(listener), handle_(handle), ownership_(ownership) {}
@@ -35,9 +35,23 @@ class Stream final : public runtime::Stream {
   /// A CUDA graph, if one can hold all of the commands. Defined in graph.cpp.
   std::unique_ptr<runtime::Batch> batch(const std::function<void(runtime::Stream&)>& commands) override;
 
+  void catch_up() override;
+
   uintptr_t native_handle() const override { return static_cast<uintptr_t>(handle_); }
 
  private:
+  /// Host memory that the GPU uses too.
+  struct Mailbox {
+    c::FaultRecord fault;
+    std::atomic<uint32_t> calls_ended = 0;
+  };
+
+  std::shared_ptr<runtime::Marker> record(bool timed);
+  /// Null unless the stream is borrowed.
+  std::shared_ptr<runtime::Marker> last_known_point();
+
+  // These need the context's scope and `state_mutex_`.
+  Mailbox& mailbox();
   /// For a kernel with a grid barrier or a fault to report. A stream runs one kernel at a time, so its launches share
   /// the memory for both.
   void launch_with_state(const Program& program, const runtime::Launch& launch);
@@ -49,9 +63,13 @@ class Stream final : public runtime::Stream {
   const Ownership ownership_;
   std::atomic<bool> has_printed_ = false;
 
+  std::mutex point_mutex_;
+  std::shared_ptr<runtime::Marker> point_;
+
   std::mutex state_mutex_;
   std::byte* grid_word_ = nullptr;
-  c::FaultRecord* fault_ = nullptr;  ///< In mapped host memory.
+  Mailbox* mailbox_ = nullptr;
+  uint32_t calls_made_ = 0;
 };
 
 }  // namespace lanewise::cuda
