@@ -95,7 +95,7 @@ void inline_waiting_calls(Module& module) {
       const auto* perform = statement.as<Perform>();
       const bool is_inlined = statement.as<Call>() && !kept[statement.as<Call>()->callee];
       const bool may_wait = perform && effect_of(perform->op) >= Effect::Atomic && !performs(statement, Effect::Report);
-      if (is_inlined || may_wait) kept[id] = false;
+      if (is_inlined || may_wait || (perform && perform->op == Op::Await)) kept[id] = false;
       out.push_back(std::move(statement));
       if (is_inlined) out.push_back(line(id, true, out.back().span));
     });

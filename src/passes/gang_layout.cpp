@@ -48,7 +48,7 @@ GangLayout choose_gang_layout(const Module& module, std::optional<Dim3> block, i
     best.bool_bits = cost.bool_bits;
     lowest = cost.instructions / threads;
   };
-  if (usage.warp) {
+  if (usage.warp || usage.hooks) {
     const bool rows_are_warps = block && (block->x % kWarpSize == 0 || block->x == block->count());
     consider({rows_are_warps ? Kind::Rows : Kind::Linear, kWarpSize});
     return best;

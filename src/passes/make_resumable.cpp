@@ -61,13 +61,15 @@ class Rewriter {
     return make(Op::And, {make(Op::Gt, {get(resume_), int32(before)}), make(Op::Le, {get(resume_), int32(places_)})});
   }
 
-  static bool is_stop(const Statement& statement) {
-    return is_barrier(statement) ||
-           (performs(statement, Effect::Warp) && statement.as<Perform>()->op != Op::ActiveMask);
+  bool is_stop(const Statement& statement) const {
+    const auto* perform = statement.as<Perform>();
+    if (perform == nullptr) return false;
+    const bool gathers_lanes = effect_of(perform->op) == Effect::Warp && perform->op != Op::ActiveMask;
+    return is_barrier(statement) || (usage_.awaits ? perform->op == Op::Await : gathers_lanes);
   }
 
-  static bool can_stop(const Statement& statement) {
-    const auto stops = [](const Statement& nested) { return is_stop(nested) || polls(nested); };
+  bool can_stop(const Statement& statement) const {
+    const auto stops = [this](const Statement& nested) { return is_stop(nested) || polls(nested); };
     bool found = stops(statement);
     for_each_block(statement, [&](const Block& nested) { found = found || any_statement(nested, stops); });
     return found;
@@ -118,6 +120,8 @@ class Rewriter {
       loop->condition = make(Op::OrElse, {make(Op::Not, {is_running()}), loop->condition});
     } else if (auto* scope = statement.as<Scope>()) {
       scope->body = rewrite(std::move(scope->body), scopes + 1);
+    } else if (statement.as<Perform>()->op == Op::Await) {
+      return wait_for_host(*statement.as<Perform>(), scopes);
     } else {
       return is_barrier(statement) ? wait_for_block(*statement.as<Perform>(), scopes)
                                    : wait_for_warp(std::move(statement), scopes);
@@ -160,6 +164,16 @@ class Rewriter {
             set(resume_, int32(0)), set(moved_, boolean(true)), std::move(operation)};
   }
 
+  Block wait_for_host(Perform await, uint32_t scopes) {
+    const VariableId answer = kernel_.add_variable({"", Scalar::Int64});
+    const std::optional<VariableId> result = std::exchange(await.result, answer);
+    Block out = {at(std::move(await)),
+                 when(make(Op::Lt, {get(answer), int64(0)}), {set(resume_, int32(++places_)), at(Return{{}, scopes})}),
+                 set(resume_, int32(0)), set(moved_, boolean(true))};
+    if (result) out.push_back(set(*result, get(answer)));
+    return out;
+  }
+
   /// Lets the threads that wait at barriers go on, once no other is left.
   Block end_of_round() {
     span_ = kernel_.span;
@@ -176,7 +190,10 @@ class Rewriter {
     }
     release.push_back(set(waiting_, boolean(false)));
     release.push_back(set(stalled_, boolean(false)));
-    if (usage_.warp) {
+    if (usage_.awaits) {
+      const Expr moved = any(out, get(moved_));
+      out.push_back(when(make(Op::Not, {moved}), {at(Perform{Op::GridBarrier})}));
+    } else if (usage_.warp) {
       const Expr moved = any(out, get(moved_));
       out.push_back(set(stalled_, make(Op::Not, {moved})));
     }
@@ -204,7 +221,7 @@ class Rewriter {
 bool needs_resuming(const Module& module) {
   const Usage usage = usage_of(module);
   const bool has_barrier = usage.block_barrier || usage.grid_barrier;
-  return any_statement(module.kernel().body, polls) ||
+  return usage.awaits || any_statement(module.kernel().body, polls) ||
          (has_barrier && Divergence(module, 0, std::nullopt, std::nullopt).has_divergent_barrier());
 }
 

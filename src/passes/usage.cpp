@@ -84,6 +84,8 @@ Usage usage_of(const Module& module) {
       usage.fence |= effect == Effect::Fence;
       usage.prints |= perform->op == Op::Print;
       usage.raises |= perform->op == Op::Raise;
+      usage.hooks |= perform->op == Op::Hook || perform->op == Op::Await;
+      usage.awaits |= perform->op == Op::Await;
       if (!accesses_memory(perform->op)) return;
       for (const BufferId buffer : points_to.of(id, perform->operands[0])) {
         BufferUsage& use = usage.buffers[buffer];

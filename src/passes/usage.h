@@ -36,6 +36,8 @@ struct Usage {
   bool fence = false;
   bool prints = false;
   bool raises = false;
+  bool hooks = false;  ///< Of either kind.
+  bool awaits = false;
 };
 
 Usage usage_of(const ir::Module& module);

@@ -7,6 +7,7 @@
 #include "runtime/host.h"
 #include "runtime/queue_state.h"
 #include "runtime/strides.h"
+#include "runtime/tool.h"
 #include "runtime/transfer.h"
 #include "support/text.h"
 
@@ -156,6 +157,17 @@ class Copier {
   Visibility visibility_;
 };
 
+void tell_tool_of_copy(QueueState& queue, const Array& target, const Array* source, bool blocks) {
+  if (Recording* recording = queue.recording()) {
+    recording->add_for_tool(
+        [target, source = source != nullptr ? std::optional(*source) : std::nullopt](Tool& tool, QueueState& on) {
+          tool.on_copy({on, on.prepare_next()}, target, source ? &*source : nullptr, false);
+        });
+  } else if (const auto tool = active_tool()) {
+    tool->on_copy({queue, queue.prepare_next()}, target, source, blocks);
+  }
+}
+
 void check_writable(const Array& target) {
   if (!target.writable()) throw std::invalid_argument("cannot copy into a read-only array");
 }
@@ -175,6 +187,7 @@ void copy(QueueState& queue, const Array& target, const Array& source, Returns r
     refuse_capture("a copy that waits for ordinary host memory",
                    "use q.copy with a cuda.pinned_array, or copy outside the capture");
   }
+  tell_tool_of_copy(queue, target, &spread, waits);
   if (target.geometry().bytes() != 0) Copier(queue, waits, visibility).copy(target, spread);
   if (waits) queue.wait();
 }
@@ -182,6 +195,7 @@ void copy(QueueState& queue, const Array& target, const Array& source, Returns r
 void fill(QueueState& queue, const Array& target, const std::byte* element) {
   check_writable(target);
   if (target.geometry().bytes() == 0) return;
+  tell_tool_of_copy(queue, target, nullptr, false);
   const Geometry repeated{target.element(), target.shape(), Extents(target.shape().size())};
   const auto issue = [&](QueueState& on) {
     on.submit(

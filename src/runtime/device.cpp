@@ -13,6 +13,7 @@
 #include "runtime/device_state.h"
 #include "runtime/host.h"
 #include "runtime/queue_state.h"
+#include "runtime/tool.h"
 #include "support/text.h"
 
 namespace lanewise {
@@ -113,6 +114,7 @@ DeviceState& find_process_default() {
 }
 
 DeviceState& default_device() {
+  if (const auto tool = runtime::active_tool()) return tool->device();
   if (selected_device != nullptr) return *selected_device;
   static DeviceState& process_default = find_process_default();
   return process_default;

@@ -5,6 +5,7 @@
 #include "lanewise/error.h"
 #include "runtime/host.h"
 #include "runtime/queue_state.h"
+#include "runtime/tool.h"
 #include "trace/subscriber.h"
 
 namespace lanewise::runtime {
@@ -61,7 +62,7 @@ void DeviceState::add(const std::shared_ptr<QueueState>& queue) {
 
 void DeviceState::finish() {
   for (const auto known = queues(); const auto& queue : *known) {
-    if (queue->has_unfinished_work()) queue->finish();
+    if (queue->has_unfinished_work() || active_tool()) queue->finish();
   }
 }
 

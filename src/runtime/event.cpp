@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/queue_state.h"
+#include "runtime/tool.h"
 
 namespace lanewise {
 
@@ -10,6 +11,7 @@ void Event::wait() const { state_->queue->wait(*state_->end, state_->ticket); }
 
 bool Event::done() const {
   if (!state_->end->wait({})) return false;
+  runtime::tell_tool_of_wait({*state_->queue, state_->ticket});
   state_->queue->retire(state_->ticket);
   return true;
 }

@@ -6,6 +6,7 @@
 #include "lanewise/error.h"
 #include "runtime/queue_state.h"
 #include "runtime/recording.h"
+#include "runtime/tool.h"
 #include "support/text.h"
 
 namespace lanewise {
@@ -30,12 +31,14 @@ void refuse_capture(std::string_view what, std::string_view help) {
   throw LaunchError(cat(what, " cannot be part of a capture, whose work is recorded and not run\nhelp: ", help));
 }
 
-void Recording::launch(const Launch& launch) {
+void Recording::launch(const Launch& launch) { this->launch(launch, nullptr); }
+
+void Recording::launch(const Launch& launch, ToolStep step) {
   add([program = launch.program, grid = launch.grid, block = launch.block, shared = launch.dynamic_shared_bytes,
        words = std::vector(launch.words.begin(), launch.words.end()),
-       bounds = std::vector(launch.bounds.begin(), launch.bounds.end()), origin = launch.origin](Stream& stream) {
-    stream.launch({program, grid, block, shared, words, bounds, origin});
-  });
+       bounds = std::vector(launch.bounds.begin(), launch.bounds.end()), origin = launch.origin](
+          Stream& stream) { stream.launch({program, grid, block, shared, words, bounds, origin}); },
+      std::move(step));
 }
 
 void Recording::copy(const Transfer& transfer, Direction direction) {
@@ -58,9 +61,16 @@ void Recording::wait_for(const std::shared_ptr<Marker>& /*marker*/) { refuse_cap
 
 bool Recording::wait(std::chrono::nanoseconds /*patience*/) { refuse_captured_event(); }
 
-void Recording::add(std::function<void(Stream&)> command) {
+void Recording::add(std::function<void(Stream&)> command, ToolStep for_tool) {
   const std::lock_guard lock(mutex_);
-  commands_.push_back(std::move(command));
+  size_ += command ? 1 : 0;
+  steps_.push_back({std::move(command), std::move(for_tool)});
+}
+
+void Recording::add_for_tool(ToolStep step) { add(nullptr, std::move(step)); }
+
+void Recording::append(const Recording& other) {
+  for (const Step& step : other.steps_) add(step.command, step.for_tool);
 }
 
 void Recording::keep(std::span<Memory* const> memories) {
@@ -74,7 +84,13 @@ void Recording::keep(std::span<Memory* const> memories) {
 }
 
 void Recording::play(Stream& stream) const {
-  for (const auto& command : commands_) command(stream);
+  for (const Step& step : steps_) {
+    if (step.command) step.command(stream);
+  }
+}
+
+void Recording::play(Stream& stream, Tool& tool, QueueState& queue) const {
+  for (const Step& step : steps_) step.for_tool ? step.for_tool(tool, queue) : step.command(stream);
 }
 
 class GraphState {
@@ -103,14 +119,15 @@ class GraphState {
     QueueState& queue = queue_.state();
     EventState event = queue.commence(depends);
     // Into another capture it goes command by command.
-    const bool is_whole = batch_ && !queue.is_captured();
-    queue.submit(
-        recording_.memories(),
-        [&](Stream& stream) {
-          is_whole ? batch_->run() : recording_.play(stream);
-          stream.catch_up();
-        },
-        [&] { return describe(); });
+    const std::shared_ptr<Tool> tool = active_tool();
+    const bool is_whole = batch_ && !queue.is_captured() && !tool;
+    const auto work = [&](Stream& stream) {
+      if (Recording* outer = queue.recording()) return outer->append(recording_);
+      if (tool) return recording_.play(stream, *tool, queue);
+      is_whole ? batch_->run() : recording_.play(stream);
+      stream.catch_up();
+    };
+    queue.submit(recording_.memories(), work, [&] { return describe(); });
     if (!is_whole) queue.count_work(size());
     return queue.conclude(std::move(event));
   }

@@ -27,11 +27,12 @@ struct Variant {
   std::atomic<const Variant*> next = nullptr;
 };
 
-class KernelState {
+class KernelState : public std::enable_shared_from_this<KernelState> {
  public:
   KernelState(ir::Module module, KernelOptions options);
 
   const ir::Module& module() const { return *module_; }
+  const std::shared_ptr<const ir::Module>& shared_module() const { return module_; }
   const std::string& name() const { return module_->kernel().name; }
   const KernelOptions& options() const { return options_; }
   const passes::Usage& usage() const { return usage_; }

@@ -6,6 +6,7 @@
 #include "runtime/host.h"
 #include "runtime/queue_state.h"
 #include "runtime/staging.h"
+#include "runtime/tool.h"
 #include "runtime/validation.h"
 
 namespace lanewise::runtime {
@@ -53,12 +54,14 @@ class Measured {
 class Ready {
  public:
   Ready(KernelState& kernel, const LaunchShape& shape, Arguments& arguments, QueueState& queue)
-      : kernel_(kernel),
+      : tool_(queue.is_captured() ? nullptr : active_tool()),
+        kernel_(kernel),
         shape_(shape),
         arguments_(arguments),
         queue_(queue),
         measured_(kernel.arrays(), arguments),
-        variant_(kernel.variant_for(queue.device(), measured_.facts(shape.grid, shape.block))) {
+        variant_((tool_ ? tool_->instrumented(kernel, queue.device()) : kernel)
+                     .variant_for(queue.device(), measured_.facts(shape.grid, shape.block))) {
     check_resources(kernel, shape, variant_);
     if (kernel.usage().prints && !queue.device().traits().shares_host_memory) host().flush_output();
   }
@@ -70,10 +73,31 @@ class Ready {
     }
     const Launch launch{variant_.program, shape_.grid,        shape_.block,   shape_.shared_bytes,
                         arguments_.words, measured_.bounds(), host().origin()};
-    queue_.submit(memories, [&](Stream& stream) { stream.launch(launch); }, [&] { return describe(); });
+    const auto work = [&](Stream& stream) {
+      if (Recording* recording = queue_.recording()) return record(*recording, launch);
+      if (!tool_) return stream.launch(launch);
+      tool_->run({queue_, queue_.prepare_next()}, kernel_, launch, arguments_.arrays);
+    };
+    queue_.submit(memories, work, [&] { return describe(); });
   }
 
  private:
+  /// A tool may be watching when it is replayed, and then needs other code.
+  [[gnu::noinline]] void record(Recording& recording, const Launch& launch) const {
+    recording.launch(launch, [kernel = kernel_.shared_from_this(), shape = shape_, origin = launch.origin,
+                              facts = measured_.facts(shape_.grid, shape_.block),
+                              words = std::vector(launch.words.begin(), launch.words.end()),
+                              bounds = std::vector(launch.bounds.begin(), launch.bounds.end()),
+                              arrays = std::vector(arguments_.arrays.begin(), arguments_.arrays.end())](
+                                 Tool& tool, QueueState& queue) {
+      Facts now = facts;
+      now.words = words;
+      const Variant& variant = tool.instrumented(*kernel, queue.device()).variant_for(queue.device(), now);
+      tool.run({queue, queue.prepare_next()}, *kernel,
+               {variant.program, shape.grid, shape.block, shape.shared_bytes, words, bounds, origin}, arrays);
+    });
+  }
+
   Task describe() const {
     Task task{.kind = "kernel", .name = kernel_.name(), .shape = {{shape_.grid, shape_.block}}};
     int64_t host_bytes = 0;
@@ -92,6 +116,7 @@ class Ready {
     return task;
   }
 
+  std::shared_ptr<Tool> tool_;
   KernelState& kernel_;
   const LaunchShape& shape_;
   const Arguments& arguments_;
@@ -137,7 +162,9 @@ void launch(KernelState& kernel, const LaunchShape& shape, Arguments& arguments,
   }
   if (on_host && !device.traits().shares_host_memory) return launch_staged(kernel, shape, arguments, *queue);
   Ready(kernel, shape, arguments, *queue).enqueue();
-  if (on_host || kernel.module().options.debuggable) {
+  // A tool has run the launch already, and would take a wait for an order that the program does not have.
+  const ir::Options& options = kernel.module().options;
+  if (on_host || options.debug || (options.debuggable && !active_tool())) {
     queue->wait();
   } else if (kernel.usage().prints) {
     deliver_output();

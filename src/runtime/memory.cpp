@@ -103,6 +103,7 @@ void Memory::follow_last_owner(QueueState& queue) const {
 }
 
 void Memory::note_use(QueueState& queue, Ticket ticket) {
+  was_used_.store(true, std::memory_order_relaxed);
   const std::lock_guard lock(uses_lock_);
   for (Use& use : block_.uses) {
     if (use.queue.get() != &queue) continue;
@@ -124,6 +125,7 @@ void Memory::forget_finished_uses() {
 }
 
 void Memory::share() {
+  is_exposed_ = true;
   if (inherited_.queue && !inherited_.queue->is_done(inherited_.ticket)) inherited_.queue->finish();
   if (is_pooled_ && block_.kind == MemoryKind::Device && !device_->traits().shares_host_memory) is_shared_ = true;
 }

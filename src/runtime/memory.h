@@ -36,6 +36,7 @@ class Memory : public std::enable_shared_from_this<Memory> {
   ~Memory();
 
   std::byte* data() const { return block_.data; }
+  size_t bytes() const { return block_.bytes; }
   MemoryKind kind() const { return block_.kind; }
   /// The device whose kernels use it in place. Null for ordinary and pinned host memory.
   DeviceState* device() const { return block_.kind == MemoryKind::Pinned ? nullptr : device_; }
@@ -53,6 +54,10 @@ class Memory : public std::enable_shared_from_this<Memory> {
   std::vector<Use> unfinished_uses();
   /// Prepares for use by the host or by another library.
   void share();
+  /// Whether only our own work can change it: the host and other libraries do not have its address.
+  bool is_private() const { return is_pooled_ && block_.kind == MemoryKind::Device && !is_exposed_; }
+  /// Whether work has been queued on it.
+  bool was_used() const { return was_used_.load(std::memory_order_relaxed); }
 
  private:
   void follow_last_owner(QueueState& queue) const;
@@ -64,7 +69,7 @@ class Memory : public std::enable_shared_from_this<Memory> {
   Block block_;
   Use inherited_;
   bool is_pooled_ = false;
-  std::atomic<bool> is_shared_ = false;
+  std::atomic<bool> is_shared_ = false, is_exposed_ = false, was_used_ = false;
   ptrdiff_t mapping_offset_ = 0;
   std::shared_ptr<void> owner_;
   std::unique_ptr<TracedAllocation> traced_;

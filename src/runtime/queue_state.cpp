@@ -7,6 +7,7 @@
 #include "lanewise/error.h"
 #include "runtime/device_state.h"
 #include "runtime/host.h"
+#include "runtime/tool.h"
 
 namespace lanewise::runtime {
 namespace {
@@ -63,6 +64,7 @@ void QueueState::link() {
   const auto keep_behind = [this](QueueState& other, std::atomic<Ticket>& followed) {
     const Ticket latest = other.submitted_;
     if (followed == latest) return;
+    tell_tool_of_following(other, latest);
     if (!other.stream_->wait(0ns)) stream_->wait_for(other.stream_->mark(false));
     followed = latest;
   };
@@ -71,6 +73,10 @@ void QueueState::link() {
   for (const auto known = device_.queues(); const auto& other : *known) {
     if (other->kind_ == StreamKind::Linked) keep_behind(*other, other->followed_by_default_);
   }
+}
+
+void QueueState::tell_tool_of_following(QueueState& other, Ticket up_to) {
+  if (const auto tool = active_tool()) tool->on_follow({*this, submitted_ + 1}, {other, up_to});
 }
 
 void QueueState::hold_until(const std::shared_ptr<Marker>& marker, const DeviceState& marker_device) {
@@ -92,6 +98,7 @@ void QueueState::hold_until(const std::shared_ptr<Marker>& marker, const DeviceS
 void QueueState::follow(const Event& event) {
   const EventState& state = event.state();
   if (state.is_captured && !(state.queue.get() == this && is_captured())) refuse_captured_event();
+  tell_tool_of_following(*state.queue, state.ticket);
   if (state.queue.get() == this || state.queue->is_known_done(state.ticket)) return;
   hold_until(state.end, state.queue->device_);
 }
@@ -99,6 +106,7 @@ void QueueState::follow(const Event& event) {
 void QueueState::follow(QueueState& other) {
   if (&other == this) return;
   other.order_with_default_queue();
+  tell_tool_of_following(other, kAllTickets);
   hold_until(other.stream_->mark(false), other.device_);
 }
 
@@ -176,6 +184,7 @@ bool QueueState::is_idle() {
   if (kind_ == StreamKind::Default) order_with_default_queue();
   const Ticket latest = submitted_;
   if (!stream_->wait(0ns)) return false;
+  tell_tool_of_wait({*this, kAllTickets});
   retire(latest);
   return true;
 }
@@ -193,8 +202,11 @@ void QueueState::finish() {
   if (kind_ == StreamKind::Default) order_with_default_queue();
   const Ticket latest = submitted_;
   await(*stream_, device_);
+  tell_tool_of_wait({*this, kAllTickets});
   retire(latest);
 }
+
+void QueueState::drain() { await(*stream_, device_); }
 
 void QueueState::finish_by(int64_t deadline_ns) {
   const Ticket latest = submitted_;
@@ -216,6 +228,7 @@ void QueueState::wait() {
 void QueueState::wait(Marker& marker, Ticket ticket) {
   const TracedWait traced("event", device_, this);
   await(marker, device_);
+  tell_tool_of_wait({*this, ticket});
   retire(ticket);
   report();
 }

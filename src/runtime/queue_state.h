@@ -55,6 +55,7 @@ class QueueState : public std::enable_shared_from_this<QueueState> {
   /// Until `end_capture`, submitted work goes to `recording`. Throws `LaunchError` if it is captured already.
   void begin_capture(Recording& recording);
   void end_capture() { recording_ = nullptr; }
+  Recording* recording() const { return recording_; }
   bool is_captured() const { return recording_.load(std::memory_order_relaxed) != nullptr; }
   std::unique_ptr<Batch> batch(const std::function<void(Stream&)>& commands) { return stream_->batch(commands); }
 
@@ -81,6 +82,11 @@ class QueueState : public std::enable_shared_from_this<QueueState> {
 
   /// See `Stream::catch_up`.
   void catch_up() { stream_->catch_up(); }
+  /// Orders the next work as `enqueue` would, and says which ticket it will get.
+  Ticket prepare_next() {
+    order_with_default_queue();
+    return submitted_ + 1;
+  }
   /// A ticket for work that was given to the stream behind our back.
   Ticket take_ticket() { return submitted_.fetch_add(1) + 1; }
   /// Whether `ticket`'s work is known to have ended, without asking the device.
@@ -98,6 +104,8 @@ class QueueState : public std::enable_shared_from_this<QueueState> {
   void wait(Marker& marker, Ticket ticket);
   /// Only waits.
   void finish();
+  /// Waits on a tool's behalf. The program learns nothing from it, so it orders nothing.
+  void drain();
   void finish_by(int64_t deadline_ns);
 
   /// Keeps `owner`, which holds `bytes`, until `ticket`'s work has ended.
@@ -132,6 +140,7 @@ class QueueState : public std::enable_shared_from_this<QueueState> {
     if (emulates_links_) link();
   }
   void link();
+  void tell_tool_of_following(QueueState& other, Ticket up_to);
   void hold_until(const std::shared_ptr<Marker>& marker, const DeviceState& marker_device);
   void throttle();
   void note_done(Ticket ticket);

@@ -13,6 +13,8 @@
 namespace lanewise::runtime {
 
 class Memory;
+class QueueState;
+class Tool;
 
 /// Keeps each command with copies of whatever it refers to. Its markers throw `LaunchError` when they are asked.
 class Recording final : public Stream {
@@ -27,18 +29,33 @@ class Recording final : public Stream {
 
   void keep(std::span<Memory* const> memories);
 
+  /// What a replay does only under a tool.
+  using ToolStep = std::function<void(Tool&, QueueState&)>;
+  void add_for_tool(ToolStep step);
+  /// Under a tool, `step` runs in the place of `launch`.
+  void launch(const Launch& launch, ToolStep step);
+  /// Adds all that `other` has recorded.
+  void append(const Recording& other);
+
   // These are for when nothing more is recorded.
 
   /// Gives every command to `stream`, in order.
   void play(Stream& stream) const;
-  size_t size() const { return commands_.size(); }
+  void play(Stream& stream, Tool& tool, QueueState& queue) const;
+  size_t size() const { return size_; }
   std::span<Memory* const> memories() const { return memories_; }
 
  private:
-  void add(std::function<void(Stream&)> command);
+  struct Step {
+    std::function<void(Stream&)> command;
+    ToolStep for_tool;
+  };
+
+  void add(std::function<void(Stream&)> command, ToolStep for_tool = nullptr);
 
   std::mutex mutex_;
-  std::vector<std::function<void(Stream&)>> commands_;
+  std::vector<Step> steps_;
+  size_t size_ = 0;                ///< The steps that have a command.
   std::vector<Memory*> memories_;  ///< Sorted, each once.
   std::vector<std::shared_ptr<Memory>> owners_;
 };

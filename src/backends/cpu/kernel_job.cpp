@@ -106,10 +106,7 @@ class Run final : public Observer {
   }
 
   void on_print(ir::SiteId site, std::span<const std::string> values) noexcept override {
-    const std::vector<std::string>& pieces = program_.module->sites[site].pieces;
-    std::string text;
-    for (size_t i = 0; i < pieces.size(); ++i) text += cat(pieces[i], i < values.size() ? values[i] : "");
-    listener_.on_print(text);
+    listener_.on_print(printed_text(program_.module->sites[site], values));
   }
 
   void report_faults() const {
@@ -237,6 +234,12 @@ Division CpuProgram::divide(const runtime::Launch& launch) const {
     division.max_chunk = 1;
   }
   return division;
+}
+
+std::string printed_text(const ir::Site& site, std::span<const std::string> values) {
+  std::string text;
+  for (size_t i = 0; i < site.pieces.size(); ++i) text += cat(site.pieces[i], i < values.size() ? values[i] : "");
+  return text;
 }
 
 std::unique_ptr<Job> make_kernel_job(const runtime::Launch& launch, runtime::Listener& listener) {

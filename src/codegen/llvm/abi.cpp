@@ -109,7 +109,14 @@ void print_lanes(const Cursor* cursor, uint32_t site, uint32_t lanes, const uint
   }
 }
 
+void call_hook(const Cursor* cursor, uint32_t probe, uint32_t lanes, uint64_t* words) noexcept {
+  const Dim3 size = cursor->frame->block;
+  const int64_t thread = (cursor->first[2] * size.y + cursor->first[1]) * size.x + cursor->first[0];
+  cursor->frame->observer->on_hook({probe, static_cast<uint32_t>(thread / kWarpSize), lanes, words});
+}
+
 void* find_symbol(std::string_view name) {
+  if (name == "call_hook") return reinterpret_cast<void*>(&call_hook);
   if (name == "access_lanes") return reinterpret_cast<void*>(&access_lanes);
   if (name == "report_fault") return reinterpret_cast<void*>(&report_fault);
   if (name == "print_lanes") return reinterpret_cast<void*>(&print_lanes);

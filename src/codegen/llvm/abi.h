@@ -71,6 +71,9 @@ void report_fault(const Cursor* cursor, FaultKind kind, uint32_t site, uint32_t 
 void print_lanes(const Cursor* cursor, uint32_t site, uint32_t lanes, const uint64_t* words, const Scalar* types,
                  uint32_t count) noexcept;
 
+/// The arguments are those of `HookCall`.
+void call_hook(const Cursor* cursor, uint32_t probe, uint32_t lanes, uint64_t* words) noexcept;
+
 /// The address of a function that generated code may call: one of those above, or of the C or vector maths library.
 void* find_symbol(std::string_view name);
 

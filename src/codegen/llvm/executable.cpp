@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <vector>
 
 #include "codegen/llvm/abi.h"
 #include "codegen/llvm/debug/warps.h"
@@ -40,6 +41,24 @@ const std::byte* find_stack_limit() {
   return static_cast<const std::byte*>(lowest) + kStackReserve;
 }
 
+class ScratchRunner final : public BlockRunner {
+ public:
+  ScratchRunner(const Executable& executable, const Frame& frame)
+      : executable_(executable), frame_(frame), scratch_(executable.scratch_bytes(frame) / sizeof(Line) + 1) {}
+
+  Outcome run(uint64_t number, bool resume) override {
+    return executable_.run(frame_, scratch_.front().bytes, number, 1, resume);
+  }
+
+ private:
+  struct alignas(64) Line {
+    std::byte bytes[64];
+  };
+  const Executable& executable_;
+  const Frame& frame_;
+  std::vector<Line> scratch_;
+};
+
 }  // namespace
 
 struct Executable::Code {
@@ -66,6 +85,11 @@ size_t Executable::scratch_bytes(const Frame& frame) const {
                              ? header.layout.gangs_in(frame.block, is_fused(header) ? longest_run(header, frame) : 1)
                              : 1;
   return header.block_bytes + dynamic_shared_bytes(frame) + gangs * header.gang_bytes;
+}
+
+std::unique_ptr<BlockRunner> Executable::make_block_runner(const Frame& frame) const {
+  if (code_->header.is_debuggable != 0) return make_warp_runner(code_->entry, code_->header, frame);
+  return std::make_unique<ScratchRunner>(*this, frame);
 }
 
 Outcome Executable::run(const Frame& frame, std::byte* scratch, uint64_t first, uint64_t count, bool resume) const {

@@ -27,6 +27,16 @@ struct Fault {
   uint32_t lanes = 0;  ///< Those of its gang with this fault. `thread` is the first.
 };
 
+/// The lanes of one warp at an `Op::Hook` or an `Op::Await`.
+struct HookCall {
+  uint32_t probe;
+  uint32_t warp;  ///< Within its block.
+  uint32_t lanes;
+  /// `kWarpSize` words for each operand, and at least for one: integers are extended, and floats are their bits. The
+  /// first operand's words take the results.
+  uint64_t* words;
+};
+
 /// Hears from running kernels, on any worker and on several at once.
 class Observer {
  public:
@@ -34,6 +44,7 @@ class Observer {
   virtual void on_fault(const Fault& fault) noexcept = 0;
   /// One thread's print: each value as text, to go between the site's pieces.
   virtual void on_print(ir::SiteId site, std::span<const std::string> values) noexcept = 0;
+  virtual void on_hook(const HookCall& /*call*/) noexcept {}
 };
 
 /// The bytes that belong to an array, counted from its first element: `begin <= 0`. Empty for an empty array.
@@ -58,6 +69,14 @@ enum class Outcome : uint32_t { Finished, AtGridBarrier, Cancelled, OutOfMemory 
 /// The stack that a thread needs to run any kernel.
 inline constexpr size_t kStackBytes = size_t{4} << 20;
 
+/// Runs one block at a time in memory of its own, so that the block can be left at a grid barrier.
+class BlockRunner {
+ public:
+  virtual ~BlockRunner() = default;
+  /// Starts the block, or with `resume` goes on with it.
+  virtual Outcome run(uint64_t number, bool resume) = 0;
+};
+
 class Executable {
  public:
   /// Links an object from `compile` into the process, until this is destroyed.
@@ -73,6 +92,8 @@ class Executable {
   /// each with scratch memory of its own: once all have stopped, those at the barrier are run again with `resume`.
   /// A debug build must be given all blocks at once, and does not stop at a grid barrier.
   Outcome run(const Frame& frame, std::byte* scratch, uint64_t first, uint64_t count, bool resume = false) const;
+  /// For any build. It refers to this and to `frame`.
+  std::unique_ptr<BlockRunner> make_block_runner(const Frame& frame) const;
 
  private:
   struct Code;

@@ -311,6 +311,7 @@ void StatementEmitter::emit_perform(const Statement& statement) {
     }
     default:
       if (perform.op == Op::Print) return emit_print(perform);
+      if (perform.op == Op::Hook || perform.op == Op::Await) return emit_hook(statement);
       if (context_.plan.module.options.debuggable || ir::is_reported(context_.plan.module, perform.site))
         context_.report(FaultKind::Raise, perform.site, active_);
       return b_.jump(next_waiting(0, finished_));
@@ -331,6 +332,25 @@ void StatementEmitter::emit_print(const ir::Perform& print) {
   b_.call_host("print_lanes", b_.getVoidTy(),
                {context_.cursor(), b_.getInt32(print.site), b_.bits(active_), words,
                 b_.constant_data(types.data(), types.size()), b_.getInt32(types.size())});
+}
+
+void StatementEmitter::emit_hook(const Statement& statement) {
+  const ir::Perform& hook = *statement.as<ir::Perform>();
+  llvm::Type* row = b_.vector_type(Scalar::UInt64);
+  Value* words = b_.slot(llvm::ArrayType::get(row, std::max<size_t>(hook.operands.size(), 1)));
+  b_.CreateLifetimeStart(words);  // Lets the thousands of hooks of a large kernel share one place on the stack.
+  for (size_t k = 0; k < hook.operands.size(); ++k) {
+    const Scalar type = hook.operands[k]->type;
+    Value* values = b_.vector(evaluate(context_, hook.operands[k], active_));
+    if (type == Scalar::Bool) values = b_.from_bool(values);
+    if (is_float(type)) values = b_.CreateBitCast(values, b_.vector_of(b_.getIntNTy(8 * size_of(type))));
+    b_.CreateAlignedStore(b_.CreateIntCast(values, row, is_signed(type)), b_.CreateConstGEP1_64(row, words, k),
+                          llvm::Align(8));
+  }
+  b_.call_host("call_hook", b_.getVoidTy(), {context_.cursor(), b_.getInt32(hook.site), b_.bits(active_), words});
+  if (hook.result)
+    context_.assign(statement, *hook.result, {b_.CreateAlignedLoad(row, words, llvm::Align(8))}, active_);
+  b_.CreateLifetimeEnd(words);
 }
 
 void StatementEmitter::emit_call(const Statement& statement) {

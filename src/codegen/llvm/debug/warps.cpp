@@ -204,16 +204,42 @@ void copy_lanes(std::byte* to, size_t to_stride, const std::byte* from, size_t f
   for (size_t lane = 0; lane < kWarpSize; ++lane) std::memcpy(to + lane * to_stride, from + lane * from_stride, size);
 }
 
-}  // namespace
-
-Outcome run_warps(Entry entry, const Header& header, const Frame& frame) {
+/// Makes the debugger's state that of `frame`, for as long as the result is held.
+std::unique_lock<std::mutex> show_launch(const Frame& frame) {
   static std::mutex one_at_a_time;
-  const std::lock_guard lock(one_at_a_time);
-  state.followed = nullptr;
+  std::unique_lock lock(one_at_a_time);
   state.block_size = frame.block;
   state.grid_size = frame.grid;
   state.launch_file = frame.launch_file;
   state.launch_line = frame.launch_line;
+  return lock;
+}
+
+class WarpRunner final : public BlockRunner {
+ public:
+  WarpRunner(Entry entry, const Header& header, const Frame& frame) : frame_(frame), block_(entry, header, frame) {}
+
+  Outcome run(uint64_t number, bool resume) override {
+    const auto shown = show_launch(frame_);
+    if (number == 0 && !resume) state.followed = nullptr;
+    if (!resume) block_.restart(number);
+    return block_.run();
+  }
+
+ private:
+  const Frame& frame_;
+  Block block_;
+};
+
+}  // namespace
+
+std::unique_ptr<BlockRunner> make_warp_runner(Entry entry, const Header& header, const Frame& frame) {
+  return std::make_unique<WarpRunner>(entry, header, frame);
+}
+
+Outcome run_warps(Entry entry, const Header& header, const Frame& frame) {
+  const auto shown = show_launch(frame);
+  state.followed = nullptr;
   try {
     return run_grid(entry, header, frame);
   } catch (const std::bad_alloc&) {

@@ -8,5 +8,7 @@ namespace lanewise::cpu {
 
 /// Runs the whole grid on this thread, with blocks and warps in order. `entry` runs one warp.
 Outcome run_warps(Entry entry, const Header& header, const Frame& frame);
+/// The same for single blocks.
+std::unique_ptr<BlockRunner> make_warp_runner(Entry entry, const Header& header, const Frame& frame);
 
 }  // namespace lanewise::cpu

@@ -1,0 +1,282 @@
+#include "instrument/probes.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "instrument/expressions.h"
+#include "instrument/waiting_loops.h"
+#include "passes/blocks.h"
+#include "passes/call_graph.h"
+#include "passes/usage.h"
+
+namespace lanewise::instrument {
+
+using namespace ir;
+
+namespace {
+
+/// Past this many copies of functions, calls share them, and reports may name the wrong callers.
+constexpr size_t kMostCopies = 2000;
+
+Expr differ(const Expr& a, const Expr& b) {
+  if (!is_float(a->type)) return make(Op::Ne, {a, b});
+  const Scalar bits = size_of(a->type) == 8 ? Scalar::Int64 : size_of(a->type) == 4 ? Scalar::Int32 : Scalar::Int16;
+  return make(Op::Ne, {bitcast(a, bits), bitcast(b, bits)});
+}
+
+/// Copies the kernel, and each function once for each call of it, so that a probe knows its callers.
+struct Job {
+  const Module& original;
+  const Options& options;
+  Instrumented result = {original, {}, std::vector<BufferFacts>(original.buffers.size())};
+  passes::Usage usage = passes::usage_of(original);
+  std::vector<bool> recursive = passes::call_graph(original).recursive;
+  WaitingLoops waits = find_waiting_loops(original);
+  std::map<std::pair<FunctionId, bool>, FunctionId> copies = {};
+};
+
+class FunctionRewriter {
+ public:
+  /// Threads cannot be held up in or under a recursive function, which is never inlined.
+  FunctionRewriter(Job& job, FunctionId id, std::vector<Span> callers, bool can_wait, ProbeId first_alternative)
+      : job_(job),
+        id_(id),
+        function_(job.original.functions[id]),
+        assignments_(job.options.values ? Assignments(function_, id == 0 ? job.original.inputs : std::vector<Input>())
+                                        : Assignments()),
+        callers_(std::move(callers)),
+        can_wait_(can_wait),
+        first_alternative_(first_alternative),
+        out_(job.result, job.options, function_, assignments_, callers_) {}
+
+  Function run() && {
+    function_.body = out_.collect([&] {
+      out_.begin_statement(function_.span);
+      declare_local_arrays();
+      rewrite(job_.original.functions[id_].body);
+      if (id_ == 0) hook_exit(function_.span, false);
+    });
+    return std::move(function_);
+  }
+
+ private:
+  ProbeId next_probe() const { return static_cast<ProbeId>(job_.result.probes.size()); }
+
+  void declare_local_arrays() {
+    if (id_ == 0 || job_.recursive[id_]) return;
+    for (BufferId id = 0; id < job_.original.buffers.size(); ++id) {
+      const Buffer& declared = job_.original.buffers[id];
+      if (declared.space == Space::Local && declared.owner == id_)
+        out_.hook({ProbeKind::Declare, declared.span}, {buffer(id)});
+    }
+  }
+
+  void hook_exit(Span span, bool is_early) {
+    if (!job_.usage.warp) return;
+    out_.hook({.kind = ProbeKind::Exit,
+               .span = span,
+               .first_alternative = is_early ? std::min(first_alternative_, next_probe()) : UINT32_MAX});
+  }
+
+  void rewrite(const Block& block) {
+    ++depth_;
+    for (const Statement& statement : block) {
+      out_.begin_statement(statement.span);
+      const std::optional<VariableId> moved = assignments_.moved_by(statement);
+      if (moved) {
+        out_.emit(statement.node);
+      } else {
+        std::visit([&](const auto& node) { rewrite(node, statement); }, statement.node);
+      }
+      for_each_target(statement, [&](VariableId id) {
+        const std::optional<VariableId> flag = assignments_.flag_of(id);
+        if (flag) out_.emit(Assign{*flag, moved ? function_.read(*assignments_.flag_of(*moved)) : boolean(true)});
+      });
+    }
+    --depth_;
+  }
+
+  Block rewritten(const Block& block) {
+    return out_.collect([&] { rewrite(block); });
+  }
+
+  void rewrite_all(std::vector<Expr>& values) {
+    for (Expr& value : values) value = out_.rewrite(value);
+  }
+
+  void rewrite(const auto& jump, const Statement& /*statement*/) { out_.emit(jump); }
+
+  void rewrite(const Assign& assign, const Statement& /*statement*/) {
+    out_.emit(Assign{assign.target, out_.rewrite(assign.value)});
+    out_.remember_offset(assign.target, assign.value);
+  }
+
+  void rewrite(const Return& original, const Statement& statement) {
+    Return exit = original;
+    rewrite_all(exit.values);
+    if (id_ == 0) hook_exit(statement.span, depth_ > 1);
+    out_.emit(std::move(exit));
+  }
+
+  void rewrite(const Call& original, const Statement& statement) {
+    Call call = original;
+    rewrite_all(call.arguments);
+    const bool is_recursive = job_.recursive[call.callee];
+    const bool can_wait = can_wait_ && !is_recursive;
+    std::vector<Function>& functions = job_.result.module.functions;
+    const auto [known, is_first] = job_.copies.try_emplace({call.callee, can_wait});
+    if (is_first || (!is_recursive && functions.size() < kMostCopies)) {
+      const FunctionId copy = known->second = static_cast<FunctionId>(functions.size());
+      functions.emplace_back();
+      std::vector<Span> callers = callers_;
+      callers.insert(callers.begin(), statement.span);
+      Function callee = FunctionRewriter(job_, call.callee, std::move(callers), can_wait, first_alternative_).run();
+      functions[copy] = std::move(callee);
+    }
+    call.callee = known->second;
+    out_.emit(std::move(call));
+  }
+
+  void rewrite(const If& branch, const Statement& /*statement*/) {
+    Expr condition = out_.rewrite(branch.condition);
+    out_.hook_branch(condition);
+    const ProbeId first = next_probe();
+    Block then_body = rewritten(branch.then_body);
+    const ProbeId outer = std::exchange(first_alternative_, std::min(first_alternative_, first));
+    Block else_body = rewritten(branch.else_body);
+    first_alternative_ = outer;
+    out_.emit(If{std::move(condition), std::move(then_body), std::move(else_body)});
+  }
+
+  void rewrite(const For& loop, const Statement& /*statement*/) {
+    out_.emit(For{loop.counter, out_.rewrite(loop.start), out_.rewrite(loop.stop), out_.rewrite(loop.step),
+                  rewritten(loop.body)});
+  }
+
+  void rewrite(const While& loop, const Statement& statement) {
+    const Expr last_answer = out_.temporary(Scalar::Int64);
+    out_.emit(Assign{last_answer->id, int64(0)});
+    Expr condition;
+    Block body = out_.collect([&] { condition = out_.rewrite(loop.condition); });
+    if (!body.empty()) {
+      const Expr ends = make(Op::Not, {std::exchange(condition, boolean(true))});
+      body.push_back({If{ends, {{Break{}, statement.span}}, {}}, statement.span});
+    }
+    passes::append(body, out_.collect([&] { watch_for_spinning(statement, last_answer); }));
+    passes::append(body, rewritten(loop.body));
+    out_.emit(While{std::move(condition), std::move(body)});
+  }
+
+  void watch_for_spinning(const Statement& loop, const Expr& last_answer) {
+    const WaitingLoop& wait = job_.waits.loops.at(&loop);
+    Expr changed = boolean(false);
+    for (const VariableId id : wait.state) {
+      const Expr now = function_.read(id), before = out_.temporary(now->type);
+      changed = out_.save(make(Op::Or, {changed, differ(now, before)}));
+      out_.emit(Assign{before->id, now});
+    }
+    Block busy = out_.collect([&] {
+      out_.emit(Assign{last_answer->id, int64(0)});
+      if (wait.has_company) out_.hook({ProbeKind::Progress, loop.span});
+    });
+    Block idle = out_.collect([&] {
+      out_.hook({.kind = ProbeKind::Spin, .span = loop.span, .can_wait = can_wait_ && wait.others_can_end_it},
+                {last_answer}, last_answer->id);
+    });
+    out_.emit(If{std::move(changed), std::move(busy), std::move(idle)});
+  }
+
+  void rewrite_access(Perform access) {
+    const bool is_store = access.op == Op::Store;
+    const Scalar type = access.operands[2]->type;
+    for (size_t k = 2; k < access.operands.size(); ++k)
+      access.operands[k] = out_.save(out_.rewrite(access.operands[k]));
+    auto [probe, operands] =
+        out_.locate(is_store ? ProbeKind::Store : ProbeKind::Atomic, access.operands, type, access.unit, access.site);
+    probe.op = access.op;
+    probe.uses_result = access.result.has_value();
+    std::copy_n(operands.begin(), 2, access.operands.begin());
+    const Expr contents = load(type, operands[0], operands[1], access.unit, access.site);
+    operands.push_back(is_store ? contents : out_.save(contents));
+    operands.push_back(is_store ? access.operands[2] : contents);
+    if (!is_store) out_.emit(access);
+    out_.hook(std::move(probe), std::move(operands));
+    if (is_store) out_.emit(access);
+  }
+
+  void rewrite(const Perform& original, const Statement& statement) {
+    if (accesses_memory(original.op)) return rewrite_access(original);
+    if (!job_.options.debuggable && (original.op == Op::Line || original.op == Op::Breakpoint)) return;
+    Perform perform = original;
+    rewrite_all(perform.operands);
+    const auto probe = [&](ProbeKind kind) {
+      return Probe{.kind = kind, .span = job_.original.sites[perform.site].span, .op = perform.op};
+    };
+    if (passes::is_barrier(statement)) {
+      out_.hook(probe(ProbeKind::Arrive));
+    } else if (effect_of(perform.op) == Effect::Warp && perform.op != Op::ActiveMask) {
+      Probe meeting = probe(ProbeKind::Warp);
+      meeting.can_wait = can_wait_;
+      meeting.first_alternative = std::min(first_alternative_, next_probe());
+      out_.hook(std::move(meeting), {perform.operands[0]});
+    } else if (effect_of(perform.op) == Effect::Fence && perform.op != Op::Sleep) {
+      out_.hook(probe(ProbeKind::Fence));
+    } else if (perform.op == Op::Raise) {
+      const Site& site = job_.original.sites[perform.site];
+      out_.hook({ProbeKind::Raise, site.span, site.name, site.pieces.empty() ? "" : site.pieces.front()});
+      hook_exit(site.span, true);
+    }
+    out_.emit(perform);
+    if (passes::is_barrier(statement)) out_.hook(probe(ProbeKind::Depart));
+  }
+
+  Job& job_;
+  FunctionId id_;
+  Function function_;
+  Assignments assignments_;
+  std::vector<Span> callers_;
+  bool can_wait_;
+  /// The first probe in an arm that threads take instead of the present one.
+  ProbeId first_alternative_;
+  ExpressionRewriter out_;
+  int depth_ = 0;
+};
+
+void find_grains(const Module& module, std::vector<BufferFacts>& buffers) {
+  const passes::PointsTo points_to(module);
+  for (FunctionId function = 0; function < module.functions.size(); ++function) {
+    const auto note = [&](const Expr& buffer, Scalar type, int unit) {
+      for (const BufferId id : points_to.of(function, buffer)) {
+        buffers[id].grain = std::min({buffers[id].grain, size_of(type), unit});
+      }
+    };
+    for_each_node(module.functions[function].body, [&](const Expr& node) {
+      if (node->op == Op::Load) note(node->operands[0], node->type, node->unit);
+    });
+    for_each_statement(module.functions[function].body, [&](const Statement& statement) {
+      const auto* access = statement.as<Perform>();
+      if (access && accesses_memory(access->op)) note(access->operands[0], access->operands[2]->type, access->unit);
+    });
+  }
+}
+
+}  // namespace
+
+Instrumented add_probes(const Module& module, const Options& options) {
+  Job job{module, options};
+  job.result.module.functions.resize(1);
+  job.result.module.options.debuggable &= options.debuggable;
+  Function kernel = FunctionRewriter(job, 0, {}, true, UINT32_MAX).run();
+  job.result.module.kernel() = std::move(kernel);
+  for (BufferId id = 0; id < module.buffers.size(); ++id) {
+    FunctionId& owner = job.result.module.buffers[id].owner;
+    const auto copy = job.copies.lower_bound({owner, false});
+    if (owner != 0) owner = copy != job.copies.end() ? copy->second : 0;
+    job.result.buffers[id].is_awaited = job.waits.awaited[id];
+  }
+  find_grains(module, job.result.buffers);
+  return std::move(job.result);
+}
+
+}  // namespace lanewise::instrument

@@ -1,0 +1,86 @@
+// The places where an instrumented kernel calls the host, and the pass that puts them in.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "ir/module.h"
+
+namespace lanewise::instrument {
+
+using ProbeId = uint32_t;
+
+/// The comments list the hook's operands.
+enum class ProbeKind : uint8_t {
+  /// (buffer, offset, index for each of `axes`), before the load.
+  Load,
+  /// The same, then (old value, new value): before a store, and after an atomic.
+  Store,
+  Atomic,
+  Fence,
+  Declare,  ///< (buffer): a call of a device function begins, and its local array is new.
+  Branch,   ///< (condition) of an `if` or a conditional expression.
+
+  // Only the lanes that go wrong call these.
+  OutOfBounds,    ///< (index as written, extent) for each axis. Accesses with that index are dropped.
+  Unassigned,     ///< The variable `name` is read.
+  ZeroDivisor,    ///< Of the integer operation `op`.
+  BadConversion,  ///< (float64) does not fit `type`.
+  NonFinite,      ///< (float64) is what `op` made.
+  Raise,          ///< Of the exception `name`.
+
+  // These tell who waits for whom. Listeners hear what follows from them instead.
+  Arrive,    ///< At a block or grid barrier.
+  Depart,    ///< From one.
+  Warp,      ///< (mask), before the warp operation `op`.
+  Exit,      ///< From the kernel.
+  Spin,      ///< (the last result): an iteration of a loop has left the thread as it was.
+  Progress,  ///< It has not, in a loop that the thread runs together with others.
+};
+
+struct Probe {
+  ProbeKind kind;
+  ir::Span span;
+  std::string name = {};     ///< For an access, the array's as written there.
+  std::string message = {};  ///< Of an exception.
+  ir::Op op = ir::Op::Hook;
+  Scalar type = Scalar::Bool;  ///< Of the value accessed or made.
+  uint8_t unit = 0;            ///< The bytes that an access's offset counts.
+  uint8_t axes = 0;
+  bool uses_result = false;  ///< Of an atomic.
+  bool can_wait = false;     ///< It is an `Op::Await`.
+  /// Of a warp operation or an early exit: the lanes here are not expected at the probes from this one on, which come
+  /// later or lie in other arms of the branches around it.
+  ProbeId first_alternative = UINT32_MAX;
+  std::vector<ir::Span> callers = {};  ///< The calls that lead here, innermost first.
+};
+
+/// Accesses and everything that orders them always have probes.
+struct Options {
+  bool values = false;      ///< `Unassigned`, `ZeroDivisor` and `BadConversion`.
+  bool nonfinite = false;   ///< `NonFinite`.
+  bool branches = false;    ///< `Branch`.
+  bool debuggable = false;  ///< A kernel that was built for a debugger stays so.
+  bool operator==(const Options&) const = default;
+};
+
+/// The offset of an element or a view whose index was out of bounds is at least this far from 0.
+inline constexpr int64_t kDroppedOffset = int64_t{1} << 50;
+
+struct BufferFacts {
+  int grain = 8;            ///< A power of two that divides the address and the size of each access.
+  bool is_awaited = false;  ///< A change in it may end a loop that waits.
+};
+
+struct Instrumented {
+  ir::Module module;          ///< With the buffers, inputs, sites and sources of the original.
+  std::vector<Probe> probes;  ///< In the order of the source, with those of a function once for each call of it.
+  std::vector<BufferFacts> buffers;
+};
+
+/// Adds hooks to the front end's IR. Results stay the same, except that an index out of bounds on any axis makes a load
+/// give 0 and a store do nothing.
+Instrumented add_probes(const ir::Module& module, const Options& options);
+
+}  // namespace lanewise::instrument

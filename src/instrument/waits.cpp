@@ -1,0 +1,140 @@
+#include "instrument/waits.h"
+
+namespace lanewise::instrument {
+
+Waits::Waits(const std::vector<Probe>& probes, BlockListener& listener, uint32_t threads)
+    : probes_(probes), listener_(listener), threads_(threads), warps_((threads + kWarpSize - 1) / kWarpSize) {}
+
+void Waits::reset() {
+  for (Warp& warp : warps_) {
+    warp.exited = warp.at_barrier = warp.spinning = warp.meeting = warp.released = 0;
+  }
+  if (threads_ % kWarpSize != 0) warps_.back().exited = ~0U << threads_ % kWarpSize;
+  at_barriers_.clear();
+}
+
+void Waits::arrive(const Lanes& lanes) {
+  warps_[lanes.warp].at_barrier |= lanes.mask;
+  at_barriers_.push_back(lanes);
+}
+
+/// The first lanes to depart show that the barrier has opened.
+void Waits::depart(const Lanes& lanes) {
+  if ((warps_[lanes.warp].at_barrier & lanes.mask) == 0) return;
+  listener_.on_barrier(at_barriers_);
+  for (Warp& warp : warps_) warp.at_barrier = 0;
+  at_barriers_.clear();
+}
+
+void Waits::exit(const Lanes& lanes) {
+  Warp& warp = warps_[lanes.warp];
+  for (uint32_t left = warp.meeting & ~warp.released; left != 0;) {
+    const int lane = std::countr_zero(left);
+    const uint32_t partners = partners_of(warp, lane), absent = warp.masks[lane] & lanes.mask;
+    left &= ~partners;
+    if (absent != 0 && warp.probes[lane] < probes_[lanes.probe].first_alternative) {
+      report_absent(lanes.warp, partners, absent);
+    }
+  }
+  warp.exited |= lanes.mask;
+}
+
+uint32_t Waits::lanes_at(const Warp& warp, uint32_t among, ProbeId probe) {
+  uint32_t found = 0;
+  for_each_lane(among, [&](int lane) { found |= warp.probes[lane] == probe ? 1U << lane : 0; });
+  return found;
+}
+
+uint32_t Waits::partners_of(const Warp& warp, int lane) const {
+  // Values pass only between lanes at one place, but `syncwarp` calls in the arms of one branch make a pair.
+  const auto are_paired = [&](ProbeId a, ProbeId b) {
+    return a == b || (probes_[a].op == ir::Op::WarpBarrier && probes_[b].op == ir::Op::WarpBarrier &&
+                      std::min(a, b) >= probes_[std::max(a, b)].first_alternative);
+  };
+  uint32_t partners = 0;
+  for_each_lane(warp.meeting & ~warp.released, [&](int other) {
+    if (warp.masks[other] == warp.masks[lane] && are_paired(warp.probes[other], warp.probes[lane]))
+      partners |= 1U << other;
+  });
+  return partners;
+}
+
+void Waits::release(uint32_t number, uint32_t partners) {
+  Warp& warp = warps_[number];
+  warp.released |= partners;
+  const int first = std::countr_zero(partners);
+  if (probes_[warp.probes[first]].op != ir::Op::WarpBarrier) return;
+  listener_.on_warp_barrier(number, partners | (warp.masks[first] & warp.exited));
+}
+
+void Waits::report_absent(uint32_t number, uint32_t partners, uint32_t absent) {
+  const Warp& warp = warps_[number];
+  const int first = std::countr_zero(partners);
+  listener_.on_mask_error({{warp.probes[first], number, partners}, warp.masks[first], absent});
+}
+
+uint32_t Waits::meet(const Event& event) {
+  Warp& warp = warps_[event.warp];
+  uint32_t strangers = 0;
+  for_each_lane(event.mask & ~warp.meeting, [&](int lane) {
+    warp.probes[lane] = event.probe;
+    warp.masks[lane] = static_cast<uint32_t>(event.operand(0, lane));
+    strangers |= ~warp.masks[lane] & 1U << lane;
+  });
+  if (strangers != 0) {
+    listener_.on_mask_error({{event.probe, event.warp, strangers}, warp.masks[std::countr_zero(strangers)], 0});
+  }
+  warp.meeting |= event.mask & ~strangers;
+
+  for (uint32_t left = event.mask & warp.meeting & ~warp.released; left != 0;) {
+    const int lane = std::countr_zero(left);
+    const uint32_t partners = partners_of(warp, lane), absent = warp.masks[lane] & ~warp.exited & ~partners;
+    left &= ~partners;
+    if (absent != 0 && probes_[event.probe].can_wait) continue;
+    if (absent != 0) report_absent(event.warp, partners, absent);
+    release(event.warp, partners);
+  }
+  // Those that meet at this place must also perform the operation in one step.
+  const uint32_t lagging = lanes_at(warp, warp.released & ~event.mask, event.probe);
+  const uint32_t passing = lagging != 0 ? 0 : event.mask & warp.released;
+  warp.meeting &= ~passing;
+  warp.released &= ~passing;
+  return event.mask & warp.meeting;
+}
+
+void Waits::spin(const Lanes& lanes, uint32_t held) {
+  Warp& warp = warps_[lanes.warp];
+  warp.spinning = (warp.spinning & ~lanes.mask) | held;
+  for_each_lane(held, [&](int lane) { warp.probes[lane] = lanes.probe; });
+}
+
+bool Waits::break_up_meeting() {
+  bool found = false;
+  for (uint32_t number = 0; number < warps_.size(); ++number) {
+    const Warp& warp = warps_[number];
+    if (warp.meeting == 0) continue;
+    // The earliest in the source: its lanes may be just those that the others wait for.
+    int first = std::countr_zero(warp.meeting);
+    for_each_lane(warp.meeting, [&](int lane) { first = warp.probes[lane] < warp.probes[first] ? lane : first; });
+    const uint32_t partners = partners_of(warp, first), absent = warp.masks[first] & ~warp.exited & ~partners;
+    if (partners == 0 || (warp.spinning != 0 && (absent & warp.at_barrier) == 0)) continue;
+    report_absent(number, partners, absent);
+    release(number, partners);
+    found = true;
+  }
+  return found;
+}
+
+std::vector<Lanes> Waits::spinning() const {
+  std::vector<Lanes> found;
+  for (uint32_t number = 0; number < warps_.size(); ++number) {
+    const Warp& warp = warps_[number];
+    for (uint32_t left = warp.spinning; left != 0; left &= ~found.back().mask) {
+      const ProbeId probe = warp.probes[std::countr_zero(left)];
+      found.push_back({probe, number, lanes_at(warp, left, probe)});
+    }
+  }
+  return found;
+}
+
+}  // namespace lanewise::instrument
