@@ -15,12 +15,12 @@ install_extra = $(pip_install) --config-settings wheel.cmake=false --config-sett
 with_peers = $(if $(filter cuda,$(ARGS)),,benchmarks/peers.sh)
 cpp_files = $(shell git ls-files --cached --others --exclude-standard '*.cpp' '*.h')
 
-.PHONY: help setup run test fuzz bench latency lint format clean build-packages lint-packages
+.PHONY: help setup run test fuzz bench bench-checker latency lint format clean build-packages lint-packages
 .NOTPARALLEL:
 .DEFAULT_GOAL := setup
 
 help: ## List the targets
-	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 10
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 15
 
 setup: build-packages $(BUILD)/build.ninja ## Install what is missing, make .venv and build
 	@cmake --build $(BUILD)
@@ -38,6 +38,10 @@ fuzz: setup ## Compare thousands of random kernels with plain Python; try ARGS=-
 
 bench: setup .venv/bench.stamp ## Time kernels beside hand-written twins; try ARGS=cuda or ARGS=--help
 	$(with_peers) $(bin)/python benchmarks/compare.py $(ARGS)
+
+bench-checker: setup .venv/bench.stamp ## Time the checker beside Oclgrind
+	@tools/install-packages.sh bench-checker
+	$(bin)/python benchmarks/checking.py
 
 latency: setup .venv/bench.stamp ## Time launches, compiles, start-up, bandwidth and scaling; try ARGS=cuda
 	$(with_peers) $(bin)/python benchmarks/latency.py $(ARGS)

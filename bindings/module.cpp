@@ -23,4 +23,5 @@ NB_MODULE(_core, module) {
   bind_language(module);
   bind_layouts(module);
   bind_trace(module);
+  bind_checker(module);
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the system packages that a job needs and this machine lacks, or prints the one command that does.
-# usage: install-packages.sh build|lint|bench
+# usage: install-packages.sh build|lint|bench|bench-checker
 set -euo pipefail
 python=${PYTHON:-python3}
 missing=()
@@ -40,8 +40,11 @@ case ${1:-} in
   bench)
     need pocl-opencl-icd test -e /etc/OpenCL/vendors/pocl.icd
     ;;
+  bench-checker)
+    need oclgrind command -v oclgrind
+    ;;
   *)
-    echo "usage: $0 build|lint|bench" >&2
+    echo "usage: $0 build|lint|bench|bench-checker" >&2
     exit 2
     ;;
 esac

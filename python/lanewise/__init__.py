@@ -26,6 +26,7 @@ from lanewise.types import *  # noqa: F403
 if TYPE_CHECKING:
     from lanewise import cuda, trace
     from lanewise._install import install
+    from lanewise.checker import check
 
 __all__ = [
     "Array",
@@ -41,6 +42,7 @@ __all__ = [
     "StrayAccessWarning",
     "Timer",
     "__version__",
+    "check",
     "cuda",
     "device",
     "devices",
@@ -68,6 +70,8 @@ def __getattr__(name: str) -> Any:
         return importlib.import_module("lanewise.cuda")
     if name == "trace":
         return importlib.import_module("lanewise.trace")
+    if name == "check":
+        return importlib.import_module("lanewise.checker").check
     if name == "install":
         return importlib.import_module("lanewise._install").install
     raise AttributeError(f"module 'lanewise' has no attribute {name!r}", name=name)

@@ -289,6 +289,14 @@ class Dispatcher:
     def _overload_for_arguments(self, *arguments: Any) -> Overload: ...
     def _overload_for_signature(self, signature: Any) -> Overload: ...
 
+class Checker:
+    """Checks every launch of the process until `stop`."""
+
+    def __init__(self, nonfinite: bool, debuggable: bool, progress: Callable[[str, int, int], None]) -> None: ...
+    def stop(self) -> None: ...
+    def results(self) -> tuple[tuple[dict[str, Any], ...], int]:
+        """The findings and notes so far, and the number of launches."""
+
 def cache_statistics() -> dict[str, int]:
     """This process's "hits" and "misses" in the disk cache."""
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/excerpt.h"
 #include "lanewise/error.h"
 #include "support/text.h"
 
@@ -22,23 +23,23 @@ std::string shadow(std::string_view text, char fill) {
   return result;
 }
 
-std::string excerpt(const Span& span, const Source& source, std::string_view label) {
+std::string location(const Span& span, const Source& source) {
+  return cat(source.path, ':', span.line, " in ", source.function);
+}
+
+}  // namespace
+
+std::string excerpt(const Span& span, const Source& source, std::string_view label, char mark) {
   const int64_t index = int64_t{span.line} - source.first_line;
   if (index < 0 || index >= static_cast<int64_t>(source.lines.size())) return "";
   const std::string_view line = source.lines[index];
   const size_t begin = std::min<size_t>(span.column, line.size());
   const size_t end = span.end_line > span.line ? line.size() : std::clamp<size_t>(span.end_column, begin, line.size());
   const std::string number = std::to_string(span.line);
-  const std::string carets = end > begin ? shadow(line.substr(begin, end - begin), '^') : "^";
+  const std::string carets = end > begin ? shadow(line.substr(begin, end - begin), mark) : std::string(1, mark);
   return cat('\n', number, " | ", line, '\n', shadow(number, ' '), " | ", shadow(line.substr(0, begin), ' '), carets,
              label.empty() ? "" : " ", label);
 }
-
-std::string location(const Span& span, const Source& source) {
-  return cat(source.path, ':', span.line, " in ", source.function);
-}
-
-}  // namespace
 
 std::string render(const Diagnostic& diagnostic, std::span<const Source> sources) {
   std::string text = cat(diagnostic.severity, ": ", diagnostic.message);

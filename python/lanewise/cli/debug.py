@@ -37,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             type=lambda text, flag=flag: (flag, text),  # type: ignore[misc]
             help=f"run {meaning}; may be repeated",
         )
+    parser.add_argument("--check", action="store_true", help="run the checker too, and stop at its findings")
     parser.add_argument("--extension", action="store_true", help="print the path of the gdb extension, and exit")
     script.add_arguments(parser)
 
@@ -86,6 +87,8 @@ def main(options: argparse.Namespace) -> int:
     if options.extension:
         print(EXTENSION / "load.py")
         return 0
+    if options.check:
+        options.device = "cpu"
     program = script.prepare(options)
     backend = (lw.Device(options.device) if options.device else lw.Device()).backend
     commands = [word for command in options.commands for word in command]
@@ -100,5 +103,13 @@ def main(options: argparse.Namespace) -> int:
         commands += ["-ex", "quit $_isvoid($_exitcode) ? 0 : $_exitcode"] if options.batch else []
     else:
         _fail(f"there is no debugger for {backend} devices", "debug on the CPU with --device cpu")
-    run = [sys.executable, "-m", "lanewise", "run", *["-m"] * options.is_module, "--", *program]
+    run = [
+        sys.executable,
+        "-m",
+        "lanewise",
+        "check" if options.check else "run",
+        *["-m"] * options.is_module,
+        "--",
+        *program,
+    ]
     return os.execve(gdb, [gdb, "-quiet", *setup, *commands, "--args", *run], os.environ | {"LANEWISE_DEBUG": "1"})

@@ -1,0 +1,121 @@
+"""The checker's results."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias
+
+from lanewise import _core
+
+Position: TypeAlias = tuple[int, int, int]
+
+
+class Location(NamedTuple):
+    """Columns count characters from 1, and the end is past the last. They are 0 if only the line is known."""
+
+    file: str
+    line: int
+    column: int
+    end_column: int
+    function: str
+
+
+@dataclass(frozen=True)
+class Witness:
+    """One side of a finding: a thread at a line of a kernel, or the host at a copy."""
+
+    location: Location
+    callers: tuple[Location, ...]
+    block: Position | None
+    thread: Position | None
+    label: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One bug, at one line or pair of lines. The details are those of the first of its `count` occurrences."""
+
+    kind: str
+    message: str
+    file: str
+    line: int
+    other_line: int | None
+    array: str | None
+    index: tuple[int, ...] | None
+    block: Position | None
+    thread: Position | None
+    other_file: str | None
+    other_block: Position | None
+    other_thread: Position | None
+    count: int
+    help: str = field(repr=False)
+    text: str = field(repr=False)
+    witnesses: tuple[Witness, ...] = field(repr=False)
+
+    @property
+    def callers(self) -> tuple[Location, ...]:
+        """The calls of device functions that led to `line`, innermost first."""
+        return self.witnesses[0].callers
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def _witness(fields: dict[str, Any]) -> Witness:
+    callers = tuple(Location(*caller) for caller in fields["callers"])
+    return Witness(**fields | {"location": Location(*fields["location"]), "callers": callers})
+
+
+def _finding(fields: dict[str, Any]) -> Finding:
+    first = _witness(fields["first"])
+    second = fields["second"] and _witness(fields["second"])
+    return Finding(
+        **{name: fields[name] for name in ("kind", "message", "array", "index", "count", "help", "text")},
+        file=first.location.file,
+        line=first.location.line,
+        block=first.block,
+        thread=first.thread,
+        other_file=second and second.location.file,
+        other_line=second and second.location.line,
+        other_block=second and second.block,
+        other_thread=second and second.thread,
+        witnesses=(first, second) if second else (first,),
+    )
+
+
+def _counted(count: int, singular: str, plural: str) -> str:
+    return f"{count or 'no'} {singular if count == 1 else plural}"
+
+
+class Report:
+    """What the checker has found so far."""
+
+    def __init__(self, checker: _core.Checker) -> None:
+        self._checker = checker
+
+    def _results(self, are_notes: bool) -> list[Finding]:
+        return [_finding(fields) for fields in self._checker.results()[0] if fields["is_note"] == are_notes]
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The bugs, in the order in which they were found."""
+        return self._results(are_notes=False)
+
+    @property
+    def notes(self) -> list[Finding]:
+        """Harmless remarks, such as that several threads store the same value."""
+        return self._results(are_notes=True)
+
+    @property
+    def launches(self) -> int:
+        """How many were checked."""
+        return self._checker.results()[1]
+
+    def summary(self) -> str:
+        findings = _counted(len(self.findings), "finding", "findings")
+        notes = f" and {_counted(len(self.notes), 'note', 'notes')}" if self.notes else ""
+        return f"{findings}{notes} in {_counted(self.launches, 'launch', 'launches')}"
+
+    def __str__(self) -> str:
+        return "\n\n".join([*map(str, self.notes + self.findings), self.summary()])
+
+    def __repr__(self) -> str:
+        return f"<Report: {self.summary()}>"

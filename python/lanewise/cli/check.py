@@ -1,0 +1,96 @@
+"""Run a program's kernels on the CPU, checked, and report their bugs. Exits with 1 if there are any.
+
+examples:
+  lanewise check train.py --epochs 1       what follows the script goes to it
+  lanewise check --sarif bugs.sarif -m package.module
+  lanewise check --nonfinite train.py      also find the line that makes the first NaN
+"""
+
+import argparse
+import json
+import os
+import re
+import sys
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import lanewise as lw
+from lanewise.cli import script
+
+if TYPE_CHECKING:
+    from lanewise.checker import Report
+
+STYLES = {
+    r"^error\[.*": "bold red",
+    r"^note\[.*": "bold cyan",
+    r"^(  -->| *\d* \|)": "blue",
+    r"(?<=[|\s])\^+ (in|read|written|updated|thread) .*": "red",
+    r"^(help|note):": "bold",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", metavar="FILE", type=Path, help="also write the findings as JSON")
+    parser.add_argument("--sarif", metavar="FILE", type=Path, help="also write them as SARIF, for code review")
+    parser.add_argument(
+        "--nonfinite", action="store_true", help="report the first line that makes a NaN or an infinity"
+    )
+    script.add_arguments(parser)
+
+
+def _writable(options: argparse.Namespace, path: Path | None) -> Path | None:
+    """Fails before a long run and not after it. The result stays right if the program changes its folder."""
+    if path is None:
+        return None
+    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+        options.parser.error(f"cannot write the file {str(path)!r}")
+    return path.absolute()
+
+
+def _show(report: "Report") -> None:
+    sys.stdout.flush()
+    text = "\n\n".join([*map(str, report.notes + report.findings), f"lanewise check: {report.summary()}"])
+    if not sys.stderr.isatty():
+        print(text, file=sys.stderr)
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    styled = Text(text)
+    for pattern, style in STYLES.items():
+        styled.highlight_regex(re.compile(pattern, re.MULTILINE), style)
+    Console(stderr=True, soft_wrap=True).print(styled)
+
+
+def _run(options: argparse.Namespace) -> int:
+    """Runs the program and its threads to their end. Only a failing `sys.exit` passes through."""
+    try:
+        status = script.run(options)
+    except SystemExit as exit_:
+        if exit_.code not in (None, 0):
+            raise
+        status = 0
+    for thread in threading.enumerate():
+        # An executor's idle workers end only with the interpreter.
+        if thread is not threading.current_thread() and not thread.daemon and "PoolExecutor" not in thread.name:
+            thread.join()
+    return status
+
+
+def main(options: argparse.Namespace) -> int:
+    from lanewise.checker import formats
+
+    root = Path.cwd()
+    json_path, sarif_path = _writable(options, options.json), _writable(options, options.sarif)
+    options.device = options.device or "cpu"
+    with lw.check(nonfinite=options.nonfinite) as report:
+        try:
+            status = _run(options)
+        finally:
+            _show(report)
+            if json_path:
+                json_path.write_text(json.dumps(formats.as_json(report), indent=2) + "\n")
+            if sarif_path:
+                sarif_path.write_text(json.dumps(formats.as_sarif(report, root), indent=2) + "\n")
+    return status or int(bool(report.findings))

@@ -1,0 +1,84 @@
+#include "checker/budget.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+#include <fstream>
+
+#include "backends/cpu/cost.h"
+#include "backends/cpu/host_memory.h"
+#include "checker/shadow.h"
+#include "lanewise/error.h"
+#include "support/text.h"
+
+namespace lanewise::checker {
+namespace {
+
+constexpr double kMebibyte = 1 << 20;
+/// Less than this is not worth asking the system about.
+constexpr double kSurelyFits = 16 * kMebibyte;
+
+double shadow_bytes(const instrument::Launch& launch) {
+  double bytes = 0;
+  for (const instrument::Memory& memory : launch.buffers) {
+    if (memory.space != Space::Global) continue;
+    const double cells = std::min(static_cast<double>(memory.bounds.end - memory.bounds.begin) / memory.grain,
+                                  static_cast<double>(memory.elements) * Shadow::kPageCells);
+    bytes += cells * sizeof(Stamp) * ((memory.is_read ? 1 : 0) + (memory.is_written ? 1 : 0));
+  }
+  return bytes;
+}
+
+/// The number that a file of the system starts with.
+std::optional<double> number_in(const char* path) {
+  double number = 0;
+  return std::ifstream(path) >> number ? std::optional(number) : std::nullopt;
+}
+
+double available_bytes() {
+  auto bytes = static_cast<double>(cpu::host_memory().free);
+  if (const auto limit = number_in("/sys/fs/cgroup/memory.max")) bytes = std::min(bytes, *limit);
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
+    const double used = number_in("/proc/self/statm").value_or(0) * static_cast<double>(sysconf(_SC_PAGESIZE));
+    bytes = std::min(bytes, static_cast<double>(limit.rlim_cur) - used);
+  }
+  return std::max(bytes, 0.0);
+}
+
+std::optional<double> allowed_bytes() {
+  const char* setting = std::getenv("LANEWISE_CHECK_MEMORY");
+  const std::string_view text = setting != nullptr ? setting : "";
+  if (text.empty()) return std::nullopt;
+  uint64_t mebibytes = 0;
+  const auto [end, problem] = std::from_chars(text.begin(), text.end(), mebibytes);
+  if (problem != std::errc() || end != text.end()) {
+    throw LaunchError(cat("LANEWISE_CHECK_MEMORY must be a number of MiB, but is '", text, '\''));
+  }
+  return static_cast<double>(mebibytes) * kMebibyte;
+}
+
+}  // namespace
+
+void require_room_for_shadow(const instrument::Launch& launch) {
+  const std::optional<double> allowed = allowed_bytes();
+  double needed = shadow_bytes(launch);
+  if (needed <= allowed.value_or(kSurelyFits)) return;
+  // A few threads without a long loop cannot touch much of a large array.
+  const double accesses = cpu::max_operations(launch.kernel->module) * static_cast<double>(launch.grid.count()) *
+                          static_cast<double>(launch.block.count());
+  needed = std::min(needed, accesses * sizeof(Stamp));
+  const double room = allowed ? *allowed : available_bytes();
+  if (needed <= room) return;
+  throw LaunchError(
+      cat("checking kernel ", launch.kernel->module.kernel().name, " may need ",
+          static_cast<int64_t>(std::ceil(needed / kMebibyte)), " MiB of shadow memory, but ",
+          allowed ? "LANEWISE_CHECK_MEMORY allows " : "there is room for ", static_cast<int64_t>(room / kMebibyte),
+          " MiB\nhelp: check a smaller input, or set LANEWISE_CHECK_MEMORY to the MiB that it may use if the "
+          "kernel touches only a part of its arrays"));
+}
+
+}  // namespace lanewise::checker

@@ -1,0 +1,66 @@
+#include "checker/checker.h"
+
+#include "checker/budget.h"
+#include "checker/copies.h"
+#include "checker/launch_check.h"
+#include "lanewise/error.h"
+#include "support/text.h"
+
+namespace lanewise::checker {
+
+class Checker::Listener final : public instrument::Listener {
+ public:
+  Results results() const { return {state_.findings.list(), launches_}; }
+
+  instrument::BlockListener& on_launch_begin(const instrument::Launch& launch) override {
+    if (launch.kernel->probes.size() > Stamp::kProbes) {
+      throw LaunchError(cat("with the functions that it calls, kernel ", launch.kernel->module.kernel().name,
+                            " has over ", Stamp::kProbes, " places to check, more than the checker tells apart"));
+    }
+    require_room_for_shadow(launch);
+    if (state_.now > Stamp::kClocks / 2) {
+      state_.queues.clear();
+      state_.now = 0;
+    }
+    ++launches_;
+    return launch_.emplace(launch, state_);
+  }
+
+  void on_launch_end(bool is_complete) override {
+    if (launch_) launch_->finish(is_complete);
+    launch_.reset();
+  }
+
+  void on_copy(runtime::QueuePoint point, const Array& target, const Array* source, bool blocks) override {
+    check_copy(state_, point, target, source, blocks);
+  }
+  void on_follow(runtime::QueuePoint later, runtime::QueuePoint earlier) override {
+    state_.queues.follow(later, earlier, state_.now);
+  }
+  void on_wait(runtime::QueuePoint done) override { state_.queues.wait(done, state_.now); }
+  void on_pause() override {
+    state_.queues.clear();
+    state_.fresh_arrays.clear();
+  }
+
+ private:
+  State state_;
+  std::optional<LaunchCheck> launch_;
+  uint64_t launches_ = 0;
+};
+
+Checker::Checker(Options options, instrument::Progress progress) : listener_(std::make_shared<Listener>()) {
+  session_.emplace(
+      "the checker", listener_,
+      instrument::Options{.values = true, .nonfinite = options.nonfinite, .debuggable = options.debuggable},
+      std::move(progress));
+}
+
+Checker::Results Checker::results() const {
+  if (!session_) return listener_->results();
+  Results results;
+  session_->exclusively([&] { results = listener_->results(); });
+  return results;
+}
+
+}  // namespace lanewise::checker

@@ -1,0 +1,37 @@
+// Finds races, stray accesses, barrier bugs and invalid values in the kernels that run while it lives.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "checker/findings.h"
+#include "instrument/session.h"
+
+namespace lanewise::checker {
+
+struct Options {
+  bool nonfinite = false;   ///< Also report the first operation of each launch that makes a NaN or an infinity.
+  bool debuggable = false;  ///< Keep debug builds as they are, and stop a debugger at each new finding.
+};
+
+class Checker {
+ public:
+  explicit Checker(Options options = {}, instrument::Progress progress = nullptr);
+
+  /// Later launches are not checked. The results stay.
+  void stop() { session_.reset(); }
+
+  struct Results {
+    std::vector<Finding> findings;  ///< With the notes, in the order in which they were found.
+    uint64_t launches = 0;
+  };
+  Results results() const;
+
+ private:
+  class Listener;
+  std::shared_ptr<Listener> listener_;
+  std::optional<instrument::Session> session_;
+};
+
+}  // namespace lanewise::checker

@@ -1,0 +1,182 @@
+#include "checker/findings.h"
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+
+#include "ir/excerpt.h"
+#include "runtime/host.h"
+#include "runtime/reports.h"
+#include "support/text.h"
+
+namespace lanewise::checker {
+namespace {
+
+std::string_view line_of(const ir::Source& source, uint32_t number) {
+  const int64_t index = int64_t{number} - source.first_line;
+  return index >= 0 && index < std::ssize(source.lines) ? std::string_view(source.lines[index]) : "";
+}
+
+/// A scene's line, which for the host is read from its file.
+class Place {
+ public:
+  explicit Place(const Scene& scene) : span_(scene.span) {
+    if (!scene.sources.empty()) {
+      source_ = scene.sources[scene.span.source];
+    } else if (scene.origin != nullptr) {
+      read(*scene.origin);
+    }
+  }
+  Place(std::span<const ir::Source> sources, ir::Span span) : source_(sources[span.source]), span_(span) {}
+
+  Location location() const {
+    const std::string_view text = line_of(source_, span_.line);
+    const auto column = [&](size_t bytes) {
+      const std::string_view before = text.substr(0, bytes);
+      return 1 + static_cast<int>(
+                     std::count_if(before.begin(), before.end(), [](char byte) { return (byte & 0xC0) != 0x80; }));
+    };
+    Location where{source_.path, source_.function, static_cast<int>(span_.line)};
+    if (text.empty()) return where;
+    where.column = column(span_.column);
+    where.end_column = column(span_.end_line > span_.line ? text.size() : span_.end_column);
+    return where;
+  }
+
+  std::string heading() const {
+    if (span_.line == 0) return "an unknown line of the host";
+    return cat(source_.path, ':', span_.line, source_.function.empty() ? "" : " in ", source_.function);
+  }
+  std::string excerpt(std::string_view label, char mark = '^') const {
+    return ir::excerpt(span_, source_, label, mark);
+  }
+  bool shares_function_with(const Place& other) const {
+    return source_.path == other.source_.path && source_.function == other.source_.function;
+  }
+
+  /// `# lanewise: ignore`, or `# lanewise: ignore[race, deadlock]`.
+  bool ignores(Kind kind) const {
+    std::string text(line_of(source_, span_.line));
+    std::erase_if(text, [](char letter) { return letter == ' ' || letter == '\t'; });
+    constexpr std::string_view kMarker = "#lanewise:ignore";
+    const size_t marker = text.find(kMarker);
+    if (marker == std::string::npos) return false;
+    const size_t open = marker + kMarker.size();
+    if (open == text.size() || text[open] != '[') return true;
+    const std::string kinds = cat(',', text.substr(open + 1, text.find(']', open) - open - 1), ',');
+    return kinds.find(cat(',', name_of(kind), ',')) != std::string::npos;
+  }
+
+ private:
+  void read(const Origin& origin) {
+    std::ifstream file(origin.file);
+    std::string text;
+    for (int number = 0; number < origin.line; ++number) {
+      if (!std::getline(file, text)) text.clear();
+    }
+    const auto line = static_cast<uint32_t>(origin.line);
+    const auto indent = static_cast<uint32_t>(std::min(text.find_first_not_of(" \t"), text.size()));
+    span_ = {0, line, indent, line, static_cast<uint32_t>(text.size())};
+    source_ = {origin.file, "", origin.line};
+    if (!text.empty()) source_.lines.push_back(std::move(text));
+  }
+
+  ir::Source source_;
+  ir::Span span_;
+};
+
+bool is_silenced(const Scene& scene, Kind kind) {
+  return Place(scene).ignores(kind) || std::any_of(scene.callers.begin(), scene.callers.end(), [&](ir::Span caller) {
+           return Place(scene.sources, caller).ignores(kind);
+         });
+}
+
+Witness witness_of(const Scene& scene) {
+  Witness witness{Place(scene).location(), {}, scene.block, scene.thread, scene.label};
+  for (const ir::Span caller : scene.callers) witness.callers.push_back(Place(scene.sources, caller).location());
+  return witness;
+}
+
+std::string heading_of(const Scene& scene) {
+  return cat("\n  --> ", Place(scene).heading(), scene.block ? ", block " + runtime::to_string(*scene.block) : "");
+}
+
+std::string callers_of(const Scene& scene) {
+  std::string text;
+  for (const ir::Span span : scene.callers) {
+    const Place caller(scene.sources, span);
+    text += cat("\nnote: called from ", caller.heading(), caller.excerpt(""));
+  }
+  return text;
+}
+
+std::string launch_of(const Scene& scene) {
+  if (scene.sources.empty() || scene.origin == nullptr) return "";
+  return cat("\nnote: launched at ", scene.origin->file, ':', scene.origin->line);
+}
+
+std::string excerpts_of(const Draft& draft) {
+  const Scene& first = draft.first;
+  std::string text = heading_of(first) + Place(first).excerpt(first.label);
+  if (!draft.second) return text + callers_of(first) + launch_of(first);
+  const Scene& second = *draft.second;
+  const bool is_nearby = Place(first).shares_function_with(Place(second)) && callers_of(first) == callers_of(second) &&
+                         launch_of(first) == launch_of(second);
+  if (!is_nearby) {
+    text += callers_of(first) + (launch_of(first) != launch_of(second) ? launch_of(first) : "") + heading_of(second);
+  }
+  std::string excerpt = Place(second).excerpt(second.label, '-');
+  // The same line is shown once, with both marks under it.
+  if (is_nearby && first.span.line == second.span.line && !excerpt.empty()) excerpt.erase(0, excerpt.rfind('\n'));
+  return text + excerpt + callers_of(second) + launch_of(second);
+}
+
+std::pair<std::string, int> key_of(const Scene& scene) {
+  if (!scene.sources.empty()) return {scene.sources[scene.span.source].path, static_cast<int>(scene.span.line)};
+  return scene.origin != nullptr ? std::pair(scene.origin->file, scene.origin->line) : std::pair(std::string(), 0);
+}
+
+}  // namespace
+
+std::string_view name_of(Kind kind) {
+  constexpr std::array<std::string_view, 8> kNames = {
+      "out-of-bounds",      "race",      "stream-race", "uninitialized",
+      "barrier-divergence", "warp-mask", "deadlock",    "invalid-value"};
+  return kNames[static_cast<size_t>(kind)];
+}
+
+std::string Finding::text() const {
+  return cat(is_note ? "note[" : "error[", name_of(kind), "]: ", message, excerpts,
+             count > 1 ? cat("\nnote: this happened ", count, " times") : "", help.empty() ? "" : "\nhelp: ", help);
+}
+
+Finding* Findings::add(const Draft& draft) {
+  Line one = key_of(draft.first), other = draft.second ? key_of(*draft.second) : Line();
+  if (other < one) std::swap(one, other);
+  const Key key{draft.kind, one, other, draft.subject, draft.is_note};
+  const auto known = known_.find(key);
+  // A comment may be on one call of a function and not on another, so each occurrence is asked.
+  if (is_silenced(draft.first, draft.kind) || (draft.second && is_silenced(*draft.second, draft.kind))) return nullptr;
+  if (known != known_.end()) return known->second;
+  found_.push_back({draft.kind, draft.is_note, draft.message, draft.help, draft.array, draft.index,
+                    witness_of(draft.first), draft.second ? std::optional(witness_of(*draft.second)) : std::nullopt,
+                    excerpts_of(draft)});
+  return known_[key] = &found_.back();
+}
+
+std::vector<Finding> Findings::list() const {
+  // That some threads store the same value is no comfort where others do not.
+  std::vector<const Finding*> superseded;
+  for (const auto& [key, finding] : known_) {
+    Key as_error = key;
+    std::get<bool>(as_error) = false;
+    if (finding->is_note && known_.contains(as_error)) superseded.push_back(finding);
+  }
+  std::vector<Finding> all;
+  for (const Finding& finding : found_) {
+    if (std::find(superseded.begin(), superseded.end(), &finding) == superseded.end()) all.push_back(finding);
+  }
+  return all;
+}
+
+}  // namespace lanewise::checker

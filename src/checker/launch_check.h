@@ -1,0 +1,102 @@
+// Everything that is checked during one launch.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "checker/findings.h"
+#include "checker/queues.h"
+#include "checker/races.h"
+#include "checker/thread_order.h"
+#include "checker/wording.h"
+#include "checker/written.h"
+#include "instrument/listener.h"
+
+namespace lanewise::checker {
+
+/// What lasts from one launch to the next.
+struct State {
+  Clock now = 0;
+  Findings findings;
+  Queues queues;
+  FreshArrays fresh_arrays;
+};
+
+class LaunchCheck final : public instrument::BlockListener {
+ public:
+  /// Adds the launch to its queue's history.
+  LaunchCheck(const instrument::Launch& launch, State& state);
+  void finish(bool is_complete);
+
+  void on_block(instrument::Block block, bool is_new) override;
+  void on_block_end() override;
+  void on_access(const instrument::Access& access) override;
+  void on_stray_access(const instrument::Access& access) override;
+  void on_probe(const instrument::Probe& probe, const instrument::Event& event) override;
+  void on_barrier(std::span<const instrument::Lanes> arrived) override;
+  void on_grid_barrier(std::span<const Arrival> arrived) override;
+  void on_warp_barrier(uint32_t warp, uint32_t lanes) override { order_.pass_warp_barrier(warp, lanes); }
+  void on_mask_error(const instrument::MaskError& error) override;
+  void on_deadlock(std::span<const instrument::Lanes> spinning,
+                   std::span<const instrument::Lanes> at_barriers) override;
+  void on_runaway(const instrument::Lanes& lanes) override;
+
+ private:
+  struct Buffer {
+    int shift = 0;
+    /// Of global memory: its written bytes if it is fresh, and where offset 0 is among them.
+    Written* written = nullptr;
+    size_t written_offset = 0;
+    std::vector<Queues::Rival> rivals;
+  };
+
+  /// Reads at one probe of what nothing had written. One is no finding if a write that races with it turns up.
+  struct Doubts {
+    struct Read {
+      size_t order;
+      uint64_t block;
+      uint32_t thread;
+      Index index;
+    };
+    Space space = Space::Global;
+    uint64_t count = 0;
+    std::unordered_map<uintptr_t, Read> by_address;  ///< Only the first few thousand.
+  };
+
+  Actor actor_of(instrument::ProbeId probe, uint32_t thread) const { return {work_, probe, block_.number, thread}; }
+  Actor actor_of(const instrument::Lanes& lanes) const { return actor_of(lanes.probe, lanes.first_thread()); }
+  /// Counts the `lanes` of the running warp towards a finding, which is drafted the first time that its probes meet.
+  void report(Kind kind, instrument::ProbeId probe, uint64_t other, uint32_t lanes,
+              const std::function<Draft()>& draft);
+
+  RaceDetector::Cells cells_of(ir::BufferId buffer);
+  size_t local_bytes(ir::BufferId buffer) const { return (launch_.buffers[buffer].bounds.end + 7) / 8 * 8; }
+  void check_written(const instrument::Access& access, Written& written, size_t offset, size_t thread_bytes);
+  void doubt(const instrument::Access& access, int lane);
+  void settle_doubts(Space space);
+  void check_rivals(const instrument::Access& access);
+  void on_race(const Race& race);
+  bool is_same_barrier(instrument::ProbeId a, instrument::ProbeId b) const;
+
+  const instrument::Launch& launch_;
+  State& state_;
+  Queues::History& history_;
+  Work& work_;
+  ThreadOrder order_;
+  Shadow shared_shadow_;
+  RaceDetector races_;
+  std::vector<Buffer> buffers_;
+  /// For each seat, the written bytes of each shared and local buffer.
+  std::deque<std::vector<std::optional<Written>>> written_;
+  instrument::Block block_ = {};
+  bool is_waited_for_ = false;
+  std::map<instrument::ProbeId, Doubts> doubts_;
+  std::optional<instrument::ProbeId> first_nonfinite_;
+  std::map<std::tuple<Kind, instrument::ProbeId, uint64_t>, Finding*> reported_;
+};
+
+}  // namespace lanewise::checker

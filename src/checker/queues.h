@@ -1,0 +1,76 @@
+// The work on each queue that the host has not waited for, and what orders it with the rest.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "checker/shadow.h"
+#include "checker/turns.h"
+#include "instrument/listener.h"
+
+namespace lanewise::checker {
+
+/// A launch or a copy.
+struct Work {
+  runtime::Ticket ticket;
+  Clock begin;
+  const Origin* origin;
+  std::shared_ptr<const instrument::Instrumented> kernel = {};  ///< Null for a copy.
+  Dim3 grid = {}, block = {};
+  Turns turns = {};
+};
+
+/// Each queue has a shadow of global memory of its own. Its earlier work is ordered before its later work, so a cell
+/// needs only the latest, and the whole shadow goes when the host has waited for the queue.
+class Queues {
+  /// For each queue, the time before which its work is known to have ended.
+  using Known = std::map<const runtime::QueueState*, Clock>;
+
+  /// A range of addresses that a queue's work has used, between two times.
+  struct Footprint {
+    Clock first = 0, last = 0, last_write = 0;
+    /// Once the memory is freed, its address says nothing. What the host lent is held, since its end cannot be seen.
+    std::weak_ptr<runtime::Memory> memory;
+    std::shared_ptr<runtime::Memory> lent;
+  };
+
+ public:
+  struct History {
+    std::shared_ptr<runtime::QueueState> queue;
+    std::deque<Work> pending;
+    Shadow shadow;
+    std::map<std::pair<uintptr_t, uintptr_t>, Footprint> footprints;
+    /// What the work from each ticket on follows.
+    std::deque<std::pair<runtime::Ticket, Known>> follows;
+
+    const Work& work_at(Clock clock) const;
+  };
+
+  /// Another queue, whose accesses from `since` on are not ordered with the work in hand.
+  struct Rival {
+    const History* history;
+    Clock since;
+  };
+
+  /// Adds `work` at the end of the result's `pending`.
+  History& submit(runtime::QueueState& queue, Work work);
+  /// Notes that the newest work of `history` uses `range` of `memory`, and lists the queues that it might race with
+  /// there.
+  std::vector<Rival> use(History& history, runtime::AddressRange range, runtime::Memory* memory, bool writes);
+
+  void follow(runtime::QueuePoint later, runtime::QueuePoint earlier, Clock now);
+  void wait(runtime::QueuePoint done, Clock now);
+  void clear() { histories_.clear(); }
+
+ private:
+  History& history_of(runtime::QueueState& queue);
+  /// What has ended once the work up to `done` has, as far as that is news.
+  Known known_after(runtime::QueuePoint done, Clock now) const;
+  bool is_news(const Known::value_type& entry) const;
+
+  std::map<const runtime::QueueState*, History> histories_;
+};
+
+}  // namespace lanewise::checker

@@ -1,0 +1,296 @@
+#include "checker/wording.h"
+
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cmath>
+
+#include "runtime/reports.h"
+#include "support/text.h"
+
+namespace lanewise::checker {
+namespace {
+
+using instrument::Probe;
+using instrument::ProbeKind;
+
+const Probe& probe_of(const Actor& actor) { return actor.work.kernel->probes[actor.probe]; }
+std::string array_of(const Actor& actor) { return probe_of(actor).name.empty() ? "array" : probe_of(actor).name; }
+
+std::string element(const std::string& array, const Index& index) { return cat(array, '[', join(index, ", "), ']'); }
+std::string block_of(const Actor& actor, uint64_t block) {
+  return cat("block ", runtime::to_string(instrument::position_of(block, actor.work.grid)));
+}
+std::string thread_of(const Actor& actor) {
+  return cat("thread ", runtime::to_string(instrument::position_of(actor.thread, actor.work.block)));
+}
+std::string thread_and_block_of(const Actor& actor) {
+  return cat(thread_of(actor), " of ", block_of(actor, actor.block));
+}
+
+Scene scene_of(const Actor& actor, std::string label) {
+  if (!actor.work.kernel) return {.origin = actor.work.origin, .label = std::move(label)};
+  return {actor.work.kernel->module.sources,
+          probe_of(actor).span,
+          probe_of(actor).callers,
+          actor.work.origin,
+          instrument::position_of(actor.block, actor.work.grid),
+          instrument::position_of(actor.thread, actor.work.block),
+          std::move(label)};
+}
+Scene scene_in(const Actor& actor) { return scene_of(actor, cat("in ", thread_of(actor))); }
+
+std::string_view done_by(Use use) {
+  return use == kRead ? "read by " : use == kWrite ? "written by " : "updated atomically by ";
+}
+
+std::string to_text(double value) {
+  std::array<char, 32> digits{};
+  return std::isnan(value) ? "NaN" : std::string(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
+}
+
+std::string to_hex(uint32_t mask) {
+  std::array<char, 8> digits{};
+  return cat("0x", std::string_view(digits.data(), std::to_chars(digits.begin(), digits.end(), mask, 16).ptr));
+}
+
+/// Such as "lanes 0-3, 7".
+std::string lanes_in(uint32_t mask) {
+  std::vector<std::string> runs;
+  for (uint64_t left = mask; left != 0;) {
+    const int first = std::countr_zero(left), count = std::countr_one(left >> first);
+    runs.push_back(count == 1 ? cat(first) : cat(first, '-', first + count - 1));
+    left &= UINT64_MAX << (first + count);
+  }
+  return cat(std::has_single_bit(mask) ? "lane " : "lanes ", join(runs, ", "));
+}
+
+Draft describe_out_of_bounds(const Actor& actor, const instrument::Event& event) {
+  const int lane = static_cast<int>(actor.thread % kWarpSize), axes = probe_of(actor).axes;
+  Index index;
+  std::string reason;
+  for (int axis = 0; axis < axes; ++axis) {
+    const auto given = static_cast<int64_t>(event.operand(2 * axis, lane));
+    const auto extent = static_cast<int64_t>(event.operand(2 * axis + 1, lane));
+    index.push_back(given);
+    if (!reason.empty() || (given >= -extent && given < extent)) continue;
+    reason = cat(axes == 1 ? "the size is " : cat("axis ", axis, " has size "), extent);
+  }
+  const bool has_wrapped = reason.empty();
+  return {.kind = Kind::OutOfBounds,
+          .message = cat(element(array_of(actor), index), " is out of bounds: ",
+                         has_wrapped ? "the index is unsigned, so it is huge and does not count from the end" : reason),
+          .help = has_wrapped ? "compute the index in signed integers"
+                              : "compare the index with the array's shape first; a grid is often larger than its data",
+          .first = scene_in(actor),
+          .array = array_of(actor),
+          .index = index,
+          .subject = array_of(actor)};
+}
+
+Draft invalid_value(const Actor& actor, std::string message, std::string help, std::string subject) {
+  return {.kind = Kind::InvalidValue,
+          .message = std::move(message),
+          .help = std::move(help),
+          .first = scene_in(actor),
+          .subject = std::move(subject)};
+}
+
+std::string help_for_race(const Actor& later, const Actor& earlier) {
+  const Probe &a = probe_of(later), &b = probe_of(earlier);
+  const std::vector<Probe>& probes = later.work.kernel->probes;
+  const auto has = [&](ProbeKind kind, size_t from, size_t to) {
+    return std::any_of(probes.data() + from, probes.data() + to, [&](const Probe& p) { return p.kind == kind; });
+  };
+  const bool is_mixed = a.kind == ProbeKind::Atomic || b.kind == ProbeKind::Atomic;
+  if (a.span == b.span && a.callers == b.callers) return "give each thread an element of its own, or use cuda.atomic";
+  if (later.block != earlier.block) {
+    if (!is_mixed && has(ProbeKind::Atomic, 0, probes.size())) {
+      return "an atomic orders other accesses only with cuda.threadfence() between them and it";
+    }
+    return "cuda.syncthreads() does not hold other blocks: write to another array, launch twice, or use cuda.atomic "
+           "for both";
+  }
+  if (a.span.line == b.span.line && a.callers == b.callers) {
+    return "read into a variable, call cuda.syncthreads(), then write; or give each thread an element of its own";
+  }
+  // With a barrier between the two in the source, they meet on the way round a loop.
+  const auto [low, high] = std::minmax(later.probe, earlier.probe);
+  const Probe& last = probes[has(ProbeKind::Arrive, low, high) ? high : low];
+  const bool share_warp = later.thread / kWarpSize == earlier.thread / kWarpSize;
+  return cat("add cuda.syncthreads() after line ", last.span.line,
+             share_warp ? "; the lanes of a warp do not run in step, but cuda.syncwarp() is enough among them" : "");
+}
+
+}  // namespace
+
+Index index_of(const instrument::Access& access, int lane) {
+  if (access.site.axes == 0) return {access.byte_offset(lane) / access.size()};
+  Index index(access.site.axes);
+  for (int axis = 0; axis < access.site.axes; ++axis) index[axis] = access.index(axis, lane);
+  return index;
+}
+
+Draft describe_probe(const Actor& actor, const instrument::Event& event) {
+  const Probe& probe = probe_of(actor);
+  const auto value = [&] {
+    return std::bit_cast<double>(event.operand(0, static_cast<int>(actor.thread % kWarpSize)));
+  };
+  switch (probe.kind) {
+    case ProbeKind::OutOfBounds: return describe_out_of_bounds(actor, event);
+    case ProbeKind::Unassigned:
+      return {.kind = Kind::Uninitialized,
+              .message = cat("the variable '", probe.name, "' is read, but this thread never assigned it"),
+              .help = "give it a value before the branch or loop that assigns it",
+              .first = scene_in(actor),
+              .subject = probe.name};
+    case ProbeKind::ZeroDivisor:
+      return invalid_value(actor, probe.op == ir::Op::Mod ? "integer modulo by zero" : "integer division by zero",
+                           "test the divisor first; a GPU raises nothing and goes on with a meaningless result",
+                           "divisor");
+    case ProbeKind::BadConversion:
+      return invalid_value(actor,
+                           cat(to_text(value()), " is converted to ", name_of(probe.type), ", which cannot hold it"),
+                           "test or clamp the value first", "conversion");
+    case ProbeKind::NonFinite:
+      return invalid_value(actor,
+                           cat("the first ", std::isnan(value()) ? "NaN" : "infinity",
+                               " of the launch is made here, by ", name_of(probe.type), ' ', ir::info(probe.op).text),
+                           "look at the operands of this line", "nonfinite");
+    default: break;
+  }
+  const std::string detail = probe.message.empty() ? "" : cat(": ", probe.message);
+  return invalid_value(
+      actor,
+      probe.name == "AssertionError" ? cat("an assertion failed", detail) : cat(probe.name, " was raised", detail),
+      "on a GPU the thread ends here, in silence unless the kernel has debug=True", "raise");
+}
+
+Draft describe_stray_access(const Actor& actor, const Index& index, int64_t byte_offset, runtime::Bounds bounds) {
+  return {.kind = Kind::OutOfBounds,
+          .message = cat(element(array_of(actor), index), " is out of bounds: it is at byte ",
+                         byte_offset - bounds.begin, " of memory that has ", bounds.end - bounds.begin),
+          .help = "the view is larger than the array that it was made from",
+          .first = scene_in(actor),
+          .array = array_of(actor),
+          .index = index,
+          .subject = array_of(actor)};
+}
+
+Draft describe_uninitialized(const Actor& actor, const Index& index, Space space) {
+  const Use use = use_of(probe_of(actor).kind);
+  return {.kind = Kind::Uninitialized,
+          .message = cat(element(array_of(actor), index), use == kRead ? " is read" : " is updated",
+                         ", but nothing has written it"),
+          .help = space == Space::Global
+                      ? "a new device array holds leftovers: fill it first, or make it with cuda.to_device"
+                  : space == Space::Shared
+                      ? "shared memory starts with leftovers: write the element first, then call cuda.syncthreads()"
+                      : "a local array starts with leftovers: write the element first",
+          .first = scene_of(actor, cat(done_by(use), thread_of(actor))),
+          .array = array_of(actor),
+          .index = index,
+          .subject = array_of(actor)};
+}
+
+Draft describe_race(const Actor& later, const Actor& earlier, const Index& index, bool stores_same_value) {
+  const auto rank = [](const Actor& actor) {
+    const Use use = use_of(probe_of(actor).kind);
+    return std::pair(std::find(kUses.begin(), kUses.end(), use), actor.probe);
+  };
+  const bool earlier_leads = rank(earlier) <= rank(later);
+  const Actor &first = earlier_leads ? earlier : later, &second = earlier_leads ? later : earlier;
+  const bool share_block = later.block == earlier.block;
+  const std::string name = element(array_of(later), index);
+  const std::string alias =
+      array_of(later) == array_of(earlier) ? "" : cat(", which is also in ", array_of(earlier), ',');
+  return {.kind = Kind::Race,
+          .message = stores_same_value ? cat("several threads store the same value in ", name)
+                     : share_block     ? cat("two threads use ", name, alias, " with no barrier between them")
+                                       : cat("two blocks use ", name, alias, " with nothing to order them"),
+          .help = stores_same_value ? "this is harmless, as long as they always agree" : help_for_race(later, earlier),
+          .first = scene_of(first, cat(done_by(use_of(probe_of(first).kind)), thread_of(first))),
+          .second = scene_of(second, cat(done_by(use_of(probe_of(second).kind)),
+                                         share_block ? thread_of(second) : thread_and_block_of(second))),
+          .array = array_of(later),
+          .index = index,
+          .subject = array_of(first),
+          .is_note = stores_same_value};
+}
+
+Draft describe_stream_race(const Actor& later, Use later_use, const Actor& earlier, Use earlier_use,
+                           const std::optional<Index>& index) {
+  const auto noun = [](const Actor& actor) {
+    return actor.work.kernel ? cat("kernel ", actor.work.kernel->module.kernel().name) : "a copy";
+  };
+  const auto scene = [&](const Actor& actor, Use use, std::string_view when) {
+    return scene_of(actor, cat(done_by(use), actor.work.kernel ? thread_of(actor) : "a copy", ", submitted ", when));
+  };
+  std::optional<std::string> array;
+  if (later.work.kernel || earlier.work.kernel) array = array_of(later.work.kernel ? later : earlier);
+  const std::string name = !array ? "the same memory" : index ? element(*array, *index) : *array;
+  return {.kind = Kind::StreamRace,
+          .message = cat(noun(earlier), " and ", noun(later), " use ", name, " on two queues that nothing orders"),
+          .help = "make the second wait for an event of the first, wait for the first on the host, or use one queue",
+          .first = scene(later, later_use, "second"),
+          .second = scene(earlier, earlier_use, "first"),
+          .array = array,
+          .index = index,
+          .subject = array.value_or("")};
+}
+
+Draft describe_divergence(const Actor& one, const Actor& other) {
+  const bool share_block = one.block == other.block;
+  return {.kind = Kind::BarrierDivergence,
+          .message = share_block ? "threads of one block wait at different barriers"
+                                 : "blocks wait at different grid barriers",
+          .help = "every thread that has not returned must reach the same barrier: move it out of the branch or loop",
+          .first = scene_of(one, cat(thread_of(one), " waits here")),
+          .second = scene_of(other, cat(share_block ? thread_of(other) : thread_and_block_of(other), " waits here"))};
+}
+
+Draft describe_mask_error(const Actor& actor, const instrument::MaskError& error) {
+  const std::string mask = cat("the mask ", to_hex(error.mask), " of ", ir::info(probe_of(actor).op).text);
+  if (error.absent == 0) {
+    return {.kind = Kind::WarpMask,
+            .message = cat(mask, " lacks ", lanes_in(error.lanes.mask), ", which called it"),
+            .help = "each lane must name itself: widen the mask, or keep the other lanes out with a branch",
+            .first = scene_in(actor)};
+  }
+  return {
+      .kind = Kind::WarpMask,
+      .message = cat(mask, " names ", lanes_in(error.absent), ", which did not take part"),
+      .help =
+          "every live lane in a mask must make the same call with the same mask: move the call out of the branch, or "
+          "get the mask from cuda.ballot_sync before it",
+      .first = scene_in(actor)};
+}
+
+Draft describe_deadlock(const Actor& spinning, const std::optional<Actor>& at_barrier) {
+  Draft draft{
+      .kind = Kind::Deadlock,
+      .message = "this loop waits for something that no thread can still do",
+      .help = "make sure that some thread, on every path, releases the lock or sets the flag; the block was given up",
+      .first = scene_of(spinning, cat(thread_of(spinning), " never leaves it"))};
+  if (!at_barrier) return draft;
+  draft.second = scene_of(*at_barrier, cat(thread_of(*at_barrier), " waits here for it"));
+  draft.help = "the threads at the barrier cannot end the wait: set the flag or release the lock before the barrier";
+  return draft;
+}
+
+Draft describe_missing_block(const Actor& at_grid_barrier, uint64_t missing) {
+  return {.kind = Kind::Deadlock,
+          .message = cat("this grid barrier waits for ", block_of(at_grid_barrier, missing), ", which has ended"),
+          .help = "every block must reach a grid barrier: guard the work with a branch, and do not return",
+          .first = scene_of(at_grid_barrier, cat(thread_of(at_grid_barrier), " waits here"))};
+}
+
+Draft describe_runaway(const Actor& actor) {
+  return {.kind = Kind::OutOfBounds,
+          .message = "the launch was cut short, because one block went out of bounds millions of times",
+          .help = "fix this first, and check again for the rest",
+          .first = scene_in(actor),
+          .is_note = true};
+}
+
+}  // namespace lanewise::checker

@@ -1,0 +1,65 @@
+import math
+
+import numpy as np
+
+from checker.bugs import count, zeros
+from lanewise import cuda, int32, uint8
+
+
+def division_by_zero(fixed):
+    @cuda.jit
+    def k(a):
+        i = cuda.grid(1)
+        a[i] = 100 // a[i] if a[i] != 0 or not fixed else 0  # !
+
+    k[1, 8](count(8))
+
+
+def modulo_by_zero_in_a_loop_bound(fixed):
+    @cuda.jit
+    def k(out, n):
+        for j in range(7 % n):  # !
+            out[j] = j
+
+    k[1, 1](zeros(8), 4 if fixed else 0)
+
+
+def nan_to_an_integer(fixed):
+    @cuda.jit
+    def k(out, x):
+        out[0] = int(math.sqrt(x))  # !
+
+    k[1, 1](zeros(1), 4.0 if fixed else -4.0)
+
+
+def float_just_past_int32(fixed):
+    @cuda.jit
+    def k(out, x):
+        out[0] = int32(x) + int32(-x - 1)  # !
+
+    k[1, 1](zeros(1), 2.0**31 - (0.5 if fixed else 0))
+
+
+def store_that_converts(fixed):
+    @cuda.jit
+    def k(pixels, x):
+        pixels[0] = x  # !
+        pixels[1] = uint8(-0.5 * x / x)
+
+    k[1, 1](zeros(2, dtype=np.uint8), np.float32(255.9 if fixed else 256))
+
+
+def assertion_without_debug(fixed):
+    @cuda.jit
+    def k(n):
+        assert cuda.grid(1) < n, "too many threads"  # !
+
+    k[1, 32](32 if fixed else 31)
+
+
+def exception_under_debug(fixed):
+    @cuda.jit(debug=True, opt=False)
+    def k(a, n):
+        a[0] = 1 // n  # !
+
+    k[1, 1](zeros(1), int(fixed))
