@@ -4,8 +4,8 @@
 #include <nanobind/stl/string.h>
 
 #include "bindings.h"
-#include "host.h"
 #include "objects.h"
+#include "progress.h"
 
 namespace lanewise::bindings {
 namespace {
@@ -59,12 +59,7 @@ void bind_checker(nb::module_& module) {
       .def(
           "__init__",
           [](checker::Checker* self, bool nonfinite, bool debuggable, nb::handle progress) {
-            new (self) checker::Checker(
-                {nonfinite, debuggable},
-                [held = share_object(progress)](const std::string& kernel, uint64_t done, uint64_t total) {
-                  const nb::gil_scoped_acquire gil;
-                  nb::handle(static_cast<PyObject*>(held.get()))(decode(kernel), done, total);
-                });
+            new (self) checker::Checker({nonfinite, debuggable}, progress_of(progress));
           },
           "nonfinite"_a, "debuggable"_a, "progress"_a)
       .def("stop", &checker::Checker::stop)

@@ -24,4 +24,5 @@ NB_MODULE(_core, module) {
   bind_layouts(module);
   bind_trace(module);
   bind_checker(module);
+  bind_inspector(module);
 }

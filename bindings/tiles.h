@@ -6,5 +6,6 @@
 namespace lanewise::bindings {
 
 void bind_layouts(nanobind::module_& module);
+void bind_inspector(nanobind::module_& module);
 
 }  // namespace lanewise::bindings

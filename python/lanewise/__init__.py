@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from lanewise import cuda, trace
     from lanewise._install import install
     from lanewise.checker import check
+    from lanewise.inspector import copy_map, inspect
 
 __all__ = [
     "Array",
@@ -43,10 +44,12 @@ __all__ = [
     "Timer",
     "__version__",
     "check",
+    "copy_map",
     "cuda",
     "device",
     "devices",
     "get_include",
+    "inspect",
     "install",
     "kernel",
     "trace",
@@ -72,6 +75,8 @@ def __getattr__(name: str) -> Any:
         return importlib.import_module("lanewise.trace")
     if name == "check":
         return importlib.import_module("lanewise.checker").check
+    if name in ("inspect", "copy_map"):
+        return getattr(importlib.import_module("lanewise.inspector"), name)
     if name == "install":
         return importlib.import_module("lanewise._install").install
     raise AttributeError(f"module 'lanewise' has no attribute {name!r}", name=name)

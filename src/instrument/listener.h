@@ -42,6 +42,8 @@ struct Memory {
   uintptr_t address = 0;             ///< Of offset 0, the argument's first element.
   runtime::Memory* owner = nullptr;  ///< Null for a NumPy array in a launch that the host waits for.
   int64_t elements = 0;
+  int64_t element_bytes = 0;
+  std::vector<int64_t> extents = {}, steps = {};  ///< Steps are in bytes.
 
   runtime::AddressRange range() const { return runtime::AddressRange::of(address, bounds); }
 };
@@ -71,10 +73,12 @@ struct Lanes {
 };
 
 struct Event : Lanes {
-  const uint64_t* words;
+  uint64_t* words;
 
   /// Integers are extended, and floats are their bits.
   uint64_t operand(int k, int lane) const { return words[k * kWarpSize + lane]; }
+  /// Sets the result of a hook that has one, in the place of the lane's first operand.
+  void answer(int lane, int64_t result) const { words[lane] = static_cast<uint64_t>(result); }
 };
 
 /// A load, a store or an atomic of the lanes that use one buffer. All are within its bounds.

@@ -150,15 +150,23 @@ class FunctionRewriter {
   }
 
   void rewrite(const For& loop, const Statement& /*statement*/) {
-    out_.emit(For{loop.counter, out_.rewrite(loop.start), out_.rewrite(loop.stop), out_.rewrite(loop.step),
-                  rewritten(loop.body)});
+    For result{loop.counter, out_.rewrite(loop.start), out_.rewrite(loop.stop), out_.rewrite(loop.step), {}};
+    result.body = out_.collect([&] {
+      Expr goes_on = boolean(true);
+      out_.hook_branch(goes_on);
+      rewrite(loop.body);
+    });
+    out_.emit(std::move(result));
   }
 
   void rewrite(const While& loop, const Statement& statement) {
     const Expr last_answer = out_.temporary(Scalar::Int64);
     out_.emit(Assign{last_answer->id, int64(0)});
     Expr condition;
-    Block body = out_.collect([&] { condition = out_.rewrite(loop.condition); });
+    Block body = out_.collect([&] {
+      condition = out_.rewrite(loop.condition);
+      out_.hook_branch(condition);
+    });
     if (!body.empty()) {
       const Expr ends = make(Op::Not, {std::exchange(condition, boolean(true))});
       body.push_back({If{ends, {{Break{}, statement.span}}, {}}, statement.span});
@@ -276,6 +284,7 @@ Instrumented add_probes(const Module& module, const Options& options) {
     job.result.buffers[id].is_awaited = job.waits.awaited[id];
   }
   find_grains(module, job.result.buffers);
+  if (options.finish != nullptr) options.finish(job.result);
   return std::move(job.result);
 }
 

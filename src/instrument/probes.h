@@ -20,7 +20,7 @@ enum class ProbeKind : uint8_t {
   Atomic,
   Fence,
   Declare,  ///< (buffer): a call of a device function begins, and its local array is new.
-  Branch,   ///< (condition) of an `if` or a conditional expression.
+  Branch,   ///< (condition) of an `if` or a `while`, and true in each iteration of a `for`.
 
   // Only the lanes that go wrong call these.
   OutOfBounds,    ///< (index as written, extent) for each axis. Accesses with that index are dropped.
@@ -29,6 +29,8 @@ enum class ProbeKind : uint8_t {
   BadConversion,  ///< (float64) does not fit `type`.
   NonFinite,      ///< (float64) is what `op` made.
   Raise,          ///< Of the exception `name`.
+
+  Value,  ///< Added by `Options::finish`, which decides the operands.
 
   // These tell who waits for whom. Listeners hear what follows from them instead.
   Arrive,    ///< At a block or grid barrier.
@@ -56,12 +58,16 @@ struct Probe {
   std::vector<ir::Span> callers = {};  ///< The calls that lead here, innermost first.
 };
 
+struct Instrumented;
+
 /// Accesses and everything that orders them always have probes.
 struct Options {
   bool values = false;      ///< `Unassigned`, `ZeroDivisor` and `BadConversion`.
   bool nonfinite = false;   ///< `NonFinite`.
   bool branches = false;    ///< `Branch`.
   bool debuggable = false;  ///< A kernel that was built for a debugger stays so.
+  /// A pass of the tool's own, which runs last.
+  void (*finish)(Instrumented&) = nullptr;
   bool operator==(const Options&) const = default;
 };
 

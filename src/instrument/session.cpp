@@ -81,8 +81,12 @@ std::vector<Memory> buffers_of(const runtime::KernelState& kernel, const Instrum
     memory.address = launch.words[array.word];
     memory.owner = arrays[k].memory;
     memory.elements = 1;
-    for (int axis = 0; axis < array.type.ndim; ++axis)
-      memory.elements *= static_cast<int64_t>(launch.words[array.word + 1 + axis]);
+    memory.element_bytes = array.element_bytes;
+    for (int axis = 0; axis < array.type.ndim; ++axis) {
+      const size_t extent = array.word + 1 + axis;
+      memory.elements *= memory.extents.emplace_back(static_cast<int64_t>(launch.words[extent]));
+      memory.steps.push_back(static_cast<int64_t>(launch.words[extent + array.type.ndim]) * array.type.unit);
+    }
   }
   share_facts(buffers);
   return buffers;

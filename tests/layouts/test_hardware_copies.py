@@ -1,10 +1,12 @@
 """`lanewise.ops` and `observe`. fragments.json holds what an H100 gave."""
 
+import io
 import json
 from pathlib import Path
 
 import numpy as np
 import pytest
+from rich.console import Console
 
 import lanewise as lw
 from lanewise import cuda, float16, float32, ops
@@ -205,3 +207,33 @@ def test_the_example_multiplies_matrices_alike_on_every_device(python):
     assert max(errors) < 1e-4
     if "H100" in lw.Device().name or "H200" in lw.Device().name:
         assert "agree bit for bit" in result.stdout
+
+
+@pytest.mark.cpu
+@pytest.mark.parametrize(("waits", "kinds"), [(False, ["race"]), (True, [])])
+def test_the_checker_sees_the_accesses_of_a_matrix_load(waits, kinds):
+    @cuda.jit
+    def kernel(out):
+        tile = cuda.shared.array((32, 8), float16)
+        tile[31 - cuda.laneid] = 1
+        if waits:
+            cuda.syncwarp()
+        out[cuda.laneid] = ops.ldmatrix(tile, (cuda.laneid, 0))
+
+    with lw.check() as report:
+        kernel[1, 32](np.zeros((32, 8), np.float16))
+    assert [finding.kind for finding in report.findings] == kinds
+
+
+def test_a_terminal_gets_colours_and_tables_cut_to_its_width():
+    console = Console(width=60, force_terminal=True, color_system="truecolor", record=True, file=io.StringIO())
+    console.print(observe("ldmatrix.x1").picture())
+    assert "48;2;" in console.file.getvalue()
+    assert [line.split()[0] for line in console.export_text().splitlines()[4:10]] == [
+        "T0",
+        "V0",
+        "V1",
+        "T8",
+        "V0",
+        "V1",
+    ]

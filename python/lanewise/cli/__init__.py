@@ -5,14 +5,23 @@ import sys
 from collections.abc import Sequence
 
 import lanewise as lw
-from lanewise.cli import check, copy, debug, devices, run, trace
+from lanewise.cli import check, copy, debug, devices, inspect, run, trace
 
-COMMANDS = {"run": run, "debug": debug, "check": check, "copy": copy, "trace": trace, "devices": devices}
+COMMANDS = {
+    "run": run,
+    "debug": debug,
+    "check": check,
+    "inspect": inspect,
+    "copy": copy,
+    "trace": trace,
+    "devices": devices,
+}
 EXAMPLES = """\
 examples:
   lanewise run train.py --epochs 3
   lanewise debug train.py
   lanewise check train.py
+  lanewise inspect --html report.html train.py
   lanewise copy ldmatrix.x4.trans
   lanewise devices
 """

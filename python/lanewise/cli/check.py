@@ -8,10 +8,8 @@ examples:
 
 import argparse
 import json
-import os
 import re
 import sys
-import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -39,15 +37,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     script.add_arguments(parser)
 
 
-def _writable(options: argparse.Namespace, path: Path | None) -> Path | None:
-    """Fails before a long run and not after it. The result stays right if the program changes its folder."""
-    if path is None:
-        return None
-    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-        options.parser.error(f"cannot write the file {str(path)!r}")
-    return path.absolute()
-
-
 def _show(report: "Report") -> None:
     sys.stdout.flush()
     text = "\n\n".join([*map(str, report.notes + report.findings), f"lanewise check: {report.summary()}"])
@@ -63,30 +52,15 @@ def _show(report: "Report") -> None:
     Console(stderr=True, soft_wrap=True).print(styled)
 
 
-def _run(options: argparse.Namespace) -> int:
-    """Runs the program and its threads to their end. Only a failing `sys.exit` passes through."""
-    try:
-        status = script.run(options)
-    except SystemExit as exit_:
-        if exit_.code not in (None, 0):
-            raise
-        status = 0
-    for thread in threading.enumerate():
-        # An executor's idle workers end only with the interpreter.
-        if thread is not threading.current_thread() and not thread.daemon and "PoolExecutor" not in thread.name:
-            thread.join()
-    return status
-
-
 def main(options: argparse.Namespace) -> int:
     from lanewise.checker import formats
 
     root = Path.cwd()
-    json_path, sarif_path = _writable(options, options.json), _writable(options, options.sarif)
+    json_path, sarif_path = script.writable(options, options.json), script.writable(options, options.sarif)
     options.device = options.device or "cpu"
     with lw.check(nonfinite=options.nonfinite) as report:
         try:
-            status = _run(options)
+            status = script.run_to_end(options)
         finally:
             _show(report)
             if json_path:

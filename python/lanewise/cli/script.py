@@ -6,6 +6,7 @@ import importlib.util
 import os
 import runpy
 import sys
+import threading
 import types
 import zipfile
 from pathlib import Path
@@ -82,3 +83,27 @@ def run(options: argparse.Namespace) -> int:
         sys.excepthook(type(error), error, error.__traceback__)
         return 1
     return 0
+
+
+def run_to_end(options: argparse.Namespace) -> int:
+    """Runs the program and its threads to their end. Only a failing `sys.exit` passes through."""
+    try:
+        status = run(options)
+    except SystemExit as exit_:
+        if exit_.code not in (None, 0):
+            raise
+        status = 0
+    for thread in threading.enumerate():
+        # An executor's idle workers end only with the interpreter.
+        if thread is not threading.current_thread() and not thread.daemon and "PoolExecutor" not in thread.name:
+            thread.join()
+    return status
+
+
+def writable(options: argparse.Namespace, path: Path | None) -> Path | None:
+    """Fails before a long run and not after it. The result stays right if the program changes its folder."""
+    if path is None:
+        return None
+    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+        options.parser.error(f"cannot write the file {str(path)!r}")
+    return path.absolute()

@@ -1,0 +1,120 @@
+#include "inspector/kernel_facts.h"
+
+#include <algorithm>
+#include <set>
+
+#include "ir/instructions.h"
+#include "ir/walk.h"
+#include "lanewise/error.h"
+
+namespace lanewise::inspector {
+namespace {
+
+std::optional<ArrayShape> declared_shape(const ir::Local& local, ir::BufferId buffer) {
+  const auto* array = std::get_if<ArrayType>(&local.type);
+  if (!array || local.parts[0]->op != ir::Op::Buffer || local.parts[0]->id != buffer) return std::nullopt;
+  if (!ir::is_constant(local.parts[1], 0)) return std::nullopt;
+  ArrayShape shape{{}, {}, array->element.size()};
+  for (int axis = 0; axis < array->ndim; ++axis) {
+    const auto extent = ir::integer_value(local.parts[2 + axis]);
+    const auto stride = ir::integer_value(local.parts[2 + array->ndim + axis]);
+    if (!extent || !stride) return std::nullopt;
+    shape.extents.push_back(static_cast<int64_t>(*extent));
+    shape.steps.push_back(static_cast<int64_t>(*stride) * array->unit);
+  }
+  return shape;
+}
+
+bool computes_in_float64(const ir::Statement& statement) {
+  using enum ir::Typing;
+  bool found = false;
+  ir::for_each_operand(statement, [&](const ir::Expr& root) {
+    ir::for_each_node(root, [&](const ir::Expr& node) {
+      const ir::Typing typing = ir::info(node->op).typing;
+      found |= node->type == Scalar::Float64 && (typing == Numbers || typing == Floats || typing == Library);
+    });
+  });
+  return found;
+}
+
+void find_float64(const ir::Module& module, const ir::Function& function, std::vector<ir::Span>& spans) {
+  const auto asks_for_it = [&](const ir::Statement& statement) {
+    const std::string text = text_at(module, statement.span);
+    return text.find("float64") != std::string::npos || text.find("double") != std::string::npos;
+  };
+  std::set<std::string> intended;
+  ir::for_each_statement(function.body, [&](const ir::Statement& statement) {
+    ir::for_each_target(statement, [&](ir::VariableId target) {
+      const ir::Variable& variable = function.variables[target];
+      if (variable.type == Scalar::Float64 && !variable.name.empty() && asks_for_it(statement))
+        intended.insert(variable.name);
+    });
+  });
+  ir::for_each_statement(function.body, [&](const ir::Statement& statement) {
+    bool is_intended = asks_for_it(statement);
+    ir::for_each_target(
+        statement, [&](ir::VariableId target) { is_intended |= intended.contains(function.variables[target].name); });
+    if (statement.span.line != 0 && !is_intended && computes_in_float64(statement)) spans.push_back(statement.span);
+  });
+}
+
+}  // namespace
+
+ArrayShape shape_of(const instrument::Launch& launch, ir::BufferId buffer) {
+  const instrument::Memory& memory = launch.buffers[buffer];
+  if (memory.space == Space::Global) return {memory.extents, memory.steps, memory.element_bytes};
+  const ir::Module& module = launch.kernel->module;
+  const ir::Buffer& declared = module.buffers[buffer];
+  for (const ir::Local& local : module.functions[declared.owner].locals) {
+    if (local.name != declared.name) continue;
+    if (std::optional<ArrayShape> shape = declared_shape(local, buffer)) return std::move(*shape);
+  }
+  const int64_t size = size_of(declared.element);
+  return {{memory.bounds.end / size}, {size}, size};
+}
+
+std::vector<int> instruction_widths(const instrument::Instrumented& kernel) {
+  std::vector<int> widths(kernel.probes.size(), -1);
+  for (const ir::Function& function : kernel.module.functions) {
+    const ir::Instruction* instruction = ir::instruction_named(function.name);
+    if (instruction == nullptr) continue;
+    ir::for_each_statement(function.body, [&](const ir::Statement& statement) {
+      const auto* hook = statement.as<ir::Perform>();
+      if (hook && hook->op == ir::Op::Hook) widths[hook->site] = instruction->bytes;
+    });
+  }
+  return widths;
+}
+
+void fail_on_fault(const ir::Module& module, const instrument::Probe& probe) {
+  if (probe.kind != instrument::ProbeKind::Raise) return;
+  for (const ir::Site& site : module.sites) {
+    if (site.exception == ir::kDeviceFault && site.span == probe.span)
+      throw DeviceError(
+          ir::render({.message = probe.message, .span = probe.span, .callers = probe.callers}, module.sources));
+  }
+}
+
+std::string text_at(const ir::Module& module, const ir::Span& span) {
+  if (span.line == 0) return {};
+  const ir::Source& source = module.sources[span.source];
+  const size_t index = span.line - source.first_line;
+  if (index >= source.lines.size() || span.column > source.lines[index].size()) return {};
+  return source.lines[index].substr(span.column, span.end_line == span.line ? span.end_column - span.column : SIZE_MAX);
+}
+
+std::vector<ir::Span> unintended_float64(const ir::Module& module) {
+  const auto has_array_of = [&](Scalar type) {
+    return std::any_of(module.buffers.begin(), module.buffers.end(), [&](const ir::Buffer& buffer) {
+      return buffer.space == Space::Global && buffer.element == type;
+    });
+  };
+  std::vector<ir::Span> spans;
+  if (has_array_of(Scalar::Float64) || !(has_array_of(Scalar::Float32) || has_array_of(Scalar::Float16))) return spans;
+  for (const ir::Function& function : module.functions) {
+    if (ir::instruction_named(function.name) == nullptr) find_float64(module, function, spans);
+  }
+  return spans;
+}
+
+}  // namespace lanewise::inspector
