@@ -61,22 +61,22 @@ class Finding:
 
 def _witness(fields: dict[str, Any]) -> Witness:
     callers = tuple(Location(*caller) for caller in fields["callers"])
-    return Witness(**fields | {"location": Location(*fields["location"]), "callers": callers})
+    return Witness(Location(*fields["location"]), callers, fields["block"], fields["thread"], fields["label"])
 
 
 def _finding(fields: dict[str, Any]) -> Finding:
     first = _witness(fields["first"])
-    second = fields["second"] and _witness(fields["second"])
+    second = _witness(fields["second"]) if fields["second"] else None
     return Finding(
         **{name: fields[name] for name in ("kind", "message", "array", "index", "count", "help", "text")},
         file=first.location.file,
         line=first.location.line,
         block=first.block,
         thread=first.thread,
-        other_file=second and second.location.file,
-        other_line=second and second.location.line,
-        other_block=second and second.block,
-        other_thread=second and second.thread,
+        other_file=second.location.file if second else None,
+        other_line=second.location.line if second else None,
+        other_block=second.block if second else None,
+        other_thread=second.thread if second else None,
         witnesses=(first, second) if second else (first,),
     )
 
