@@ -136,7 +136,7 @@ std::vector<Digit> digits_by_stride(const Layout& layout) {
   return digits;
 }
 
-const Layout& numbering(const Layout& layout, const char* what) {
+Layout numbering(Layout layout, const char* what) {
   if (right_inverse(layout).size() == layout.size()) return layout;
   throw std::invalid_argument(
       cat("the layout of ", what, ", ", to_string(layout), ", must give each number below ", layout.size(), " once"));

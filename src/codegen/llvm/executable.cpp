@@ -62,6 +62,11 @@ class ScratchRunner final : public BlockRunner {
 }  // namespace
 
 struct Executable::Code {
+  Code(const Header& header, std::string_view bytes)
+      : header(header),
+        object(bytes, header.is_debuggable != 0),
+        entry(reinterpret_cast<Entry>(object.find(kEntryName))) {}
+
   Header header;
   LinkedObject object;
   Entry entry;
@@ -71,8 +76,7 @@ Executable::Executable(std::string_view object) {
   Header header{};
   if (object.size() <= sizeof header) throw DeviceError("a compiled kernel is cut short");
   std::memcpy(&header, object.data(), sizeof header);
-  code_.reset(new Code{header, LinkedObject(object.substr(sizeof header), header.is_debuggable != 0), nullptr});
-  code_->entry = reinterpret_cast<Entry>(code_->object.find(kEntryName));
+  code_ = std::make_unique<Code>(header, object.substr(sizeof header));
 }
 
 Executable::Executable(Executable&&) noexcept = default;
