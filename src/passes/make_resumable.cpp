@@ -20,6 +20,21 @@ bool polls(const Statement& statement) {
          });
 }
 
+bool is_shuffle(Op op) { return op >= Op::Shuffle && op <= Op::ShuffleXor; }
+
+/// Whether lanes of one warp may shuffle or synchronise with each other from the two arms of a branch.
+bool meet_across_arms(const Module& module, const Divergence& in_block) {
+  const auto meets = [](const Statement& statement) {
+    const auto* perform = statement.as<Perform>();
+    return perform != nullptr && (perform->op == Op::WarpBarrier || is_shuffle(perform->op));
+  };
+  return any_statement(module.kernel().body, [&](const Statement& statement) {
+    const auto* branch = statement.as<If>();
+    return branch != nullptr && in_block.paths(statement).parts && any_statement(branch->then_body, meets) &&
+           any_statement(branch->else_body, meets);
+  });
+}
+
 /// The places where a thread can stop are numbered from 1, in the order of the source. A thread that stops keeps that
 /// number in `resume_`, and the next round takes it back there: it skips other statements and enters the branches and
 /// loops around its place without testing their conditions. A running thread has 0.
@@ -41,7 +56,7 @@ class Rewriter {
     body.push_back(at(Return{{}, 1}));
 
     Block round = {set(moved_, boolean(false))};
-    if (usage_.warp) round.push_back(at(Perform{Op::ActiveMask, {}, live_lanes_}));
+    if (usage_.warp) append(round, {at(Perform{Op::ActiveMask, {}, live_lanes_}), set(published_, get(offered_))});
     round.push_back(when(make(Op::Not, {get(waiting_)}), {at(Scope{kernel_.name, std::move(body)})}));
     append(round, end_of_round());
     kernel_.body = {};
@@ -153,15 +168,26 @@ class Rewriter {
     return result;
   }
 
-  /// Waits for the lanes in the operation's mask, unless no thread of the block can move: then they will never come.
+  /// Waits for the lanes in the operation's mask, unless no thread of the block can move: then they will never come,
+  /// or wait at another place, and a shuffle takes what they offered there.
   Block wait_for_warp(Statement operation, uint32_t scopes) {
     const VariableId here = kernel_.add_variable({"", Scalar::UInt32});
     const Expr expected = make(Op::And, {operation.as<Perform>()->operands[0], get(live_lanes_)});
     const Expr missing = convert(make(Op::And, {expected, make(Op::Not, {get(here)})}), Scalar::Bool);
-    return {at(Perform{Op::ActiveMask, {}, here}),
+    Statement offer = set(offered_, constant(Scalar::UInt64, 0));
+    if (Perform& perform = *operation.as<Perform>(); is_shuffle(perform.op)) {
+      Expr& value = perform.operands[1];
+      const Scalar bits = size_of(value->type) == 8 ? Scalar::UInt64 : Scalar::UInt32;
+      offer = set(offered_, convert(bitcast(value, bits), Scalar::UInt64));
+      value = bitcast(convert(make(Op::Select, {get(stalled_), get(published_), get(offered_)}), bits), value->type);
+    }
+    return {std::move(offer),
+            at(Perform{Op::ActiveMask, {}, here}),
             when(make(Op::And, {missing, make(Op::Not, {get(stalled_)})}),
                  {set(resume_, int32(++places_)), at(Return{{}, scopes})}),
-            set(resume_, int32(0)), set(moved_, boolean(true)), std::move(operation)};
+            set(resume_, int32(0)),
+            set(moved_, boolean(true)),
+            std::move(operation)};
   }
 
   Block wait_for_host(Perform await, uint32_t scopes) {
@@ -211,8 +237,10 @@ class Rewriter {
   VariableId at_grid_ = kernel_.add_variable({"", Scalar::Bool});
   VariableId vote_ = kernel_.add_variable({"", Scalar::Bool});
   VariableId votes_ = kernel_.add_variable({"", Scalar::Int32});
-  VariableId moved_ = kernel_.add_variable({"", Scalar::Bool});    ///< In this round.
-  VariableId stalled_ = kernel_.add_variable({"", Scalar::Bool});  ///< No thread moved in the last round.
+  VariableId moved_ = kernel_.add_variable({"", Scalar::Bool});        ///< In this round.
+  VariableId stalled_ = kernel_.add_variable({"", Scalar::Bool});      ///< No thread moved in the last round.
+  VariableId offered_ = kernel_.add_variable({"", Scalar::UInt64});    ///< To a shuffle.
+  VariableId published_ = kernel_.add_variable({"", Scalar::UInt64});  ///< The offer as this round began.
   VariableId live_lanes_ = kernel_.add_variable({"", Scalar::UInt32});
 };
 
@@ -220,9 +248,10 @@ class Rewriter {
 
 bool needs_resuming(const Module& module) {
   const Usage usage = usage_of(module);
-  const bool has_barrier = usage.block_barrier || usage.grid_barrier;
-  return usage.awaits || any_statement(module.kernel().body, polls) ||
-         (has_barrier && Divergence(module, 0, std::nullopt, std::nullopt).has_divergent_barrier());
+  if (usage.awaits || any_statement(module.kernel().body, polls)) return true;
+  if (!usage.block_barrier && !usage.grid_barrier && !usage.warp) return false;
+  const Divergence in_block(module, 0, std::nullopt, std::nullopt);
+  return in_block.has_divergent_barrier() || meet_across_arms(module, in_block);
 }
 
 void make_resumable(Module& module) {

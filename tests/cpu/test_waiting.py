@@ -93,3 +93,23 @@ def test_a_grid_barrier_may_stand_in_a_loop_that_the_data_ends():
         expected += np.roll(expected, 1)
     spread[3, 40](a, np.full(120, 4))
     np.testing.assert_array_equal(a, expected)
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.float32, np.float64])
+def test_lanes_shuffle_and_synchronise_across_the_arms_of_a_branch(dtype):
+    @cuda.jit
+    def exchange(a, out):
+        s = cuda.shared.array(64, a.dtype)
+        t = cuda.threadIdx.x
+        if t % 2:
+            s[t] = cuda.shfl_xor_sync(FULL, a[0, t], 1)
+            cuda.syncwarp()
+            out[t] = s[t ^ 3]
+        else:
+            s[t] = cuda.shfl_xor_sync(FULL, a[1, t], 1)
+            cuda.syncwarp()
+            out[t] = s[t ^ 3]
+
+    a, out = np.arange(-64, 64).astype(dtype).reshape(2, 64), np.zeros(64, dtype)
+    exchange[1, 64](a, out)
+    assert out.tolist() == [a[1 - t % 2, t ^ 2] for t in range(64)]
