@@ -174,19 +174,21 @@ class Rewriter {
     const VariableId here = kernel_.add_variable({"", Scalar::UInt32});
     const Expr expected = make(Op::And, {operation.as<Perform>()->operands[0], get(live_lanes_)});
     const Expr missing = convert(make(Op::And, {expected, make(Op::Not, {get(here)})}), Scalar::Bool);
+    const VariableId is_late = kernel_.add_variable({"", Scalar::Bool});
     Statement offer = set(offered_, constant(Scalar::UInt64, 0));
     if (Perform& perform = *operation.as<Perform>(); is_shuffle(perform.op)) {
       Expr& value = perform.operands[1];
       const Scalar bits = size_of(value->type) == 8 ? Scalar::UInt64 : Scalar::UInt32;
       offer = set(offered_, convert(bitcast(value, bits), Scalar::UInt64));
-      value = bitcast(convert(make(Op::Select, {get(stalled_), get(published_), get(offered_)}), bits), value->type);
+      value = bitcast(convert(make(Op::Select, {get(is_late), get(published_), get(offered_)}), bits), value->type);
     }
     return {std::move(offer),
             at(Perform{Op::ActiveMask, {}, here}),
-            when(make(Op::And, {missing, make(Op::Not, {get(stalled_)})}),
+            when(make(Op::And, {missing, make(Op::Or, {get(moved_), make(Op::Not, {get(stalled_)})})}),
                  {set(resume_, int32(++places_)), at(Return{{}, scopes})}),
             set(resume_, int32(0)),
             set(moved_, boolean(true)),
+            at(Perform{Op::VoteAny, {constant(Scalar::UInt32, -1), missing}, is_late}),
             std::move(operation)};
   }
 
