@@ -74,7 +74,10 @@ std::optional<Imported> import_array(nb::handle value, const Queue* consumer) {
   if (!description.is_none()) {
     const bool is_silent_on_streams =
         nb::isinstance<nb::dict>(description) && !nb::borrow<nb::dict>(description).contains("stream");
-    if (!has_dlpack || !is_silent_on_streams || PyObject_IsTrue(nb::object(description["data"][1]).ptr()) == 1) {
+    if (!has_dlpack || !is_silent_on_streams) return import_cuda_interface(description, value);
+    if (PyObject_IsTrue(nb::object(description["data"][1]).ptr()) == 1) {
+      // As for JAX: the exchange orders our stream after the producer's work, but does not say "read-only".
+      import_dlpack(value, consumer);
       return import_cuda_interface(description, value);
     }
     dlpack_classes.push_back(value.type().inc_ref());

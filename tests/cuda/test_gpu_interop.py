@@ -165,3 +165,11 @@ def test_jax_takes_our_array_after_the_work_on_it(jax):
     taken = jax.numpy.from_dlpack(a)
     assert taken.unsafe_buffer_pointer() == a.address
     assert taken.sum() == 32
+
+
+def test_a_kernel_waits_for_a_jax_array_that_is_still_being_computed(jax):
+    ones, out = jax.numpy.ones((8192, 8192)), cuda.device_array(32, np.float32)
+    compute = jax.jit(lambda a, factor: (a @ a @ a)[0, :32] / 8192**2 * factor)
+    for factor in 1.0, 2.0, 3.0:
+        add_one[1, 32](compute(ones, factor), out, 0)
+        assert out.copy_to_host().tolist() == [factor + 1] * 32
