@@ -100,6 +100,7 @@ def main(options: argparse.Namespace) -> int:
         setup += ["-ix", f"{EXTENSION}/load.py", "-ix", f"{EXTENSION}/exit_status.py", "-iex", "set host-functions off"]
     elif backend == "cuda":
         gdb = _find_cuda_gdb()
+        setup += ["-iex", "skip -gfile *.cu"]  # Only the generated helpers have lines there.
         commands += ["-ex", "quit $_isvoid($_exitcode) ? 0 : $_exitcode"] if options.batch else []
     else:
         _fail(f"there is no debugger for {backend} devices", "debug on the CPU with --device cpu")
