@@ -114,7 +114,7 @@ void write_items(Builder& builder, const View& target, const std::vector<Value>&
 
 SliceBounds slice_bounds(Builder& builder, const Value& slice, const Expr& extent) {
   const std::vector<Value> items = items_of(slice);
-  const Expr zero = ir::int64(0), one = ir::int64(1);
+  Expr zero = ir::int64(0), one = ir::int64(1);
   const auto given = [&](size_t k) -> Expr {
     if (items[k].type.is<NoneType>()) return nullptr;
     return builder.folded(ir::convert(index_of(builder, plain(builder, items[k])), Scalar::Int64));
@@ -125,7 +125,7 @@ SliceBounds slice_bounds(Builder& builder, const Value& slice, const Expr& exten
   const Expr step = stride ? builder.share(stride) : one;
   builder.check(is_zero(step), "ValueError", "slice step cannot be zero");
   const Expr length = builder.share(extent), down = is_negative(step);
-  Expr lowest = select(down, -one, zero), highest = select(down, length - one, length);
+  const Expr lowest = select(down, -one, zero), highest = select(down, length - one, length);
   const auto clamped = [&](const Expr& bound) {
     const std::optional<ir::Wide> known = ir::integer_value(bound);
     if (known && *known == 0 && !stride) return zero;

@@ -18,7 +18,18 @@ BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 BARRIER = "cuda.syncthreads()"
 # The conformance cases that really do what a kind describes.
 RAISES = "control_flow.failed_assertion_raises_under_debug"
-INVALID = {RAISES, "numbers_and_types.division_by_zero_does_not_trap", "numbers_and_types.float_to_integer_saturates"}
+INVALID = {
+    RAISES,
+    "numbers_and_types.division_by_zero_does_not_trap",
+    "numbers_and_types.float_to_integer_saturates",
+    "edges.floats_that_are_too_large_for_an_integer",
+    "edges.nan_as_an_integer",
+    "edges.float16_as_an_integer",
+    "edges.floats_stored_in_narrow_arrays",
+    "edges.integer_division_of_the_smallest_value",
+    "edges.rounding_of_what_no_integer_holds",
+    "edges.signed_and_unsigned_extremes_meet",
+}
 
 
 @pytest.mark.parametrize("case", all_cases(), ids=lambda case: case.name)
