@@ -73,10 +73,12 @@ void RaceDetector::check_lanes(const Access& access, const Cells& cells) {
   uintptr_t page_number = UINTPTR_MAX;
   Stamp* own = nullptr;
   const Stamp *others = nullptr, *more_others = nullptr;
+  uintptr_t settled = UINTPTR_MAX;  // A cell to which no further lane can add anything, as in a broadcast.
   for (uint32_t left = lanes.mask; left != 0; left &= left - 1) {
     const int lane = std::countr_zero(left);
     const uint32_t thread = lanes.thread(lane);
     const uintptr_t cell = (base + lanes.operand(1, lane) * unit) >> shift, slot = cell % kPageCells;
+    if (cell == settled) continue;
     if (cell / kPageCells != page_number) [[unlikely]] {
       page_number = cell / kPageCells;
       Shadow::Page& page = cells.shadow.page(cell, shift);
@@ -88,12 +90,17 @@ void RaceDetector::check_lanes(const Access& access, const Cells& cells) {
       return stamp.clock() < floor || (stamp.thread() == thread && stamp.clock() >= epoch && !stamp.is_set());
     };
     const Stamp held = own[slot];
+    const bool is_saturated = kUse != kWrite && held.is_set() && sets_[held.set()].saturated_in == epoch;
+    if (is_saturated && others[slot].clock() < floor && more_others[slot].clock() < floor) {
+      settled = cell;
+      continue;
+    }
     if (is_past(others[slot]) && is_past(more_others[slot])) [[likely]] {
       if (kUse == kWrite ? held.clock() < floor : is_past(held)) {
         own[slot] = {now, lanes.probe, thread};
         continue;
       }
-      if (kUse != kWrite && held.is_set() && sets_[held.set()].saturated_in == epoch) continue;
+      if (is_saturated) continue;
     }
     check_lane(access, cells, lane);
   }
