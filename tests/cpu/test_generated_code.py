@@ -269,3 +269,15 @@ def test_vectors_of_64_bit_integers_are_divided_exactly_at_any_size(largest):
     out = np.zeros((2, N), np.int64)
     divide[16, 256](a, b, out)
     np.testing.assert_array_equal(out, np.divmod(a, b))
+
+
+def test_an_index_whose_strides_cancel_is_one_element_for_the_whole_warp():
+    @cuda.jit
+    def first_of_warp(a, out):
+        t = cuda.threadIdx.x
+        out[t] = a[t - cuda.laneid] if t - cuda.laneid < 64 else -1
+        cuda.syncwarp()
+
+    a, out = np.arange(200)[::2], np.zeros(70, np.int64)
+    first_of_warp[1, 70](a, out)
+    assert out.tolist() == [0] * 32 + [64] * 32 + [-1] * 6

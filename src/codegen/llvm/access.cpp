@@ -149,6 +149,9 @@ bool Access::add_parts(const Expr& term, Value* factor) {
   if (operands.empty() || !is_integer(operands[0]->type)) return false;
   const bool is_wide = size_of(term->type) == 8;
   if (term->op != Op::Wrap && ir::may_wrap(*term) && !(is_wide && size_of(operands[0]->type) == 8)) return false;
+  // Strides that cancel, as in `t - laneid`, might not be seen to once they are multiplied out.
+  const auto is_uniform = [&](const Expr& value) { return divergence.shape(value).is_uniform(); };
+  if (is_uniform(term) && !std::all_of(operands.begin(), operands.end(), is_uniform)) return false;
   // Narrow vector arithmetic is cheaper whole than in wide parts.
   if (!is_wide && term->op != Op::Convert && divergence.shape_unless_wrapped(term).is_varying()) return false;
   const auto uniform_value = [&](const Expr& value) {
