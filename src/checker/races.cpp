@@ -197,7 +197,8 @@ void RaceDetector::add_to_others(Stamp& cell, Stamp access) {
     }
     Set& set = sets_[free_sets_.back()];
     set.cell = &cell;
-    set.stamps.assign(1, cell);
+    set.stamps.clear();
+    set.stamps.push_back(cell);
     set.saturated_in = 0;
     set.prune_at = 2;
     cell = Stamp::of_set(free_sets_.back());

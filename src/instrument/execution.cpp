@@ -16,6 +16,17 @@ constexpr int64_t kTurn = 1 << 12;
 /// A loop that has run off the end of an array, and reads only zeros from there on, might never end.
 constexpr int64_t kMostStrayIndices = 1 << 22;
 
+/// The usual case of a whole warp's access, in a form that the compiler vectorises.
+bool is_all_inside(const Event& event, uint64_t buffer, int64_t lowest, uint64_t count) {
+  uint64_t differences = 0, signs = 0;
+  for (int lane = 0; lane < kWarpSize; ++lane) {
+    const uint64_t position = event.operand(1, lane) - lowest;
+    differences |= event.operand(0, lane) ^ buffer;
+    signs |= position | (count - 1 - position);
+  }
+  return differences == 0 && signs >> 63 == 0;
+}
+
 }  // namespace
 
 Execution::Execution(const Launch& launch, const runtime::Launch& compiled, BlockListener& listener,
@@ -171,7 +182,8 @@ void Execution::access(const Probe& probe, const Event& event) {
     const auto count =
         static_cast<uint64_t>(std::max<int64_t>(((bounds.end - size_of(probe.type)) >> shift) - lowest + 1, 0));
     uint32_t elsewhere = 0, outside = 0, stray = 0;
-    for (uint32_t lanes = left; lanes != 0; lanes &= lanes - 1) {
+    const uint32_t doubtful = left == ~0U && is_all_inside(event, buffer, lowest, count) ? 0 : left;
+    for (uint32_t lanes = doubtful; lanes != 0; lanes &= lanes - 1) {
       const int lane = std::countr_zero(lanes);
       if (event.operand(0, lane) != buffer) [[unlikely]] {
         elsewhere |= 1U << lane;
