@@ -39,8 +39,9 @@ def assign(target, source):
 
 @cuda.jit
 def wait_for(flag):
-    while cuda.atomic.add(flag, 0, 0) == 0:
-        pass
+    # Not an atomic: a GPU's would write the old value back over the host's store.
+    while flag[0] == 0:
+        cuda.threadfence_system()
 
 
 def zeros(queue):
