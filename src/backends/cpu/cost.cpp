@@ -1,11 +1,12 @@
 #include "backends/cpu/cost.h"
 
-#include <cmath>
+#include <algorithm>
 #include <limits>
 #include <optional>
 #include <vector>
 
 #include "ir/walk.h"
+#include "passes/lower_loops.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -13,16 +14,6 @@ namespace {
 constexpr double kUnbounded = std::numeric_limits<double>::infinity();
 /// These are done one lane at a time.
 constexpr double kEffectOperations = 8, kPrintOperations = 10'000;
-
-double max_iterations(const ir::For& loop) {
-  const ir::Interval start = loop.start->range;
-  const ir::Interval stop = loop.stop->range;
-  const ir::Interval step = loop.step->range;
-  const auto upwards = static_cast<double>(step.high > 0 ? stop.high - start.low : 0);
-  const auto downwards = static_cast<double>(step.low < 0 ? start.high - stop.low : 0);
-  const double shortest_step = step.single() ? std::abs(static_cast<double>(step.low)) : 1;
-  return std::ceil(std::max({upwards, downwards, 1.0}) / std::max(shortest_step, 1.0));
-}
 
 class Estimator {
  public:
@@ -49,7 +40,8 @@ class Estimator {
     ir::for_each_operand(statement,
                          [&](const ir::Expr& root) { ir::for_each_node(root, [&](const auto&) { ++own; }); });
     ir::for_each_block(statement, [&](const ir::Block& nested) { own += of(nested); });
-    if (const auto* loop = statement.as<ir::For>()) return own * max_iterations(*loop);
+    if (const auto* loop = statement.as<ir::For>())
+      return own * std::max(static_cast<double>(passes::most_iterations(*loop)), 1.0);
     if (const auto* call = statement.as<ir::Call>()) return own + of(call->callee);
     if (const auto* perform = statement.as<ir::Perform>()) {
       if (perform->op == ir::Op::Sleep) return kUnbounded;
