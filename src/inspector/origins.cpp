@@ -100,7 +100,7 @@ class Carrier {
       const ProbeKind kind = kernel_.probes[perform->site].kind;
       if (kind == ProbeKind::Load) perform->result = answer_;
       if (kind == ProbeKind::Store) perform->operands.push_back(origin_of(perform->operands.back()));
-    } else if (perform && perform->result && perform->op >= Op::Shuffle && perform->op <= Op::ShuffleXor) {
+    } else if (perform && perform->result && is_shuffle(perform->op)) {
       Perform twin = *perform;
       twin.operands[1] = origin_of(twin.operands[1]);
       twin.result = *perform->result + count_;

@@ -61,4 +61,6 @@ constexpr Effect effect_of(Op op) { return info(op).effect; }
 /// Whether the operands start with a buffer and an offset.
 constexpr bool accesses_memory(Op op) { return effect_of(op) >= Effect::Read && effect_of(op) <= Effect::Atomic; }
 
+constexpr bool is_shuffle(Op op) { return op >= Op::Shuffle && op <= Op::ShuffleXor; }
+
 }  // namespace lanewise::ir

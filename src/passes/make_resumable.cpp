@@ -20,8 +20,6 @@ bool polls(const Statement& statement) {
          });
 }
 
-bool is_shuffle(Op op) { return op >= Op::Shuffle && op <= Op::ShuffleXor; }
-
 /// Whether lanes of one warp may shuffle or synchronise with each other from the two arms of a branch.
 bool meet_across_arms(const Module& module, const Divergence& in_block) {
   const auto meets = [](const Statement& statement) {

@@ -81,8 +81,7 @@ Lanes perform_in_warp(Context& context, const ir::Perform& operation, const Mask
   if (!operation.result) return {};
   if (op == Op::ActiveMask) return {b.bits(active)};
   const Lanes value = evaluate(context, operation.operands[1], active);
-  if (op >= Op::Shuffle && op <= Op::ShuffleXor)
-    return shuffle(b, op, value, evaluate(context, operation.operands[2], active));
+  if (is_shuffle(op)) return shuffle(b, op, value, evaluate(context, operation.operands[2], active));
 
   Lanes named = evaluate(context, operation.operands[0], active);
   if (!named.is_uniform() || op == Op::MatchAny || op == Op::MatchAll) named = {b.vector(named)};
