@@ -16,6 +16,7 @@ constexpr int kOldestVersion = 12000;
 
 constexpr std::string_view kAfterFault =
     "\nhelp: CUDA stays unusable until the process ends; with LANEWISE_DEVICE=cpu the same program names the line";
+constexpr std::string_view kUpdate = "\nhelp: install NVIDIA's driver 525 or later, or set LANEWISE_DEVICE=cpu";
 
 Api table;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables): filled once, by `start_driver`.
 
@@ -26,6 +27,7 @@ std::string explanation(Result result) {
   switch (result) {
     case Result::OutOfMemory:
       return "the GPU is out of memory\nhelp: free arrays, or see what else uses it with nvidia-smi";
+    case Result::NotInitialized: return kAfterFork;  // `cuInit` comes first, so only a fork leads here.
     case Result::StubLibrary:
       return "libcuda.so.1 is only the toolkit's stub\nhelp: take its folder off LD_LIBRARY_PATH";
     case Result::DeviceUnavailable: return "the GPU is reserved by another process\nhelp: nvidia-smi shows which";
@@ -33,12 +35,24 @@ std::string explanation(Result result) {
     case Result::DriverMismatch:
       return "the NVIDIA driver's library and kernel module differ in version\nhelp: restart the machine after an "
              "update";
-    case Result::UnsupportedPtxVersion: return "NVRTC is newer than the NVIDIA driver\nhelp: update the driver";
+    case Result::CompatibilityUnsupported:
+      return "the driver's library is a compatibility package that this GPU does not support\nhelp: take its folder "
+             "off "
+             "LD_LIBRARY_PATH, or update the driver";
+    case Result::InvalidImage:
+    case Result::NoBinaryForGpu:
+    case Result::InvalidPtx:
+    case Result::UnsupportedPtxVersion:
+      return "the NVIDIA driver cannot load what NVRTC compiled\nhelp: update the driver, or install the NVRTC of the "
+             "CUDA version that nvidia-smi shows";
+    case Result::UncorrectableMemory: return "the GPU's memory is faulty\nhelp: `nvidia-smi -q -d ECC` says more";
+    case Result::ContextDestroyed:
+      return "another library has reset the GPU, and its arrays are lost\nhelp: start a new process";
     case Result::OutOfResources:
       return "the block needs more registers than the GPU has\nhelp: use fewer threads in a block, or max_registers";
     case Result::Timeout:
       return "a kernel ran longer than a GPU with a display allows\nhelp: split the work into shorter launches";
-    case Result::AlreadyRegistered: return "this host memory is pinned already";
+    case Result::AlreadyRegistered: return "this host memory is pinned already\nhelp: pin each array only once";
     case Result::IllegalAddress:
     case Result::InvalidAddressSpace: return fault("a kernel used memory outside its arrays, or recursed too deep");
     case Result::StackError: return fault("a kernel overflowed its stack");
@@ -58,7 +72,10 @@ void fail(Result result, const char* symbol) {
   const bool is_known = table.error_name.unchecked(result, &name) == Result::Success &&
                         table.error_string.unchecked(result, &description) == Result::Success;
   std::string message = explanation(result);
-  if (message.empty()) message = cat("the CUDA driver failed: ", is_known ? description : "it gives no reason");
+  if (message.empty()) {
+    message = cat("the CUDA driver failed: ", is_known ? description : "it gives no reason",
+                  "\nhelp: check the GPU with nvidia-smi, or set LANEWISE_DEVICE=cpu");
+  }
   const std::string code = is_known ? name : cat("error ", static_cast<int>(result));
   message.insert(std::min(message.find('\n'), message.size()), cat(" (", code, " from ", symbol, ')'));
   throw DeviceError(message);
@@ -69,14 +86,13 @@ const Api& api() { return table; }
 int start_driver() {
   const SharedLibrary library("libcuda.so.1");
   if (!library) {
-    throw DeviceError(cat("the NVIDIA driver is not installed (", library.error(), ')'));
+    throw DeviceError(cat("the NVIDIA driver is not installed (", library.error(), ')', kUpdate));
   }
   const char* missing = nullptr;
 #define FUNCTION(member, ...) \
   if (!library.bind(table.member.unchecked, table.member.symbol)) missing = table.member.symbol;
 #include "backends/cuda/api.def"
 #undef FUNCTION
-  constexpr std::string_view kUpdate = "\nhelp: install NVIDIA's driver 525 or later, for CUDA 12";
   if (missing != nullptr) throw DeviceError(cat("the NVIDIA driver is too old: it lacks ", missing, kUpdate));
   table.init(0);
   int version = 0;

@@ -21,14 +21,20 @@ enum class Result : int {
   Success = 0,
   InvalidValue = 1,
   OutOfMemory = 2,
+  NotInitialized = 3,
   StubLibrary = 34,
   DeviceUnavailable = 46,
   NoDevice = 100,
+  InvalidImage = 200,
+  NoBinaryForGpu = 209,
+  UncorrectableMemory = 214,
+  InvalidPtx = 218,
   UnsupportedPtxVersion = 222,
   NotReady = 600,
   IllegalAddress = 700,
   OutOfResources = 701,
   Timeout = 702,
+  ContextDestroyed = 709,
   AlreadyRegistered = 712,
   StackError = 714,
   IllegalInstruction = 715,
@@ -37,6 +43,7 @@ enum class Result : int {
   InvalidProgramCounter = 718,
   LaunchFailed = 719,
   DriverMismatch = 803,
+  CompatibilityUnsupported = 804,
 };
 
 enum class FunctionAttribute : int { MaxThreads = 0, Registers = 4, MaxDynamicSharedBytes = 8 };
@@ -49,6 +56,10 @@ inline constexpr unsigned kHostMapped = 2;
 inline constexpr unsigned kManagedGlobal = 1;
 inline constexpr int kCaptureRelaxed = 2;
 inline constexpr int kPointerDeviceOrdinal = 9;
+
+inline constexpr const char* kAfterFork =
+    "CUDA cannot be used in a process forked from one that had started it\n"
+    "help: use multiprocessing.get_context(\"spawn\"), or LANEWISE_DEVICE=cpu";
 
 /// Throws a `DeviceError` that says what went wrong and what to do about it.
 [[noreturn]] void fail(Result result, const char* symbol);

@@ -30,11 +30,7 @@ Context::Scope::~Scope() {
 }
 
 ContextHandle Context::handle() {
-  if (abandoned_) {
-    throw DeviceError(
-        "CUDA cannot be used in a process forked from one that had started it\n"
-        "help: use multiprocessing.get_context(\"spawn\"), or LANEWISE_DEVICE=cpu");
-  }
+  if (abandoned_) throw DeviceError(kAfterFork);
   ContextHandle handle = handle_.load(std::memory_order_acquire);
   if (handle == ContextHandle{}) {
     // Threads that race here get the same context, and it is never released.

@@ -14,7 +14,8 @@ namespace lanewise::cuda {
 namespace {
 
 constexpr int kMajors[] = {13, 12};
-constexpr int kCompilationFailed = 6;
+constexpr int kOldestVersion = 1200;
+constexpr int kOutOfMemory = 1, kCompilationFailed = 6, kBuiltinsFailed = 7;
 
 struct Search {
   std::mutex mutex;
@@ -45,6 +46,12 @@ std::vector<std::string> candidates(int major, const std::vector<std::string>& p
   }
   paths.insert(paths.end(), {file, cat("/usr/local/cuda/lib64/", file), cat("/opt/cuda/lib64/", file)});
   return paths;
+}
+
+/// CUDA 13 dropped the GPUs before Turing.
+std::string how_to_install(int architecture, int driver_major) {
+  return driver_major == 12 || architecture < 75 ? "pip install nvidia-cuda-nvrtc-cu12"
+                                                 : "pip install 'lanewise[cuda]'";
 }
 
 }  // namespace
@@ -81,30 +88,44 @@ const Nvrtc* Nvrtc::open(const std::string& path) {
   nvrtc.check(count_architectures(&count));
   nvrtc.architectures_.resize(count);
   nvrtc.check(list_architectures(nvrtc.architectures_.data()));
+  std::ranges::sort(nvrtc.architectures_);
   // NVRTC opens this by its bare name, which the loader finds only if it is on its path or open already.
   const SharedLibrary builtins(cat(path.substr(0, path.rfind('/') + 1), "libnvrtc-builtins.so.", major, '.', minor));
   kept = std::make_unique<Nvrtc>(std::move(nvrtc));
   return kept.get();
 }
 
+std::string Nvrtc::unfitness(int architecture, int driver_major) const {
+  const std::string name = cat("NVRTC ", version_ / 100, '.', version_ % 100);
+  if (version_ < kOldestVersion) return name + " is too old";
+  if (version_ / 100 > driver_major) return cat(name, " is too new for a driver of CUDA ", driver_major);
+  if (architectures_.empty() || architectures_.front() > architecture) {
+    return cat(name, " cannot compile for a GPU of compute capability ", architecture / 10, '.', architecture % 10);
+  }
+  return "";
+}
+
 const Nvrtc& Nvrtc::find(int architecture, int driver_major) {
   const std::scoped_lock lock(search().mutex);
+  const std::string install = how_to_install(architecture, driver_major);
   if (const std::string path = environment("LANEWISE_NVRTC"); !path.empty()) {
-    if (const Nvrtc* nvrtc = open(path)) return *nvrtc;
-    throw DeviceError(cat("LANEWISE_NVRTC is '", path, "', which is not NVRTC\nhelp: name a libnvrtc.so, or unset it"));
+    const Nvrtc* nvrtc = open(path);
+    const std::string problem = nvrtc != nullptr ? nvrtc->unfitness(architecture, driver_major) : "";
+    if (nvrtc != nullptr && problem.empty()) return *nvrtc;
+    throw DeviceError(cat("LANEWISE_NVRTC is '", path, nvrtc != nullptr ? "', but " + problem : "', which is not NVRTC",
+                          "\nhelp: name another libnvrtc.so, or unset it and ", install));
   }
   for (const int major : kMajors) {
     if (major > driver_major) continue;
     for (const std::string& path : candidates(major, search().package_folders)) {
       const Nvrtc* nvrtc = open(path);
-      if (nvrtc != nullptr && nvrtc->architectures_.front() <= architecture) return *nvrtc;
+      if (nvrtc != nullptr && nvrtc->unfitness(architecture, driver_major).empty()) return *nvrtc;
     }
   }
-  // CUDA 13 dropped the GPUs before Turing.
-  const bool needs_12 = driver_major == 12 || architecture < 75;
-  throw DeviceError(cat("NVRTC, the compiler for CUDA kernels, was not found", needs_12 ? " for CUDA 12" : "",
-                        "\nhelp: pip install ", needs_12 ? "nvidia-cuda-nvrtc-cu12" : "'lanewise[cuda]'",
-                        ", or set CUDA_HOME to a toolkit"));
+  throw DeviceError(
+      cat("NVRTC, the compiler for CUDA kernels, was not found in a version that suits this GPU and its "
+          "driver\nhelp: ",
+          install, ", set CUDA_HOME to a toolkit, or set LANEWISE_DEVICE=cpu"));
 }
 
 Nvrtc::Compiled Nvrtc::compile(const std::string& source, const std::string& name, int architecture,
@@ -124,7 +145,7 @@ Nvrtc::Compiled Nvrtc::compile(const std::string& source, const std::string& nam
   const std::unique_ptr<Handle, int (*)(Handle*)> owner(&program, destroy_);
   const int result = compile_(program, static_cast<int>(arguments.size()), arguments.data());
   if (result == kCompilationFailed) return {false, "", read(program, log_)};
-  if (result != 0) throw DeviceError(cat("NVRTC failed: ", error_string_(result), '\n', read(program, log_)));
+  if (result != 0) check(result, read(program, log_));
   return {true, read(program, to_cubin ? cubin_ : ptx_), read(program, log_)};
 }
 
@@ -137,8 +158,12 @@ std::string Nvrtc::read(Handle program, const Text& text) const {
   return bytes;
 }
 
-void Nvrtc::check(int result) const {
-  if (result != 0) throw DeviceError(cat("NVRTC failed: ", error_string_(result)));
+void Nvrtc::check(int result, const std::string& log) const {
+  if (result == 0) return;
+  const char* help = result == kOutOfMemory      ? "delete host arrays that are no longer needed"
+                     : result == kBuiltinsFailed ? "libnvrtc-builtins must lie beside libnvrtc; install NVRTC again"
+                                                 : "try another version of NVRTC, or set LANEWISE_DEVICE=cpu";
+  throw DeviceError(cat("NVRTC failed: ", error_string_(result), log.empty() ? "" : "\n", log, "\nhelp: ", help));
 }
 
 }  // namespace lanewise::cuda

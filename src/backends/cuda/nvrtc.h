@@ -41,7 +41,9 @@ class Nvrtc {
   /// Null if `path` is no NVRTC.
   static const Nvrtc* open(const std::string& path);
   std::string read(Handle program, const Text& text) const;
-  void check(int result) const;
+  void check(int result, const std::string& log = "") const;
+  /// Why it will not do, or nothing.
+  std::string unfitness(int architecture, int driver_major) const;
 
   int version_ = 0;
   std::vector<int> architectures_;  ///< Ascending.

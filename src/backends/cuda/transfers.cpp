@@ -4,7 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
-#include <vector>
+#include <span>
 
 #include "lanewise/error.h"
 #include "support/text.h"
@@ -111,10 +111,10 @@ bool Transfers::set(const runtime::Transfer& transfer, StreamHandle stream) {
 
 void Transfers::fill(const runtime::Transfer& transfer, StreamHandle stream) {
   if (set(transfer, stream)) return;
-  // Being pageable, this copy has been read by the time that the driver returns.
-  const std::vector<std::byte> element(transfer.source, transfer.source + transfer.run_bytes);
-  // Sets the first element, then spreads it.
-  api().copy(transfer.target, element.data(), element.size(), stream);
+  // Sets the first element, then spreads it. A copy would not do: the driver may read its source after it has returned.
+  const int64_t piece = (std::bit_cast<uintptr_t>(transfer.target) | transfer.run_bytes) % 4 == 0 ? 4 : 1;
+  for (int64_t at = 0; at < transfer.run_bytes; at += piece)
+    set({transfer.target + at, transfer.source + at, piece}, stream);
   if (!transfer.axes.empty()) copy({transfer.target, transfer.target, transfer.run_bytes, transfer.axes}, stream);
 }
 
