@@ -40,8 +40,11 @@ def assign(target, source):
 @cuda.jit
 def wait_for(flag):
     # Not an atomic: a GPU's would write the old value back over the host's store.
-    while flag[0] == 0:
+    for _ in range(100_000):  # Nothing can cancel a GPU's kernel, so it gives up after some seconds.
         cuda.threadfence_system()
+        if flag[0]:
+            return
+        cuda.nanosleep(100_000)
 
 
 def zeros(queue):
