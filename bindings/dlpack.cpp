@@ -167,6 +167,9 @@ nb::object produce(const Array& array, uint64_t flags) {
 std::optional<Imported> import_through_exchange(nb::handle value) {
   const Exchange* exchange = exchange_of(value.type());
   if (exchange == nullptr) return std::nullopt;
+  // PyTorch refuses these through its other protocols, since a kernel's writes would escape its gradients.
+  static const nb::handle requires_grad = PyUnicode_InternFromString("requires_grad");
+  if (nb::getattr(value, requires_grad, nb::none()).ptr() == Py_True) return std::nullopt;
   Versioned* given = nullptr;
   if (exchange->from_object(value.ptr(), &given) != 0) throw nb::python_error();
   std::shared_ptr<Versioned> wrapper = own(given);

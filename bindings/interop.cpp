@@ -54,8 +54,7 @@ std::optional<Imported> import_array(nb::handle value, const Queue* consumer) {
   if (const DeviceArray* ours = as_device_array(value)) return Imported{ours->array};
   if (const NumpyArray* host = as_numpy_array(value)) {
     if (is_plain_numpy_array(value)) return std::nullopt;
-    if (is_instance(value, "numpy.ma", "MaskedArray"))
-      throw Error("masked arrays are not supported\nhelp: pass a.filled()");
+    refuse_if_masked(value);
     const auto memory = runtime::Memory::holding(host->data, 0);
     if (!memory || memory->device() == nullptr) return std::nullopt;
     return Imported{borrow_numpy(value)};
@@ -89,6 +88,9 @@ std::optional<Imported> import_array(nb::handle value, const Queue* consumer) {
 Imported import_cuda_interface(nb::handle given, nb::handle owner) {
   if (!nb::isinstance<nb::dict>(given)) throw nb::type_error("a __cuda_array_interface__ must be a dict");
   const auto description = nb::borrow<nb::dict>(given);
+  for (const char* key : {"shape", "typestr", "data"}) {
+    if (!description.contains(key)) throw Error(cat("a __cuda_array_interface__ must have the key '", key, '\''));
+  }
   const nb::object get = description.attr("get");
   if (!get("mask").is_none()) throw Error("masked arrays are not supported");
   Geometry geometry = Geometry::dense(element_of(description), extents_of(description["shape"]));

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstring>
+#include <new>
 #include <string>
 
 #include "dtypes.h"
@@ -81,9 +82,15 @@ std::optional<Number> numpy_number(nb::handle value) {
   return number;
 }
 
+void refuse_if_masked(nb::handle array) {
+  if (is_plain_numpy_array(array) || !is_instance(array, "numpy.ma", "MaskedArray")) return;
+  throw Error("masked arrays are not supported\nhelp: pass a.filled(), or a.data and a.mask apart");
+}
+
 Array borrow_numpy(nb::handle value) {
   const NumpyArray* array = as_numpy_array(value);
   if (array == nullptr) throw nb::type_error(cat("expected a NumPy array, but got ", type_name_of(value)).c_str());
+  refuse_if_masked(value);
   Geometry geometry{dtype_of(array->dtype), Extents(array->shape, array->shape + array->ndim),
                     Extents(array->strides, array->strides + array->ndim)};
   return Array::on_host(array->data, std::move(geometry), share_object(value), array->writable());
@@ -99,7 +106,12 @@ nb::object view_as_numpy(const Array& array) {
 }
 
 nb::object empty_numpy(const Extents& shape, const DType& element, Order order) {
-  return numpy().attr("empty")(to_tuple(shape), to_numpy(element), order == Order::Fortran ? "F" : "C");
+  try {
+    return numpy().attr("empty")(to_tuple(shape), to_numpy(element), order == Order::Fortran ? "F" : "C");
+  } catch (const nb::python_error& error) {
+    if (error.matches(PyExc_MemoryError)) throw std::bad_alloc();
+    throw;
+  }
 }
 
 nb::tuple to_tuple(const Extents& extents) {

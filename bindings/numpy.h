@@ -38,6 +38,8 @@ std::optional<Scalar> scalar_of_dtype(PyObject* dtype);
 /// The value of a NumPy scalar of such a type.
 std::optional<Number> numpy_number(nanobind::handle value);
 
+/// A kernel or a copy would take no notice of the mask.
+void refuse_if_masked(nanobind::handle array);
 /// The memory of `value`, which is a NumPy array, holding on to it.
 Array borrow_numpy(nanobind::handle value);
 /// A NumPy array in the memory of `array`, which the host can use.

@@ -9,6 +9,7 @@
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <charconv>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -16,6 +17,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "lanewise/error.h"
 #include "support/text.h"
 
 namespace lanewise::runtime {
@@ -90,6 +92,17 @@ std::string default_folder() {
   return home.empty() ? "" : cat(home, "/.cache/lanewise");
 }
 
+uint64_t chosen_limit() {
+  const std::string_view text = environment("LANEWISE_CACHE_MB");
+  if (text.empty()) return DiskCache::kDefaultBytes;
+  uint32_t megabytes = 0;
+  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), megabytes);
+  if (problem != std::errc() || end != text.data() + text.size()) {
+    throw DeviceError(cat("LANEWISE_CACHE_MB must be a number of mebibytes, but is '", text, '\''));
+  }
+  return uint64_t{megabytes} << 20;
+}
+
 void create_private_folder(const fs::path& folder) {
   if (mkdir(folder.c_str(), S_IRWXU) == 0 || errno != ENOENT || folder.parent_path() == folder) return;
   create_private_folder(folder.parent_path());
@@ -128,9 +141,9 @@ int read_own_build_id(dl_phdr_info* object, size_t /*size*/, void* result) {
 std::optional<DiskCache> DiskCache::from_environment() {
   const char* chosen = std::getenv("LANEWISE_CACHE_DIR");
   std::string folder = chosen != nullptr ? chosen : default_folder();
-  if (folder.empty() || build_id().empty()) return std::nullopt;
-  const uint64_t megabytes = std::strtoull(std::string(environment("LANEWISE_CACHE_MB")).c_str(), nullptr, 10);
-  return DiskCache(std::move(folder), megabytes == 0 ? kDefaultBytes : std::min<uint64_t>(megabytes, 1 << 30) << 20);
+  const uint64_t limit = chosen_limit();
+  if (folder.empty() || limit == 0 || build_id().empty()) return std::nullopt;
+  return DiskCache(std::move(folder), limit);
 }
 
 std::string DiskCache::path_for(std::string_view key) const {

@@ -92,10 +92,12 @@ class CpuDriver final : public runtime::Driver {
 
   std::string target_key() override { return Target::host().key(); }
   std::string compile(const ir::Module& module, const ir::Assumptions& assumptions) override {
+    check_room_for_llvm();
     return cpu::compile(module, assumptions, Target::host(), Output::Object);
   }
   std::shared_ptr<runtime::Program> load(std::string_view code, const std::shared_ptr<const ir::Module>& module,
                                          const ir::Assumptions& /*assumptions*/) override {
+    check_room_for_llvm();
     return std::make_shared<CpuProgram>(code, module);
   }
 

@@ -1,16 +1,22 @@
 #include "backends/cpu/host_memory.h"
 
 #include <sys/mman.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <cstdlib>
 #include <fstream>
 #include <limits>
+#include <optional>
 #include <string>
+#include <string_view>
 
+#include "lanewise/error.h"
 #include "runtime/backend.h"
+#include "support/text.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -26,6 +32,53 @@ constexpr size_t round_up(size_t bytes, size_t step) { return (bytes + step - 1)
 
 size_t mapped_bytes(size_t bytes) { return round_up(bytes + kStagger * kStaggerSteps, kHugePage); }
 
+void* map(size_t bytes) { return mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }
+
+/// From a file with a name and a number on each line.
+std::optional<int64_t> number_in(const std::string& path, std::string_view wanted) {
+  std::ifstream table(path);
+  std::string name;
+  for (int64_t number = 0; table >> name >> number; table.ignore(std::numeric_limits<int>::max(), '\n')) {
+    if (name == wanted) return number;
+  }
+  return std::nullopt;
+}
+
+/// Where each version of control groups keeps a limit, and the use that the system cannot take back.
+struct GroupFiles {
+  std::string_view controller, folder, limit, used;
+};
+constexpr GroupFiles kGroupFiles[] = {{"0::", "/sys/fs/cgroup", "/memory.max", "anon"},
+                                      {":memory:", "/sys/fs/cgroup/memory", "/memory.limit_in_bytes", "total_rss"}};
+
+/// The groups above it count too. A container sees its own as the topmost.
+void limit_to_group(MemoryInfo& memory, const std::string& root, std::string group, const GroupFiles& files) {
+  for (;; group.erase(group.rfind('/'))) {
+    const std::string folder = cat(root, files.folder, group);
+    if (int64_t limit = 0; std::ifstream(cat(folder, files.limit)) >> limit && limit < memory.total) {
+      const int64_t used = number_in(folder + "/memory.stat", files.used).value_or(0);
+      memory = {std::clamp<int64_t>(limit - used, 0, memory.free), limit};
+    }
+    if (!group.starts_with('/')) return;
+  }
+}
+
+/// Of large arrays, whose pages the system counts only once they are written.
+std::atomic<size_t> promised_bytes = 0;
+
+/// Asking takes some tens of microseconds, so it is done only once for this much.
+constexpr size_t kBytesBetweenChecks = size_t{64} << 20;
+
+bool has_room_for(size_t bytes) {
+  const size_t before = promised_bytes;
+  if (before / kBytesBetweenChecks == (before + bytes) / kBytesBetweenChecks) return true;
+  const MemoryInfo memory = host_memory();
+  struct sysinfo system = {};
+  sysinfo(&system);
+  return bytes <= memory.free + system.freeswap * system.mem_unit &&
+         before + bytes <= memory.total + system.totalswap * system.mem_unit;
+}
+
 }  // namespace
 
 std::byte* allocate_host(size_t bytes) {
@@ -33,8 +86,9 @@ std::byte* allocate_host(size_t bytes) {
     return static_cast<std::byte*>(std::aligned_alloc(runtime::kAlignment, round_up(bytes, runtime::kAlignment)));
   }
   const size_t kept = mapped_bytes(bytes);
-  void* mapping = mmap(nullptr, kept + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* mapping = has_room_for(bytes) ? map(kept + kHugePage) : MAP_FAILED;
   if (mapping == MAP_FAILED) return nullptr;
+  promised_bytes += bytes;
   const size_t lead = -reinterpret_cast<uintptr_t>(mapping) % kHugePage;
   std::byte* start = static_cast<std::byte*>(mapping) + lead;
   if (lead > 0) munmap(mapping, lead);
@@ -47,19 +101,34 @@ std::byte* allocate_host(size_t bytes) {
 
 void release_host(std::byte* memory, size_t bytes) noexcept {
   if (bytes < kHugePage) return std::free(memory);
+  promised_bytes -= bytes;
   munmap(memory - reinterpret_cast<uintptr_t>(memory) % kHugePage, mapped_bytes(bytes));
 }
 
-MemoryInfo host_memory() {
-  const int64_t page = sysconf(_SC_PAGESIZE);
-  MemoryInfo memory{sysconf(_SC_AVPHYS_PAGES) * page, sysconf(_SC_PHYS_PAGES) * page};
+MemoryInfo host_memory(const std::string& root) {
   // This also counts what the system would take back from its file cache.
-  std::ifstream table("/proc/meminfo");
-  std::string name;
-  for (int64_t kibibytes = 0; table >> name >> kibibytes; table.ignore(std::numeric_limits<int>::max(), '\n')) {
-    if (name == "MemAvailable:") return {kibibytes << 10, memory.total};
+  const std::optional<int64_t> available = number_in(root + "/proc/meminfo", "MemAvailable:");
+  const int64_t page = sysconf(_SC_PAGESIZE);
+  MemoryInfo memory{available ? *available << 10 : sysconf(_SC_AVPHYS_PAGES) * page, sysconf(_SC_PHYS_PAGES) * page};
+  std::ifstream groups(root + "/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    for (const GroupFiles& files : kGroupFiles) {
+      const size_t found = line.find(files.controller);
+      if (found != std::string::npos) limit_to_group(memory, root, line.substr(found + files.controller.size()), files);
+    }
   }
   return memory;
+}
+
+void check_room_for_llvm() {
+  constexpr size_t kRoom = size_t{32} << 20;
+  void* const room = map(kRoom);
+  if (room == MAP_FAILED) {
+    throw DeviceError(
+        "out of host memory: too little is left to compile a kernel\n"
+        "help: delete arrays that are no longer needed and call lanewise.Device('cpu').trim(), or raise `ulimit -v`");
+  }
+  munmap(room, kRoom);
 }
 
 }  // namespace lanewise::cpu

@@ -2,15 +2,22 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 
 #include "lanewise/device.h"
 
 namespace lanewise::cpu {
 
-/// Aligned to `runtime::kAlignment`, and in huge pages if it is large. Null if memory has run out.
+/// Aligned to `runtime::kAlignment`, and in huge pages if it is large. Null if memory has run out, even if
+/// the system would promise it and end the process once it is used.
 std::byte* allocate_host(size_t bytes);
 void release_host(std::byte* memory, size_t bytes) noexcept;
 
-MemoryInfo host_memory();
+/// Within the limits of the process's control groups. `root` is the folder that holds proc and sys.
+MemoryInfo host_memory(const std::string& root = "");
+
+/// Throws `DeviceError` if the process is so close to a limit on its memory that LLVM, which would abort, might meet
+/// it.
+void check_room_for_llvm();
 
 }  // namespace lanewise::cpu
