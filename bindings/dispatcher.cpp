@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "runtime/critical_work.h"
 #include "runtime/tracing.h"
 #include "signatures.h"
 #include "support/text.h"
@@ -134,6 +135,7 @@ Overload& Dispatcher::overload_for(nb::handle self, const std::vector<Type>& typ
   };
   if (const auto known = find(); known != overloads_.end()) return **known;
 
+  const runtime::CriticalWork lowering;  // It runs Python code, which may import modules.
   const trace::Stage stage("lower", declaration(self).name, runtime::user_location());
   Lowered lowered = lower_kernel(self, types);
   KernelOptions options;

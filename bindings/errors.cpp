@@ -1,10 +1,12 @@
 #include "errors.h"
 
+#include <exception>
 #include <new>
 #include <stdexcept>
 #include <unordered_map>
 
 #include "bindings.h"
+#include "host.h"
 #include "lanewise/kernel.h"
 #include "objects.h"
 #include "support/text.h"
@@ -77,6 +79,9 @@ void translate(const std::exception_ptr& exception, void* /*payload*/) {
     set_error(classes.device_error, error.what());
   } catch (const Error& error) {
     set_error(classes.error, error.what());
+  } catch (const std::bad_alloc&) {
+    PyErr_SetString(classes.device_error.ptr(),
+                    "out of host memory\nhelp: delete arrays that are no longer needed, or work on the data in pieces");
   }
 }
 
@@ -91,7 +96,10 @@ KernelExceptions::KernelExceptions(const ir::Module& module, std::vector<nb::obj
 
 KernelExceptions::~KernelExceptions() { const auto released = kernel_exceptions().extract(&module_); }
 
-void set_python_error() noexcept { PyObject_CallNoArgs(rethrower.ptr()); }
+void set_python_error() noexcept {
+  if (!std::current_exception()) sleep_until_exit();
+  PyObject_CallNoArgs(rethrower.ptr());
+}
 
 nb::handle stray_access_warning() { return classes.stray_access_warning; }
 

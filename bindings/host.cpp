@@ -13,6 +13,7 @@
 #include "bindings.h"
 #include "errors.h"
 #include "objects.h"
+#include "runtime/critical_work.h"
 #include "runtime/device_state.h"
 #include "runtime/host.h"
 
@@ -20,9 +21,12 @@ namespace lanewise::bindings {
 namespace {
 
 namespace nb = nanobind;
+using namespace nb::literals;
 
 /// How long work that nobody waited for may delay the interpreter's exit.
 constexpr std::chrono::seconds kExitGrace{2};
+/// How long a compile on another thread may delay a fork.
+constexpr std::chrono::seconds kForkPatience{10};
 
 /// Finds the user's line without decoding it at every launch.
 class Origins {
@@ -71,8 +75,7 @@ class PythonHost final : public runtime::Host {
     try {
       if (state != nullptr) PyEval_RestoreThread(static_cast<PyThreadState*>(state));
     } catch (...) {
-      // At exit Python ends a daemon thread by unwinding it, which would abort the process from here.
-      for (;;) pause();
+      sleep_until_exit();
     }
   }
 
@@ -84,7 +87,15 @@ class PythonHost final : public runtime::Host {
   void print(std::string_view text) override {
     const nb::gil_scoped_acquire gil;
     const nb::handle out = PySys_GetObject("stdout");
-    if (out.is_valid() && !out.is_none()) out.attr("write")(decode(text));
+    if (!out.is_valid() || out.is_none()) return;
+    const nb::object held = nb::borrow(out), decoded = decode(text);
+    int result = 0;
+    try {
+      result = PyFile_WriteObject(decoded.ptr(), held.ptr(), Py_PRINT_RAW);
+    } catch (...) {
+      sleep_until_exit();
+    }
+    if (result != 0) throw nb::python_error();
   }
 
   void flush_output() override {
@@ -115,6 +126,20 @@ std::vector<std::string> import_path() {
   return folders;
 }
 
+void before_exit() {
+  const nb::handle uncaught = PySys_GetObject("last_value");
+  // At the prompt and in a notebook, that is only the last exception of many.
+  const bool was_interrupted = uncaught.is_valid() && PySys_GetObject("ps1") == nullptr &&
+                               PyErr_GivenExceptionMatches(uncaught.ptr(), PyExc_KeyboardInterrupt) != 0;
+  runtime::shut_down(was_interrupted ? std::chrono::seconds(0) : kExitGrace);
+}
+
+/// The runtime would wait by itself, but with the GIL, which the other threads need to finish.
+void before_fork() {
+  const runtime::Blocking blocking;
+  runtime::hold_back_critical_work(kForkPatience);
+}
+
 }  // namespace
 
 std::shared_ptr<void> share_object(nb::handle object) {
@@ -125,10 +150,17 @@ std::shared_ptr<void> share_object(nb::handle object) {
           }};
 }
 
+void sleep_until_exit() {
+  for (;;) pause();
+}
+
 void bind_host(nb::module_& /*module*/) {
   runtime::set_host(*new PythonHost);
   cuda::set_package_folders(import_path());
-  nb::module_::import_("atexit").attr("register")(nb::cpp_function([] { runtime::shut_down(kExitGrace); }));
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function(before_exit));
+  const nb::object after_fork = nb::cpp_function(runtime::allow_critical_work);
+  nb::module_::import_("os").attr("register_at_fork")(
+      "before"_a = nb::cpp_function(before_fork), "after_in_parent"_a = after_fork, "after_in_child"_a = after_fork);
 }
 
 }  // namespace lanewise::bindings

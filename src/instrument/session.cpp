@@ -7,6 +7,7 @@
 
 #include "backends/cpu/threads.h"
 #include "instrument/execution.h"
+#include "runtime/critical_work.h"
 #include "runtime/device_state.h"
 #include "runtime/kernel_state.h"
 #include "runtime/queue_state.h"
@@ -141,6 +142,7 @@ class Session::Tool final : public runtime::Tool {
   void run(runtime::QueuePoint point, const runtime::KernelState& kernel, const runtime::Launch& compiled,
            std::span<const runtime::ArrayArgument> arrays) override {
     point.queue.drain();
+    const runtime::CriticalWork holding_the_listener;
     const std::shared_ptr<const Instrumented>& probed = build_of(kernel, options_).probed;
     const Launch launch{
         point, probed, compiled.grid, compiled.block, buffers_of(kernel, *probed, compiled, arrays), compiled.origin};

@@ -31,6 +31,10 @@ inline int64_t now_ns() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
+/// Tells the user's threads apart. Unlike the system's numbers, one is never used again.
+enum class ThreadNumber : uint64_t { Any = 0 };
+ThreadNumber calling_thread();
+
 /// Every allocation is aligned to this.
 inline constexpr size_t kAlignment = 256;
 
@@ -66,6 +70,8 @@ struct Launch {
   std::span<const uint64_t> words;  ///< One for each of `Module::inputs`, with the value's bytes at the low address.
   std::span<const Bounds> bounds;   ///< One for each word; meaningful only for buffers.
   const Origin* origin;             ///< The line that submitted it, or null. It lasts as long as the process.
+  /// The thread that waits for it as part of the launch, and alone is to hear of its faults.
+  ThreadNumber waiter = ThreadNumber::Any;
 };
 
 enum class FaultKind : uint8_t { StrayLoad, StrayStore, Raise, StackOverflow };
@@ -76,6 +82,7 @@ struct Fault {
   ir::SiteId site;
   Dim3 block, thread;
   const Origin* origin = nullptr;
+  ThreadNumber waiter = ThreadNumber::Any;
 };
 
 /// Hears what a stream's kernels report: on any thread, at the latest before a wait that covers them returns true.
@@ -87,6 +94,8 @@ class Listener {
   virtual void on_print(std::string_view text) noexcept = 0;
   /// Work failed for a reason that no line of a kernel explains.
   virtual void on_failure(std::string_view /*message*/) noexcept {}
+  /// Work that `submitter` counts on was dropped or stopped by another thread's `Driver::cancel`.
+  virtual void on_cancelled(ThreadNumber /*submitter*/) noexcept {}
 };
 
 /// One axis of a strided transfer. Strides count bytes and may be negative; a source's may be 0.

@@ -2,10 +2,16 @@
 
 #include <pthread.h>
 
+#include <cstdio>
+#include <set>
+#include <string>
+
 #include "lanewise/error.h"
+#include "runtime/critical_work.h"
 #include "runtime/host.h"
 #include "runtime/queue_state.h"
 #include "runtime/tool.h"
+#include "support/text.h"
 #include "trace/subscriber.h"
 
 namespace lanewise::runtime {
@@ -112,23 +118,30 @@ void cancel_all_work() {
 
 void shut_down(std::chrono::nanoseconds grace) {
   const int64_t deadline = now_ns() + grace.count();
-  std::vector<std::string> unseen;
+  {
+    const Blocking blocking;
+    hold_back_critical_work(std::chrono::seconds(5));
+  }
+  std::set<std::string> unseen;
   for (DeviceState* device : discovered_devices()) {
     for (const auto known = device->queues(); const auto& queue : *known) {
       try {
-        if (queue->has_unfinished_work()) queue->finish_by(deadline);
+        if (queue->has_unfinished_work() && !queue->finish_by(deadline) && grace.count() > 0) {
+          unseen.insert(cat("warning: the program ended with work still running on ", Device(*device).filter(),
+                            ", which was stopped\nhelp: to let it finish, call cuda.synchronize() before the end"));
+        }
       } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): a lost device has already said so
       }
       try {
         queue->reports().throw_error();
       } catch (const DeviceError& error) {
-        unseen.emplace_back(error.what());
+        unseen.insert(error.what());
       }
     }
   }
   cancel_all_work();
+  for (const std::string& message : unseen) std::fprintf(stderr, "%s\n", message.c_str());
   deliver_output();
-  for (const std::string& message : unseen) host().warn(message);
 }
 
 }  // namespace lanewise::runtime

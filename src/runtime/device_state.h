@@ -93,7 +93,8 @@ std::vector<DeviceState*> discovered_devices();
 /// Drops queued work and stops running work, on every device that can.
 void cancel_all_work();
 
-/// For the end of the program: gives work `grace` to end, cancels the rest, and warns of errors that nobody saw.
+/// For the end of the program: gives work `grace` to end and cancels the rest. Tells of that, unless there was no
+/// grace, and of errors that nobody saw. Other threads begin no more critical work.
 void shut_down(std::chrono::nanoseconds grace);
 
 }  // namespace lanewise::runtime

@@ -1,9 +1,12 @@
 #include "runtime/host.h"
 
+#include <atomic>
 #include <cstdio>
 #include <map>
 #include <mutex>
 #include <utility>
+
+#include "runtime/backend.h"
 
 namespace lanewise {
 
@@ -17,6 +20,12 @@ const Origin* Origin::at(std::string_view file, int line) {
 namespace runtime {
 namespace {
 Host* replaced_host = nullptr;
+}
+
+ThreadNumber calling_thread() {
+  static std::atomic<uint64_t> threads = 0;
+  thread_local const ThreadNumber number{++threads};
+  return number;
 }
 
 void Host::print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }

@@ -4,6 +4,7 @@
 
 #include "ir/printer.h"
 #include "runtime/cache.h"
+#include "runtime/critical_work.h"
 #include "runtime/device_state.h"
 #include "runtime/host.h"
 #include "runtime/tracing.h"
@@ -98,7 +99,7 @@ const Variant& KernelState::add_variant(DeviceState& device, const Facts& facts)
       if (variant->device == &device) earlier.push_back(variant->assumptions);
     }
   }
-  // No lock is held while compiling: threads that race waste some work, but a fork finds nothing locked.
+  // No lock is held while compiling: threads that race waste some work, but none waits for another.
   const ir::Assumptions assumptions = choose_assumptions(facts, word_types_, arrays_, earlier);
   const std::shared_ptr<Program> program = build(device, assumptions);
 
@@ -122,6 +123,7 @@ std::shared_ptr<Program> KernelState::build(DeviceState& device, const ir::Assum
     const trace::Stage stage("load", name());
     return driver.load(code, module_, assumptions);
   };
+  const CriticalWork compiling;
   const trace::Stage stage("build", name(), user_location());
   const Blocking blocking;
   if (!cache) return load(compile());
@@ -163,6 +165,7 @@ std::string KernelState::source(std::string_view format, const Facts* facts) con
     const std::vector<std::string_view> formats = backend.source_formats();
     if (std::find(formats.begin(), formats.end(), format) != formats.end()) {
       Driver* driver = driver_to_show(backend);
+      const CriticalWork compiling;
       const Blocking blocking;
       return backend.source(format, *module_, assumptions, driver);
     }

@@ -66,13 +66,13 @@ class Ready {
     if (kernel.usage().prints && !queue.device().traits().shares_host_memory) host().flush_output();
   }
 
-  void enqueue() const {
+  void enqueue(ThreadNumber waiter = ThreadNumber::Any) const {
     SmallVector<Memory*, Arguments::kUsualArrays> memories;
     for (const ArrayArgument& array : arguments_.arrays) {
       if (array.memory != nullptr) memories.push_back(array.memory);
     }
-    const Launch launch{variant_.program, shape_.grid,        shape_.block,   shape_.shared_bytes,
-                        arguments_.words, measured_.bounds(), host().origin()};
+    const Launch launch{variant_.program, shape_.grid,        shape_.block,    shape_.shared_bytes,
+                        arguments_.words, measured_.bounds(), host().origin(), waiter};
     const auto work = [&](Stream& stream) {
       if (Recording* recording = queue_.recording()) return record(*recording, launch);
       if (!tool_) return stream.launch(launch);
@@ -137,7 +137,7 @@ void launch_staged(KernelState& kernel, const LaunchShape& shape, Arguments& arg
   const Staging staging(queue, kernel.arrays(), arguments);
   const Ready ready(kernel, shape, arguments, queue);
   staging.copy_in(Returns::OnceHostIsDone);
-  ready.enqueue();
+  ready.enqueue(calling_thread());
   // Like those made in place, stores are kept even if the kernel then fails.
   queue.finish();
   const std::exception_ptr error = queue.reports().take_error();
@@ -161,10 +161,11 @@ void launch(KernelState& kernel, const LaunchShape& shape, Arguments& arguments,
         on_host ? "pass device arrays, or use q.submit, which never waits" : "use q.submit, which never waits");
   }
   if (on_host && !device.traits().shares_host_memory) return launch_staged(kernel, shape, arguments, *queue);
-  Ready(kernel, shape, arguments, *queue).enqueue();
-  // A tool has run the launch already, and would take a wait for an order that the program does not have.
+  // A tool runs the launch at once, and would take a wait for an order that the program does not have.
   const ir::Options& options = kernel.module().options;
-  if (on_host || options.debug || (options.debuggable && !active_tool())) {
+  const bool waits = on_host || options.debug || (options.debuggable && !active_tool());
+  Ready(kernel, shape, arguments, *queue).enqueue(waits ? calling_thread() : ThreadNumber::Any);
+  if (waits) {
     queue->wait();
   } else if (kernel.usage().prints) {
     deliver_output();

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "lanewise/error.h"
+#include "runtime/critical_work.h"
 #include "runtime/device_state.h"
 #include "runtime/host.h"
 #include "runtime/tool.h"
@@ -16,6 +17,8 @@ using namespace std::chrono_literals;
 
 /// How long a wait goes without looking for Ctrl-C.
 constexpr auto kPatience = 40ms;
+/// A wait for a whole stream that lasts longer is worth a marker.
+constexpr std::chrono::nanoseconds kBriefWait = 1ms;
 
 /// Asking the device how far it is costs about as much as a launch, so it is done once for this much retained memory,
 /// where each object weighs at least a sixteenth.
@@ -32,20 +35,6 @@ void attend_to_host() {
   }
 }
 
-/// Waits for a marker or a stream of `device`, and looks for interruptions meanwhile.
-void await(auto& awaited, const DeviceState& device) {
-  if (awaited.wait(0ns)) return;
-  const uint64_t cancellations = device.cancellations();
-  const auto wait_a_while = [&] {
-    const Blocking blocking;
-    return awaited.wait(kPatience);
-  };
-  while (!wait_a_while()) attend_to_host();
-  if (device.cancellations() != cancellations) {
-    throw DeviceError("the work was cancelled, because another thread was interrupted while it waited");
-  }
-}
-
 }  // namespace
 
 QueueState::QueueState(DeviceState& device, StreamKind kind)
@@ -59,6 +48,23 @@ QueueState::QueueState(DeviceState& device, uintptr_t native_handle)
       kind_(StreamKind::Linked),
       emulates_links_(!device.traits().links_streams),
       stream_(device.driver().adopt_stream(native_handle, reports_)) {}
+
+void QueueState::await(auto has_ended) {
+  const uint64_t cancellations = device_.cancellations();
+  if (has_ended(0ns)) return;
+  const auto wait_a_while = [&] {
+    const Blocking blocking;
+    return has_ended(kPatience);
+  };
+  while (!wait_a_while()) attend_to_host();
+  if (device_.cancellations() == cancellations) return;
+  const CriticalWork telling;  // If the program's exit is the cause, nobody is told.
+  reports_.on_cancelled(calling_thread());
+}
+
+void QueueState::await_marker(Marker& marker) {
+  await([&](std::chrono::nanoseconds patience) { return marker.wait(patience); });
+}
 
 void QueueState::link() {
   const auto keep_behind = [this](QueueState& other, std::atomic<Ticket>& followed) {
@@ -115,9 +121,10 @@ void QueueState::begin_capture(Recording& recording) {
   if (!recording_.compare_exchange_strong(none, &recording)) throw LaunchError("this queue is being captured already");
 }
 
-void QueueState::count_work(Ticket count) {
+Ticket QueueState::count_work(Ticket count) {
   const Ticket before = submitted_.fetch_add(count);
   if (before / kThrottleInterval != (before + count) / kThrottleInterval) throttle();
+  return before + count;
 }
 
 EventState QueueState::commence(std::span<const Event> depends) {
@@ -129,7 +136,10 @@ EventState QueueState::commence(std::span<const Event> depends) {
     return event;
   }
   if (trace::is_on()) trace_dependencies(*this, depends);
-  event.ticket = enqueue({}, [&](Stream& stream) { event.start = stream.mark(true); });
+  order_with_default_queue();
+  // The ticket comes first, or it could cover work that another thread puts behind the marker.
+  event.ticket = count_work(1);
+  event.start = stream_->mark(true);
   return event;
 }
 
@@ -152,7 +162,7 @@ void QueueState::throttle() {
   }
   if (!marker || marker->wait(0ns)) return;
   const TracedWait traced("room in the queue", device_, this);
-  await(*marker, device_);
+  await_marker(*marker);
 }
 
 void QueueState::note_done(Ticket ticket) {
@@ -201,14 +211,23 @@ void QueueState::finish() {
   const TracedWait traced("queue", device_, this);
   if (kind_ == StreamKind::Default) order_with_default_queue();
   const Ticket latest = submitted_;
-  await(*stream_, device_);
+  drain();
   tell_tool_of_wait({*this, kAllTickets});
   retire(latest);
 }
 
-void QueueState::drain() { await(*stream_, device_); }
+void QueueState::drain() {
+  // Other threads may never let the stream fall idle.
+  std::shared_ptr<Marker> end;
+  await([&](std::chrono::nanoseconds patience) {
+    if (!end && stream_->wait(std::min(patience, kBriefWait))) return true;
+    if (patience == 0ns) return false;
+    if (!end) end = stream_->mark(false);
+    return end->wait(patience);
+  });
+}
 
-void QueueState::finish_by(int64_t deadline_ns) {
+bool QueueState::finish_by(int64_t deadline_ns) {
   const Ticket latest = submitted_;
   bool finished = false;
   {
@@ -216,6 +235,7 @@ void QueueState::finish_by(int64_t deadline_ns) {
     finished = stream_->wait(std::chrono::nanoseconds(std::max<int64_t>(deadline_ns - now_ns(), 0)));
   }
   if (finished) retire(latest);
+  return finished;
 }
 
 void QueueState::wait() {
@@ -227,7 +247,7 @@ void QueueState::wait() {
 
 void QueueState::wait(Marker& marker, Ticket ticket) {
   const TracedWait traced("event", device_, this);
-  await(marker, device_);
+  await_marker(marker);
   tell_tool_of_wait({*this, ticket});
   retire(ticket);
   report();

@@ -49,8 +49,8 @@ class QueueState : public std::enable_shared_from_this<QueueState> {
     }
     enqueue(memories, work);
   }
-  /// The last submission stood for this many, which may be reason to hold the host back.
-  void count_work(Ticket count);
+  /// Takes this many tickets, which may be reason to hold the host back, and returns the last.
+  Ticket count_work(Ticket count);
 
   /// Until `end_capture`, submitted work goes to `recording`. Throws `LaunchError` if it is captured already.
   void begin_capture(Recording& recording);
@@ -106,7 +106,8 @@ class QueueState : public std::enable_shared_from_this<QueueState> {
   void finish();
   /// Waits on a tool's behalf. The program learns nothing from it, so it orders nothing.
   void drain();
-  void finish_by(int64_t deadline_ns);
+  /// Deaf to interruptions. False if the time has run out.
+  bool finish_by(int64_t deadline_ns);
 
   /// Keeps `owner`, which holds `bytes`, until `ticket`'s work has ended.
   void retain(Ticket ticket, std::shared_ptr<void> owner, size_t bytes) noexcept;
@@ -142,6 +143,9 @@ class QueueState : public std::enable_shared_from_this<QueueState> {
   void link();
   void tell_tool_of_following(QueueState& other, Ticket up_to);
   void hold_until(const std::shared_ptr<Marker>& marker, const DeviceState& marker_device);
+  /// Calls `has_ended(patience)` until it is true, and looks for interruptions meanwhile.
+  void await(auto has_ended);
+  void await_marker(Marker& marker);
   void throttle();
   void note_done(Ticket ticket);
   void report();

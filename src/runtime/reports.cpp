@@ -1,5 +1,7 @@
 #include "runtime/reports.h"
 
+#include <algorithm>
+#include <mutex>
 #include <set>
 #include <utility>
 #include <vector>
@@ -7,6 +9,7 @@
 #include "lanewise/kernel.h"
 #include "runtime/host.h"
 #include "runtime/tracing.h"
+#include "support/fork_safe_mutex.h"
 #include "support/text.h"
 
 namespace lanewise::runtime {
@@ -16,7 +19,7 @@ namespace {
 constexpr size_t kMaxUndeliveredBytes = size_t{256} << 20;
 
 struct Output {
-  std::mutex mutex;
+  std::mutex& mutex = fork_safe_mutex();
   std::atomic<bool> pending = false;
   std::string text;
   bool overflowed = false;
@@ -83,19 +86,33 @@ std::string summary_of(const Fault& fault) {
 
 std::string to_string(Dim3 size) { return cat('(', size.x, ", ", size.y, ", ", size.z, ')'); }
 
+void Reports::keep(ThreadNumber addressee, auto make_error) {
+  const std::lock_guard lock(fork_safe_mutex());
+  if (std::ranges::find(errors_, addressee, &Kept::addressee) != errors_.end()) return;
+  errors_.push_back({addressee, std::make_exception_ptr(make_error())});
+  has_error_ = true;
+}
+
 void Reports::on_fault(const Fault& fault) noexcept {
   if (fault.kind == FaultKind::StrayLoad) return warn_once(fault);
-  if (has_error()) return;
   if (fault.kind == FaultKind::Raise && fault.site < fault.module->sites.size()) {
     const uint32_t exception = fault.module->sites[fault.site].exception;
-    keep(std::make_exception_ptr(KernelError(describe(fault), fault.module, exception)));
+    keep(fault.waiter, [&] { return KernelError(describe(fault), fault.module, exception); });
   } else {
-    on_failure(describe(fault));
+    keep(fault.waiter, [&] { return DeviceError(describe(fault)); });
   }
 }
 
 void Reports::on_failure(std::string_view message) noexcept {
-  keep(std::make_exception_ptr(DeviceError(std::string(message))));
+  keep(ThreadNumber::Any, [&] { return DeviceError(std::string(message)); });
+}
+
+void Reports::on_cancelled(ThreadNumber submitter) noexcept {
+  keep(submitter, [] {
+    return DeviceError(
+        "the work was cancelled, because another thread was interrupted while it waited\n"
+        "help: arrays hold only part of its results; submit it again");
+  });
 }
 
 void Reports::on_print(std::string_view text) noexcept {
@@ -109,16 +126,15 @@ void Reports::on_print(std::string_view text) noexcept {
   out.pending = true;
 }
 
-void Reports::keep(std::exception_ptr error) {
-  const std::lock_guard lock(mutex_);
-  if (!error_) error_ = std::move(error);
-  has_error_ = true;
-}
-
 std::exception_ptr Reports::take_error() {
-  std::unique_lock lock(mutex_);
-  has_error_ = false;
-  std::exception_ptr error = std::exchange(error_, nullptr);
+  const auto is_ours = [us = calling_thread()](const Kept& kept) {
+    return kept.addressee == ThreadNumber::Any || kept.addressee == us;
+  };
+  std::unique_lock lock(fork_safe_mutex());
+  const auto first = std::ranges::find_if(errors_, is_ours);
+  std::exception_ptr error = first != errors_.end() ? first->error : nullptr;
+  std::erase_if(errors_, is_ours);
+  has_error_ = !errors_.empty();
   lock.unlock();
   trace_error(error);
   return error;

@@ -3,22 +3,24 @@
 
 #include <atomic>
 #include <exception>
-#include <mutex>
 #include <string>
+#include <vector>
 
 #include "runtime/backend.h"
 
 namespace lanewise::runtime {
 
-/// Holds one queue's first error until a wait throws it. Prints and warnings of all queues wait for `deliver_output`.
+/// Holds one queue's first error until a wait throws it, and likewise the first that is meant for each single thread.
+/// Prints and warnings of all queues wait for `deliver_output`.
 class Reports final : public Listener {
  public:
   void on_fault(const Fault& fault) noexcept override;
   void on_print(std::string_view text) noexcept override;
   void on_failure(std::string_view message) noexcept override;
+  void on_cancelled(ThreadNumber submitter) noexcept override;
 
   bool has_error() const { return has_error_.load(std::memory_order_acquire); }
-  /// Both forget the error, if there is one.
+  /// Both give the first error that the calling thread may hear of, and forget all of those.
   std::exception_ptr take_error();
   void throw_error() {
     if (!has_error()) return;
@@ -26,10 +28,15 @@ class Reports final : public Listener {
   }
 
  private:
-  void keep(std::exception_ptr error);
+  struct Kept {
+    ThreadNumber addressee;
+    std::exception_ptr error;
+  };
 
-  std::mutex mutex_;
-  std::exception_ptr error_;
+  /// Calls `make_error` only if there is none for `addressee` yet.
+  void keep(ThreadNumber addressee, auto make_error);
+
+  std::vector<Kept> errors_;  ///< Under `fork_safe_mutex`, the oldest first.
   std::atomic<bool> has_error_ = false;
 };
 

@@ -5,6 +5,8 @@
 #include <atomic>
 #include <cstdint>
 
+#include "runtime/backend.h"
+
 namespace lanewise::cpu {
 
 /// How a job's units are handed out.
@@ -52,6 +54,7 @@ class Job {
   }
 
   Division division_;
+  const runtime::ThreadNumber submitter_ = runtime::calling_thread();
   std::atomic<uint32_t> cancelled_ = 0;
   int threads_ = 0;
   /// Running kernels poll `cancelled_`, which must not share a cache line with this.

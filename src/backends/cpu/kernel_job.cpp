@@ -57,7 +57,7 @@ class Run final : public Observer {
  public:
   Run(const runtime::Launch& launch, const uint64_t* words, const std::atomic<uint32_t>& cancelled,
       runtime::Listener& listener)
-      : program_(program_of(launch)), listener_(listener), origin_(launch.origin) {
+      : program_(program_of(launch)), listener_(listener), origin_(launch.origin), waiter_(launch.waiter) {
     bounds_.resize(launch.bounds.size());
     for (size_t word = 0; word < launch.bounds.size(); ++word) {
       bounds_[word] = {launch.bounds[word].begin, launch.bounds[word].end};
@@ -81,8 +81,8 @@ class Run final : public Observer {
     const Outcome outcome =
         scratch != nullptr ? program_.executable.run(frame_, scratch, first, count, resume) : Outcome::OutOfMemory;
     if (outcome != Outcome::OutOfMemory) return outcome;
-    listener_.on_failure(
-        cat("out of memory for the local and shared arrays of kernel ", program_.module->kernel().name));
+    listener_.on_failure(cat("out of memory for the local and shared arrays of kernel ", program_.module->kernel().name,
+                             "\nhelp: make them smaller, or delete arrays that are no longer needed"));
     return Outcome::Cancelled;
   }
 
@@ -113,7 +113,8 @@ class Run final : public Observer {
     for (const First* first : {&warning_, &error_}) {
       if (first->rank.load(std::memory_order_relaxed) == kNone) continue;
       const Fault& fault = first->fault;
-      listener_.on_fault({kind_of(fault.kind), program_.module, fault.site, fault.block, fault.thread, origin_});
+      listener_.on_fault(
+          {kind_of(fault.kind), program_.module, fault.site, fault.block, fault.thread, origin_, waiter_});
     }
   }
 
@@ -137,6 +138,7 @@ class Run final : public Observer {
   const CpuProgram& program_;
   runtime::Listener& listener_;
   const Origin* origin_;
+  runtime::ThreadNumber waiter_;
   runtime::SmallVector<ByteRange, kUsualWords> bounds_;
   Frame frame_ = {};
   size_t scratch_bytes_ = 0;

@@ -299,7 +299,8 @@ void Scheduler::cancel() {
   Section section(*this);
   for (const auto& sequence : active_) {
     for (const Sequence::Step& step : sequence->steps_) {
-      if (step.job && step.job->division_.is_cancellable) step.job->cancelled_ = 1;
+      if (!step.job || !step.job->division_.is_cancellable || step.job->cancelled_.exchange(1) != 0) continue;
+      if (step.job->submitter_ != runtime::calling_thread()) sequence->listener_.on_cancelled(step.job->submitter_);
     }
   }
   advance(section);

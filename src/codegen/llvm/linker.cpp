@@ -15,9 +15,11 @@
 #endif
 
 #include <atomic>
+#include <mutex>
 
 #include "codegen/llvm/abi.h"
 #include "lanewise/error.h"
+#include "support/fork_safe_mutex.h"
 #include "support/text.h"
 
 namespace lanewise::cpu {
@@ -121,7 +123,10 @@ LinkedObject::LinkedObject(std::string_view object, bool is_debuggable)
   }
 }
 
-LinkedObject::~LinkedObject() { llvm::consumeError(jit().session.removeJITDylib(*library_)); }
+LinkedObject::~LinkedObject() {
+  const std::lock_guard lock(fork_safe_mutex());  // A worker may drop the last use of a kernel at any time.
+  llvm::consumeError(jit().session.removeJITDylib(*library_));
+}
 
 void* LinkedObject::find(std::string_view name) const {
   auto symbol = jit().session.lookup({library_}, llvm::StringRef(name));

@@ -1,0 +1,22 @@
+// Work in the middle of which a process must neither fork nor exit, such as compiling: it holds locks and uses static
+// objects of other libraries. Both sides give up waiting after some seconds, so neither can deadlock the other.
+#pragma once
+
+#include <chrono>
+
+namespace lanewise::runtime {
+
+/// Such work, on this thread, while it lives. It waits to begin while another thread holds such work back.
+class CriticalWork {
+ public:
+  CriticalWork();
+  CriticalWork(const CriticalWork&) = delete;
+  CriticalWork& operator=(const CriticalWork&) = delete;
+  ~CriticalWork();
+};
+
+/// Waits for the critical work of other threads to end, and holds more back until `allow_critical_work`.
+void hold_back_critical_work(std::chrono::nanoseconds patience);
+void allow_critical_work();
+
+}  // namespace lanewise::runtime
