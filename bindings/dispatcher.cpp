@@ -5,21 +5,20 @@
 #include <cstring>
 
 #include "runtime/critical_work.h"
+#include "runtime/overloads.h"
 #include "runtime/tracing.h"
 #include "signatures.h"
+#include "support/debugging.h"
 #include "support/text.h"
 
 namespace lanewise::bindings {
 namespace {
 
 namespace nb = nanobind;
+using runtime::describe;
 
 bool same(std::span<const TypeCode> a, std::span<const TypeCode> b) {
   return a.size() == b.size() && (a.empty() || std::memcmp(a.data(), b.data(), a.size_bytes()) == 0);
-}
-
-std::string describe(std::span<const Type> types) {
-  return cat('(', join(types, ", ", [](const Type& type) { return to_string(type); }), ')');
 }
 
 template <class Value>
@@ -50,6 +49,18 @@ Overload::Overload(std::vector<Type> argument_types, Lowered lowered, KernelOpti
   captured_codes.assign(call.codes().begin(), call.codes().end());
 }
 
+Overload::Overload(Kernel typed, std::vector<nb::object> raised)
+    : types(typed.module().argument_types), kernel(std::move(typed)), exceptions(kernel.module(), std::move(raised)) {}
+
+void Dispatcher::Declaration::check_count(size_t count, bool with_defaults) const {
+  const size_t most = parameters.size();
+  const size_t fewest = most - (with_defaults ? std::min(most, defaults.size()) : 0);
+  if (count >= fewest && (count <= most || takes_any_number)) return;
+  throw LaunchError(cat("kernel ", name, '(', join(parameters, ", "), ") takes ",
+                        fewest == most ? "" : cat(fewest, " to "), most, most == 1 ? " argument" : " arguments",
+                        ", but got ", count));
+}
+
 Dispatcher* Dispatcher::of(nb::handle self) { return nb::inst_ready(self) ? nb::inst_ptr<Dispatcher>(self) : nullptr; }
 
 const Dispatcher::Declaration& Dispatcher::declaration(nb::handle self) {
@@ -76,14 +87,15 @@ const Dispatcher::Declaration& Dispatcher::declaration(nb::handle self) {
   return *declaration_;
 }
 
+void Dispatcher::adopt(Declaration declared, std::vector<std::unique_ptr<Overload>> overloads) {
+  declaration_ = std::move(declared);
+  overloads_ = std::move(overloads);
+}
+
 void Dispatcher::read(const Declaration& declared, std::span<PyObject* const> values, Call& call) {
   const size_t most = declared.parameters.size();
   const size_t fewest = most - std::min(most, declared.defaults.size());
-  if (values.size() < fewest || (values.size() > most && !declared.takes_any_number)) {
-    throw LaunchError(cat("kernel ", declared.name, '(', join(declared.parameters, ", "), ") takes ",
-                          fewest == most ? "" : cat(fewest, " to "), most, most == 1 ? " argument" : " arguments",
-                          ", but got ", values.size()));
-  }
+  if (values.size() != most) declared.check_count(values.size(), true);
   for (size_t i = 0; i < std::max(values.size(), most); ++i) {
     try {
       call.add(i < values.size() ? values[i] : declared.defaults[i - fewest].ptr());
@@ -134,10 +146,13 @@ Overload& Dispatcher::overload_for(nb::handle self, const std::vector<Type>& typ
     return std::find_if(overloads_.begin(), overloads_.end(), [&](const auto& known) { return known->types == types; });
   };
   if (const auto known = find(); known != overloads_.end()) return **known;
+  if (declaration(self).is_saved) {
+    throw LaunchError(cat("kernel ", declaration(self).name, " was not saved for ", describe(types)));
+  }
 
   const runtime::CriticalWork lowering;  // It runs Python code, which may import modules.
   const trace::Stage stage("lower", declaration(self).name, runtime::user_location());
-  Lowered lowered = lower_kernel(self, types);
+  Lowered lowered = lower_kernel(self, types, debugs_every_kernel());
   KernelOptions options;
   read_options(self.attr("options"), lowered.module.options, options);
   auto overload = std::make_unique<Overload>(types, std::move(lowered), options);

@@ -18,6 +18,7 @@ namespace lanewise::bindings {
 /// A kernel, typed for one list of arguments. Its captured values froze then.
 struct Overload {
   Overload(std::vector<Type> argument_types, Lowered lowered, KernelOptions options);
+  Overload(Kernel typed, std::vector<nanobind::object> raised);
 
   std::vector<Type> types;
   Kernel kernel;
@@ -30,12 +31,30 @@ struct Overload {
 /// ever removed from it, so what it returns stays valid while a launch waits.
 class Dispatcher {
  public:
+  /// What `self` says of itself.
+  struct Declaration {
+    std::string name;
+    std::vector<std::string> parameters;
+    std::vector<nanobind::object> defaults;  ///< Of the last parameters.
+    bool takes_any_number = false;
+    std::vector<Signature> signatures;
+    bool is_saved = false;  ///< It has no Python function, and so only the overloads that it came with.
+
+    /// Throws `LaunchError` unless a launch may have `count` arguments.
+    void check_count(size_t count, bool with_defaults) const;
+  };
+
   Dispatcher() = default;
   Dispatcher(const Dispatcher&) = delete;
   Dispatcher& operator=(const Dispatcher&) = delete;
 
   /// Null unless `self` is an initialised one.
   static Dispatcher* of(nanobind::handle self);
+
+  /// Throws `LaunchError` for a device function.
+  const Declaration& declaration(nanobind::handle self);
+  /// Makes a new dispatcher a saved kernel's.
+  void adopt(Declaration declared, std::vector<std::unique_ptr<Overload>> overloads);
 
   /// Reads `values` into `call`, with defaults, conversions and captured arrays. Throws `LaunchError` if they do not
   /// fit.
@@ -44,15 +63,6 @@ class Dispatcher {
   const std::vector<std::unique_ptr<Overload>>& overloads() const { return overloads_; }
 
  private:
-  /// What `self` says of itself.
-  struct Declaration {
-    std::string name;
-    std::vector<std::string> parameters;
-    std::vector<nanobind::object> defaults;  ///< Of the last parameters.
-    bool takes_any_number = false;
-    std::vector<Signature> signatures;
-  };
-
   /// Where arguments of one list of types go.
   struct Route {
     std::vector<TypeCode> codes;
@@ -60,7 +70,6 @@ class Dispatcher {
     std::optional<std::vector<Scalar>> conversions;
   };
 
-  const Declaration& declaration(nanobind::handle self);
   static void read(const Declaration& declared, std::span<PyObject* const> values, Call& call);
   const Route& add_route(nanobind::handle self, std::span<const TypeCode> codes);
 

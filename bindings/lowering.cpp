@@ -1,6 +1,5 @@
 #include "lowering.h"
 
-#include <cstdlib>
 #include "dtypes.h"
 
 #include "frontend/intrinsics/table.h"
@@ -29,17 +28,12 @@ nb::object result_dtype(nb::handle function, nb::handle signature) {
   return number ? to_numpy(*number) : nb::none();
 }
 
-bool debugs_every_kernel() {
-  const char* setting = std::getenv("LANEWISE_DEBUG");
-  return setting != nullptr && *setting != '\0' && std::string_view(setting) != "0";
-}
-
 }  // namespace
 
-Lowered lower_kernel(nb::handle kernel, std::span<const Type> arguments) {
+Lowered lower_kernel(nb::handle kernel, std::span<const Type> arguments, bool for_debugger) {
   PythonHost host;
   const bool debug = static_cast<bool>(nb::bool_(kernel.attr("options").attr("get")("debug")));
-  const ir::Options options = {.debug = debug, .debuggable = debug || debugs_every_kernel()};
+  const ir::Options options = {.debug = debug, .debuggable = debug || for_debugger};
   frontend::LoweredKernel lowered = frontend::lower(host, function_of(host, kernel), arguments, options);
   Lowered result{std::move(lowered.module), {}, host.exceptions()};
   for (const frontend::Object& array : lowered.captured_arrays)

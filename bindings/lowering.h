@@ -21,7 +21,7 @@ struct Lowered {
 
 /// Types `kernel`, a `lanewise.Kernel`, for `arguments`. Reads its `py_func` and `options`, and those and `signatures`
 /// of the functions that it calls. Leaves `Module::options` to the caller, except `debug`. Needs the GIL.
-Lowered lower_kernel(nanobind::handle kernel, std::span<const Type> arguments);
+Lowered lower_kernel(nanobind::handle kernel, std::span<const Type> arguments, bool for_debugger);
 
 struct Signature {
   std::vector<Type> parameters;

@@ -20,6 +20,7 @@ NB_MODULE(_core, module) {
   bind_host_arrays(module);
   bind_launcher(module);
   bind_dispatcher(module);
+  bind_saved_kernels(module);
   bind_language(module);
   bind_layouts(module);
   bind_trace(module);

@@ -14,7 +14,7 @@ import lanewise as lw
 
 
 class CudaAudit:
-    """Compiles the CUDA source of each kernel that has run on the CPU."""
+    """Compiles the CUDA source of each kernel that has run on the CPU, and sees that it could be saved."""
 
     def __init__(self):
         self.recent = []  # kept alive until they are audited, since most are a test's local variables
@@ -35,10 +35,22 @@ class CudaAudit:
         recent, self.recent = self.recent, []
         self.audited.update({kernel: set() for kernel in recent})
         for kernel, done in list(self.audited.items()):
-            for overload in kernel._overloads():
-                if overload.variants and overload.signature not in done:
-                    done.add(overload.signature)
-                    self.compile(overload)
+            fresh = [typed for typed in kernel._overloads() if typed.variants and typed.signature not in done]
+            for overload in fresh:
+                done.add(overload.signature)
+                self.compile(overload)
+            if fresh:
+                self.save_and_load(kernel)
+
+    def save_and_load(self, kernel):
+        try:
+            loaded = lw._core.decode_kernels(lw._core.encode_kernels([("kernel", kernel)]))["kernel"]
+        except lw.Error as error:
+            if "captures the device array" in str(error):
+                return
+            raise
+        for before, after in zip(kernel._overloads(), loaded._overloads(), strict=True):
+            assert after.source("ir") == before.source("ir")
 
     def compile(self, overload):
         source = tuple(line for line in overload.source("cuda").splitlines() if not line.startswith("#line"))

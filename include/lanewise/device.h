@@ -41,7 +41,6 @@ class Device {
   /// The first device that matches `backend:type:number`. Each part is optional, and commas separate alternatives.
   /// Throws `DeviceError`, with the reason, if there is none.
   explicit Device(std::string_view filter);
-  explicit Device(runtime::DeviceState& state) : state_(&state) {}
 
   const DeviceInfo& info() const;
   /// A filter that names this device, such as "cpu" or "cuda:1".
@@ -57,8 +56,11 @@ class Device {
   /// Makes this the calling thread's default device, until the innermost `DeviceScope` ends.
   void select() const;
 
-  runtime::DeviceState& state() const { return *state_; }
   bool operator==(const Device&) const = default;
+
+  // For lanewise itself.
+  explicit Device(runtime::DeviceState& state) : state_(&state) {}
+  runtime::DeviceState& state() const { return *state_; }
 
  private:
   runtime::DeviceState* state_;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <utility>
 
 namespace lanewise {
 
@@ -13,8 +14,6 @@ struct EventState;
 /// A cheap handle. Its times are nanoseconds on `std::chrono::steady_clock`.
 class Event {
  public:
-  explicit Event(std::shared_ptr<const runtime::EventState> state) : state_(std::move(state)) {}
-
   /// Throws the first error of the event's queue that no wait has thrown yet.
   void wait() const;
   bool done() const;
@@ -28,6 +27,9 @@ class Event {
 
   /// A `CUevent`, say; 0 on the CPU.
   uintptr_t native_handle() const;
+
+  // For lanewise itself.
+  explicit Event(std::shared_ptr<const runtime::EventState> state) : state_(std::move(state)) {}
   const runtime::EventState& state() const { return *state_; }
 
  private:

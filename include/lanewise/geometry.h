@@ -1,10 +1,12 @@
 // Where an array's elements lie, wherever its memory is.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "lanewise/types.h"
@@ -13,6 +15,13 @@ namespace lanewise {
 
 /// One number for each axis.
 using Extents = std::vector<int64_t>;
+
+/// Extents as a parameter: `n`, `{rows, columns}` in any integer types, or `Extents`.
+struct ShapeLike : Extents {
+  ShapeLike(Extents extents) : Extents(std::move(extents)) {}
+  template <std::integral... Integers>
+  ShapeLike(Integers... extents) : Extents{static_cast<int64_t>(extents)...} {}
+};
 
 /// Functions that cannot do what is asked throw `std::invalid_argument`, with the reason.
 struct Geometry {

@@ -1,7 +1,11 @@
 // Work that is recorded once and run many times.
 #pragma once
 
+#include <concepts>
+#include <cstddef>
 #include <memory>
+#include <utility>
+#include <vector>
 
 #include "lanewise/event.h"
 #include "lanewise/queue.h"
@@ -15,6 +19,13 @@ class GraphState;
 /// A cheap handle to launches and copies. It keeps their arrays alive; numbers are as they were when captured.
 class Graph {
  public:
+  /// Records the work that `submit_work()` gives `queue`.
+  static Graph capture(const Queue& queue, std::invocable auto&& submit_work) {
+    Graph graph = begin_capture(queue);
+    submit_work();
+    graph.end_capture();
+    return graph;
+  }
   /// From now until `end_capture`, work for `queue` is recorded and not run. What would have to wait for that work
   /// throws `LaunchError`. If the last handle goes first, the queue drops what was recorded.
   static Graph begin_capture(const Queue& queue);

@@ -1,19 +1,20 @@
 // Kernels, and what a launch gives them.
 #pragma once
 
-#include <array>
-#include <complex>
 #include <concepts>
 #include <cstdint>
-#include <cstring>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
+#include <vector>
 
 #include "lanewise/array.h"
 #include "lanewise/error.h"
+#include "lanewise/number.h"
+#include "lanewise/queue.h"
 #include "lanewise/types.h"
 
 namespace lanewise {
@@ -23,12 +24,30 @@ struct Module;
 }
 namespace runtime {
 class KernelState;
-}
+class Overloads;
+}  // namespace runtime
 
 /// The shared memory that a block may have unless its kernel opts in to more.
 inline constexpr int64_t kDefaultSharedBytes = int64_t{48} << 10;
 
+/// Python's `[blocks, threads]`: `{4, 256}`, or `{{8, 8}, {16, 16}}`.
 struct LaunchShape {
+  /// One to three integers of any type.
+  struct Sizes {
+    template <std::integral X, std::integral Y = int, std::integral Z = int>
+    Sizes(X first, Y second = 1, Z third = 1)
+        : x(static_cast<int64_t>(first)), y(static_cast<int64_t>(second)), z(static_cast<int64_t>(third)) {}
+    Sizes(Dim3 sizes) : Sizes(sizes.x, sizes.y, sizes.z) {}
+
+    int64_t x, y, z;
+  };
+
+  LaunchShape() = default;
+  /// Throws `LaunchError` if a size is not positive, or is over CUDA's limit.
+  LaunchShape(Sizes blocks, Sizes threads, int64_t dynamic_shared_bytes = 0);
+  /// The fewest blocks of `threads` that have a thread for each of `items`, and at least one.
+  static LaunchShape covering(Sizes items, Sizes threads = 256);
+
   Dim3 grid, block;
   int64_t shared_bytes = 0;  ///< Of dynamic shared memory.
 };
@@ -36,9 +55,9 @@ struct LaunchShape {
 /// A kernel that was compiled for debugging raised an exception or failed an assertion.
 class KernelError : public DeviceError {
  public:
+  // For lanewise itself.
   KernelError(const std::string& message, std::shared_ptr<const ir::Module> module, uint32_t exception)
       : DeviceError(message), module_(std::move(module)), exception_(exception) {}
-
   const ir::Module& module() const { return *module_; }
   /// The number that the front end gave the exception.
   uint32_t exception() const { return exception_; }
@@ -48,64 +67,51 @@ class KernelError : public DeviceError {
   uint32_t exception_;
 };
 
-/// A number of any type, as the words of `flatten`. Signed integers are extended.
-struct Number {
-  Scalar type;
-  std::array<uint64_t, 2> words = {};
-
-  template <class Value>
-    requires std::is_arithmetic_v<Value>
-  static Number of(Value value) {
-    if constexpr (std::floating_point<Value>) {
-      Number number{sizeof(Value) == 4 ? Scalar::Float32 : Scalar::Float64};
-      std::memcpy(number.words.data(), &value, sizeof(Value));
-      return number;
-    } else if constexpr (std::same_as<Value, bool>) {
-      return {Scalar::Bool, {value}};
-    } else {
-      const auto narrowest = static_cast<int>(std::is_signed_v<Value> ? Scalar::Int8 : Scalar::UInt8);
-      constexpr int kDoublings = (sizeof(Value) > 1) + (sizeof(Value) > 2) + (sizeof(Value) > 4);
-      return {static_cast<Scalar>(narrowest + kDoublings), {static_cast<uint64_t>(value)}};
-    }
-  }
-
-  template <std::floating_point Part>
-  static Number of(std::complex<Part> value) {
-    return {sizeof(Part) == 4 ? Scalar::Complex64 : Scalar::Complex128,
-            {of(value.real()).words[0], of(value.imag()).words[0]}};
-  }
-};
-
-/// An array, or a number of exactly the parameter's type. A tuple is passed as its items, and None not at all.
+/// An array, a container of numbers or a number. A tuple is passed as its items, and None not at all.
 class Argument : public std::variant<Array, Number> {
  public:
-  using variant::variant;
-  template <class Value>
-    requires requires(Value value) { Number::of(value); }
-  Argument(Value value) : variant(Number::of(value)) {}  // NOLINT(google-explicit-constructor)
+  Argument(Array array) : variant(std::move(array)) {}
+  Argument(Number number) : variant(number) {}
+  template <Numeric Value>
+  Argument(Value value) : variant(Number::of(value)) {}
+  template <NumericRange Range>
+  Argument(Range&& values) : variant(Array(std::forward<Range>(values))) {}
 };
 
+/// For lanewise itself.
 struct KernelOptions {
   int64_t max_shared_bytes = kDefaultSharedBytes;
   bool use_disk_cache = true;
 };
 
-/// A cheap handle to a kernel that is typed for one list of arguments. It is compiled for a device when it first runs
-/// there.
+/// A cheap handle to a kernel, which is compiled for a device when it first runs there. It may have several signatures.
+/// A launch takes the one that fits its arguments best, and converts numbers to it, but no float to an integer.
 class Kernel {
  public:
-  explicit Kernel(ir::Module module, KernelOptions options = {});
-
   const std::string& name() const;
+  /// A kernel for each signature.
+  std::vector<Kernel> overloads() const;
+  /// The one of those that a launch with `arguments` takes. Throws `LaunchError` if none fits.
+  Kernel specialize(const std::vector<Argument>& arguments) const;
+
+  /// These two throw `Error` unless there is exactly one signature.
   std::span<const Type> argument_types() const;
-  const ir::Module& module() const;
   /// The code that serves any launch, as "ir" or in a back end's format, such as "cuda", "ptx", "llvm" or "asm".
   std::string source(std::string_view format) const;
 
-  runtime::KernelState& state() const { return *state_; }
+  // For lanewise itself.
+  explicit Kernel(ir::Module module, KernelOptions options = {});
+  explicit Kernel(std::shared_ptr<runtime::Overloads> overloads) : overloads_(std::move(overloads)) {}
+  const ir::Module& module() const;
+  runtime::KernelState& state() const { return state_ ? *state_ : only_state(); }
+  runtime::KernelState& state_for(std::span<const Argument> arguments) const;
 
  private:
+  runtime::KernelState& only_state() const;
+
+  /// Exactly one of these is null.
   std::shared_ptr<runtime::KernelState> state_;
+  std::shared_ptr<runtime::Overloads> overloads_;
 };
 
 }  // namespace lanewise

@@ -1,6 +1,7 @@
 // Host and device time for stretches of work.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <vector>
 
@@ -20,6 +21,19 @@ struct Lap {
 /// Neither starting nor stopping waits. Laps may nest.
 class Timer {
  public:
+  /// Makes a lap of the work that `submit_work()` gives `queue`. The lap ends even if that throws.
+  Lap measure(const Queue& queue, std::invocable auto&& submit_work) {
+    start(queue);
+    try {
+      submit_work();
+    } catch (...) {
+      stop();
+      throw;
+    }
+    stop();
+    return last();
+  }
+
   void start(const Queue& queue);
   /// Ends the lap that was started last.
   void stop();

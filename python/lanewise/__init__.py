@@ -26,6 +26,7 @@ from lanewise.types import *  # noqa: F403
 if TYPE_CHECKING:
     from lanewise import cuda, trace
     from lanewise._install import install
+    from lanewise._saved import load_kernels, save_kernels
     from lanewise.checker import check
     from lanewise.inspector import copy_map, inspect
 
@@ -52,6 +53,8 @@ __all__ = [
     "inspect",
     "install",
     "kernel",
+    "load_kernels",
+    "save_kernels",
     "trace",
     "types",
 ]
@@ -77,6 +80,8 @@ def __getattr__(name: str) -> Any:
         return importlib.import_module("lanewise.checker").check
     if name in ("inspect", "copy_map"):
         return getattr(importlib.import_module("lanewise.inspector"), name)
+    if name in ("load_kernels", "save_kernels"):
+        return getattr(importlib.import_module("lanewise._saved"), name)
     if name == "install":
         return importlib.import_module("lanewise._install").install
     raise AttributeError(f"module 'lanewise' has no attribute {name!r}", name=name)

@@ -9,6 +9,8 @@ from typing import Any, Literal, Self, TypeAlias, TypeVar, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from lanewise._kernel import Kernel
+
 _Shape: TypeAlias = int | Sequence[int]
 _Order: TypeAlias = Literal["C", "F"]
 # None and 0 stand for the default queue: an array's own if it has one, else the default device's.
@@ -303,6 +305,11 @@ def cache_statistics() -> dict[str, int]:
 def result_dtype(function: Dispatcher, signature: Any) -> np.dtype[Any] | None:
     """The type of the number that a device function returns for the signature's parameters, else None."""
 
+def encode_kernels(named_kernels: Iterable[tuple[str, Dispatcher]]) -> bytes:
+    """The contents of a file of these `(name, kernel)` pairs."""
+
+def decode_kernels(contents: bytes) -> dict[str, Kernel]: ...
+def load_kernels(file: str) -> dict[str, Kernel]: ...
 def intrinsic_names(prefix: str) -> list[str]:
     """What follows `prefix` in the names of the language's built-in functions and values."""
 

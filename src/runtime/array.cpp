@@ -97,6 +97,12 @@ std::byte* Array::share() const {
   return data_;
 }
 
+Array Array::reshape(const ShapeLike& shape, Order order) const {
+  if (std::optional<Geometry> reshaped = geometry_.reshaped(shape, order)) return view(std::move(*reshaped));
+  throw std::invalid_argument(cat("an array with the strides ", to_string(geometry_.strides), " cannot take the shape ",
+                                  to_string(shape), " without a copy"));
+}
+
 Array Array::view(Geometry geometry, int64_t offset) const {
   return {memory_, data_ + offset, std::move(geometry), writable_};
 }

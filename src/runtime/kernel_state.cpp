@@ -7,30 +7,30 @@
 #include "runtime/critical_work.h"
 #include "runtime/device_state.h"
 #include "runtime/host.h"
+#include "runtime/numbers.h"
+#include "runtime/overloads.h"
 #include "runtime/tracing.h"
 #include "support/text.h"
 
-namespace lanewise {
-
-Kernel::Kernel(ir::Module module, KernelOptions options)
-    : state_(std::make_shared<runtime::KernelState>(std::move(module), options)) {}
-
-const std::string& Kernel::name() const { return state_->name(); }
-
-std::span<const Type> Kernel::argument_types() const { return state_->module().argument_types; }
-
-const ir::Module& Kernel::module() const { return state_->module(); }
-
-std::string Kernel::source(std::string_view format) const { return state_->source(format, nullptr); }
-
-namespace runtime {
+namespace lanewise::runtime {
 namespace {
 
-/// Whether a parameter of type `wanted` can take `array`, which may be more regular than it needs.
-bool accepts(const ArrayType& wanted, const Array& array) {
+/// Absent unless a parameter of type `wanted` can take `argument`. An array may be more regular than it needs.
+std::optional<int> cost_of_passing(const Argument& argument, const Type& wanted) {
+  if (const auto* number = std::get_if<Number>(&argument)) {
+    const auto* scalar = std::get_if<Scalar>(&wanted);
+    const bool loses_fraction = scalar != nullptr && is_float(number->type) && !is_float(part_of(*scalar));
+    return scalar != nullptr && !loses_fraction ? conversion_cost(number->type, *scalar) : std::nullopt;
+  }
+  const auto& array = std::get<Array>(argument);
+  const auto* declared = std::get_if<ArrayType>(&wanted);
   const ArrayType given = array.type();
-  return given.element == wanted.element && given.ndim == wanted.ndim && given.unit >= wanted.unit &&
-         (wanted.order == Order::Any || array.geometry().is_contiguous(wanted.order));
+  if (declared == nullptr || given.element != declared->element || given.ndim != declared->ndim ||
+      given.unit < declared->unit ||
+      (declared->order != Order::Any && !array.geometry().is_contiguous(declared->order))) {
+    return std::nullopt;
+  }
+  return (given.order != declared->order ? 1 : 0) + (given.unit != declared->unit ? 1 : 0);
 }
 
 /// The default device's driver if it belongs to `backend`, so that the text is what would run.
@@ -71,22 +71,31 @@ void KernelState::add_parameter(const Type& type, const std::string& name) {
   for (const Scalar word : flatten(type)) word_types_.push_back(word);
 }
 
+std::optional<int> KernelState::cost_of(std::span<const Argument> arguments) const {
+  if (arguments.size() != leaves_.size()) return std::nullopt;
+  int total = 0;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const std::optional<int> cost = cost_of_passing(arguments[i], leaves_[i]);
+    if (!cost) return std::nullopt;
+    total += *cost;
+  }
+  return total;
+}
+
 void KernelState::bind(std::span<const Argument> arguments, Arguments& bound) const {
   if (arguments.size() != leaves_.size()) {
     throw LaunchError(cat("kernel ", name(), " takes ", leaves_.size(), " arguments, but got ", arguments.size()));
   }
   for (size_t i = 0; i < arguments.size(); ++i) {
-    const auto* array = std::get_if<Array>(&arguments[i]);
-    const auto* number = std::get_if<Number>(&arguments[i]);
-    const auto* wanted_array = std::get_if<ArrayType>(&leaves_[i]);
-    if (array != nullptr && wanted_array != nullptr && accepts(*wanted_array, *array)) {
-      bound.add(*array);
-    } else if (number != nullptr && leaves_[i] == Type(number->type)) {
-      bound.add(*number);
-    } else {
-      const Type given = array != nullptr ? Type(array->type()) : Type(number->type);
+    if (!cost_of_passing(arguments[i], leaves_[i])) {
       throw LaunchError(cat("argument ", i + 1, " of kernel ", name(), " must be ", lanewise::to_string(leaves_[i]),
-                            ", but is ", lanewise::to_string(given)));
+                            ", but is ", lanewise::to_string(type_of(arguments[i]))));
+    }
+    if (const auto* number = std::get_if<Number>(&arguments[i])) {
+      const Scalar wanted = std::get<Scalar>(leaves_[i]);
+      bound.add(number->type == wanted ? *number : convert(*number, wanted));
+    } else {
+      bound.add(std::get<Array>(arguments[i]));
     }
   }
 }
@@ -174,5 +183,4 @@ std::string KernelState::source(std::string_view format, const Facts* facts) con
   throw Error(cat("there is no source format '", format, "': expected one of ", join(known, ", ")));
 }
 
-}  // namespace runtime
-}  // namespace lanewise
+}  // namespace lanewise::runtime

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -38,7 +39,9 @@ class KernelState : public std::enable_shared_from_this<KernelState> {
   const passes::Usage& usage() const { return usage_; }
   std::span<const ArrayParameter> arrays() const { return arrays_; }
 
-  /// Throws `LaunchError` unless `arguments` have exactly the kernel's types.
+  /// How far `arguments` are from having exactly the kernel's types, which costs 0. Absent if they do not fit.
+  std::optional<int> cost_of(std::span<const Argument> arguments) const;
+  /// Converts numbers. Throws `LaunchError` if `arguments` do not fit.
   void bind(std::span<const Argument> arguments, Arguments& bound) const;
 
   /// The first variant that serves such a launch, compiled now if there is none. It lasts as long as this does.

@@ -50,7 +50,7 @@ const Kernel& add() {
   return kKernel;
 }
 
-constexpr LaunchShape kThree = {.block = {3}};
+const LaunchShape kThree = {1, 3};
 
 Array view_of(Numbers& numbers) {
   return Array::on_host(numbers.data(), Geometry::dense(Scalar::Int32, {std::ssize(numbers)}));
