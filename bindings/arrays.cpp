@@ -59,6 +59,8 @@ nb::object to_dlpack(const DeviceArray& self, nb::handle stream, nb::handle max_
   return export_dlpack(borrow_numpy(copy_to_host(self, nb::none(), nb::none())), nb::none(), max_version, true);
 }
 
+DeviceArray same_copy(const DeviceArray& self) { return duplicate(self, self.array.geometry().order(), nb::none()); }
+
 void bind_facts(Class& type) {
   const auto contiguous = [](Order order) {
     return [order](const DeviceArray& self) { return self.array.geometry().is_contiguous(order); };
@@ -159,6 +161,13 @@ void bind_copies(Class& type) {
             return numpy().attr("asarray")(copy_to_host(self, nb::none(), nb::none()), dtype);
           },
           "dtype"_a = nb::none(), "copy"_a = nb::none())
+      .def("__copy__", same_copy)
+      .def("__deepcopy__", [](const DeviceArray& self, nb::handle /*memo*/) { return same_copy(self); })
+      .def("__reduce__",
+           [](const DeviceArray& self) {
+             return nb::make_tuple(nb::module_::import_("lanewise._pickling").attr("load_array"),
+                                   nb::make_tuple(copy_to_host(self, nb::none(), nb::none()), self.device().filter()));
+           })
       .def_prop_ro("__cuda_array_interface__",
                    [](const DeviceArray& self) { return export_cuda_interface(self.array, queue_of(self.stream)); })
       .def("__dlpack__", to_dlpack, nb::kw_only(), stream, "max_version"_a = nb::none(), "dl_device"_a = nb::none(),

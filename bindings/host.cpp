@@ -67,6 +67,14 @@ class Origins {
   std::array<Entry, 256> entries_;
 };
 
+/// Whether Ctrl-C has ended the main thread's program.
+bool was_interrupted() {
+  const nb::handle uncaught = PySys_GetObject("last_value");
+  // At the prompt and in a notebook, the program goes on.
+  return uncaught.is_valid() && PySys_GetObject("ps1") == nullptr &&
+         PyErr_GivenExceptionMatches(uncaught.ptr(), PyExc_KeyboardInterrupt) != 0;
+}
+
 class PythonHost final : public runtime::Host {
  public:
   void* begin_blocking() noexcept override { return PyGILState_Check() != 0 ? PyEval_SaveThread() : nullptr; }
@@ -82,6 +90,11 @@ class PythonHost final : public runtime::Host {
   void check_interrupt() override {
     const nb::gil_scoped_acquire gil;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    // Python tells only its main thread, and then waits for the others.
+    if (has_passed_interrupt_on_ || !was_interrupted() || gettid() == getpid()) return;
+    has_passed_interrupt_on_ = true;
+    PyErr_SetNone(PyExc_KeyboardInterrupt);
+    throw nb::python_error();
   }
 
   void print(std::string_view text) override {
@@ -115,6 +128,7 @@ class PythonHost final : public runtime::Host {
 
  private:
   Origins origins_;
+  bool has_passed_interrupt_on_ = false;
 };
 
 std::vector<std::string> import_path() {
@@ -126,13 +140,7 @@ std::vector<std::string> import_path() {
   return folders;
 }
 
-void before_exit() {
-  const nb::handle uncaught = PySys_GetObject("last_value");
-  // At the prompt and in a notebook, that is only the last exception of many.
-  const bool was_interrupted = uncaught.is_valid() && PySys_GetObject("ps1") == nullptr &&
-                               PyErr_GivenExceptionMatches(uncaught.ptr(), PyExc_KeyboardInterrupt) != 0;
-  runtime::shut_down(was_interrupted ? std::chrono::seconds(0) : kExitGrace);
-}
+void before_exit() { runtime::shut_down(was_interrupted() ? std::chrono::seconds(0) : kExitGrace); }
 
 /// The runtime would wait by itself, but with the GIL, which the other threads need to finish.
 void before_fork() {

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import operator
-import sys
 import types
 from collections.abc import Callable
 from typing import Any, NoReturn, Self, TypeVar, overload
@@ -58,12 +57,15 @@ class Kernel(_core.Dispatcher):
         return f"<{'device function' if self.options.get('device') else 'kernel'} {self.__qualname__}>"
 
     def __reduce__(self) -> str | tuple[Any, ...]:
-        found: Any = sys.modules.get(self.__module__)
-        for name in self.__qualname__.split("."):
-            found = getattr(found, name, None)
-        if found is self:
-            return str(self.__qualname__)
-        return functools.partial(type(self), **self.options), (self.py_func, self.signatures)
+        from lanewise import _pickling
+
+        return _pickling.reduce_kernel(self)
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
     def configure(self, griddim: Any, blockdim: Any, stream: Any = 0, sharedmem: int = 0) -> _core.Launcher:
         return self[griddim, blockdim, stream, sharedmem]

@@ -5,6 +5,7 @@ import dis
 import functools
 import linecache
 import warnings
+import weakref
 from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
 
@@ -13,9 +14,14 @@ _Definition = ast.FunctionDef | ast.Lambda
 # Instructions that differ with where a function was compiled, as in a notebook's cell, and not with its text.
 _INCIDENTAL = ("JUMP", "NOP", "EXTENDED_ARG", "PUSH_NULL", "RETURN_", "RESUME", "NOT_TAKEN")
 
+# What `find` gave in another process, for the functions that were pickled there.
+received: weakref.WeakKeyDictionary[FunctionType, tuple[_Definition, list[str]] | str] = weakref.WeakKeyDictionary()
+
 
 def find(function: FunctionType) -> tuple[_Definition, list[str]] | str:
     """The function's node and its lines from `co_firstlineno` on, or the reason why there are none."""
+    if function in received:
+        return received[function]
     code = function.__code__
     seen_text = False
     for refresh in (False, True):

@@ -53,6 +53,15 @@ def test_a_kernel_writes_a_strided_tensor_in_place(torch):
     assert tensor.sum(0).tolist() == [0, 0, 32]
 
 
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_a_tensor_that_needs_gradients_is_refused_until_it_is_detached(torch, device):
+    tensor = torch.zeros(32, device=device, requires_grad=True)
+    with pytest.raises((RuntimeError, BufferError), match="detach"):
+        add_one[1, 32](tensor, tensor, 0)
+    add_one[1, 32](tensor.detach(), tensor.detach(), 0)
+    assert tensor.sum() == 32
+
+
 def test_a_tensor_on_the_cpu_runs_on_the_cpu(torch):
     tensor = torch.zeros(32)
     add_one[1, 32](tensor, tensor, 0)

@@ -1,10 +1,10 @@
 import sys
-import textwrap
 import warnings
 
 import numpy as np
 import pytest
 from runtime_kernels import store
+from runtime_programs import run
 
 import lanewise as lw
 from lanewise import cuda
@@ -77,28 +77,6 @@ def test_without_debug_a_raise_only_ends_its_thread():
     assert np.flatnonzero(a == 0).tolist() == [37]
 
 
-def run(python, body, **environment):
-    preamble = """
-        import os, signal, sys, threading, time
-        import numpy as np
-        import lanewise as lw
-        from lanewise import cuda
-
-        @cuda.jit
-        def count(a):
-            for i in range(cuda.grid(1), a.size, cuda.gridsize(1)):
-                a[i] += 1
-
-        @cuda.jit
-        def endless(a):
-            while cuda.atomic.add(a, 0, 0) == 0:
-                pass
-    """
-    result = python("main.py", files={"main.py": textwrap.dedent(preamble) + textwrap.dedent(body)}, **environment)
-    assert result.returncode == 0, result.stderr
-    return result
-
-
 def test_prints_come_in_order_with_pythons(python):
     body = """
         @cuda.jit
@@ -112,120 +90,6 @@ def test_prints_come_in_order_with_pythons(python):
         speak[1, 1](4)
     """
     assert run(python, body).stdout == "before\nkernel 3 0.500000\nafter\nkernel 4 0.500000\n"
-
-
-@pytest.mark.cpu
-@pytest.mark.parametrize("launch", ["endless[4, 64](a)", "idle[2**31 - 1, 1024](a)"])
-@pytest.mark.parametrize("threads", ["1", "3"])
-def test_ctrl_c_stops_a_kernel_drops_queued_work_and_leaves_the_process_usable(python, launch, threads):
-    body = f"""
-        @cuda.jit
-        def idle(a):
-            cuda.atomic.add(a, 1, 0)
-
-        a, d = cuda.to_device(np.zeros(2, np.int32)), cuda.to_device(np.zeros(8))
-        count[1, 8](d)
-        cuda.synchronize()
-        {launch}
-        count[1, 8](d)
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        try:
-            threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
-            cuda.synchronize()
-        except KeyboardInterrupt:
-            count[1, 8](d)
-            print(d[0])
-    """
-    assert run(python, body, LANEWISE_THREADS=threads).stdout == "2.0\n"
-
-
-@pytest.mark.cpu
-def test_ctrl_c_does_not_let_another_threads_launch_pass_for_complete(python):
-    body = """
-        def other():
-            try:
-                endless[1, 1, lw.Queue()](np.zeros(1, np.int32))
-            except lw.DeviceError as error:
-                print(error)
-
-        endless[1, 1](np.ones(1, np.int32))
-        threading.Thread(target=other).start()
-        signal.signal(signal.SIGALRM, signal.default_int_handler)
-        signal.setitimer(signal.ITIMER_REAL, 0.5)
-        try:
-            endless[1, 1](np.zeros(1, np.int32))
-        except KeyboardInterrupt:
-            pass
-    """
-    assert "the work was cancelled" in run(python, body).stdout
-
-
-@pytest.mark.cpu
-def test_a_signal_whose_handler_returns_cancels_nothing(python):
-    body = """
-        a = np.zeros(1, np.int32)
-        endless[1, 1](a + 1)
-        signal.signal(signal.SIGALRM, lambda *_: a.fill(1))
-        signal.setitimer(signal.ITIMER_REAL, 0.05)
-        endless[1, 1](a)
-        print(a[0])
-    """
-    assert run(python, body).stdout == "1\n"
-
-
-@pytest.mark.cpu
-def test_a_forked_child_gets_finished_arrays_and_workers_of_its_own(python):
-    body = """
-        d = cuda.to_device(np.zeros(4_000_000))
-        count[64, 64](d)
-        if os.fork() == 0:
-            count[64, 64](d)
-            print(d.copy_to_host().mean(), flush=True)
-            os._exit(0)
-        os.wait()
-        print(d.copy_to_host().mean())
-    """
-    assert run(python, body).stdout == "2.0\n1.0\n"
-
-
-@pytest.mark.cpu
-def test_the_interpreter_exits_with_work_in_flight(python):
-    body = """
-        threading.Thread(target=endless[1, 1, lw.Queue()], args=(np.zeros(1, np.int32),), daemon=True).start()
-        lw.Queue().submit(endless[2, 32], np.zeros(1, np.int32))
-        print("done")
-    """
-    assert run(python, body).stdout == "done\n"
-
-
-@pytest.mark.cpu
-def test_an_error_that_no_wait_saw_is_shown_at_exit(python):
-    body = """
-        @cuda.jit
-        def stray(a):
-            a[9] = 1
-
-        stray[1, 1](cuda.device_array(1))
-    """
-    assert "was dropped" in run(python, body).stderr
-
-
-@pytest.mark.cpu
-def test_a_thread_with_a_small_stack_can_launch(python):
-    body = """
-        @cuda.jit
-        def first(a):
-            a[0] += 1
-
-        a = np.zeros(1)
-        first[1, 1](a)
-        threading.stack_size(128 << 10)
-        thread = threading.Thread(target=first[1, 1], args=(a,))
-        thread.start()
-        thread.join()
-        print(a[0])
-    """
-    assert run(python, body).stdout == "2.0\n"
 
 
 @pytest.mark.parametrize(("name", "value"), [("LANEWISE_THREADS", "many"), ("LANEWISE_DEVICE", "tpu")])

@@ -1,10 +1,9 @@
 import collections
 import enum
-import pickle
 
 import numpy as np
 import pytest
-from runtime_kernels import add_one, copy_1d, copy_2d, store
+from runtime_kernels import add_one, store
 
 import lanewise as lw
 from lanewise import cuda, float32, int32, void
@@ -60,68 +59,6 @@ def test_a_record_is_passed_by_reference():
     records = np.zeros(3, [("flag", np.uint8), ("count", np.int32)])
     bump[1, 1](records[1])
     assert records["count"].tolist() == [0, 2, 0]
-
-
-VIEWS = {
-    "reversed": lambda a: a[::-1, ::-1],
-    "gaps": lambda a: a[1::2, 2::3],
-    "transposed": lambda a: a.T,
-    "empty": lambda a: a[:0],
-    "one column": lambda a: a[:, 3:4],
-}
-
-
-@pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
-def test_a_strided_array_is_written_in_its_own_elements_only(view):
-    whole, expected = np.zeros((6, 9)), np.zeros((6, 9))
-    source = view(np.arange(1.0, 55).reshape(6, 9))
-    copy_2d[1, (16, 16)](view(whole), source)
-    view(expected)[...] = source
-    np.testing.assert_array_equal(whole, expected)
-
-
-def test_a_broadcast_array_can_be_read():
-    out = np.zeros((3, 4))
-    copy_2d[1, (4, 4)](out, np.broadcast_to(np.arange(4.0), (3, 4)))
-    assert out.tolist() == [[0, 1, 2, 3]] * 3
-
-
-def test_an_unaligned_array_works():
-    raw = np.zeros(41, np.uint8)
-    add_one[1, 8](raw[1:].view(np.float64))
-    assert raw[1:].view(np.float64).tolist() == [1] * 5
-    assert raw[0] == 0
-
-
-def test_a_memory_mapped_array_is_written_to_its_file(tmp_path):
-    mapped = np.memmap(tmp_path / "data", np.int32, "w+", shape=5)
-    add_one[1, 8](mapped)
-    mapped.flush()
-    assert np.fromfile(tmp_path / "data", np.int32).tolist() == [1] * 5
-
-
-def test_arrays_that_overlap_on_the_host_overlap_on_the_device():
-    @cuda.jit
-    def chain(first, second):
-        first[2] = 7
-        second[1] = second[0] + 1
-
-    apart, together = np.zeros((2, 4)), np.zeros(6)
-    chain[1, 1](apart[0], apart[1])
-    chain[1, 1](together[:4], together[2:])
-    assert together.tolist() == [0, 0, 7, 8, 0, 0]
-
-
-@pytest.mark.cpu
-def test_an_array_of_more_than_2_to_the_31_elements_is_indexed_in_64_bits():
-    @cuda.jit
-    def ends(a):
-        a[cuda.grid(1) * (a.size - 1)] = 9
-
-    ends[1, 2](np.zeros(8, np.uint8))
-    huge = np.zeros(2**31 + 10, np.uint8)  # Its pages are never touched, so they take no memory.
-    ends[1, 2](huge)
-    assert (huge[0], huge[9], huge[-1]) == (9, 0, 9)
 
 
 @pytest.mark.parametrize(
@@ -211,21 +148,6 @@ def test_forall_covers_every_task():
     add_one.forall(1000, 7)(a)
     add_one.forall(0)(a)
     assert (a == 2).all()
-
-
-def test_a_kernel_of_a_module_is_pickled_by_name():
-    assert pickle.loads(pickle.dumps(copy_1d)) is copy_1d
-
-
-def plain_function(a):
-    a[0] = 3
-
-
-def test_any_other_kernel_is_pickled_with_its_function_and_options():
-    twin = pickle.loads(pickle.dumps(cuda.jit("void(float64[:])", fastmath=True)(plain_function)))
-    a = np.zeros(1)
-    twin[1, 1](a)
-    assert (a[0], twin.options["fastmath"], twin.signatures) == (3, True, ["void(float64[:])"])
 
 
 @pytest.mark.parametrize(
