@@ -57,7 +57,6 @@ if(test_sources AND NOT SKBUILD)
   add_executable(core_tests EXCLUDE_FROM_ALL ${test_sources})
   # The code under test is in the library. Optimising the tests would only slow their build.
   target_compile_options(core_tests PRIVATE -O0)
-  set_source_files_properties(tests/core/api_test.cpp PROPERTIES COMPILE_DEFINITIONS
-                              TESTS_FOLDER="${PROJECT_SOURCE_DIR}/tests")
+  set_source_files_properties(${test_sources} PROPERTIES COMPILE_DEFINITIONS TESTS_FOLDER="${PROJECT_SOURCE_DIR}/tests")
   target_link_libraries(core_tests PRIVATE lanewise GTest::gtest_main GTest::gmock)
 endif()
