@@ -9,6 +9,7 @@
 #include "objects.h"
 #include "queues.h"
 #include "runtime/cache.h"
+#include "runtime/device_state.h"
 #include "support/text.h"
 
 namespace lanewise::bindings {
@@ -85,6 +86,16 @@ void bind_devices(nb::module_& module) {
       .def("__repr__", [](const Device& self) { return cat("<Device ", self.filter(), ": ", self.info().name, '>'); });
 
   module.def("devices", &devices, "Every device of every back end, the preferred first.");
+  module.def(
+      "devices_beside",
+      [](const Device& device) {
+        std::vector<Device> found;
+        for (runtime::DeviceState* other : runtime::discovered_devices()) {
+          if (&other->backend() == &device.state().backend()) found.emplace_back(*other);
+        }
+        return found;
+      },
+      "device"_a, "The devices of its back end. Unlike `devices`, this loads no other back end's drivers.");
   module.def(
       "missing_backends",
       [] {

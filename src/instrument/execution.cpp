@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include "ir/printed_text.h"
 
 namespace lanewise::instrument {
 namespace {
@@ -136,7 +137,7 @@ void Execution::on_fault(const cpu::Fault& fault) noexcept {
 }
 
 void Execution::on_print(ir::SiteId site, std::span<const std::string> values) noexcept {
-  reports_.on_print(cpu::printed_text(program_.module->sites[site], values));
+  reports_.on_print(ir::printed_text(program_.module->sites[site], values));
 }
 
 void Execution::on_hook(const cpu::HookCall& call) noexcept {

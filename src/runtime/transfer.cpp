@@ -1,6 +1,7 @@
 #include "runtime/transfer.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <span>
 
@@ -75,6 +76,25 @@ int64_t bytes_of(const Transfer& transfer) {
   int64_t bytes = transfer.run_bytes;
   for (const Axis& axis : transfer.axes) bytes *= axis.extent;
   return bytes;
+}
+
+int64_t adjacent_target_bytes(const Transfer& transfer) {
+  int64_t bytes = transfer.run_bytes;
+  for (auto axis = transfer.axes.rbegin(); axis != transfer.axes.rend(); ++axis) {
+    if (axis->target_stride != bytes) return 0;
+    bytes *= axis->extent;
+  }
+  return bytes;
+}
+
+Transfer in_aligned_pieces(Transfer transfer) {
+  uint64_t bits = 16 | std::bit_cast<uintptr_t>(transfer.target) | std::bit_cast<uintptr_t>(transfer.source) |
+                  static_cast<uint64_t>(transfer.run_bytes);
+  for (const Axis& axis : transfer.axes) bits |= static_cast<uint64_t>(axis.target_stride | axis.source_stride);
+  const int64_t piece = int64_t{1} << std::countr_zero(bits);
+  if (transfer.run_bytes > piece) transfer.axes.push_back({transfer.run_bytes / piece, piece, piece});
+  transfer.run_bytes = piece;
+  return transfer;
 }
 
 void transfer_on_host(const Transfer& transfer, int64_t first, int64_t count) {

@@ -98,6 +98,10 @@ void check_launch(const KernelState& kernel, const LaunchShape& shape, const Arg
 
 void check_resources(const KernelState& kernel, const LaunchShape& shape, const Variant& variant) {
   if (shape.block.count() > static_cast<uint64_t>(variant.max_block_threads)) {
+    if (variant.program->registers_per_thread() == 0) {
+      refuse("on this device a block can have only ", variant.max_block_threads, " threads, but got ",
+             shape.block.count());
+    }
     refuse("kernel ", kernel.name(), " needs so many registers that a block can have only ", variant.max_block_threads,
            " threads, but got ", shape.block.count(), "\nhelp: use smaller blocks, or set max_registers");
   }

@@ -10,6 +10,8 @@ import sys
 
 from lanewise import _core
 
+UNITS = {"cpu": "workers", "cuda": "multiprocessors", "opencl": "compute units"}
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """It takes none."""
@@ -26,9 +28,9 @@ def main(options: argparse.Namespace) -> int:
 
     table = Table("Device", "Name", "Units", "Memory", "Capability", "", box=None, pad_edge=False)
     for device in _core.devices():
-        units = f"{device.multiprocessors} {'workers' if device.backend == 'cpu' else 'multiprocessors'}"
+        units = f"{device.multiprocessors} {UNITS[device.backend]}"
         memory = f"{device.memory_bytes / 2**30:.1f} GiB"
-        capability = ".".join(map(str, device.compute_capability))
+        capability = "" if device.backend == "opencl" else ".".join(map(str, device.compute_capability))
         table.add_row(device.filter, device.name, units, memory, capability, "default" * (device.filter == default))
 
     console = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 200)

@@ -89,8 +89,7 @@ def _context(filter: str) -> Context:
 class _DeviceList(Sequence[Device]):
     @property
     def lst(self) -> list[Device]:
-        backend = _core.Device().backend
-        return [_context(device.filter).device for device in _core.devices() if device.backend == backend]
+        return [_context(device.filter).device for device in _core.devices_beside(_core.Device())]
 
     @property
     def current(self) -> Device:

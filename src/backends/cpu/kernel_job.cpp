@@ -9,6 +9,7 @@
 #include "backends/cpu/host_memory.h"
 #include "codegen/llvm/debug/state.h"
 #include "ir/instructions.h"
+#include "ir/printed_text.h"
 #include "passes/usage.h"
 #include "runtime/host.h"
 #include "runtime/reports.h"
@@ -106,7 +107,7 @@ class Run final : public Observer {
   }
 
   void on_print(ir::SiteId site, std::span<const std::string> values) noexcept override {
-    listener_.on_print(printed_text(program_.module->sites[site], values));
+    listener_.on_print(ir::printed_text(program_.module->sites[site], values));
   }
 
   void report_faults() const {
@@ -236,12 +237,6 @@ Division CpuProgram::divide(const runtime::Launch& launch) const {
     division.max_chunk = 1;
   }
   return division;
-}
-
-std::string printed_text(const ir::Site& site, std::span<const std::string> values) {
-  std::string text;
-  for (size_t i = 0; i < site.pieces.size(); ++i) text += cat(site.pieces[i], i < values.size() ? values[i] : "");
-  return text;
 }
 
 std::unique_ptr<Job> make_kernel_job(const runtime::Launch& launch, runtime::Listener& listener) {

@@ -33,9 +33,6 @@ class CpuProgram final : public runtime::Program {
   bool may_wait_for_other_blocks_ = false;
 };
 
-/// What one thread's `print` at `site` writes.
-std::string printed_text(const ir::Site& site, std::span<const std::string> values);
-
 std::unique_ptr<Job> make_kernel_job(const runtime::Launch& launch, runtime::Listener& listener);
 
 /// Runs a tiny launch on the calling thread.

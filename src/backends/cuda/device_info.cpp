@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backends/cuda/api.h"
+#include "support/uuid.h"
 
 namespace lanewise::cuda {
 namespace {
@@ -66,17 +67,10 @@ constexpr std::pair<std::string_view, int> kAttributes[] = {
     {"MAX_BLOCKS_PER_MULTIPROCESSOR", 106},
 };
 
-/// As nvidia-smi writes it.
 std::string uuid_of(int device) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::array<unsigned char, 16> bytes{};
+  Uuid bytes{};
   api().device_uuid(bytes.data(), device);
-  std::string text = "GPU";
-  for (size_t at = 0; at < bytes.size(); ++at) {
-    if (at == 0 || at == 4 || at == 6 || at == 8 || at == 10) text += '-';
-    text += {kDigits[bytes[at] / 16], kDigits[bytes[at] % 16]};
-  }
-  return text;
+  return uuid_text("GPU", bytes);
 }
 
 }  // namespace

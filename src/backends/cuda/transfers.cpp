@@ -7,6 +7,7 @@
 #include <span>
 
 #include "lanewise/error.h"
+#include "runtime/transfer.h"
 #include "support/text.h"
 
 namespace lanewise::cuda {
@@ -54,34 +55,12 @@ extern "C" __global__ void lanewise_strided_copy(const Plan plan) {
 }
 )";
 
-/// Cuts the runs into the widest pieces that are aligned everywhere.
 Plan plan_of(const runtime::Transfer& transfer) {
   if (transfer.axes.size() >= kMaxAxes) throw DeviceError(cat("a copy may have at most ", kMaxAxes - 1, " axes"));
-  uint64_t bits = 16 | std::bit_cast<uintptr_t>(transfer.target) | std::bit_cast<uintptr_t>(transfer.source) |
-                  static_cast<uint64_t>(transfer.run_bytes);
-  Plan plan = {transfer.target, transfer.source, 1, 0, 0, {}};
-  const auto add = [&](const runtime::Axis& axis) {
-    plan.axes.at(plan.rank++) = axis;
-    plan.pieces *= axis.extent;
-  };
-  for (const runtime::Axis& axis : transfer.axes) {
-    bits |= static_cast<uint64_t>(axis.target_stride | axis.source_stride);
-    add(axis);
-  }
-  plan.piece_bytes = int64_t{1} << std::countr_zero(bits);
-  if (transfer.run_bytes > plan.piece_bytes)
-    add({transfer.run_bytes / plan.piece_bytes, plan.piece_bytes, plan.piece_bytes});
+  const runtime::Transfer cut = runtime::in_aligned_pieces(transfer);
+  Plan plan = {cut.target, cut.source, runtime::bytes_of(cut) / cut.run_bytes, cut.run_bytes, std::ssize(cut.axes), {}};
+  std::copy(cut.axes.begin(), cut.axes.end(), plan.axes.begin());
   return plan;
-}
-
-/// The bytes of the target if they are all adjacent, else 0.
-int64_t dense_bytes(const runtime::Transfer& transfer) {
-  int64_t bytes = transfer.run_bytes;
-  for (auto axis = transfer.axes.rbegin(); axis != transfer.axes.rend(); ++axis) {
-    if (axis->target_stride != bytes) return 0;
-    bytes *= axis->extent;
-  }
-  return bytes;
 }
 
 }  // namespace
@@ -96,7 +75,7 @@ void Transfers::copy(const runtime::Transfer& transfer, StreamHandle stream) {
 
 bool Transfers::set(const runtime::Transfer& transfer, StreamHandle stream) {
   const std::span element(transfer.source, transfer.run_bytes);
-  const int64_t bytes = dense_bytes(transfer);
+  const int64_t bytes = runtime::adjacent_target_bytes(transfer);
   if (bytes == 0) return false;
   if (std::equal(element.begin() + 1, element.end(), element.begin())) {
     api().set_bytes(transfer.target, static_cast<unsigned char>(element[0]), bytes, stream);

@@ -76,8 +76,11 @@ Code Arithmetic::as(const Code& value, Scalar type) {
   // Nothing but a float converts from a float16, and only floats convert to one.
   const bool by_way_of_float =
       (value.type == Scalar::Float16 && type != Scalar::Float32) || (type == Scalar::Float16 && !is_float(value.type));
-  Code result =
-      prefix(cat('(', library_.type_name(type), ')'), by_way_of_float ? as(value, Scalar::Float32) : value, type);
+  const Code from = by_way_of_float ? as(value, Scalar::Float32) : value;
+  if (!library_.dialect().is_cplusplus && (from.type == Scalar::Float16 || type == Scalar::Float16)) {
+    return call(library_.routine(type == Scalar::Float16 ? "narrow" : "widen", from.type), {from}, type);
+  }
+  Code result = prefix(cat('(', library_.type_name(type), ')'), from, type);
   if (!is_float(value.type) && value.range.fits(type)) result.range = value.range;
   return result;
 }
@@ -127,7 +130,8 @@ Code Arithmetic::apply(const ir::Node& node, std::vector<Code> operands) {
 
 Code Arithmetic::on_floats(const ir::Node& node, std::vector<Code> operands) {
   const ir::OpInfo& row = ir::info(node.op);
-  const bool has_half = node.op == Op::Add || node.op == Op::Sub || node.op == Op::Mul || node.op == Op::Fma;
+  const bool is_operator = node.op == Op::Add || node.op == Op::Sub || node.op == Op::Mul;
+  const bool has_half = node.op == Op::Fma || (is_operator && library_.dialect().is_cplusplus);
   // A float has enough bits that rounding twice gives the same as rounding once.
   const Scalar type = node.type == Scalar::Float16 && !has_half ? Scalar::Float32 : node.type;
   if (type != node.type) {

@@ -79,7 +79,8 @@ Code conditional(const Code& condition, const Code& if_true, const Code& if_fals
                   " ? ", operand(if_true, Precedence::Or), " : ", if_false.text),
       .type = if_true.type,
       .precedence = Precedence::Conditional,
-      .pointee = if_true.pointee};
+      .pointee = if_true.pointee,
+      .space = if_true.space};
 }
 
 Code call(std::string_view function, const std::vector<Code>& arguments, Scalar type) {

@@ -43,6 +43,7 @@ struct Code {
   bool is_literal = false;  ///< An integer literal, to which a suffix gives another type.
   std::optional<Operation> operation = {};
   Scalar pointee = Scalar::UInt8;  ///< If the type is `Buffer`.
+  Space space = Space::Global;     ///< Of what a pointer points to, or of a place in memory.
 };
 
 /// The type in which C computes with `type`.

@@ -40,11 +40,10 @@ constexpr std::string_view kOtherGlobals =
 constexpr std::string_view kVectorElements =
     " char uchar short ushort int uint long ulong longlong ulonglong float double ";
 
-bool is_vector_type(std::string_view name) {
+bool is_about_vectors(std::string_view name) {
   if (name.starts_with("make_")) name.remove_prefix(5);
   if (name.ends_with("_16a") || name.ends_with("_32a")) name.remove_suffix(4);
-  return !name.empty() && name.back() >= '1' && name.back() <= '4' &&
-         has_word(kVectorElements, name.substr(0, name.size() - 1));
+  return is_vector_type(kVectorElements, name);
 }
 
 /// Such as `atomicAdd` and `cudaError`.
@@ -60,7 +59,7 @@ bool is_keyword(std::string_view name) {
 bool is_predeclared(std::string_view name) {
   return has_word(kMathsLibrary, name) ||
          (name.ends_with('f') && has_word(kMathsLibrary, name.substr(0, name.size() - 1))) ||
-         has_word(kOtherGlobals, name) || is_vector_type(name);
+         has_word(kOtherGlobals, name) || is_about_vectors(name);
 }
 
 }  // namespace
@@ -70,6 +69,8 @@ const Dialect& cuda_dialect() {
       .type_names = {"bool", "signed char", "short", "int", "long long", "unsigned char", "unsigned short", "unsigned",
                      "unsigned long long", "", "float", "double"},
       .int64_suffix = "LL",
+      .float_suffix = "f",
+      .is_cplusplus = true,
       .kernel = "extern \"C\" __global__",
       .function = "static __device__",
       .inline_function = "static __device__ __forceinline__",
@@ -77,20 +78,21 @@ const Dialect& cuda_dialect() {
       .launch_bounds = "__launch_bounds__",
       .restrict_pointer = "__restrict__",
       .unused = "[[maybe_unused]]",
+      .barrier = "__syncthreads();",
       .breakpoint = "asm volatile(\"brkpt;\");",
       // When ptxas 13.0 unrolls such a loop it loses the negation. It leaves alone what NVVM has unrolled.
       .before_negative_stop = "#pragma unroll 4",
-      .shared = "__shared__",
-      .dynamic_shared = "extern __shared__",
-      .constant = "static __constant__",
-      .read_only = "static __device__",
+      .shared = "__shared__ ",
+      .dynamic_shared = "extern __shared__ ",
+      .constant = "static __constant__ ",
+      .read_only = "static __device__ ",
       .constant_bytes = int64_t{64} << 10,
-      .align = "__align__",
+      .align = {"__align__(", ")"},
       .positions = {{{"threadIdx.x", "threadIdx.y", "threadIdx.z"},
                      {"blockIdx.x", "blockIdx.y", "blockIdx.z"},
                      {"blockDim.x", "blockDim.y", "blockDim.z"},
                      {"gridDim.x", "gridDim.y", "gridDim.z"}}},
-      .routines = cuda_routines(),
+      .routines = {cuda_routines()},
       .is_keyword = is_keyword,
       .is_predeclared = is_predeclared,
   };

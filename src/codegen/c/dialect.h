@@ -6,6 +6,7 @@
 #include <span>
 #include <string_view>
 
+#include "ir/ops.h"
 #include "lanewise/types.h"
 
 namespace lanewise::c {
@@ -29,6 +30,7 @@ inline constexpr Types kAnyType = ~Types{0};
 /// How one job is done for some types: by a function of the language, or by a helper that is printed if it is used.
 /// In the name and the definition, `$T` is the type, `$U` the unsigned type as wide, `$B` its bits, `$S` a suffix such
 /// as "i32", `$F` the start of a helper's definition, `$N` this routine's name, and `$(job)` another routine's.
+/// For a job on memory, `$A` is the name of its address space.
 struct Routine {
   std::string_view job;  ///< The text of an operation in `ops.def`, or a word that the printer asks for.
   Types types;
@@ -40,33 +42,55 @@ struct Dialect {
   /// By `Scalar`, up to float64. An empty name is that of the routine "type".
   std::array<std::string_view, 12> type_names;
   std::string_view int64_suffix;
+  std::string_view float_suffix;  ///< Of the maths functions for float32.
+  /// Otherwise a struct needs a `typedef`, and float16 is only bits, which "widen" and "narrow" convert.
+  bool is_cplusplus;
+  /// By `Space`. Where pointers name their space, the kernel also declares all shared memory and hands it to the
+  /// functions, and dynamic shared memory and its size are parameters.
+  std::array<std::string_view, 4> address_spaces = {};
 
   /// What stands before a kernel, a device function, one that must be inlined, and a helper.
   std::string_view kernel, function, inline_function, helper;
-  std::string_view launch_bounds;
+  /// Attributes of a kernel: for the most threads in a block, and for its exact shape. A dialect has one of them.
+  std::string_view launch_bounds = {}, block_shape = {};
   std::string_view restrict_pointer;
   std::string_view unused;
-  std::string_view breakpoint;  ///< A whole statement.
+  std::string_view barrier, breakpoint = {};  ///< Whole statements.
   /// A line for before a loop whose end may be a negated value, if the compiler needs one.
-  std::string_view before_negative_stop;
+  std::string_view before_negative_stop = {};
 
   /// What stands before an array in each kind of memory. Constant arrays past `constant_bytes` are merely `read_only`.
-  std::string_view shared, dynamic_shared, constant, read_only;
-  int64_t constant_bytes;
-  std::string_view align;
+  std::string_view shared = {}, dynamic_shared = {}, constant = {}, read_only = {};
+  int64_t constant_bytes = 0;
+  std::array<std::string_view, 2> align;  ///< Before and after the number of bytes.
 
   /// Of `ThreadIdx`, `BlockIdx`, `BlockDim` and `GridDim`, for each axis. All are unsigned.
   std::array<std::array<std::string_view, 3>, 4> positions;
+  /// The functions of an axis that give `GlobalIdx` and `GlobalDim`, if there are such.
+  std::array<std::string_view, 2> global_positions = {};
 
   /// The first row that fits counts. Without one come the portable helpers, then the spelling in `ops.def`.
-  std::span<const Routine> routines;
+  std::array<std::span<const Routine>, 2> routines;
+  /// Where the block's votes and warp operations first take shared memory to work in: its 64-bit words for each warp.
+  int scratch_for_warp = 0;
 
   /// Whether the language has taken a name, so that no variable may have it.
   bool (*is_keyword)(std::string_view name);
   /// Whether it declares a name at file scope, which only a local variable may hide.
   bool (*is_predeclared)(std::string_view name);
+
+  bool has_address_spaces() const { return !address_spaces[0].empty(); }
+  bool takes_scratch(ir::Op op) const {
+    const ir::Effect effect = ir::effect_of(op);
+    return scratch_for_warp > 0 &&
+           (effect == ir::Effect::Warp || (effect == ir::Effect::Block && op != ir::Op::Barrier));
+  }
 };
 
 const Dialect& cuda_dialect();
+/// OpenCL C 1.2. Warp operations go through shared memory, so the whole block must reach each of them.
+const Dialect& opencl_dialect();
+/// With sub-groups of 32 for warps. Blocks must be whole warps in one row.
+const Dialect& opencl_sub_group_dialect();
 
 }  // namespace lanewise::c

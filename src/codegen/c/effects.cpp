@@ -20,8 +20,9 @@ std::string as_format(std::string_view text) {
   return format;
 }
 
-std::string_view placeholder(Scalar type) {
-  return type == Scalar::Bool ? "%s" : is_signed(type) ? "%lld" : is_unsigned(type) ? "%llu" : "%f";
+std::string placeholder(Scalar type, const Dialect& dialect) {
+  if (!is_integer(type)) return type == Scalar::Bool ? "%s" : "%f";
+  return cat('%', std::string(dialect.int64_suffix.size(), 'l'), is_signed(type) ? 'd' : 'u');
 }
 
 }  // namespace
@@ -33,17 +34,23 @@ void FunctionPrinter::print(const ir::Perform& perform) {
   if (perform.op == Op::Print) return print_output(perform);
   if (perform.op == Op::GridBarrier) return writer_.line(cat(library.function(perform.op), '(', grid_, ");"));
   if (perform.op == Op::Raise) return print_raise(perform);
-  if (perform.op == Op::Breakpoint) return writer_.line(std::string(library.dialect().breakpoint));
+  if (perform.op == Op::Breakpoint) return writer_.line(library.dialect().breakpoint);
+  if (perform.op == Op::Barrier) return writer_.line(library.dialect().barrier);
 
   // The type that picks among the overloads.
   Scalar type = Scalar::Int32;
+  Space space = Space::Global;
   std::vector<Code> arguments;
   if (ir::accesses_memory(perform.op)) {
     type = operands.back()->type;
     const Code place = expressions_.place(operands[0], operands[1], perform.unit, type, false);
-    arguments.push_back(expressions_.pointer_for(
-        {.text = '&' + place.text, .type = Scalar::Buffer, .precedence = Precedence::Prefix, .pointee = place.type},
-        {.pointee = type}));
+    space = place.space;
+    arguments.push_back(expressions_.pointer_for({.text = '&' + place.text,
+                                                  .type = Scalar::Buffer,
+                                                  .precedence = Precedence::Prefix,
+                                                  .pointee = place.type,
+                                                  .space = space},
+                                                 {.pointee = type}));
     for (size_t k = 2; k < operands.size(); ++k) arguments.push_back(expressions_.print(operands[k]));
   } else {
     for (const ir::Expr& operand : operands) arguments.push_back(expressions_.print(operand));
@@ -52,7 +59,8 @@ void FunctionPrinter::print(const ir::Perform& perform) {
       arguments[1] = expressions_.exactly(operands[1]);
     }
   }
-  const Code result = call(library.function(perform.op, type), arguments, type);
+  if (library.dialect().takes_scratch(perform.op)) arguments.insert(arguments.begin(), {scratch_, Scalar::Buffer});
+  const Code result = call(library.function(perform.op, type, space), arguments, type);
   if (perform.result) return assign(*perform.result, result);
   writer_.line(result.text + ';');
 }
@@ -62,7 +70,8 @@ void FunctionPrinter::print_store(const ir::Perform& store) {
   const Code place = expressions_.place(store.operands[0], store.operands[1], store.unit, type, false);
   const Code value = expressions_.assigned(store.operands[2], {.type = type});
   if (place.type == stored_as(type)) return writer_.line(assignment(place.text, value) + ';');
-  writer_.line(cat(unit_.library.routine("store_unaligned", type), "(&", place.text, ", ", value.text, ");"));
+  writer_.line(
+      cat(unit_.library.routine("store_unaligned", type, place.space), "(&", place.text, ", ", value.text, ");"));
 }
 
 void FunctionPrinter::print_output(const ir::Perform& output) {
@@ -74,7 +83,7 @@ void FunctionPrinter::print_output(const ir::Perform& output) {
     std::string values;
     for (size_t k = first; k < end; ++k) {
       const ir::Expr& value = output.operands[k];
-      format += cat(as_format(pieces[k]), placeholder(value->type));
+      format += cat(as_format(pieces[k]), placeholder(value->type, unit_.library.dialect()));
       const Code code =
           value->type == Scalar::Bool
               ? conditional(expressions_.print(value), {"\"True\"", Scalar::Buffer}, {"\"False\"", Scalar::Buffer})

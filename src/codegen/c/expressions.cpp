@@ -16,7 +16,7 @@ Scalar unsigned_of_size(int bytes) { return bytes == 1 ? Scalar::UInt8 : bytes =
 
 std::string type_of(const Symbol& symbol, Library& library) {
   if (symbol.type != Scalar::Buffer) return library.type_name(symbol.type);
-  return cat(symbol.is_const ? "const " : "", library.type_name(symbol.pointee), '*');
+  return cat(library.element_name(symbol.pointee, symbol.space, symbol.is_const), '*');
 }
 
 Code Expressions::print(const ir::Expr& value) {
@@ -32,10 +32,12 @@ Code Expressions::assigned(const ir::Expr& value, const Symbol& target) {
   return keeps_value ? assigned(value->operands[0], target) : pointer_for(print(value), target);
 }
 
-Code Expressions::pointer_for(const Code& value, const Symbol& target) {
+Code Expressions::pointer_for(const Code& value, Symbol target) {
   if (value.type != Scalar::Buffer || value.pointee == target.pointee) return value;
+  target.space = value.space;
   Code result = prefix(cat('(', type_of(target, library_), ')'), value, Scalar::Buffer);
   result.pointee = target.pointee;
+  result.space = target.space;
   return result;
 }
 
@@ -45,7 +47,9 @@ Code Expressions::place(const ir::Expr& buffer, const ir::Expr& offset, int unit
   const Code pointer = pointer_for(print(buffer), {.pointee = element, .is_const = is_const});
   const Code index =
       print(scale == 1 ? offset : ir::make(Op::Mul, {ir::convert(offset, Scalar::Int64), ir::int64(scale)}));
-  return {cat(operand(pointer, Precedence::Primary), '[', index.text, ']'), element};
+  return {.text = cat(operand(pointer, Precedence::Primary), '[', index.text, ']'),
+          .type = element,
+          .space = pointer.space};
 }
 
 Code Expressions::translate(const ir::Node& node) {
@@ -65,8 +69,10 @@ Code Expressions::translate(const ir::Node& node) {
     case Op::GridDim: return position(node.op, node.id);
     case Op::GlobalIdx:
     case Op::GlobalDim: return global_position(node);
-    case Op::LaneId:
-    case Op::DynamicSharedBytes: return call(library_.function(node.op), {}, Scalar::Int32);
+    case Op::DynamicSharedBytes:
+      if (library_.dialect().has_address_spaces()) return {std::string(kSharedBytesName), Scalar::Int32};
+      [[fallthrough]];
+    case Op::LaneId: return call(library_.function(node.op), {}, Scalar::Int32);
     case Op::Load: return load(node);
     case Op::Element: throw std::logic_error("the C printer needs a module from prepare_for_c");
     default: break;
@@ -75,7 +81,10 @@ Code Expressions::translate(const ir::Node& node) {
   operands.reserve(node.operands.size());
   for (const ir::Expr& operand : node.operands) operands.push_back(print(operand));
   if (node.type == Scalar::Buffer) {
-    if (operands[1].type != Scalar::Buffer) operands[1].pointee = operands[2].pointee;  // It is null.
+    if (operands[1].type != Scalar::Buffer) {  // It is null.
+      operands[1].pointee = operands[2].pointee;
+      operands[1].space = operands[2].space;
+    }
     Code chosen = conditional(operands[0], operands[1], pointer_for(operands[2], {.pointee = operands[1].pointee}));
     chosen.type = Scalar::Buffer;
     return chosen;
@@ -90,6 +99,10 @@ Code Expressions::position(Op op, uint32_t axis) const {
 
 Code Expressions::global_position(const ir::Node& node) {
   const bool is_index = node.op == Op::GlobalIdx;
+  if (const std::string_view function = library_.dialect().global_positions[is_index ? 0 : 1]; !function.empty()) {
+    const Code size = call(function, {arithmetic_.integer(node.id, Scalar::Int32)}, Scalar::UInt64);
+    return arithmetic_.as(size, node.range.fits(Scalar::Int32) ? Scalar::Int32 : Scalar::Int64);
+  }
   const Scalar type = node.range.fits(Scalar::UInt32) ? Scalar::UInt32 : Scalar::Int64;
   const Code blocks = arithmetic_.as(position(is_index ? Op::BlockIdx : Op::GridDim, node.id), type);
   const Code threads = infix(blocks, "*", position(Op::BlockDim, node.id), type);
@@ -100,7 +113,8 @@ Code Expressions::load(const ir::Node& node) {
   Code value = place(node.operands[0], node.operands[1], node.unit, node.type, true);
   if (node.type == Scalar::Bool) return infix(value, "!=", arithmetic_.integer(0, Scalar::Int32), Scalar::Bool);
   if (value.type == node.type) return value;
-  return call(library_.routine("load_unaligned", node.type), {prefix("&", value, Scalar::Buffer)}, node.type);
+  return call(library_.routine("load_unaligned", node.type, value.space), {prefix("&", value, Scalar::Buffer)},
+              node.type);
 }
 
 }  // namespace lanewise::c

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "codegen/c/arithmetic.h"
@@ -16,10 +17,14 @@ struct Symbol {
   std::string name;
   Scalar type = Scalar::Buffer;  ///< An integer's may be any that holds its values.
   Scalar pointee = Scalar::UInt8;
-  bool is_const = false;  ///< Of what it points to.
+  bool is_const = false;        ///< Of what it points to,
+  Space space = Space::Global;  ///< and where that is.
 
-  Code code() const { return {.text = name, .type = type, .pointee = pointee}; }
+  Code code() const { return {.text = name, .type = type, .pointee = pointee, .space = space}; }
 };
+
+/// The parameter that holds the size of dynamic shared memory, in a dialect with address spaces.
+inline constexpr std::string_view kSharedBytesName = "dynamic_shared_bytes";
 
 /// The symbol's type, as in a declaration.
 std::string type_of(const Symbol& symbol, Library& library);
@@ -39,7 +44,7 @@ class Expressions {
   /// Without the casts that assigning it to `target` implies.
   Code assigned(const ir::Expr& value, const Symbol& target);
   /// `value`, cast if it is a pointer to another type than `target` is.
-  Code pointer_for(const Code& value, const Symbol& target);
+  Code pointer_for(const Code& value, Symbol target);
 
   /// The `type` at byte `offset * unit` of `buffer`. If that may be unaligned, its first `unit` bytes.
   Code place(const ir::Expr& buffer, const ir::Expr& offset, int unit, Scalar type, bool is_const);

@@ -62,9 +62,10 @@ void FunctionPrinter::print_definition() {
     print_cuda_instruction(unit_, function_, *instruction, names);
     return writer_.close();
   }
+  for (const std::string& line : prologue_) writer_.line(line);
   for (const ir::BufferId id : unit_.layout.needs[id_].buffers) {
     const ir::Buffer& buffer = unit_.module.buffers[id];
-    if (buffer.space == Space::Global || unit_.layout.buffers[id].home != id_) continue;
+    if (!buffers_[id].name.empty()) continue;  // It is a parameter.
     buffers_[id].name = unit_.names.declare(buffer.name);
     writer_.locate(buffer.span);
     unit_.declare_array(id, buffers_[id].name);
@@ -137,6 +138,8 @@ void FunctionPrinter::print(const ir::Call& call) {
   }
   if (needs.grid) arguments.push_back({grid_, Scalar::Buffer});
   if (needs.fault) arguments.push_back({fault_, Scalar::Buffer});
+  if (needs.shared_bytes) arguments.push_back({std::string(kSharedBytesName), Scalar::Int32});
+  if (needs.scratch) arguments.push_back({scratch_, Scalar::Buffer});
   const std::string text = c::call(callee.name, arguments, Scalar::Bool).text;
   if (call.results.empty()) return writer_.line(text + ';');
 
@@ -213,7 +216,8 @@ void FunctionPrinter::print(const ir::Return& exit) {
     items.push_back(
         (is_pointer ? expressions_.assigned(exit.values[k], results[k]) : expressions_.exactly(exit.values[k])).text);
   }
-  writer_.line(cat("return {", join(items, ", "), "};"));
+  const std::string type = unit_.library.dialect().is_cplusplus ? "" : cat('(', unit_.functions[id_].result_type, ')');
+  writer_.line(cat("return ", type, '{', join(items, ", "), "};"));
 }
 
 }  // namespace lanewise::c

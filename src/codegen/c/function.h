@@ -6,6 +6,7 @@
 
 #include "codegen/c/declarations.h"
 #include "codegen/c/expressions.h"
+#include "codegen/c/printer.h"
 #include "codegen/c/unit.h"
 
 namespace lanewise::c {
@@ -21,15 +22,17 @@ class FunctionPrinter {
   void print_prototype();
   void print_definition();
 
-  /// Of the kernel: the inputs that are its first parameters.
-  const std::vector<uint32_t>& inputs() const { return inputs_; }
+  /// Of the kernel.
+  const Signature& launch_signature() const { return launch_; }
 
  private:
   // In signature.cpp.
   void add_kernel_parameters();
   void add_function_parameters();
   void add_buffer_parameter(ir::BufferId id, bool is_restricted);
+  void add_offset_parameter(const Symbol& array);
   void add_launch_parameters();
+  void add_shared_memory_parameters();
   std::string signature();
 
   // In function.cpp.
@@ -60,8 +63,9 @@ class FunctionPrinter {
   std::vector<Symbol> variables_, buffers_;
   Expressions expressions_;
   std::vector<std::string> parameters_;
-  std::vector<uint32_t> inputs_;
-  std::string grid_, fault_;  ///< The names of those parameters.
+  std::vector<std::string> prologue_;  ///< Lines that turn the kernel's parameters into what its body uses.
+  Signature launch_;
+  std::string grid_, fault_, scratch_;  ///< Their names here.
 };
 
 }  // namespace lanewise::c

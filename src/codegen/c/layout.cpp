@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "codegen/c/code.h"
+#include "codegen/c/cuda_instructions.h"
 #include "ir/instructions.h"
 #include "ir/walk.h"
 
@@ -46,20 +47,22 @@ Scalar declared_element(const ir::Buffer& buffer) {
 }
 
 /// Gives each buffer the narrowest home from which all its users can reach it.
-void find_homes(const ir::Module& module, Layout& layout) {
+void find_homes(const ir::Module& module, const Dialect& dialect, Layout& layout) {
+  const bool kernel_shares = dialect.has_address_spaces();
   for (ir::BufferId id = 0; id < module.buffers.size(); ++id) {
     const ir::Buffer& buffer = module.buffers[id];
     const bool is_global = buffer.space == Space::Global;
     BufferLayout& placed = layout.buffers.emplace_back(BufferLayout{declared_element(buffer), std::nullopt});
     placed.is_const = buffer.space == Space::Constant || (is_global && !layout.usage.buffers[id].written);
     if (buffer.space != Space::Constant) placed.home = is_global ? 0 : buffer.owner;
+    if (buffer.space == Space::Shared && kernel_shares) placed.home = 0;
   }
   for (const ir::FunctionId function : layout.order) {
     // The kernel outlives every call, so it takes over an array that a function returns or shares.
     const auto widen = [&](ir::BufferId id) {
       const Space space = module.buffers[id].space;
       if (space == Space::Local) layout.buffers[id].home = 0;
-      if (space == Space::Shared) layout.buffers[id].home.reset();
+      if (space == Space::Shared && !kernel_shares) layout.buffers[id].home.reset();
     };
     ir::for_each_node(module.functions[function].body, [&](const ir::Expr& node) {
       if (node->op != ir::Op::Buffer) return;
@@ -79,36 +82,42 @@ void find_homes(const ir::Module& module, Layout& layout) {
   }
 }
 
-Needs own_needs(const ir::Function& function, const ir::Module& module, const Layout& layout) {
+Needs own_needs(const ir::Function& function, const ir::Module& module, const Dialect& dialect, const Layout& layout) {
   Needs needs;
-  if (ir::instruction_named(function.name) != nullptr) return needs;
+  if (native_instruction(function, dialect) != nullptr) return needs;
   ir::for_each_node(function.body, [&](const ir::Expr& node) {
     if (node->op == ir::Op::Buffer && layout.buffers[node->id].home) needs.buffers.insert(node->id);
+    needs.shared_bytes |= node->op == ir::Op::DynamicSharedBytes && dialect.has_address_spaces();
   });
   ir::for_each_statement(function.body, [&](const ir::Statement& statement) {
     const auto* perform = statement.as<ir::Perform>();
     if (perform == nullptr) return;
     const bool raises = perform->op == ir::Op::Raise;
+    needs.scratch |= dialect.takes_scratch(perform->op);
     needs.fault |= raises && ir::is_reported(module, perform->site);
     needs.grid |= perform->op == ir::Op::GridBarrier || (raises && layout.usage.grid_barrier);
   });
   return needs;
 }
 
-void find_needs(const ir::Module& module, Layout& layout) {
-  for (const ir::Function& function : module.functions) layout.needs.push_back(own_needs(function, module, layout));
+void find_needs(const ir::Module& module, const Dialect& dialect, Layout& layout) {
+  for (const ir::Function& function : module.functions)
+    layout.needs.push_back(own_needs(function, module, dialect, layout));
   for (bool changed = true; changed;) {
     changed = false;
     for (const ir::FunctionId function : layout.order) {
       for_each_callee(module.functions[function], [&](ir::FunctionId callee) {
         Needs& needs = layout.needs[function];
-        const Needs& more = layout.needs[callee];
+        const Needs before = needs;
+        const Needs more = layout.needs[callee];
         for (const ir::BufferId id : more.buffers) {
-          if (layout.buffers[id].home != callee) changed |= needs.buffers.insert(id).second;
+          if (layout.buffers[id].home != callee) needs.buffers.insert(id);
         }
-        changed |= (more.grid && !needs.grid) || (more.fault && !needs.fault);
         needs.grid |= more.grid;
         needs.fault |= more.fault;
+        needs.shared_bytes |= more.shared_bytes;
+        needs.scratch |= more.scratch;
+        changed |= needs != before;
       });
     }
   }
@@ -116,16 +125,11 @@ void find_needs(const ir::Module& module, Layout& layout) {
 
 }  // namespace
 
-Layout::Layout(const ir::Module& module) : usage(passes::usage_of(module)), points_to(module) {
+Layout::Layout(const ir::Module& module, const Dialect& dialect) : usage(passes::usage_of(module)), points_to(module) {
   std::set<ir::FunctionId> open;
   order_from(0, module, open, *this);
-  find_homes(module, *this);
-  find_needs(module, *this);
-}
-
-bool Layout::is_const(ir::FunctionId function, const ir::Expr& pointer) const {
-  const std::vector<ir::BufferId> targets = points_to.of(function, pointer);
-  return std::any_of(targets.begin(), targets.end(), [&](ir::BufferId id) { return buffers[id].is_const; });
+  find_homes(module, dialect, *this);
+  find_needs(module, dialect, *this);
 }
 
 }  // namespace lanewise::c

@@ -5,6 +5,7 @@
 #include <set>
 #include <vector>
 
+#include "codegen/c/dialect.h"
 #include "ir/module.h"
 #include "passes/usage.h"
 
@@ -17,21 +18,22 @@ struct BufferLayout {
   bool is_const = false;
 };
 
-/// What a function and its callees use besides their own variables. The last two are parameters of the kernel.
+/// What a function and its callees use besides their own variables, and the kernel hands down.
 struct Needs {
   std::set<ir::BufferId> buffers;  ///< Those that have a home.
   bool grid = false;
   bool fault = false;
+  bool shared_bytes = false;
+  bool scratch = false;
+
+  bool operator==(const Needs&) const = default;
 };
 
 /// A bool is kept as a byte, since memory may hold any value for true.
 constexpr Scalar stored_as(Scalar type) { return type == Scalar::Bool ? Scalar::UInt8 : type; }
 
 struct Layout {
-  explicit Layout(const ir::Module& module);
-
-  /// Whether `pointer` may name memory that is declared const.
-  bool is_const(ir::FunctionId function, const ir::Expr& pointer) const;
+  Layout(const ir::Module& module, const Dialect& dialect);
 
   passes::Usage usage;
   passes::PointsTo points_to;

@@ -60,7 +60,8 @@ constexpr std::string_view kSuffixes[] = {"bool", "i8",  "i16", "i32", "i64", "u
                                           "u16",  "u32", "u64", "f16", "f32", "f64"};
 
 const Routine* first_row(const Dialect& dialect, auto matches) {
-  for (const std::span<const Routine> table : {dialect.routines, std::span<const Routine>(kPortable)}) {
+  for (const std::span<const Routine> table :
+       {dialect.routines[0], dialect.routines[1], std::span<const Routine>(kPortable)}) {
     const auto row = std::find_if(table.begin(), table.end(), matches);
     if (row != table.end()) return &*row;
   }
@@ -74,28 +75,36 @@ std::string Library::type_name(Scalar type) {
   return name.empty() ? routine("type", type) : std::string(name);
 }
 
-std::optional<std::string> Library::find(std::string_view job, Scalar type) {
+std::string Library::element_name(Scalar type, Space space, bool is_const) {
+  if (!dialect_.has_address_spaces()) return cat(is_const ? "const " : "", type_name(type));
+  const bool is_volatile = caution_.is_volatile && !is_const && space != Space::Local;
+  return cat(space == Space::Local ? "" : cat(dialect_.address_spaces.at(static_cast<size_t>(space)), ' '),
+             is_const && space != Space::Constant ? "const " : "", is_volatile ? "volatile " : "",
+             caution_.may_alias && size_of(type) > 1 ? routine("aliased", type) : type_name(type));
+}
+
+std::optional<std::string> Library::find(std::string_view job, Scalar type, Space space) {
   const Routine* row =
       first_row(dialect_, [&](const Routine& r) { return r.job == job && (r.types & types(type)) != 0; });
   if (row == nullptr) return std::nullopt;
-  std::string name = expand(row->name, type, "");
+  std::string name = expand(row->name, type, space, "");
   if (!row->definition.empty() && defined_.insert(name).second) {
-    const std::string definition = expand(row->definition, type, name);
+    const std::string definition = expand(row->definition, type, space, name);
     definitions_ += cat(definition, "\n\n");
   }
   return name;
 }
 
-std::string Library::routine(std::string_view job, Scalar type) {
-  if (auto name = find(job, type)) return *std::move(name);
+std::string Library::routine(std::string_view job, Scalar type, Space space) {
+  if (auto name = find(job, type, space)) return *std::move(name);
   throw std::logic_error(cat("the C printer has no routine for ", job, " on ", name_of(type)));
 }
 
-std::string Library::function(ir::Op op, Scalar type) {
+std::string Library::function(ir::Op op, Scalar type, Space space) {
   const ir::OpInfo& row = ir::info(op);
-  if (row.spelling.empty()) return routine(row.text, type);
-  if (auto name = find(row.text, type)) return *std::move(name);
-  return cat(row.spelling, type == Scalar::Float32 && row.effect == ir::Effect::None ? "f" : "");
+  if (row.spelling.empty()) return routine(row.text, type, space);
+  if (auto name = find(row.text, type, space)) return *std::move(name);
+  return cat(row.spelling, type == Scalar::Float32 && row.effect == ir::Effect::None ? dialect_.float_suffix : "");
 }
 
 bool Library::has_name(std::string_view name) const {
@@ -105,7 +114,7 @@ bool Library::has_name(std::string_view name) const {
   return first_row(dialect_, [&](const Routine& row) { return row.name == pattern; }) != nullptr;
 }
 
-std::string Library::expand(std::string_view pattern, Scalar type, std::string_view name) {
+std::string Library::expand(std::string_view pattern, Scalar type, Space space, std::string_view name) {
   std::string text;
   for (size_t at = 0; at < pattern.size(); ++at) {
     if (pattern[at] != '$') {
@@ -118,10 +127,11 @@ std::string Library::expand(std::string_view pattern, Scalar type, std::string_v
       case 'B': text += cat(8 * size_of(type)); break;
       case 'S': text += kSuffixes[static_cast<size_t>(type)]; break;
       case 'F': text += dialect_.helper; break;
+      case 'A': text += dialect_.address_spaces.at(static_cast<size_t>(space)); break;
       case 'N': text += name; break;
       default: {
         const size_t end = pattern.find(')', at);
-        text += routine(pattern.substr(at + 1, end - at - 1), type);
+        text += routine(pattern.substr(at + 1, end - at - 1), type, space);
         at = end;
       }
     }

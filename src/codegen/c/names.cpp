@@ -48,13 +48,18 @@ bool has_word(std::string_view words, std::string_view word) {
   return words.find(cat(' ', word, ' ')) != std::string_view::npos;
 }
 
+bool is_vector_type(std::string_view elements, std::string_view name) {
+  const size_t stem = name.find_last_not_of("0123456789") + 1;
+  return has_word(" 1 2 3 4 8 16 ", name.substr(stem)) && has_word(elements, name.substr(0, stem));
+}
+
 Names::Names(const ir::Module& module, const Library& library) : library_(library) {
   // Only the functions that are called are kept from variables, so that `y1` and `gamma` usually stay as they are.
   for (const ir::Function& function : module.functions) {
     ir::for_each_node(function.body, [&](const ir::Expr& node) {
       const std::string_view spelling = ir::info(node->op).spelling;
       if (is_float(node->type) && !spelling.empty()) {
-        visible_.insert(cat(spelling, node->type == Scalar::Float64 ? "" : "f"));
+        visible_.insert(cat(spelling, node->type == Scalar::Float64 ? "" : library.dialect().float_suffix));
       }
     });
   }

@@ -14,6 +14,9 @@ namespace lanewise::c {
 /// Whether `word` is in a list with a space on both sides of each word.
 bool has_word(std::string_view words, std::string_view word);
 
+/// Whether `name` is one of the `elements`, a list as for `has_word`, followed by a number: "float4".
+bool is_vector_type(std::string_view elements, std::string_view name);
+
 /// The names in nested scopes, starting at file scope. No name hides another that the printed code may use.
 class Names {
  public:

@@ -18,10 +18,11 @@ void print_arrays(Unit& unit) {
 void print_result_types(Unit& unit) {
   for (const Interface& function : unit.functions) {
     if (function.results.size() < 2) continue;
-    unit.writer.open("struct " + function.result_type);
+    const bool is_cplusplus = unit.library.dialect().is_cplusplus;
+    unit.writer.open(is_cplusplus ? "struct " + function.result_type : "typedef struct");
     for (const Symbol& result : function.results)
       unit.writer.line(cat(type_of(result, unit.library), ' ', result.name, ';'));
-    unit.writer.close(";");
+    unit.writer.close(is_cplusplus ? ";" : cat(' ', function.result_type, ';'));
     unit.writer.blank();
   }
 }
@@ -30,6 +31,7 @@ void print_result_types(Unit& unit) {
 
 Source print(const ir::Module& module, const ir::Assumptions& assumptions, const Dialect& dialect) {
   Unit unit(module, assumptions, dialect);
+  unit.takes_offsets = dialect.has_address_spaces();
   print_arrays(unit);
   print_result_types(unit);
   for (const ir::FunctionId id : unit.layout.recursive) FunctionPrinter(unit, id).print_prototype();
@@ -40,10 +42,7 @@ Source print(const ir::Module& module, const ir::Assumptions& assumptions, const
   }
   FunctionPrinter kernel(unit, 0);
   kernel.print_definition();
-  const Needs& needs = unit.layout.needs[0];
-  return {unit.library.definitions() + unit.writer.text(),
-          unit.functions[0].name,
-          {kernel.inputs(), needs.grid, needs.fault}};
+  return {unit.library.definitions() + unit.writer.text(), unit.functions[0].name, kernel.launch_signature()};
 }
 
 }  // namespace lanewise::c

@@ -20,12 +20,15 @@ struct FaultRecord {
 
 /// How a printed kernel is launched. Its parameters are, in this order:
 struct Signature {
-  /// some of `Module::inputs`, each read from the low end of its word;
+  /// some of `Module::inputs`, each read from the low end of its word; where pointers have address spaces, an array is
+  /// a buffer and then a 64-bit offset in bytes;
   std::vector<uint32_t> inputs;
   /// if it has a grid barrier, the address of a 64-bit zero, which no other launch uses meanwhile and which ends as 0;
   bool takes_grid = false;
   /// if it may raise under `debug`, the address of a `FaultRecord` that has not been raised.
   bool takes_fault = false;
+  /// in a dialect with address spaces, dynamic shared memory if it uses that, and its size, in 32 bits, if it asks.
+  bool takes_shared = false, takes_shared_bytes = false;
 };
 
 struct Source {

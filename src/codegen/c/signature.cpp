@@ -24,6 +24,11 @@ bool may_restrict(const Unit& unit, ir::BufferId id) {
 }
 
 std::string launch_bounds(const Unit& unit) {
+  const Dialect& dialect = unit.library.dialect();
+  if (dialect.launch_bounds.empty()) {
+    const std::optional<Dim3>& block = unit.assumptions.block;
+    return block ? cat(dialect.block_shape, '(', block->x, ", ", block->y, ", ", block->z, "))) ") : "";
+  }
   const ir::Options& options = unit.module.options;
   int64_t threads = options.max_threads;
   // Bounds would override the user's limit on registers.
@@ -31,8 +36,16 @@ std::string launch_bounds(const Unit& unit) {
     threads = static_cast<int64_t>(unit.assumptions.block->count());
   }
   if (threads == 0) return "";
-  return cat(unit.library.dialect().launch_bounds, '(', threads,
-             options.min_blocks > 0 ? cat(", ", options.min_blocks) : "", ") ");
+  return cat(dialect.launch_bounds, '(', threads, options.min_blocks > 0 ? cat(", ", options.min_blocks) : "", ") ");
+}
+
+int64_t scratch_words(const Unit& unit) {
+  if (!unit.layout.usage.warp) return 1;
+  const int bound = unit.module.options.max_threads;
+  const int64_t threads = unit.assumptions.block ? static_cast<int64_t>(unit.assumptions.block->count())
+                          : bound > 0            ? bound
+                                                 : kMaxBlockThreads;
+  return (threads + kWarpSize - 1) / kWarpSize * unit.library.dialect().scratch_for_warp;
 }
 
 }  // namespace
@@ -53,6 +66,7 @@ FunctionPrinter::FunctionPrinter(Unit& unit, ir::FunctionId id)
     add_function_parameters();
   }
   add_launch_parameters();
+  if (unit_.library.dialect().has_address_spaces()) add_shared_memory_parameters();
 }
 
 void FunctionPrinter::add_kernel_parameters() {
@@ -61,12 +75,16 @@ void FunctionPrinter::add_kernel_parameters() {
     if (input.type == Scalar::Buffer) {
       if (!unit_.layout.buffers[input.id].is_used) continue;
       add_buffer_parameter(input.id, may_restrict(unit_, input.id));
+      if (unit_.takes_offsets) add_offset_parameter(buffers_[input.id]);
     } else {
       const Declaration& declaration = declarations_.variables[input.id];
       if (!declaration.is_read && !declaration.is_assigned) continue;
+      // OpenCL leaves the size of a bool open, so no kernel may take one.
+      if (input.type == Scalar::Bool && !unit_.library.dialect().is_cplusplus)
+        variables_[input.id].type = Scalar::UInt8;
       parameters_.push_back(declare(input.id));
     }
-    inputs_.push_back(index);
+    launch_.inputs.push_back(index);
   }
 }
 
@@ -84,8 +102,45 @@ void FunctionPrinter::add_buffer_parameter(ir::BufferId id, bool is_restricted) 
                             is_restricted ? cat(unit_.library.dialect().restrict_pointer, ' ') : "", symbol.name));
 }
 
+void FunctionPrinter::add_offset_parameter(const Symbol& array) {
+  Library& library = unit_.library;
+  const std::string offset = unit_.names.declare(array.name + "_start");
+  Symbol bytes = array;
+  bytes.pointee = Scalar::UInt8;
+  parameters_.push_back(cat(library.type_name(Scalar::Int64), ' ', offset));
+  prologue_.push_back(cat(array.name, " = (", type_of(array, library), ")((", type_of(bytes, library), ')', array.name,
+                          " + ", offset, ");"));
+}
+
+void FunctionPrinter::add_shared_memory_parameters() {
+  const Needs& needs = unit_.layout.needs[id_];
+  const std::string_view space = unit_.library.dialect().address_spaces[static_cast<size_t>(Space::Shared)];
+  for (const ir::BufferId id : needs.buffers) {
+    if (id_ != 0 || !unit_.module.buffers[id].is_dynamic) continue;
+    launch_.takes_shared = true;
+    Symbol& symbol = buffers_[id];
+    symbol.name = unit_.names.declare(unit_.module.buffers[id].name);
+    // The parameter's type decides how the memory is aligned.
+    const std::string memory = unit_.names.declare("dynamic_shared");
+    const std::string type = type_of(symbol, unit_.library);
+    parameters_.push_back(cat(space, " uint4* ", memory));
+    prologue_.push_back(cat(type, ' ', symbol.name, " = (", type, ')', memory, ';'));
+  }
+  launch_.takes_shared_bytes = needs.shared_bytes;
+  if (needs.shared_bytes) parameters_.push_back(cat("int ", kSharedBytesName));
+  if (!needs.scratch) return;
+  scratch_ = unit_.names.declare("scratch");
+  if (id_ == 0) {
+    prologue_.push_back(cat(space, " ulong ", scratch_, '[', scratch_words(unit_), "];"));
+  } else {
+    parameters_.push_back(cat(space, " ulong* ", scratch_));
+  }
+}
+
 void FunctionPrinter::add_launch_parameters() {
   const Needs& needs = unit_.layout.needs[id_];
+  launch_.takes_grid = needs.grid;
+  launch_.takes_fault = needs.fault;
   if (needs.grid) {
     grid_ = unit_.names.declare("grid");
     parameters_.push_back(cat(unit_.library.type_name(Scalar::UInt64), "* ", grid_));

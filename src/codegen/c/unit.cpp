@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <utility>
 
 #include "ir/walk.h"
@@ -14,19 +15,50 @@ constexpr size_t kLineWidth = 112;
 
 Symbol symbol_for(const ir::Variable& variable) { return {"", variable.type, stored_as(part_of(variable.pointee))}; }
 
+/// Makes `symbol` fit to hold `value`, if that is a pointer.
+void admit(Symbol& symbol, ir::FunctionId function, const ir::Expr& value, const Unit& unit) {
+  for (const ir::BufferId id : unit.layout.points_to.of(function, value)) {
+    symbol.is_const |= unit.layout.buffers[id].is_const;
+    symbol.space = unit.module.buffers[id].space;
+  }
+}
+
+/// Whether some bytes may be accessed as two types that C takes to be unrelated.
+bool has_punning(const Unit& unit) {
+  std::map<ir::BufferId, Scalar> seen;
+  bool found = false;
+  const auto note = [&](ir::FunctionId function, const ir::Expr& pointer, Scalar type) {
+    const Scalar kind = is_integer(type) || type == Scalar::Float16 ? unsigned_like(type) : type;
+    for (const ir::BufferId id : unit.layout.points_to.of(function, pointer)) {
+      const bool may_overlap = unit.module.buffers[id].space == Space::Global && !unit.assumptions.disjoint;
+      found |= size_of(type) > 1 && seen.try_emplace(may_overlap ? UINT32_MAX : id, kind).first->second != kind;
+    }
+  };
+  for (const ir::FunctionId function : unit.layout.order) {
+    const ir::Block& body = unit.module.functions[function].body;
+    ir::for_each_node(body, [&](const ir::Expr& node) {
+      if (node->op == ir::Op::Load) note(function, node->operands[0], node->type);
+    });
+    ir::for_each_statement(body, [&](const ir::Statement& statement) {
+      const auto* access = statement.as<ir::Perform>();
+      if (access && ir::accesses_memory(access->op)) note(function, access->operands[0], access->operands.back()->type);
+    });
+  }
+  return found;
+}
+
 Interface interface_of(ir::FunctionId id, Unit& unit) {
   const ir::Function& function = unit.module.functions[id];
   Interface interface = {unit.names.declare(function.name), {}, {}, "void"};
   for (ir::VariableId variable = 0; variable < function.variables.size(); ++variable) {
-    Symbol& symbol = interface.variables.emplace_back(symbol_for(function.variables[variable]));
-    symbol.is_const = symbol.type == Scalar::Buffer && unit.layout.is_const(id, function.read(variable));
+    admit(interface.variables.emplace_back(symbol_for(function.variables[variable])), id, function.read(variable),
+          unit);
   }
   for (const ir::Variable& result : function.results) interface.results.push_back(symbol_for(result));
   ir::for_each_statement(function.body, [&](const ir::Statement& statement) {
     const auto* exit = statement.as<ir::Return>();
     for (size_t k = 0; exit != nullptr && k < exit->values.size(); ++k) {
-      if (exit->values[k]->type == Scalar::Buffer)
-        interface.results[k].is_const |= unit.layout.is_const(id, exit->values[k]);
+      admit(interface.results[k], id, exit->values[k], unit);
     }
   });
   if (interface.results.size() == 1) interface.result_type = type_of(interface.results[0], unit.library);
@@ -55,19 +87,20 @@ Code literal_at(const char* bytes, Scalar type, const Arithmetic& arithmetic) {
 Unit::Unit(const ir::Module& prepared, const ir::Assumptions& assumed, const Dialect& dialect)
     : module(prepared),
       assumptions(assumed),
-      layout(prepared),
+      layout(prepared, dialect),
       library(dialect),
       names(prepared, library),
       writer(prepared.options.debuggable || prepared.options.lineinfo ? prepared.sources
                                                                       : std::span<const ir::Source>()),
       functions(prepared.functions.size()) {
+  if (dialect.has_address_spaces()) library.set_caution({layout.usage.fence, has_punning(*this)});
   // The kernel has the first choice of a name.
   for (auto id = layout.order.rbegin(); id != layout.order.rend(); ++id) functions[*id] = interface_of(*id, *this);
   for (ir::BufferId id = 0; id < module.buffers.size(); ++id) {
     const BufferLayout& placed = layout.buffers[id];
     const bool at_file_scope = placed.is_used && !placed.home;
-    buffers.push_back(
-        {at_file_scope ? names.declare(module.buffers[id].name) : "", Scalar::Buffer, placed.element, placed.is_const});
+    buffers.push_back({at_file_scope ? names.declare(module.buffers[id].name) : "", Scalar::Buffer, placed.element,
+                       placed.is_const, module.buffers[id].space});
   }
 }
 
@@ -77,17 +110,19 @@ void Unit::declare_array(ir::BufferId id, const std::string& name) {
   const Scalar element = buffers[id].pointee;
   const int size = size_of(element);
   const int64_t length = std::max<int64_t>((buffer.bytes + size - 1) / size, 1);
-  const std::string array = cat(buffer.alignment > size ? cat(dialect.align, '(', buffer.alignment, ") ") : "",
-                                library.type_name(element), ' ', name, '[', buffer.is_dynamic ? "" : cat(length), ']');
+  const std::string array =
+      cat(buffer.alignment > size ? cat(dialect.align[0], buffer.alignment, dialect.align[1], ' ') : "",
+          library.element_name(element, buffer.space, buffers[id].is_const), ' ', name, '[',
+          buffer.is_dynamic ? "" : cat(length), ']');
   if (buffer.space == Space::Local) return writer.line(array + ';');
   if (buffer.space == Space::Shared) {
-    return writer.line(cat(buffer.is_dynamic ? dialect.dynamic_shared : dialect.shared, ' ', array, ';'));
+    return writer.line(cat(buffer.is_dynamic ? dialect.dynamic_shared : dialect.shared, array, ';'));
   }
 
   const int64_t padded = length * size + buffer.alignment;
   const bool fits = constant_bytes + padded <= dialect.constant_bytes;
   if (fits) constant_bytes += padded;
-  writer.open(cat(fits ? dialect.constant : dialect.read_only, " const ", array, " ="));
+  writer.open(cat(fits ? dialect.constant : dialect.read_only, array, " ="));
   const Arithmetic arithmetic(library, false);
   std::string row;
   for (size_t at = 0; at + size <= buffer.contents.size(); at += size) {

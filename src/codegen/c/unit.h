@@ -37,6 +37,7 @@ struct Unit {
   std::vector<Symbol> buffers;       ///< Only those at file scope have names.
   std::vector<Interface> functions;  ///< Empty for those that cannot be reached.
   int64_t constant_bytes = 0;        ///< Declared so far.
+  bool takes_offsets = false;        ///< As in `Signature`.
 };
 
 }  // namespace lanewise::c

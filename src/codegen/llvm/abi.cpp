@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "codegen/llvm/debug/state.h"
+#include "ir/printed_text.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -48,14 +49,6 @@ void copy_element(std::byte* to, const std::byte* from, size_t size) {
     case 4: std::memcpy(to, from, 4); break;
     default: std::memcpy(to, from, 8);
   }
-}
-
-std::string to_text(Scalar type, uint64_t word) {
-  if (type == Scalar::Bool) return word != 0 ? "True" : "False";
-  if (type == Scalar::Int64) return std::to_string(static_cast<int64_t>(word));
-  if (type == Scalar::UInt64) return std::to_string(word);
-  const auto value = std::bit_cast<double>(word);
-  return std::isnan(value) ? "nan" : std::to_string(value);
 }
 
 // LLVM calls these where the processor has no instruction, and older versions of libgcc lack them.
@@ -104,7 +97,7 @@ void print_lanes(const Cursor* cursor, uint32_t site, uint32_t lanes, const uint
   std::vector<std::string> values(count);
   for (; lanes != 0; lanes &= lanes - 1) {
     for (uint32_t k = 0; k < count; ++k)
-      values[k] = to_text(types[k], words[k * cursor->layout.width + std::countr_zero(lanes)]);
+      values[k] = ir::printed_value(types[k], words[k * cursor->layout.width + std::countr_zero(lanes)]);
     cursor->frame->observer->on_print(site, values);
   }
 }

@@ -1,0 +1,87 @@
+#include "backends/opencl/commands.h"
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+
+#include "lanewise/error.h"
+#include "support/text.h"
+
+namespace lanewise::opencl {
+namespace {
+
+using namespace std::chrono_literals;
+
+bool has_ended(EventObject* event) {
+  // A wait asks many times, and only its last answer is news to a trace.
+  int32_t state = kComplete;
+  const Status status = api().event_info.untraced(event, kExecutionStatus, sizeof state, &state, nullptr);
+  if (status == Status::Success && state > kComplete) return false;
+  state = ask<int32_t>(api().event_info, event, kExecutionStatus);
+  if (state < kComplete) {
+    throw DeviceError(cat("work failed on the OpenCL device (error ", state,
+                          "), perhaps because a kernel used memory outside its arrays\n"
+                          "help: with LANEWISE_DEVICE=cpu the same program names the line"));
+  }
+  return true;
+}
+
+}  // namespace
+
+// The driver's own waits cannot be interrupted, so this polls. It soon sleeps, since the device may be these very
+// cores.
+bool wait(const SharedEvent& event, std::chrono::nanoseconds patience) {
+  constexpr auto kSpin = 100us, kLongestSleep = 500us;
+  if (!event) return true;
+  const int64_t start = runtime::now_ns();
+  while (!has_ended(event.get())) {
+    const std::chrono::nanoseconds waited(runtime::now_ns() - start);
+    if (waited >= patience) return false;
+    if (waited < kSpin) {
+      std::this_thread::yield();
+    } else {
+      std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(waited / 16, kLongestSleep));
+    }
+  }
+  return true;
+}
+
+void Commands::Calls::serve() {
+  while (true) {
+    std::unique_lock lock(mutex);
+    is_served = !pending.empty();
+    if (!is_served) return;
+    const Call call = std::move(pending.front());
+    pending.pop_front();
+    lock.unlock();
+    // Whoever waits for the queue hears of a failure from the driver.
+    EventObject* const turn = call.turn.get();
+    if (turn == nullptr || api().wait_for_events.unchecked(1, &turn) == Status::Success) call.function();
+    api().set_user_event.unchecked(call.done.get(), kComplete);
+  }
+}
+
+void Commands::call(std::function<void()> function) {
+  const SharedEvent done = api().create_user_event(context_.handle());
+  {
+    const std::scoped_lock lock(calls_->mutex);
+    if (!calls_->is_served) std::thread([calls = calls_] { calls->serve(); }).detach();
+    calls_->is_served = true;
+    calls_->pending.push_back({last_, std::move(function), done});
+  }
+  wait_for(done.get());
+}
+
+void Commands::update_buffer(const Place& place, runtime::Bounds bounds) {
+  if (place.on_host == nullptr) return;
+  enqueue(api().write, place.buffer, /*blocks=*/0U, place.offset + bounds.begin, bounds.end - bounds.begin,
+          place.on_host + bounds.begin);
+}
+
+void Commands::update_host(const Place& place, runtime::Bounds bounds) {
+  if (place.on_host == nullptr) return;
+  enqueue(api().read, place.buffer, /*blocks=*/0U, place.offset + bounds.begin, bounds.end - bounds.begin,
+          place.on_host + bounds.begin);
+}
+
+}  // namespace lanewise::opencl

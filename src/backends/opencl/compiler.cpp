@@ -1,0 +1,86 @@
+#include "backends/opencl/compiler.h"
+
+#include <sstream>
+
+#include "backends/opencl/lowering.h"
+#include "codegen/c/printer.h"
+#include "lanewise/error.h"
+#include "passes/usage.h"
+#include "support/text.h"
+
+namespace lanewise::opencl {
+namespace {
+
+using Kind = Parameter::Kind;
+
+std::vector<Parameter> parameters_of(const c::Signature& signature, const ir::Module& lowered,
+                                     const ir::Module& original) {
+  std::vector<Parameter> parameters;
+  for (const uint32_t index : signature.inputs) {
+    const ir::Input& input = lowered.inputs[index];
+    if (input.type != Scalar::Buffer) {
+      parameters.push_back({Kind::Value, index, static_cast<uint32_t>(size_of(input.type))});
+    } else if (index < original.inputs.size()) {
+      parameters.push_back({Kind::Array, index});
+    } else {
+      parameters.push_back({input.id < original.buffers.size() ? Kind::Constant : Kind::Report, input.id});
+    }
+  }
+  if (signature.takes_shared) parameters.push_back({Kind::Shared});
+  if (signature.takes_shared_bytes) parameters.push_back({Kind::SharedBytes});
+  return parameters;
+}
+
+}  // namespace
+
+std::string Code::serialize() const {
+  const auto show = [](const Parameter& parameter) {
+    return cat(static_cast<int>(parameter.kind), ' ', parameter.index, ' ', parameter.bytes);
+  };
+  return cat(kernel_name, ' ', join(parameters, " ", show), '\n', options, '\n', image);
+}
+
+Code Code::parse(std::string_view bytes) {
+  const size_t first = bytes.find('\n'), second = bytes.find('\n', first + 1);
+  if (second == std::string_view::npos) throw DeviceError("these bytes are not a compiled OpenCL kernel");
+  Code code = {.options = std::string(bytes.substr(first + 1, second - first - 1)),
+               .image = std::string(bytes.substr(second + 1))};
+  std::istringstream header{std::string(bytes.substr(0, first))};
+  header >> code.kernel_name;
+  for (uint32_t kind = 0, index = 0, size = 0; header >> kind >> index >> size;) {
+    code.parameters.push_back({static_cast<Kind>(kind), index, size});
+  }
+  return code;
+}
+
+Code to_opencl(const ir::Module& module, const ir::Assumptions& assumptions, const Target& target) {
+  const ir::Module lowered = lower(module, assumptions, target, Reporting::Buffer);
+  const passes::Usage usage = passes::usage_of(lowered);
+  const std::optional<Dim3>& block = assumptions.block;
+  const bool uses_sub_groups =
+      usage.warp && target.has_warps && block && block->x == block->count() && block->x % kWarpSize == 0;
+  c::Source source =
+      c::print(lowered, assumptions, uses_sub_groups ? c::opencl_sub_group_dialect() : c::opencl_dialect());
+
+  std::string options = "-w";
+  if (target.rounds_division && !module.kernel().fastmath) options += " -cl-fp32-correctly-rounded-divide-sqrt";
+  if (!target.language.empty() && (uses_sub_groups || usage.fence)) options += " -cl-std=" + target.language;
+  return {source.kernel_name, parameters_of(source.signature, lowered, module), options, std::move(source.text)};
+}
+
+Code compile(const ir::Module& module, const ir::Assumptions& assumptions, Context& context) {
+  Code code = to_opencl(module, assumptions, context.device().target);
+  const Context::Built built = context.build(code.image, code.options);
+  if (!built.program) {
+    ir::fail({.message = cat("the OpenCL driver could not compile '", module.kernel().name, '\''),
+              .span = module.kernel().span,
+              .help = cat("kernel.source(\"opencl\", ...) shows the code of which it says:\n", built.log)},
+             module.sources);
+  }
+  code.image.assign(ask<size_t>(api().program_info, built.program.get(), kBinarySizes), '\0');
+  char* binary = code.image.data();
+  api().program_info(built.program.get(), kBinaries, sizeof binary, static_cast<void*>(&binary), nullptr);
+  return code;
+}
+
+}  // namespace lanewise::opencl

@@ -1,0 +1,58 @@
+#include "backends/opencl/context.h"
+
+#include <algorithm>
+#include <array>
+
+#include "runtime/backend.h"
+
+namespace lanewise::opencl {
+
+ContextObject* Context::handle() {
+  std::call_once(started_, [this] {
+    const auto platform = ask<intptr_t>(api().device_info, device_.handle, DeviceQuery::Platform);
+    const std::array<intptr_t, 3> properties = {kContextPlatform, platform, 0};
+    handle_ = api().create_context(properties.data(), 1, &device_.handle, nullptr, nullptr);
+    side_queue_ = api().create_queue(handle_.get(), device_.handle, 0);
+  });
+  return handle_.get();
+}
+
+Owned<QueueObject> Context::create_queue() { return api().create_queue(handle(), device_.handle, kQueueProfiling); }
+
+Owned<BufferObject> Context::create_buffer(std::string_view contents) {
+  // No buffer may be empty.
+  if (contents.empty()) contents = " ";
+  return api().create_buffer(handle(), kReadWrite | kCopyHostMemory, contents.size(), contents.data());
+}
+
+Context::Built Context::build(const std::string& source, const std::string& options) {
+  const char* text = source.c_str();
+  Owned<ProgramObject> program = api().program_from_source(handle(), 1, &text, nullptr);
+  const Status status =
+      api().build_program.unchecked(program.get(), 1, &device_.handle, options.c_str(), nullptr, nullptr);
+  if (status == Status::BuildFailure)
+    return {nullptr, ask_text(api().build_info, program.get(), device_.handle, kBuildLog)};
+  check(status, api().build_program.symbol);
+  return {std::move(program), ""};
+}
+
+Owned<ProgramObject> Context::load(const std::string& binary, const std::string& options) {
+  const char* bytes = binary.data();
+  const size_t size = binary.size();
+  Owned<ProgramObject> program = api().program_from_binary(handle(), 1, &device_.handle, &size, &bytes, nullptr);
+  api().build_program(program.get(), 1, &device_.handle, options.c_str(), nullptr, nullptr);
+  return program;
+}
+
+void Context::read(BufferObject* buffer, size_t offset, size_t bytes, void* target) {
+  api().read(side_queue_.get(), buffer, /*blocks=*/1, offset, bytes, target, 0, nullptr, nullptr);
+}
+
+// The offset moves only when a command shows it to be wrong, so times keep their order and still follow any drift.
+int64_t Context::host_time(int64_t ended, int64_t queued, int64_t earliest, int64_t latest) {
+  const std::scoped_lock lock(clock_mutex_);
+  clock_offset_ = std::clamp(clock_offset_.value_or(latest - queued), earliest - queued, latest - queued);
+  return std::min(ended + *clock_offset_, runtime::now_ns());
+}
+
+}  // namespace lanewise::opencl

@@ -1,0 +1,159 @@
+#include "backends/opencl/device_info.h"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "codegen/c/names.h"
+#include "lanewise/error.h"
+#include "lanewise/types.h"
+#include "support/text.h"
+#include "support/uuid.h"
+
+namespace lanewise::opencl {
+namespace {
+
+using enum DeviceQuery;
+
+class Queries {
+ public:
+  explicit Queries(DeviceObject* device) : device_(device), extensions_(cat(' ', text(Extensions), ' ')) {}
+
+  template <class Value>
+  int64_t number(DeviceQuery query) const {
+    return static_cast<int64_t>(ask<Value>(api().device_info, device_, query));
+  }
+  std::vector<size_t> sizes(DeviceQuery query) const { return ask_list<size_t>(api().device_info, device_, query); }
+  std::string text(DeviceQuery query) const { return ask_text(api().device_info, device_, query); }
+  bool has(std::string_view extension) const { return c::has_word(extensions_, extension); }
+
+  /// 12 for the likes of "OpenCL C 1.2 PoCL".
+  int version(DeviceQuery query) const {
+    int major = 0, minor = 0;
+    return std::sscanf(text(query).c_str(), "%*[^0-9]%d.%d", &major, &minor) == 2 ? 10 * major + minor : 0;
+  }
+
+  std::string uuid() const {
+    return uuid_text("OCL", has("cl_khr_device_uuid") ? ask<Uuid>(api().device_info, device_, Identity) : Uuid());
+  }
+
+ private:
+  DeviceObject* device_;
+  std::string extensions_;
+};
+
+/// Empty if nothing is.
+std::string_view what_is_missing(const Queries& device) {
+  if (device.version(Version) < 12) return "is older than OpenCL 1.2";
+  if (device.number<uint32_t>(IsAvailable) == 0) return "is not available";
+  if (device.number<uint32_t>(HasCompiler) == 0) return "has no compiler";
+  return device.number<uint32_t>(IsLittleEndian) == 0 ? "is big-endian" : "";
+}
+
+Target target_of(const Queries& device) {
+  Target target = {
+      .name = device.text(Name),
+      .language = device.version(Version) >= 30           ? "CL3.0"
+                  : device.version(LanguageVersion) >= 20 ? "CL2.0"
+                                                          : "",
+      .has_doubles = device.has("cl_khr_fp64"),
+      .has_long_atomics = device.has("cl_khr_int64_base_atomics") && device.has("cl_khr_int64_extended_atomics"),
+      .rounds_division = (device.number<uint64_t>(FloatFeatures) & kRoundsDivision) != 0,
+      .constant_bytes = device.number<uint64_t>(MaxConstantBytes),
+      .constant_arrays = device.number<uint32_t>(MaxConstantArrays)};
+  if (!target.language.empty() && device.has("cl_intel_required_subgroup_size") &&
+      device.has("cl_khr_subgroup_shuffle") && device.has("cl_khr_subgroup_ballot")) {
+    const std::vector<size_t> sizes = device.sizes(SubGroupSizes);
+    // A driver that lists every size has not said that it can keep to one.
+    target.has_warps =
+        std::count(sizes.begin(), sizes.end(), kWarpSize) != 0 && std::count(sizes.begin(), sizes.end(), 0) == 0;
+  }
+  return target;
+}
+
+Description describe(DeviceObject* handle, const Queries& device) {
+  const int64_t type = device.number<uint64_t>(DeviceQuery::Type);
+  const int64_t threads = std::min<int64_t>(device.number<size_t>(MaxGroupSize), kMaxBlockThreads);
+  const std::vector<size_t> extents = device.sizes(MaxGroupExtents);
+  DeviceInfo info = {.backend = "opencl",
+                     .type = (type & kGpuDevice) != 0   ? "gpu"
+                             : (type & kCpuDevice) != 0 ? "cpu"
+                                                        : "accelerator",
+                     .name = device.text(Name),
+                     .uuid = device.uuid(),
+                     .multiprocessors = static_cast<int>(device.number<uint32_t>(ComputeUnits)),
+                     .memory_bytes = device.number<uint64_t>(MemoryBytes),
+                     .max_shared_bytes = device.number<uint64_t>(LocalMemoryBytes)};
+  const auto extent = [&](size_t axis, int64_t most) { return std::min(static_cast<int64_t>(extents.at(axis)), most); };
+  info.attributes = {
+      {"MAX_THREADS_PER_BLOCK", threads},
+      {"MAX_BLOCK_DIM_X", extent(0, threads)},
+      {"MAX_BLOCK_DIM_Y", extent(1, threads)},
+      {"MAX_BLOCK_DIM_Z", extent(2, 64)},
+      {"MAX_GRID_DIM_X", 0x7FFFFFFF},
+      {"MAX_GRID_DIM_Y", 65535},
+      {"MAX_GRID_DIM_Z", 65535},
+      {"MAX_SHARED_MEMORY_PER_BLOCK", std::min(info.max_shared_bytes, int64_t{48} << 10)},
+      {"MAX_SHARED_MEMORY_PER_BLOCK_OPTIN", info.max_shared_bytes},
+      {"TOTAL_CONSTANT_MEMORY", device.number<uint64_t>(MaxConstantBytes)},
+      {"WARP_SIZE", kWarpSize},
+      {"MULTIPROCESSOR_COUNT", info.multiprocessors},
+      {"COMPUTE_CAPABILITY_MAJOR", info.compute_major},
+      {"COMPUTE_CAPABILITY_MINOR", info.compute_minor},
+      {"CLOCK_RATE", 1000 * device.number<uint32_t>(ClockMegahertz)},
+      {"L2_CACHE_SIZE", device.number<uint64_t>(CacheBytes)},
+      {"CAN_MAP_HOST_MEMORY", 1},
+      {"MANAGED_MEMORY", 1},
+      {"CONCURRENT_MANAGED_ACCESS", 0},
+      {"COOPERATIVE_LAUNCH", 0},
+  };
+  return {handle,
+          std::move(info),
+          target_of(device),
+          cat(device.text(Version), ' ', device.text(DriverVersion)),
+          static_cast<int>(threads),
+          device.number<uint64_t>(MaxBufferBytes)};
+}
+
+/// What `list(subjects..., room, items, count)` names. Drivers say that there is nothing with an error.
+template <class Item>
+std::vector<Item*> listed(const auto& list, auto... subjects) {
+  uint32_t count = 0;
+  if (list.unchecked(subjects..., 0, nullptr, &count) != Status::Success || count == 0) return {};
+  std::vector<Item*> items(count);
+  list(subjects..., count, items.data(), nullptr);
+  return items;
+}
+
+}  // namespace
+
+std::vector<Description> describe_devices() {
+  std::vector<Description> found;
+  std::string problems;
+  const auto is_gpu = [](const Description& device) { return device.info.type == "gpu"; };
+  const auto add = [&](const Description& device) {
+    found.insert(is_gpu(device) ? std::find_if_not(found.begin(), found.end(), is_gpu) : found.end(), device);
+  };
+  for (PlatformObject* platform : listed<PlatformObject>(api().platforms)) {
+    for (DeviceObject* handle : listed<DeviceObject>(api().devices, platform, kAllDevices)) {
+      // One broken driver must not hide the others.
+      try {
+        const Queries device(handle);
+        const std::string_view missing = what_is_missing(device);
+        if (missing.empty())
+          add(describe(handle, device));
+        else
+          problems += cat("; ", device.text(Name), ' ', missing);
+      } catch (const DeviceError& error) {
+        problems += cat("; ", error.what());
+      }
+    }
+  }
+  if (found.empty()) {
+    throw DeviceError(cat("no OpenCL driver offers a device", problems,
+                          "\nhelp: install one, such as Debian's intel-opencl-icd or pocl-opencl-icd"));
+  }
+  for (size_t index = 0; index < found.size(); ++index) found[index].info.index = static_cast<int>(index);
+  return found;
+}
+
+}  // namespace lanewise::opencl

@@ -1,0 +1,146 @@
+#include "backends/opencl/lowering.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "backends/opencl/reports.h"
+#include "passes/blocks.h"
+#include "passes/call_graph.h"
+#include "passes/converge.h"
+#include "passes/lower_indexing.h"
+#include "passes/pipeline.h"
+#include "passes/resolve_buffers.h"
+#include "passes/usage.h"
+#include "support/text.h"
+
+namespace lanewise::opencl {
+namespace {
+
+using namespace ir;
+
+constexpr const char* kOtherDevices = "run this kernel on the CPU or with CUDA";
+
+void for_each_statement(const Module& module, auto&& visit) {
+  for (const FunctionId id : passes::call_graph(module).callees_first)
+    ir::for_each_statement(module.functions[id].body, visit);
+}
+
+bool computes(const Statement& statement, auto&& test) {
+  bool found = false;
+  for_each_operand(statement, [&](const Expr& operand) { found = found || passes::any_node(operand, test); });
+  return found;
+}
+
+void refuse_what_opencl_lacks(const Module& module) {
+  const std::vector<bool> recursive = passes::call_graph(module).recursive;
+  for_each_statement(module, [&](const Statement& statement) {
+    const auto refuse = [&](const std::string& what, const std::string& help) {
+      fail({.message = cat("OpenCL has no ", what), .span = statement.span, .help = help}, module.sources);
+    };
+    if (const auto* call = statement.as<Call>(); call && recursive[call->callee]) {
+      refuse(cat("recursion, and '", module.functions[call->callee].name, "' is recursive"),
+             cat("use a loop, or ", kOtherDevices));
+    }
+    if (passes::performs(statement, Effect::Grid)) {
+      refuse("grid barrier", cat("end the kernel here and launch another, or ", kOtherDevices));
+    }
+    if (computes(statement, [](const Expr& node) { return node->op >= Op::BesselJ0 && node->op <= Op::BesselY1; })) {
+      refuse("Bessel functions", kOtherDevices);
+    }
+  });
+}
+
+void refuse_what_the_device_lacks(const Module& module, const Target& target) {
+  for_each_statement(module, [&](const Statement& statement) {
+    const auto refuse = [&](const char* what, const char* help) {
+      fail(
+          {.message = cat("the OpenCL device '", target.name, "' has no ", what), .span = statement.span, .help = help},
+          module.sources);
+    };
+    if (!target.has_doubles && computes(statement, [](const Expr& node) { return node->type == Scalar::Float64; })) {
+      refuse("float64", "Python's floats, and the quotient of two integers, are float64: write float32(0.5) for 0.5");
+    }
+    if (!target.has_long_atomics && passes::performs(statement, Effect::Atomic) &&
+        size_of(statement.as<Perform>()->operands.back()->type) == 8) {
+      refuse("64-bit atomics", "use an array of a 32-bit type");
+    }
+  });
+}
+
+/// No debugger knows OpenCL's kernels, so they are compiled as usual.
+void remove_debug_marks(Module& module) {
+  module.options.debuggable = false;
+  for (Function& function : module.functions) {
+    passes::rewrite_statements(function.body, [](Statement statement, Block& out) {
+      const auto* perform = statement.as<Perform>();
+      if (!perform || (perform->op != Op::Line && perform->op != Op::Breakpoint)) out.push_back(std::move(statement));
+    });
+  }
+}
+
+void pass_spare_constants(Module& module, const Target& target) {
+  int64_t bytes = 0, count = 0;
+  for (BufferId id = 0; id < module.buffers.size(); ++id) {
+    Buffer& buffer = module.buffers[id];
+    if (buffer.space != Space::Constant) continue;
+    if (count < target.constant_arrays && bytes + buffer.bytes + buffer.alignment <= target.constant_bytes) {
+      ++count;
+      bytes += buffer.bytes + buffer.alignment;
+    } else {
+      buffer.space = Space::Global;
+      module.inputs.push_back({Scalar::Buffer, id});
+    }
+  }
+}
+
+/// Whether each pointer has one address space.
+bool has_plain_pointers(const Module& module) {
+  const passes::PointsTo points_to(module);
+  bool is_plain = true;
+  for (FunctionId id = 0; id < module.functions.size(); ++id) {
+    const auto count_spaces = [&](const Expr& value) {
+      if (value->type != Scalar::Buffer) return;
+      std::set<Space> spaces;
+      for (const BufferId buffer : points_to.of(id, value)) spaces.insert(module.buffers[buffer].space);
+      is_plain &= spaces.size() == 1;
+    };
+    const Function& function = module.functions[id];
+    for_each_node(function.body, count_spaces);
+    for (VariableId variable = 0; variable < function.variables.size(); ++variable) {
+      if (!points_to.of(id, function.read(variable)).empty()) count_spaces(function.read(variable));
+    }
+  }
+  return is_plain;
+}
+
+/// A double has enough bits that rounding its quotient or root again gives the nearest float.
+void divide_in_doubles(Function& function) {
+  rewrite_nodes(function.body, [](const Expr& node) {
+    if ((node->op != Op::Div && node->op != Op::Sqrt) || node->type == Scalar::Float64) return node;
+    std::vector<Expr> operands;
+    for (const Expr& operand : node->operands) operands.push_back(convert(operand, Scalar::Float64));
+    return convert(make(node->op, std::move(operands)), node->type);
+  });
+}
+
+}  // namespace
+
+Module lower(Module module, const Assumptions& assumptions, const Target& target, Reporting reporting) {
+  refuse_what_opencl_lacks(module);
+  remove_debug_marks(module);
+  if (reporting == Reporting::Buffer) pass_spare_constants(module, target);
+  passes::lower_indexing(module, assumptions.small_arrays);
+  passes::resume_if_needed(module);
+  if (reporting == Reporting::Buffer) report_through_buffer(module);
+  passes::converge(module);
+  if (!has_plain_pointers(module)) passes::resolve_buffers(module);
+  module = passes::prepare_for_c(std::move(module), assumptions);
+  refuse_what_the_device_lacks(module, target);
+  for (Function& function : module.functions) {
+    if (!target.rounds_division && target.has_doubles && !function.fastmath) divide_in_doubles(function);
+  }
+  return module;
+}
+
+}  // namespace lanewise::opencl

@@ -1,0 +1,19 @@
+// From the front end's IR to what OpenCL C can say. None of this needs a device.
+#pragma once
+
+#include "backends/opencl/target.h"
+#include "ir/assumptions.h"
+#include "ir/module.h"
+
+namespace lanewise::opencl {
+
+/// Where a kernel's prints and exceptions go.
+enum class Reporting : uint8_t {
+  Buffer,  ///< As in `reports.h`. Constant arrays that the device has no room for become inputs too.
+  Printf,  ///< For code that runs without lanewise. The module has no reported `Raise`.
+};
+
+/// A module for the C printer. Any inputs that it adds are buffers. Throws `CompileError` for what `target` lacks.
+ir::Module lower(ir::Module module, const ir::Assumptions& assumptions, const Target& target, Reporting reporting);
+
+}  // namespace lanewise::opencl

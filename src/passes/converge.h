@@ -1,0 +1,16 @@
+// For devices on which all threads of a block must reach each barrier, and a thread can end only in the kernel itself.
+#pragma once
+
+#include "ir/module.h"
+
+namespace lanewise::passes {
+
+/// Inlines everything and applies `make_resumable`, but only if threads wait for each other at different places.
+/// Needs indexing lowered.
+void resume_if_needed(ir::Module& module);
+
+/// Applies `predicate`, with the inlining that it needs. A module that is fit as it stands stays as the user wrote it.
+/// Comes after `resume_if_needed`.
+void converge(ir::Module& module);
+
+}  // namespace lanewise::passes
