@@ -62,8 +62,8 @@ class CudaAudit:
 audit = CudaAudit()
 
 
-def has_gpu():
-    return any(device.backend == "cuda" for device in lw.devices())
+def has_device(backend):
+    return backend == "cpu" or any(device.backend == backend for device in lw.devices())
 
 
 def pytest_addoption(parser):
@@ -91,10 +91,11 @@ def pytest_runtest_call():
 
 @pytest.fixture(autouse=True)
 def marked_device(request):
-    """Makes the device that a `cpu` or `gpu` mark asks for the default, in child processes too."""
-    wanted = [name for mark, name in (("cpu", "cpu"), ("gpu", "cuda")) if request.node.get_closest_marker(mark)]
-    if wanted == ["cuda"] and not has_gpu():
-        pytest.skip("needs a CUDA device")
+    """Makes the device that a `cpu`, `gpu` or `opencl` mark asks for the default, in child processes too."""
+    backends = {"cpu": "cpu", "gpu": "cuda", "opencl": "opencl"}
+    wanted = [name for mark, name in backends.items() if request.node.get_closest_marker(mark)]
+    if wanted and not has_device(wanted[0]):
+        pytest.skip(f"needs a {wanted[0]} device")
     with pytest.MonkeyPatch.context() as patch, lw.Device(*wanted[:1]):
         if wanted:
             patch.setenv("LANEWISE_DEVICE", wanted[0])

@@ -22,6 +22,12 @@ def test_a_random_kernel_agrees_with_plain_python_on_the_gpu(seed):
     assert compare(*generate(seed), {}) is None
 
 
+@pytest.mark.opencl
+@pytest.mark.parametrize("seed", range(16))
+def test_a_random_kernel_agrees_with_plain_python_on_opencl(seed):
+    assert compare(*generate(seed), {}) is None
+
+
 def program(body):
     header = """
         import numpy as np
