@@ -66,7 +66,18 @@ void set_error(const KernelError& error) {
   PyErr_SetObject(type.ptr(), instance.ptr());
 }
 
-void translate(const std::exception_ptr& exception, void* /*payload*/) {
+/// A function that throws the exception being handled, so that nanobind's translators get to see it.
+nb::handle rethrower;
+
+}  // namespace
+
+KernelExceptions::KernelExceptions(const ir::Module& module, std::vector<nb::object> exceptions) : module_(module) {
+  kernel_exceptions()[&module] = std::move(exceptions);
+}
+
+KernelExceptions::~KernelExceptions() { const auto released = kernel_exceptions().extract(&module_); }
+
+void translate_error(const std::exception_ptr& exception, void* /*payload*/) {
   try {
     std::rethrow_exception(exception);
   } catch (const CompileError& error) {
@@ -84,17 +95,6 @@ void translate(const std::exception_ptr& exception, void* /*payload*/) {
                     "out of host memory\nhelp: delete arrays that are no longer needed, or work on the data in pieces");
   }
 }
-
-/// A function that throws the exception being handled, so that nanobind's translators get to see it.
-nb::handle rethrower;
-
-}  // namespace
-
-KernelExceptions::KernelExceptions(const ir::Module& module, std::vector<nb::object> exceptions) : module_(module) {
-  kernel_exceptions()[&module] = std::move(exceptions);
-}
-
-KernelExceptions::~KernelExceptions() { const auto released = kernel_exceptions().extract(&module_); }
 
 void set_python_error() noexcept {
   if (!std::current_exception()) sleep_until_exit();
@@ -117,7 +117,7 @@ void bind_errors(nb::module_& module) {
       add_class(module, "DeviceError", "A device is missing, or failed while it worked.", classes.error);
   classes.stray_access_warning = add_class(
       module, "StrayAccessWarning", "A kernel on the CPU read outside an array, and got 0.", PyExc_RuntimeWarning);
-  nb::register_exception_translator(translate);
+  nb::register_exception_translator(translate_error);
   rethrower = nb::cpp_function([] { throw; }).release();
 }
 

@@ -3,6 +3,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include <exception>
 #include <vector>
 
 #include "ir/module.h"
@@ -21,6 +22,9 @@ class KernelExceptions {
  private:
   const ir::Module& module_;
 };
+
+/// Sets Python's error if `exception` is one of ours, and else throws it.
+void translate_error(const std::exception_ptr& exception, void* payload);
 
 /// Makes the exception that is being handled Python's current one, in slots that nanobind does not wrap.
 void set_python_error() noexcept;

@@ -8,8 +8,6 @@
 #include "arrays.h"
 #include "bindings.h"
 #include "dtypes.h"
-#include "lanewise/graph.h"
-#include "lanewise/timer.h"
 #include "launcher.h"
 #include "numpy.h"
 #include "objects.h"
@@ -64,24 +62,13 @@ void bind_events(nb::module_& module) {
       .def_prop_ro("handle", &Event::native_handle);
 }
 
-/// `with queue.capture() as graph:`
-struct PythonGraph {
-  Queue queue;
-  std::optional<Graph> graph = {};
-
-  const Graph& captured() const {
-    if (!graph) throw LaunchError("nothing has been captured\nhelp: write `with queue.capture() as graph:`");
-    return *graph;
-  }
-};
-
 void bind_graphs(nb::module_& module) {
   nb::class_<PythonGraph>(module, "Graph", "Launches and copies that were recorded, to be run many times.")
       .def("__enter__",
            [](nb::handle_t<PythonGraph> self) {
              auto& [queue, graph] = nb::cast<PythonGraph&>(self);
              if (graph) throw LaunchError("a graph is captured only once\nhelp: call queue.capture() again");
-             graph = Graph::begin_capture(queue);
+             graph = Graph::begin_capture(*queue);
              return nb::borrow(self);
            })
       .def("__exit__",
@@ -99,12 +86,6 @@ void bind_graphs(nb::module_& module) {
           "is_native", [](const PythonGraph& self) { return self.captured().is_native(); },
           "Whether it runs as a CUDA graph, rather than as a prepared list.");
 }
-
-/// `with timer(queue):`
-struct PythonTimer {
-  Timer timer;
-  std::optional<Queue> next_queue;
-};
 
 void bind_timers(nb::module_& module) {
   nb::class_<Lap>(module, "Lap", "The seconds of one timed block. It unpacks as `host, device`.")

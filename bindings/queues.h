@@ -1,11 +1,14 @@
-// Python's ways to name a device, a queue and events.
+// Python's ways to name a device, a queue, a graph and a timer.
 #pragma once
 
 #include <nanobind/nanobind.h>
 
 #include <optional>
 
+#include "lanewise/error.h"
+#include "lanewise/graph.h"
 #include "lanewise/queue.h"
+#include "lanewise/timer.h"
 
 namespace lanewise::bindings {
 
@@ -15,5 +18,22 @@ Device device_of(nanobind::handle device);
 /// A `Queue`, or another library's stream that offers `__cuda_stream__`. Absent for None and 0, which stand for a
 /// default. Throws `TypeError` for anything else.
 std::optional<Queue> queue_of(nanobind::handle stream);
+
+/// `with queue.capture() as graph:`
+struct PythonGraph {
+  std::optional<Queue> queue = {};  ///< Absent if C++ captured it.
+  std::optional<Graph> graph = {};
+
+  const Graph& captured() const {
+    if (!graph) throw LaunchError("nothing has been captured\nhelp: write `with queue.capture() as graph:`");
+    return *graph;
+  }
+};
+
+/// `with timer(queue):`
+struct PythonTimer {
+  Timer timer;
+  std::optional<Queue> next_queue;
+};
 
 }  // namespace lanewise::bindings
