@@ -37,7 +37,9 @@ target_link_options(lanewise PRIVATE -Wl,--gc-sections -Wl,--as-needed -Wl,--bui
                     -Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(lanewise PROPERTIES LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 install(TARGETS lanewise LIBRARY DESTINATION lanewise)
-install(DIRECTORY include DESTINATION lanewise)
+# These name LLVM's types, and only the library itself calls them.
+file(GLOB_RECURSE llvm_sources src/codegen/llvm/*.cpp)
+set_source_files_properties(${llvm_sources} PROPERTIES COMPILE_OPTIONS -fvisibility=hidden)
 
 file(GLOB_RECURSE binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
 if(binding_sources)
@@ -50,6 +52,8 @@ if(binding_sources)
   set_target_properties(_core PROPERTIES INSTALL_RPATH $ORIGIN)
   install(TARGETS _core LIBRARY DESTINATION lanewise)
 endif()
+
+include(cmake/package.cmake)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/core/*.cpp)
 if(test_sources AND NOT SKBUILD)

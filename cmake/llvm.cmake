@@ -30,5 +30,21 @@ if((LLVM_ENABLE_ZSTD AND NOT zstd_FOUND) OR (LLVM_ENABLE_ZLIB AND NOT ZLIB_FOUND
     "  sudo apt-get install libzstd-dev zlib1g-dev")
 endif()
 
+# No manylinux policy lets a wheel take zstd from the system. Link it in, where its archive can go into a library.
+if(LLVM_ENABLE_ZSTD AND TARGET zstd::libzstd_shared AND TARGET zstd::libzstd_static)
+  include(CheckFunctionExists)
+  set(CMAKE_REQUIRED_FLAGS -fPIC)
+  set(CMAKE_REQUIRED_LINK_OPTIONS -shared -Wl,--exclude-libs,ALL)
+  set(CMAKE_REQUIRED_LIBRARIES zstd::libzstd_static)
+  check_function_exists(ZSTD_compress zstd_can_be_linked_in)
+  unset(CMAKE_REQUIRED_FLAGS)
+  unset(CMAKE_REQUIRED_LINK_OPTIONS)
+  unset(CMAKE_REQUIRED_LIBRARIES)
+  if(zstd_can_be_linked_in)
+    get_target_property(zstd_archive zstd::libzstd_static IMPORTED_LOCATION)
+    set_target_properties(zstd::libzstd_shared PROPERTIES IMPORTED_LOCATION ${zstd_archive})
+  endif()
+endif()
+
 message(STATUS "Found LLVM ${LLVM_PACKAGE_VERSION}: ${LLVM_DIR}")
 llvm_map_components_to_libnames(llvm_libraries orcjit native passes)

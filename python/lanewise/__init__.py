@@ -49,6 +49,7 @@ __all__ = [
     "cuda",
     "device",
     "devices",
+    "get_cmake_dir",
     "get_include",
     "inspect",
     "install",
@@ -62,12 +63,19 @@ __all__ += types.__all__
 
 
 def get_include() -> str:
-    """The folder to give a C compiler with -I, so that it finds `lanewise/trace.h`."""
+    """The folder to give a compiler with -I, so that it finds `lanewise/lanewise.h` and `lanewise/trace.h`."""
     from pathlib import Path
 
     package = Path(__file__).resolve().parent
     installed = package / "include"
     return str(installed if installed.is_dir() else package.parents[1] / "include")
+
+
+def get_cmake_dir() -> str:
+    """The folder to give CMake as `lanewise_DIR`, so that `find_package(lanewise)` finds the C++ library."""
+    from pathlib import Path
+
+    return str(Path(__file__).resolve().parent / "cmake")
 
 
 def __getattr__(name: str) -> Any:

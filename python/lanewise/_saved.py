@@ -78,5 +78,6 @@ def _write(path: Path, contents: bytes) -> None:
 
 
 def _unpickle(contents: bytes) -> Kernel:
+    """Pickles name this function, so it must stay."""
     (kernel,) = _core.decode_kernels(contents).values()
     return kernel

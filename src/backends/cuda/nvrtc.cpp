@@ -1,10 +1,13 @@
 #include "backends/cuda/nvrtc.h"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <string_view>
 
 #include "lanewise/error.h"
 #include "support/shared_library.h"
@@ -17,9 +20,17 @@ constexpr int kMajors[] = {13, 12};
 constexpr int kOldestVersion = 1200;
 constexpr int kOutOfMemory = 1, kCompilationFailed = 6, kBuiltinsFailed = 7;
 
+/// For a program with no Python in it: where pip put this library's package, and so NVIDIA's too.
+std::vector<std::string> own_package_folders() {
+  Dl_info self = {};
+  if (dladdr(kMajors, &self) == 0 || self.dli_fname == nullptr) return {};
+  const std::string_view library = self.dli_fname;
+  return {cat(library.substr(0, library.rfind('/') + 1), "..")};
+}
+
 struct Search {
   std::mutex mutex;
-  std::vector<std::string> package_folders;
+  std::vector<std::string> package_folders = own_package_folders();
   std::map<std::string, std::unique_ptr<Nvrtc>> opened;
 };
 

@@ -14,7 +14,7 @@
 #include "codegen/llvm/debug/state.h"
 
 /// Where the debugger waits for `stop_in_debugger`.
-extern "C" [[gnu::noinline]] void lanewise_stop() { asm volatile("" ::: "memory"); }
+extern "C" [[gnu::noinline, gnu::visibility("default")]] void lanewise_stop() { asm volatile("" ::: "memory"); }
 
 namespace lanewise::cpu {
 namespace {
