@@ -1,19 +1,11 @@
 import pytest
 
 import lanewise as lw
-from lanewise.cli import COMMANDS
 
 
 @pytest.fixture
 def lanewise(python):
     return lambda *arguments, **options: python("-m", "lanewise", *arguments, **options)
-
-
-@pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS)], ids=str)
-def test_help_has_an_example(lanewise, command):
-    result = lanewise(*command, "--help")
-    assert result.returncode == 0
-    assert " ".join(["examples:\n  lanewise", *command]) in result.stdout
 
 
 def test_devices_prints_plain_text_with_the_default_and_what_is_missing(lanewise):

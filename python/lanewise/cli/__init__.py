@@ -23,8 +23,15 @@ examples:
   lanewise check train.py
   lanewise inspect --html report.html train.py
   lanewise copy ldmatrix.x4.trans
+  lanewise trace -o timeline.json train.py
   lanewise devices
 """
+
+
+class PrintFolder(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        print(self.const)
+        parser.exit()
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -36,6 +43,11 @@ def build_parser() -> argparse.ArgumentParser:
         formatter_class=keep_lines,
     )
     parser.add_argument("--version", action="version", version=f"lanewise {lw.__version__}")
+    for flag, folder, contents in (
+        ("--cmake-dir", lw.get_cmake_dir(), "the CMake package"),
+        ("--include-dir", lw.get_include(), "the C and C++ headers"),
+    ):
+        parser.add_argument(flag, action=PrintFolder, nargs=0, const=folder, help=f"print the folder of {contents}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, module in COMMANDS.items():
         summary, _, examples = (module.__doc__ or "").partition("\n\n")

@@ -95,6 +95,8 @@ def main(options: argparse.Namespace) -> int:
     if options.batch:
         commands = ["-batch", *(commands or ["-ex", "run"])]
     setup = [word for setting in SETTINGS for word in ("-iex", f"set {setting}")]
+    if os.environ.get("NO_COLOR"):  # gdb 13 does not read it.
+        setup += ["-iex", "set style enabled off"]
     if backend == "cpu":
         gdb = _find_gdb()
         setup += ["-ix", f"{EXTENSION}/load.py", "-ix", f"{EXTENSION}/exit_status.py", "-iex", "set host-functions off"]
