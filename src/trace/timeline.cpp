@@ -1,5 +1,6 @@
 // A timeline in the Trace Event Format.
 #include <algorithm>
+#include <chrono>
 #include <unordered_set>
 
 #include "support/text.h"
@@ -47,8 +48,11 @@ std::string details_of(const Record& record) {
 class Timeline final : public Subscriber {
  public:
   explicit Timeline(const std::string& path) : file_(path) {
-    buffer_ = cat(R"({"displayTimeUnit":"ns","traceEvents":[)", '\n', R"({"ph":"M","name":"process_name","pid":)",
-                  process_, R"(,"tid":)", process_, R"(,"ts":0,"args":{"name":"lanewise"}})");
+    // With the time of day, the timelines of several machines can be merged.
+    const std::chrono::nanoseconds today = std::chrono::system_clock::now().time_since_epoch();
+    buffer_ = cat(R"({"displayTimeUnit":"ns","otherData":{"origin_unix_ns":)", today.count() - (now_ns() - origin_ns_),
+                  R"(},"traceEvents":[)", '\n', R"({"ph":"M","name":"process_name","pid":)", process_, R"(,"tid":)",
+                  process_, R"(,"ts":0,"args":{"name":"lanewise"}})");
     flush();
   }
 

@@ -4,6 +4,7 @@ examples:
   lanewise trace -o timeline.json train.py     open the file at ui.perfetto.dev
   lanewise trace --graph tasks.dot train.py    then: dot -Tsvg tasks.dot -o tasks.svg
   lanewise trace --print --driver train.py     log every record, with CUDA's calls
+  mpirun -n 4 lanewise trace train.py          one timeline, with a process for each rank
   nsys profile lanewise trace --nvtx train.py
 """
 
@@ -14,6 +15,7 @@ import sys
 from pathlib import Path
 
 import lanewise as lw
+from lanewise._ranks import SharedTimeline, launched_rank
 from lanewise.cli import script
 
 
@@ -34,7 +36,8 @@ class Session:
         self.process = os.getpid()
         self.stdout = sys.stdout
         self.summary = lw.trace.Summary()
-        self.tools: list[lw.trace.Subscription] = []
+        self.tools: list[lw.trace.Subscription | SharedTimeline] = []
+        self.is_first_rank = launched_rank()[0] == 0
 
     def start(self) -> None:
         options = self.options
@@ -47,9 +50,9 @@ class Session:
         try:
             if options.nvtx:
                 self.tools.append(lw.trace.nvtx())
-            if options.graph is not None:
+            if options.graph is not None and self.is_first_rank:
                 self.tools.append(lw.trace.graph(options.graph))
-            self.tools.append(lw.trace.record(options.output, driver=options.driver))
+            self.tools.append(SharedTimeline(options.output, driver=options.driver))
         except lw.Error as error:
             options.parser.error(str(error))
         if options.print:
@@ -66,7 +69,7 @@ class Session:
         self.summary.close(wait=wait)
         for tool in self.tools:
             tool.close(wait=False)
-        if os.getpid() == self.process and not self.stdout.closed:
+        if os.getpid() == self.process and self.is_first_rank and not self.stdout.closed:
             sys.stdout = self.stdout
             self.summary.print()
             print(f"\nOpen {self.options.output} at https://ui.perfetto.dev")
