@@ -4,6 +4,7 @@
 #include "lanewise/device.h"
 #include "lowering.h"
 #include "numpy.h"
+#include "solvers.h"
 #include "tiles.h"
 
 NB_MODULE(_core, module) {
@@ -27,4 +28,5 @@ NB_MODULE(_core, module) {
   bind_trace(module);
   bind_checker(module);
   bind_inspector(module);
+  bind_solvers(module);
 }

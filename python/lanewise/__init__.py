@@ -24,7 +24,7 @@ from lanewise._kernel import jit as kernel
 from lanewise.types import *  # noqa: F403
 
 if TYPE_CHECKING:
-    from lanewise import cuda, trace
+    from lanewise import cuda, solvers, trace
     from lanewise._install import install
     from lanewise._saved import load_kernels, save_kernels
     from lanewise.checker import check
@@ -56,6 +56,7 @@ __all__ = [
     "kernel",
     "load_kernels",
     "save_kernels",
+    "solvers",
     "trace",
     "types",
 ]
@@ -82,8 +83,8 @@ def __getattr__(name: str) -> Any:
     """Load the parts that not every program needs when they are first used."""
     if name == "cuda":
         return importlib.import_module("lanewise.cuda")
-    if name == "trace":
-        return importlib.import_module("lanewise.trace")
+    if name in ("solvers", "trace"):
+        return importlib.import_module(f"lanewise.{name}")
     if name == "check":
         return importlib.import_module("lanewise.checker").check
     if name in ("inspect", "copy_map"):

@@ -304,6 +304,56 @@ class Checker:
     def results(self) -> tuple[tuple[dict[str, Any], ...], int]:
         """The findings and notes so far, and the number of launches."""
 
+_Launch: TypeAlias = tuple[int, tuple[int, int]]
+SOLVER_PREFIX: str
+
+class Workspace:
+    """The memory of one solve, and the decisions that the host makes in it. See src/solvers/workspace.h."""
+
+    queue: Queue
+    is_chebyshev: bool
+    needs_submit: bool
+    direct_iterations: int
+    batch: int
+    block_rows: int
+    first_block: int
+    vector_launch: _Launch
+    product_launch: _Launch
+    matrix: tuple[Array, ...]
+    b: Array
+    x: Array
+    x0: Array | None
+    image: Array
+    norms: Array
+    operands: tuple[Array, ...]
+    broke_down: bool
+    def __init__(
+        self,
+        queue: Queue,
+        matrix: tuple[Any, ...],
+        b: Any,
+        x0: Any,
+        rtol: float | None,
+        atol: float,
+        maxiter: int | None,
+        jacobi: bool,
+        history: bool,
+        bounds: tuple[float, float] | None,
+        rows: Any,
+    ) -> None: ...
+    def next_round(self) -> tuple[float, float, int, int, float, float] | None: ...
+    def has_enough(self, count: int, /) -> bool: ...
+    def take_own_queue(self) -> Queue: ...
+    def gather(self, vector: Array, with_curvatures: bool, /) -> None: ...
+    def result(self, queue: Queue | None) -> tuple[Array, bool, int, float, str, list[float]]: ...
+
+def solver_driver(kernels: dict[str, Any], /) -> Callable[[Workspace], None]: ...
+def queue_for(given: _Stream, *arrays: Any) -> Queue: ...
+def check_sparse(queue: Queue, parts: tuple[Any, ...], rows: int, columns: int, /) -> None: ...
+def vector_shape(device: Device, size: int, /) -> _Launch: ...
+def dense_shape(device: Device, rows: int, columns: int, /) -> tuple[_Launch, int]: ...
+def sparse_shape(device: Device, rows: int, entries: int, /) -> tuple[_Launch, int]: ...
+def split_rows(device: Device, size: int, entries: int | None, ranks: int) -> list[int]: ...
 def cache_statistics() -> dict[str, int]:
     """This process's "hits" and "misses" in the disk cache."""
 
