@@ -15,7 +15,7 @@ install_extra = $(pip_install) --config-settings wheel.cmake=false --config-sett
 with_peers = $(if $(filter cuda,$(ARGS)),,benchmarks/peers.sh)
 cpp_files = $(shell git ls-files --cached --others --exclude-standard '*.cpp' '*.h')
 
-.PHONY: help setup run test fuzz bench bench-checker latency lint format clean build-packages lint-packages
+.PHONY: help setup run test fuzz bench bench-checker bench-solvers latency lint format clean build-packages lint-packages
 .NOTPARALLEL:
 .DEFAULT_GOAL := setup
 
@@ -42,6 +42,9 @@ bench: setup .venv/bench.stamp ## Time kernels beside hand-written twins; try AR
 bench-checker: setup .venv/bench.stamp ## Time the checker beside Oclgrind
 	@tools/install-packages.sh bench-checker
 	$(bin)/python benchmarks/checking.py
+
+bench-solvers: setup ## Time the linear solvers beside SciPy; try ARGS=cuda
+	$(bin)/python benchmarks/solvers.py $(ARGS)
 
 latency: setup .venv/bench.stamp ## Time launches, compiles, start-up, bandwidth and scaling; try ARGS=cuda
 	$(with_peers) $(bin)/python benchmarks/latency.py $(ARGS)

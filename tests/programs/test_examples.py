@@ -24,7 +24,8 @@ def samples(page):
 
 
 @pytest.mark.parametrize(
-    ("code", "output"), samples("README.md") + samples("docs/numba.md") + samples("docs/tracing.md")
+    ("code", "output"),
+    samples("README.md") + samples("docs/numba.md") + samples("docs/solvers.md") + samples("docs/tracing.md"),
 )
 def test_a_sample_prints_what_the_manual_shows(python, code, output):
     result = python("-m", "lanewise", "run", "sample.py", files={"sample.py": code})

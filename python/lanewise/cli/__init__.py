@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 import lanewise as lw
-from lanewise.cli import check, copy, debug, devices, inspect, run, trace
+from lanewise.cli import check, copy, debug, devices, inspect, run, solve, trace
 
 COMMANDS = {
     "run": run,
@@ -14,6 +14,7 @@ COMMANDS = {
     "inspect": inspect,
     "copy": copy,
     "trace": trace,
+    "solve": solve,
     "devices": devices,
 }
 EXAMPLES = """\
@@ -24,6 +25,7 @@ examples:
   lanewise inspect --html report.html train.py
   lanewise copy ldmatrix.x4.trans
   lanewise trace -o timeline.json train.py
+  lanewise solve 4000
   lanewise devices
 """
 

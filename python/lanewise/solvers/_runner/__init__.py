@@ -1,0 +1,1 @@
+"""What `lanewise solve` runs."""
