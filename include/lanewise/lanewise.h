@@ -14,5 +14,6 @@
 #include "lanewise/number.h"
 #include "lanewise/queue.h"
 #include "lanewise/saved.h"
+#include "lanewise/solvers.h"
 #include "lanewise/timer.h"
 #include "lanewise/types.h"

@@ -310,23 +310,40 @@ SOLVER_PREFIX: str
 class Workspace:
     """The memory of one solve, and the decisions that the host makes in it. See src/solvers/workspace.h."""
 
-    queue: Queue
-    is_chebyshev: bool
-    needs_submit: bool
-    direct_iterations: int
-    batch: int
-    block_rows: int
-    first_block: int
-    vector_launch: _Launch
-    product_launch: _Launch
-    matrix: tuple[Array, ...]
-    b: Array
-    x: Array
-    x0: Array | None
-    image: Array
-    norms: Array
-    operands: tuple[Array, ...]
-    broke_down: bool
+    @property
+    def queue(self) -> Queue: ...
+    @property
+    def is_chebyshev(self) -> bool: ...
+    @property
+    def needs_submit(self) -> bool: ...
+    @property
+    def direct_iterations(self) -> int: ...
+    @property
+    def batch(self) -> int: ...
+    @property
+    def block_rows(self) -> int: ...
+    @property
+    def first_block(self) -> int: ...
+    @property
+    def vector_launch(self) -> _Launch: ...
+    @property
+    def product_launch(self) -> _Launch: ...
+    @property
+    def matrix(self) -> tuple[Array, ...]: ...
+    @property
+    def b(self) -> Array: ...
+    @property
+    def x(self) -> Array: ...
+    @property
+    def x0(self) -> Array | None: ...
+    @property
+    def image(self) -> Array: ...
+    @property
+    def norms(self) -> Array: ...
+    @property
+    def operands(self) -> tuple[Array, ...]: ...
+    @property
+    def broke_down(self) -> bool: ...
     def __init__(
         self,
         queue: Queue,
