@@ -9,6 +9,7 @@ namespace {
 // As in python/lanewise/solvers/_device.py.
 constexpr int64_t kMaxThreads = 256;
 constexpr int64_t kRowsAtOnce = 4;
+constexpr int64_t kFolders = 16;
 
 /// One gang, so that a block passes over its memory once.
 constexpr int64_t kCpuThreads = 8;
@@ -47,7 +48,8 @@ LaunchShape vector_shape(Device device, int64_t size) {
 }
 
 ProductShape dense_shape(Device device, int64_t rows, int64_t columns) {
-  const int64_t threads = is_cpu(device) ? kCpuThreads : power_of_two_within(columns, kWarpSize, kMaxThreads);
+  const int64_t threads =
+      is_cpu(device) ? kCpuThreads : power_of_two_within(columns, kFolders * kRowsAtOnce, kMaxThreads);
   return product_shape(device, rows, columns, limits_of(device).dense_blocks, kRowsAtOnce, threads);
 }
 

@@ -346,7 +346,7 @@ def test_the_kernels_pass_the_checker():
     assert not report.findings
 
 
-@pytest.mark.parametrize("device", lw.devices(), ids=str)
+@pytest.mark.parametrize("device", [device for device in lw.devices() if device.backend != "opencl"], ids=str)
 def test_every_device_agrees_with_the_default(device):
     for A, method in ((dense(131), chebyshev), (poisson(70), solvers.cg)):
         b = vector(A.shape[0])

@@ -11,6 +11,8 @@ from lanewise import cuda
 # The most threads in a block, and the rows of a dense matrix that it takes at once. src/solvers/shapes.cpp agrees.
 MAX_THREADS = 256
 ROWS_AT_ONCE = 4
+# The threads that fold each value in the first step of a reduction. A block with more has enough for every value.
+FOLDERS = 16
 
 
 def is_leader() -> Any:
@@ -26,30 +28,40 @@ def my_elements(size: int) -> range:
     return range(first + cuda.threadIdx.x, min(first + stretch, size), threads)
 
 
-def reduce_groups(values: tuple[Any, ...], width: int, combine: Callable[[Any, Any], Any]) -> Any:
-    """Combines each of `values` over groups of `width` threads, a power of two.
-
-    Until the next call, the result has a row for each value, and a group's answer in the column of its first thread.
-    """
+def share(values: tuple[Any, ...]) -> tuple[Any, int]:
+    """An array with a row for each of `values` and a column for each thread, until the next call; and this column."""
     cells = cuda.shared.array((len(values), MAX_THREADS), np.float64)
     thread = cuda.threadIdx.y * cuda.blockDim.x + cuda.threadIdx.x
-    lane = thread & (width - 1)
     cuda.syncthreads()
     for k, value in enumerate(values):
         cells[k, thread] = value
     cuda.syncthreads()
-    distance = width >> 1
-    while distance > 0:
-        if lane < distance:
-            for k in range(len(values)):
-                cells[k, thread] = combine(cells[k, thread], cells[k, thread + distance])
-        cuda.syncthreads()
-        distance >>= 1
-    return cells
+    return cells, thread
+
+
+def fold(row: Any, first: int, count: int, step: int, combine: Callable[[Any, Any], Any] = operator.add) -> Any:
+    result = row[first]
+    for k in range(1, count):
+        result = combine(result, row[first + k * step])
+    return result
 
 
 def reduce_block(values: tuple[Any, ...], combine: Callable[[Any, Any], Any] = operator.add) -> Any:
-    return reduce_groups(values, cuda.blockDim.x * cuda.blockDim.y, combine)[:, 0]
+    """Combines each of `values` over the block, whose size is a power of two. The results last until the next call.
+
+    It takes two steps and not a tree's eight: barriers are slow, and in loops they take OpenCL long to compile.
+    """
+    cells, thread = share(values)
+    threads = cuda.blockDim.x * cuda.blockDim.y
+    if threads > FOLDERS:
+        if thread < FOLDERS * len(values):
+            row, column = cells[thread // FOLDERS], thread % FOLDERS
+            row[column] = fold(row, column, threads // FOLDERS, FOLDERS, combine)
+        cuda.syncthreads()
+    if thread < len(values):
+        cells[thread, 0] = fold(cells[thread], 0, min(threads, FOLDERS), 1, combine)
+    cuda.syncthreads()
+    return cells[:, 0]
 
 
 def block_sum(value: Any) -> Any:
@@ -95,8 +107,9 @@ def multiply_sparse(matrix: Any, x: Any, first: int, count: int, zero: Any, emit
             for entry in range(np.int64(indptr[row]) + cuda.threadIdx.x, np.int64(indptr[row + 1]), cuda.blockDim.x):
                 product += data[entry] * type(zero)(x[indices[entry]])
         if cuda.blockDim.x > 1:
-            sums = reduce_groups((product,), cuda.blockDim.x, operator.add)
-            product = type(zero)(sums[0, cuda.threadIdx.y * cuda.blockDim.x])
+            cells, thread = share((product,))
+            if cuda.threadIdx.x == 0:
+                product = type(zero)(fold(cells[0], thread, cuda.blockDim.x, 1))
         if row < end and cuda.threadIdx.x == 0:
             emitted += emit(row, product)
     return emitted

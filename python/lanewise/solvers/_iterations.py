@@ -162,8 +162,7 @@ def set_state(
 ) -> None:
     rz = total_sums(sums)[1]
     if is_leader():
-        state[MAY_STEP] = state[MAY_TURN] = 1
-        state[RZ] = state[LAST_RZ] = rz
+        state[MAY_STEP], state[RZ] = 1, rz
         state[ITERATIONS], state[LIMIT], state[SCALE], state[GOAL] = done, limit, scale, goal
         state[CENTRE], state[RADIUS] = centre, radius
         state[ALPHA], state[BETA] = 1 / centre, (radius / centre) ** 2 / 2
@@ -188,7 +187,8 @@ def end_iteration(state: Any, report: Any, history: Any, rr: float, beta: float,
         stop = DONE
     if done < len(history):
         # The next round starts afresh, as if beta were zero.
-        history[done] = math.sqrt(rr) * state[SCALE], state[ALPHA], beta if stop == NOT_YET else 0.0
+        history[done, 0], history[done, 1] = math.sqrt(rr) * state[SCALE], state[ALPHA]
+        history[done, 2] = beta if stop == NOT_YET else 0.0
     if stop != NOT_YET:
         state[MAY_STEP] = 0
         end_round(state, report, stop)
@@ -196,19 +196,15 @@ def end_iteration(state: Any, report: Any, history: Any, rr: float, beta: float,
 
 def turn_cg(r: Any, p: Any, d: Any, weights: Any, sums: Any, state: Any, report: Any, history: Any) -> None:
     """Moves d along p, which is read here anyway, and then turns p."""
-    is_first = is_leader() and cuda.blockIdx.x == 0
-    if state[MAY_TURN]:
-        rr, rz = total_sums(sums)
-        alpha, beta = p.dtype.type(state[ALPHA]), rz / state[LAST_RZ]
-        for i in my_elements(p.size):
-            direction = p[i]
-            d[i] += alpha * direction
-            p[i] = preconditioned(r[i], weights, i) + p.dtype.type(beta) * direction
-        if is_first:
-            state[RZ] = rz
-            end_iteration(state, report, history, rr, beta, NOT_YET)
-    elif is_first:
-        state[MAY_STEP] = 0
+    rr, rz = total_sums(sums)
+    alpha, beta = p.dtype.type(state[ALPHA]), rz / state[LAST_RZ]
+    for i in my_elements(p.size):
+        direction = p[i]
+        d[i] += alpha * direction
+        p[i] = preconditioned(r[i], weights, i) + p.dtype.type(beta) * direction
+    if is_leader() and cuda.blockIdx.x == 0:
+        state[RZ] = rz
+        end_iteration(state, report, history, rr, beta, NOT_YET)
 
 
 @jit
@@ -216,19 +212,20 @@ def cg_step(
     r: Any, p: Any, q: Any, d: Any, weights: Any, curvatures: Any, sums: Any, state: Any, report: Any, history: Any
 ) -> None:
     is_first = is_leader() and cuda.blockIdx.x == 0
-    may_turn = False
-    if state[MAY_STEP]:
-        curvature = total(curvatures)
-        alpha = r.dtype.type(state[RZ] / curvature)
-        may_turn = 0 < curvature < math.inf and math.isfinite(alpha)
-        if may_turn:
-            update_residual(r, weights, sums, lambda i: r[i] - alpha * q[i], lambda i, z: None)
-        if is_first:
-            state[ALPHA], state[LAST_RZ] = alpha, state[RZ]
-            if not may_turn:
-                end_round(state, report, BREAKDOWN if curvature <= 0 else NOT_FINITE)
     if is_first:
-        state[MAY_TURN] = may_turn
+        state[MAY_TURN] = 0
+    if not state[MAY_STEP]:
+        return
+    curvature = total(curvatures)
+    alpha = r.dtype.type(state[RZ] / curvature)
+    if not (0 < curvature < math.inf and math.isfinite(alpha)):
+        # Nothing has changed, so the iterations that are queued end here too.
+        if is_first:
+            end_round(state, report, BREAKDOWN if curvature <= 0 else NOT_FINITE)
+        return
+    if is_first:
+        state[MAY_TURN], state[ALPHA], state[LAST_RZ] = 1, alpha, state[RZ]
+    update_residual(r, weights, sums, lambda i: r[i] - alpha * q[i], lambda i, z: None)
     if cuda.gridDim.x == 1:
         cuda.syncthreads()
         turn_cg(r, p, d, weights, sums, state, report, history)
@@ -238,7 +235,8 @@ def cg_step(
 def cg_turn(
     r: Any, p: Any, q: Any, d: Any, weights: Any, curvatures: Any, sums: Any, state: Any, report: Any, history: Any
 ) -> None:
-    turn_cg(r, p, d, weights, sums, state, report, history)
+    if state[MAY_TURN]:
+        turn_cg(r, p, d, weights, sums, state, report, history)
 
 
 def turn_chebyshev(sums: Any, state: Any, report: Any, history: Any) -> None:
