@@ -194,6 +194,62 @@ def test_a_wild_store_says_how_to_find_its_line(python):
     assert "LANEWISE_DEVICE=cpu" in result.stderr
 
 
+def test_after_a_fault_every_use_of_the_gpu_is_an_error_and_the_cpu_goes_on(python):
+    program = """
+        import numpy as np
+        import lanewise as lw
+
+        @lw.kernel
+        def store(a, i):
+            a[i] = 1
+
+        queue, host = lw.Queue(), np.zeros(1)
+        a = queue.to_device(host)
+        event = queue.submit(store[1, 1], a, 2**30)
+        for use in (event.wait, a.copy_to_host, lambda: store[1, 1](host, 0), lw.Queue, lw.cuda.synchronize):
+            try:
+                use()
+            except lw.DeviceError as error:
+                print("kernel store" in str(error))
+        del a, event, queue
+        with lw.Device("cpu"):
+            store[1, 1](host, 0)
+        print(host[0] == 1)
+    """
+    result = python("main.py", files={"main.py": program})
+    assert (result.returncode, result.stdout.split()) == (0, ["True"] * 6), result.stderr
+
+
+def test_the_interpreter_exits_while_a_kernel_runs(python):
+    program = """
+        import numpy as np
+        import lanewise as lw
+
+        @lw.kernel
+        def dawdle(a):
+            for _ in range(50_000):
+                lw.cuda.nanosleep(100_000)
+            a[0] = 1
+
+        lw.Queue().submit(dawdle[1, 1], np.zeros(1))
+    """
+    result = python("main.py", files={"main.py": program})
+    assert (result.returncode, "work still running on cuda" in result.stderr) == (0, True), result.stderr
+
+
+def test_a_child_that_is_forked_after_another_library_started_cuda_is_told_to_spawn(python):
+    program = """
+        import ctypes, os
+        import lanewise as lw
+
+        ctypes.CDLL("libcuda.so.1").cuInit(0)
+        if os.fork() == 0:
+            lw.Device("cuda")
+        os.wait()
+    """
+    assert "spawn" in python("main.py", files={"main.py": program}).stderr
+
+
 def test_a_forked_child_is_told_to_spawn(python):
     program = """
         import os

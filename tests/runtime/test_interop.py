@@ -1,3 +1,4 @@
+import ctypes
 import gc
 import weakref
 
@@ -45,6 +46,52 @@ def test_a_cpu_tensor_runs_on_the_cpu_in_place_and_is_complete_on_return(wrap):
 def test_a_read_only_tensor_is_not_written():
     with pytest.raises(lw.LaunchError, match="read-only"):
         add_one[1, 1](Tensor(np.broadcast_to(0.0, 3)))
+
+
+CAPSULE_NAME = b"dlpack_exchange_api"
+
+
+def python_function(name, result, *parameters):
+    return ctypes.PYFUNCTYPE(result, *parameters)((name, ctypes.pythonapi))
+
+
+class FastTensor(Tensor):
+    """Like PyTorch's, it has DLPack's table of C functions, which do not ask whether it needs gradients."""
+
+    requires_grad = False
+
+    @staticmethod
+    @ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.POINTER(ctypes.c_void_p))
+    def from_object(tensor, out):
+        capsule = tensor.array.__dlpack__(max_version=(1, 0))
+        get_pointer = python_function("PyCapsule_GetPointer", ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+        out[0] = get_pointer(capsule, b"dltensor_versioned")
+        return python_function("PyCapsule_SetName", ctypes.c_int, ctypes.py_object, ctypes.c_char_p)(
+            capsule, b"used_dltensor_versioned"
+        )
+
+    table = (ctypes.c_void_p * 7)(1, None, None, ctypes.cast(from_object.__func__, ctypes.c_void_p))
+    __dlpack_c_exchange_api__ = python_function("PyCapsule_New", ctypes.py_object, *[ctypes.c_void_p] * 3)(
+        table, CAPSULE_NAME, None
+    )
+
+    def __dlpack__(self, **options):
+        raise BufferError("detach it first")
+
+
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.1.0", reason="needs DLPack 1.0")
+def test_a_tensor_that_needs_gradients_gets_its_own_librarys_refusal():
+    tensor = FastTensor(np.zeros(3))
+    add_one[1, 3](tensor)
+    tensor.requires_grad = True
+    with pytest.raises(BufferError, match="detach"):
+        add_one[1, 3](tensor)
+    assert tensor.array.tolist() == [1, 1, 1]
+
+
+def test_a_cuda_interface_that_lacks_a_key_is_refused_with_its_name():
+    with pytest.raises(lw.Error, match="must have the key 'data'"):
+        cuda.from_cuda_array_interface({"shape": (1,), "typestr": "<f4", "version": 3})
 
 
 def test_an_imported_tensor_lives_as_long_as_its_view():
