@@ -16,6 +16,7 @@ with_peers = $(if $(filter cuda,$(ARGS)),,benchmarks/peers.sh)
 cpp_files = $(shell git ls-files --cached --others --exclude-standard '*.cpp' '*.h')
 
 .PHONY: help setup run test fuzz bench bench-checker bench-solvers latency lint format clean build-packages lint-packages
+.PHONY: bench-memory
 .NOTPARALLEL:
 .DEFAULT_GOAL := setup
 
@@ -45,6 +46,9 @@ bench-checker: setup .venv/bench.stamp ## Time the checker beside Oclgrind
 
 bench-solvers: setup ## Time the linear solvers beside SciPy; try ARGS=cuda
 	$(bin)/python benchmarks/solvers.py $(ARGS)
+
+bench-memory: setup ## Show memory over a million launches and ten thousand compiles; try ARGS=cuda
+	$(bin)/python benchmarks/memory.py $(ARGS)
 
 latency: setup .venv/bench.stamp ## Time launches, compiles, start-up, bandwidth and scaling; try ARGS=cuda
 	$(with_peers) $(bin)/python benchmarks/latency.py $(ARGS)
