@@ -98,6 +98,7 @@ class PythonHost final : public runtime::Host {
   }
 
   void print(std::string_view text) override {
+    const runtime::CriticalWork printing;  // Python aborts at exit if a daemon thread holds the stream's lock.
     const nb::gil_scoped_acquire gil;
     const nb::handle out = PySys_GetObject("stdout");
     if (!out.is_valid() || out.is_none()) return;

@@ -1,4 +1,4 @@
-"""Kernels and device arrays on their way to other processes. Pickles name the `load_` functions, so those must stay."""
+"""Kernels, ufuncs and device arrays on their way to other processes. Pickles name the `load_` functions."""
 
 import functools
 import io
@@ -50,10 +50,11 @@ def load_array(contents: Any, filter_: str) -> _core.Array:
         return _core.to_device(contents)
 
 
-def load_blank_kernel(kind: type[Kernel]) -> Kernel:
+def load_blank_kernel(kind: Any) -> Any:
     """Its attributes follow, since they may lead back to it. It is typed at its first launch."""
     kernel = kind.__new__(kind)
-    _core.Dispatcher.__init__(kernel)
+    if isinstance(kernel, _core.Dispatcher):
+        _core.Dispatcher.__init__(kernel)
     return kernel
 
 
@@ -76,10 +77,11 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         self.functions: list[FunctionType] = []
         self.has_device_arrays = False
 
-    def reducer_override(self, value: object) -> Any:
-        if isinstance(value, Kernel) and type(value).__reduce__ is Kernel.__reduce__ and not _is_importable(value):
-            return load_blank_kernel, (type(value),), vars(value)
-        self.has_device_arrays |= hasattr(type(value), "__dlpack__") and not isinstance(value, np.ndarray)
+    def reducer_override(self, value: Any) -> Any:
+        kind: Any = type(value)
+        if kind.__reduce__ is Kernel.__reduce__ and not _is_importable(value):
+            return load_blank_kernel, (kind,), vars(value)
+        self.has_device_arrays |= hasattr(kind, "__dlpack__") and not isinstance(value, np.ndarray)
         reduced = super().reducer_override(value)
         if isinstance(value, FunctionType) and reduced is not NotImplemented:
             self.functions.append(value)

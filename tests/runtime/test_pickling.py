@@ -64,6 +64,15 @@ def test_recursive_device_functions_and_types_arrive():
     assert first_of(round_trip(compute)) == 120
 
 
+def test_a_ufunc_arrives_though_it_has_run():
+    @cuda.vectorize(["float64(float64, float64)"])
+    def add(x, y):
+        return x + y
+
+    assert add.reduce(add(np.ones(3), 1)) == 6
+    assert round_trip(add).reduce(round_trip(add)(np.ones(3), 2)) == 9
+
+
 def test_each_arrival_gets_its_own_copy_of_a_captured_device_array():
     counter = cuda.to_device(np.zeros(1))
 

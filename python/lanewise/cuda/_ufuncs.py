@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lanewise import _core
-from lanewise._kernel import jit
+from lanewise._kernel import Kernel, jit
 from lanewise.cuda._loops import Loop, Operand
 from lanewise.cuda._memory import device_array, is_cuda_array
 from lanewise.cuda._reduce import Reduce
@@ -64,6 +64,8 @@ class GeneralizedUfunc:
     """With NumPy arguments it returns NumPy arrays. If any argument is a device array, its results stay there."""
 
     _returns = False
+
+    __reduce__: Any = Kernel.__reduce__
 
     def __init__(self, function: Any, inputs: list[list[str]], outputs: list[list[str]], options: dict[str, Any]):
         self.py_func = getattr(function, "py_func", function)
