@@ -16,7 +16,7 @@ with_peers = $(if $(filter cuda,$(ARGS)),,benchmarks/peers.sh)
 cpp_files = $(shell git ls-files --cached --others --exclude-standard '*.cpp' '*.h')
 
 .PHONY: help setup run test fuzz bench bench-checker bench-solvers latency lint format clean build-packages lint-packages
-.PHONY: bench-memory
+.PHONY: bench-memory sanitize sanitize-quick
 .NOTPARALLEL:
 .DEFAULT_GOAL := setup
 
@@ -36,6 +36,12 @@ test: setup .venv/with-numba ## Run the C++ tests and the Python tests; ARGS go 
 
 fuzz: setup ## Compare thousands of random kernels with plain Python; try ARGS=--help
 	PYTHONPATH=tests $(bin)/python -m random_kernels $(ARGS)
+
+sanitize: setup ## Run the C++ tests under the address, undefined-behaviour and thread sanitizers
+	@cmake --build $(BUILD) --target $@
+
+sanitize-quick: setup ## The same for only the code in which threads meet
+	@cmake --build $(BUILD) --target $@
 
 bench: setup .venv/bench.stamp ## Time kernels beside hand-written twins; try ARGS=cuda or ARGS=--help
 	$(with_peers) $(bin)/python benchmarks/compare.py $(ARGS)

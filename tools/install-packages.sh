@@ -21,6 +21,7 @@ case ${1:-} in
   build)
     need g++ command -v g++ # clang uses its C++ library
     [ "${CXX:-clang++-19}" != clang++-19 ] || need clang-19 command -v clang++-19
+    [ "${CXX:-clang++-19}" != clang++-19 ] || need libclang-rt-19-dev compgen -G '/usr/lib/llvm-19/lib/clang/19/lib/*/*tsan*'
     need cmake command -v cmake
     need ninja-build command -v ninja
     need llvm-19-dev has_llvm
