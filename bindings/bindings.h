@@ -15,6 +15,7 @@ void bind_launcher(nanobind::module_& module);
 void bind_dispatcher(nanobind::module_& module);
 void bind_saved_kernels(nanobind::module_& module);
 void bind_bridge(nanobind::module_& module);
+void bind_sycl(nanobind::module_& module);
 void bind_trace(nanobind::module_& module);
 void bind_checker(nanobind::module_& module);
 

@@ -8,6 +8,7 @@
 #include "objects.h"
 #include "runtime/numbers.h"
 #include "support/text.h"
+#include "sycl.h"
 
 namespace lanewise::bindings {
 namespace {
@@ -76,6 +77,11 @@ void Call::add_array(const Array& array, TypeCode code) {
 }
 
 void Call::add_unusual(nb::handle value, int depth) {
+  if (const DeviceArray* array = wrapped_array(value)) return add_array(array->array, array->code);
+  if (const TypeCode* code = accessor_code(value)) {
+    if (depth > 0) throw Error("a LocalAccessor cannot be inside a tuple");
+    return codes_.push_back(*code);
+  }
   if (PyLong_Check(value.ptr())) return add_integer(value.ptr());
   if (PyFloat_Check(value.ptr())) return add_number(Number::of(PyFloat_AS_DOUBLE(value.ptr())));
   if (PyComplex_Check(value.ptr())) {

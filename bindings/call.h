@@ -3,11 +3,13 @@
 
 #include <nanobind/nanobind.h>
 
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "interop.h"
 #include "runtime/arguments.h"
+#include "runtime/tiling.h"
 #include "type_code.h"
 
 namespace lanewise::bindings {
@@ -28,6 +30,10 @@ class Call {
 
   /// Converts the numbers so far: `wanted` has a type for each code that is a number's.
   void convert_numbers(std::span<const Scalar> wanted);
+
+  /// What a SYCL kernel is launched over, if anything, and how the dispatcher has laid that on a grid.
+  const runtime::Range* range = nullptr;
+  std::optional<runtime::Tiling> tiling;
 
  private:
   void add_number(const Number& number);

@@ -10,6 +10,7 @@
 #include "signatures.h"
 #include "support/debugging.h"
 #include "support/text.h"
+#include "sycl_dispatch.h"
 
 namespace lanewise::bindings {
 namespace {
@@ -41,6 +42,8 @@ void read_options(nb::handle options, ir::Options& compiled, KernelOptions& kept
 
 Overload::Overload(std::vector<Type> argument_types, Lowered lowered, KernelOptions options)
     : types(std::move(argument_types)),
+      sycl(std::move(lowered.sycl)),
+      sees_groups(lowered.sycl_use.sees_groups),
       kernel(std::move(lowered.module), options),
       exceptions(kernel.module(), std::move(lowered.exceptions)),
       captured_arrays(std::move(lowered.captured_arrays)) {
@@ -50,15 +53,20 @@ Overload::Overload(std::vector<Type> argument_types, Lowered lowered, KernelOpti
 }
 
 Overload::Overload(Kernel typed, std::vector<nb::object> raised)
-    : types(typed.module().argument_types), kernel(std::move(typed)), exceptions(kernel.module(), std::move(raised)) {}
+    : types(typed.module().argument_types),
+      sycl(sycl_launch_of(typed.module())),
+      kernel(std::move(typed)),
+      exceptions(kernel.module(), std::move(raised)) {
+  if (sycl) types.pop_back();
+}
 
-void Dispatcher::Declaration::check_count(size_t count, bool with_defaults) const {
-  const size_t most = parameters.size();
+void Dispatcher::Declaration::check_count(size_t count, bool with_defaults, bool after_item) const {
+  const size_t most = parameters.size() - (after_item ? 1 : 0);
   const size_t fewest = most - (with_defaults ? std::min(most, defaults.size()) : 0);
   if (count >= fewest && (count <= most || takes_any_number)) return;
   throw LaunchError(cat("kernel ", name, '(', join(parameters, ", "), ") takes ",
                         fewest == most ? "" : cat(fewest, " to "), most, most == 1 ? " argument" : " arguments",
-                        ", but got ", count));
+                        after_item ? " after its item" : "", ", but got ", count));
 }
 
 Dispatcher* Dispatcher::of(nb::handle self) { return nb::inst_ready(self) ? nb::inst_ptr<Dispatcher>(self) : nullptr; }
@@ -82,6 +90,10 @@ const Dispatcher::Declaration& Dispatcher::declaration(nb::handle self) {
   }
   declared.takes_any_number = (nb::cast<int>(code.attr("co_flags")) & CO_VARARGS) != 0;
   for (const nb::handle written : self.attr("signatures")) declared.signatures.push_back(signature_of(written));
+  if (const nb::object item = nb::getattr(self, "_item", nb::bool_(false)); !item.is(nb::bool_(false))) {
+    declared.is_sycl = true;
+    if (!item.is_none()) declared.item = item_named(item);
+  }
   // Another thread may have got here first, while this one ran Python code.
   if (!declaration_) declaration_ = std::move(declared);
   return *declaration_;
@@ -92,28 +104,29 @@ void Dispatcher::adopt(Declaration declared, std::vector<std::unique_ptr<Overloa
   overloads_ = std::move(overloads);
 }
 
-void Dispatcher::read(const Declaration& declared, std::span<PyObject* const> values, Call& call) {
-  const size_t most = declared.parameters.size();
-  const size_t fewest = most - std::min(most, declared.defaults.size());
-  if (values.size() != most) declared.check_count(values.size(), true);
+void Dispatcher::read(const Declaration& declared, std::span<PyObject* const> values, Call& call, bool after_item) {
+  const std::span parameters = std::span(declared.parameters).subspan(after_item ? 1 : 0);
+  const size_t most = parameters.size();
+  if (values.size() != most) declared.check_count(values.size(), true, after_item);
   for (size_t i = 0; i < std::max(values.size(), most); ++i) {
     try {
-      call.add(i < values.size() ? values[i] : declared.defaults[i - fewest].ptr());
+      call.add(i < values.size() ? values[i] : declared.defaults[declared.defaults.size() - (most - i)].ptr());
     } catch (const DeviceError&) {
       throw;
     } catch (const Error& error) {
-      const std::string parameter = i < most ? cat('`', declared.parameters[i], '`') : cat(i + 1);
+      const std::string parameter = i < most ? cat('`', parameters[i], '`') : cat(i + 1);
       throw LaunchError(cat("argument ", parameter, " of kernel ", declared.name, ": ", error.what()));
     }
   }
 }
 
 Overload& Dispatcher::resolve(nb::handle self, std::span<PyObject* const> values, Call& call) {
-  read(declaration(self), values, call);
-  const auto known =
-      std::find_if(routes_.begin(), routes_.end(), [&](const auto& route) { return same(route->codes, call.codes()); });
-  const Route& route = known != routes_.end() ? **known : add_route(self, call.codes());
+  const Declaration& declared = declaration(self);
+  const bool is_over_range = declared.is_sycl || call.range != nullptr;
+  if (!is_over_range) read(declared, values, call);
+  const Route& route = is_over_range ? route_over_range(self, values, call) : route_for(self, call.codes(), {});
   if (route.conversions) call.convert_numbers(*route.conversions);
+  if (call.tiling) call.tiling->add_hidden_argument(call.arguments());
 
   Overload& overload = *route.overload;
   for (const nb::object& array : overload.captured_arrays) call.add(array.ptr());
@@ -124,14 +137,24 @@ Overload& Dispatcher::resolve(nb::handle self, std::span<PyObject* const> values
   return overload;
 }
 
-const Dispatcher::Route& Dispatcher::add_route(nb::handle self, std::span<const TypeCode> codes) {
+const Dispatcher::Route& Dispatcher::route_for(nb::handle self, std::span<const TypeCode> codes,
+                                               std::optional<ir::IndexSpace> space) {
+  const auto known = std::find_if(routes_.begin(), routes_.end(), [&](const auto& route) {
+    return same(route->codes, codes) && route->space == space;
+  });
+  return known != routes_.end() ? **known : add_route(self, codes, space);
+}
+
+const Dispatcher::Route& Dispatcher::add_route(nb::handle self, std::span<const TypeCode> codes,
+                                               std::optional<ir::IndexSpace> space) {
   const Declaration& declared = declaration(self);
-  Route route{{codes.begin(), codes.end()}};
+  Route route{{codes.begin(), codes.end()}, space};
+  const std::optional<frontend::SyclLaunch> sycl = sycl_launch_of(codes, space);
   const std::vector<Type> given = types_of(codes);
   if (declared.signatures.empty()) {
-    route.overload = &overload_for(self, given);
+    route.overload = &overload_for(self, given, sycl);
   } else if (std::optional<Match> match = best_match(declared.signatures, codes)) {
-    route.overload = &overload_for(self, match->types);
+    route.overload = &overload_for(self, match->types, sycl);
     route.conversions = std::move(match->numbers);
   } else {
     const auto show = [](const Signature& signature) { return describe(signature.parameters); };
@@ -141,18 +164,23 @@ const Dispatcher::Route& Dispatcher::add_route(nb::handle self, std::span<const 
   return *routes_.emplace_back(std::make_unique<Route>(std::move(route)));
 }
 
-Overload& Dispatcher::overload_for(nb::handle self, const std::vector<Type>& types) {
+Overload& Dispatcher::overload_for(nb::handle self, const std::vector<Type>& types,
+                                   std::optional<frontend::SyclLaunch> sycl) {
+  if (declaration(self).is_sycl && (!sycl || sycl->space.dimensions == 0))
+    sycl = implied_launch(self, types, std::move(sycl));
   const auto find = [&] {
-    return std::find_if(overloads_.begin(), overloads_.end(), [&](const auto& known) { return known->types == types; });
+    return std::find_if(overloads_.begin(), overloads_.end(),
+                        [&](const auto& known) { return known->types == types && known->sycl == sycl; });
   };
   if (const auto known = find(); known != overloads_.end()) return **known;
   if (declaration(self).is_saved) {
-    throw LaunchError(cat("kernel ", declaration(self).name, " was not saved for ", describe(types)));
+    throw LaunchError(
+        cat("kernel ", declaration(self).name, " was not saved for (", join(signature_words(types, sycl), ", "), ')'));
   }
 
   const runtime::CriticalWork lowering;  // It runs Python code, which may import modules.
   const trace::Stage stage("lower", declaration(self).name, runtime::user_location());
-  Lowered lowered = lower_kernel(self, types, debugs_every_kernel());
+  Lowered lowered = lower_kernel(self, types, debugs_every_kernel(), sycl);
   KernelOptions options;
   read_options(self.attr("options"), lowered.module.options, options);
   auto overload = std::make_unique<Overload>(types, std::move(lowered), options);

@@ -21,6 +21,8 @@ struct Overload {
   Overload(Kernel typed, std::vector<nanobind::object> raised);
 
   std::vector<Type> types;
+  std::optional<frontend::SyclLaunch> sycl;
+  bool sees_groups = false;  ///< As in `SyclUse`.
   Kernel kernel;
   KernelExceptions exceptions;
   std::vector<nanobind::object> captured_arrays;
@@ -39,9 +41,12 @@ class Dispatcher {
     bool takes_any_number = false;
     std::vector<Signature> signatures;
     bool is_saved = false;  ///< It has no Python function, and so only the overloads that it came with.
+    bool is_sycl = false;
+    /// What a SYCL kernel takes first; absent if only the number of arguments can tell.
+    std::optional<ir::IndexSpace::Item> item = {};
 
     /// Throws `LaunchError` unless a launch may have `count` arguments.
-    void check_count(size_t count, bool with_defaults) const;
+    void check_count(size_t count, bool with_defaults, bool after_item = false) const;
   };
 
   Dispatcher() = default;
@@ -59,19 +64,26 @@ class Dispatcher {
   /// Reads `values` into `call`, with defaults, conversions and captured arrays. Throws `LaunchError` if they do not
   /// fit.
   Overload& resolve(nanobind::handle self, std::span<PyObject* const> values, Call& call);
-  Overload& overload_for(nanobind::handle self, const std::vector<Type>& types);
+  /// Without `sycl`, a SYCL kernel is typed for the index space that its text implies. So it is if that has 0
+  /// dimensions.
+  Overload& overload_for(nanobind::handle self, const std::vector<Type>& types,
+                         std::optional<frontend::SyclLaunch> sycl = {});
   const std::vector<std::unique_ptr<Overload>>& overloads() const { return overloads_; }
 
  private:
   /// Where arguments of one list of types go.
   struct Route {
     std::vector<TypeCode> codes;
+    std::optional<ir::IndexSpace> space;
     Overload* overload;
     std::optional<std::vector<Scalar>> conversions;
   };
 
-  static void read(const Declaration& declared, std::span<PyObject* const> values, Call& call);
-  const Route& add_route(nanobind::handle self, std::span<const TypeCode> codes);
+  static void read(const Declaration& declared, std::span<PyObject* const> values, Call& call, bool after_item = false);
+  const Route& route_for(nanobind::handle self, std::span<const TypeCode> codes, std::optional<ir::IndexSpace> space);
+  const Route& add_route(nanobind::handle self, std::span<const TypeCode> codes, std::optional<ir::IndexSpace> space);
+  /// In sycl_dispatch.cpp. Reads `values` into `call`, and lays its range on a grid.
+  const Route& route_over_range(nanobind::handle self, std::span<PyObject* const> values, Call& call);
 
   std::optional<Declaration> declaration_;
   std::vector<std::unique_ptr<Route>> routes_;

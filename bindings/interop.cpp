@@ -12,6 +12,7 @@
 #include "runtime/device_state.h"
 #include "runtime/queue_state.h"
 #include "support/text.h"
+#include "sycl.h"
 
 namespace lanewise::bindings {
 namespace {
@@ -52,6 +53,7 @@ DType element_of(const nb::dict& description) {
 
 std::optional<Imported> import_array(nb::handle value, const Queue* consumer) {
   if (const DeviceArray* ours = as_device_array(value)) return Imported{ours->array};
+  if (const DeviceArray* wrapped = wrapped_array(value)) return Imported{wrapped->array};
   if (const NumpyArray* host = as_numpy_array(value)) {
     if (is_plain_numpy_array(value)) return std::nullopt;
     refuse_if_masked(value);

@@ -6,6 +6,7 @@
 #include "launcher.h"
 #include "objects.h"
 #include "runtime/launch.h"
+#include "sycl_dispatch.h"
 
 namespace lanewise::bindings {
 namespace {
@@ -43,7 +44,7 @@ void bind_overload(nb::module_& module) {
       .def_prop_ro("signature",
                    [](const Overload& self) {
                      nb::list names;
-                     for (const Type& type : self.types) names.append(to_string(type));
+                     for (const std::string& word : signature_words(self.types, self.sycl)) names.append(word);
                      return nb::tuple(names);
                    })
       .def_prop_ro("shared_bytes", [](const Overload& self) { return self.kernel.state().usage().static_shared_bytes; })
@@ -96,7 +97,8 @@ void bind_dispatcher(nb::module_& module) {
         if (signature.result && !std::holds_alternative<NoneType>(*signature.result)) {
           throw nb::type_error("a kernel must have a void return type: it gives its results by writing to arrays");
         }
-        return expose(self, nb::cast<Dispatcher&>(self).overload_for(self, signature.parameters));
+        return expose(self,
+                      nb::cast<Dispatcher&>(self).overload_for(self, signature.parameters, declared_launch(written)));
       });
 }
 

@@ -25,8 +25,14 @@ struct Launcher {
   PyObject* kernel;
   PyObject* stream;  ///< A `Queue`, or null for the default one.
   LaunchShape shape;
+  std::optional<runtime::Range> range;  ///< Of a SYCL launch, whose shape also depends on the typed kernel.
 
   const Queue* queue() const { return stream != nullptr ? nb::inst_ptr<Queue>(stream) : nullptr; }
+  const Overload& resolve(std::span<PyObject* const> values, Call& into) const {
+    if (range) into.range = &*range;
+    return nb::inst_ptr<Dispatcher>(kernel)->resolve(kernel, values, into);
+  }
+  const LaunchShape& shape_for(const Call& resolved) const { return range ? resolved.tiling->shape : shape; }
 };
 
 PyTypeObject* launcher_class = nullptr;
@@ -75,16 +81,29 @@ PyObject* call_launcher(PyObject* self, PyObject* const* values, size_t count, P
     const Queue* queue = launcher.queue();
     Call call(queue);
     const std::span given(values, PyVectorcall_NARGS(count));
-    const Overload& overload = nb::inst_ptr<Dispatcher>(launcher.kernel)->resolve(launcher.kernel, given, call);
+    const Overload& overload = launcher.resolve(given, call);
     between_producers(call, queue, [&] {
-      runtime::launch(overload.kernel.state(), launcher.shape, call.arguments(),
-                      queue != nullptr ? &queue->state() : nullptr);
+      runtime::launch(overload.kernel.state(), launcher.shape_for(call), call.arguments(),
+                      queue != nullptr ? &queue->state() : nullptr, launcher.range.has_value());
     });
     Py_RETURN_NONE;
   } catch (...) {
     set_python_error();
     return nullptr;
   }
+}
+
+nb::object new_launcher(PyObject* kernel, const LaunchShape& shape, const std::optional<runtime::Range>& range,
+                        nb::object stream) {
+  auto* launcher = PyObject_GC_New(Launcher, launcher_class);
+  if (launcher == nullptr) throw nb::python_error();
+  launcher->call = call_launcher;
+  launcher->kernel = Py_NewRef(kernel);
+  launcher->stream = stream.release().ptr();
+  launcher->shape = shape;
+  new (&launcher->range) std::optional(range);
+  PyObject_GC_Track(launcher);
+  return nb::steal(&launcher->head);
 }
 
 void destroy(PyObject* self) {
@@ -147,37 +166,38 @@ PyObject* configure_launch(PyObject* kernel, PyObject* configuration) noexcept {
     const LaunchShape shape{runtime::checked_grid(sizes_of(items[0], "blocks")),
                             runtime::checked_block(sizes_of(items[1], "threads")),
                             count > 3 ? count_of(items[3], "bytes of shared memory") : 0};
-    nb::object stream = count > 2 ? stream_of(items[2]) : nb::object();
-
-    auto* launcher = PyObject_GC_New(Launcher, launcher_class);
-    if (launcher == nullptr) return nullptr;
-    launcher->call = call_launcher;
-    launcher->kernel = Py_NewRef(kernel);
-    launcher->stream = stream.release().ptr();
-    launcher->shape = shape;
-    PyObject_GC_Track(launcher);
-    return &launcher->head;
+    return new_launcher(kernel, shape, {}, count > 2 ? stream_of(items[2]) : nb::object()).release().ptr();
   } catch (...) {
     set_python_error();
     return nullptr;
   }
 }
 
-Event submit(const Queue& queue, nb::handle configured, const nb::tuple& arguments, std::span<const Event> depends) {
+nb::object make_launcher(nb::handle kernel, const runtime::Range& range, nb::handle queue) {
+  if (Dispatcher::of(kernel) == nullptr) throw LaunchError("this kernel was never initialised");
+  return new_launcher(kernel.ptr(), runtime::tile(range, {}).shape, range, stream_of(queue));
+}
+
+Event submit(const Queue* given, nb::handle configured, const nb::tuple& arguments, std::span<const Event> depends) {
   if (Py_TYPE(configured.ptr()) != launcher_class) {
     throw LaunchError(cat("submit needs a kernel with its launch configuration, kernel[blocks, threads], but got ",
                           brief_repr(configured)));
   }
   const Launcher& launcher = launcher_of(configured.ptr());
-  if (launcher.queue() != nullptr && *launcher.queue() != queue) {
+  if (launcher.queue() != nullptr && given != nullptr && *launcher.queue() != *given) {
     throw LaunchError("the launch configuration names another queue than the one that it is submitted to");
   }
-  Call call(&queue);
-  const Overload& overload =
-      nb::inst_ptr<Dispatcher>(launcher.kernel)->resolve(launcher.kernel, items_of(arguments), call);
+  Call call(given);
+  const Overload& overload = launcher.resolve(items_of(arguments), call);
+  const auto queue_of_arrays = [&] {
+    runtime::DeviceState* device = runtime::check_devices(overload.kernel.state(), call.arguments(), nullptr);
+    return (device != nullptr ? Device(*device) : Device()).default_queue();
+  };
+  const Queue queue = given != nullptr ? *given : queue_of_arrays();
   std::optional<Event> event;
   between_producers(call, &queue, [&] {
-    event = runtime::submit(overload.kernel.state(), launcher.shape, call.arguments(), queue.state(), depends);
+    event =
+        runtime::submit(overload.kernel.state(), launcher.shape_for(call), call.arguments(), queue.state(), depends);
   });
   return event.value();  // NOLINT(bugprone-unchecked-optional-access)
 }

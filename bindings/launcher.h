@@ -7,15 +7,18 @@
 #include <span>
 
 #include "lanewise/queue.h"
-#include "runtime/validation.h"
+#include "runtime/tiling.h"
 
 namespace lanewise::bindings {
 
 /// The `mp_subscript` slot of `Dispatcher`: makes a launcher.
 PyObject* configure_launch(PyObject* kernel, PyObject* configuration) noexcept;
 
-/// `queue.submit(launcher, *arguments)`.
-Event submit(const Queue& queue, nanobind::handle launcher, const nanobind::tuple& arguments,
+/// `kernel[global_size, local_size, queue]`, whose launches wait.
+nanobind::object make_launcher(nanobind::handle kernel, const runtime::Range& range, nanobind::handle queue);
+
+/// `queue.submit(launcher, *arguments)`. Without a queue, it goes where a launch would.
+Event submit(const Queue* given, nanobind::handle launcher, const nanobind::tuple& arguments,
              std::span<const Event> depends);
 
 /// An integer, or a sequence of up to three, that counts `what`. Throws `LaunchError` for anything else.

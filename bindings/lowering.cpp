@@ -30,12 +30,13 @@ nb::object result_dtype(nb::handle function, nb::handle signature) {
 
 }  // namespace
 
-Lowered lower_kernel(nb::handle kernel, std::span<const Type> arguments, bool for_debugger) {
+Lowered lower_kernel(nb::handle kernel, std::span<const Type> arguments, bool for_debugger,
+                     const std::optional<frontend::SyclLaunch>& sycl) {
   PythonHost host;
   const bool debug = static_cast<bool>(nb::bool_(kernel.attr("options").attr("get")("debug")));
   const ir::Options options = {.debug = debug, .debuggable = debug || for_debugger};
-  frontend::LoweredKernel lowered = frontend::lower(host, function_of(host, kernel), arguments, options);
-  Lowered result{std::move(lowered.module), {}, host.exceptions()};
+  frontend::LoweredKernel lowered = frontend::lower(host, function_of(host, kernel), arguments, options, sycl);
+  Lowered result{std::move(lowered.module), {}, host.exceptions(), sycl, lowered.sycl_use};
   for (const frontend::Object& array : lowered.captured_arrays)
     result.captured_arrays.push_back(host.python_object(array));
   return result;

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "frontend/sycl.h"
 #include "ir/module.h"
 
 namespace lanewise::bindings {
@@ -17,11 +18,14 @@ struct Lowered {
   std::vector<nanobind::object> captured_arrays;
   /// For each `Site::exception`, a tuple of the exception's class and its arguments.
   std::vector<nanobind::object> exceptions;
+  std::optional<frontend::SyclLaunch> sycl = {};
+  frontend::SyclUse sycl_use = {};
 };
 
 /// Types `kernel`, a `lanewise.Kernel`, for `arguments`. Reads its `py_func` and `options`, and those and `signatures`
 /// of the functions that it calls. Leaves `Module::options` to the caller, except `debug`. Needs the GIL.
-Lowered lower_kernel(nanobind::handle kernel, std::span<const Type> arguments, bool for_debugger);
+Lowered lower_kernel(nanobind::handle kernel, std::span<const Type> arguments, bool for_debugger,
+                     const std::optional<frontend::SyclLaunch>& sycl = {});
 
 struct Signature {
   std::vector<Type> parameters;

@@ -23,6 +23,7 @@ NB_MODULE(_core, module) {
   bind_dispatcher(module);
   bind_saved_kernels(module);
   bind_bridge(module);
+  bind_sycl(module);
   bind_language(module);
   bind_layouts(module);
   bind_trace(module);

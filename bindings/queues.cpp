@@ -21,19 +21,6 @@ namespace {
 namespace nb = nanobind;
 using namespace nb::literals;
 
-std::vector<Event> events_of(nb::handle depends) {
-  if (depends.is_none()) return {};
-  if (nb::isinstance<Event>(depends)) return {nb::cast<Event>(depends)};
-  std::vector<Event> events;
-  for (const nb::handle event : depends) {
-    if (!nb::isinstance<Event>(event)) {
-      throw nb::type_error(cat("`depends` must hold events, but holds ", brief_repr(event)).c_str());
-    }
-    events.push_back(nb::cast<Event>(event));
-  }
-  return events;
-}
-
 Queue make_queue(nb::handle device, const std::string& kind, std::optional<uintptr_t> handle) {
   if (handle) return Queue::adopt(device_of(device), *handle);
   if (kind == "independent") return Queue(device_of(device));
@@ -52,6 +39,7 @@ Event copy(const Queue& queue, nb::handle target, nb::handle source, nb::handle 
 void bind_events(nb::module_& module) {
   nb::class_<Event>(module, "Event",
                     "The end of a piece of queued work. Its times are on the clock of `time.monotonic_ns`.")
+      .def(nb::init<const Event&>(), "event"_a, "Another handle to `event`, for subclasses.")
       .def("wait", &Event::wait, "Wait for the work, and raise an error that its queue has met.")
       .def_prop_ro("done", &Event::done)
       .def_prop_ro("submit_ns", &Event::submit_ns)
@@ -122,6 +110,19 @@ void bind_timers(nb::module_& module) {
 
 }  // namespace
 
+std::vector<Event> events_of(nb::handle depends) {
+  if (depends.is_none()) return {};
+  if (nb::isinstance<Event>(depends)) return {nb::cast<Event>(depends)};
+  std::vector<Event> events;
+  for (const nb::handle event : depends) {
+    if (!nb::isinstance<Event>(event)) {
+      throw nb::type_error(cat("`depends` must hold events, but holds ", brief_repr(event)).c_str());
+    }
+    events.push_back(nb::cast<Event>(event));
+  }
+  return events;
+}
+
 std::optional<Queue> queue_of(nb::handle stream) {
   if (stream.is_none() || (PyLong_CheckExact(stream.ptr()) && PyObject_Not(stream.ptr()) == 1)) return std::nullopt;
   if (nb::isinstance<Queue>(stream)) return nb::cast<Queue>(stream);
@@ -151,7 +152,7 @@ void bind_queues(nb::module_& module) {
       .def(
           "submit",
           [](const Queue& self, nb::handle launcher, const nb::args& arguments, nb::handle depends) {
-            return submit(self, launcher, arguments, events_of(depends));
+            return submit(&self, launcher, arguments, events_of(depends));
           },
           "launcher"_a, "arguments"_a, "depends"_a = nb::none(),
           "Queue `kernel[blocks, threads]` with these arguments, and return at once.")

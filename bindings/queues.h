@@ -4,6 +4,7 @@
 #include <nanobind/nanobind.h>
 
 #include <optional>
+#include <vector>
 
 #include "lanewise/error.h"
 #include "lanewise/graph.h"
@@ -35,5 +36,8 @@ struct PythonTimer {
   Timer timer;
   std::optional<Queue> next_queue;
 };
+
+/// An event, an iterable of them, or None.
+std::vector<Event> events_of(nanobind::handle depends);
 
 }  // namespace lanewise::bindings

@@ -42,7 +42,7 @@ std::optional<ir::Module> other_build(nb::handle kernel, const Overload& overloa
   const ir::Options& options = overload.kernel.module().options;
   if (options.debug || Dispatcher::of(kernel)->declaration(kernel).is_saved) return std::nullopt;
   try {
-    Lowered lowered = lower_kernel(kernel, overload.types, !options.debuggable);
+    Lowered lowered = lower_kernel(kernel, overload.types, !options.debuggable, overload.sycl);
     if (!lowered.captured_arrays.empty()) return std::nullopt;
     lowered.module.options = options;
     lowered.module.options.debuggable = !options.debuggable;
@@ -125,14 +125,23 @@ nb::object to_python(const std::string& name, const Kernel& kernel) {
   nb::dict options;
   for (const Kernel& typed : kernel.overloads()) {
     const ir::Module& module = typed.module();
-    const std::vector<std::string>& names = module.argument_names;
+    auto overload = std::make_unique<Overload>(typed, exceptions_of(module));
+    std::vector<std::string> names = module.argument_names;
+    if (overload->sycl) {
+      // The hidden argument is last, and is named for the item, which comes first.
+      declared.is_sycl = true;
+      declared.item = overload->sycl->space.item;
+      if (declared.item != ir::IndexSpace::Item::None) names.insert(names.begin(), names.back());
+      names.pop_back();
+    }
     declared.takes_any_number |= !overloads.empty() && names.size() != declared.parameters.size();
     if (overloads.empty() || names.size() < declared.parameters.size()) declared.parameters = names;
-    declared.signatures.push_back({module.argument_types});
-    overloads.push_back(std::make_unique<Overload>(typed, exceptions_of(module)));
+    declared.signatures.push_back({overload->types});
+    overloads.push_back(std::move(overload));
     if (module.options.max_threads > 0) options["launch_bounds"] = nb::make_tuple(module.options.max_threads);
   }
-  nb::object result = nb::module_::import_("lanewise._saved").attr("SavedKernel")(decode(name), options);
+  nb::object result = nb::module_::import_(declared.is_sycl ? "lanewise.sycl._saved" : "lanewise._saved")
+                          .attr("SavedKernel")(decode(name), options);
   Dispatcher::of(result)->adopt(std::move(declared), std::move(overloads));
   return result;
 }

@@ -28,6 +28,7 @@ class Table {
 
 Table<DType> records;
 Table<std::vector<std::string>> field_names;
+Table<frontend::LocalAccessor> accessors;
 
 Type take_type(std::span<const TypeCode>& codes) {
   const TypeCode code = codes.front();
@@ -68,6 +69,21 @@ TypeCode TypeCode::of_tuple(nb::handle tuple) {
     code.table_entry = field_names.number_of(names);
   }
   return code;
+}
+
+TypeCode TypeCode::of_accessor(const frontend::LocalAccessor& accessor) {
+  return {.table_entry = accessors.number_of(accessor)};
+}
+
+std::vector<frontend::LocalAccessor> accessors_of(std::span<const TypeCode> codes) {
+  std::vector<frontend::LocalAccessor> found;
+  for (size_t position = 0; !codes.empty(); ++position) {
+    const TypeCode code = codes.front();
+    take_type(codes);
+    if (code.kind != TypeCode::Kind::None || code.table_entry == 0) continue;
+    found.emplace_back(accessors.at(code.table_entry)).position = position;
+  }
+  return found;
 }
 
 std::vector<Type> types_of(std::span<const TypeCode> codes) {

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "frontend/sycl.h"
 #include "lanewise/types.h"
 #include "runtime/strides.h"
 
@@ -23,7 +24,8 @@ struct TypeCode {
   bool is_c = false, is_fortran = false;
   uint16_t unused = 0;
   uint32_t items = 0;
-  /// The number of an array's record type, or of a named tuple's fields; 0 if there is none.
+  /// The number of an array's record type, of a named tuple's fields, or of a local accessor, which is None otherwise;
+  /// 0 if there is none.
   uint32_t table_entry = 0;
 
   static TypeCode of_array(const DType& element, const void* data, const runtime::Strides& strides);
@@ -36,11 +38,13 @@ struct TypeCode {
             strides.is_contiguous(Order::Fortran)};
   }
   static TypeCode of_tuple(nanobind::handle tuple);
+  static TypeCode of_accessor(const frontend::LocalAccessor& accessor);
 
   bool operator==(const TypeCode&) const = default;
 };
 static_assert(std::has_unique_object_representations_v<TypeCode>);
 
 std::vector<Type> types_of(std::span<const TypeCode> codes);
+std::vector<frontend::LocalAccessor> accessors_of(std::span<const TypeCode> codes);
 
 }  // namespace lanewise::bindings

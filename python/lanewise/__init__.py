@@ -24,7 +24,7 @@ from lanewise._kernel import jit as kernel
 from lanewise.types import *  # noqa: F403
 
 if TYPE_CHECKING:
-    from lanewise import cuda, solvers, trace
+    from lanewise import cuda, pyccel, solvers, sycl, trace
     from lanewise._install import install
     from lanewise._saved import load_kernels, save_kernels
     from lanewise.checker import check
@@ -55,8 +55,10 @@ __all__ = [
     "install",
     "kernel",
     "load_kernels",
+    "pyccel",
     "save_kernels",
     "solvers",
+    "sycl",
     "trace",
     "types",
 ]
@@ -81,9 +83,7 @@ def get_cmake_dir() -> str:
 
 def __getattr__(name: str) -> Any:
     """Load the parts that not every program needs when they are first used."""
-    if name == "cuda":
-        return importlib.import_module("lanewise.cuda")
-    if name in ("solvers", "trace"):
+    if name in ("cuda", "pyccel", "solvers", "sycl", "trace"):
         return importlib.import_module(f"lanewise.{name}")
     if name == "check":
         return importlib.import_module("lanewise.checker").check

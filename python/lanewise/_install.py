@@ -8,16 +8,39 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-_CUDA = {
+# numba-dpex has moved its names between these modules over the years.
+_DPEX_MODULES = """core core.exceptions core.kernel_interface core.kernel_interface.indexers core.kernel_interface.utils
+    core.types core.types.kernel_api core.types.kernel_api.index_space_ids experimental kernel_api
+    kernel_api.atomic_ref kernel_api.index_space_ids kernel_api.local_accessor kernel_api.memory_enums
+    kernel_api.private_array kernel_api.ranges types"""
+
+_ALWAYS = {
     "numba.cuda": "lanewise.cuda",
     "numba.cuda.core": "lanewise._numba.core",
     "numba.cuda.types": "lanewise.types",
+    "numba_dppy": "lanewise.sycl",
+    "numba_dpex": "lanewise.sycl",
+    **{f"numba_dpex.{module}": "lanewise.sycl" for module in _DPEX_MODULES.split()},
+    "pyccel.cuda": "lanewise.pyccel.cuda",
+    "pyccel.decorators": "lanewise.pyccel.decorators",
 }
-_STAND_IN = {"numba": "lanewise._numba", "numba.types": "lanewise.types", "numba.core.types": "lanewise.types"}
+# For each package, the aliases that apply where it is not installed.
+_STAND_INS = {
+    "numba": {"numba": "lanewise._numba", "numba.types": "lanewise.types", "numba.core.types": "lanewise.types"},
+    "dpctl": {"dpctl": "lanewise._dpctl"},
+    "dpnp": {"dpnp": "lanewise._dpnp"},
+    "pyccel": {"pyccel": "lanewise.pyccel"},
+}
 
 
 def _is_inside(name: str, package: str) -> bool:
     return name == package or name.startswith(f"{package}.")
+
+
+def _is_installed(package: str) -> bool:
+    """A folder that only has the name, such as one for a user's examples, does not count."""
+    spec = importlib.util.find_spec(package)
+    return spec is not None and spec.origin is not None
 
 
 class _Aliases:
@@ -59,13 +82,17 @@ _aliases = _Aliases()
 
 
 def install() -> None:
-    """Make `numba.cuda` resolve to lanewise from now on. If numba is not installed, `numba` becomes a stand-in."""
+    """Make `numba.cuda`, `numba_dppy`, `numba_dpex` and Pyccel's CUDA imports resolve to lanewise from now on.
+
+    Where numba, dpctl, dpnp or pyccel is not installed, a stand-in takes its name.
+    """
     if _aliases in sys.meta_path:
         return
-    has_numba = importlib.util.find_spec("numba") is not None
+    stand_ins = [aliases for name, aliases in _STAND_INS.items() if not _is_installed(name)]
     sys.meta_path.insert(0, _aliases)
-    for alias, package in (_CUDA if has_numba else _STAND_IN | _CUDA).items():
-        _aliases.add(alias, package)
+    for aliases in [*stand_ins, _ALWAYS]:
+        for alias, package in aliases.items():
+            _aliases.add(alias, package)
 
 
 class _InstallWhenUnpickled:

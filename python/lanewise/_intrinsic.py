@@ -8,13 +8,15 @@ from lanewise._core import Error, intrinsic_names
 class Intrinsic:
     """A row of the compiler's table of intrinsics. A kernel recognises the object, whatever it is called there."""
 
+    _launch = "kernel[blocks, threads](...)"
+
     def __init__(self, name: str, doc: str | None = None) -> None:
         self.name = name
         self.__name__ = name.rpartition(".")[2]
         self.__doc__ = doc
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        raise Error(f"{self.name} can only be used inside a kernel; launch one with kernel[blocks, threads](...)")
+        raise Error(f"{self.name} can only be used inside a kernel; launch one with {self._launch}")
 
     def __repr__(self) -> str:
         return f"<intrinsic {self.name}>"

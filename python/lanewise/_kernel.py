@@ -28,6 +28,7 @@ class Kernel(_core.Dispatcher):
 
     __name__: str
     __qualname__: str
+    _launch = "{0}[blocks, threads](...)"
 
     def __init__(self, function: Function, signatures: Any = None, **options: Any) -> None:
         super().__init__()
@@ -37,9 +38,7 @@ class Kernel(_core.Dispatcher):
         functools.update_wrapper(self, function)
         self.py_func: Function = function
         self.options = _checked_options(options)
-        if not isinstance(signatures, list):
-            signatures = [] if signatures is None else [signatures]
-        self.signatures: list[Any] = list(signatures)
+        self.signatures = listed(signatures)
         self.specialized = False
         if not self.options.get("device"):
             for signature in self.signatures:
@@ -50,7 +49,7 @@ class Kernel(_core.Dispatcher):
         if self.options.get("device"):
             raise _core.LaunchError(f"{name} is a device function, which only kernels can call")
         raise _core.LaunchError(
-            f"kernel {name} was called with no launch configuration\nhelp: write {name}[blocks, threads](...)"
+            f"kernel {name} was called with no launch configuration\nhelp: write {self._launch.format(name)}"
         )
 
     def __repr__(self) -> str:
@@ -146,6 +145,10 @@ class _Overloads(dict[tuple[str, ...], _core.Overload]):
         return self._kernel.compile(signature)
 
 
+def listed(signatures: Any) -> list[Any]:
+    return list(signatures) if isinstance(signatures, list) else [] if signatures is None else [signatures]
+
+
 def _checked_options(options: dict[str, Any]) -> dict[str, Any]:
     checked: dict[str, Any] = {}
     for name, value in options.items():
@@ -181,12 +184,17 @@ def jit(func_or_sig: Any = None, device: bool = False, **options: Any) -> Any:
     Use it bare, or with options and a signature or a list of them. With signatures a kernel is typed at once, takes
     only those types and converts numbers to them; without, it is typed for the arguments of each launch.
     """
+    return decorate(Kernel, func_or_sig, {"device": device, **options})
+
+
+def decorate(make: Callable[..., Kernel], func_or_sig: Any, options: dict[str, Any]) -> Any:
+    """What a decorator gives, bare or with arguments. `make` is called as `Kernel` is."""
     if isinstance(func_or_sig, types.FunctionType) or hasattr(func_or_sig, "py_func"):
-        return Kernel(func_or_sig, device=device, **options)
+        return make(func_or_sig, **options)
     if isinstance(func_or_sig, functools.partial | type | types.BuiltinFunctionType | types.MethodType):
         raise TypeError(f"a kernel is made from a Python function, not from {type(func_or_sig).__name__}")
     _checked_options(options)
-    return lambda function: Kernel(function, func_or_sig, device=device, **options)
+    return lambda function: make(function, func_or_sig, **options)
 
 
 def device(func_or_sig: Any = None, **options: Any) -> Any:

@@ -5,8 +5,8 @@
 #include <fstream>
 
 #include "ir/excerpt.h"
+#include "ir/spelling.h"
 #include "runtime/host.h"
-#include "runtime/reports.h"
 #include "support/text.h"
 
 namespace lanewise::checker {
@@ -98,7 +98,8 @@ Witness witness_of(const Scene& scene) {
 }
 
 std::string heading_of(const Scene& scene) {
-  return cat("\n  --> ", Place(scene).heading(), scene.block ? ", block " + runtime::to_string(*scene.block) : "");
+  const bool has_block = scene.block && !(scene.space && scene.space->is_guarded && !scene.space->is_folded);
+  return cat("\n  --> ", Place(scene).heading(), has_block ? ", " + ir::name_block(scene.space, *scene.block) : "");
 }
 
 std::string callers_of(const Scene& scene) {
@@ -158,9 +159,9 @@ Finding* Findings::add(const Draft& draft) {
   // A comment may be on one call of a function and not on another, so each occurrence is asked.
   if (is_silenced(draft.first, draft.kind) || (draft.second && is_silenced(*draft.second, draft.kind))) return nullptr;
   if (known != known_.end()) return known->second;
-  found_.push_back({draft.kind, draft.is_note, draft.message, draft.help, draft.array, draft.index,
-                    witness_of(draft.first), draft.second ? std::optional(witness_of(*draft.second)) : std::nullopt,
-                    excerpts_of(draft)});
+  found_.push_back({draft.kind, draft.is_note, draft.message, ir::respell(draft.help, draft.first.space), draft.array,
+                    draft.index, witness_of(draft.first),
+                    draft.second ? std::optional(witness_of(*draft.second)) : std::nullopt, excerpts_of(draft)});
   return known_[key] = &found_.back();
 }
 

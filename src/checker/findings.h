@@ -10,6 +10,7 @@
 #include <tuple>
 #include <vector>
 
+#include "ir/index_space.h"
 #include "ir/source.h"
 #include "lanewise/types.h"
 
@@ -71,6 +72,7 @@ struct Scene {
   const Origin* origin;  ///< The line that submitted the work, if it is known.
   std::optional<Dim3> block, thread;
   std::string label;
+  std::optional<ir::IndexSpace> space = {};  ///< Of a SYCL kernel.
 };
 
 struct Draft {

@@ -5,7 +5,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "runtime/reports.h"
+#include "ir/spelling.h"
 #include "support/text.h"
 
 namespace lanewise::checker {
@@ -18,14 +18,18 @@ const Probe& probe_of(const Actor& actor) { return actor.work.kernel->probes[act
 std::string array_of(const Actor& actor) { return probe_of(actor).name.empty() ? "array" : probe_of(actor).name; }
 
 std::string element(const std::string& array, const Index& index) { return cat(array, '[', join(index, ", "), ']'); }
+std::optional<ir::IndexSpace> space_of(const Actor& actor) { return ir::index_space_of(actor.work.kernel->module); }
 std::string block_of(const Actor& actor, uint64_t block) {
-  return cat("block ", runtime::to_string(instrument::position_of(block, actor.work.grid)));
+  return ir::name_block(space_of(actor), instrument::position_of(block, actor.work.grid));
 }
 std::string thread_of(const Actor& actor) {
-  return cat("thread ", runtime::to_string(instrument::position_of(actor.thread, actor.work.block)));
+  return ir::name_thread(space_of(actor), instrument::position_of(actor.thread, actor.work.block),
+                         instrument::position_of(actor.block, actor.work.grid), actor.work.block);
 }
 std::string thread_and_block_of(const Actor& actor) {
-  return cat(thread_of(actor), " of ", block_of(actor, actor.block));
+  // A work-item's global id says it all.
+  const std::optional<ir::IndexSpace> space = space_of(actor);
+  return space && !space->is_folded ? thread_of(actor) : cat(thread_of(actor), " of ", block_of(actor, actor.block));
 }
 
 Scene scene_of(const Actor& actor, std::string label) {
@@ -36,7 +40,8 @@ Scene scene_of(const Actor& actor, std::string label) {
           actor.work.origin,
           instrument::position_of(actor.block, actor.work.grid),
           instrument::position_of(actor.thread, actor.work.block),
-          std::move(label)};
+          std::move(label),
+          space_of(actor)};
 }
 Scene scene_in(const Actor& actor) { return scene_of(actor, cat("in ", thread_of(actor))); }
 
@@ -104,6 +109,9 @@ std::string help_for_race(const Actor& later, const Actor& earlier) {
   };
   const bool is_mixed = a.kind == ProbeKind::Atomic || b.kind == ProbeKind::Atomic;
   if (a.span == b.span && a.callers == b.callers) return "give each thread an element of its own, or use cuda.atomic";
+  if (const std::optional<ir::IndexSpace> space = space_of(later); space && space->is_guarded) {
+    return "write to another array, launch twice, or give a local size and add cuda.syncthreads()";
+  }
   if (later.block != earlier.block) {
     if (!is_mixed && has(ProbeKind::Atomic, 0, probes.size())) {
       return "an atomic orders other accesses only with cuda.threadfence() between them and it";
@@ -201,13 +209,18 @@ Draft describe_race(const Actor& later, const Actor& earlier, const Index& index
   const bool earlier_leads = rank(earlier) <= rank(later);
   const Actor &first = earlier_leads ? earlier : later, &second = earlier_leads ? later : earlier;
   const bool share_block = later.block == earlier.block;
+  const std::optional<ir::IndexSpace> space = space_of(later);
+  const bool shares_group = share_block && !(space && space->is_guarded);
   const std::string name = element(array_of(later), index);
   const std::string alias =
       array_of(later) == array_of(earlier) ? "" : cat(", which is also in ", array_of(earlier), ',');
   return {.kind = Kind::Race,
-          .message = stores_same_value ? cat("several threads store the same value in ", name)
-                     : share_block     ? cat("two threads use ", name, alias, " with no barrier between them")
-                                       : cat("two blocks use ", name, alias, " with nothing to order them"),
+          .message =
+              stores_same_value
+                  ? cat(ir::respell("several threads", space), " store the same value in ", name)
+                  : cat(ir::respell(share_block || (space && space->is_guarded) ? "two threads" : "two blocks", space),
+                        " use ", name, alias,
+                        shares_group ? " with no barrier between them" : " with nothing to order them"),
           .help = stores_same_value ? "this is harmless, as long as they always agree" : help_for_race(later, earlier),
           .first = scene_of(first, cat(done_by(use_of(probe_of(first).kind)), thread_of(first))),
           .second = scene_of(second, cat(done_by(use_of(probe_of(second).kind)),
@@ -242,7 +255,7 @@ Draft describe_stream_race(const Actor& later, Use later_use, const Actor& earli
 Draft describe_divergence(const Actor& one, const Actor& other) {
   const bool share_block = one.block == other.block;
   return {.kind = Kind::BarrierDivergence,
-          .message = share_block ? "threads of one block wait at different barriers"
+          .message = share_block ? ir::respell("threads of one block wait at different barriers", space_of(one))
                                  : "blocks wait at different grid barriers",
           .help = "every thread that has not returned must reach the same barrier: move it out of the branch or loop",
           .first = scene_of(one, cat(thread_of(one), " waits here")),

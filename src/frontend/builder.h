@@ -105,6 +105,7 @@ class Builder {
   ir::Function function;
   Focus focus;
   ir::Span statement_span;
+  std::vector<Expr> hidden_numbers;  ///< See work_items.h.
 
  private:
   ir::Block* block_ = &function.body;

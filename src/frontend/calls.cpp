@@ -5,6 +5,7 @@
 #include "frontend/function_lowering.h"
 #include "frontend/intrinsics/table.h"
 #include "frontend/promotion.h"
+#include "frontend/work_items.h"
 #include "support/text.h"
 
 namespace lanewise::frontend {
@@ -95,6 +96,11 @@ Value FunctionLowering::evaluate_call(const Expression& call) {
   }
   if (callee.type.is<DType>()) return invoke(builder_, *find_intrinsic("dtype.__call__"), std::move(arguments));
   arguments.erase(arguments.begin());
+  // A group's `leader` is a property in numba-dpex and a method in SYCL.
+  if (call.operands[0].text == "leader" && callee.type == ValueType(Scalar::Bool) && arguments.empty()) return callee;
+  if (callee.type == ValueType(find_intrinsic("builtins.getattr")) && arguments.size() == 2) {
+    if (const auto* name = arguments[1].value.type.as<Text>()) return attribute(arguments[0].value, name->text);
+  }
   if (const auto* intrinsic = callee.type.as<const Intrinsic*>())
     return invoke(builder_, **intrinsic, std::move(arguments));
   if (callee.type.as(Form::Closure)) return call_closure(close(callee), std::move(arguments));
@@ -188,6 +194,7 @@ Value FunctionLowering::emit_call(Specialization wanted, const std::vector<Value
   }
 
   ir::Call call{callee->id, {}, {}};
+  if (takes_hidden_numbers(*callee)) call.arguments = hidden_numbers(builder_);
   const auto pass = [&](const Value& value) {
     const std::vector<Part> parts = layout(value.type);
     for (size_t k = 0; k < parts.size(); ++k) {

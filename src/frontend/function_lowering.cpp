@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontend/conversion.h"
+#include "frontend/work_items.h"
 #include "lanewise/error.h"
 #include "support/text.h"
 
@@ -41,6 +42,7 @@ ir::Function FunctionLowering::run() {
     self_.result = NoneType{};
     is_settled_ &= !self_.is_recursive;
   }
+  if (takes_hidden_numbers(self_)) hidden_numbers(builder_);
   for (Part& part : layout(self_.result.value_or(NoneType{}), "result")) {
     if (!part.constant) function.results.push_back(std::move(part.variable));
   }
@@ -91,6 +93,7 @@ void FunctionLowering::receive_kernel_arguments() {
   std::vector<Argument> arguments;
   for (size_t k = 0; k < self_.types.size(); ++k)
     arguments.push_back({receive(self_.names[k], self_.types[k]), syntax_.span});
+  if (program_.sycl) enter_work_item(builder_, arguments);
   const std::vector<Value> values = bind(syntax_.name, syntax_.parameters, std::move(arguments), self_.code.outermost);
   for (size_t k = 0; k < values.size(); ++k) variables_.adopt(syntax_.parameters[k].name, values[k], true);
 }
@@ -127,9 +130,8 @@ void FunctionLowering::receive_captured_arrays() {
 void FunctionLowering::return_value(const Value& value) {
   is_reachable_ = false;
   if (self_.id == 0 && !value.type.is<NoneType>()) {
-    builder_.fail(
-        cat("a kernel cannot return a value, but this returns ", describe(value.type)),
-        "store the result in an array argument, or declare the function with device=True and call it from a kernel");
+    builder_.fail(cat("a kernel cannot return a value, but this returns ", describe(value.type)),
+                  "store the result in an array argument, or make this a device function and call it from a kernel");
   }
   if (self_.declared_result && value.type.is<NoneType>() != self_.declared_result->is<NoneType>()) {
     builder_.fail(cat('\'', syntax_.name, "' is declared to return ", describe(*self_.declared_result),

@@ -17,6 +17,10 @@ std::string family_of(const ValueType& type) {
   if (type.is<ArrayType>()) return "array.";
   if (type.is<DType>()) return "dtype.";
   if (type.as(Form::Range)) return "range.";
+  if (type.as(Form::Item)) return "Item.";
+  if (type.as(Form::NdItem)) return "NdItem.";
+  if (type.as(Form::Group)) return "Group.";
+  if (type.as(Form::AtomicRef)) return "AtomicRef.";
   return type.as(Form::GridGroup) ? "grid_group." : "value.";
 }
 

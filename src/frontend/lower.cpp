@@ -2,6 +2,7 @@
 
 #include "frontend/cleanup.h"
 #include "frontend/program.h"
+#include "ir/spelling.h"
 #include "ir/verifier.h"
 #include "ir/walk.h"
 #include "support/text.h"
@@ -66,13 +67,21 @@ std::string argument_name(const syntax::Function& kernel, size_t position) {
 
 const Specialization& specialize(Program& program, const Object& function, std::span<const Type> arguments) {
   Specialization wanted{{&program.host.definition(function).syntax, function}, {}, {}};
+  const std::optional<ir::IndexSpace> space = program.sycl ? std::optional(program.sycl->space) : std::nullopt;
+  const size_t items = space && space->item != ir::IndexSpace::Item::None ? 1 : 0;
   for (const Type& argument : arguments) {
-    wanted.names.push_back(argument_name(*wanted.code.syntax, wanted.names.size()));
+    wanted.names.push_back(argument_name(*wanted.code.syntax, items + wanted.names.size()));
     wanted.types.push_back(value_type(argument));
   }
+  if (space) {
+    wanted.names.push_back(ir::hidden_name(*space));
+    wanted.types.push_back(value_type(ir::hidden_type(*space)));
+  }
   const Specialization& lowered = program.specialize(std::move(wanted));
-  if (lowered.failure) ir::fail(lowered.failure->diagnostic, program.host.sources());
-  return lowered;
+  if (!lowered.failure) return lowered;
+  ir::Diagnostic diagnostic = lowered.failure->diagnostic;
+  diagnostic.help = ir::respell(std::move(diagnostic.help), space);
+  ir::fail(diagnostic, program.host.sources());
 }
 
 }  // namespace
@@ -83,12 +92,15 @@ std::optional<Type> result_type(Host& host, const Object& function, std::span<co
   return argument_type(specialize(program, function, arguments).result.value_or(NoneType{}));
 }
 
-LoweredKernel lower(Host& host, const Object& kernel, std::span<const Type> arguments, const ir::Options& options) {
+LoweredKernel lower(Host& host, const Object& kernel, std::span<const Type> arguments, const ir::Options& options,
+                    std::optional<SyclLaunch> sycl) {
   Program program(host, options);
+  program.sycl = std::move(sycl);
   const Specialization& lowered = specialize(program, kernel, arguments);
   ir::Module& module = program.module;
   module.sources = host.sources();
   module.argument_types.assign(arguments.begin(), arguments.end());
+  if (program.sycl) module.argument_types.push_back(ir::hidden_type(program.sycl->space));
   module.argument_names = lowered.names;
   for (const Object& array : lowered.captured_arrays) {
     module.argument_types.emplace_back(program.captured_array(array).type);
@@ -100,7 +112,7 @@ LoweredKernel lower(Host& host, const Object& kernel, std::span<const Type> argu
   remove_unused(module);
   check_recursion(module);
   ir::verify(module);
-  return {std::move(module), lowered.captured_arrays};
+  return {std::move(module), lowered.captured_arrays, program.sycl_use};
 }
 
 }  // namespace lanewise::frontend

@@ -1,20 +1,24 @@
 // The front end: from a Python function to typed IR, by numba's rules.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "frontend/host.h"
+#include "frontend/sycl.h"
 
 namespace lanewise::frontend {
 
 struct LoweredKernel {
   ir::Module module;
   std::vector<Object> captured_arrays;  ///< The device arrays that follow the arguments in `Module::argument_types`.
+  SyclUse sycl_use = {};
 };
 
 /// Types `kernel` and all that it calls for `arguments`. Throws `CompileError`.
-LoweredKernel lower(Host& host, const Object& kernel, std::span<const Type> arguments, const ir::Options& options);
+LoweredKernel lower(Host& host, const Object& kernel, std::span<const Type> arguments, const ir::Options& options,
+                    std::optional<SyclLaunch> sycl = {});
 
 /// What a device function returns for `arguments`; absent if no signature could name it. Throws `CompileError`.
 std::optional<Type> result_type(Host& host, const Object& function, std::span<const Type> arguments);

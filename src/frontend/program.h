@@ -9,6 +9,7 @@
 #include "frontend/failure.h"
 #include "frontend/host.h"
 #include "frontend/names.h"
+#include "frontend/sycl.h"
 
 namespace lanewise::frontend {
 
@@ -31,6 +32,7 @@ struct Specialization {
   bool is_stale = false;        ///< It relied on the result type of a function in progress, which has changed since.
   bool wants_literals = false;  ///< It needed a constant and found none.
   bool touches_memory = true;   ///< Whether a load may give another value after a call than before it.
+  bool reads_hidden_numbers = false;
 };
 
 class Program {
@@ -61,6 +63,8 @@ class Program {
 
   Host& host;
   ir::Module module;
+  std::optional<SyclLaunch> sycl;
+  SyclUse sycl_use;
   int depth = 0;  ///< Of the statements and expressions being lowered, in all functions.
 
  private:

@@ -110,6 +110,10 @@ std::string describe_compound(const Compound& whole) {
     case Form::Format: return "a formatted string";
     case Form::Ellipsis: return "'...'";
     case Form::GridGroup: return "a grid group";
+    case Form::Item: return "the Item of a Range";
+    case Form::NdItem: return "the NdItem of an NdRange";
+    case Form::Group: return "a Group";
+    case Form::AtomicRef: return cat("an AtomicRef into ", describe(whole.items[0]));
   }
   return {};
 }

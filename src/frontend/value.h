@@ -38,7 +38,11 @@ enum class Form : uint8_t {
   Closure,    ///< `Code`, a tuple of defaults and, once it is mentioned, a named tuple of the variables that it reads.
   Format,     ///< The pieces of an f-string that is not constant.
   Ellipsis,   ///< No item.
-  GridGroup,  ///< No item.
+  GridGroup,  ///< No item, as for the next three.
+  Item,
+  NdItem,
+  Group,
+  AtomicRef,  ///< An array, an index, and the memory order and scope.
 };
 
 struct Compound {

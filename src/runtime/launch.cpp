@@ -148,7 +148,7 @@ void launch_staged(KernelState& kernel, const LaunchShape& shape, Arguments& arg
 
 }  // namespace
 
-void launch(KernelState& kernel, const LaunchShape& shape, Arguments& arguments, QueueState* queue) {
+void launch(KernelState& kernel, const LaunchShape& shape, Arguments& arguments, QueueState* queue, bool waits) {
   DeviceState* chosen = check_devices(kernel, arguments, queue);
   DeviceState& device = chosen != nullptr ? *chosen : Device().state();
   check_launch(kernel, shape, arguments, device);
@@ -163,7 +163,7 @@ void launch(KernelState& kernel, const LaunchShape& shape, Arguments& arguments,
   if (on_host && !device.traits().shares_host_memory) return launch_staged(kernel, shape, arguments, *queue);
   // A tool runs the launch at once, and would take a wait for an order that the program does not have.
   const ir::Options& options = kernel.module().options;
-  const bool waits = on_host || options.debug || (options.debuggable && !active_tool());
+  waits = (waits && !queue->is_captured()) || on_host || options.debug || (options.debuggable && !active_tool());
   Ready(kernel, shape, arguments, *queue).enqueue(waits ? calling_thread() : ThreadNumber::Any);
   if (waits) {
     queue->wait();

@@ -14,8 +14,9 @@ namespace lanewise::runtime {
 // `LaunchError` before anything is queued.
 
 /// `kernel[...](...)`: waits if an argument is host memory, or the kernel is compiled for debugging. Without a queue
-/// it runs on the default queue of its arrays' device, or else of the default device.
-void launch(KernelState& kernel, const LaunchShape& shape, Arguments& arguments, QueueState* queue);
+/// it runs on the default queue of its arrays' device, or else of the default device. With `waits` it waits in any
+/// case, unless the queue is being captured.
+void launch(KernelState& kernel, const LaunchShape& shape, Arguments& arguments, QueueState* queue, bool waits = false);
 
 /// Never waits.
 Event submit(KernelState& kernel, const LaunchShape& shape, Arguments& arguments, QueueState& queue,

@@ -1,14 +1,12 @@
 #include "runtime/validation.h"
 
+#include "ir/spelling.h"
 #include "runtime/device_state.h"
 #include "runtime/queue_state.h"
 #include "support/text.h"
 
 namespace lanewise::runtime {
 namespace {
-
-constexpr Sizes kMaxGrid = {0x7FFFFFFF, 65535, 65535};
-constexpr Sizes kMaxBlock = {kMaxBlockThreads, kMaxBlockThreads, 64};
 
 [[noreturn, gnu::cold]] void refuse(const auto&... pieces) { throw LaunchError(cat(pieces...)); }
 
@@ -40,7 +38,8 @@ void check_shared_memory(const KernelState& kernel, int64_t dynamic_bytes, const
     refuse(need, "a block may have ", allowed, " bytes, and on this device never more than ", present);
   }
   refuse(need, "a block may have ", allowed, " bytes (", allowed >> 10, " KiB)\nhelp: opt in to more with ",
-         "@cuda.jit(max_shared_bytes=", static_bytes + dynamic_bytes, ')');
+         ir::respell("@cuda.jit", ir::index_space_of(kernel.module())),
+         "(max_shared_bytes=", static_bytes + dynamic_bytes, ')');
 }
 
 [[noreturn]] void refuse_read_only(const KernelState& kernel, const ArrayParameter& array) {

@@ -12,6 +12,9 @@ namespace lanewise::runtime {
 /// Sizes along x, y and z as the user gave them.
 using Sizes = std::array<int64_t, 3>;
 
+inline constexpr Sizes kMaxGrid = {0x7FFFFFFF, 65535, 65535};
+inline constexpr Sizes kMaxBlock = {kMaxBlockThreads, kMaxBlockThreads, 64};
+
 Dim3 checked_grid(const Sizes& blocks);
 Dim3 checked_block(const Sizes& threads);
 

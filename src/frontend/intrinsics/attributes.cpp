@@ -255,6 +255,8 @@ void add_reductions(Table& table) {
 }  // namespace
 
 void add_attributes(Table& table) {
+  // A call with a constant name is an attribute, and never gets here.
+  table.add("builtins.getattr", "object name", [](Invocation& call) -> Value { call.reject(1, "a constant string"); });
   add_scalars(table);
   add_views(table);
   add_reductions(table);

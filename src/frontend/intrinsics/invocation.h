@@ -66,6 +66,8 @@ void add_threads(Table& table);
 void add_memory(Table& table);
 void add_libdevice(Table& table);
 void add_tiles(Table& table);
+void add_sycl(Table& table);
+void add_pyccel(Table& table);
 
 /// A function of the maths library on operands of one float type. float16 is computed in float32.
 Expr library_call(Op op, std::vector<Expr> operands);

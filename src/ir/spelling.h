@@ -1,0 +1,19 @@
+// Messages are written in CUDA's words. These put them in the words that the kernel is written in.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "ir/index_space.h"
+
+namespace lanewise::ir {
+
+/// `advice` with SYCL's names if the kernel has an index space. It must hold none of the user's own names.
+std::string respell(std::string advice, const std::optional<IndexSpace>& space);
+
+/// "block (1, 0, 0)", or "work-group (0, 1)".
+std::string name_block(const std::optional<IndexSpace>& space, Dim3 block);
+/// "thread (3, 0, 0)", or "work-item (0, 35)" with its global id. `size` is the block's.
+std::string name_thread(const std::optional<IndexSpace>& space, Dim3 thread, Dim3 block, Dim3 size);
+
+}  // namespace lanewise::ir
