@@ -54,7 +54,7 @@ Overload::Overload(std::vector<Type> argument_types, Lowered lowered, KernelOpti
 
 Overload::Overload(Kernel typed, std::vector<nb::object> raised)
     : types(typed.module().argument_types),
-      sycl(sycl_launch_of(typed.module())),
+      sycl(frontend::sycl_launch_of(typed.module())),
       kernel(std::move(typed)),
       exceptions(kernel.module(), std::move(raised)) {
   if (sycl) types.pop_back();

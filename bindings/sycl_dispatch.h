@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "frontend/sycl.h"
-#include "ir/module.h"
 #include "type_code.h"
 
 namespace lanewise::bindings {
@@ -22,8 +21,6 @@ ir::IndexSpace::Item item_named(nanobind::handle name);
 /// Of a call. Throws `LaunchError` if it has a local accessor but no work-groups.
 std::optional<frontend::SyclLaunch> sycl_launch_of(std::span<const TypeCode> codes,
                                                    const std::optional<ir::IndexSpace>& space);
-/// Of a saved kernel.
-std::optional<frontend::SyclLaunch> sycl_launch_of(const ir::Module& module);
 /// Of a signature. It has 0 dimensions unless that says how many.
 std::optional<frontend::SyclLaunch> declared_launch(nanobind::handle signature);
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "ir/index_space.h"
@@ -22,6 +23,9 @@ struct SyclLaunch {
   std::vector<LocalAccessor> accessors = {};
   bool operator==(const SyclLaunch&) const = default;
 };
+
+/// What a kernel was typed for. Absent unless it is a SYCL kernel.
+std::optional<SyclLaunch> sycl_launch_of(const ir::Module& module);
 
 /// What a kernel asks of its index space.
 struct SyclUse {

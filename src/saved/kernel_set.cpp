@@ -6,6 +6,7 @@
 #include <system_error>
 #include <utility>
 
+#include "frontend/sycl.h"
 #include "lanewise/saved.h"
 #include "runtime/overloads.h"
 #include "saved/file.h"
@@ -61,7 +62,8 @@ void KernelSet::add(const std::string& name, const Kernel& kernel) {
   std::vector<Kernel> typed = found->second.overloads();
   for (const Kernel& added : kernel.overloads()) {
     const auto is_alike = [&](const Kernel& known) {
-      return std::ranges::equal(known.argument_types(), added.argument_types());
+      return std::ranges::equal(known.argument_types(), added.argument_types()) &&
+             frontend::sycl_launch_of(known.module()) == frontend::sycl_launch_of(added.module());
     };
     if (std::ranges::any_of(typed, is_alike)) {
       throw Error(cat("two kernels named ", name, " take ", runtime::describe(added.argument_types())));

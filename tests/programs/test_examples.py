@@ -23,10 +23,10 @@ def samples(page):
     return [pytest.param(code, output, id=f"{page}-{k}") for k, (code, output) in enumerate(found)]
 
 
-@pytest.mark.parametrize(
-    ("code", "output"),
-    samples("README.md") + samples("docs/numba.md") + samples("docs/solvers.md") + samples("docs/tracing.md"),
-)
+PAGES = ["README.md", "docs/guide.md", "docs/numba.md", "docs/solvers.md", "docs/spellings.md", "docs/tracing.md"]
+
+
+@pytest.mark.parametrize(("code", "output"), [sample for page in PAGES for sample in samples(page)])
 def test_a_sample_prints_what_the_manual_shows(python, code, output):
     result = python("-m", "lanewise", "run", "sample.py", files={"sample.py": code})
     assert (result.stderr, result.stdout) == ("", output)

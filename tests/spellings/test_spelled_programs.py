@@ -15,7 +15,9 @@ def output_of(python, program, *options, **environment):
     return result.stdout
 
 
-@pytest.mark.parametrize("device", ["cpu", "opencl", pytest.param("cuda", marks=pytest.mark.gpu)])
+@pytest.mark.parametrize(
+    "device", ["cpu", pytest.param("opencl", marks=pytest.mark.opencl), pytest.param("cuda", marks=pytest.mark.gpu)]
+)
 def test_one_kernel_in_every_spelling_gives_the_same_result(python, tmp_path, device):
     program = f"""
         import runpy, numpy, lanewise

@@ -138,8 +138,9 @@ def test_saved_kernels_are_launched_as_they_were(tmp_path):
 
     a, tile = np.arange(8.0), LocalAccessor(8, np.float64)
     call_kernel(reverse, NdRange((8,), (8,)), a, tile)
+    call_kernel(reverse, NdRange((4,), (4,)), np.zeros(4), LocalAccessor(4, np.float64))
     call_kernel(copy, Range(1, 1), np.zeros((2, 2)), np.zeros((2, 2)))
-    lw.save_kernels(tmp_path / "all.lwk", [number, sycl.kernel(reverse.py_func).specialize(a, tile), copy])
+    lw.save_kernels(tmp_path / "all.lwk", [number, reverse, copy])
     loaded = lw.load_kernels(tmp_path / "all.lwk")
 
     sizes, target = np.zeros(1031, np.int64), np.zeros((3, 37))

@@ -97,6 +97,7 @@ def test_a_gpu_that_the_machine_lacks_is_replaced_by_the_best_that_it_has(filter
     assert dpt.ones(1, device=filter).device == dpctl.SyclDevice(filter) == queue.device
 
 
+@pytest.mark.opencl
 def test_a_device_that_exists_is_taken_and_a_wrong_filter_is_an_error():
     with dpctl.device_context("opencl:cpu:0"):
         assert (lw.Device().backend, dpctl.select_default_device().is_cpu) == ("opencl", True)
