@@ -88,6 +88,10 @@ void Call::add_unusual(nb::handle value, int depth) {
     return add_number(
         Number::of(std::complex(PyComplex_RealAsDouble(value.ptr()), PyComplex_ImagAsDouble(value.ptr()))));
   }
+  if (range != nullptr && nb::hasattr(value, "__sycl_usm_array_interface__")) {
+    if (!usm_views) usm_views = nb::module_::import_("lanewise.sycl._usm").attr("HostViews")();
+    return add_numpy(held_.emplace_back(usm_views.attr("view")(value)).ptr());
+  }
   if (std::optional<Imported> found = import_array(value, queue_)) {
     const Array& array = imported_.emplace_back(std::move(*found)).array;
     return add_array(array, TypeCode::of_array(array.element(), array.data(), runtime::Strides::of(array.geometry())));

@@ -34,6 +34,8 @@ class Call {
   /// What a SYCL kernel is launched over, if anything, and how the dispatcher has laid that on a grid.
   const runtime::Range* range = nullptr;
   std::optional<runtime::Tiling> tiling;
+  /// Null unless an argument is an array of the real dpctl. Its `write_back` must follow the kernel's end.
+  nanobind::object usm_views;
 
  private:
   void add_number(const Number& number);

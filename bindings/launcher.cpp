@@ -86,6 +86,7 @@ PyObject* call_launcher(PyObject* self, PyObject* const* values, size_t count, P
       runtime::launch(overload.kernel.state(), launcher.shape_for(call), call.arguments(),
                       queue != nullptr ? &queue->state() : nullptr, launcher.range.has_value());
     });
+    if (call.usm_views) call.usm_views.attr("write_back")();
     Py_RETURN_NONE;
   } catch (...) {
     set_python_error();
@@ -199,6 +200,10 @@ Event submit(const Queue* given, nb::handle configured, const nb::tuple& argumen
     event =
         runtime::submit(overload.kernel.state(), launcher.shape_for(call), call.arguments(), queue.state(), depends);
   });
+  if (call.usm_views) {
+    queue.wait();
+    call.usm_views.attr("write_back")();
+  }
   return event.value();  // NOLINT(bugprone-unchecked-optional-access)
 }
 

@@ -121,7 +121,11 @@ def call_kernel_async(
 
     The host's event says that the arguments are no longer in use, and the device's that the kernel has ended.
     """
-    event = _core.submit_kernel(kernel_fn, index_space, dependent_events, kernel_args)
+    events = list(dependent_events or ())
+    for foreign in [each for each in events if not isinstance(each, _core.Event) and hasattr(each, "wait_for")]:
+        foreign.wait()  # the real dpctl's
+        events.remove(foreign)
+    event = _core.submit_kernel(kernel_fn, index_space, events, kernel_args)
     return SyclEvent(event), SyclEvent(event)
 
 
