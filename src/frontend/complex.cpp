@@ -1,5 +1,6 @@
 #include "frontend/complex.h"
 
+#include <limits>
 #include <numbers>
 
 #include "frontend/conversion.h"
@@ -15,8 +16,30 @@ Value scaled(const Value& z, double factor) {
   return complex_number(z.real() * like(z.real(), factor), z.imag() * like(z.real(), factor));
 }
 
-/// `a * b`, except that a zero `b` stays zero beside an infinite `a`.
-Expr product_or_zero(const Expr& a, const Expr& b) { return select(is_zero(b), b, a * b); }
+// Where a formula would give NaN for an infinite or NaN argument, the results are those of Python and of C's Annex G.
+
+/// `size * cos(angle)`. A size that is zero or infinite stays so at any angle.
+Expr times_cosine(Builder& builder, const Expr& given, const Expr& angle) {
+  const Expr size = builder.share(given);
+  return select(both(negation(is_finite(angle)), either(is_zero(size), is_infinite(size))), absolute(size),
+                size * compute(Op::Cos, angle));
+}
+
+/// `size * sin(angle)`, which is zero if either is.
+Expr times_sine(Builder& builder, const Expr& given, const Expr& angle) {
+  const Expr size = builder.share(given);
+  const Expr on_axis = select(is_negative(size), -angle, angle);
+  return select(
+      both(is_zero(angle), negation(is_finite(size))), on_axis,
+      select(both(is_zero(size), negation(is_finite(angle))), absolute(size), size * compute(Op::Sin, angle)));
+}
+
+/// `magnitude` with the sign of `model`, or as it is if that is NaN.
+Expr with_sign_of(const Expr& magnitude, const Expr& model) {
+  return select(is_nan(model), magnitude, compute(Op::CopySign, magnitude, model));
+}
+
+Expr is_far(const Value& z) { return either(is_infinite(z.real()), is_infinite(z.imag())); }
 
 Value multiply(Builder& builder, const Value& left, const Value& right) {
   const Value a = builder.share(left), b = builder.share(right);
@@ -68,7 +91,7 @@ Value hyperbolic_tangent(Builder& builder, const Value& z) {
   const Expr scale = builder.share(one + (a * b) * (a * b));
   const Value general = complex_number(a * (one + b * b) / scale, b / scale * secant * secant);
   return select_value(builder, either(is_zero(z.imag()), is_infinite(z.real())),
-                      complex_number(a, compute(Op::CopySign, like(a, 0), z.imag())), general);
+                      complex_number(a, with_sign_of(like(a, 0), b)), general);
 }
 
 /// Kahan's formulas, from the roots of 1 - z and 1 + z, keep their accuracy near the branch points.
@@ -91,15 +114,38 @@ Value inverse_by_roots(Builder& builder, Op op, const Value& z) {
                         compute(Op::Asinh, a.real() * b.imag() - a.imag() * b.real()));
 }
 
+/// `Op::Acos`, `Op::Acosh` or `Op::Asinh`.
+Value inverse_with_limits(Builder& builder, Op op, const Value& z) {
+  const Expr &x = z.real(), &y = z.imag();
+  const Expr infinity = infinity_like(x);
+  Value near =
+      op == Op::Asinh ? over_i(inverse_by_roots(builder, Op::Asin, times_i(z))) : inverse_by_roots(builder, op, z);
+  Value far = complex_number(infinity, phase(z));
+  if (op == Op::Acos) {
+    near.parts[0] = select(is_zero(x), like(x, std::numbers::pi / 2), near.real());
+    far = complex_number(compute(Op::Atan2, absolute(y), x), with_sign_of(infinity, -y));
+  } else if (op == Op::Asinh) {
+    near.parts[1] = select(is_zero(y), y, near.imag());
+    far = complex_number(with_sign_of(infinity, x), compute(Op::Atan2, y, absolute(x)));
+  }
+  return select_value(builder, is_far(z), far, near);
+}
+
+Value exponential(Builder& builder, Op op, const Expr& x, const Expr& angle) {
+  // Only an infinite x makes the angle irrelevant, and not one that merely overflows or underflows.
+  const Expr is_lost = both(is_finite(x), negation(is_finite(angle)));
+  return from_polar(builder, select(is_lost, like(x, std::numeric_limits<double>::quiet_NaN()), compute(op, x)), angle);
+}
+
 Value inverse_hyperbolic_tangent(Builder& builder, const Value& z) {
   const Expr x = builder.share(absolute(z.real())), one = like(x, 1);
   const Expr& y = z.imag();
   const Expr real = compute(Op::Log1p, like(x, 4) * x / ((one - x) * (one - x) + y * y)) * like(x, 0.25);
   const Expr imag = compute(Op::Atan2, y + y, (one - x) * (one + x) - y * y) * like(x, 0.5);
-  const Expr is_far = builder.share(either(is_infinite(x), is_infinite(y)));
+  const Expr far = builder.share(is_far(z));
   return complex_number(
-      compute(Op::CopySign, select(is_far, like(x, 0), real), z.real()),
-      select(both(is_far, negation(is_nan(y))), compute(Op::CopySign, like(x, std::numbers::pi / 2), y), imag));
+      with_sign_of(select(either(far, is_zero(x)), like(x, 0), real), z.real()),
+      select(both(far, negation(is_nan(y))), compute(Op::CopySign, like(x, std::numbers::pi / 2), y), imag));
 }
 
 }  // namespace
@@ -108,10 +154,8 @@ Expr modulus(const Value& z) { return compute(Op::Hypot, z.real(), z.imag()); }
 Expr phase(const Value& z) { return compute(Op::Atan2, z.imag(), z.real()); }
 
 Value from_polar(Builder& builder, const Expr& radius, const Expr& angle) {
-  const Expr r = builder.share(radius), given = builder.share(angle);
-  // At a radius of 0, an angle that is not finite does not matter.
-  const Expr phi = builder.share(select(both(is_zero(r), negation(is_finite(given))), like(r, 0), given));
-  return complex_number(r * compute(Op::Cos, phi), product_or_zero(r, builder.share(compute(Op::Sin, phi))));
+  const Expr r = builder.share(radius), phi = builder.share(angle);
+  return complex_number(times_cosine(builder, r, phi), times_sine(builder, r, phi));
 }
 
 Value complex_arithmetic(Builder& builder, Operator op, const Value& a, const Value& b) {
@@ -135,25 +179,24 @@ Value complex_function(Builder& builder, Op op, const Value& argument) {
   const auto rotated = [&](Op hyperbolic) { return over_i(complex_function(builder, hyperbolic, times_i(z))); };
   switch (op) {
     case Op::Sqrt: return square_root(builder, z);
-    case Op::Exp: return from_polar(builder, compute(Op::Exp, x), y);
-    case Op::Exp2: return from_polar(builder, compute(Op::Exp2, x), y * like(y, std::numbers::ln2));
+    case Op::Exp: return exponential(builder, op, x, y);
+    case Op::Exp2: return exponential(builder, op, x, builder.share(y * like(y, std::numbers::ln2)));
     case Op::Log: return complex_number(compute(Op::Log, modulus(z)), phase(z));
     case Op::Log2: return scaled(complex_function(builder, Op::Log, z), std::numbers::log2e);
     case Op::Log10: return scaled(complex_function(builder, Op::Log, z), std::numbers::log10e);
     case Op::Sinh:
-      return complex_number(compute(Op::Sinh, x) * compute(Op::Cos, y),
-                            product_or_zero(compute(Op::Cosh, x), builder.share(compute(Op::Sin, y))));
-    case Op::Cosh:
-      return complex_number(compute(Op::Cosh, x) * compute(Op::Cos, y),
-                            product_or_zero(compute(Op::Sinh, x), builder.share(compute(Op::Sin, y))));
+    case Op::Cosh: {
+      const Expr real = times_cosine(builder, compute(op, x), y);
+      return complex_number(real, times_sine(builder, compute(op == Op::Sinh ? Op::Cosh : Op::Sinh, x), y));
+    }
     case Op::Tanh: return hyperbolic_tangent(builder, z);
     case Op::Atanh: return inverse_hyperbolic_tangent(builder, z);
     case Op::Sin: return rotated(Op::Sinh);
     case Op::Cos: return complex_function(builder, Op::Cosh, times_i(z));
     case Op::Tan: return rotated(Op::Tanh);
     case Op::Atan: return rotated(Op::Atanh);
-    case Op::Asinh: return rotated(Op::Asin);
-    default: return inverse_by_roots(builder, op, z);
+    case Op::Asin: return rotated(Op::Asinh);
+    default: return inverse_with_limits(builder, op, z);
   }
 }
 

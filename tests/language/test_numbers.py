@@ -192,16 +192,25 @@ def test_generators_are_one_jump_apart_on_the_host_and_in_a_kernel():
     np.testing.assert_array_equal(random.create_xoroshiro128p_states(11, 7, subsequence_start=5).copy_to_host(), states)
 
 
-@pytest.mark.parametrize("name", ["exp", "tanh", "tan", "atanh", "atan", "sqrt", "log"])
-def test_cmath_gives_pythons_limits_at_infinity(name):
-    function = getattr(cmath, name)
+def rect(z):
+    return cmath.rect(z.real, z.imag)
+
+
+@pytest.mark.parametrize(
+    "name", "exp log log10 sqrt sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh phase rect".split()
+)
+def test_cmath_gives_pythons_results_for_infinities_nans_and_signed_zeros(name):
+    function = rect if name == "rect" else getattr(cmath, name)
     inputs, expected = [], []
-    for z in itertools.starmap(complex, itertools.product([-math.inf, 0, 2, math.inf], repeat=2)):
+    parts = [-math.inf, -2.0, -0.0, 0.0, 2.0, math.inf, math.nan]
+    for z in itertools.starmap(complex, itertools.product(parts, repeat=2)):
         with contextlib.suppress(ValueError):
-            expected.append(function(z))
+            expected.append(complex(function(z)))
             inputs.append(z)
-    got = mapped(function, np.array(inputs), dtype=complex)
-    np.testing.assert_allclose(got.view(float), np.array(expected).view(float), rtol=1e-14)
+    got, expected = mapped(function, np.array(inputs), dtype=complex).view(float), np.array(expected).view(float)
+    np.testing.assert_allclose(got, expected, rtol=1e-14)
+    has_sign = ~np.isnan(expected) & ~np.isnan(inputs).repeat(2)
+    np.testing.assert_array_equal(np.signbit(got[has_sign]), np.signbit(expected[has_sign]))
 
 
 def test_the_inverse_error_functions_are_accurate_in_the_centre_and_the_tails():
