@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontend/conversion.h"
+#include "frontend/overlap.h"
 #include "frontend/promotion.h"
 #include "support/text.h"
 
@@ -84,11 +85,14 @@ void require_equal(Builder& builder, const Expr& mismatch) {
   builder.raise_if(mismatch, "ValueError", message);
 }
 
-void write_array(Builder& builder, const View& target, const View& unstretched) {
-  const View source = broadcast(builder, unstretched, target.extents);
-  // As in memmove, shifting an array's elements upwards must start from its end.
-  const bool apart =
-      target.buffer->op == Op::Buffer && source.buffer->op == Op::Buffer && !ir::equal(target.buffer, source.buffer);
+bool are_apart(const View& a, const View& b) {
+  if (a.type.space != b.type.space && a.type.space != Space::Generic && b.type.space != Space::Generic) return true;
+  return a.buffer->op == Op::Buffer && b.buffer->op == Op::Buffer && !ir::equal(a.buffer, b.buffer);
+}
+
+/// As in memmove, shifting an array's elements upwards must start from its end.
+void copy_in_order(Builder& builder, const View& target, const View& source) {
+  const bool apart = are_apart(target, source);
   const Expr backwards = apart ? ir::boolean(false)
                                : builder.share(ne(gt(target.offset * ir::int64(target.type.unit),
                                                      source.offset * ir::int64(source.type.unit)),
@@ -101,6 +105,21 @@ void write_array(Builder& builder, const View& target, const View& unstretched) 
     }
     write(builder, element_view(builder, target, indices), read(builder, element_view(builder, source, indices)));
   });
+}
+
+void write_array(Builder& builder, const View& target, const View& unstretched) {
+  const View source = broadcast(builder, unstretched, target.extents);
+  const DType& element = target.type.element;
+  const bool is_shifted = target.extents.size() == 1 && unstretched.extents.size() == 1 &&
+                          ir::equal(with_unit(target, 1).strides[0], with_unit(unstretched, 1).strides[0]);
+  const bool are_alike = element == source.type.element || (!element.record() && !source.type.element.record() &&
+                                                            element.size() == source.type.element.size());
+  if (are_apart(target, source) || is_shifted || !are_alike) return copy_in_order(builder, target, source);
+  if (!element.record())
+    return copy_overlapping(builder, target, source, [&] { copy_in_order(builder, target, source); });
+  for (const Field& field : element.record()->fields) {
+    write_array(builder, *field_view(target, field.name), *field_view(source, field.name));
+  }
 }
 
 void write_items(Builder& builder, const View& target, const std::vector<Value>& items) {
