@@ -36,9 +36,8 @@ class Driver {
     while (const std::optional<Round> round = measure()) {
       run(on_vectors("begin", {work_.b, work_.image, round->scale, operands_.r, operands_.p, operands_.d,
                                operands_.weights, operands_.sums}));
-      run(prepare("set_state", {1, work_.vector_launch.block},
-                  {operands_.sums, operands_.state, round->scale, round->goal, round->done, round->limit, round->centre,
-                   round->radius}));
+      run(on_one_block("set_state", {operands_.sums, operands_.state, round->scale, round->goal, round->done,
+                                     round->limit, round->centre, round->radius}));
       iterate();
       run(on_vectors("correct", {work_.x, operands_.d, round->scale}));
       multiply(product(work_.x, work_.image, false), work_.image, false);
@@ -57,14 +56,19 @@ class Driver {
     return work_.next_round();
   }
 
+  /// What follows the product in an iteration.
+  std::vector<Launch> updates() const {
+    const Arguments all = joined(operands_.all());
+    if (work_.vector_launch.grid.x == 1) {
+      return {on_vectors(work_.is_chebyshev ? "chebyshev_step_and_turn" : "cg_step_and_turn", all)};
+    }
+    if (work_.is_chebyshev) return {on_vectors("chebyshev_step", all), on_one_block("chebyshev_turn", all)};
+    return {on_vectors("cg_step", all), on_vectors("cg_turn", all)};
+  }
+
   void iterate() {
     const Launch apply = product(operands_.p, operands_.q, true);
-    const Arguments all = joined(operands_.all());
-    std::vector steps = {on_vectors(work_.is_chebyshev ? "chebyshev_step" : "cg_step", all)};
-    if (work_.vector_launch.grid.x > 1) {
-      steps.push_back(work_.is_chebyshev ? prepare("chebyshev_turn", {1, work_.vector_launch.block}, all)
-                                         : on_vectors("cg_turn", all));
-    }
+    const std::vector<Launch> steps = updates();
     const auto iteration = [&] {
       multiply(apply, operands_.q, true);
       for (const Launch& step : steps) run(step);
@@ -100,6 +104,10 @@ class Driver {
 
   Launch on_vectors(std::string_view name, Arguments arguments) const {
     return prepare(name, work_.vector_launch, std::move(arguments));
+  }
+
+  Launch on_one_block(std::string_view name, Arguments arguments) const {
+    return prepare(name, {1, work_.vector_launch.block}, std::move(arguments));
   }
 
   Launch prepare(std::string_view name, const LaunchShape& shape, Arguments arguments) const {

@@ -67,7 +67,8 @@ std::optional<Round> Judge::next_round(const Measurement& now) {
 std::string Judge::obstacle(const Measurement& now, double tolerance) const {
   if (!std::isfinite(now.b_norm)) return "b is not finite: it holds a NaN or an infinity, or its norm overflows";
   if (bounds_ && !is_interval(*bounds_)) {
-    return cat("wrong eigenvalue bounds ", brief(*bounds_), ": they must be finite, with 0 < smallest <= largest");
+    return cat("wrong eigenvalue bounds ", brief(*bounds_), ": they must be finite, with 0 < smallest <= largest",
+               std::isnan(bounds_->largest) ? "; an estimate is NaN if A is not finite and positive definite" : "");
   }
   if (bounds_ && now.stop == Stop::Diverged) {
     return cat("the iteration diverged: the bounds ", brief(*bounds_),

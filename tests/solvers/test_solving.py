@@ -198,6 +198,7 @@ def test_estimated_bounds_enclose_the_spectrum_closely():
         assert 0.85 * smallest < low <= smallest
         assert largest <= high < 1.05 * largest
     assert np.isnan(solvers.estimate_bounds(-dense(131))).all()
+    assert "positive definite" in solvers.chebyshev(-dense(131), vector(131)).reason
 
 
 def test_chebyshev_gets_enough_iterations_for_a_small_hard_system():
@@ -337,7 +338,7 @@ def test_a_long_solve_replays_a_graph(driver):
 
 @pytest.mark.cpu
 def test_the_kernels_pass_the_checker():
-    with lw.check() as report:
+    with lw.check(nonfinite=True) as report:
         for A in (dense(131), poisson(70)):
             b = vector(A.shape[0])
             solvers.cg(A, b, x0=b, maxiter=6, preconditioner="jacobi", history=True)
@@ -346,19 +347,21 @@ def test_the_kernels_pass_the_checker():
     assert not report.findings
 
 
-@pytest.mark.parametrize("device", [device for device in lw.devices() if device.backend != "opencl"], ids=str)
-def test_every_device_agrees_with_the_default(device):
-    for A, method in ((dense(131), chebyshev), (poisson(70), solvers.cg)):
-        b = vector(A.shape[0])
-        expected = method(A, b, rtol=1e-6, preconditioner=None if method is chebyshev else "jacobi")
-        result = method(
-            A, b, rtol=1e-6, preconditioner=None if method is chebyshev else "jacobi", queue=lw.Queue(device)
-        )
-        assert (result.converged, result.iterations) == (True, expected.iterations)
-        np.testing.assert_allclose(result.x, expected.x, atol=1e-8)
-    if device != lw.Device():
-        with pytest.raises(lw.LaunchError, match="but the solver runs on"):
-            solvers.cg(np.eye(9), lw.Queue(device).to_device(np.ones(9)), queue=lw.Queue())
+@pytest.mark.opencl
+@pytest.mark.parametrize("A", [dense(131), poisson(70)], ids=["dense", "sparse"])
+@pytest.mark.parametrize("method", [solvers.cg, solvers.chebyshev])
+def test_opencl_agrees_with_the_cpu(method, A):
+    b = vector(A.shape[0])
+    expected = method(A, b, rtol=1e-6, preconditioner="jacobi", queue=lw.Queue("cpu"))
+    result = method(A, b, rtol=1e-6, preconditioner="jacobi")
+    assert (result.converged, result.iterations) == (True, expected.iterations)
+    np.testing.assert_allclose(result.x, expected.x, atol=1e-8)
+
+
+@pytest.mark.opencl
+def test_arrays_on_another_device_are_refused():
+    with pytest.raises(lw.LaunchError, match="b is on cpu, but the solver runs on opencl"):
+        solvers.cg(np.eye(9), lw.Queue("cpu").to_device(np.ones(9)), queue=lw.Queue())
 
 
 def test_saved_kernels_drive_the_cpp_solver_for_every_type(tmp_path, monkeypatch):

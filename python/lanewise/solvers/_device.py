@@ -53,11 +53,10 @@ def reduce_block(values: tuple[Any, ...], combine: Callable[[Any, Any], Any] = o
     """
     cells, thread = share(values)
     threads = cuda.blockDim.x * cuda.blockDim.y
-    if threads > FOLDERS:
-        if thread < FOLDERS * len(values):
-            row, column = cells[thread // FOLDERS], thread % FOLDERS
-            row[column] = fold(row, column, threads // FOLDERS, FOLDERS, combine)
-        cuda.syncthreads()
+    if threads > FOLDERS and thread < FOLDERS * len(values):
+        row, column = cells[thread // FOLDERS], thread % FOLDERS
+        row[column] = fold(row, column, threads // FOLDERS, FOLDERS, combine)
+    cuda.syncthreads()
     if thread < len(values):
         cells[thread, 0] = fold(cells[thread], 0, min(threads, FOLDERS), 1, combine)
     cuda.syncthreads()
@@ -80,10 +79,11 @@ def multiply_dense(matrix: Any, x: Any, first: int, count: int, zero: Any, emit:
     """Calls `emit(row, product)` for `count` rows from `first`, and returns the sum of this thread's calls."""
     end = min(first + count, matrix.shape[0])
     emitted = 0.0
-    for top in range(first, end, ROWS_AT_ONCE):
+    for offset in range(0, count, ROWS_AT_ONCE):
+        top = first + offset
         a, b, c, d = top, min(top + 1, end - 1), min(top + 2, end - 1), min(top + 3, end - 1)
         sum_a = sum_b = sum_c = sum_d = zero
-        for column in range(cuda.threadIdx.x, matrix.shape[1], cuda.blockDim.x):
+        for column in range(cuda.threadIdx.x, matrix.shape[1] if top < end else 0, cuda.blockDim.x):
             factor = type(zero)(x[column])
             sum_a += matrix[a, column] * factor
             sum_b += matrix[b, column] * factor
@@ -100,8 +100,8 @@ def multiply_sparse(matrix: Any, x: Any, first: int, count: int, zero: Any, emit
     data, indices, indptr = matrix
     end = min(first + count, indptr.size - 1)
     emitted = 0.0
-    for top in range(first, end, cuda.blockDim.y):
-        row = top + cuda.threadIdx.y
+    for offset in range(0, count, cuda.blockDim.y):
+        row = first + offset + cuda.threadIdx.y
         product = zero
         if row < end:
             for entry in range(np.int64(indptr[row]) + cuda.threadIdx.x, np.int64(indptr[row + 1]), cuda.blockDim.x):

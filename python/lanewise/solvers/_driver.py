@@ -14,6 +14,12 @@ def drive(work: Workspace) -> None:
     vectors, rows, block_rows, first_block = work.vector_launch, work.product_launch, work.block_rows, work.first_block
     one_block = (1, vectors[1])
     is_dense = len(matrix) == 1
+    if vectors == one_block:
+        updates = [(kernels.chebyshev_step_and_turn if is_chebyshev else kernels.cg_step_and_turn, vectors)]
+    elif is_chebyshev:
+        updates = [(kernels.chebyshev_step, vectors), (kernels.chebyshev_turn, one_block)]
+    else:
+        updates = [(kernels.cg_step, vectors), (kernels.cg_turn, vectors)]
 
     def launch(kernel: Kernel, shape: tuple[Any, Any], *arguments: Any) -> None:
         if needs_submit:
@@ -28,9 +34,8 @@ def drive(work: Workspace) -> None:
 
     def iteration() -> None:
         multiply(p, q, True)
-        launch(kernels.chebyshev_step if is_chebyshev else kernels.cg_step, vectors, *operands)
-        if vectors != one_block:
-            launch(*((kernels.chebyshev_turn, one_block) if is_chebyshev else (kernels.cg_turn, vectors)), *operands)
+        for kernel, shape in updates:
+            launch(kernel, shape, *operands)
 
     def iterate() -> None:
         nonlocal queue

@@ -2,7 +2,10 @@
 
 An iteration is a product, a step and a turn. A kernel that ends in a sum leaves one number for each block, and each
 block of the next kernel adds those up for itself: no atomics, no grid barrier, and the same bits every time. Where one
-block holds the whole vector, the step takes the turn too.
+block holds the whole vector, one kernel takes both step and turn.
+
+Once a round has stopped, a kernel still passes its barriers, over no elements: PoCL builds barriers in branches
+slowly, and sometimes wrongly.
 
     r, p, q     the scaled residual, the direction, and A times the direction
     d           this round's scaled correction to x
@@ -67,8 +70,7 @@ def sparse_weights(data: Any, indices: Any, indptr: Any, weights: Any, first_row
 def product(multiply: Any, matrix: Any, arguments: Any) -> None:
     """`matrix` is the rows from `first_block` on. Sums are in the type of `out`."""
     p, out, curvatures, state, is_iteration, block_rows, first_block = arguments
-    if is_iteration and not state[MAY_STEP]:
-        return
+    count = block_rows if not is_iteration or state[MAY_STEP] else 0
     # Every other iteration runs backwards, and so starts with the rows that are still in the cache.
     is_backwards = is_iteration and int(state[ITERATIONS]) % 2 == 0
     block = cuda.gridDim.x - 1 - cuda.blockIdx.x if is_backwards else cuda.blockIdx.x
@@ -78,7 +80,7 @@ def product(multiply: Any, matrix: Any, arguments: Any) -> None:
         out[row] = value
         return np.float64(value) * p[row]
 
-    curvature = block_sum(multiply(matrix, p, block * block_rows, block_rows, out.dtype.type(0), store))
+    curvature = block_sum(multiply(matrix, p, block * block_rows, count, out.dtype.type(0), store))
     if is_leader() and first_block + block < curvatures.size:
         curvatures[first_block + block] = curvature
 
@@ -103,9 +105,8 @@ def sparse_product(
     block_rows: int,
     first_block: int,
 ) -> None:
-    product(
-        multiply_sparse, (data, indices, indptr), (p, out, curvatures, state, is_iteration, block_rows, first_block)
-    )
+    matrix = data, indices, indptr
+    product(multiply_sparse, matrix, (p, out, curvatures, state, is_iteration, block_rows, first_block))
 
 
 def leave_sums(sums: Any, pair: Any) -> None:
@@ -136,10 +137,10 @@ def preconditioned(value: Any, weights: Any, i: int) -> Any:
     return value * weights[i] if weights.size else value
 
 
-def update_residual(r: Any, weights: Any, sums: Any, new_value: Any, then: Any) -> None:
+def update_residual(is_due: Any, r: Any, weights: Any, sums: Any, new_value: Any, then: Any) -> None:
     """Sets each r[i] to `new_value(i)`, calls `then(i, z[i])`, and leaves the sums."""
     rr = rz = 0.0
-    for i in my_elements(r.size):
+    for i in my_elements(r.size if is_due else 0):
         r[i] = value = r.dtype.type(new_value(i))
         z = preconditioned(value, weights, i)
         then(i, z)
@@ -153,7 +154,7 @@ def begin(b: Any, image: Any, scale: float, r: Any, p: Any, d: Any, weights: Any
     def start(i: int, z: Any) -> None:
         p[i], d[i] = z, 0
 
-    update_residual(r, weights, sums, lambda i: (b[i] - image[i]) / scale, start)
+    update_residual(True, r, weights, sums, lambda i: (b[i] - image[i]) / scale, start)
 
 
 @jit
@@ -172,6 +173,11 @@ def set_state(
 def correct(x: Any, d: Any, scale: float) -> None:
     for i in my_elements(x.size):
         x[i] += scale * d[i]
+
+
+def is_first() -> Any:
+    """Whether this is the one thread that writes the state."""
+    return is_leader() and cuda.blockIdx.x == 0
 
 
 def end_round(state: Any, report: Any, stop: int) -> None:
@@ -194,15 +200,29 @@ def end_iteration(state: Any, report: Any, history: Any, rr: float, beta: float,
         end_round(state, report, stop)
 
 
+def step_cg(r: Any, q: Any, weights: Any, curvatures: Any, sums: Any, state: Any, report: Any) -> None:
+    """A breakdown changes nothing, so the iterations that are queued after it end here too."""
+    curvature = total(curvatures)
+    alpha = r.dtype.type(state[RZ] / curvature if curvature > 0 else 0.0)
+    may_step = state[MAY_STEP] != 0
+    is_sound = 0 < curvature < math.inf and math.isfinite(alpha)
+    if is_first():
+        state[MAY_TURN], state[ALPHA], state[LAST_RZ] = may_step and is_sound, alpha, state[RZ]
+        if may_step and not is_sound:
+            end_round(state, report, BREAKDOWN if curvature <= 0 else NOT_FINITE)
+    update_residual(may_step and is_sound, r, weights, sums, lambda i: r[i] - alpha * q[i], lambda i, z: None)
+
+
 def turn_cg(r: Any, p: Any, d: Any, weights: Any, sums: Any, state: Any, report: Any, history: Any) -> None:
     """Moves d along p, which is read here anyway, and then turns p."""
     rr, rz = total_sums(sums)
-    alpha, beta = p.dtype.type(state[ALPHA]), rz / state[LAST_RZ]
-    for i in my_elements(p.size):
+    may_turn = state[MAY_TURN] != 0
+    alpha, beta = p.dtype.type(state[ALPHA]), rz / state[LAST_RZ] if may_turn else 0.0
+    for i in my_elements(p.size if may_turn else 0):
         direction = p[i]
         d[i] += alpha * direction
         p[i] = preconditioned(r[i], weights, i) + p.dtype.type(beta) * direction
-    if is_leader() and cuda.blockIdx.x == 0:
+    if is_first() and may_turn:
         state[RZ] = rz
         end_iteration(state, report, history, rr, beta, NOT_YET)
 
@@ -211,38 +231,41 @@ def turn_cg(r: Any, p: Any, d: Any, weights: Any, sums: Any, state: Any, report:
 def cg_step(
     r: Any, p: Any, q: Any, d: Any, weights: Any, curvatures: Any, sums: Any, state: Any, report: Any, history: Any
 ) -> None:
-    is_first = is_leader() and cuda.blockIdx.x == 0
-    if is_first:
-        state[MAY_TURN] = 0
-    if not state[MAY_STEP]:
-        return
-    curvature = total(curvatures)
-    alpha = r.dtype.type(state[RZ] / curvature)
-    if not (0 < curvature < math.inf and math.isfinite(alpha)):
-        # Nothing has changed, so the iterations that are queued end here too.
-        if is_first:
-            end_round(state, report, BREAKDOWN if curvature <= 0 else NOT_FINITE)
-        return
-    if is_first:
-        state[MAY_TURN], state[ALPHA], state[LAST_RZ] = 1, alpha, state[RZ]
-    update_residual(r, weights, sums, lambda i: r[i] - alpha * q[i], lambda i, z: None)
-    if cuda.gridDim.x == 1:
-        cuda.syncthreads()
-        turn_cg(r, p, d, weights, sums, state, report, history)
+    step_cg(r, q, weights, curvatures, sums, state, report)
 
 
 @jit
 def cg_turn(
     r: Any, p: Any, q: Any, d: Any, weights: Any, curvatures: Any, sums: Any, state: Any, report: Any, history: Any
 ) -> None:
-    if state[MAY_TURN]:
-        turn_cg(r, p, d, weights, sums, state, report, history)
+    turn_cg(r, p, d, weights, sums, state, report, history)
+
+
+@jit
+def cg_step_and_turn(
+    r: Any, p: Any, q: Any, d: Any, weights: Any, curvatures: Any, sums: Any, state: Any, report: Any, history: Any
+) -> None:
+    step_cg(r, q, weights, curvatures, sums, state, report)
+    cuda.syncthreads()
+    turn_cg(r, p, d, weights, sums, state, report, history)
+
+
+def step_chebyshev(r: Any, p: Any, q: Any, d: Any, weights: Any, sums: Any, state: Any) -> None:
+    """The coefficients follow from the bounds, so one pass moves every vector."""
+    alpha, beta = r.dtype.type(state[ALPHA]), r.dtype.type(state[BETA])
+
+    def advance(i: int, z: Any) -> None:
+        direction = p[i]
+        d[i] += alpha * direction
+        p[i] = z + beta * direction
+
+    update_residual(state[MAY_STEP], r, weights, sums, lambda i: r[i] - alpha * q[i], advance)
 
 
 def turn_chebyshev(sums: Any, state: Any, report: Any, history: Any) -> None:
-    """Run by one block. The coefficients follow from the bounds, so the sums only say when to stop."""
+    """Run by one block. The sums only say when to stop."""
     rr, rz = total_sums(sums)
-    if is_leader():
+    if is_leader() and state[MAY_STEP]:
         end_iteration(state, report, history, rr, state[BETA], DIVERGED if rz > DIVERGENCE * state[RZ] else NOT_YET)
         state[ALPHA] = alpha = 1 / (state[CENTRE] - state[BETA] / state[ALPHA])
         state[BETA] = (state[RADIUS] * alpha / 2) ** 2
@@ -252,23 +275,20 @@ def turn_chebyshev(sums: Any, state: Any, report: Any, history: Any) -> None:
 def chebyshev_step(
     r: Any, p: Any, q: Any, d: Any, weights: Any, curvatures: Any, sums: Any, state: Any, report: Any, history: Any
 ) -> None:
-    if state[MAY_STEP]:
-        alpha, beta = r.dtype.type(state[ALPHA]), r.dtype.type(state[BETA])
-
-        def advance(i: int, z: Any) -> None:
-            direction = p[i]
-            d[i] += alpha * direction
-            p[i] = z + beta * direction
-
-        update_residual(r, weights, sums, lambda i: r[i] - alpha * q[i], advance)
-        if cuda.gridDim.x == 1:
-            cuda.syncthreads()
-            turn_chebyshev(sums, state, report, history)
+    step_chebyshev(r, p, q, d, weights, sums, state)
 
 
 @jit
 def chebyshev_turn(
     r: Any, p: Any, q: Any, d: Any, weights: Any, curvatures: Any, sums: Any, state: Any, report: Any, history: Any
 ) -> None:
-    if state[MAY_STEP]:
-        turn_chebyshev(sums, state, report, history)
+    turn_chebyshev(sums, state, report, history)
+
+
+@jit
+def chebyshev_step_and_turn(
+    r: Any, p: Any, q: Any, d: Any, weights: Any, curvatures: Any, sums: Any, state: Any, report: Any, history: Any
+) -> None:
+    step_chebyshev(r, p, q, d, weights, sums, state)
+    cuda.syncthreads()
+    turn_chebyshev(sums, state, report, history)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from lanewise import _core
 from lanewise._core import LaunchError, Queue, Workspace
 from lanewise.solvers._driver import drive
-from lanewise.solvers._matrices import Rows, as_csr, described, is_on_host
+from lanewise.solvers._matrices import CsrMatrix, Rows, as_csr, described, is_on_host
 from lanewise.solvers._saving import BY_NAME
 
 Driver: TypeAlias = Literal["cpp", "python"]
@@ -79,15 +79,19 @@ def chebyshev(
     diagonal. Without them, `estimate_bounds` finds some.
     """
     run = _driver(driver)
-    workspace = functools.partial(_workspace, A, b, x0, rtol, atol, maxiter, queue, preconditioner, history)
     if bounds is None:
-        # A first workspace refuses wrong inputs before the estimate does any work.
-        bounds = estimate_bounds(A, workspace(None).queue, preconditioner=preconditioner)
+        # A first workspace refuses wrong inputs before the estimate does any work, and brings A to the device.
+        first = _workspace(A, b, x0, rtol, atol, maxiter, queue, preconditioner, False, None)
+        parts, size, queue = first.matrix, first.b.size, first.queue
+        A = parts[0] if len(parts) == 1 else CsrMatrix._make((*parts, (size, size)))
+        del first
+        bounds = estimate_bounds(A, queue, preconditioner=preconditioner)
     try:
         smallest, largest = map(float, bounds)
     except (TypeError, ValueError):
         raise LaunchError(f"bounds must be two numbers, (smallest, largest), but are {bounds!r}") from None
-    return _solve(run, workspace((smallest, largest)), is_on_host(b), history)
+    work = _workspace(A, b, x0, rtol, atol, maxiter, queue, preconditioner, history, (smallest, largest))
+    return _solve(run, work, is_on_host(b), history)
 
 
 def estimate_bounds(

@@ -22,6 +22,7 @@ class Answer(NamedTuple):
     residual: float | None = None  # the true one, which the runner computes if the solver does not
     history: Any = None  # the residual at the start and after each iteration, if `problem.wants_history`
     uses_device: bool = True
+    is_peer: bool = False  # whose failure is not the command's
 
 
 def cg_python(problem: Problem) -> Answer:
@@ -105,4 +106,4 @@ def _peer(problem: Problem, sparse: Any, matrix: Any, b: Any) -> Answer:
         M=sparse.diags(1 / matrix.diagonal()) if problem.preconditioner else None,
         callback=lambda x: history.append(problem.residual(x) if problem.wants_history else None),
     )
-    return Answer(x, len(history) - 1, "too few iterations" if status else "", history=history)
+    return Answer(x, len(history) - 1, "too few iterations" if status else "", history=history, is_peer=True)

@@ -93,4 +93,4 @@ def _time_all(problem: Problem) -> int:
     if is_first and options.plot:
         report.plot(found, histories, options.plot)
     was_refused = bool(options.only and found["skipped"])
-    return int(was_refused or not all(entry["converged"] for entry in found["solvers"]))
+    return int(was_refused or not all(entry["converged"] or entry["peer"] for entry in found["solvers"]))

@@ -35,6 +35,7 @@ def time_solver(solver: Callable[[Problem], Answer], problem: Problem) -> tuple[
     each = min(host) / answer.iterations if answer.iterations else None
     return {
         "name": name,
+        "peer": answer.is_peer,
         "converged": not reason,
         "reason": reason,
         "iterations": answer.iterations,
