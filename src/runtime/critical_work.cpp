@@ -64,6 +64,7 @@ void hold_back_critical_work(std::chrono::nanoseconds patience) {
 }
 
 void allow_critical_work() {
+  if (own_holds == 0) return;  // The host may have set its hooks up in the middle of a fork.
   --holds;
   --own_holds;
 }

@@ -15,6 +15,7 @@ def test_arrays_that_the_machine_could_never_fill_are_refused_before_they_are_to
     arrays = []
     with pytest.raises(lw.DeviceError, match=r"(?s)out of memory on cpu.*help: "):
         arrays.extend(cuda.device_array(lw.Device().memory_bytes // 8, np.uint8) for _ in range(1000))
+    assert lw.Device().memory_info()[0] <= lw.Device().memory_bytes // 8
     arrays.clear()
     assert cuda.to_device(np.ones(2**20)).copy_to_host().all()
 

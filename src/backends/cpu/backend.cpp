@@ -88,7 +88,7 @@ class CpuDriver final : public runtime::Driver {
  public:
   const DeviceInfo& info() const override { return info_; }
   runtime::Traits traits() const override { return {.shares_host_memory = true, .can_cancel = true}; }
-  MemoryInfo memory() override { return host_memory(); }
+  MemoryInfo memory() override { return unpromised_memory(); }
 
   std::string target_key() override { return Target::host().key(); }
   std::string compile(const ir::Module& module, const ir::Assumptions& assumptions) override {

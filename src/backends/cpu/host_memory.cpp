@@ -120,6 +120,11 @@ MemoryInfo host_memory(const std::string& root) {
   return memory;
 }
 
+MemoryInfo unpromised_memory() {
+  const MemoryInfo memory = host_memory();
+  return {std::clamp<int64_t>(memory.total - static_cast<int64_t>(promised_bytes), 0, memory.free), memory.total};
+}
+
 void check_room_for_llvm() {
   constexpr size_t kRoom = size_t{32} << 20;
   void* const room = map(kRoom);

@@ -15,9 +15,10 @@ void release_host(std::byte* memory, size_t bytes) noexcept;
 
 /// Within the limits of the process's control groups. `root` is the folder that holds proc and sys.
 MemoryInfo host_memory(const std::string& root = "");
+/// The same, with the pages that arrays have not written yet counted as used.
+MemoryInfo unpromised_memory();
 
-/// Throws `DeviceError` if the process is so close to a limit on its memory that LLVM, which would abort, might meet
-/// it.
+/// LLVM aborts when memory runs out, so this throws `DeviceError` if little is left.
 void check_room_for_llvm();
 
 }  // namespace lanewise::cpu
