@@ -6,6 +6,7 @@
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
@@ -24,11 +25,20 @@ namespace {
 constexpr const char* kPipeline =
     "function(mem2reg,early-cse<memssa>,simplifycfg<keep-loops;no-speculate-blocks>,loop-mssa(licm),early-cse,adce)";
 
+/// This copy of LLVM is ours alone, so its options affect nobody else.
+void set_option(llvm::StringRef name, llvm::StringRef value) {
+  if (llvm::cl::Option* option = llvm::cl::getRegisteredOptions().lookup(name)) option->addOccurrence(0, name, value);
+}
+
 std::unique_ptr<llvm::TargetMachine> create_machine(const Target& target, bool optimizes) {
   static std::once_flag initialised;
   std::call_once(initialised, [] {
     llvm::InitializeNativeTarget();
     llvm::InitializeNativeTargetAsmPrinter();
+    // With its own budget, the register allocator takes cubic time over constants that live across many guards.
+    set_option("grow-region-complexity-budget", "400");
+    // The second scheduler takes quadratic time in a block's length, to find an order that the processor then changes.
+    set_option("disable-post-ra", "true");
   });
 #if LLVM_VERSION_MAJOR >= 21
   const llvm::Triple triple(llvm::sys::getProcessTriple());

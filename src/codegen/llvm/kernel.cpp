@@ -5,6 +5,7 @@
 #include "codegen/llvm/block.h"
 #include "codegen/llvm/debug/build.h"
 #include "codegen/llvm/expressions.h"
+#include "codegen/llvm/pieces.h"
 #include "codegen/llvm/statements.h"
 #include "passes/pipeline.h"
 
@@ -25,8 +26,8 @@ void generate_function(Plan& plan, ir::FunctionId id) {
 
   BasicBlock* overflowed = b.block("overflowed");
   BasicBlock* finished = b.block("finished");
-  b.require(b.CreateICmpUGT(passed, context.cursor_field(offsetof(Cursor, stack_limit), b.getPtrTy())), overflowed,
-            Odds::AlmostCertain);
+  b.require(b.CreateICmpUGT(b.CreateStackSave(), context.cursor_field(offsetof(Cursor, stack_limit), b.getPtrTy())),
+            overflowed, Odds::AlmostCertain);
   context.check_cancelled();
   for (size_t k = 0; k < function.parameters.size(); ++k) {
     const ir::VariableId parameter = function.parameters[k];
@@ -51,6 +52,22 @@ void generate_function(Plan& plan, ir::FunctionId id) {
   b.CreateRet(b.load(returned));
 }
 
+/// What crosses the cuts of a kernel may be more than a stack holds, so it goes in the block's memory.
+void cut_large_functions(Plan& plan) {
+  cut_into_pieces(*plan.functions[0], [&](llvm::IRBuilderBase& b, uint64_t bytes) {
+    const auto at = [&](Value* base, uint64_t offset) { return b.CreateConstGEP1_64(b.getInt8Ty(), base, offset); };
+    Value* memory = b.CreateLoad(b.getPtrTy(), at(plan.functions[0]->getArg(0), offsetof(Cursor, block_memory)));
+    return at(memory, plan.reserve_in_block(std::max<uint64_t>(bytes, 64)));
+  });
+  for (llvm::Function* recursive : llvm::drop_begin(plan.functions)) {
+    cut_into_pieces(*recursive, [](llvm::IRBuilderBase& b, uint64_t bytes) {
+      llvm::AllocaInst* frame = b.CreateAlloca(llvm::ArrayType::get(b.getInt8Ty(), bytes));
+      frame->setAlignment(llvm::Align(64));
+      return frame;
+    });
+  }
+}
+
 }  // namespace
 
 Header generate_kernel(const ir::Module& written, const ir::Assumptions& assumptions, const Target& target,
@@ -73,6 +90,7 @@ Header generate_kernel(const ir::Module& written, const ir::Assumptions& assumpt
   for (ir::FunctionId id = 1; id < module.functions.size(); ++id) generate_function(plan, id);
   Context context(plan, 0);
   debug ? debug->generate_warp(context) : generate_blocks(context);
+  if (!is_debuggable) cut_large_functions(plan);
   return {plan.layout,   plan.usage.block_barrier || plan.usage.grid_barrier, module.functions.size() > 1,
           is_debuggable, llvm::alignTo(plan.block_bytes, 64) + kPadding,      llvm::alignTo(plan.gang_bytes, 64)};
 }
