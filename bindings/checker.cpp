@@ -24,7 +24,7 @@ nb::tuple tuple_of(const auto& items, auto convert) {
 }
 
 nb::object fields_of(const checker::Location& where) {
-  return nb::make_tuple(decode(where.file), where.line, where.column, where.end_column, decode(where.function));
+  return nb::make_tuple(decode_path(where.file), where.line, where.column, where.end_column, decode(where.function));
 }
 
 nb::dict fields_of(const checker::Witness& witness) {

@@ -8,6 +8,7 @@
 #include "bindings.h"
 #include "host.h"
 #include "lanewise/kernel.h"
+#include "layout/layout.h"
 #include "objects.h"
 #include "support/text.h"
 
@@ -17,7 +18,7 @@ namespace {
 namespace nb = nanobind;
 
 struct Classes {
-  nb::handle error, compile_error, launch_error, device_error, stray_access_warning;
+  nb::handle error, compile_error, launch_error, device_error, layout_error, stray_access_warning;
 } classes;
 
 auto& kernel_exceptions() {
@@ -36,7 +37,7 @@ void set_error(nb::handle type, const char* message) { PyErr_SetObject(type.ptr(
 
 void set_error(const CompileError& error) {
   const nb::object instance = classes.compile_error(decode(error.what()));
-  instance.attr("file") = decode(error.file());
+  instance.attr("file") = decode_path(error.file());
   instance.attr("line") = error.line();
   PyErr_SetObject(classes.compile_error.ptr(), instance.ptr());
 }
@@ -88,6 +89,8 @@ void translate_error(const std::exception_ptr& exception, void* /*payload*/) {
     set_error(error);
   } catch (const DeviceError& error) {
     set_error(classes.device_error, error.what());
+  } catch (const layout::LayoutError& error) {
+    set_error(classes.layout_error, error.what());
   } catch (const Error& error) {
     set_error(classes.error, error.what());
   } catch (const std::bad_alloc&) {
@@ -100,6 +103,8 @@ void set_python_error() noexcept {
   if (!std::current_exception()) sleep_until_exit();
   PyObject_CallNoArgs(rethrower.ptr());
 }
+
+nb::handle layout_error() { return classes.layout_error; }
 
 nb::handle stray_access_warning() { return classes.stray_access_warning; }
 
@@ -115,6 +120,10 @@ void bind_errors(nb::module_& module) {
                 nb::make_tuple(classes.error, nb::handle(PyExc_TypeError), nb::handle(PyExc_ValueError)));
   classes.device_error =
       add_class(module, "DeviceError", "A device is missing, or failed while it worked.", classes.error);
+  classes.layout_error =
+      add_class(module, "LayoutError", "A layout is not valid, or no layout is the answer.",
+                nb::make_tuple(classes.error, nb::handle(PyExc_TypeError), nb::handle(PyExc_ValueError)));
+  classes.layout_error.attr("__module__") = "lanewise.layout";
   classes.stray_access_warning = add_class(
       module, "StrayAccessWarning", "A kernel on the CPU read outside an array, and got 0.", PyExc_RuntimeWarning);
   nb::register_exception_translator(translate_error);

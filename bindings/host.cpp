@@ -12,10 +12,13 @@
 #include "backends/cuda/nvrtc.h"
 #include "bindings.h"
 #include "errors.h"
+#include "language/python.h"
 #include "objects.h"
 #include "runtime/critical_work.h"
 #include "runtime/device_state.h"
 #include "runtime/host.h"
+#include "runtime/tool.h"
+#include "support/large_stack.h"
 
 namespace lanewise::bindings {
 namespace {
@@ -45,6 +48,7 @@ class Origins {
   struct Entry {
     nb::object code;
     int instruction = 0;
+    bool has_text = false;
     const Origin* origin = nullptr;
   };
 
@@ -53,14 +57,18 @@ class Origins {
     const nb::object code = nb::steal(reinterpret_cast<PyObject*>(PyFrame_GetCode(frame)));
     const int instruction = PyFrame_GetLasti(frame);
     Entry& entry = entries_[(reinterpret_cast<uintptr_t>(code.ptr()) / 16 + instruction / 2) % entries_.size()];
-    if (entry.code.is(code) && entry.instruction == instruction) return entry.origin;
+    const bool wants_text = runtime::active_tool() != nullptr;
+    if (entry.code.is(code) && entry.instruction == instruction && entry.has_text == wants_text) return entry.origin;
 
     const nb::object globals = nb::steal(PyFrame_GetGlobals(frame));
     const nb::str module(globals.attr("get")("__name__", ""));
-    const nb::bytes file(code.attr("co_filename").attr("encode")("utf-8", "backslashreplace"));
     const bool is_ours = nb::cast<bool>(module.attr("startswith")("lanewise."));
-    const Origin* origin = is_ours ? nullptr : Origin::at(file.c_str(), PyFrame_GetLineNumber(frame));
-    entry = {code, instruction, origin};
+    const int line = PyFrame_GetLineNumber(frame);
+    const auto read = [&] { return text_of(imported("lanewise._source", "line_of")(code, globals, line)); };
+    const Origin* origin =
+        is_ours ? nullptr
+                : Origin::at(encode_path(code.attr("co_filename")), line, wants_text ? on_large_stack(read) : "");
+    entry = {code, instruction, wants_text, origin};
     return origin;
   }
 

@@ -25,7 +25,7 @@ nb::list list_of(const auto& items, auto convert) {
 
 nb::dict fields_of(const Place& place) {
   nb::dict fields;
-  fields["file"] = decode(place.file);
+  fields["file"] = decode_path(place.file);
   fields["line"] = place.line;
   fields["column"] = place.column;
   fields["text"] = decode(place.text);
@@ -85,7 +85,7 @@ nb::dict fields_of(const Profile& profile) {
     return nb::make_tuple(decode(runs.name), runs.launches, runs.blocks, runs.blocks_counted);
   });
   fields["sources"] = list_of(profile.sources, [](const ir::Source& source) {
-    return nb::make_tuple(decode(source.path), decode(source.function), source.first_line,
+    return nb::make_tuple(decode_path(source.path), decode(source.function), source.first_line,
                           list_of(source.lines, decode));
   });
   return fields;

@@ -95,7 +95,7 @@ void bind_dispatcher(nb::module_& module) {
       .def("_overload_for_signature", [](Self self, nb::handle written) {
         const Signature signature = signature_of(written);
         if (signature.result && !std::holds_alternative<NoneType>(*signature.result)) {
-          throw nb::type_error("a kernel must have a void return type: it gives its results by writing to arrays");
+          throw LaunchError("a kernel must have a void return type: it gives its results by writing to arrays");
         }
         return expose(self,
                       nb::cast<Dispatcher&>(self).overload_for(self, signature.parameters, declared_launch(written)));

@@ -5,6 +5,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "errors.h"
 #include "ir/instructions.h"
 #include "language/python.h"
 #include "layout/algebra.h"
@@ -24,8 +25,8 @@ constexpr int kMaxDepth = 32;
 
 bool has_items(nb::handle object, int depth) {
   if (!PyTuple_Check(object.ptr()) && !PyList_Check(object.ptr())) return false;
-  if (length(object) == 0) throw nb::value_error("a shape, stride or coordinate cannot hold an empty tuple");
-  if (depth > kMaxDepth) throw nb::value_error(cat("this nests more than ", kMaxDepth, " deep").c_str());
+  if (length(object) == 0) throw LayoutError("a shape, stride or coordinate cannot hold an empty tuple");
+  if (depth > kMaxDepth) throw LayoutError(cat("this nests more than ", kMaxDepth, " deep"));
   return true;
 }
 
@@ -34,11 +35,17 @@ Nested nested_of(nb::handle object, int depth = 0) {
   if (has_items(object, depth)) {
     for (const nb::handle item : object) nested.items.push_back(nested_of(item, depth + 1));
   } else if (!PyIndex_Check(object.ptr())) {
-    throw nb::type_error(cat("expected an integer or a tuple of them, but got ", brief_repr(object)).c_str());
-  } else if (nested.value = PyNumber_AsSsize_t(object.ptr(), PyExc_ValueError); PyErr_Occurred()) {
+    throw LayoutError(cat("expected an integer or a tuple of them, but got ", brief_repr(object)));
+  } else if (nested.value = PyNumber_AsSsize_t(object.ptr(), layout_error().ptr()); PyErr_Occurred()) {
     throw nb::python_error();
   }
   return nested;
+}
+
+int bit_count_of(nb::handle object) {
+  int count = 0;
+  if (!nb::try_cast(object, count)) throw LayoutError(cat("expected a number of bits, but got ", brief_repr(object)));
+  return count;
 }
 
 Tiler tiler_of(nb::handle object, int depth = 0) {
@@ -104,7 +111,12 @@ void add_extents(nb::class_<Function>& type) {
 void bind_functions(nb::module_& module) {
   function_class<Swizzle>(module, "Swizzle",
                           "Exclusive-ors `bits` bits of an offset, `shift` up, into those at `base`.")
-      .def(nb::init<int, int, int>(), "bits"_a, "base"_a, "shift"_a)
+      .def(
+          "__init__",
+          [](Swizzle* self, nb::handle bits, nb::handle base, nb::handle shift) {
+            new (self) Swizzle(bit_count_of(bits), bit_count_of(base), bit_count_of(shift));
+          },
+          "bits"_a.none(), "base"_a.none(), "shift"_a.none())
       .def_prop_ro("bits", &Swizzle::bits)
       .def_prop_ro("base", &Swizzle::base)
       .def_prop_ro("shift", &Swizzle::shift);
@@ -118,7 +130,7 @@ void bind_functions(nb::module_& module) {
             new (self) Layout(stride.is_none() ? Layout::compact(nested_of(shape))
                                                : Layout::of(nested_of(shape), nested_of(stride)));
           },
-          "shape"_a, "stride"_a = nb::none(), "Without a stride, the layout is compact and column-major.")
+          "shape"_a.none(), "stride"_a = nb::none(), "Without a stride, the layout is compact and column-major.")
       .def_prop_ro("stride", [](const Layout& self) { return to_python(self.stride()); })
       .def_prop_ro("cosize", &Layout::cosize)
       .def("__len__", [](const Layout& self) { return self.modes().size(); })
@@ -162,7 +174,7 @@ void add_tiling(nb::module_& module, const char* name, Layout (*operation)(const
 void bind_algebra(nb::module_& module) {
   module.def("make_layout", [](const nb::args& modes) {
     std::vector<Layout> layouts;
-    if (!nb::try_cast(modes, layouts)) throw nb::type_error("make_layout takes layouts, which become its modes");
+    if (!nb::try_cast(modes, layouts)) throw LayoutError("make_layout takes layouts, which become its modes");
     return Layout(std::move(layouts));
   });
   module.def("flatten", layout::flatten, "layout"_a, "The same modes, without nesting.");

@@ -6,6 +6,7 @@
 #include "frontend/lower.h"
 #include "lanewise/error.h"
 #include "language/python_host.h"
+#include "support/large_stack.h"
 #include "support/text.h"
 
 namespace lanewise::bindings {
@@ -22,8 +23,10 @@ frontend::Object function_of(PythonHost& host, nb::handle kernel) {
 }
 
 nb::object result_dtype(nb::handle function, nb::handle signature) {
-  PythonHost host;
-  const auto result = frontend::result_type(host, function_of(host, function), signature_of(signature).parameters);
+  const auto result = on_large_stack([&] {
+    PythonHost host;
+    return frontend::result_type(host, function_of(host, function), signature_of(signature).parameters);
+  });
   const Scalar* number = result ? std::get_if<Scalar>(&*result) : nullptr;
   return number ? to_numpy(*number) : nb::none();
 }
@@ -32,14 +35,16 @@ nb::object result_dtype(nb::handle function, nb::handle signature) {
 
 Lowered lower_kernel(nb::handle kernel, std::span<const Type> arguments, bool for_debugger,
                      const std::optional<frontend::SyclLaunch>& sycl) {
-  PythonHost host;
   const bool debug = static_cast<bool>(nb::bool_(kernel.attr("options").attr("get")("debug")));
   const ir::Options options = {.debug = debug, .debuggable = debug || for_debugger};
-  frontend::LoweredKernel lowered = frontend::lower(host, function_of(host, kernel), arguments, options, sycl);
-  Lowered result{std::move(lowered.module), {}, host.exceptions(), sycl, lowered.sycl_use};
-  for (const frontend::Object& array : lowered.captured_arrays)
-    result.captured_arrays.push_back(host.python_object(array));
-  return result;
+  return on_large_stack([&] {
+    PythonHost host;
+    frontend::LoweredKernel lowered = frontend::lower(host, function_of(host, kernel), arguments, options, sycl);
+    Lowered result{std::move(lowered.module), {}, host.exceptions(), sycl, lowered.sycl_use};
+    for (const frontend::Object& array : lowered.captured_arrays)
+      result.captured_arrays.push_back(host.python_object(array));
+    return result;
+  });
 }
 
 void bind_language(nb::module_& module) {

@@ -10,6 +10,23 @@ nb::str decode(std::string_view text) {
   return nb::steal<nb::str>(decoded);
 }
 
+std::string encode_path(nb::handle path) {
+  PyObject* encoded = PyUnicode_EncodeFSDefault(path.ptr());
+  if (encoded == nullptr) {  // No file has this name, but a notebook's cell may.
+    PyErr_Clear();
+    encoded = PyUnicode_AsEncodedString(path.ptr(), "utf-8", "backslashreplace");
+  }
+  if (encoded == nullptr) throw nb::python_error();
+  const auto bytes = nb::steal<nb::bytes>(encoded);
+  return {bytes.c_str(), bytes.size()};
+}
+
+nb::str decode_path(std::string_view path) {
+  PyObject* decoded = PyUnicode_DecodeFSDefaultAndSize(path.data(), static_cast<Py_ssize_t>(path.size()));
+  if (decoded == nullptr) throw nb::python_error();
+  return nb::steal<nb::str>(decoded);
+}
+
 std::string type_name_of(nb::handle value) { return nb::str(value.type().attr("__name__")).c_str(); }
 
 std::string brief_repr(nb::handle value) {

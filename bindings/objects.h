@@ -10,6 +10,9 @@ namespace lanewise::bindings {
 
 /// Text that may hold bytes which are not UTF-8, as file names do.
 nanobind::str decode(std::string_view text);
+/// Between a file's name in Python and its bytes, which need not be UTF-8.
+std::string encode_path(nanobind::handle path);
+nanobind::str decode_path(std::string_view path);
 /// The name of `value`'s class.
 std::string type_name_of(nanobind::handle value);
 /// `repr(value)`, cut short.

@@ -15,6 +15,7 @@
 #include "runtime/kernel_state.h"
 #include "runtime/overloads.h"
 #include "saved/file.h"
+#include "support/large_stack.h"
 #include "support/text.h"
 
 namespace lanewise::bindings {
@@ -125,7 +126,7 @@ nb::object to_python(const std::string& name, const Kernel& kernel) {
   nb::dict options;
   for (const Kernel& typed : kernel.overloads()) {
     const ir::Module& module = typed.module();
-    auto overload = std::make_unique<Overload>(typed, exceptions_of(module));
+    auto overload = std::make_unique<Overload>(typed, on_large_stack([&] { return exceptions_of(module); }));
     std::vector<std::string> names = module.argument_names;
     if (overload->sycl) {
       // The hidden argument is last, and is named for the item, which comes first.
@@ -153,7 +154,9 @@ nb::dict to_python(const KernelSet& kernels) {
 }
 
 void bind_saved_kernels(nb::module_& module) {
-  module.def("encode_kernels", encode, "named_kernels"_a, "The contents of a file of these `(name, kernel)` pairs.");
+  module.def(
+      "encode_kernels", [](nb::iterable named) { return on_large_stack([&] { return encode(named); }); },
+      "named_kernels"_a, "The contents of a file of these `(name, kernel)` pairs.");
   module.def(
       "decode_kernels",
       [](const nb::bytes& contents) {

@@ -174,7 +174,7 @@ void bind_records(nb::module_& module) {
       .def_prop_ro("instance", [](const RecordCopy& self) { return self->instance; })
       .def_prop_ro("parent", [](const RecordCopy& self) { return self->parent; })
       .def_prop_ro("name", [](const RecordCopy& self) { return decode(self->name); })
-      .def_prop_ro("file", [](const RecordCopy& self) { return decode(self->file); })
+      .def_prop_ro("file", [](const RecordCopy& self) { return decode_path(self->file); })
       .def_prop_ro("line", [](const RecordCopy& self) { return self->line; })
       .def_prop_ro("thread", [](const RecordCopy& self) { return self->thread; })
       .def_prop_ro("time_ns", [](const RecordCopy& self) { return self->time_ns; })

@@ -4,8 +4,11 @@
 
 #include "../dtypes.h"
 #include "../lowering.h"
+#include "../objects.h"
 #include "constants.h"
+#include "frontend/failure.h"
 #include "frontend/intrinsics/table.h"
+#include "frontend/limits.h"
 #include "lanewise/error.h"
 #include "support/text.h"
 #include "syntax_tree.h"
@@ -93,14 +96,23 @@ Value PythonHost::value_of(nb::handle object, int depth) {
   if (std::optional<Value> constant = constant_of(object)) return std::move(*constant);
   const auto values_in = [&](nb::handle iterable) {
     std::vector<Value> items;
-    for (const nb::handle item : iterable) items.push_back(value_of(item, depth + 1));
+    size_t count = 0;
+    for (const nb::handle item : iterable) {
+      count += frontend::count_items(items.emplace_back(value_of(item, depth + 1)).type);
+      if (count > frontend::kMaxTupleItems)
+        throw Error(
+            cat("a captured tuple or list may hold at most ", frontend::kMaxTupleItems, " items; use an array"));
+    }
     return items;
+  };
+  const auto remember = [&](Value value) {
+    return classified_.try_emplace(object.ptr(), nb::borrow(object), std::move(value)).first->second.second;
   };
   if (PyTuple_Check(object.ptr()) || PyList_Check(object.ptr())) {
     // Both named tuples and those of Python's own, such as sys.float_info, list their fields here.
     std::vector<std::string> names = names_in(nb::getattr(object, "__match_args__", nb::tuple()));
     if (names.size() != length(object)) names.clear();
-    return frontend::tuple(values_in(object), std::move(names));
+    return remember(frontend::tuple(values_in(object), std::move(names)));
   }
   if (PyRange_Check(object.ptr()) || PySlice_Check(object.ptr())) {
     const nb::object bounds = nb::make_tuple(object.attr("start"), object.attr("stop"), object.attr("step"));
@@ -110,9 +122,7 @@ Value PythonHost::value_of(nb::handle object, int depth) {
     if (std::any_of(items.begin(), items.end(), is_wide)) throw Error("the bounds of this range do not fit in int64");
     return frontend::compound(frontend::Form::Range, std::move(items));
   }
-  Value value = classify(object);
-  classified_.try_emplace(object.ptr(), nb::borrow(object), value);
-  return value;
+  return remember(classify(object));
 }
 
 Value PythonHost::classify(nb::handle object) {
@@ -151,13 +161,13 @@ const frontend::Definition& PythonHost::definition(const Object& function) {
   frontend::Definition definition;
   guarded([&] { read_options(python_object(function), definition); });
   const nb::object plain = plain_function(function), code = plain.attr("__code__");
-  const std::string path = text_of(code.attr("co_filename"));
+  const std::string path = encode_path(code.attr("co_filename"));
   const int line = nb::cast<int>(code.attr("co_firstlineno"));
   const nb::object found = imported("lanewise._source", "find")(plain);
-  if (nb::isinstance<nb::str>(found))
-    throw CompileError(cat("error: ", text_of(found), "\n  --> ", path, ':', line), path, line);
-  sources_.push_back(
-      {path, text_of(code.attr("co_name")), line, names_in(found[1]), text_of(plain.attr("__module__"))});
+  const ir::Span span = {static_cast<uint32_t>(sources_.size()), static_cast<uint32_t>(line)};
+  sources_.push_back({path, text_of(code.attr("co_name")), line, {}, text_of(plain.attr("__module__"))});
+  if (nb::isinstance<nb::str>(found)) throw frontend::Failure({text_of(found), span});
+  sources_.back().lines = names_in(found[1]);
   definition.syntax = convert_function(found[0], sources_);
   return definitions_.emplace(function.id, std::move(definition)).first->second;
 }
@@ -220,6 +230,10 @@ frontend::CapturedArray PythonHost::array(const Object& array) {
     const nb::object& object = python_object(array);
     if (std::optional<ArrayType> type = device_array_type(object)) return {std::move(*type)};
     const DType element = dtype_of(object.attr("dtype"));
+    if (object.attr("nbytes") > nb::int_(frontend::kMaxConstantBytes)) {
+      throw Error(cat("a captured NumPy array may have at most ", frontend::kMaxConstantBytes >> 20,
+                      " MiB; pass it as an argument, or capture a device array"));
+    }
     const auto bytes = nb::borrow<nb::bytes>(object.attr("tobytes")());
     std::vector<int64_t> shape;
     for (const nb::handle extent : object.attr("shape")) shape.push_back(nb::cast<int64_t>(extent));

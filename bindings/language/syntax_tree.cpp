@@ -11,9 +11,9 @@
 namespace lanewise::bindings {
 namespace {
 
+using frontend::kMaxNesting;
 using frontend::syntax::Expression;
 using frontend::syntax::Function;
-using frontend::syntax::kMaxNesting;
 using frontend::syntax::Operator;
 using frontend::syntax::Parameter;
 using frontend::syntax::Statement;
@@ -131,9 +131,8 @@ class Converter {
 
   frontend::Override<int> descend(nb::handle node, int levels = 1) {
     if (depth_ + levels > kMaxNesting) {
-      ir::fail(
-          {cat("the code nests more than ", kMaxNesting, " deep"), span(node), {}, "split it into several statements"},
-          sources_);
+      throw frontend::Failure(
+          {cat("the code nests more than ", kMaxNesting, " deep"), span(node), {}, "split it into several statements"});
     }
     return {depth_, depth_ + levels};
   }

@@ -416,6 +416,8 @@ _Nested: TypeAlias = int | Sequence[_Nested]
 _Tiler: TypeAlias = Layout | int | Sequence[_Tiler]
 _Tiled = TypeVar("_Tiled", Layout, ComposedLayout)
 
+class LayoutError(Error, TypeError, ValueError): ...
+
 class Swizzle:
     @property
     def bits(self) -> int: ...

@@ -1,5 +1,6 @@
 """numba's type names. They write signatures, convert numbers, and serve wherever NumPy takes a dtype."""
 
+import ast
 import builtins
 from collections.abc import Iterable
 from typing import Any
@@ -16,6 +17,11 @@ __all__ = [
     "uchar", "uint", "uint8", "uint16", "uint32", "uint64", "uintc", "uintp", "ulong", "ulonglong", "ushort", "void",
 ]
 # fmt: on
+
+_MOST_ITEMS = 4096
+_SIGNATURE_SYNTAX = (
+    ast.Expression | ast.Name | ast.Load | ast.Constant | ast.Call | ast.keyword | ast.Subscript | ast.Slice
+) | (ast.Tuple | ast.List)
 
 
 class Type:
@@ -127,6 +133,8 @@ class Tuple(Type):
 
 class UniTuple(Tuple):
     def __init__(self, dtype: Type, count: int) -> None:
+        if not 0 <= count <= _MOST_ITEMS:
+            raise Error(f"a tuple holds 0 to {_MOST_ITEMS} items, not {count}")
         super().__init__([dtype] * count)
         self.dtype, self.count = dtype, count
 
@@ -175,7 +183,13 @@ def parse(text: str) -> Any:
     """A type or a signature from its text. As in numba, that is a Python expression over this module's names."""
     names = {name: value for name, value in globals().items() if isinstance(value, Type)}
     try:
-        return eval(text, {"__builtins__": {}, "Array": Array, "Tuple": Tuple, "UniTuple": UniTuple, **names})
+        tree = ast.parse(text.strip(), mode="eval")
+        if not all(isinstance(node, _SIGNATURE_SYNTAX) for node in ast.walk(tree)):
+            raise SyntaxError("it may hold only names, calls and subscripts")
+        return eval(
+            compile(tree, "", "eval"),
+            {"__builtins__": {}, "Array": Array, "Tuple": Tuple, "UniTuple": UniTuple, **names},
+        )
     except NameError as error:
         raise Error(f"{error.name!r} in the signature {text!r} is not a type such as float32 or int64") from None
     except Exception as error:

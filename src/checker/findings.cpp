@@ -2,22 +2,17 @@
 
 #include <algorithm>
 #include <array>
-#include <fstream>
 
 #include "ir/excerpt.h"
 #include "ir/spelling.h"
 #include "runtime/host.h"
 #include "support/text.h"
+#include "support/utf8.h"
 
 namespace lanewise::checker {
 namespace {
 
-std::string_view line_of(const ir::Source& source, uint32_t number) {
-  const int64_t index = int64_t{number} - source.first_line;
-  return index >= 0 && index < std::ssize(source.lines) ? std::string_view(source.lines[index]) : "";
-}
-
-/// A scene's line, which for the host is read from its file.
+/// A scene's line, in a kernel or on the host.
 class Place {
  public:
   explicit Place(const Scene& scene) : span_(scene.span) {
@@ -30,22 +25,14 @@ class Place {
   Place(std::span<const ir::Source> sources, ir::Span span) : source_(sources[span.source]), span_(span) {}
 
   Location location() const {
-    const std::string_view text = line_of(source_, span_.line);
-    const auto column = [&](size_t bytes) {
-      const std::string_view before = text.substr(0, bytes);
-      return 1 + static_cast<int>(
-                     std::count_if(before.begin(), before.end(), [](char byte) { return (byte & 0xC0) != 0x80; }));
-    };
-    Location where{source_.path, source_.function, static_cast<int>(span_.line)};
-    if (text.empty()) return where;
-    where.column = column(span_.column);
-    where.end_column = column(span_.end_line > span_.line ? text.size() : span_.end_column);
-    return where;
+    const size_t end = span_.end_line > span_.line ? std::string::npos : span_.end_column;
+    return {source_.path, source_.function, static_cast<int>(span_.line),
+            ir::column_of(source_, span_.line, span_.column), ir::column_of(source_, span_.line, end)};
   }
 
   std::string heading() const {
     if (span_.line == 0) return "an unknown line of the host";
-    return cat(source_.path, ':', span_.line, source_.function.empty() ? "" : " in ", source_.function);
+    return cat(printable(source_.path), ':', span_.line, source_.function.empty() ? "" : " in ", source_.function);
   }
   std::string excerpt(std::string_view label, char mark = '^') const {
     return ir::excerpt(span_, source_, label, mark);
@@ -56,7 +43,7 @@ class Place {
 
   /// `# lanewise: ignore`, or `# lanewise: ignore[race, deadlock]`.
   bool ignores(Kind kind) const {
-    std::string text(line_of(source_, span_.line));
+    std::string text(ir::line_of(source_, span_.line));
     std::erase_if(text, [](char letter) { return letter == ' ' || letter == '\t'; });
     constexpr std::string_view kMarker = "#lanewise:ignore";
     const size_t marker = text.find(kMarker);
@@ -69,16 +56,11 @@ class Place {
 
  private:
   void read(const Origin& origin) {
-    std::ifstream file(origin.file);
-    std::string text;
-    for (int number = 0; number < origin.line; ++number) {
-      if (!std::getline(file, text)) text.clear();
-    }
+    const std::string& text = origin.text;
     const auto line = static_cast<uint32_t>(origin.line);
     const auto indent = static_cast<uint32_t>(std::min(text.find_first_not_of(" \t"), text.size()));
     span_ = {0, line, indent, line, static_cast<uint32_t>(text.size())};
-    source_ = {origin.file, "", origin.line};
-    if (!text.empty()) source_.lines.push_back(std::move(text));
+    source_ = {origin.file, "", origin.line, {text}};
   }
 
   ir::Source source_;
@@ -113,7 +95,7 @@ std::string callers_of(const Scene& scene) {
 
 std::string launch_of(const Scene& scene) {
   if (scene.sources.empty() || scene.origin == nullptr) return "";
-  return cat("\nnote: launched at ", scene.origin->file, ':', scene.origin->line);
+  return cat("\nnote: launched at ", printable(scene.origin->file), ':', scene.origin->line);
 }
 
 std::string excerpts_of(const Draft& draft) {

@@ -27,6 +27,9 @@ class Override {
   T saved_;
 };
 
+/// A longer chain of operators goes on from a variable, as C compilers and our own passes want shallow trees.
+inline constexpr int kMaxChainLength = 32;
+
 /// Whether a load may give another value after `statements` than before them.
 bool touches_memory(const Program& program, std::span<const ir::Statement> statements);
 

@@ -83,6 +83,19 @@ std::vector<std::vector<Expr>> literals_among(const Builder& builder, const std:
   return literals;
 }
 
+[[noreturn]] void fail_in_callee(const Builder& builder, Failure failure) {
+  failure.diagnostic.callers.push_back(builder.focus.span);
+  throw Failure(std::move(failure));
+}
+
+const Definition& definition_for_call(const Builder& builder, const Object& function) {
+  try {
+    return builder.program.host.definition(function);
+  } catch (const Failure& failure) {
+    fail_in_callee(builder, failure);
+  }
+}
+
 }  // namespace
 
 Value FunctionLowering::evaluate_call(const Expression& call) {
@@ -133,7 +146,7 @@ std::vector<Value> FunctionLowering::bind(const std::string& name, std::span<con
 }
 
 Value FunctionLowering::call_function(const Object& function, std::vector<Argument> arguments) {
-  const Definition& definition = program_.host.definition(function);
+  const Definition& definition = definition_for_call(builder_, function);
   const syntax::Function& syntax = definition.syntax;
   std::vector<Value> values = bind(syntax.name, syntax.parameters, std::move(arguments), function);
   Specialization wanted{{&syntax, function}, {}, {}};
@@ -174,17 +187,13 @@ Value FunctionLowering::emit_call(Specialization wanted, const std::vector<Value
     wanted.names.insert(wanted.names.begin(), parameter->name);
   }
   for (const Value& value : values) wanted.types.push_back(value.type);
-  const Specialization* callee = &program_.specialize(wanted);
+  const Specialization* callee = &program_.specialize(wanted, builder_.focus.span);
   if (callee->failure && callee->wants_literals) {
     wanted.literals = literals_among(builder_, values);
-    callee = &program_.specialize(wanted);
+    callee = &program_.specialize(wanted, builder_.focus.span);
     self_.wants_literals |= callee->failure.has_value();
   }
-  if (callee->failure) {
-    Failure failure = *callee->failure;
-    failure.diagnostic.callers.push_back(builder_.focus.span);
-    throw Failure(std::move(failure));
-  }
+  if (callee->failure) fail_in_callee(builder_, *callee->failure);
   if (!callee->result) {
     throw Failure({cat("cannot tell what this recursive call of '", wanted.code.syntax->name, "' returns"),
                    builder_.focus.span,

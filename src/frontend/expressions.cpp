@@ -13,8 +13,8 @@ namespace {
 
 using syntax::Expression;
 
-/// Of statements and expressions, through all calls. It keeps the recursion here well inside a thread's stack.
-constexpr int kMaxDepth = 1000;
+/// Copying this many items of a tuple takes about as long as typing an expression.
+constexpr size_t kItemsInStep = 4;
 
 /// What reports call the array that `expression` gives or indexes.
 std::string subject_of(const Expression& expression) {
@@ -37,12 +37,16 @@ Builder::Focus FunctionLowering::focus_on(const Expression& expression) const {
 Value FunctionLowering::evaluate(const Expression& expression) {
   const Override focus(builder_.focus, focus_on(expression));
   const Override depth(program_.depth, program_.depth + 1);
-  if (program_.depth > kMaxDepth) {
-    builder_.fail(cat("expressions, blocks and calls nest more than ", kMaxDepth, " deep"),
-                  "compute a part of it in a variable first");
+  if (program_.depth > kMaxNestingThroughCalls) {
+    throw LimitReached({cat("expressions, blocks and calls nest more than ", kMaxNestingThroughCalls, " deep"),
+                        expression.span,
+                        {},
+                        "compute a part of it in a variable first"});
   }
   try {
-    return evaluate_focused(expression);
+    Value value = evaluate_focused(expression);
+    program_.spend(1 + static_cast<int64_t>(count_items(value.type) / kItemsInStep), expression.span);
+    return value;
   } catch (const Error& error) {
     builder_.fail(error.what());
   }
@@ -65,8 +69,10 @@ Value FunctionLowering::evaluate_focused(const Expression& expression) {
       if (expression.operators[0] == syntax::Operator::Not) return number(negation(condition(operands[0])));
       return unary(builder_, expression.operators[0], evaluate(operands[0]));
     case Binary: {
+      const Override chain(open_operators_, open_operators_ + 1);
       const std::vector<Value> values = values_of(operands);
-      return binary(builder_, expression.operators[0], values[0], values[1]);
+      Value result = binary(builder_, expression.operators[0], values[0], values[1]);
+      return open_operators_ % kMaxChainLength == 0 ? builder_.steady(std::move(result)) : result;
     }
     case Compare: return evaluate_comparison(expression, 0, evaluate(operands[0]));
     case And:
@@ -135,7 +141,7 @@ Value FunctionLowering::choose(const Expr& test, const std::function<Value()>& i
     builder_.fail(cat("this is ", describe(a->type), " or ", describe(b->type), ", depending on a condition"),
                   "both alternatives must be the same kind of value; an if statement can use each on its own");
   }
-  if (taken.block.empty() && other.block.empty() && taken.bindings == other.bindings) {
+  if (taken.block.empty() && other.block.empty() && same(taken.bindings, other.bindings)) {
     return select_value(builder_, test, convert(builder_, *a, *type), convert(builder_, *b, *type));
   }
   Value result = builder_.variables(*type);
@@ -154,7 +160,7 @@ Value FunctionLowering::evaluate_logical(bool is_and, std::span<const Expression
   Value left = operand(0);
   for (size_t k = 1; k < operands.size(); ++k) {
     const bool is_bool = left.type == ValueType(Scalar::Bool);
-    if (!is_bool) left = builder_.share(std::move(left));
+    if (!is_bool || k % kMaxChainLength == 0) left = builder_.share(std::move(left));
     const Expr test = builder_.folded(truth(builder_, left));
     // Where `x or y` gives `x`, that is not None.
     const Value decided = is_bool                                   ? number(ir::boolean(!is_and))
@@ -180,6 +186,8 @@ Value FunctionLowering::evaluate_comparison(const Expression& chain, size_t link
 }
 
 Value FunctionLowering::evaluate_subscript(const Expression& expression) {
+  if (std::optional<Value> item = captured_item(expression.operands[0], expression.operands[1]))
+    return std::move(*item);
   const std::vector<Value> values = values_of(expression.operands);
   const auto* object = values[0].type.as<Object>();
   if (!object || object->role != Object::Role::Other) return subscript(builder_, plain(builder_, values[0]), values[1]);
@@ -192,7 +200,7 @@ Value FunctionLowering::evaluate_format(const Expression& expression) {
   if (!std::all_of(pieces.begin(), pieces.end(), [](const Value& piece) { return piece.type.is<Text>(); })) {
     return compound(Form::Format, std::move(pieces));
   }
-  return {Text{join(pieces, "", [](const Value& piece) { return piece.type.as<Text>()->text; })}};
+  return joined_text(join(pieces, "", [](const Value& piece) { return piece.type.as<Text>()->text; }));
 }
 
 }  // namespace lanewise::frontend

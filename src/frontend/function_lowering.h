@@ -87,6 +87,8 @@ class FunctionLowering {
   Value attribute(const Value& owner, const std::string& name);
   /// Makes a value from the host usable: arrays get their buffers, and `threadIdx` and its like are evaluated.
   Value capture(Value value, const std::string& name);
+  /// `owner[index]` for a captured tuple and a literal index, at a cost that does not grow with the tuple.
+  std::optional<Value> captured_item(const Expression& owner, const Expression& index);
   Value open_closure(const Expression& function);
   /// Adds the present values of the variables that an inner function reads.
   Value close(const Value& value);
@@ -116,6 +118,7 @@ class FunctionLowering {
   bool has_returned_ = false;
   std::optional<Failure> failure_;
   Loop* loop_ = nullptr;
+  int open_operators_ = 0;            ///< The binary operators around the expression being evaluated.
   std::vector<int64_t> mixed_items_;  ///< The item that each enclosing loop over a mixed tuple has reached.
   std::vector<Value> captured_arrays_;
   size_t global_arrays_ = 0;

@@ -61,8 +61,8 @@ Value FunctionLowering::lookup(const std::string& name) {
   }
   if (std::optional<Value> value = program_.host.lookup(self_.code.outermost, name))
     return capture(std::move(*value), name);
-  std::vector<std::string> candidates;
-  for (const auto& [local, value] : variables_.bindings) candidates.push_back(local);
+  if (failure_ && !failure_->lacks_type) throw Failure(*failure_);  // Only the first is shown, and advice is slow.
+  std::vector<std::string> candidates = variables_.bound_names();
   for (std::string& global : program_.host.visible_names(self_.code.outermost)) candidates.push_back(std::move(global));
   builder_.fail(cat("the name '", name, "' is not defined"), suggest(name, candidates));
 }
@@ -97,7 +97,9 @@ Value FunctionLowering::capture(Value value, const std::string& name) {
   if (const auto* object = value.type.as<Object>(); object && object->role == Object::Role::Array) {
     const CapturedArray& array = program_.capture_array(*object, name);
     if (array.type.space != Space::Constant) return captured_device_array(*object);
-    const View view = constant_view(builder_, array, name);
+    std::map<uint32_t, View>& views = program_.constant_views;
+    if (!views.contains(object->id)) views.emplace(object->id, constant_view(builder_, array, name));
+    const View& view = views.at(object->id);
     return array.type.element.record() ? read(builder_, view) : array_value(view);
   }
   const Compound* whole = value.type.as(Form::Tuple);
@@ -105,6 +107,15 @@ Value FunctionLowering::capture(Value value, const std::string& name) {
   std::vector<Value> items = items_of(value);
   for (Value& item : items) item = capture(std::move(item), name);
   return checked_tuple(builder_, std::move(items), whole->names);
+}
+
+std::optional<Value> FunctionLowering::captured_item(const Expression& owner, const Expression& index) {
+  if (owner.kind != Expression::Kind::Name || index.constant.type != ValueType(Scalar::Int64)) return std::nullopt;
+  if (names_.is_local(owner.text) || variables_.find(owner.text)) return std::nullopt;
+  const std::vector<Value>& items = program_.captured_items(self_.code.outermost, owner.text);
+  const ir::Wide position = *ir::integer_value(index.constant.real());
+  if (position < 0 || position >= std::ssize(items)) return std::nullopt;
+  return capture(items[static_cast<size_t>(position)], owner.text);
 }
 
 Value FunctionLowering::open_closure(const Expression& function) {

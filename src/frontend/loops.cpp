@@ -1,6 +1,4 @@
 // `while` and `for`.
-#include <algorithm>
-
 #include "frontend/conversion.h"
 #include "frontend/function_lowering.h"
 #include "frontend/sequences.h"
@@ -8,12 +6,6 @@
 
 namespace lanewise::frontend {
 namespace {
-
-NameSet intersection(const NameSet& a, const NameSet& b) {
-  NameSet both;
-  std::set_intersection(a.begin(), a.end(), b.begin(), b.end(), std::inserter(both, both.end()));
-  return both;
-}
 
 /// Makes each `break` of the loop whose body is `block` clear `flag`.
 void clear_on_break(ir::Block& block, ir::VariableId flag) {
@@ -31,10 +23,14 @@ void clear_on_break(ir::Block& block, ir::VariableId flag) {
 FunctionLowering::Loop FunctionLowering::begin_loop(const Statement& statement) {
   const Names::Flow& flow = names_.flow(statement);
   auto& [at_head, at_exit] = loop_types_[{&statement, mixed_items_}];
-  Loop loop{{at_head, intersection(flow.assigned, flow.live_at_head)},
-            {at_exit, intersection(flow.assigned, flow.live_after)}};
+  const auto assigned_among = [&](const IndexSet& live) {
+    NameSet names = flow.assigned;
+    std::erase_if(names, [&](const std::string& name) { return !live.contains(*names_.number(name)); });
+    return names;
+  };
+  Loop loop{{at_head, assigned_among(flow.live_at_head)}, {at_exit, assigned_among(flow.live_after)}};
   variables_.arrive(loop.head);
-  for (const std::string& name : flow.assigned) variables_.bindings.erase(name);
+  for (const std::string& name : flow.assigned) variables_.unbind(name);
   variables_.enter(loop.head);
   return loop;
 }
@@ -73,7 +69,7 @@ void FunctionLowering::end_loop(const Statement& statement, Loop& loop, ir::Stat
   builder_.when(ran_out, [&] { builder_.append(std::move(ending.block)); });
 
   if (breaks) {
-    for (const std::string& name : names_.flow(statement).assigned) variables_.bindings.erase(name);
+    for (const std::string& name : names_.flow(statement).assigned) variables_.unbind(name);
     variables_.enter(loop.exit);
   } else {
     variables_.bindings = std::move(ending.bindings);

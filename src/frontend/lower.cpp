@@ -66,22 +66,27 @@ std::string argument_name(const syntax::Function& kernel, size_t position) {
 }
 
 const Specialization& specialize(Program& program, const Object& function, std::span<const Type> arguments) {
-  Specialization wanted{{&program.host.definition(function).syntax, function}, {}, {}};
   const std::optional<ir::IndexSpace> space = program.sycl ? std::optional(program.sycl->space) : std::nullopt;
-  const size_t items = space && space->item != ir::IndexSpace::Item::None ? 1 : 0;
-  for (const Type& argument : arguments) {
-    wanted.names.push_back(argument_name(*wanted.code.syntax, items + wanted.names.size()));
-    wanted.types.push_back(value_type(argument));
+  try {
+    Specialization wanted{{&program.host.definition(function).syntax, function}, {}, {}};
+    const size_t items = space && space->item != ir::IndexSpace::Item::None ? 1 : 0;
+    for (const Type& argument : arguments) {
+      wanted.names.push_back(argument_name(*wanted.code.syntax, items + wanted.names.size()));
+      wanted.types.push_back(value_type(argument));
+    }
+    if (space) {
+      wanted.names.push_back(ir::hidden_name(*space));
+      wanted.types.push_back(value_type(ir::hidden_type(*space)));
+    }
+    const Specialization& lowered = program.specialize(std::move(wanted));
+    if (lowered.failure) throw Failure(*lowered.failure);
+    return lowered;
+  } catch (Failure& failure) {
+    failure.diagnostic.help = ir::respell(std::move(failure.diagnostic.help), space);
+    ir::fail(failure.diagnostic, program.host.sources());
+  } catch (const LimitReached& limit) {
+    ir::fail(limit.diagnostic, program.host.sources());
   }
-  if (space) {
-    wanted.names.push_back(ir::hidden_name(*space));
-    wanted.types.push_back(value_type(ir::hidden_type(*space)));
-  }
-  const Specialization& lowered = program.specialize(std::move(wanted));
-  if (!lowered.failure) return lowered;
-  ir::Diagnostic diagnostic = lowered.failure->diagnostic;
-  diagnostic.help = ir::respell(std::move(diagnostic.help), space);
-  ir::fail(diagnostic, program.host.sources());
 }
 
 }  // namespace
@@ -109,7 +114,9 @@ LoweredKernel lower(Host& host, const Object& kernel, std::span<const Type> argu
   for (ir::Buffer& buffer : module.buffers) {
     if (buffer.name.empty()) buffer.name = "array";
   }
+  check_code_size(module);
   remove_unused(module);
+  check_memory_size(module);
   check_recursion(module);
   ir::verify(module);
   return {std::move(module), lowered.captured_arrays, program.sycl_use};

@@ -1,5 +1,7 @@
 #include "frontend/names.h"
 
+#include <algorithm>
+
 namespace lanewise::frontend {
 namespace {
 
@@ -36,8 +38,6 @@ void for_each_expression(const std::vector<Statement>& block, const auto& visit)
   }
 }
 
-void add(NameSet& names, const NameSet& more) { names.insert(more.begin(), more.end()); }
-
 }  // namespace
 
 NameSet assigned_names(const Statement& statement) {
@@ -51,16 +51,28 @@ NameSet assigned_names(const Statement& statement) {
 Names::Names(const syntax::Function& function) {
   for (const syntax::Parameter& parameter : function.parameters) ++assignments_[parameter.name];
   for (const Statement& statement : function.body) count_bindings(statement, assignments_);
+  NameSet enclosed;
   for_each_expression(function.body, [&](const Expression& expression) {
     if (expression.kind == Expression::Kind::Name) free_.insert(expression.text);
-    if (expression.function) add(enclosed_, Names(*expression.function).free());
+    if (expression.function) enclosed.merge(Names(*expression.function).free_);
   });
-  add(free_, enclosed_);
+  free_.insert(enclosed.begin(), enclosed.end());
   std::erase_if(free_, [&](const std::string& name) { return is_local(name); });
 
-  const NameSet none;
-  NameSet live;
-  step_back(function.body, live, {none, none, true});
+  all_.assign(free_.begin(), free_.end());
+  for (const auto& [name, count] : assignments_) all_.push_back(name);
+  std::sort(all_.begin(), all_.end());
+
+  enclosed_ = none_ = IndexSet(all_.size());
+  for (const std::string& name : enclosed) enclosed_.insert(*number(name));
+  IndexSet live = none_;
+  step_back(function.body, live, {none_, none_, true});
+}
+
+std::optional<uint32_t> Names::number(const std::string& name) const {
+  const auto found = std::lower_bound(all_.begin(), all_.end(), name);
+  if (found == all_.end() || *found != name) return std::nullopt;
+  return static_cast<uint32_t>(found - all_.begin());
 }
 
 bool Names::is_bound_once(const std::string& name) const {
@@ -68,15 +80,15 @@ bool Names::is_bound_once(const std::string& name) const {
   return found == assignments_.end() || found->second == 1;
 }
 
-void Names::read(const Expression& expression, NameSet& live) {
+void Names::read(const Expression& expression, IndexSet& live) {
   if (expression.kind == Expression::Kind::Walrus) return read(expression.operands[1], live);
-  if (expression.kind == Expression::Kind::Name && is_local(expression.text)) live.insert(expression.text);
+  if (expression.kind == Expression::Kind::Name) live.insert(*number(expression.text));
   for (const Expression& operand : expression.operands) read(operand, live);
 }
 
-void Names::write(const Expression& target, NameSet& live) {
+void Names::write(const Expression& target, IndexSet& live) {
   if (target.kind == Expression::Kind::Name) {
-    live.erase(target.text);
+    live.erase(*number(target.text));
   } else if (target.kind == Expression::Kind::Tuple || target.kind == Expression::Kind::Starred) {
     for (auto item = target.operands.rbegin(); item != target.operands.rend(); ++item) write(*item, live);
   } else {
@@ -84,22 +96,22 @@ void Names::write(const Expression& target, NameSet& live) {
   }
 }
 
-void Names::step_back(const std::vector<Statement>& block, NameSet& live, const Exits& exits) {
+void Names::step_back(const std::vector<Statement>& block, IndexSet& live, const Exits& exits) {
   for (auto statement = block.rbegin(); statement != block.rend(); ++statement) step_back(*statement, live, exits);
 }
 
-void Names::step_back(const Statement& statement, NameSet& live, const Exits& exits) {
+void Names::step_back(const Statement& statement, IndexSet& live, const Exits& exits) {
   using enum Statement::Kind;
   switch (statement.kind) {
     case If: {
       if (exits.record) {
         flows_[&statement].live_after = live;
-        add(flows_[&statement].live_after, enclosed_);
+        flows_[&statement].live_after |= enclosed_;
       }
-      NameSet live_otherwise = live;
+      IndexSet live_otherwise = live;
       step_back(statement.body, live, exits);
       step_back(statement.otherwise, live_otherwise, exits);
-      live.merge(live_otherwise);
+      live |= live_otherwise;
       break;
     }
     case While:
@@ -107,7 +119,7 @@ void Names::step_back(const Statement& statement, NameSet& live, const Exits& ex
     case Break: live = exits.on_break; break;
     case Continue: live = exits.on_continue; break;
     case Return:
-    case Raise: live.clear(); break;
+    case Raise: live = none_; break;
     case Update: read(statement.targets[0], live); break;
     default:
       for (auto target = statement.targets.rbegin(); target != statement.targets.rend(); ++target) write(*target, live);
@@ -115,31 +127,30 @@ void Names::step_back(const Statement& statement, NameSet& live, const Exits& ex
   for (const Expression& value : statement.values) read(value, live);
 }
 
-void Names::step_back_over_loop(const Statement& loop, NameSet& live, const Exits& exits) {
-  add(live, enclosed_);
-  const NameSet after = live;
+void Names::step_back_over_loop(const Statement& loop, IndexSet& live, const Exits& exits) {
+  live |= enclosed_;
+  const IndexSet after = live;
   step_back(loop.otherwise, live, exits);
-  add(live, after);
-  add(live, read_by_iteration(loop));
+  live |= after;
+  live |= read_by_iteration(loop);
   if (!exits.record) return;
 
   Flow flow{after, live, assigned_names(loop)};
   if (loop.kind == Statement::Kind::For && loop.targets[0].kind == Expression::Kind::Name) {
     Counts in_body;
     for (const Statement& statement : loop.body) count_bindings(statement, in_body);
-    flow.target_is_private = !in_body.contains(loop.targets[0].text) && !live.contains(loop.targets[0].text);
+    flow.target_is_private = !in_body.contains(loop.targets[0].text) && !live.contains(*number(loop.targets[0].text));
   }
   flows_[&loop] = std::move(flow);
-  NameSet live_in_body = live;
+  IndexSet live_in_body = live;
   step_back(loop.body, live_in_body, {after, live, true});
 }
 
 // Remembering this for each loop keeps the analysis from doubling its work with each level of nesting.
-const NameSet& Names::read_by_iteration(const Statement& loop) {
+const IndexSet& Names::read_by_iteration(const Statement& loop) {
   if (const auto found = read_by_iteration_.find(&loop); found != read_by_iteration_.end()) return found->second;
-  const NameSet none;
-  NameSet live;
-  step_back(loop.body, live, {none, none, false});
+  IndexSet live = none_;
+  step_back(loop.body, live, {none_, none_, false});
   if (loop.kind == Statement::Kind::For) {
     write(loop.targets[0], live);
   } else {

@@ -2,11 +2,14 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 #include "frontend/syntax.h"
+#include "support/index_set.h"
 
 namespace lanewise::frontend {
 
@@ -17,17 +20,20 @@ NameSet assigned_names(const syntax::Statement& statement);
 
 class Names {
  public:
-  /// A name is live where its value may yet be read.
+  /// A name is live where its value may yet be read. These sets hold the names' numbers.
   struct Flow {
-    NameSet live_after;
+    IndexSet live_after;
     // The rest is for loops.
-    NameSet live_at_head;  ///< Before each iteration, and before the test that ends the loop.
+    IndexSet live_at_head;  ///< Before each iteration, and before the test that ends the loop.
     NameSet assigned;
     bool target_is_private = false;  ///< The target is one name, which the body leaves alone and nothing reads later.
   };
 
   explicit Names(const syntax::Function& function);
 
+  /// The local and the free names, in order. A name's number is its position.
+  const std::vector<std::string>& all() const { return all_; }
+  std::optional<uint32_t> number(const std::string& name) const;
   bool is_local(const std::string& name) const { return assignments_.contains(name); }
   /// Whether one place binds it. For a parameter, that is the call.
   bool is_bound_once(const std::string& name) const;
@@ -38,23 +44,25 @@ class Names {
 
  private:
   struct Exits {
-    const NameSet& on_break;
-    const NameSet& on_continue;
+    const IndexSet& on_break;
+    const IndexSet& on_continue;
     bool record;  ///< False while only the names that a loop itself reads are sought.
   };
 
-  void read(const syntax::Expression& expression, NameSet& live);
-  void write(const syntax::Expression& target, NameSet& live);
+  void read(const syntax::Expression& expression, IndexSet& live);
+  void write(const syntax::Expression& target, IndexSet& live);
   /// These turn the names that are live after the code into those that are live before it.
-  void step_back(const std::vector<syntax::Statement>& block, NameSet& live, const Exits& exits);
-  void step_back(const syntax::Statement& statement, NameSet& live, const Exits& exits);
-  void step_back_over_loop(const syntax::Statement& loop, NameSet& live, const Exits& exits);
-  const NameSet& read_by_iteration(const syntax::Statement& loop);
+  void step_back(const std::vector<syntax::Statement>& block, IndexSet& live, const Exits& exits);
+  void step_back(const syntax::Statement& statement, IndexSet& live, const Exits& exits);
+  void step_back_over_loop(const syntax::Statement& loop, IndexSet& live, const Exits& exits);
+  const IndexSet& read_by_iteration(const syntax::Statement& loop);
 
   std::map<std::string, int> assignments_;
   NameSet free_;
-  NameSet enclosed_;  ///< Read by inner functions, at times that are not tracked.
-  std::unordered_map<const syntax::Statement*, NameSet> read_by_iteration_;
+  std::vector<std::string> all_;
+  IndexSet none_;
+  IndexSet enclosed_;  ///< Read by inner functions, at times that are not tracked.
+  std::unordered_map<const syntax::Statement*, IndexSet> read_by_iteration_;
   std::unordered_map<const syntax::Statement*, Flow> flows_;
 };
 

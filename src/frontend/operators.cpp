@@ -107,7 +107,7 @@ Value real_arithmetic(Builder& builder, Operator op, const Expr& x, Expr y) {
 
 std::optional<Value> combine_sequences(Builder& builder, Operator op, const Value& left, const Value& right) {
   if (op == Operator::Add && left.type.is<Text>() && right.type.is<Text>()) {
-    return Value{Text{left.type.as<Text>()->text + right.type.as<Text>()->text}};
+    return joined_text(left.type.as<Text>()->text + right.type.as<Text>()->text);
   }
   if (op == Operator::Add && left.type.as(Form::Tuple) && right.type.as(Form::Tuple)) {
     std::vector<Value> items = items_of(left);
@@ -162,6 +162,7 @@ Expr compare_tuples(Builder& builder, Operator op, const Value& left, const Valu
   Expr result = compute(instruction(op), length(xs), length(ys));
   for (size_t k = std::min(xs.size(), ys.size()); k-- > 0;) {
     const Expr equal = compare(builder, Operator::Equal, xs[k], ys[k]);
+    if (k % kMaxChainLength == kMaxChainLength - 1) result = builder.share(result);
     result = select(equal, result, ordered ? compare(builder, op, xs[k], ys[k]) : ir::boolean(false));
   }
   return result;

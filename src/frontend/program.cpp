@@ -4,13 +4,10 @@
 
 #include "frontend/cleanup.h"
 #include "frontend/function_lowering.h"
-#include "lanewise/error.h"
 #include "support/text.h"
 
 namespace lanewise::frontend {
 namespace {
-
-constexpr size_t kMaxCallDepth = 100;
 
 bool same_literals(const Specialization& a, const Specialization& b) {
   const auto same_parts = [](const auto& x, const auto& y) {
@@ -19,10 +16,16 @@ bool same_literals(const Specialization& a, const Specialization& b) {
   return std::equal(a.literals.begin(), a.literals.end(), b.literals.begin(), b.literals.end(), same_parts);
 }
 
+/// The same for equal specializations, and seldom for others.
+std::string signature_of(const Specialization& function) {
+  return cat(function.code.syntax->name, join(function.types, ",", describe));
+}
+
 }  // namespace
 
 Specialization* Program::find(const Specialization& wanted) {
-  for (Specialization& known : specializations_) {
+  for (auto [entry, end] = by_signature_.equal_range(signature_of(wanted)); entry != end; ++entry) {
+    Specialization& known = *entry->second;
     // The kernel is left out: it has no parameters in the IR, so it cannot be called.
     if (known.id != 0 && !known.is_stale && known.code == wanted.code && known.names == wanted.names &&
         known.types == wanted.types && known.declared_result == wanted.declared_result &&
@@ -33,25 +36,34 @@ Specialization* Program::find(const Specialization& wanted) {
   return nullptr;
 }
 
-const Specialization& Program::specialize(Specialization wanted) {
+const Specialization& Program::specialize(Specialization wanted, const ir::Span& call) {
   if (Specialization* known = find(wanted)) {
     if (known->in_progress) {
-      for (auto call = std::find(calls_.begin(), calls_.end(), known); call != calls_.end(); ++call) {
-        (*call)->is_recursive = true;
+      for (auto open = std::find(calls_.begin(), calls_.end(), known); open != calls_.end(); ++open) {
+        (*open)->is_recursive = true;
       }
     } else if (known->is_recursive &&
-               std::any_of(calls_.begin(), calls_.end(), [](auto* call) { return call->is_recursive; })) {
+               std::any_of(calls_.begin(), calls_.end(), [](auto* open) { return open->is_recursive; })) {
       calls_.back()->is_recursive = true;  // It may lead back to a function in progress.
     }
     return *known;
   }
-  if (calls_.size() >= kMaxCallDepth) {
-    throw Error(
-        cat("calls nest more than ", kMaxCallDepth, " deep; a recursive function must keep its argument types"));
+  if (std::ssize(calls_) > kMaxCallDepth) {
+    throw LimitReached({cat("calls nest more than ", kMaxCallDepth, " deep"),
+                        call,
+                        {},
+                        "a recursive function must keep its argument types"});
+  }
+  if (specializations_.size() > kMaxFunctions) {
+    throw LimitReached({cat("the kernel calls more than ", kMaxFunctions, " functions"),
+                        call,
+                        {},
+                        "a function counts once for each list of argument types"});
   }
   wanted.id = static_cast<ir::FunctionId>(specializations_.size());
   if (wanted.declared_result && !wanted.declared_result->is<ArrayType>()) wanted.result = wanted.declared_result;
   Specialization& function = specializations_.emplace_back(std::move(wanted));
+  by_signature_.emplace(signature_of(function), &function);
   module.functions.emplace_back();
   calls_.push_back(&function);
   lower(function);
@@ -134,6 +146,23 @@ ir::BufferId Program::global_buffer(size_t ordinal, const ir::Variable& variable
 const CapturedArray& Program::capture_array(const Object& array, const std::string& name) {
   if (!arrays_.contains(array.id)) arrays_.try_emplace(array.id, host.array(array), name);
   return captured_array(array);
+}
+
+const std::vector<Value>& Program::captured_items(const Object& function, const std::string& name) {
+  const auto [entry, is_new] = tuples_.try_emplace({function.id, name});
+  const std::optional<Value> value = is_new ? host.lookup(function, name) : std::nullopt;
+  if (value && value->type.as(Form::Tuple)) entry->second = items_of(*value);
+  return entry->second;
+}
+
+void Program::spend(int64_t steps, const ir::Span& span) {
+  steps_ += steps;
+  if (steps_ <= kMaxTypingSteps) return;
+  throw LimitReached({cat("typing the kernel takes more than ", kMaxTypingSteps, " steps"),
+                      span,
+                      {},
+                      "use arrays in place of long tuples and of loops over mixed ones, and give each variable its "
+                      "final type before a loop"});
 }
 
 }  // namespace lanewise::frontend

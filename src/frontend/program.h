@@ -8,6 +8,7 @@
 
 #include "frontend/failure.h"
 #include "frontend/host.h"
+#include "frontend/limits.h"
 #include "frontend/names.h"
 #include "frontend/sycl.h"
 
@@ -41,7 +42,7 @@ class Program {
 
   /// Lowers the function that the first five fields of `wanted` describe, unless that is done or under way. The first
   /// is the kernel.
-  const Specialization& specialize(Specialization wanted);
+  const Specialization& specialize(Specialization wanted, const ir::Span& call = {});
   /// Leaves the kernel's place empty, so that a device function can be typed alone.
   void omit_kernel();
   /// Adds a function that has no Python text.
@@ -61,8 +62,15 @@ class Program {
   const CapturedArray& captured_array(const Object& array) const { return arrays_.at(array.id).first; }
   const std::string& captured_name(const Object& array) const { return arrays_.at(array.id).second; }
 
+  /// The items of the tuple that `name` holds outside `function`; none if it holds something else.
+  const std::vector<Value>& captured_items(const Object& function, const std::string& name);
+
+  /// Counts work towards `kMaxTypingSteps`.
+  void spend(int64_t steps, const ir::Span& span);
+
   Host& host;
   ir::Module module;
+  std::map<uint32_t, View> constant_views;  ///< Of captured arrays, by object, so that each is copied once.
   std::optional<SyclLaunch> sycl;
   SyclUse sycl_use;
   int depth = 0;  ///< Of the statements and expressions being lowered, in all functions.
@@ -72,11 +80,14 @@ class Program {
   void lower(Specialization& function);
 
   std::deque<Specialization> specializations_;
+  std::multimap<std::string, Specialization*> by_signature_;
   std::vector<Specialization*> calls_;
   std::map<const syntax::Function*, Names> names_;
   std::multimap<std::tuple<uint32_t, uint32_t, uint32_t>, ir::SiteId> sites_;
   std::vector<ir::BufferId> global_buffers_;
   std::map<uint32_t, std::pair<CapturedArray, std::string>> arrays_;
+  std::map<std::pair<uint32_t, std::string>, std::vector<Value>> tuples_;
+  int64_t steps_ = 0;
 };
 
 }  // namespace lanewise::frontend

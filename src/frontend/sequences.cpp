@@ -17,14 +17,6 @@ constexpr size_t kMaxSelectedConstants = 8;
 
 bool has_items(const ValueType& type) { return type.as(Form::Tuple) || type.as(Form::Vector); }
 
-size_t count_items(const ValueType& type) {
-  size_t count = 1;
-  if (const auto* whole = type.as<Compound>()) {
-    for (const ValueType& item : whole->items) count += count_items(item);
-  }
-  return count;
-}
-
 Expr range_length(Builder& builder, const Value& range) {
   const auto wide = [&](const Expr& part) { return builder.share(ir::convert(part, widened(part->type))); };
   const Expr start = wide(range.parts[0]), stop = wide(range.parts[1]), step = wide(range.parts[2]);

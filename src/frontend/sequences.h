@@ -5,8 +5,6 @@
 
 namespace lanewise::frontend {
 
-inline constexpr size_t kMaxTupleItems = 4096;
-
 /// A tuple, unless it is too large for each of its numbers to get a variable.
 Value checked_tuple(Builder& builder, std::vector<Value> items, std::vector<std::string> names = {});
 

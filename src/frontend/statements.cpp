@@ -26,6 +26,7 @@ void FunctionLowering::lower(const std::vector<Statement>& block) {
     if (!is_reachable_) return;
     const Override span(builder_.statement_span, statement.span);
     const Override focus(builder_.focus, {statement.span});
+    program_.spend(1, statement.span);
     if (runs_on_entry(statement)) builder_.mark(Op::Line);
     if (attempt([&] { lower(statement); })) continue;
     // Types that the statement would have replaced must not spread.

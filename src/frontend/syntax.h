@@ -9,9 +9,6 @@
 
 namespace lanewise::frontend::syntax {
 
-/// How deep statements and expressions may nest within one function. Every walk over the tree relies on it.
-inline constexpr int kMaxNesting = 500;
-
 enum class Operator : uint8_t {
   Add,
   Subtract,

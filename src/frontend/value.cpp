@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "frontend/intrinsics/table.h"
+#include "frontend/limits.h"
 #include "frontend/promotion.h"
+#include "lanewise/error.h"
 #include "support/overloaded.h"
 #include "support/text.h"
 
@@ -136,7 +138,11 @@ Value compound(Form form, std::vector<Value> items, std::vector<std::string> nam
     type.items.push_back(std::move(item.type));
     parts.insert(parts.end(), item.parts.begin(), item.parts.end());
   }
-  return {std::move(type), std::move(parts)};
+  Value whole{std::move(type), std::move(parts)};
+  // Iterators and inner functions hold several tuples, and could double their size with each line.
+  constexpr size_t kMaxItems = 4 * kMaxTupleItems;
+  if (count_items(whole.type) > kMaxItems) throw Error(cat("this value is made of more than ", kMaxItems, " items"));
+  return whole;
 }
 
 Value tuple(std::vector<Value> items, std::vector<std::string> names) {
@@ -158,6 +164,19 @@ std::vector<Value> items_of(const Value& compound) {
     next = end;
   }
   return items;
+}
+
+size_t count_items(const ValueType& type) {
+  size_t count = 1;
+  if (const auto* whole = type.as<Compound>()) {
+    for (const ValueType& item : whole->items) count += count_items(item);
+  }
+  return count;
+}
+
+Value joined_text(std::string text) {
+  if (text.size() > kMaxTextBytes) throw Error(cat("a string may hold at most ", kMaxTextBytes, " bytes"));
+  return {Text{std::move(text)}};
 }
 
 bool same(const Value& a, const Value& b) {

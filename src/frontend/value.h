@@ -117,6 +117,10 @@ Value compound(Form form, std::vector<Value> items, std::vector<std::string> nam
 Value tuple(std::vector<Value> items, std::vector<std::string> names = {});
 Value tuple_of_numbers(const std::vector<ir::Expr>& items);
 std::vector<Value> items_of(const Value& compound);
+/// Itself and all that is in it, at any depth.
+size_t count_items(const ValueType& type);
+/// A string that the kernel puts together.
+Value joined_text(std::string text);
 /// Whether the types and all parts are equal.
 bool same(const Value& a, const Value& b);
 

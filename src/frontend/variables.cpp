@@ -14,9 +14,25 @@ ValueType joined(const ValueType& a, const ValueType& b) {
 
 }  // namespace
 
+bool same(const Bindings& a, const Bindings& b) {
+  bool differ = false;
+  a.for_each_difference(b, [&](const auto&...) { differ = true; });
+  return !differ;
+}
+
 const Value* Variables::find(const std::string& name) const {
-  const auto found = bindings.find(name);
-  return found == bindings.end() ? nullptr : found->second.get();
+  const std::optional<uint32_t> number = names_.number(name);
+  return number ? bindings[*number].get() : nullptr;
+}
+
+void Variables::bind(const std::string& name, std::shared_ptr<const Value> value) {
+  bindings.set(names_.number(name).value(), std::move(value));
+}
+
+std::vector<std::string> Variables::bound_names() const {
+  std::vector<std::string> names = names_.all();
+  std::erase_if(names, [&](const std::string& name) { return find(name) == nullptr; });
+  return names;
 }
 
 std::optional<Value> Variables::zero_for(const std::string& name) const {
@@ -26,7 +42,7 @@ std::optional<Value> Variables::zero_for(const std::string& name) const {
 }
 
 void Variables::forget(const std::string& name) {
-  bindings.erase(name);
+  unbind(name);
   latest_numbers_.erase(name);
 }
 
@@ -86,11 +102,12 @@ void Variables::assign(const std::string& name, const Value& value, bool repeats
     const Expr known = builder_.folded(value.parts[k]);
     if (known->op == Op::Constant && target->parts[k]->op == Op::Variable) builder_.know(target->parts[k], known);
   }
-  bindings[name] = std::move(target);
+  bind(name, std::move(target));
 }
 
 void Variables::adopt(const std::string& name, const Value& value, bool is_parameter) {
-  bindings[name] = std::make_shared<const Value>(value);
+  const auto held = std::make_shared<const Value>(value);
+  bind(name, held);
   if (is_parameter && !names_.is_bound_once(name)) {
     const std::vector<Part> parts = layout(value.type);
     const auto fits = [](const Part& part, const Expr& held) { return part.constant || held->op == Op::Variable; };
@@ -100,7 +117,7 @@ void Variables::adopt(const std::string& name, const Value& value, bool is_param
       if (local < builder_.function.locals.size()) builder_.function.locals[local].is_parameter = true;
       return;
     }
-    homes_.emplace(name, bindings[name]);
+    homes_.emplace(name, held);
   } else if (is_parameter) {
     freeze(value);
   }
@@ -120,26 +137,25 @@ bool Variables::depends_on(const Expr& value, const NameSet& names) const {
   return found;
 }
 
-void Variables::join(Path& a, Path& b, const NameSet* live) {
+void Variables::join(Path& a, Path& b, const IndexSet* live) {
   if (!a.is_reachable || !b.is_reachable) {
     bindings = std::move(a.is_reachable ? a.bindings : b.bindings);
     return;
   }
   bindings = std::move(a.bindings);
-  bindings.merge(b.bindings);  // Leaves those names in `b` that both have.
-  if (live)
-    std::erase_if(bindings,
-                  [&](const auto& entry) { return !live->contains(entry.first) && names_.is_local(entry.first); });
-  for (const auto& [name, other] : b.bindings) {
-    const auto found = bindings.find(name);
-    if (found == bindings.end() || found->second == other || same(*found->second, *other)) continue;
-    const ValueType type = joined(found->second->type, other->type);
-    for (const auto& [path, value] : {std::pair(&a, found->second), std::pair(&b, other)}) {
-      ir::Block moves = builder_.collect([&] { move_home(found->first, *value, type); });
-      path->block.insert(path->block.end(), moves.begin(), moves.end());
-    }
-    found->second = home(name, type);
-  }
+  bindings.for_each_difference(b.bindings, [&](size_t number, const auto& first, const auto& second) {
+    if (live && !live->contains(number)) return bindings.set(number, nullptr);
+    if (!first || !second || same(*first, *second)) return bindings.set(number, first ? first : second);
+    const std::string& name = names_.all()[number];
+    const ValueType type = joined(first->type, second->type);
+    const auto move_on = [&](Path& path, const Value& value) {
+      const ir::Block moves = builder_.collect([&] { move_home(name, value, type); });
+      path.block.insert(path.block.end(), moves.begin(), moves.end());
+    };
+    move_on(a, *first);
+    move_on(b, *second);
+    bindings.set(number, home(name, type));
+  });
 }
 
 void Variables::arrive(Junction& junction) {
@@ -157,7 +173,7 @@ void Variables::arrive(Junction& junction) {
 
 void Variables::enter(Junction& junction) {
   junction.is_entered = true;
-  for (const auto& [name, type] : junction.types) bindings[name] = home(name, type);
+  for (const auto& [name, type] : junction.types) bind(name, home(name, type));
 }
 
 }  // namespace lanewise::frontend

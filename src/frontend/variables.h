@@ -6,10 +6,14 @@
 #include <unordered_set>
 
 #include "frontend/builder.h"
+#include "support/persistent_array.h"
 
 namespace lanewise::frontend {
 
-using Bindings = std::map<std::string, std::shared_ptr<const Value>>;
+/// By the name's number. Null for a name that holds nothing.
+using Bindings = PersistentArray<std::shared_ptr<const Value>>;
+
+bool same(const Bindings& a, const Bindings& b);
 
 /// A point that a loop's paths lead to: its head or its exit. Paths arrive one by one, so the types there are carried
 /// over from the previous pass over the function.
@@ -32,12 +36,15 @@ class Variables {
     bool is_reachable;  ///< At its end.
   };
 
-  Variables(Builder& builder, const Names& names) : builder_(builder), names_(names) {}
+  Variables(Builder& builder, const Names& names) : bindings(names.all().size()), builder_(builder), names_(names) {}
 
   /// Null if no path has assigned the name.
   const Value* find(const std::string& name) const;
   /// For a name that only paths that do not lead here have assigned: a zero of that type, if it was a number.
   std::optional<Value> zero_for(const std::string& name) const;
+  std::vector<std::string> bound_names() const;
+  void unbind(const std::string& name) { bind(name, nullptr); }
+  /// Unbinds it, and leaves it no zero either.
   void forget(const std::string& name);
   /// `repeats` says that this assignment is lowered more than once.
   void assign(const std::string& name, const Value& value, bool repeats);
@@ -48,8 +55,8 @@ class Variables {
   /// Whether `value` reads the present variables of one of these names.
   bool depends_on(const Expr& value, const NameSet& names) const;
 
-  /// Continues after both paths. With `live`, forgets all other local names.
-  void join(Path& a, Path& b, const NameSet* live);
+  /// Continues after both paths. With `live`, unbinds all other names that either has changed.
+  void join(Path& a, Path& b, const IndexSet* live);
   /// Takes the current path to `junction`.
   void arrive(Junction& junction);
   /// Continues from `junction`.
@@ -58,6 +65,7 @@ class Variables {
   Bindings bindings;
 
  private:
+  void bind(const std::string& name, std::shared_ptr<const Value> value);
   const std::shared_ptr<const Value>& home(const std::string& name, const ValueType& type);
   void move_home(const std::string& name, const Value& value, const ValueType& type);
   bool is_frozen(const Expr& part) const;

@@ -1,4 +1,6 @@
 #include "inspector/inspector.h"
+#include "ir/excerpt.h"
+#include "support/large_stack.h"
 
 #include <algorithm>
 #include <deque>
@@ -16,7 +18,9 @@ using instrument::ProbeKind;
 constexpr size_t kMostSharedRequests = 2048, kMostGlobalRequests = 512;
 
 Place place_of(const ir::Module& module, const ir::Span& span) {
-  return {module.sources[span.source].path, span.line, span.column, text_at(module, span)};
+  const ir::Source& source = module.sources[span.source];
+  return {source.path, span.line, static_cast<uint32_t>(ir::column_of(source, span.line, span.column)),
+          text_at(module, span)};
 }
 
 bool are_twins(const Probe& a, const Probe& b) {
@@ -69,10 +73,11 @@ class LaunchCounter final : public instrument::BlockListener {
         kernel_(place_of(module_, module_.kernel().span)),
         runs_(totals.kernels.try_emplace(kernel_, KernelRuns{module_.kernel().name}).first->second),
         sample_(sample, launch.grid.count()),
-        widths_(instruction_widths(*launch.kernel)) {
+        widths_(on_large_stack([&] { return instruction_widths(*launch.kernel); })) {
     for (const ir::Source& source : module_.sources)
       totals.sources.try_emplace({source.path, source.first_line}, source);
-    for (const ir::Span& span : unintended_float64(module_)) totals.float64.insert(place_of(module_, span));
+    for (const ir::Span& span : on_large_stack([&] { return unintended_float64(module_); }))
+      totals.float64.insert(place_of(module_, span));
     ++runs_.launches;
     runs_.blocks += launch.grid.count();
     for (uint64_t thread = 0; thread < launch.block.count(); thread += launch.block.x)

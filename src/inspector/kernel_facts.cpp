@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "ir/excerpt.h"
 #include "ir/instructions.h"
 #include "ir/walk.h"
 #include "lanewise/error.h"
@@ -97,10 +98,9 @@ void fail_on_fault(const ir::Module& module, const instrument::Probe& probe) {
 
 std::string text_at(const ir::Module& module, const ir::Span& span) {
   if (span.line == 0) return {};
-  const ir::Source& source = module.sources[span.source];
-  const size_t index = span.line - source.first_line;
-  if (index >= source.lines.size() || span.column > source.lines[index].size()) return {};
-  return source.lines[index].substr(span.column, span.end_line == span.line ? span.end_column - span.column : SIZE_MAX);
+  const std::string_view line = ir::line_of(module.sources[span.source], span.line);
+  if (span.column > line.size()) return {};
+  return std::string(line.substr(span.column, span.end_line == span.line ? span.end_column - span.column : SIZE_MAX));
 }
 
 std::vector<ir::Span> unintended_float64(const ir::Module& module) {

@@ -11,6 +11,7 @@
 #include "runtime/device_state.h"
 #include "runtime/kernel_state.h"
 #include "runtime/queue_state.h"
+#include "support/large_stack.h"
 #include "support/text.h"
 
 namespace lanewise::instrument {
@@ -24,8 +25,8 @@ constexpr auto kPatience = 40ms;
 struct Build {
   Build(const runtime::KernelState& original, const Options& options)
       : options(options),
-        probed(std::make_shared<const Instrumented>(add_probes(original.module(), options))),
-        kernel(probed->module, original.options()) {}
+        probed(share_tree(on_large_stack([&] { return add_probes(original.module(), options); }))),
+        kernel(on_large_stack([&] { return probed->module; }), original.options()) {}
 
   Options options;
   std::shared_ptr<const Instrumented> probed;

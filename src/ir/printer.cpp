@@ -76,7 +76,7 @@ class FunctionPrinter {
     --depth_;
   }
 
-  void print(const Statement& statement) {
+  void print(const Statement& statement, const char* prefix = "") {
     std::vector<std::string> targets;
     for_each_target(statement, [&](VariableId id) { targets.push_back(declaration(id)); });
     const std::string assigned = targets.empty() ? "" : cat(join(targets, ", "), " = ");
@@ -87,7 +87,7 @@ class FunctionPrinter {
                                 accesses_memory(perform.op) ? cat(", unit=", +perform.unit) : "", ')');
                    },
                    [&](const Call& call) { return cat(assigned, callee(call.callee), '(', list(call.arguments), ')'); },
-                   [&](const If& branch) { return cat("if ", expression(branch.condition), ':'); },
+                   [&](const If& branch) { return cat(prefix, "if ", expression(branch.condition), ':'); },
                    [&](const While& loop) { return cat("while ", expression(loop.condition), ':'); },
                    [&](const For& loop) {
                      return cat("for ", assigned, "range(", list({loop.start, loop.stop, loop.step}), "):");
@@ -102,7 +102,9 @@ class FunctionPrinter {
     line(statement.span.line == 0 ? head : cat(head, "  # line ", statement.span.line));
     bool first = true;
     for_each_block(statement, [&](const Block& block) {
-      if (!std::exchange(first, false) && !block.empty()) line("else:");
+      const bool is_else = !std::exchange(first, false) && !block.empty();
+      if (is_else && block.size() == 1 && block[0].as<If>()) return print(block[0], "el");
+      if (is_else) line("else:");
       nested(block);
     });
   }

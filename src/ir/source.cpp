@@ -5,6 +5,7 @@
 #include "ir/excerpt.h"
 #include "lanewise/error.h"
 #include "support/text.h"
+#include "support/utf8.h"
 
 namespace lanewise::ir {
 namespace {
@@ -13,32 +14,49 @@ const Source* source_of(const Span& span, std::span<const Source> sources) {
   return span.line != 0 && span.source < sources.size() ? &sources[span.source] : nullptr;
 }
 
-/// `fill` once for each character of `text`. Tabs stay, so that the result lines up under the text.
+/// `fill` once for each cell of `text`. Tabs stay, so that the result lines up under the text.
 std::string shadow(std::string_view text, char fill) {
   std::string result;
-  for (const char byte : text) {
-    const bool continues_character = (static_cast<unsigned char>(byte) & 0xC0) == 0x80;
-    if (!continues_character) result += byte == '\t' && fill == ' ' ? '\t' : fill;
+  while (!text.empty()) {
+    const char32_t character = take_character(text);
+    result.append(display_width(character), character == '\t' && fill == ' ' ? '\t' : fill);
   }
   return result;
 }
 
 std::string location(const Span& span, const Source& source) {
-  return cat(source.path, ':', span.line, " in ", source.function);
+  return cat(printable(source.path), ':', span.line, " in ", source.function);
 }
 
 }  // namespace
 
+std::string_view line_of(const Source& source, uint32_t line) {
+  const int64_t index = int64_t{line} - source.first_line;
+  return index >= 0 && index < std::ssize(source.lines) ? std::string_view(source.lines[index]) : "";
+}
+
+int column_of(const Source& source, uint32_t line, size_t byte) {
+  const std::string_view text = line_of(source, line);
+  int column = text.empty() ? 0 : 1;
+  for (std::string_view before = text.substr(0, byte); !before.empty(); ++column) take_character(before);
+  return column;
+}
+
 std::string excerpt(const Span& span, const Source& source, std::string_view label, char mark) {
-  const int64_t index = int64_t{span.line} - source.first_line;
-  if (index < 0 || index >= static_cast<int64_t>(source.lines.size())) return "";
-  const std::string_view line = source.lines[index];
+  const std::string_view line = line_of(source, span.line);
+  if (line.empty()) return "";
   const size_t begin = std::min<size_t>(span.column, line.size());
   const size_t end = span.end_line > span.line ? line.size() : std::clamp<size_t>(span.end_column, begin, line.size());
+  // Generated code may have very long lines.
+  constexpr size_t kMostAround = 160;
+  const size_t first = begin - std::min(begin, kMostAround), last = std::min(line.size(), begin + 2 * kMostAround);
+  const std::string before = cat(first > 0 ? "..." : "", line.substr(first, begin - first));
   const std::string number = std::to_string(span.line);
-  const std::string carets = end > begin ? shadow(line.substr(begin, end - begin), mark) : std::string(1, mark);
-  return cat('\n', number, " | ", line, '\n', shadow(number, ' '), " | ", shadow(line.substr(0, begin), ' '), carets,
-             label.empty() ? "" : " ", label);
+  const std::string carets =
+      end > begin ? shadow(line.substr(begin, std::min(end, last) - begin), mark) : std::string(1, mark);
+  return cat('\n', number, " | ",
+             printable(cat(before, line.substr(begin, last - begin), last < line.size() ? "..." : "")), '\n',
+             shadow(number, ' '), " | ", shadow(before, ' '), carets, label.empty() ? "" : " ", label);
 }
 
 std::string render(const Diagnostic& diagnostic, std::span<const Source> sources) {

@@ -1,7 +1,6 @@
 #include "layout/algebra.h"
 
 #include <algorithm>
-#include <stdexcept>
 
 #include "support/text.h"
 
@@ -25,7 +24,7 @@ Layout by_mode(const Layout& layout, const Tiler& tiler, Layout (*operation)(con
   if (tiler.whole) return operation(layout, *tiler.whole);
   Modes modes = padded_modes(layout, 0);
   if (tiler.modes.size() > modes.size()) {
-    throw std::invalid_argument(cat("a tiler of ", tiler.modes.size(), " modes does not fit ", to_string(layout)));
+    throw LayoutError(cat("a tiler of ", tiler.modes.size(), " modes does not fit ", to_string(layout)));
   }
   for (size_t k = 0; k < tiler.modes.size(); ++k) modes[k] = by_mode(modes[k], tiler.modes[k], operation);
   return Layout(std::move(modes));
@@ -90,7 +89,7 @@ class Composer {
   }
 
   [[noreturn]] void fail(const std::string& reason) const {
-    throw std::invalid_argument(cat("cannot compose ", to_string(outer_), " with ", to_string(inner_), ": ", reason));
+    throw LayoutError(cat("cannot compose ", to_string(outer_), " with ", to_string(inner_), ": ", reason));
   }
 
   const Layout &outer_, &inner_;
@@ -138,7 +137,7 @@ std::vector<Digit> digits_by_stride(const Layout& layout) {
 
 Layout numbering(Layout layout, const char* what) {
   if (right_inverse(layout).size() == layout.size()) return layout;
-  throw std::invalid_argument(
+  throw LayoutError(
       cat("the layout of ", what, ", ", to_string(layout), ", must give each number below ", layout.size(), " once"));
 }
 
@@ -167,7 +166,7 @@ Layout complement(const Layout& layout, int64_t size) {
   for (const Digit& digit : digits_by_stride(layout)) {
     if (digit.step == 0) continue;
     if (digit.step < covered) {
-      throw std::invalid_argument(cat(to_string(layout), " has no complement: its modes overlap or run backwards"));
+      throw LayoutError(cat(to_string(layout), " has no complement: its modes overlap or run backwards"));
     }
     gaps.emplace_back(digit.step / covered, covered);
     covered = product(digit.step, digit.extent);
@@ -192,8 +191,8 @@ Layout left_inverse(const Layout& layout) {
   Digit last{1, 1, 0};
   for (const Digit& digit : digits_by_stride(layout)) {
     if (digit.step < last.step * last.extent || digit.step % last.step != 0) {
-      throw std::invalid_argument(cat("cannot invert ", to_string(layout), ": in increasing order, each stride must be",
-                                      " a multiple of the one before and lie beyond that mode's offsets"));
+      throw LayoutError(cat("cannot invert ", to_string(layout), ": in increasing order, each stride must be",
+                            " a multiple of the one before and lie beyond that mode's offsets"));
     }
     modes.emplace_back(digit.step / last.step, last.weight);
     last = digit;
@@ -231,7 +230,7 @@ Layout TiledCopy::partition(const Layout& data) const {
   for (const Layout& mode : owners.modes()) tiler.modes.push_back({Layout(mode.size(), 1)});
   const Layout tiles = zipped_divide(data, tiler);
   if (tiles.size() != data.size()) {
-    throw std::invalid_argument(cat("tiles of ", to_string(tile()), " do not divide ", to_string(data)));
+    throw LayoutError(cat("tiles of ", to_string(tile()), " do not divide ", to_string(data)));
   }
   Modes modes = padded_modes(compose(tiles.modes()[0], layout), 0);
   if (tiles.modes()[1].size() > 1) modes.push_back(tiles.modes()[1]);

@@ -1,4 +1,4 @@
-// CuTe's algebra of layouts. Where no layout is the answer, these throw `std::invalid_argument`.
+// CuTe's algebra of layouts. Where no layout is the answer, these throw `LayoutError`.
 #pragma once
 
 #include <optional>

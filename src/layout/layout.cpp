@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
-#include <stdexcept>
 
 #include "support/text.h"
 
@@ -11,12 +10,13 @@ namespace lanewise::layout {
 namespace {
 
 constexpr int kMostBits = 62;
+constexpr int kMostParts = 256;
 /// A swizzle need not spread offsets over more than the 32 banks.
 constexpr int kMostSwizzledBits = 5;
 
 int64_t bounded(__int128 value) {
   if (value >= int64_t{1} << kMostBits || -value >= int64_t{1} << kMostBits)
-    throw std::invalid_argument(cat("a layout's size and offsets must stay below 2**", kMostBits));
+    throw LayoutError(cat("a layout's size and offsets must stay below 2**", kMostBits));
   return static_cast<int64_t>(value);
 }
 
@@ -64,7 +64,7 @@ std::optional<ComposedLayout> fit(std::span<const int64_t> table, std::span<cons
 int64_t product(int64_t a, int64_t b) { return bounded(__int128{a} * b); }
 
 Layout::Layout(int64_t extent, int64_t step) : size_(bounded(extent)), step_(bounded(step)) {
-  if (extent < 1) throw std::invalid_argument(cat("a layout's extents must be positive, but one is ", extent));
+  if (extent < 1) throw LayoutError(cat("a layout's extents must be positive, but one is ", extent));
   cosize_ += product(extent - 1, std::abs(step));
 }
 
@@ -72,12 +72,15 @@ Layout::Layout(std::vector<Layout> modes) : modes_(std::move(modes)) {
   for (const Layout& mode : modes_) {
     size_ = product(size_, mode.size_);
     cosize_ = bounded(cosize_ + mode.cosize_ - 1);
+    parts_ += mode.parts_;
   }
+  if (parts_ > kMostParts)
+    throw LayoutError(cat("a layout may have at most ", kMostParts, " modes, at all depths together"));
 }
 
 Layout Layout::of(const Nested& shape, const Nested& stride) {
   if (shape.items.size() != stride.items.size()) {
-    throw std::invalid_argument(
+    throw LayoutError(
         cat("the shape ", to_string(shape), " and the stride ", to_string(stride), " are not nested alike"));
   }
   if (shape.is_leaf()) return {shape.value, stride.value};
@@ -111,7 +114,7 @@ Nested Layout::stride() const {
 }
 
 int64_t Layout::operator()(int64_t index) const {
-  if (index < 0) throw std::invalid_argument(cat("a coordinate cannot be negative, but one is ", index));
+  if (index < 0) throw LayoutError(cat("a coordinate cannot be negative, but one is ", index));
   if (is_leaf()) return product(index, step_);
   int64_t offset = 0;
   for (const Layout& mode : modes_) {
@@ -124,8 +127,7 @@ int64_t Layout::operator()(int64_t index) const {
 int64_t Layout::operator()(const Nested& coordinate) const {
   if (coordinate.is_leaf()) return (*this)(coordinate.value);
   if (coordinate.items.size() != modes().size()) {
-    throw std::invalid_argument(
-        cat("the coordinate ", to_string(coordinate), " does not fit the shape ", to_string(shape())));
+    throw LayoutError(cat("the coordinate ", to_string(coordinate), " does not fit the shape ", to_string(shape())));
   }
   int64_t offset = 0;
   for (size_t k = 0; k < modes().size(); ++k) offset = bounded(offset + modes()[k](coordinate.items[k]));
@@ -135,8 +137,8 @@ int64_t Layout::operator()(const Nested& coordinate) const {
 Swizzle::Swizzle(int bits, int base, int shift) : bits_(bits), base_(base), shift_(shift) {
   const int64_t distance = std::abs(int64_t{shift});
   if (bits < 0 || base < 0 || distance < bits || distance + bits + base > kMostBits) {
-    throw std::invalid_argument(cat(to_string(*this), " is not valid: it needs 0 <= bits <= |shift|, 0 <= base, and",
-                                    " both fields within ", kMostBits, " bits"));
+    throw LayoutError(cat(to_string(*this), " is not valid: it needs 0 <= bits <= |shift|, 0 <= base, and",
+                          " both fields within ", kMostBits, " bits"));
   }
 }
 

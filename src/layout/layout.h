@@ -1,4 +1,4 @@
-// CuTe's layouts: functions from coordinates to offsets. Bad operands throw `std::invalid_argument`.
+// CuTe's layouts: functions from coordinates to offsets. Bad operands throw `LayoutError`.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,14 @@
 #include <string>
 #include <vector>
 
+#include "lanewise/error.h"
+
 namespace lanewise::layout {
+
+class LayoutError : public Error {
+ public:
+  using Error::Error;
+};
 
 /// An integer, or a tuple of these: a shape, a stride or a coordinate.
 struct Nested {
@@ -47,6 +54,7 @@ class Layout {
  private:
   std::vector<Layout> modes_;
   int64_t size_ = 1, step_ = 0, cosize_ = 1;
+  int parts_ = 1;  ///< Itself and its modes, at any depth.
 };
 
 /// Exclusive-ors one field of `bits` bits into another. The lower field starts at bit `base`, and the other `|shift|`

@@ -5,21 +5,12 @@
 #include "passes/blocks.h"
 #include "passes/call_graph.h"
 #include "passes/liveness.h"
-#include "support/text.h"
 
 namespace lanewise::passes {
 
 using namespace ir;
 
 namespace {
-
-constexpr size_t kMostStatements = 50'000;
-
-size_t count_statements(const Block& block) {
-  size_t count = 0;
-  for_each_statement(block, [&](const Statement&) { ++count; });
-  return count;
-}
 
 /// Makes the function's own returns assign `results`. Those of functions inlined earlier stay as they are.
 void assign_results(Block& block, const std::vector<VariableId>& results) {
@@ -89,23 +80,13 @@ void inline_calls(Module& module, const std::vector<bool>& kept) {
   const CallGraph graph = call_graph(module);
   for (const FunctionId id : graph.callees_first) {
     Function& caller = module.functions[id];
-    size_t size = count_statements(caller.body);
     rewrite_statements(caller.body, [&](Statement statement, Block& out) {
       const auto* call = statement.as<Call>();
       if (call == nullptr || graph.recursive[call->callee] || (!kept.empty() && kept[call->callee])) {
         out.push_back(std::move(statement));
         return;
       }
-      const Function& callee = module.functions[call->callee];
-      size += count_statements(callee.body);
-      if (size > kMostStatements) {
-        fail({.message = cat("with the functions that it calls, ", caller.name, " has over ", kMostStatements,
-                             " statements, more than the CPU back end compiles"),
-              .span = statement.span,
-              .help = "call large functions from a loop, not from many places"},
-             module.sources);
-      }
-      inline_call(caller, callee, *call, statement.span, out);
+      inline_call(caller, module.functions[call->callee], *call, statement.span, out);
     });
   }
   drop_unused_functions(module);

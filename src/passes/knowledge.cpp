@@ -15,11 +15,10 @@ constexpr size_t kMostFacts = 24;
 
 }  // namespace
 
-Knowledge::Knowledge(const Function& function) {
-  variables_.reserve(function.variables.size());
-  for (const Variable& variable : function.variables) {
-    const bool counts = is_integer(variable.type) || variable.type == Scalar::Bool;
-    variables_.push_back(counts ? Interval{0, 0} : Interval::of(variable.type));
+Knowledge::Knowledge(const Function& function) : variables_(function.variables.size()) {
+  for (VariableId id = 0; id < function.variables.size(); ++id) {
+    const Scalar type = function.variables[id].type;
+    if (!is_integer(type) && type != Scalar::Bool) variables_.set(id, Interval::of(type));
   }
 }
 
@@ -33,7 +32,7 @@ Interval Knowledge::range_of(const Expr& value) const {
 }
 
 void Knowledge::assign(VariableId id, Interval range) {
-  variables_[id] = range;
+  variables_.set(id, range);
   std::erase_if(facts_, [&](const Fact& fact) {
     return any_node(fact.value, [&](const Expr& node) { return node->op == Op::Variable && node->id == id; });
   });
@@ -82,7 +81,7 @@ bool Knowledge::restrict(const Expr& value, Interval range) {
   if (range.empty()) return false;
   if (range == before || reads_memory(value)) return true;
   if (value->op == Op::Variable) {
-    variables_[value->id] = range;
+    variables_.set(value->id, range);
     return true;
   }
   const std::vector<Expr>& operands = value->operands;
@@ -99,7 +98,8 @@ bool Knowledge::restrict(const Expr& value, Interval range) {
 }
 
 void Knowledge::join(const Knowledge& other) {
-  for (size_t id = 0; id < variables_.size(); ++id) variables_[id] = variables_[id].join(other.variables_[id]);
+  variables_.for_each_difference(
+      other.variables_, [&](size_t id, Interval ours, Interval theirs) { variables_.set(id, ours.join(theirs)); });
   std::erase_if(facts_, [&](const Fact& fact) {
     return std::none_of(other.facts_.begin(), other.facts_.end(), [&](const Fact& theirs) {
       return theirs.range.within(fact.range) && equal(theirs.value, fact.value);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ir/module.h"
+#include "support/persistent_array.h"
 
 namespace lanewise::passes {
 
@@ -33,7 +34,7 @@ class Knowledge {
   bool learn_comparison(ir::Op op, const ir::Expr& a, const ir::Expr& b);
   bool restrict(const ir::Expr& value, ir::Interval range);
 
-  std::vector<ir::Interval> variables_;
+  PersistentArray<ir::Interval> variables_;
   std::vector<Fact> facts_;
 };
 

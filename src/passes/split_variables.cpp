@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "passes/blocks.h"
+#include "support/persistent_array.h"
 
 namespace lanewise::passes {
 
@@ -18,9 +19,8 @@ class Splitter {
 
   void run() {
     const size_t count = function_.variables.size();
-    std::vector<VariableId> entry;
-    for (VariableId id = 0; id < count; ++id) entry.push_back(define(id));
-    Reaching reaching = std::move(entry);
+    Reaching reaching = Definitions(count);
+    for (VariableId id = 0; id < count; ++id) reaching->set(id, define(id));
     number(function_.body, reaching);
     for (const VariableId definition : read_) unite_sources(definition);
 
@@ -39,8 +39,9 @@ class Splitter {
     VariableId parent;
     std::vector<VariableId> sources = {};  ///< The definitions that meet here.
   };
+  using Definitions = PersistentArray<VariableId>;
   /// The current definition of each variable; nothing where no thread arrives.
-  using Reaching = std::optional<std::vector<VariableId>>;
+  using Reaching = std::optional<Definitions>;
   struct Loop {
     Reaching broken, continued;
   };
@@ -74,12 +75,12 @@ class Splitter {
       if (other) into = other;
       return;
     }
-    for (VariableId id = 0; id < into->size(); ++id) {
-      if ((*into)[id] != (*other)[id]) (*into)[id] = define(id, {(*into)[id], (*other)[id]});
-    }
+    into->for_each_difference(*other, [&](size_t id, VariableId ours, VariableId theirs) {
+      into->set(id, define(static_cast<VariableId>(id), {ours, theirs}));
+    });
   }
 
-  void number_reads(Statement& statement, const std::vector<VariableId>& reaching) {
+  void number_reads(Statement& statement, const Definitions& reaching) {
     for_each_operand(statement, [&](Expr& operand) {
       operand = rewrite_nodes(operand, [&](const Expr& node) {
         if (node->op != Op::Variable) return node;
@@ -96,7 +97,10 @@ class Splitter {
         return;
       }
       if (!statement->as<While>()) number_reads(*statement, *reaching);
-      for_each_target(*statement, [&](VariableId& id) { id = (*reaching)[id] = define(id); });
+      for_each_target(*statement, [&](VariableId& id) {
+        const VariableId definition = define(id);
+        reaching->set(std::exchange(id, definition), definition);
+      });
       number_nested(*statement, reaching);
       if (is_jump(*statement)) reaching.reset();
     }
@@ -124,10 +128,10 @@ class Splitter {
 
   void number_loop(Statement& loop, Block& body, Reaching& reaching) {
     const auto first_meeting = static_cast<VariableId>(definitions_.size());
-    std::vector<VariableId>& head = *reaching;
+    Definitions& head = *reaching;
     for_each_statement(body, [&](const Statement& statement) {
       for_each_target(statement, [&](VariableId id) {
-        if (head[id] < first_meeting) head[id] = define(id, {head[id]});
+        if (head[id] < first_meeting) head.set(id, define(id, {head[id]}));
       });
     });
     const size_t last_meeting = definitions_.size();

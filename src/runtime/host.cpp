@@ -4,17 +4,18 @@
 #include <cstdio>
 #include <map>
 #include <mutex>
-#include <utility>
+#include <tuple>
 
 #include "runtime/backend.h"
 
 namespace lanewise {
 
-const Origin* Origin::at(std::string_view file, int line) {
+const Origin* Origin::at(std::string_view file, int line, std::string_view text) {
   static std::mutex mutex;
-  static auto& origins = *new std::map<std::pair<std::string, int>, Origin>;
+  static auto& origins = *new std::map<std::tuple<std::string, int, std::string>, Origin>;
   const std::lock_guard lock(mutex);
-  return &origins.try_emplace({std::string(file), line}, Origin{std::string(file), line}).first->second;
+  const Origin origin{std::string(file), line, std::string(text)};
+  return &origins.try_emplace({origin.file, line, origin.text}, origin).first->second;
 }
 
 namespace runtime {

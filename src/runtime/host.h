@@ -11,8 +11,9 @@ namespace lanewise {
 struct Origin {
   std::string file;
   int line;
+  std::string text;  ///< Only while a tool is active, and only if it is known to be what runs.
 
-  static const Origin* at(std::string_view file, int line);
+  static const Origin* at(std::string_view file, int line, std::string_view text = {});
 };
 
 namespace runtime {

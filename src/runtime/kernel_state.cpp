@@ -10,6 +10,7 @@
 #include "runtime/numbers.h"
 #include "runtime/overloads.h"
 #include "runtime/tracing.h"
+#include "support/large_stack.h"
 #include "support/text.h"
 
 namespace lanewise::runtime {
@@ -46,9 +47,9 @@ Driver* driver_to_show(const Backend& backend) {
 }  // namespace
 
 KernelState::KernelState(ir::Module module, KernelOptions options)
-    : module_(std::make_shared<const ir::Module>(std::move(module))),
+    : module_(share_tree(std::move(module))),
       options_(options),
-      usage_(passes::usage_of(*module_)) {
+      usage_(on_large_stack([&] { return passes::usage_of(*module_); })) {
   const std::vector<std::string>& names = module_->argument_names;
   for (size_t i = 0; i < module_->argument_types.size(); ++i) {
     add_parameter(module_->argument_types[i], i < names.size() ? names[i] : cat("argument ", i + 1));
@@ -126,11 +127,11 @@ std::shared_ptr<Program> KernelState::build(DeviceState& device, const ir::Assum
   const std::optional<DiskCache> cache = options_.use_disk_cache ? DiskCache::from_environment() : std::nullopt;
   const auto compile = [&] {
     const trace::Stage stage("compile", name());
-    return driver.compile(*module_, assumptions);
+    return on_large_stack([&] { return driver.compile(*module_, assumptions); });
   };
   const auto load = [&](const std::string& code) {
     const trace::Stage stage("load", name());
-    return driver.load(code, module_, assumptions);
+    return on_large_stack([&] { return driver.load(code, module_, assumptions); });
   };
   const CriticalWork compiling;
   const trace::Stage stage("build", name(), user_location());
@@ -138,7 +139,7 @@ std::shared_ptr<Program> KernelState::build(DeviceState& device, const ir::Assum
   if (!cache) return load(compile());
 
   const std::string key = cat(build_id(), '\n', device.backend().name(), '\n', driver.target_key(), '\n',
-                              key_of(assumptions), '\n', ir::fingerprint(*module_));
+                              key_of(assumptions), '\n', on_large_stack([&] { return ir::fingerprint(*module_); }));
   std::optional<std::string> code = cache->load(key);
   trace_cache(code.has_value(), name(), device);
   if (!code) {
@@ -165,7 +166,7 @@ size_t KernelState::variant_count() const {
 }
 
 std::string KernelState::source(std::string_view format, const Facts* facts) const {
-  if (format == "ir") return ir::to_text(*module_);
+  if (format == "ir") return on_large_stack([&] { return ir::to_text(*module_); });
   const ir::Assumptions assumptions =
       facts != nullptr ? choose_assumptions(*facts, word_types_, arrays_, {}) : ir::Assumptions();
   std::vector<std::string_view> known = {"ir"};
@@ -176,7 +177,7 @@ std::string KernelState::source(std::string_view format, const Facts* facts) con
       Driver* driver = driver_to_show(backend);
       const CriticalWork compiling;
       const Blocking blocking;
-      return backend.source(format, *module_, assumptions, driver);
+      return on_large_stack([&] { return backend.source(format, *module_, assumptions, driver); });
     }
     known.insert(known.end(), formats.begin(), formats.end());
   }

@@ -10,6 +10,7 @@
 #include <utility>
 #include <variant>
 
+#include "frontend/limits.h"
 #include "saved/fields.h"
 #include "saved/validation.h"
 #include "support/text.h"
@@ -18,7 +19,8 @@ namespace lanewise::saved {
 namespace {
 
 /// Of statements, expressions and types together. Everything that walks them recurses.
-constexpr int kMaxDepth = 2000;
+/// Blocks, and then the expressions in them.
+constexpr int kMaxDepth = 4 * frontend::kMaxNesting;
 
 template <class Choice, size_t kCount>
 constexpr auto names_from(auto name) {

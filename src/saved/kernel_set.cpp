@@ -11,18 +11,21 @@
 #include "runtime/overloads.h"
 #include "saved/file.h"
 #include "support/debugging.h"
+#include "support/large_stack.h"
 #include "support/text.h"
 
 namespace lanewise {
 namespace {
 
 KernelSet kernels_in(std::string_view contents, std::string_view origin) {
-  KernelSet kernels;
-  for (saved::Entry& entry : saved::decode(contents, origin)) {
-    ir::Module& module = entry.for_debugger && debugs_every_kernel() ? *entry.for_debugger : entry.module;
-    kernels.add(entry.name, Kernel(std::move(module), entry.options));
-  }
-  return kernels;
+  return on_large_stack([&] {
+    KernelSet kernels;
+    for (saved::Entry& entry : saved::decode(contents, origin)) {
+      ir::Module& module = entry.for_debugger && debugs_every_kernel() ? *entry.for_debugger : entry.module;
+      kernels.add(entry.name, Kernel(std::move(module), entry.options));
+    }
+    return kernels;
+  });
 }
 
 std::string read_file(const std::filesystem::path& path) {

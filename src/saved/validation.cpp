@@ -6,6 +6,7 @@
 #include <set>
 #include <string_view>
 
+#include "frontend/limits.h"
 #include "ir/instructions.h"
 #include "ir/verifier.h"
 #include "ir/walk.h"
@@ -79,6 +80,8 @@ class Validator {
     check_inputs();
     verify_types();
     for (const Function& function : module_.functions) check_body(function);
+    frontend::check_code_size(module_);
+    frontend::check_memory_size(module_);
     check_calls();
   }
 

@@ -2,6 +2,7 @@
 #include <tuple>
 
 #include "support/text.h"
+#include "support/utf8.h"
 #include "trace/output_file.h"
 #include "trace/tools.h"
 
@@ -16,6 +17,11 @@ std::string escaped(std::string_view text) {
     result += letter == '\n' ? 'n' : letter;
   }
   return result;
+}
+
+/// Graphviz reads character entities in a label.
+std::string label_of(std::string_view text) {
+  return join(escaped(printable(text)), "", [](char letter) { return letter == '&' ? "&amp;" : cat(letter); });
 }
 
 class TaskGraph final : public Subscriber {
@@ -34,7 +40,8 @@ class TaskGraph final : public Subscriber {
     } else {
       Node& node = nodes_[record.uid];
       node.is_kernel = std::string_view(lanewise_trace_text(&record, "kind")) == "kernel";
-      node.label = escaped(cat(record.name, '\n', source_of(record), " on ", lanewise_trace_text(&record, "device")));
+      node.label = cat(label_of(record.name), "\\n", label_of(source_of(record)), " on ",
+                       lanewise_trace_text(&record, "device"));
     }
   }
 
@@ -78,7 +85,7 @@ std::unique_ptr<Subscription> record_graph(const std::string& path) {
 
 std::string source_of(const Record& record) {
   const std::string_view file = record.file;
-  return record.line == 0 ? "" : cat(file.substr(file.rfind('/') + 1), ':', record.line);
+  return record.line == 0 ? "" : cat(printable(file.substr(file.rfind('/') + 1)), ':', record.line);
 }
 
 std::string to_string(const Record& record) {

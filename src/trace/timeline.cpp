@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "support/text.h"
+#include "support/utf8.h"
 #include "trace/output_file.h"
 #include "trace/tools.h"
 
@@ -19,7 +20,7 @@ constexpr int64_t kFirstQueueTrack = int64_t{1} << 23;
 std::string quote(std::string_view text) {
   constexpr std::string_view kDigits = "0123456789abcdef";
   std::string result = "\"";
-  for (const char letter : text) {
+  for (const char letter : valid_utf8(text)) {
     if (static_cast<uint8_t>(letter) < ' ') {
       result += cat("\\u00", kDigits[letter / 16], kDigits[letter % 16]);
       continue;

@@ -1,29 +1,19 @@
-"""Finding a function's text, and the limits on its size."""
+"""Finding a function's text, however it was saved or run."""
 
-import importlib.util
+import functools
 import linecache
+import os
+import pty
+import re
+import subprocess
+import sys
+import zipfile
 
-import numpy as np
 import pytest
 
 import lanewise as lw
-from lanewise import cuda
 
 from .support import run
-
-
-@pytest.fixture
-def load(tmp_path):
-    """Imports text from a file, and gives its function `k`."""
-
-    def load_text(text, name="kernels.py"):
-        (tmp_path / name).write_bytes(text.encode())
-        spec = importlib.util.spec_from_file_location("kernels", tmp_path / name)
-        module = importlib.util.module_from_spec(spec)
-        exec(compile(text.encode(), spec.origin, "exec"), module.__dict__)  # noqa: S102
-        return module.k
-
-    return load_text
 
 
 def test_lambdas_on_one_line_are_told_apart():
@@ -72,40 +62,159 @@ def test_a_reloaded_module_is_read_again(load):
     assert run(load("def k(out):\n    out[0] = 22\n"))[0] == 22
 
 
-def test_source_may_be_saved_in_any_style(load):
-    text = (
-        '\ufeffif True:\r\n\tdef k(out):\r\n\t\t"""Doc\r\nflush left"""\r\n\t\tσ = int_ = 2; double = 1 + \\\r\n3\r\n'
-    )
-    assert run(load(text + "\t\tout[0] = σ * double + int_\r\n", 'a "b".py'))[0] == 10
+EDITS = {
+    "swapped operands": ("a - b", "b - a"),
+    "swapped arguments": ("divmod(a, b)", "divmod(b, a)"),
+    "another jump": ("break", "continue"),
+    "no jump": ("break", "pass"),
+    "an early return": ("pass #", "return #"),
+    "a line moved out of a loop": ("        out[1] += 1", "    out[1] += 1"),
+    "an assertion": ("assert a > b", "assert a < b"),
+    "an inner function": ("lambda: 1", "lambda: 1.0"),
+    "and for or": ("a and b", "a or  b"),
+}
+BEFORE_EDITS = """\
+def k(out, a=5, b=3):
+    out[0] = a - b + divmod(a, b)[0] + (lambda: 1)()
+    if a and b:
+        pass #
+    assert a > b
+    for i in range(3):
+        if i == 1:
+            break
+        out[1] += 1
+"""
 
 
-def test_deep_nesting_of_loops_that_widen_types_compiles(load):
-    lines = ["def k(out):"]
-    for depth in range(1, 19):
-        lines += [" " * depth + f"x{depth} = 1", " " * depth + "for _ in range(1):"]
-    lines += [" " * 19 + "x18 = x18 / 2", *(" " * depth + f"x{depth - 1} += x{depth}" for depth in range(18, 1, -1))]
-    assert run(load("\n".join([*lines, " out[0] = x1\n"])))[0] == 17.5
+@pytest.mark.parametrize("edit", EDITS)
+def test_the_smallest_edit_is_noticed(load, tmp_path, edit):
+    k = load(BEFORE_EDITS)
+    (tmp_path / "kernels.py").write_text(BEFORE_EDITS.replace(*EDITS[edit]))
+    with pytest.raises(lw.CompileError, match="has changed since it was imported"):
+        run(k)
 
 
-def test_an_error_deep_in_branching_calls_is_found_once(load):
-    lines = ["def f0(x): return x.nothing", *(f"def f{n}(x):\n f{n - 1}(x)\n f{n - 1}(x)" for n in range(1, 60))]
-    with pytest.raises(lw.CompileError, match="no attribute 'nothing'"):
-        run(load("\n".join([*lines, "def k(out): f59(1)\n"])))
+def test_an_edit_elsewhere_in_the_file_does_no_harm(load, tmp_path):
+    k = load(BEFORE_EDITS)
+    (tmp_path / "kernels.py").write_text(BEFORE_EDITS.replace("pass #", "pass # a remark") + "def unfinished(:\n")
+    assert run(k)[:2].tolist() == [4, 1]
 
 
-@pytest.mark.parametrize(
-    ("body", "message"),
-    [
-        (" out[0] = " + "+".join(["out[1]"] * 600), "nests more than 500 deep"),
-        (" out[0] = " + " and ".join(["out[1]"] * 600), "nests more than 500 deep"),
-        (" t = 1\n" + " t = t, t\n" * 40, "at most 4096 items"),
-    ],
-    ids=["sum", "and", "tuple"],
-)
-def test_code_beyond_the_limits_gets_an_error(load, body, message):
-    with pytest.raises(lw.CompileError, match=message):
-        cuda.jit(load(f"def k(out):\n{body}\n")).source("ir", np.zeros(2))
+def test_an_error_in_a_function_that_is_called_names_that_cause(load, tmp_path):
+    k = load("def f(): return 1\ndef k(out): out[0] = f()\n")
+    (tmp_path / "kernels.py").write_text("def f(): return 2\ndef k(out): out[0] = f()\n")
+    with pytest.raises(lw.CompileError, match=r"^error: the file of f\(\) has changed") as caught:
+        run(k)
+    assert caught.value.line == 1
+    assert "note: called from" in str(caught.value)
 
 
-def test_code_just_within_the_limits_runs(load):
-    assert run(load("def k(out):\n out[1] = 1\n out[0] = " + "+".join(["out[1]"] * 450)))[0] == 450
+PLAIN = """\
+import math
+if True:
+    def k(out):
+        \"\"\"Déjà vu:
+flush left\"\"\"
+        é = double = 2; n = 1 + \\
+3
+# a comment flush left
+        out[0] = é * n + math.floor(
+    double)
+"""
+STYLES = {
+    "crlf": PLAIN.replace("\n", "\r\n").encode(),
+    "cr": PLAIN.replace("\n", "\r").encode(),
+    "byte-order mark": PLAIN.encode("utf-8-sig"),
+    "latin-1": f"# coding: latin-1\n{PLAIN}".encode("latin-1"),
+    "euc-jp": f"# coding: euc-jp\n{PLAIN}".replace("é", "幅").replace("à", "a").encode("euc-jp"),
+    "tabs": PLAIN.replace("    ", "\t").encode(),
+    "form feeds": PLAIN.replace("if True", "\f\n\fif True").replace("; n", ";\f n").encode(),
+    "other line breaks": PLAIN.replace("vu", "\u2028\x85\v").replace("comment", "\u2029\x1c").encode(),
+    "no last line end": PLAIN.rstrip().encode(),
+    "names that Python normalises": PLAIN.replace("n = 1", "ｎ = 1").encode(),
+    "postponed annotations": f"from __future__ import annotations\n{PLAIN}        def f(x: X): pass\n".encode(),
+}
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_source_may_be_saved_in_any_style(load, style):
+    assert run(load(STYLES[style]), lineinfo=True)[0] == 10
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_a_kernel_may_be_imported_from_an_archive(tmp_path, monkeypatch, style):
+    with zipfile.ZipFile(tmp_path / "archive.zip", "w") as archive:
+        archive.writestr("archived.py", STYLES[style])
+    monkeypatch.syspath_prepend(tmp_path / "archive.zip")
+    monkeypatch.delitem(sys.modules, "archived", raising=False)
+    assert run(__import__("archived").k)[0] == 10
+
+
+PROGRAM = """\
+import numpy as np
+from lanewise import cuda
+def twice(x):
+    return 2 * x
+
+@cuda.jit
+def k(out):
+    out[0] = twice(21)
+
+out = np.zeros(1)
+k[1, 1](out)
+print("result", out[0])
+"""
+
+
+def test_a_kernel_may_be_given_on_the_command_line(python):
+    assert python("-c", PROGRAM, "an argument").stdout == "result 42.0\n"
+
+
+def test_a_kernel_may_be_typed_at_the_prompt(tmp_path):
+    ours, theirs = pty.openpty()
+    settings = os.environ | {"HOME": str(tmp_path), "TERM": "dumb"}
+    with subprocess.Popen([sys.executable, "-q"], stdin=theirs, stdout=theirs, stderr=theirs, env=settings) as prompt:
+        os.write(ours, f"{PROGRAM.replace('21', '7')}\n{PROGRAM}exit()\n".encode())
+        prompt.wait(60)
+    os.close(theirs)
+    with os.fdopen(ours, "rb") as screen:
+        shown = screen.read1().decode()
+    assert re.findall(r"result ([\d.]+)", shown) == ["14.0", "42.0"], shown
+
+
+def test_kernels_are_found_where_python_keeps_no_columns(python):
+    assert python("a.py", files={"a.py": PROGRAM}, PYTHONNODEBUGRANGES="1").stdout == "result 42.0\n"
+    twins = PROGRAM.replace("def twice(x):\n    return 2 * x", "twice, thrice = lambda x: 2 * x, lambda x: 3 * x")
+    assert "cannot be told apart" in python("b.py", files={"b.py": twins}, PYTHONNODEBUGRANGES="1").stderr
+
+
+def test_a_decorated_or_nested_function_is_compiled_as_it_would_be_called():
+    def doubled(function):
+        @functools.wraps(function)
+        def wrapper(*arguments):
+            return 2 * function(*arguments)
+
+        return wrapper
+
+    class Shapes:
+        @staticmethod
+        @doubled
+        @(lambda function: function)
+        def area(
+            width,
+            height,
+        ):
+            return width * height
+
+    def k(out):
+        out[0] = Shapes.area(3, 4)
+
+    assert run(k)[0] == 24
+
+
+@pytest.mark.parametrize(("name", "cells"), [("x", 1), ("σ", 1), ("幅", 2), ("क्ष", 2)])
+def test_carets_stand_under_the_mistake_whatever_the_script(load, name, cells):
+    with pytest.raises(lw.CompileError) as caught:
+        run(load(f"def k(out):\n\t{name} = 1; {name}.nothing # \x1b[2J\n"))
+    shown = f"2 | \t{name} = 1; {name}.nothing # \ufffd[2J\n  | \t{' ' * (cells + 6)}{'^' * (cells + 8)}\n"
+    assert shown in str(caught.value)

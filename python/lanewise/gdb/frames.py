@@ -1,27 +1,53 @@
 """Backtraces: a warp's frames, then the Python line that launched it."""
 
 import linecache
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import gdb
-from gdb.FrameDecorator import FrameDecorator
+from gdb.FrameDecorator import FrameDecorator, FrameVars  # type: ignore[attr-defined]
 
 from .warp import Warp, is_kernel_frame
+
+
+def _path(read: Callable[[], str]) -> str:
+    """gdb takes the name of a file for UTF-8, and only its error has the bytes of one that is not."""
+    try:
+        return read()
+    except UnicodeDecodeError as error:
+        return os.fsdecode(error.object)
+
+
+def _file_of(frame: gdb.Frame) -> str:
+    return os.fsencode(_path(lambda: frame.find_sal().symtab.filename)).decode(errors="replace")
 
 
 def describe_location(frame: gdb.Frame) -> str:
     """The function and its place, then the line of source."""
     place = frame.find_sal()
-    linecache.checkcache(path := place.symtab.fullname())
+    linecache.checkcache(path := _path(place.symtab.fullname))
     text = linecache.getline(path, place.line).rstrip()
-    return f"{frame.name()} (...) at {place.symtab.filename}:{place.line}\n{place.line}\t{text}"
+    return f"{frame.name()} (...) at {_file_of(frame)}:{place.line}\n{place.line}\t{text}"
 
 
 class _KernelFrame(FrameDecorator):
     def address(self) -> None:
         return None
+
+    def filename(self) -> str:
+        return _file_of(self.inferior_frame())
+
+    # gdb's own versions of these read the file's name too.
+    def line(self) -> int:
+        return self.inferior_frame().find_sal().line
+
+    def frame_args(self) -> Any:
+        return FrameVars(self.inferior_frame()).fetch_frame_args()
+
+    def frame_locals(self) -> Any:
+        return FrameVars(self.inferior_frame()).fetch_frame_locals()
 
 
 class _Launch(_KernelFrame):
@@ -31,7 +57,7 @@ class _Launch(_KernelFrame):
         return "<launch>"
 
     def filename(self) -> str:
-        return Path(Warp()["launch_file"].string()).name
+        return Path(Warp()["launch_file"].string(errors="replace")).name
 
     def line(self) -> int:
         return int(Warp()["launch_line"])

@@ -6,7 +6,7 @@ from importlib import resources
 from string import Template
 
 from lanewise._pictures import colour_of
-from lanewise.inspector.profile import Access, Line, Note, Profile, Source, access_notes, counted
+from lanewise.inspector.profile import Access, Line, Note, Profile, Source, access_notes, counted, shown
 
 _WORD_BYTES = 4
 _WORST_LINES = 5
@@ -68,7 +68,7 @@ def _access(access: Access) -> str:
 
 def _detail(rank: int, line: Line) -> str:
     return (
-        f'<section id="line-{rank}" hidden><h2>{escape(line.file)}:{line.number}</h2>'
+        f'<section id="line-{rank}" hidden><h2>{escape(shown(line.file))}:{line.number}</h2>'
         f"<pre>{escape(line.text.strip())}</pre>{_notes(line.remarks())}"
         f"{''.join(map(_access, line.accesses))}</section>"
     )
@@ -89,7 +89,7 @@ def _row(number: int, text: str, ranked: tuple[int, Line] | None) -> str:
 def _listing(source: Source, ranked: dict[tuple[str, int], tuple[int, Line]]) -> str:
     numbered = enumerate(source.lines, source.first_line)
     rows = "".join(_row(number, text, ranked.get((source.file, number))) for number, text in numbered)
-    return f"<h2>{escape(source.function)} <small>{escape(source.file)}</small></h2>{rows}"
+    return f"<h2>{escape(source.function)} <small>{escape(shown(source.file))}</small></h2>{rows}"
 
 
 def render(profile: Profile) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+import os
 from collections import defaultdict
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -125,6 +126,11 @@ class Line:
         return [note for access in self.accesses for note in access_notes(access)] + self.remarks()
 
 
+def shown(path: str) -> str:
+    """A file's name may hold bytes that are not text."""
+    return os.fsencode(path).decode(errors="replace")
+
+
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
@@ -235,7 +241,7 @@ class Profile:
             margin = " " * len(str(line.number))
             report += [
                 ("", ""),
-                (f"{line.file}:{line.number}", "blue"),
+                (f"{shown(line.file)}:{line.number}", "blue"),
                 (f"{line.number} | {line.text.strip()}", "bold"),
             ]
             report += [(f"{margin} = {note.text}", styles[note.tone]) for note in line.notes()]

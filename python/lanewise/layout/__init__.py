@@ -6,6 +6,7 @@ from lanewise import _core
 from lanewise._core import (
     ComposedLayout,
     Layout,
+    LayoutError,
     Swizzle,
     blocked_product,
     coalesce,
@@ -30,6 +31,7 @@ from lanewise.layout._observe import Observation, copies, observe
 __all__ = [
     "ComposedLayout",
     "Layout",
+    "LayoutError",
     "Observation",
     "Picture",
     "Swizzle",

@@ -92,7 +92,7 @@ def _find(name: str) -> _Copy:
         return _Copy(*known[name])
     spelled = {other.lower(): other for other in known}
     nearest = (spelled[other] for other in difflib.get_close_matches(name.lower(), spelled, 5, 0))
-    raise ValueError(f"there is no copy named {name!r}; the nearest are {', '.join(nearest)}")
+    raise _core.LayoutError(f"there is no copy named {name!r}; the nearest are {', '.join(nearest)}")
 
 
 @functools.cache
@@ -154,7 +154,7 @@ def _follow(size: int, dtype: np.dtype[Any], move: Callable[[Any], Any]) -> Indi
 
 def _pair(what: str, given: Sequence[int]) -> tuple[int, int]:
     if np.shape(given) != (2,):
-        raise ValueError(f"{what} must be two integers, rows first, but is {given!r}")
+        raise _core.LayoutError(f"{what} must be two integers, rows first, but is {given!r}")
     return operator.index(given[0]), operator.index(given[1])
 
 
@@ -162,7 +162,7 @@ def _element_type(name: str, copy: _Copy, given: DTypeLike | None) -> np.dtype[A
     dtype = np.dtype(f"u{copy.itemsize or min(copy.row_bytes, 4)}" if given is None else given)
     if dtype.kind not in "iuf" or dtype.itemsize > min(copy.row_bytes, 8) or copy.itemsize not in (0, dtype.itemsize):
         bits = 8 * copy.itemsize or f"at most {8 * min(copy.row_bytes, 8)}"
-        raise ValueError(f"{name} moves integers or floats of {bits} bits, not {dtype}")
+        raise _core.LayoutError(f"{name} moves integers or floats of {bits} bits, not {dtype}")
     return dtype
 
 
@@ -177,10 +177,10 @@ def _places(copy: _Copy, columns: int, shape: tuple[int, int], origin: tuple[int
     else:
         down, across = np.divmod(lane, max(width // columns, 1))
     if min(origin) < 0 or down.max() >= height or (across.max() + 1) * columns > width:
-        raise ValueError(f"{lane.max() + 1} pieces of {columns} elements do not fit in {shape} from {origin} on")
+        raise _core.LayoutError(f"{lane.max() + 1} pieces of {columns} elements do not fit in {shape} from {origin} on")
     places: Indices = (origin[0] + down) * shape[1] + origin[1] + across * columns
     if (places % columns).any():
-        raise ValueError(f"misaligned address: the origin's column and the width must be multiples of {columns}")
+        raise _core.LayoutError(f"misaligned address: the origin's column and the width must be multiples of {columns}")
     return places
 
 
@@ -204,7 +204,9 @@ def observe(
     extents = (rows + max(start[0], 0), width) if shape is None else _pair("the shape", shape)
     size = extents[0] * extents[1]
     if min(extents) < 1 or size > _MOST_ELEMENTS:
-        raise ValueError(f"the shape must be positive and hold at most {_MOST_ELEMENTS} elements, but is {extents}")
+        raise _core.LayoutError(
+            f"the shape must be positive and hold at most {_MOST_ELEMENTS} elements, but is {extents}"
+        )
     places = _places(copy, columns, extents, start)
     # Only the stretch that a matrix copy reaches has to fit in shared memory.
     skipped = int(places.min()) if copy.is_matrix else 0

@@ -18,7 +18,7 @@ constexpr std::string_view kKeywords =
     " volatile wchar_t while xor xor_eq"
     // Built-in variables and macros.
     " blockDim blockIdx gridDim threadIdx warpSize assert offsetof va_arg va_copy va_end va_start linux unix"
-    " NULL NAN INFINITY CUDARTAPI ";
+    " NULL NAN INFINITY ";
 
 /// Each also exists with an "f" at its end.
 constexpr std::string_view kMathsLibrary =
@@ -53,7 +53,8 @@ bool is_in_family(std::string_view name, std::string_view family) {
 }
 
 bool is_keyword(std::string_view name) {
-  return has_word(kKeywords, name) || is_in_family(name, "atomic") || is_in_family(name, "cuda");
+  return has_word(kKeywords, name) || is_in_family(name, "atomic") || is_in_family(name, "cuda") ||
+         name.starts_with("CUDART") || name.starts_with("NV_");
 }
 
 bool is_predeclared(std::string_view name) {

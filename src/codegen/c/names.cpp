@@ -2,6 +2,7 @@
 
 #include "ir/walk.h"
 #include "support/text.h"
+#include "support/utf8.h"
 
 namespace lanewise::c {
 namespace {
@@ -10,14 +11,8 @@ constexpr bool is_capital(char c) { return c >= 'A' && c <= 'Z'; }
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_word_character(char c) { return is_capital(c) || (c >= 'a' && c <= 'z') || is_digit(c) || c == '_'; }
 
-/// Removes the UTF-8 sequence that starts `text`, and returns its code point as in "u03b1".
-std::string take_code_point(std::string_view& text) {
-  const auto byte = [&](size_t at) { return static_cast<unsigned char>(text[at]); };
-  size_t length = 1;
-  while (length < text.size() && length < 4 && byte(length) >> 6 == 2) ++length;
-  uint32_t point = byte(0) & (0x7FU >> length);
-  for (size_t at = 1; at < length; ++at) point = point << 6 | (byte(at) & 0x3FU);
-  text.remove_prefix(length);
+/// As in "u03b1".
+std::string spelled_out(char32_t point) {
   std::string digits;
   for (; point != 0 || digits.size() < 4; point /= 16) digits.insert(digits.begin(), "0123456789abcdef"[point % 16]);
   return 'u' + digits;
@@ -27,7 +22,7 @@ std::string identifier(std::string_view wanted) {
   std::string name;
   while (!wanted.empty()) {
     if (static_cast<unsigned char>(wanted.front()) > 0x7F) {
-      name += take_code_point(wanted);
+      name += spelled_out(take_character(wanted));
       continue;
     }
     if (is_word_character(wanted.front())) {
@@ -68,18 +63,23 @@ Names::Names(const ir::Module& module, const Library& library) : library_(librar
 std::string Names::declare(std::string_view wanted) {
   const std::string stem = identifier(wanted);
   std::string name = stem;
-  for (int number = 2; !is_free(name); ++number) {
+  int& number = last_numbers_.try_emplace(stem, 1).first->second;
+  const int earlier_number = number;
+  while (!is_free(name)) {
     // A whole family of names may be reserved by its beginning.
     const bool reserved = library_.dialect().is_keyword(cat(stem, "_2"));
-    name = cat(reserved ? "my_" : "", stem, stem.ends_with('_') ? "" : "_", number);
+    name = cat(reserved ? "my_" : "", stem, stem.ends_with('_') ? "" : "_", ++number);
   }
   visible_.insert(name);
-  if (!scopes_.empty()) scopes_.back().push_back(name);
+  if (!scopes_.empty()) scopes_.back().push_back({name, stem, earlier_number});
   return name;
 }
 
 void Names::close_scope() {
-  for (const std::string& name : scopes_.back()) visible_.erase(name);
+  for (auto declared = scopes_.back().rbegin(); declared != scopes_.back().rend(); ++declared) {
+    visible_.erase(declared->name);
+    last_numbers_[declared->stem] = declared->earlier_number;
+  }
   scopes_.pop_back();
 }
 

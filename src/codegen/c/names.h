@@ -1,6 +1,7 @@
 // Python's names as C identifiers.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
@@ -29,11 +30,17 @@ class Names {
   void close_scope();
 
  private:
+  struct Declared {
+    std::string name, stem;
+    int earlier_number;
+  };
+
   bool is_free(const std::string& name) const;
 
   const Library& library_;
   std::set<std::string> visible_;
-  std::vector<std::vector<std::string>> scopes_;  ///< Empty at file scope.
+  std::map<std::string, int> last_numbers_;    ///< By stem. All lower ones are taken too.
+  std::vector<std::vector<Declared>> scopes_;  ///< Empty at file scope.
 };
 
 }  // namespace lanewise::c

@@ -14,11 +14,14 @@ constexpr std::string_view kKeywords =
     " union unsigned ushort vec_step void volatile while write_only"
     // Macros, and what the printed code calls without asking for a routine.
     " NULL NAN INFINITY MAXFLOAT HUGE_VAL HUGE_VALF CHAR_BIT kernel_exec barrier dynamic_shared_bytes get_global_id"
-    " get_global_size get_group_id get_local_id get_local_size get_num_groups get_sub_group_id ";
+    " get_global_size get_group_id get_local_id get_local_size get_num_groups get_sub_group_id"
+    " INTTYPE MAX_WORK_DIM ";
 
 constexpr std::string_view kReservedBeginnings[] = {
-    "atom_", "atomic_", "as_", "convert_", "load_unaligned", "store_unaligned", "memory_order", "memory_scope", "cl_",
-    "CL_",   "CLK_",    "M_",  "FLT_",     "DBL_",           "HALF_",           "FP_",          "ATOMIC_"};
+    "atom_",        "atomic_",      "as_",   "convert_", "load_unaligned", "store_unaligned",
+    "memory_order", "memory_scope", "cl_",   "CL_",      "CLK_",           "M_",
+    "FLT_",         "DBL_",         "HALF_", "FP_",      "ATOMIC_",        "CLANG_",
+    "IMG_",         "LLVM_",        "POCL_", "clk_"};
 
 constexpr std::string_view kLimitedTypes = " CHAR SCHAR UCHAR SHRT USHRT INT UINT LONG ULONG ";
 constexpr std::string_view kVectorElements =

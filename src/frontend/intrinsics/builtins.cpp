@@ -13,9 +13,6 @@ namespace {
 using enum Scalar;
 using syntax::Operator;
 
-/// How many items of a tuple one expression combines.
-constexpr int kMaxFoldDepth = 16;
-
 Value make_range(Invocation& call) {
   const size_t count = call.has(2) ? 3 : call.has(1) ? 2 : 1;
   const Overload overloads[] = {Overload(count, Int32), Overload(count, Int64), Overload(count, UInt64)};
@@ -33,7 +30,7 @@ Value fold(Builder& builder, const Value& sequence, std::optional<Value> initial
   if (sequence.type.as(Form::Tuple)) {
     int depth = 0;
     for (const Value& item : items_of(sequence)) {
-      if (++depth % kMaxFoldDepth == 0) initial = builder.share(*initial);
+      if (++depth % kMaxChainLength == 0) initial = builder.share(*initial);
       initial = initial ? combine(*initial, item) : item;
     }
     if (!initial) builder.fail("the tuple is empty");

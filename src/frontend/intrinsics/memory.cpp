@@ -8,8 +8,6 @@
 namespace lanewise::frontend {
 namespace {
 
-/// CUDA's limit on a thread's local memory.
-constexpr int64_t kMaxLocalBytes = int64_t{512} << 10;
 /// Far above any device's, which a launch checks. It keeps sizes from overflowing.
 constexpr int64_t kMaxSharedBytes = int64_t{1} << 30;
 constexpr int64_t kMaxAlignment = 4096;

@@ -1,6 +1,5 @@
 #include "codegen/llvm/debug/warps.h"
 
-#include <sys/mman.h>
 #include <ucontext.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 #include <vector>
 
 #include "codegen/llvm/debug/state.h"
+#include "support/mapping.h"
 
 /// Where the debugger waits for `stop_in_debugger`.
 extern "C" [[gnu::noinline, gnu::visibility("default")]] void lanewise_stop() { asm volatile("" ::: "memory"); }
@@ -25,27 +25,6 @@ constexpr size_t kWarpStackBytes = size_t{32} << 20;
 constexpr size_t kStackReserve = size_t{2} << 20;
 
 DebugState state;
-
-/// Zeroed memory that is reserved only as it is touched.
-class Mapping {
- public:
-  explicit Mapping(size_t bytes)
-      : bytes_(bytes),
-        data_(mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1,
-                   0)) {
-    if (data_ == MAP_FAILED) throw std::bad_alloc();
-    madvise(data_, bytes, MADV_NOHUGEPAGE);
-  }
-  Mapping(const Mapping&) = delete;
-  Mapping& operator=(const Mapping&) = delete;
-  ~Mapping() { munmap(data_, bytes_); }
-
-  std::byte* data() const { return static_cast<std::byte*>(data_); }
-
- private:
-  size_t bytes_;
-  void* data_;
-};
 
 Dim3 position_in(Dim3 size, uint64_t number) {
   return {static_cast<uint32_t>(number % size.x), static_cast<uint32_t>(number / size.x % size.y),
