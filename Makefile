@@ -17,6 +17,7 @@ cpp_files = $(shell git ls-files --cached --others --exclude-standard '*.cpp' '*
 
 .PHONY: help setup run test fuzz bench bench-checker bench-solvers latency lint format clean build-packages lint-packages
 .PHONY: bench-memory sanitize sanitize-quick
+.PHONY: bench-compile fuzz-inputs
 .NOTPARALLEL:
 .DEFAULT_GOAL := setup
 
@@ -37,6 +38,9 @@ test: setup .venv/with-numba ## Run the C++ tests and the Python tests; ARGS go 
 fuzz: setup ## Compare thousands of random kernels with plain Python; try ARGS=--help
 	PYTHONPATH=tests $(bin)/python -m random_kernels $(ARGS)
 
+fuzz-inputs: setup ## Feed the compiler and the parsers bad input; try ARGS=--help
+	PYTHONPATH=tests $(bin)/python -m fuzzing $(ARGS)
+
 sanitize: setup ## Run the C++ tests under the address, undefined-behaviour and thread sanitizers
 	@cmake --build $(BUILD) --target $@
 
@@ -55,6 +59,9 @@ bench-solvers: setup ## Time the linear solvers beside SciPy; try ARGS=cuda
 
 bench-memory: setup ## Show memory over a million launches and ten thousand compiles; try ARGS=cuda
 	$(bin)/python benchmarks/memory.py $(ARGS)
+
+bench-compile: setup ## Time the compiler on kernels of 200 and 2,000 lines
+	$(bin)/python benchmarks/compile_time.py $(ARGS)
 
 latency: setup .venv/bench.stamp ## Time launches, compiles, start-up, bandwidth and scaling; try ARGS=cuda
 	$(with_peers) $(bin)/python benchmarks/latency.py $(ARGS)

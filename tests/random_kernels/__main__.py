@@ -11,9 +11,11 @@ import os
 import sys
 from pathlib import Path
 
+from sandbox import Sandbox
+
 from . import reference
 from .program import generate
-from .running import Sandbox, cpu_targets
+from .running import compare, cpu_targets
 from .shrink import shrink
 
 
@@ -46,7 +48,7 @@ def replay(options, sandbox):
     expected = reference.run(source)
     failed = False
     for target in targets(options, range(3)):
-        failure = sandbox.compare(source, expected, target)
+        failure = sandbox.run(compare, source, expected, target)
         print(describe(target), failure.message if failure else "agrees")
         failed |= failure is not None
     return failed
@@ -56,12 +58,12 @@ def report(options, sandbox, seed, source, target, failure):
     print(f"\nseed {seed} {describe(target)}: {failure.message}", flush=True)
 
     def still_fails(candidate, expected):
-        outcome = sandbox.compare(candidate, expected, target)
+        outcome = sandbox.run(compare, candidate, expected, target)
         return outcome is not None and outcome.kind == failure.kind
 
     if options.shrink:
         source = shrink(source, still_fails, options.shrink)
-        failure = sandbox.compare(source, reference.run(source), target) or failure
+        failure = sandbox.run(compare, source, reference.run(source), target) or failure
         print(f"{source}\n{failure.message}")
     options.save.mkdir(parents=True, exist_ok=True)
     path = options.save / f"{seed}.py"
@@ -83,7 +85,7 @@ def main():
             continue
         ran += 1
         for target in targets(options, [seed]):
-            if failure := sandbox.compare(source, expected, target):
+            if failure := sandbox.run(compare, source, expected, target):
                 failed += 1
                 report(options, sandbox, seed, source, target, failure)
                 break

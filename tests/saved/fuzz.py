@@ -1,14 +1,8 @@
-"""Damages saved kernels behind a right checksum. Each must be refused with `lw.Error`, or compile for every back end.
+"""Damages saved kernels behind a right checksum. Each must be refused with `lw.Error`, or compile."""
 
-PYTHONPATH=tests python -m saved.fuzz --first 0 --count 100000
-"""
-
-import argparse
-import faulthandler
-import random
+import functools
 import re
 import struct
-import sys
 import zlib
 
 import lanewise as lw
@@ -55,30 +49,25 @@ class Sample:
         return sealed(bytes(data))
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--first", type=int, default=0)
-    parser.add_argument("--count", type=int, default=10_000)
-    parser.add_argument("--formats", nargs="*", default=["llvm", "cuda"])
-    options = parser.parse_args()
-    faulthandler.enable()
-    corpus = [Sample(kernel) for kernel in samples.ALL]
-    vocabulary = sorted({sample.payload[start:end] for sample in corpus for start, end in sample.names})
+@functools.cache
+def corpus():
+    found = [Sample(kernel) for kernel in samples.ALL]
+    vocabulary = sorted({sample.payload[start:end] for sample in found for start, end in sample.names})
     vocabulary += map(text, b"scope hook regroup bitcast ldexp atomic_cas match_any_sync complex64 grid_sync".split())
-    accepted = 0
-    for seed in range(options.first, options.first + options.count):
-        print(f"\rseed {seed}", end="", file=sys.stderr, flush=True)
-        chance = random.Random(seed)
-        try:
-            kernels = _core.decode_kernels(chance.choice(corpus).damaged(chance, vocabulary))
-        except lw.Error:
-            continue
-        accepted += 1
-        for kernel in kernels.values():
-            for format in options.formats:
-                chance.choice(kernel._overloads()).source(format)
-    print(f"\n{accepted} of {options.count} loaded and compiled")
+    return found, vocabulary
 
 
-if __name__ == "__main__":
-    main()
+def damaged_file(chance):
+    """A target of the `fuzzing` package."""
+    found, vocabulary = corpus()
+    contents = chance.choice(found).damaged(chance, vocabulary)
+
+    def attempt():
+        for kernel in _core.decode_kernels(contents).values():
+            for format in ("llvm", "cuda"):
+                try:
+                    chance.choice(kernel._overloads()).source(format)
+                except lw.Error as error:
+                    raise AssertionError(f"it loaded, but has no {format}") from error
+
+    return f"a file of {len(contents)} bytes", attempt

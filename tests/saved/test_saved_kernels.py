@@ -157,9 +157,3 @@ def test_a_path_that_cannot_be_read_gets_an_error(file):
         lw.load_kernels(file)
     with pytest.raises(lw.Error, match=r"cannot read .*Is a directory"):
         lw.load_kernels(file.parent)
-
-
-def test_damage_behind_a_right_checksum_is_refused_or_compiles(python):
-    result = python("-m", "saved.fuzz", "--count", 1500, PYTHONPATH=str(Path(__file__).parents[1]))
-    assert result.returncode == 0, result.stderr.rpartition("seed ")[2]
-    assert 50 < int(result.stdout.split()[0]) < 1000
