@@ -1,0 +1,52 @@
+"""The tree is held to the layers that docs/architecture.md lists."""
+
+import re
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+SOURCES = [path for folder in ("src", "include", "bindings") for path in (ROOT / folder).rglob("*") if path.is_file()]
+
+
+def layers():
+    """For each folder or header that the table names, its row."""
+    table = re.search(r"^\| Layer \|.*?\n\n", (ROOT / "docs/architecture.md").read_text(), re.DOTALL | re.MULTILINE)[0]
+    return {ROOT / name: row for row, line in enumerate(table.splitlines()) for name in re.findall(r"`(\S+)`", line)}
+
+
+LAYERS = layers()
+
+
+def part_of(path):
+    return next((each for each in (path, *path.parents) if each in LAYERS), None)
+
+
+def includes(path):
+    return re.findall(r'^#\s*include ["<](.*)[">]', path.read_text(), re.MULTILINE)
+
+
+def test_every_source_file_is_in_a_layer():
+    assert [path for path in SOURCES if part_of(path) is None] == []
+    assert [part for part in LAYERS if not part.exists()] == []
+
+
+def test_a_file_includes_only_its_own_folder_and_lower_layers():
+    wrong = []
+    for path in SOURCES:
+        for name in includes(path):
+            places = ((folder / name).resolve() for folder in (path.parent, ROOT / "src", ROOT / "include"))
+            theirs = part_of(next((place for place in places if place.is_file()), path))
+            if theirs != part_of(path) and LAYERS[theirs] <= LAYERS[part_of(path)]:
+                wrong.append(f"{path.relative_to(ROOT)} includes {name}")
+    assert wrong == []
+
+
+def test_llvm_and_python_each_have_one_home():
+    def users(pattern):
+        return {
+            str(part_of(path).relative_to(ROOT))
+            for path in SOURCES
+            if any(re.match(pattern, name) for name in includes(path))
+        }
+
+    assert users("llvm/") == {"src/codegen/llvm"}
+    assert users(r"nanobind/|Python\.h") <= {"bindings", "include/lanewise"}
