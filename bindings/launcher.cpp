@@ -133,6 +133,30 @@ PyObject* get_stream(PyObject* self, void* /*closure*/) {
   return stream != nullptr ? Py_NewRef(stream) : PyLong_FromLong(0);
 }
 
+/// What was written between the brackets, for the default queue.
+nb::tuple configuration_of(const Launcher& launcher) {
+  if (const std::optional<runtime::Range>& range = launcher.range) {
+    const auto used = [&](const runtime::Sizes& sizes) {
+      return to_tuple({sizes.begin(), sizes.begin() + range->dimensions});
+    };
+    return nb::make_tuple(used(range->global), range->local ? used(*range->local) : nb::tuple());
+  }
+  const auto all = [](Dim3 sizes) { return nb::make_tuple(sizes.x, sizes.y, sizes.z); };
+  return nb::make_tuple(all(launcher.shape.grid), all(launcher.shape.block), 0, launcher.shape.shared_bytes);
+}
+
+PyObject* reduce(PyObject* self, PyObject* /*unused*/) noexcept {
+  try {
+    const Launcher& launcher = launcher_of(self);
+    if (launcher.stream != nullptr) throw nb::type_error("a launch configuration that names a queue cannot be pickled");
+    const nb::tuple arguments = nb::make_tuple(nb::handle(launcher.kernel), configuration_of(launcher));
+    return nb::make_tuple(nb::module_::import_("operator").attr("getitem"), arguments).release().ptr();
+  } catch (...) {
+    set_python_error();
+    return nullptr;
+  }
+}
+
 }  // namespace
 
 runtime::Sizes sizes_of(nb::handle value, const char* what) {
@@ -215,11 +239,13 @@ void bind_launcher(nb::module_& module) {
   static std::array properties = {PyGetSetDef{"griddim", get_sizes<&LaunchShape::grid>},
                                   PyGetSetDef{"blockdim", get_sizes<&LaunchShape::block>},
                                   PyGetSetDef{"stream", get_stream}, PyGetSetDef{}};
+  static std::array methods = {PyMethodDef{"__reduce__", reduce, METH_NOARGS}, PyMethodDef{}};
   std::string doc = "`kernel[blocks, threads, queue, shared_bytes]`. Calling it launches the kernel.";
   std::array slots = {PyType_Slot{Py_tp_dealloc, reinterpret_cast<void*>(destroy)},
                       PyType_Slot{Py_tp_traverse, reinterpret_cast<void*>(traverse)},
                       PyType_Slot{Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)},
                       PyType_Slot{Py_tp_members, members.data()},
+                      PyType_Slot{Py_tp_methods, methods.data()},
                       PyType_Slot{Py_tp_getset, properties.data()},
                       PyType_Slot{Py_tp_doc, doc.data()},
                       PyType_Slot{}};

@@ -7,7 +7,7 @@ import pytest
 from runtime_kernels import copy_1d
 
 import lanewise as lw
-from lanewise import cuda, float32
+from lanewise import cuda, float32, sycl
 
 
 def round_trip(value):
@@ -62,6 +62,25 @@ def test_recursive_device_functions_and_types_arrive():
         out[0] = pair(1, element(factorial(5))).y
 
     assert first_of(round_trip(compute)) == 120
+
+
+def test_a_launch_configuration_arrives_unless_it_names_a_queue():
+    @sycl.kernel
+    def group_sizes(out):
+        out[sycl.get_global_id(0), sycl.get_global_id(1)] = sycl.get_local_size(1)
+
+    out = np.zeros((2, 6))
+    round_trip(group_sizes[(2, 6), (1, 3)])(out)
+    assert (out == 3).all()
+    launcher = round_trip(copy_1d[(2, 3), 32, 0, 64])
+    assert (launcher.kernel, launcher.griddim, launcher.blockdim, launcher.sharedmem) == (
+        copy_1d,
+        (2, 3, 1),
+        (32, 1, 1),
+        64,
+    )
+    with pytest.raises(TypeError, match="names a queue"):
+        pickle.dumps(copy_1d[1, 1, lw.Queue()])
 
 
 def test_a_ufunc_arrives_though_it_has_run():
