@@ -117,10 +117,11 @@ def test_ctrl_c_ends_every_kind_of_wait(python):
         ]
         for wait in waits:
             event = graph.replay()
-            with contextlib.suppress(KeyboardInterrupt):
-                interrupt_in(0.5 if wait is fill_the_queue else 0.05)
-                wait(event)
-            print(q.done, end=" ")
+            while not q.done:  # A signal that comes before the wait has begun stops nothing.
+                with contextlib.suppress(KeyboardInterrupt):
+                    interrupt_in(0.05)
+                    wait(event)
+            print(event.done)
         cuda.synchronize()
     """
     assert run(python, body).stdout.split() == ["True"] * 8
@@ -198,10 +199,9 @@ def test_a_signal_whose_handler_returns_cancels_nothing(python):
 
 def test_a_thread_that_waits_only_afterwards_hears_once_that_its_work_was_cancelled(python):
     body = """
-        submitted, interrupted = threading.Event(), threading.Event()
+        queue, submitted, interrupted = lw.Queue(), threading.Event(), threading.Event()
 
         def other():
-            queue = lw.Queue()
             event = queue.submit(endless[1, 1], np.zeros(1, np.int32))
             submitted.set()
             interrupted.wait()
@@ -213,9 +213,10 @@ def test_a_thread_that_waits_only_afterwards_hears_once_that_its_work_was_cancel
 
         threading.Thread(target=other).start()
         submitted.wait()
-        with contextlib.suppress(KeyboardInterrupt):
-            interrupt_in(0.05)
-            cuda.synchronize()
+        while not queue.done:
+            with contextlib.suppress(KeyboardInterrupt):
+                interrupt_in(0.05)
+                cuda.synchronize()
         cuda.synchronize()
         interrupted.set()
     """

@@ -90,7 +90,7 @@ def test_a_wait_ends_with_its_own_work_though_another_thread_has_queued_more(pyt
         first[0] = second[0] = 0
 
         def queue_more():
-            time.sleep(0.3)
+            time.sleep(1)
             endless[1, 1](second)
             first[0] = 1
 
