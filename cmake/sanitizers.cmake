@@ -20,6 +20,8 @@ function(add_sanitized_tests name)
   target_include_directories(${name} SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
   target_compile_definitions(${name} PRIVATE $<TARGET_PROPERTY:lanewise,COMPILE_DEFINITIONS>)
   target_compile_options(${name} PRIVATE -O0 -g1 -fPIC -fsanitize=${given_SANITIZERS} -fno-sanitize-recover=all)
+  # This check reads the bytes before each function that is called through a pointer, and generated code has none.
+  target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
   target_precompile_headers(${name} PRIVATE <algorithm> <atomic> <chrono> <complex> <deque> <functional> <map>
                             <memory> <mutex> <optional> <set> <span> <thread> <unordered_map> <variant>)
   target_link_options(${name} PRIVATE -fsanitize=${given_SANITIZERS} -Wl,--build-id -Wl,--gc-sections)
