@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "arrays.h"
 #include "bindings.h"
@@ -21,6 +22,7 @@
 #include "runtime/memory.h"
 #include "runtime/queue_state.h"
 #include "saved_kernels.h"
+#include "support/text.h"
 
 namespace lanewise::bindings {
 namespace {
@@ -104,6 +106,21 @@ std::optional<Graph> read(nb::handle object) {
   return nb::isinstance<PythonGraph>(object) ? std::optional(nb::cast<PythonGraph&>(object).captured()) : std::nullopt;
 }
 
+template <>
+std::optional<solvers::Matrix> read(nb::handle object) {
+  if (std::optional<Array> dense = read<Array>(object)) return std::move(*dense);
+  const nb::object sparse = nb::module_::import_("lanewise.solvers._matrices").attr("as_csr")(object);
+  if (sparse.is_none()) return std::nullopt;
+  // In C++ only the rows are counted.
+  if (const Extents shape = extents_of(sparse.attr("shape")); shape.front() != shape.back()) {
+    throw LaunchError(cat("A must be square, but has the shape ", to_string(shape)));
+  }
+  const auto part = [&](const char* name) { return read<Array>(sparse.attr(name)); };
+  const std::optional<Array> data = part("data"), indices = part("indices"), indptr = part("indptr");
+  if (!data || !indices || !indptr) return std::nullopt;
+  return solvers::CsrMatrix{*data, *indices, *indptr};
+}
+
 template <class Value>
 std::shared_ptr<Value> share(PyObject* object) {
   std::optional<Value> value = read<Value>(object);
@@ -137,6 +154,12 @@ nb::object make(const Array& array) {
   const Queue last(uses.back().queue);
   order_after_uses(last, array);
   return nb::cast(DeviceArray(array, nb::cast(last)));
+}
+
+nb::object make(const solvers::Result& result) {
+  const nb::object history = result.history.empty() ? nb::none() : make(Array(std::vector(result.history)));
+  return nb::module_::import_("lanewise.solvers")
+      .attr("Result")(make(result.x), result.converged, result.iterations, result.residual, result.reason, history);
 }
 
 template <class Value>
@@ -174,6 +197,8 @@ void bind_bridge(nb::module_& module) {
   static detail::Bridge bridge;
   connect_both_ways(bridge);
   connect(static_cast<detail::FromPython<Argument>&>(bridge));
+  connect(static_cast<detail::FromPython<solvers::Matrix>&>(bridge));
+  connect(static_cast<detail::ToPython<solvers::Result>&>(bridge));
   bridge.translate = translate;
   module.attr("_bridge") = nb::capsule(static_cast<detail::BridgeVersion*>(&bridge), detail::Bridge::kCapsule);
 }

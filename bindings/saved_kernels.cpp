@@ -34,7 +34,11 @@ const Kernel& self_contained(const Overload& overload) {
 Dispatcher& dispatcher_of(nb::handle kernel) {
   if (!is_kernel(kernel)) throw nb::type_error(cat("expected a kernel, but got ", brief_repr(kernel)).c_str());
   Dispatcher& dispatcher = *Dispatcher::of(kernel);
-  dispatcher.declaration(kernel);
+  // Pyccel's kernels are not typed for their signatures until a launch needs one.
+  if (const size_t declared = dispatcher.declaration(kernel).signatures.size();
+      dispatcher.overloads().size() < declared) {
+    for (const nb::handle signature : kernel.attr("signatures")) kernel.attr("compile")(signature);
+  }
   return dispatcher;
 }
 

@@ -6,7 +6,7 @@
 
 #include <exception>
 #include <memory>
-#include <type_traits>
+#include <utility>
 
 #include "lanewise/detail/bridge.h"
 
@@ -125,6 +125,8 @@ LANEWISE_CASTER(KernelSet, "dict[str, lanewise.Kernel]");
 LANEWISE_CASTER(Graph, "lanewise.Graph");
 LANEWISE_CASTER(Timer, "lanewise.Timer");
 LANEWISE_CASTER(Lap, "lanewise._core.Lap");
+LANEWISE_CASTER(solvers::Matrix, "lanewise.Array | numpy.ndarray | lanewise.solvers.CsrMatrix | scipy.sparse.sparray");
+LANEWISE_CASTER(solvers::Result, "lanewise.solvers.Result");
 }  // namespace nanobind::detail
 
 #undef LANEWISE_CASTER

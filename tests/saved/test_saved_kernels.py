@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import lanewise as lw
-from lanewise import cuda
+from lanewise import cuda, pyccel
 from saved import samples
 from saved.fuzz import HEADER_BYTES, sealed, text
 
@@ -101,6 +101,17 @@ def test_a_mapping_names_kernels_and_a_name_may_have_several(file):
     lw.save_kernels(file, {"either": [narrow, wide], "größe": wide})
     loaded = lw.load_kernels(file)
     assert {name: len(kernel.overloads) for name, kernel in loaded.items()} == {"either": 2, "größe": 1}
+
+
+def test_a_pyccel_kernel_is_saved_for_its_annotations(file):
+    @pyccel.kernel
+    def fill(a: "float64[:]"):  # noqa: F821
+        a[pyccel.cuda.threadIdx(0)] = 1
+
+    lw.save_kernels(file, fill)
+    a = np.zeros(2)
+    lw.load_kernels(file)["fill"][1, 2](a)
+    assert a.tolist() == [1, 1]
 
 
 def test_a_loaded_kernel_can_be_pickled(kernels):

@@ -36,7 +36,9 @@ struct BridgeVersion {
 
 struct Bridge : BridgeVersion,
                 BothWays<Device, Queue, Event, Array, DType, Kernel, KernelSet, Graph, Timer, Lap>,
-                FromPython<Argument> {
+                FromPython<Argument>,
+                FromPython<solvers::Matrix>,
+                ToPython<solvers::Result> {
   static constexpr const char* kCapsule = "lanewise._core._bridge";
 
   /// Sets Python's error if `exception` is one of lanewise's, and else throws it.
