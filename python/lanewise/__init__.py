@@ -19,8 +19,7 @@ from lanewise._core import (
     __version__,
     devices,
 )
-from lanewise._kernel import Kernel, device
-from lanewise._kernel import jit as kernel
+from lanewise._kernel import Kernel, device, jit as kernel
 from lanewise.types import *  # noqa: F403
 
 if TYPE_CHECKING:

@@ -6,11 +6,12 @@ import functools
 import operator
 import types
 from collections.abc import Callable
-from typing import Any, NoReturn, Self, TypeVar, overload
+from typing import Any, Self, TypeVar, overload
 
 from lanewise import _core
 
 Function = Callable[..., Any]
+Decorator = Callable[[Function], "Kernel"]
 Fact = TypeVar("Fact")
 
 _OPTIONS = frozenset(
@@ -44,7 +45,7 @@ class Kernel(_core.Dispatcher):
             for signature in self.signatures:
                 self.compile(signature)
 
-    def __call__(self, *arguments: Any, **keywords: Any) -> NoReturn:
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         name = self.__name__
         if self.options.get("device"):
             raise _core.LaunchError(f"{name} is a device function, which only kernels can call")
@@ -175,9 +176,9 @@ def _count(option: str, value: Any) -> int:
 
 
 @overload
-def jit(func_or_sig: types.FunctionType, device: bool = False, **options: Any) -> Kernel: ...
+def jit(func_or_sig: Function, device: bool = False, **options: Any) -> Kernel: ...
 @overload
-def jit(func_or_sig: Any = None, device: bool = False, **options: Any) -> Any: ...
+def jit(func_or_sig: Any = None, device: bool = False, **options: Any) -> Decorator: ...
 def jit(func_or_sig: Any = None, device: bool = False, **options: Any) -> Any:
     """Make a kernel, or with `device=True` a function for kernels to call.
 
@@ -197,6 +198,10 @@ def decorate(make: Callable[..., Kernel], func_or_sig: Any, options: dict[str, A
     return lambda function: make(function, func_or_sig, **options)
 
 
+@overload
+def device(func_or_sig: Function, **options: Any) -> Kernel: ...
+@overload
+def device(func_or_sig: Any = None, **options: Any) -> Decorator: ...
 def device(func_or_sig: Any = None, **options: Any) -> Any:
     """Make a function for kernels to call: `jit` with `device=True`."""
     return jit(func_or_sig, device=True, **options)

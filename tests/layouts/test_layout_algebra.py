@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 
 import lanewise as lw
-from lanewise import cuda
-from lanewise import layout as ours
+from lanewise import cuda, layout as ours
 from lanewise.layout import ComposedLayout, Layout, Swizzle, TiledCopy, composition, recover, tabulate
 
 NESTED = Layout((4, (2, 4)), (2, (1, 8)))

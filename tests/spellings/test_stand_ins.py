@@ -6,9 +6,7 @@ import numpy as np
 import pytest
 
 import lanewise as lw
-from lanewise import _dpctl as dpctl
-from lanewise import _dpnp as dpnp
-from lanewise import sycl
+from lanewise import _dpctl as dpctl, _dpnp as dpnp, sycl
 from lanewise._dpctl import tensor as dpt
 
 

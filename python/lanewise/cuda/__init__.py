@@ -3,52 +3,58 @@
 import importlib
 from typing import Any
 
-from lanewise._core import DeviceError as CudaSupportError
-from lanewise._core import as_array as as_cuda_array
-from lanewise._core import from_cuda_array_interface, synchronize, to_device
-from lanewise._kernel import jit
+# `name as name` tells type checkers that it is public.
+from lanewise import _core
+from lanewise._core import (
+    from_cuda_array_interface as from_cuda_array_interface,
+    synchronize as synchronize,
+    to_device as to_device,
+)
+from lanewise._kernel import jit as jit
 from lanewise.cuda._devices import (
-    close,
-    cuda_error,
-    current_context,
-    defer_cleanup,
-    detect,
-    get_current_device,
-    gpus,
-    is_available,
-    is_bfloat16_supported,
-    is_float16_supported,
-    is_supported_version,
-    list_devices,
-    require_context,
-    select_device,
+    close as close,
+    cuda_error as cuda_error,
+    current_context as current_context,
+    defer_cleanup as defer_cleanup,
+    detect as detect,
+    get_current_device as get_current_device,
+    gpus as gpus,
+    is_available as is_available,
+    is_bfloat16_supported as is_bfloat16_supported,
+    is_float16_supported as is_float16_supported,
+    is_supported_version as is_supported_version,
+    list_devices as list_devices,
+    require_context as require_context,
+    select_device as select_device,
 )
 from lanewise.cuda._intrinsics import *
 from lanewise.cuda._memory import (
-    In,
-    InOut,
-    Out,
-    device_array,
-    device_array_like,
-    is_cuda_array,
-    managed_array,
-    mapped,
-    mapped_array,
-    mapped_array_like,
-    pinned,
-    pinned_array,
-    pinned_array_like,
+    In as In,
+    InOut as InOut,
+    Out as Out,
+    device_array as device_array,
+    device_array_like as device_array_like,
+    is_cuda_array as is_cuda_array,
+    managed_array as managed_array,
+    mapped as mapped,
+    mapped_array as mapped_array,
+    mapped_array_like as mapped_array_like,
+    pinned as pinned,
+    pinned_array as pinned_array,
+    pinned_array_like as pinned_array_like,
 )
-from lanewise.cuda._reduce import Reduce
+from lanewise.cuda._reduce import Reduce as Reduce
 from lanewise.cuda._streams import (
-    default_stream,
-    event,
-    event_elapsed_time,
-    external_stream,
-    per_thread_default_stream,
-    stream,
+    default_stream as default_stream,
+    event as event,
+    event_elapsed_time as event_elapsed_time,
+    external_stream as external_stream,
+    per_thread_default_stream as per_thread_default_stream,
+    stream as stream,
 )
 
+CudaSupportError = _core.DeviceError
+as_cuda_array = _core.as_array
 reduce = Reduce
 legacy_default_stream = default_stream
 

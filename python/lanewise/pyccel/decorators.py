@@ -3,7 +3,7 @@
 import contextlib
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, overload
 
 from lanewise import _core, _kernel
 from lanewise.pyccel._annotations import error_at, signatures_of
@@ -43,11 +43,19 @@ class Kernel(_kernel.Kernel):
         return signatures_of(self.py_func)
 
 
+@overload
+def kernel(f: _kernel.Function, **options: Any) -> Kernel: ...
+@overload
+def kernel(f: None = None, **options: Any) -> Callable[[_kernel.Function], Kernel]: ...
 def kernel(f: _kernel.Function | None = None, **options: Any) -> Any:
     """Make a kernel, launched as `kernel[blocks, threads](...)`. It may have `cuda.jit`'s options."""
     return _kernel.decorate(Kernel, f, options)
 
 
+@overload
+def device(f: _kernel.Function, **options: Any) -> Kernel: ...
+@overload
+def device(f: None = None, **options: Any) -> Callable[[_kernel.Function], Kernel]: ...
 def device(f: _kernel.Function | None = None, **options: Any) -> Any:
     """Make a function for kernels to call."""
     return kernel(f, device=True, **options)

@@ -3,12 +3,24 @@
 import sys
 from typing import Any
 
-from lanewise._core import call_kernel
-from lanewise.sycl._devices import device_context, is_available
+from lanewise._core import call_kernel as call_kernel
+from lanewise.sycl._devices import device_context as device_context, is_available as is_available
 from lanewise.sycl._intrinsics import *
-from lanewise.sycl._kernel import DEFAULT_LOCAL_SIZE, call_kernel_async, device_func, dpjit, kernel
-from lanewise.sycl._launch import LocalAccessor, NdRange, Range
-from lanewise.sycl._types import DpnpNdArray, ItemType, NdItemType, USMNdArray, usm_ndarray
+from lanewise.sycl._kernel import (
+    DEFAULT_LOCAL_SIZE as DEFAULT_LOCAL_SIZE,
+    call_kernel_async as call_kernel_async,
+    device_func as device_func,
+    dpjit as dpjit,
+    kernel as kernel,
+)
+from lanewise.sycl._launch import LocalAccessor as LocalAccessor, NdRange as NdRange, Range as Range
+from lanewise.sycl._types import (
+    DpnpNdArray as DpnpNdArray,
+    ItemType as ItemType,
+    NdItemType as NdItemType,
+    USMNdArray as USMNdArray,
+    usm_ndarray as usm_ndarray,
+)
 from lanewise.types import *
 
 __version__ = "0.23.0"  # of numba-dpex, for programs that ask for a recent one

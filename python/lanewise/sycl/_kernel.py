@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 import functools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from types import FunctionType
-from typing import Any
+from typing import Any, overload
 
 from lanewise import _core, _kernel, _source, types
 from lanewise.sycl._launch import SyclEvent
@@ -83,12 +83,20 @@ def _meaningful(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if name not in _IGNORED_OPTIONS}
 
 
+@overload
+def kernel(func_or_sig: _kernel.Function, **options: Any) -> Kernel: ...
+@overload
+def kernel(func_or_sig: Any = None, **options: Any) -> Callable[[_kernel.Function], Kernel]: ...
 def kernel(func_or_sig: Any = None, **options: Any) -> Any:
     """Make a kernel. Use it bare, or with `cuda.jit`'s options and a signature or a list of them."""
     signatures = options.pop("signature", options.pop("function_or_signature", func_or_sig))
     return _kernel.decorate(Kernel, signatures, _meaningful(options))
 
 
+@overload
+def device_func(func_or_sig: _kernel.Function, **options: Any) -> _kernel.Kernel: ...
+@overload
+def device_func(func_or_sig: Any = None, **options: Any) -> Callable[[_kernel.Function], _kernel.Kernel]: ...
 def device_func(func_or_sig: Any = None, **options: Any) -> Any:
     """Make a function for kernels to call."""
     signatures = options.pop("signature", options.pop("function_or_signature", func_or_sig))
