@@ -2,22 +2,27 @@
 PYTHON ?= python3
 BUILD ?= build/make
 CMAKE_OPTIONS ?=
+# From release 22 on it passes over system headers, which took a third of its time.
+RUN_CLANG_TIDY ?= run-clang-tidy-22
 # make's own default is g++, which takes longer over this code.
 ifeq ($(origin CXX),default)
 CXX := clang++-19
 endif
-export PYTHON CXX
+export PYTHON CXX RUN_CLANG_TIDY
 
 bin := .venv/bin
 pip_install := $(bin)/python -m pip install --quiet --disable-pip-version-check
 # The package runs from python/, where CMake puts the libraries, so pip has nothing to compile.
-install_extra = $(pip_install) --config-settings wheel.cmake=false --config-settings editable.mode=inplace -e '.[$(1)]'
+# The path is all that it needs: pytest would warn of the import hook that comes with it.
+install_extra = $(pip_install) --config-settings wheel.cmake=false --config-settings editable.mode=inplace -e '.[$(1)]' \
+  && sed -i '/^import /d' .venv/lib/python*/site-packages/_*lanewise*.pth
 with_peers = $(if $(filter cuda,$(ARGS)),,benchmarks/peers.sh)
+# `setup` and `wheel` compile alike, so that with ccache the second of them only links.
+cmake_options = $(if $(shell command -v ccache),-DCMAKE_CXX_COMPILER_LAUNCHER=ccache) $(CMAKE_OPTIONS)
 cpp_files = $(shell git ls-files --cached --others --exclude-standard '*.cpp' '*.h')
 
-.PHONY: help setup run test fuzz bench bench-checker bench-solvers latency lint format clean build-packages lint-packages
-.PHONY: bench-memory sanitize sanitize-quick
-.PHONY: bench-compile fuzz-inputs
+.PHONY: help setup run test fuzz bench bench-checker bench-solvers latency wheel test-wheel lint format clean
+.PHONY: bench-compile bench-memory fuzz-inputs sanitize sanitize-quick build-packages lint-packages
 .NOTPARALLEL:
 .DEFAULT_GOAL := setup
 
@@ -66,13 +71,22 @@ bench-compile: setup ## Time the compiler on kernels of 200 and 2,000 lines
 latency: setup .venv/bench.stamp ## Time launches, compiles, start-up, bandwidth and scaling; try ARGS=cuda
 	$(with_peers) $(bin)/python benchmarks/latency.py $(ARGS)
 
+wheel: build-packages .venv/wheel.stamp ## Build a manylinux wheel in dist/
+	@rm -rf dist build/plain-wheel
+	CMAKE_ARGS='$(cmake_options)' $(bin)/python -m pip wheel --quiet --disable-pip-version-check --no-build-isolation \
+	  --no-deps --config-settings 'build-dir=build/{wheel_tag}' --wheel-dir build/plain-wheel .
+	PATH="$(CURDIR)/$(bin):$$PATH" auditwheel repair --wheel-dir dist build/plain-wheel/*.whl
+
+test-wheel: wheel ## Install that wheel in a new environment, and test it and the C++ examples there
+	$(bin)/python -m pytest -q --timeout 300 --confcutdir tests/installed tests/installed --package="$$(echo dist/*.whl)" $(ARGS)
+
 lint: build-packages lint-packages $(BUILD)/build.ninja .venv/lint.stamp ## Check format, style and types
 	@clang-format-19 --dry-run --Werror $(cpp_files)
 	$(bin)/ruff format --check --quiet
 	$(bin)/ruff check --quiet
 	$(bin)/mypy
 	@cmake --build $(BUILD) --target build.ninja
-	run-clang-tidy-19 -quiet -p $(BUILD) '^$(CURDIR)/(src|bindings)/'
+	$(RUN_CLANG_TIDY) -quiet -p $(BUILD) '^$(CURDIR)/(src|bindings)/'
 
 format: build-packages lint-packages .venv/lint.stamp ## Format every source file
 	@clang-format-19 -i $(cpp_files)
@@ -80,7 +94,7 @@ format: build-packages lint-packages .venv/lint.stamp ## Format every source fil
 	$(bin)/ruff format --quiet
 
 clean: ## Remove what was built and installed in this folder
-	rm -rf build dist .venv python/lanewise/*.so
+	rm -rf build dist .venv python/lanewise/*.so python/lanewise/cmake
 
 build-packages lint-packages: %-packages:
 	@tools/install-packages.sh $*
@@ -103,7 +117,6 @@ build-packages lint-packages: %-packages:
 	@mv $@.partial $@
 
 $(BUILD)/build.ninja: .venv/base.stamp
-	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE=-O2 \
-	  -DPython_EXECUTABLE='$(CURDIR)/$(bin)/python' $(if $(shell command -v ccache),-DCMAKE_CXX_COMPILER_LAUNCHER=ccache) \
-	  $(CMAKE_OPTIONS)
+	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE='-O2 -DNDEBUG' \
+	  -DPython_EXECUTABLE='$(CURDIR)/$(bin)/python' $(cmake_options)
 	@touch $@

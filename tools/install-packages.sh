@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the system packages that a job needs and this machine lacks, or prints the one command that does.
-# usage: install-packages.sh build|lint|bench|bench-checker
+# usage: install-packages.sh build|lint|ci|bench|bench-checker
 set -euo pipefail
 python=${PYTHON:-python3}
 missing=()
@@ -37,8 +37,11 @@ case ${1:-} in
     ;;
   lint)
     need clang-format-19 command -v clang-format-19
-    need clang-tidy-19 command -v run-clang-tidy-19
+    need clang-tidy-22 command -v "${RUN_CLANG_TIDY:-run-clang-tidy-22}"
     need git command -v git
+    ;;
+  ci)
+    need ccache command -v ccache # or the wheel would compile everything again
     ;;
   bench)
     need pocl-opencl-icd test -e /etc/OpenCL/vendors/pocl.icd
@@ -47,7 +50,7 @@ case ${1:-} in
     need oclgrind command -v oclgrind
     ;;
   *)
-    echo "usage: $0 build|lint|bench|bench-checker" >&2
+    echo "usage: $0 build|lint|ci|bench|bench-checker" >&2
     exit 2
     ;;
 esac
@@ -71,6 +74,6 @@ fi
 echo "Installing ${missing[*]}"
 "${as_root[@]}" apt-get update -qq
 if ! "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}"; then
-  echo "Could not install ${missing[*]}. Debian 12 and Ubuntu 24.04 have them; before those, see apt.llvm.org." >&2
+  echo "Could not install ${missing[*]}. Debian 12 has them all; for LLVM's elsewhere, see apt.llvm.org." >&2
   exit 1
 fi
