@@ -7,7 +7,6 @@
 #include "passes/call_graph.h"
 #include "passes/inline_calls.h"
 #include "passes/make_resumable.h"
-#include "passes/predicate.h"
 #include "passes/resolve_buffers.h"
 #include "passes/split_variables.h"
 #include "passes/usage.h"
@@ -55,7 +54,7 @@ void resume_if_needed(Module& module) {
   module = std::move(whole);
 }
 
-void converge(Module& module) {
+void converge(Module& module, Branching branching) {
   std::vector<bool> kept(module.functions.size());
   bool must_change =
       any_statement(module.kernel().body, [](const Statement& statement) { return statement.as<Scope>(); });
@@ -70,7 +69,7 @@ void converge(Module& module) {
   }
   if (kept[0]) return;
   Module changed = flattened(module, kept);
-  if (predicate(changed) || must_change) module = std::move(changed);
+  if (predicate(changed, branching) || must_change) module = std::move(changed);
 }
 
 }  // namespace lanewise::passes

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/module.h"
+#include "passes/predicate.h"
 
 namespace lanewise::passes {
 
@@ -11,6 +12,6 @@ void resume_if_needed(ir::Module& module);
 
 /// Applies `predicate`, with the inlining that it needs. A module that is fit as it stands stays as the user wrote it.
 /// Comes after `resume_if_needed`.
-void converge(ir::Module& module);
+void converge(ir::Module& module, Branching branching);
 
 }  // namespace lanewise::passes

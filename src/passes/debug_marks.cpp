@@ -111,4 +111,15 @@ void remove_line_marks(Module& module) {
   }
 }
 
+void remove_debugger_hooks(Module& module) {
+  module.options.debuggable = false;
+  remove_line_marks(module);
+  for (Function& function : module.functions) {
+    rewrite_statements(function.body, [](Statement statement, Block& out) {
+      if (!statement.as<Perform>() || statement.as<Perform>()->op != Op::Breakpoint)
+        out.push_back(std::move(statement));
+    });
+  }
+}
+
 }  // namespace lanewise::passes

@@ -21,4 +21,7 @@ void inline_waiting_calls(ir::Module& module);
 /// For a code generator that has its own way to tell lines.
 void remove_line_marks(ir::Module& module);
 
+/// For code that no debugger will see: makes the module an ordinary one, without marks or breakpoints.
+void remove_debugger_hooks(ir::Module& module);
+
 }  // namespace lanewise::passes

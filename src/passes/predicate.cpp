@@ -23,11 +23,27 @@ bool is_collective(const Statement& statement) {
 /// Whether inactive threads must go through the statement too.
 bool is_joint(const Statement& statement) { return any_statement({&statement, 1}, is_collective); }
 
+constexpr Wide kShortLoop = 64;
+
+void run_only_if(const Expr& condition, Statement& loop) {
+  if (auto* counted = loop.as<For>(); counted == nullptr) {
+    loop.as<While>()->condition = make(Op::AndThen, {condition, loop.as<While>()->condition});
+  } else if (integer_value(counted->start)) {
+    counted->stop = make(Op::Select, {condition, counted->stop, counted->start});
+  } else {
+    counted->step = make(Op::Select, {condition, counted->step, constant(counted->step->type, 0)});
+  }
+}
+
 /// Rewrites the kernel on the strength of what it knows so far, and learns meanwhile. The round that learns nothing
 /// is the one kept.
 class Predicator {
  public:
-  explicit Predicator(Module& module) : kernel_(module.kernel()), values_(module), reads_(kernel_.variables.size()) {
+  Predicator(Module& module, Branching branching)
+      : kernel_(module.kernel()),
+        may_branch_(branching == Branching::Uniform),
+        values_(module),
+        reads_(kernel_.variables.size()) {
     for_each_node(kernel_.body, [&](const Expr& node) {
       if (node->op == Op::Variable) ++reads_[node->id];
     });
@@ -146,7 +162,7 @@ class Predicator {
 
   Block rewrite(const If& branch, bool is_joint) {
     const Span span = span_;
-    const bool parts = !is_common(branch.condition);
+    const bool parts = !is_common(branch.condition) || (is_joint && !may_branch_);
     open(Kind::Branch, is_joint);
     open_.back().is_awaited |= parts;
     If result = {branch.condition, rewrite(branch.then_body, is_joint), rewrite(branch.else_body, is_joint)};
@@ -182,13 +198,15 @@ class Predicator {
   Block rewrite_jump(const Statement& jump) {
     const int target = target_of(jump);
     const bool is_unanimous = presence() == Presence::All;
+    const bool may_skip_barriers = is_unanimous && may_branch_;
     if (target == kKernel) {
       const bool may_loop = std::any_of(open_.begin(), open_.end(), [](const Meeting& meeting) {
         return meeting.kind == Kind::Loop && meeting.is_joint;
       });
-      if (is_unanimous || (ahead_ == 0 && !may_loop)) return {at(Return{})};
+      if (may_skip_barriers || (ahead_ == 0 && !may_loop)) return {at(Return{})};
       has_ended_ = true;
-    } else if (Meeting& meeting = open_[target]; meeting.kind != Kind::Scope && (is_unanimous || !meeting.is_joint)) {
+    } else if (Meeting& meeting = open_[target];
+               meeting.kind != Kind::Scope && (may_skip_barriers || !meeting.is_joint)) {
       meeting.is_awaited |= !is_unanimous;
       return {jump};
     }
@@ -240,18 +258,18 @@ class Predicator {
     has_learnt_ |= found.at_latch != known.at_latch || found.loses_threads != known.loses_threads;
     loops_[&statement] = found;
 
-    Block out;
     if (joint && parts) return close(loop_while_anyone_does(statement, std::move(body)));
-    Expr may_start = boolean(true);
+    Block out;
+    Statement loop = counted != nullptr ? at(For{counted->counter, counted->start, counted->stop, counted->step, {}})
+                                        : at(While{statement.as<While>()->condition, {}});
     if (found.loses_threads) {
       const Expr nobody = joint ? make(Op::Not, {anyone_active(body)}) : is_inactive();
       body.push_back(when(nobody, {at(Break{})}));
-    } else if (joint && counted == nullptr && at_entry != Presence::All) {
-      may_start = anyone_active(out);  // With no thread in it, the loop might never end.
+    } else if (joint && at_entry != Presence::All && (counted == nullptr || most_iterations(*counted) > kShortLoop)) {
+      run_only_if(anyone_active(out), loop);  // With no thread in it, it might never end.
     }
-    out.push_back(counted != nullptr
-                      ? at(For{counted->counter, counted->start, counted->stop, counted->step, std::move(body)})
-                      : at(While{make(Op::AndThen, {may_start, statement.as<While>()->condition}), std::move(body)}));
+    for_each_block(loop, [&](Block& nested) { nested = std::move(body); });
+    out.push_back(std::move(loop));
     return close(std::move(out));
   }
 
@@ -325,6 +343,7 @@ class Predicator {
   }
 
   Function& kernel_;
+  const bool may_branch_;
   CommonValues values_;
   std::vector<int> reads_;  ///< Of each variable, in the whole kernel.
   std::unordered_map<const Statement*, Loop> loops_;
@@ -340,6 +359,6 @@ class Predicator {
 
 }  // namespace
 
-bool predicate(Module& module) { return Predicator(module).run(); }
+bool predicate(Module& module, Branching branching) { return Predicator(module, branching).run(); }
 
 }  // namespace lanewise::passes

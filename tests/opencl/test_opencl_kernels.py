@@ -57,6 +57,29 @@ def test_threads_meet_at_different_barriers_and_shuffles():
     assert_agrees_with_the_cpu(k[1, 32], np.zeros(32, np.int32))
 
 
+def test_threads_go_their_own_ways_after_a_barrier_that_the_block_might_have_skipped():
+    @cuda.jit
+    def k(out, n):
+        t = cuda.threadIdx.x
+        if n == 0:
+            return
+        for step in range(9):
+            cuda.syncthreads()
+            if t % 3 == 1:
+                out[t, 0] += step
+            if step == n:
+                break
+            if step == 1:
+                cuda.syncthreads()
+                if t % 2:
+                    out[t, 1] += 1
+        if t % 4 == 0:
+            return
+        out[t, 2] = 5
+
+    assert_agrees_with_the_cpu(k[1, 32], np.zeros((32, 3), np.int64), 3)
+
+
 def test_a_loop_that_only_returned_threads_would_keep_going_ends():
     @cuda.jit
     def k(out, n):

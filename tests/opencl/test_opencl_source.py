@@ -50,8 +50,9 @@ def test_a_return_before_a_barrier_becomes_a_predicate():
     text = printed(k, VECTOR, 3)
     assert "active = false;" in text
     assert "return;" not in text
-    # Every thread knows the loop's bounds, so the block need not vote on them.
-    assert text.count("barrier(") == 2
+    # Every thread knows the loop's bounds, so the block need not vote in each round.
+    loop = text.rpartition("for (")[2]
+    assert (loop.count("barrier("), loop.count("block_any(")) == (2, 0)
 
 
 def test_a_guard_around_a_barrier_needs_no_votes():

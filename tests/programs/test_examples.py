@@ -23,7 +23,7 @@ def samples(page):
     return [pytest.param(code, output, id=f"{page}-{k}") for k, (code, output) in enumerate(found)]
 
 
-PAGES = ["README.md", "docs/guide.md", "docs/numba.md", "docs/solvers.md", "docs/spellings.md", "docs/tracing.md"]
+PAGES = ["README.md", *(f"docs/{name}.md" for name in ("guide", "numba", "opencl", "solvers", "spellings", "tracing"))]
 
 
 @pytest.mark.parametrize(("code", "output"), [sample for page in PAGES for sample in samples(page)])

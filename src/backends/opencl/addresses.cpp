@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <cstdint>
 #include <iterator>
 #include <mutex>
 
@@ -11,6 +12,13 @@
 namespace lanewise::opencl {
 
 using runtime::MemoryKind;
+
+namespace {
+
+/// A buffer starts this many bytes early, so that its contents are aligned on the device as they are on the host.
+size_t lead_of(const std::byte* memory) { return reinterpret_cast<uintptr_t>(memory) % 16; }
+
+}  // namespace
 
 Addresses& Addresses::instance() {
   static auto& addresses = *new Addresses;
@@ -22,8 +30,8 @@ Status Addresses::add(Context& context, std::byte* memory, size_t bytes, MemoryK
   Owned<BufferObject> buffer;
   if (kind != MemoryKind::Pinned) {
     const bool on_host = kind != MemoryKind::Device;
-    buffer = api().create_buffer.unchecked(status, context.handle(), kReadWrite | (on_host ? kUseHostMemory : 0), bytes,
-                                           on_host ? memory : nullptr);
+    buffer = api().create_buffer.unchecked(status, context.handle(), kReadWrite | (on_host ? kUseHostMemory : 0),
+                                           lead_of(memory) + bytes, on_host ? memory - lead_of(memory) : nullptr);
   }
   const std::scoped_lock lock(mutex_);
   if (status == Status::Success) allocations_[memory] = {&context, bytes, kind, std::move(buffer)};
@@ -71,7 +79,7 @@ std::optional<Place> Addresses::find(const void* address) const {
   const auto& [start, allocation] = *std::prev(after);
   const auto offset = static_cast<size_t>(byte - start);
   if (offset >= allocation.bytes) return std::nullopt;
-  return Place{allocation.context, allocation.buffer.get(), offset,
+  return Place{allocation.context, allocation.buffer.get(), lead_of(start) + offset,
                allocation.kind == MemoryKind::Device ? nullptr : start + offset};
 }
 

@@ -1,6 +1,7 @@
 #include "backends/opencl/api.h"
 
 #include <string_view>
+#include <utility>
 
 #include "lanewise/error.h"
 #include "support/shared_library.h"
@@ -12,13 +13,18 @@ namespace {
 Api table;               // NOLINT(cppcoreguidelines-avoid-non-const-global-variables): filled once, by `open_loader`.
 bool is_forked = false;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
 
-std::string_view explanation(Status status) {
+/// What went wrong, and what to do about it.
+std::pair<std::string_view, std::string_view> explanation(Status status) {
+  constexpr std::string_view kFree = "delete arrays that are no longer needed";
+  constexpr std::string_view kFind = "with LANEWISE_DEVICE=cpu the same program names the line of a stray access";
   switch (status) {
-    case Status::AllocationFailure: return "the OpenCL device is out of memory";
-    case Status::OutOfHostMemory: return "the OpenCL driver is out of memory";
+    case Status::AllocationFailure: return {"the OpenCL device is out of memory", kFree};
+    case Status::OutOfHostMemory: return {"the OpenCL driver is out of memory", kFree};
     case Status::OutOfResources:
-      return "the OpenCL device ran out of resources, or a kernel used memory outside its arrays";
-    default: return "the OpenCL driver failed";
+      return {"the OpenCL device ran out of resources, or a kernel strayed from its arrays", kFind};
+    case Status::WorkFailed:
+      return {"work failed on the OpenCL device, perhaps as a kernel strayed from its arrays", kFind};
+    default: return {"the OpenCL driver failed", "check it with clinfo, or set LANEWISE_DEVICE=cpu"};
   }
 }
 
@@ -31,7 +37,8 @@ void release(const Call<Object*>& call, Object* object) noexcept {
 
 void check(Status status, const char* symbol) {
   if (status == Status::Success) return;
-  throw DeviceError(cat(explanation(status), " (error ", static_cast<int>(status), " from ", symbol, ')'));
+  const auto [problem, help] = explanation(status);
+  throw DeviceError(cat(problem, " (error ", static_cast<int>(status), " from ", symbol, ")\nhelp: ", help));
 }
 
 void Release::operator()(ContextObject* object) const noexcept { release(table.release_context, object); }
@@ -49,7 +56,8 @@ void open_loader() {
   }
 #define CALL(member, ...)                                        \
   if (!library.bind(table.member.untraced, table.member.symbol)) \
-    throw DeviceError(cat("OpenCL's loader is older than version 1.2: it lacks ", table.member.symbol));
+    throw DeviceError(                                           \
+        cat("OpenCL's loader is older than version 1.2: it lacks ", table.member.symbol, "\nhelp: update it"));
 #define CREATE CALL
 #include "backends/opencl/api.def"
 #undef CALL

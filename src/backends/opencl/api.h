@@ -27,6 +27,7 @@ enum class Status : int32_t {
   OutOfResources = -5,
   OutOfHostMemory = -6,
   BuildFailure = -11,
+  WorkFailed = -14,
   InvalidWorkGroupSize = -54,
   InvalidWorkItemSize = -55,
   InvalidBufferSize = -61,
@@ -50,6 +51,7 @@ enum class DeviceQuery : uint32_t {
   HasCompiler = 0x1028,
   Name = 0x102B,
   DriverVersion = 0x102D,
+  Profile = 0x102E,
   Version = 0x102F,
   Extensions = 0x1030,
   Platform = 0x1031,
@@ -134,6 +136,9 @@ void open_loader();
 /// Usable after that. Throws `DeviceError` in the child of a fork, where the drivers' threads are gone.
 const Api& api();
 void abandon_after_fork() noexcept;
+
+/// Blocks until `event` has been reached, deaf to Ctrl-C.
+inline void await(EventObject* event) { api().wait_for_events(1, &event); }
 
 /// What `query(subjects..., bytes, value, bytes_returned)` says.
 template <class Value>

@@ -92,7 +92,8 @@ class Backend final : public runtime::Backend {
 
   std::string source(std::string_view /*format*/, const ir::Module& module, const ir::Assumptions& assumptions,
                      runtime::Driver* device) override {
-    return to_opencl(module, assumptions, device == nullptr ? Target() : dynamic_cast<Driver&>(*device).target()).image;
+    return to_opencl(module, assumptions, device == nullptr ? Target() : dynamic_cast<Driver&>(*device).target())
+        .source;
   }
 };
 

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "lanewise/error.h"
-#include "support/text.h"
 
 namespace lanewise::opencl {
 namespace {
@@ -17,12 +16,8 @@ bool has_ended(EventObject* event) {
   int32_t state = kComplete;
   const Status status = api().event_info.untraced(event, kExecutionStatus, sizeof state, &state, nullptr);
   if (status == Status::Success && state > kComplete) return false;
-  state = ask<int32_t>(api().event_info, event, kExecutionStatus);
-  if (state < kComplete) {
-    throw DeviceError(cat("work failed on the OpenCL device (error ", state,
-                          "), perhaps because a kernel used memory outside its arrays\n"
-                          "help: with LANEWISE_DEVICE=cpu the same program names the line"));
-  }
+  if (ask<int32_t>(api().event_info, event, kExecutionStatus) < kComplete)
+    check(Status::WorkFailed, api().event_info.symbol);
   return true;
 }
 
@@ -46,7 +41,7 @@ bool wait(const SharedEvent& event, std::chrono::nanoseconds patience) {
   return true;
 }
 
-void Commands::Calls::serve() {
+void Commands::Calls::serve(runtime::Listener& listener) {
   while (true) {
     std::unique_lock lock(mutex);
     is_served = !pending.empty();
@@ -54,9 +49,12 @@ void Commands::Calls::serve() {
     const Call call = std::move(pending.front());
     pending.pop_front();
     lock.unlock();
-    // Whoever waits for the queue hears of a failure from the driver.
-    EventObject* const turn = call.turn.get();
-    if (turn == nullptr || api().wait_for_events.unchecked(1, &turn) == Status::Success) call.function();
+    try {
+      if (call.turn) await(call.turn.get());
+      call.function();
+    } catch (const DeviceError& error) {
+      listener.on_failure(error.what());
+    }
     api().set_user_event.unchecked(call.done.get(), kComplete);
   }
 }
@@ -65,7 +63,7 @@ void Commands::call(std::function<void()> function) {
   const SharedEvent done = api().create_user_event(context_.handle());
   {
     const std::scoped_lock lock(calls_->mutex);
-    if (!calls_->is_served) std::thread([calls = calls_] { calls->serve(); }).detach();
+    if (!calls_->is_served) std::thread([calls = calls_, &listener = listener_] { calls->serve(listener); }).detach();
     calls_->is_served = true;
     calls_->pending.push_back({last_, std::move(function), done});
   }

@@ -21,9 +21,11 @@ bool wait(const SharedEvent& event, std::chrono::nanoseconds patience);
 /// For one thread at a time.
 class Commands {
  public:
-  explicit Commands(Context& context) : context_(context), queue_(context.create_queue()) {}
+  Commands(Context& context, runtime::Listener& listener)
+      : context_(context), listener_(listener), queue_(context.create_queue()) {}
 
   Context& context() const { return context_; }
+  QueueObject* queue() const { return queue_.get(); }
   /// Of the latest command.
   const SharedEvent& last() const { return last_; }
 
@@ -33,7 +35,7 @@ class Commands {
 
   /// `event` is of the same context.
   void wait_for(EventObject* event) { check(enqueue_after(event, api().barrier), api().barrier.symbol); }
-  /// As `runtime::Stream::call`.
+  /// As `runtime::Stream::call`, but the listener hears of a `DeviceError` from `function` or the work before it.
   void call(std::function<void()> function);
 
   /// For the `bounds` around `place`, if it is mapped: before a command that uses them, and after one that writes.
@@ -58,7 +60,7 @@ class Commands {
       SharedEvent done;
     };
 
-    void serve();
+    void serve(runtime::Listener& listener);
 
     std::mutex mutex;
     std::deque<Call> pending;
@@ -66,6 +68,7 @@ class Commands {
   };
 
   Context& context_;
+  runtime::Listener& listener_;
   Owned<QueueObject> queue_;
   SharedEvent last_;
   std::shared_ptr<Calls> calls_ = std::make_shared<Calls>();

@@ -37,14 +37,16 @@ std::string Code::serialize() const {
   const auto show = [](const Parameter& parameter) {
     return cat(static_cast<int>(parameter.kind), ' ', parameter.index, ' ', parameter.bytes);
   };
-  return cat(kernel_name, ' ', join(parameters, " ", show), '\n', options, '\n', image);
+  return cat(kernel_name, ' ', join(parameters, " ", show), '\n', options, '\n', source, '\0', binary);
 }
 
 Code Code::parse(std::string_view bytes) {
   const size_t first = bytes.find('\n'), second = bytes.find('\n', first + 1);
-  if (second == std::string_view::npos) throw DeviceError("these bytes are not a compiled OpenCL kernel");
+  const size_t third = bytes.find('\0', second);
+  if (third == std::string_view::npos) throw DeviceError("these bytes are not a compiled OpenCL kernel");
   Code code = {.options = std::string(bytes.substr(first + 1, second - first - 1)),
-               .image = std::string(bytes.substr(second + 1))};
+               .source = std::string(bytes.substr(second + 1, third - second - 1)),
+               .binary = std::string(bytes.substr(third + 1))};
   std::istringstream header{std::string(bytes.substr(0, first))};
   header >> code.kernel_name;
   for (uint32_t kind = 0, index = 0, size = 0; header >> kind >> index >> size;) {
@@ -70,15 +72,15 @@ Code to_opencl(const ir::Module& module, const ir::Assumptions& assumptions, con
 
 Code compile(const ir::Module& module, const ir::Assumptions& assumptions, Context& context) {
   Code code = to_opencl(module, assumptions, context.device().target);
-  const Context::Built built = context.build(code.image, code.options);
+  const Context::Built built = context.build(code.source, code.options);
   if (!built.program) {
     ir::fail({.message = cat("the OpenCL driver could not compile '", module.kernel().name, '\''),
               .span = module.kernel().span,
               .help = cat("kernel.source(\"opencl\", ...) shows the code of which it says:\n", built.log)},
              module.sources);
   }
-  code.image.assign(ask<size_t>(api().program_info, built.program.get(), kBinarySizes), '\0');
-  char* binary = code.image.data();
+  code.binary.assign(ask<size_t>(api().program_info, built.program.get(), kBinarySizes), '\0');
+  char* binary = code.binary.data();
   api().program_info(built.program.get(), kBinaries, sizeof binary, static_cast<void*>(&binary), nullptr);
   return code;
 }

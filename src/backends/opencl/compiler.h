@@ -32,7 +32,8 @@ struct Code {
   std::string kernel_name;
   std::vector<Parameter> parameters;
   std::string options;  ///< For the device's compiler.
-  std::string image;    ///< OpenCL C, or the device's binary.
+  std::string source;
+  std::string binary = {};  ///< A driver may have none to give, or refuse it after an update.
 
   std::string serialize() const;
   /// Throws `DeviceError` for bytes that `serialize` did not make.

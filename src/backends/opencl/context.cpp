@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "lanewise/error.h"
 #include "runtime/backend.h"
+#include "support/text.h"
 
 namespace lanewise::opencl {
 
@@ -12,7 +14,7 @@ ContextObject* Context::handle() {
     const auto platform = ask<intptr_t>(api().device_info, device_.handle, DeviceQuery::Platform);
     const std::array<intptr_t, 3> properties = {kContextPlatform, platform, 0};
     handle_ = api().create_context(properties.data(), 1, &device_.handle, nullptr, nullptr);
-    side_queue_ = api().create_queue(handle_.get(), device_.handle, 0);
+    side_queue_ = api().create_queue(handle_.get(), device_.handle, kQueueProfiling);
   });
   return handle_.get();
 }
@@ -36,12 +38,22 @@ Context::Built Context::build(const std::string& source, const std::string& opti
   return {std::move(program), ""};
 }
 
+Owned<ProgramObject> Context::build_or_fail(const std::string& source, const std::string& options) {
+  Built built = build(source, options);
+  if (!built.program)
+    throw DeviceError(cat("the OpenCL driver's compiler failed:\n", built.log, "\nhelp: update the driver"));
+  return std::move(built.program);
+}
+
 Owned<ProgramObject> Context::load(const std::string& binary, const std::string& options) {
   const char* bytes = binary.data();
   const size_t size = binary.size();
-  Owned<ProgramObject> program = api().program_from_binary(handle(), 1, &device_.handle, &size, &bytes, nullptr);
-  api().build_program(program.get(), 1, &device_.handle, options.c_str(), nullptr, nullptr);
-  return program;
+  Status status = Status::Success;
+  Owned<ProgramObject> program =
+      api().program_from_binary.unchecked(status, handle(), 1, &device_.handle, &size, &bytes, nullptr);
+  if (program)
+    status = api().build_program.unchecked(program.get(), 1, &device_.handle, options.c_str(), nullptr, nullptr);
+  return status == Status::Success ? std::move(program) : nullptr;
 }
 
 void Context::read(BufferObject* buffer, size_t offset, size_t bytes, void* target) {
@@ -49,9 +61,20 @@ void Context::read(BufferObject* buffer, size_t offset, size_t bytes, void* targ
 }
 
 // The offset moves only when a command shows it to be wrong, so times keep their order and still follow any drift.
+// It starts at the early bound: the late one is loose whenever the driver's threads took over the core.
 int64_t Context::host_time(int64_t ended, int64_t queued, int64_t earliest, int64_t latest) {
+  // Intel's driver for CPUs does not say when a marker was queued, so one that ends at once stands in.
+  if (queued == 0) {
+    EventObject* event = nullptr;
+    earliest = runtime::now_ns();
+    api().mark(side_queue_.get(), 0, nullptr, &event);
+    const Owned<EventObject> marker(event);
+    await(event);
+    latest = runtime::now_ns();
+    queued = ask<int64_t>(api().event_time, event, kTimeEnded);
+  }
   const std::scoped_lock lock(clock_mutex_);
-  clock_offset_ = std::clamp(clock_offset_.value_or(latest - queued), earliest - queued, latest - queued);
+  clock_offset_ = std::clamp(clock_offset_.value_or(earliest - queued), earliest - queued, latest - queued);
   return std::min(ended + *clock_offset_, runtime::now_ns());
 }
 

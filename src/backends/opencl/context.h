@@ -29,6 +29,9 @@ class Context {
     std::string log;               ///< for this reason.
   };
   Built build(const std::string& source, const std::string& options);
+  /// For code that is known to be valid.
+  Owned<ProgramObject> build_or_fail(const std::string& source, const std::string& options);
+  /// Null if the driver does not take the binary.
   Owned<ProgramObject> load(const std::string& binary, const std::string& options);
 
   /// Copies at once, beside all streams.

@@ -44,6 +44,7 @@ class Queries {
 /// Empty if nothing is.
 std::string_view what_is_missing(const Queries& device) {
   if (device.version(Version) < 12) return "is older than OpenCL 1.2";
+  if (device.text(Profile) != "FULL_PROFILE") return "has only the embedded profile";
   if (device.number<uint32_t>(IsAvailable) == 0) return "is not available";
   if (device.number<uint32_t>(HasCompiler) == 0) return "has no compiler";
   return device.number<uint32_t>(IsLittleEndian) == 0 ? "is big-endian" : "";
@@ -58,6 +59,8 @@ Target target_of(const Queries& device) {
       .has_doubles = device.has("cl_khr_fp64"),
       .has_long_atomics = device.has("cl_khr_int64_base_atomics") && device.has("cl_khr_int64_extended_atomics"),
       .rounds_division = (device.number<uint64_t>(FloatFeatures) & kRoundsDivision) != 0,
+      .branches_around_barriers = device.text(Version).find("PoCL") == std::string::npos &&
+                                  device.text(Version).find("pocl") == std::string::npos,
       .constant_bytes = device.number<uint64_t>(MaxConstantBytes),
       .constant_arrays = device.number<uint32_t>(MaxConstantArrays)};
   if (!target.language.empty() && device.has("cl_intel_required_subgroup_size") &&

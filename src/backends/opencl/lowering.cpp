@@ -8,6 +8,7 @@
 #include "passes/blocks.h"
 #include "passes/call_graph.h"
 #include "passes/converge.h"
+#include "passes/debug_marks.h"
 #include "passes/lower_indexing.h"
 #include "passes/pipeline.h"
 #include "passes/resolve_buffers.h"
@@ -68,17 +69,6 @@ void refuse_what_the_device_lacks(const Module& module, const Target& target) {
   });
 }
 
-/// No debugger knows OpenCL's kernels, so they are compiled as usual.
-void remove_debug_marks(Module& module) {
-  module.options.debuggable = false;
-  for (Function& function : module.functions) {
-    passes::rewrite_statements(function.body, [](Statement statement, Block& out) {
-      const auto* perform = statement.as<Perform>();
-      if (!perform || (perform->op != Op::Line && perform->op != Op::Breakpoint)) out.push_back(std::move(statement));
-    });
-  }
-}
-
 void pass_spare_constants(Module& module, const Target& target) {
   int64_t bytes = 0, count = 0;
   for (BufferId id = 0; id < module.buffers.size(); ++id) {
@@ -128,12 +118,12 @@ void divide_in_doubles(Function& function) {
 
 Module lower(Module module, const Assumptions& assumptions, const Target& target, Reporting reporting) {
   refuse_what_opencl_lacks(module);
-  remove_debug_marks(module);
+  passes::remove_debugger_hooks(module);
   if (reporting == Reporting::Buffer) pass_spare_constants(module, target);
   passes::lower_indexing(module, assumptions.small_arrays);
   passes::resume_if_needed(module);
   if (reporting == Reporting::Buffer) report_through_buffer(module);
-  passes::converge(module);
+  passes::converge(module, target.branches_around_barriers ? passes::Branching::Uniform : passes::Branching::None);
   if (!has_plain_pointers(module)) passes::resolve_buffers(module);
   module = passes::prepare_for_c(std::move(module), assumptions);
   refuse_what_the_device_lacks(module, target);

@@ -12,12 +12,21 @@ namespace lanewise::opencl {
 
 using Kind = Parameter::Kind;
 
+namespace {
+
+Owned<ProgramObject> program_of(const Code& code, Context& context) {
+  if (Owned<ProgramObject> loaded = context.load(code.binary, code.options)) return loaded;
+  return context.build_or_fail(code.source, code.options);
+}
+
+}  // namespace
+
 Program::Program(Context& context, const Code& code, std::shared_ptr<const ir::Module> module)
     : context_(context),
       parameters_(code.parameters),
       module_(std::move(module)),
       usage_(passes::usage_of(*module_)),
-      program_(context.load(code.image, code.options)),
+      program_(program_of(code, context)),
       kernel_(api().create_kernel(program_.get(), code.kernel_name.c_str())),
       static_shared_bytes_(ask<int64_t>(api().kernel_info, kernel_.get(), context.device().handle, kKernelLocalBytes)) {
   for (const Parameter& parameter : parameters_) {
@@ -32,7 +41,7 @@ void Program::check_shared_memory(int64_t dynamic_bytes) const {
   if (static_shared_bytes_ + dynamic_bytes <= present) return;
   throw LaunchError(cat("kernel ", module_->kernel().name, " needs ", static_shared_bytes_ + dynamic_bytes,
                         " bytes of shared memory on OpenCL, of which ",
-                        static_shared_bytes_ - usage_.static_shared_bytes,
+                        std::max<int64_t>(static_shared_bytes_ - usage_.static_shared_bytes, 0),
                         " are for votes, warp operations and the driver, but this device has ", present));
 }
 

@@ -8,7 +8,6 @@
 
 #include "backends/opencl/program.h"
 #include "backends/opencl/reports.h"
-#include "lanewise/error.h"
 
 namespace lanewise::opencl {
 namespace {
@@ -54,7 +53,7 @@ struct ReportStart {
 class Stream final : public runtime::Stream {
  public:
   Stream(Context& context, Transfers& transfers, runtime::Listener& listener)
-      : context_(context), transfers_(transfers), listener_(listener), commands_(context) {}
+      : context_(context), transfers_(transfers), listener_(listener), commands_(context, listener) {}
 
   void launch(const runtime::Launch& launch) override {
     const auto& program = static_cast<const Program&>(*launch.program);  // NOLINT(*-static-cast-downcast)
@@ -77,7 +76,7 @@ class Stream final : public runtime::Stream {
     lock.unlock();
     // Nothing keeps ordinary host memory alive after the call.
     const std::byte* host_side = direction == runtime::Direction::ToHost ? transfer.target : transfer.source;
-    if (EventObject* const event = done.get(); !Addresses::instance().find(host_side)) api().wait_for_events(1, &event);
+    if (!Addresses::instance().find(host_side)) await(done.get());
   }
 
   void fill(const runtime::Transfer& transfer) override {
@@ -102,10 +101,7 @@ class Stream final : public runtime::Stream {
     if (!other.event()) return;
     const std::scoped_lock lock(mutex_);
     if (&other.context() == &context_) return commands_.wait_for(other.event().get());
-    commands_.call([event = other.event()] {
-      EventObject* const awaited = event.get();
-      api().wait_for_events.unchecked(1, &awaited);
-    });
+    commands_.call([event = other.event()] { await(event.get()); });
   }
 
   bool wait(std::chrono::nanoseconds patience) override {
@@ -115,6 +111,8 @@ class Stream final : public runtime::Stream {
     return opencl::wait(last, patience);
   }
 
+  uintptr_t native_handle() const override { return reinterpret_cast<uintptr_t>(commands_.queue()); }
+
  private:
   void make_room_for_report(size_t bytes) {
     if (bytes <= report_bytes_) return;
@@ -123,19 +121,14 @@ class Stream final : public runtime::Stream {
   }
 
   void fetch_report(const runtime::Fault& launch) {
-    const auto start = std::make_shared<ReportStart>();
-    commands_.enqueue(api().read, report_.get(), /*blocks=*/0U, size_t{0}, sizeof(ReportStart), start.get());
-    commands_.call([this, start, report = report_, launch] {
-      const size_t words = std::min<size_t>(start->header.written, kMostRecordWords);
-      std::vector<uint32_t> records(start->records.begin(), start->records.end());
+    commands_.enqueue(api().read, report_.get(), /*blocks=*/0U, size_t{0}, sizeof(ReportStart), &start_);
+    commands_.call([this, report = report_, launch] {
+      const size_t words = std::min<size_t>(start_.header.written, kMostRecordWords);
+      std::vector<uint32_t> records(start_.records.begin(), start_.records.end());
       records.resize(words);
-      try {
-        if (words > start->records.size())
-          context_.read(report.get(), sizeof(ReportHeader), words * sizeof(uint32_t), records.data());
-        deliver(start->header, records, launch, listener_);
-      } catch (const DeviceError& error) {
-        listener_.on_failure(error.what());
-      }
+      if (words > start_.records.size())
+        context_.read(report.get(), sizeof(ReportHeader), words * sizeof(uint32_t), records.data());
+      deliver(start_.header, records, launch, listener_);
     });
   }
 
@@ -144,9 +137,10 @@ class Stream final : public runtime::Stream {
   runtime::Listener& listener_;
   std::mutex mutex_;
   Commands commands_;
-  /// A stream runs one kernel at a time, so its launches share this.
+  /// A stream runs one kernel at a time, so its launches share these.
   std::shared_ptr<BufferObject> report_;
   size_t report_bytes_ = 0;
+  ReportStart start_ = {};
 };
 
 }  // namespace

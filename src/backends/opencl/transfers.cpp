@@ -68,14 +68,8 @@ Bounds bounds_of(const Transfer& transfer, int64_t Axis::* stride) {
 /// Contexts share nothing, so the bytes go through the host.
 void copy_between_devices(const Place& target, const Place& source, size_t bytes, Commands& commands) {
   const auto staged = std::make_shared<std::vector<std::byte>>(source.on_host != nullptr ? 0 : bytes);
-  if (source.on_host == nullptr) {
-    commands.call([=] {
-      try {
-        source.context->read(source.buffer, source.offset, bytes, staged->data());
-      } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): a lost device says so at its next wait
-      }
-    });
-  }
+  if (source.on_host == nullptr)
+    commands.call([=] { source.context->read(source.buffer, source.offset, bytes, staged->data()); });
   commands.enqueue(api().write, target.buffer, /*blocks=*/0U, target.offset, bytes,
                    source.on_host != nullptr ? source.on_host : staged->data());
   commands.call([staged] {});
@@ -133,10 +127,7 @@ void Transfers::copy_within(const Transfer& transfer, const Place& target, const
 
   const std::scoped_lock lock(mutex_);
   if (!kernel_) {
-    Context::Built built = commands.context().build(kStridedCopy, cat("-w -DMAX_AXES=", kMaxAxes));
-    if (!built.program)
-      throw DeviceError("the OpenCL driver could not compile the kernel for strided copies:\n" + built.log);
-    program_ = std::move(built.program);
+    program_ = commands.context().build_or_fail(kStridedCopy, cat("-w -DMAX_AXES=", kMaxAxes));
     kernel_ = api().create_kernel(program_.get(), "lanewise_strided_copy");
   }
   api().set_argument(kernel_.get(), 0, sizeof(void*), static_cast<const void*>(&target.buffer));
