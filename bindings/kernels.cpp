@@ -80,7 +80,7 @@ void bind_dispatcher(nb::module_& module) {
   nb::class_<Dispatcher>(module, "Dispatcher", "The base of `lanewise.Kernel`.", nb::type_slots(kSlots.data()))
       .def(nb::init<>())
       .def("source", source, "format"_a, "arguments"_a, "blocks"_a = nb::none(), "threads"_a = nb::none(),
-           R"(The code for these arguments, as "ir", "cuda", "ptx", "llvm" or "asm". It needs no GPU.)")
+           R"(The code for these arguments, as "ir", "cuda", "ptx", "opencl", "llvm" or "asm". It needs no GPU.)")
       .def("_overloads",
            [](Self self) {
              nb::list all;

@@ -1,6 +1,7 @@
 #include <nanobind/stl/string_view.h>
 
 #include "bindings.h"
+#include "emit.h"
 #include "lanewise/device.h"
 #include "lowering.h"
 #include "numpy.h"
@@ -24,6 +25,7 @@ NB_MODULE(_core, module) {
   bind_saved_kernels(module);
   bind_bridge(module);
   bind_sycl(module);
+  bind_emit(module);
   bind_language(module);
   bind_layouts(module);
   bind_trace(module);

@@ -18,7 +18,7 @@ RATE = np.float32(0.2)
 STEPS_PER_UPDATE = 20
 
 
-@cuda.jit
+@cuda.jit("void(float32[:, ::1], float32[:, ::1])")
 def diffuse(old, new):
     """One time step. The arrays have a border of one cell, which stays cold."""
     tile = cuda.shared.array((HEIGHT + 2, WIDTH + 2), float32)

@@ -13,7 +13,7 @@ ROW = Layout(((4, 8), (2, 2)), ((0, 1), (0, 8)))
 COLUMN = Layout(((4, 8), (2, 2)), ((2, 0), (1, 0)))
 
 
-@cuda.jit
+@cuda.jit("void(float16[:, ::1], float16[:, ::1], float32[:, ::1])")
 def multiply(a, b, out):
     """Each block is one warp, and makes 16x16 elements of `a @ b`."""
     tile_a = cuda.shared.array(TILE.size, float16)

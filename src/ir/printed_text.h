@@ -1,4 +1,4 @@
-// What a kernel's `print` writes, for back ends that word it on the host.
+// What a kernel's `print` and `raise` say.
 #pragma once
 
 #include <bit>
@@ -26,6 +26,11 @@ inline std::string printed_text(const Site& site, std::span<const std::string> v
   std::string text;
   for (size_t i = 0; i < site.pieces.size(); ++i) text += cat(site.pieces[i], i < values.size() ? values[i] : "");
   return text;
+}
+
+/// The exception that is raised at `site`, as Python would show it.
+inline std::string exception_text(const Site& site) {
+  return site.pieces.empty() ? site.name : cat(site.name, ": ", site.pieces.front());
 }
 
 }  // namespace lanewise::ir

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 import lanewise as lw
-from lanewise.cli import check, copy, debug, devices, inspect, run, solve, trace
+from lanewise.cli import check, copy, debug, devices, emit, inspect, run, solve, trace
 
 COMMANDS = {
     "run": run,
@@ -15,6 +15,7 @@ COMMANDS = {
     "copy": copy,
     "trace": trace,
     "solve": solve,
+    "emit": emit,
     "devices": devices,
 }
 EXAMPLES = """\
@@ -26,6 +27,7 @@ examples:
   lanewise copy ldmatrix.x4.trans
   lanewise trace -o timeline.json train.py
   lanewise solve 4000
+  lanewise emit blur.py --target cuda -o generated
   lanewise devices
 """
 

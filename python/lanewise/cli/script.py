@@ -33,18 +33,28 @@ def _choose_device(options: argparse.Namespace) -> None:
     os.environ["LANEWISE_DEVICE"] = options.device
 
 
-def _run_file(path: Path) -> None:
-    """Unlike runpy, leaves the program in place as `__main__`, for its threads and exit handlers."""
-    module = sys.modules["__main__"] = types.ModuleType("__main__")
+def execute(path: Path, module: types.ModuleType) -> None:
     module.__file__ = str(path.absolute())
-    module.__loader__ = importlib.machinery.SourceFileLoader("__main__", module.__file__)
+    module.__loader__ = importlib.machinery.SourceFileLoader(module.__name__, module.__file__)
     exec(compile(path.read_bytes(), module.__file__, "exec", dont_inherit=True), vars(module))
 
 
+def _run_file(path: Path) -> None:
+    """Unlike runpy, leaves the program in place as `__main__`, for its threads and exit handlers."""
+    sys.modules["__main__"] = types.ModuleType("__main__")
+    execute(path, sys.modules["__main__"])
+
+
 def _without_our_frames(traceback: types.TracebackType | None) -> types.TracebackType | None:
-    while traceback and traceback.tb_frame.f_globals.get("__name__") in (__name__, "runpy"):
+    while traceback and traceback.tb_frame.f_globals.get("__name__", "").startswith(("lanewise.cli.", "runpy")):
         traceback = traceback.tb_next
     return traceback
+
+
+def show_exception(error: Exception) -> None:
+    """As Python shows one that ends a program."""
+    error = error.with_traceback(_without_our_frames(error.__traceback__))
+    sys.excepthook(type(error), error, error.__traceback__)
 
 
 def _module_exists(name: str) -> bool:
@@ -79,8 +89,7 @@ def run(options: argparse.Namespace) -> int:
         else:
             _run_file(path)
     except Exception as error:
-        error = error.with_traceback(_without_our_frames(error.__traceback__))
-        sys.excepthook(type(error), error, error.__traceback__)
+        show_exception(error)
         return 1
     return 0
 

@@ -29,13 +29,7 @@ std::vector<std::string> options_for(const ir::Module& module) {
 Nvrtc::Compiled run_nvrtc(const ir::Module& module, const c::Source& source, const Target& target,
                           Nvrtc::Output output) {
   const ir::Function& kernel = module.kernel();
-  if (const int64_t bytes = passes::usage_of(module).static_shared_bytes; bytes > kMaxStaticSharedBytes) {
-    ir::fail({.message = cat("the shared arrays of '", kernel.name, "' take ", bytes, " bytes, and CUDA allows ",
-                             kMaxStaticSharedBytes, " for those of a fixed size"),
-              .span = kernel.span,
-              .help = "use dynamic shared memory: cuda.shared.array(0, dtype), with its size given at the launch"},
-             module.sources);
-  }
+  check_shared_arrays(module);
   Nvrtc::Compiled compiled =
       target.nvrtc().compile(source.text, source.kernel_name + ".cu", target.architecture, options_for(module), output);
   if (!compiled.succeeded) {
@@ -67,6 +61,17 @@ Binary Binary::parse(std::string_view bytes) {
   return binary;
 }
 
+void check_shared_arrays(const ir::Module& module) {
+  const ir::Function& kernel = module.kernel();
+  if (const int64_t bytes = passes::usage_of(module).static_shared_bytes; bytes > kMaxStaticSharedBytes) {
+    ir::fail({.message = cat("the shared arrays of '", kernel.name, "' take ", bytes, " bytes, and CUDA allows ",
+                             kMaxStaticSharedBytes, " for those of a fixed size"),
+              .span = kernel.span,
+              .help = "use dynamic shared memory: cuda.shared.array(0, dtype), with its size given at the launch"},
+             module.sources);
+  }
+}
+
 c::Source to_cuda(const ir::Module& module, const ir::Assumptions& assumptions) {
   return c::print(passes::prepare_for_c(module, assumptions), assumptions, c::cuda_dialect());
 }
@@ -75,7 +80,7 @@ std::string to_ptx(const ir::Module& module, const ir::Assumptions& assumptions,
   const Nvrtc::Compiled compiled = run_nvrtc(module, to_cuda(module, assumptions), target, Nvrtc::Output::Ptx);
   c::Writer warnings({});
   warnings.comment(compiled.log);
-  return warnings.text() + compiled.code;
+  return warnings.take() + compiled.code;
 }
 
 Binary compile(const ir::Module& module, const ir::Assumptions& assumptions, const Target& target) {

@@ -30,6 +30,9 @@ struct Binary {
   static Binary parse(std::string_view bytes);
 };
 
+/// Throws `CompileError` if they take more than CUDA allows.
+void check_shared_arrays(const ir::Module& module);
+
 c::Source to_cuda(const ir::Module& module, const ir::Assumptions& assumptions);
 /// Any warnings of NVRTC's come first, as comments.
 std::string to_ptx(const ir::Module& module, const ir::Assumptions& assumptions, const Target& target);

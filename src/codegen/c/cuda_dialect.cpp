@@ -18,7 +18,9 @@ constexpr std::string_view kKeywords =
     " volatile wchar_t while xor xor_eq"
     // Built-in variables and macros.
     " blockDim blockIdx gridDim threadIdx warpSize assert offsetof va_arg va_copy va_end va_start linux unix"
-    " NULL NAN INFINITY ";
+    " NULL NAN INFINITY"
+    // What nvcc's headers add.
+    " BUFSIZ CHAR_BIT EOF HUGE_VAL HUGE_VALF MAXFLOAT NZERO errno stderr stdin stdout ";
 
 /// Each also exists with an "f" at its end.
 constexpr std::string_view kMathsLibrary =
@@ -53,8 +55,8 @@ bool is_in_family(std::string_view name, std::string_view family) {
 }
 
 bool is_keyword(std::string_view name) {
-  return has_word(kKeywords, name) || is_in_family(name, "atomic") || is_in_family(name, "cuda") ||
-         name.starts_with("CUDART") || name.starts_with("NV_");
+  return has_word(kKeywords, name) || looks_like_c_macro(name) || is_in_family(name, "atomic") ||
+         is_in_family(name, "cuda") || name.starts_with("CUDART") || name.starts_with("NV_");
 }
 
 bool is_predeclared(std::string_view name) {
@@ -72,6 +74,7 @@ const Dialect& cuda_dialect() {
       .int64_suffix = "LL",
       .float_suffix = "f",
       .is_cplusplus = true,
+      .has_ptx = true,
       .kernel = "extern \"C\" __global__",
       .function = "static __device__",
       .inline_function = "static __device__ __forceinline__",

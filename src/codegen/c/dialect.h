@@ -45,6 +45,7 @@ struct Dialect {
   std::string_view float_suffix;  ///< Of the maths functions for float32.
   /// Otherwise a struct needs a `typedef`, and float16 is only bits, which "widen" and "narrow" convert.
   bool is_cplusplus;
+  bool has_ptx = false;
   /// By `Space`. Where pointers name their space, the kernel also declares all shared memory and hands it to the
   /// functions, and dynamic shared memory and its size are parameters.
   std::array<std::string_view, 4> address_spaces = {};
@@ -56,6 +57,8 @@ struct Dialect {
   std::string_view restrict_pointer;
   std::string_view unused;
   std::string_view barrier, breakpoint = {};  ///< Whole statements.
+  /// The macro that reports an exception, for code that has no `FaultRecord` to put it in.
+  std::string_view assertion = {};
   /// A line for before a loop whose end may be a negated value, if the compiler needs one.
   std::string_view before_negative_stop = {};
 

@@ -2,6 +2,7 @@
 
 #include "codegen/c/function.h"
 #include "ir/instructions.h"
+#include "ir/printed_text.h"
 #include "support/text.h"
 
 namespace lanewise::c {
@@ -96,8 +97,12 @@ void FunctionPrinter::print_output(const ir::Perform& output) {
 }
 
 void FunctionPrinter::print_raise(const ir::Perform& raise) {
-  if (!fault_.empty() && ir::is_reported(unit_.module, raise.site))
-    writer_.line(cat(unit_.library.function(Op::Raise), '(', fault_, ", ", raise.site, ");"));
+  if (ir::is_reported(unit_.module, raise.site)) {
+    const std::string_view assertion = unit_.library.dialect().assertion;
+    writer_.line(assertion.empty()
+                     ? cat(unit_.library.function(Op::Raise), '(', fault_, ", ", raise.site, ");")
+                     : cat(assertion, "(false && ", quoted(ir::exception_text(unit_.module.sites[raise.site])), ");"));
+  }
   leave_grid();
   const std::string ending = id_ == 0 ? "return" : unit_.library.routine("exit") + "()";
   writer_.line(ending + ';');

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "codegen/c/cuda_instructions.h"
+#include "codegen/c/temporaries.h"
 #include "support/overloaded.h"
 #include "support/text.h"
 
@@ -53,6 +54,8 @@ void FunctionPrinter::print_prototype() {
 }
 
 void FunctionPrinter::print_definition() {
+  if (unit_.file.reader == Reader::Person) needless_ = needless_temporaries(unit_.module, function_);
+  comments_.reach({.source = function_.span.source, .line = function_.span.line});
   writer_.comment(function_.docstring);
   writer_.locate(function_.span);
   writer_.open(signature());
@@ -67,16 +70,19 @@ void FunctionPrinter::print_definition() {
     const ir::Buffer& buffer = unit_.module.buffers[id];
     if (!buffers_[id].name.empty()) continue;  // It is a parameter.
     buffers_[id].name = unit_.names.declare(buffer.name);
+    if (buffer.span.source == function_.span.source) comments_.pick(buffer.span);
     writer_.locate(buffer.span);
     unit_.declare_array(id, buffers_[id].name);
   }
   print(function_.body);
+  comments_.finish(function_.span);
   if (id_ == 0 && (function_.body.empty() || !function_.body.back().as<ir::Return>())) leave_grid();
   writer_.close();
 }
 
 void FunctionPrinter::print(const ir::Block& block) {
   for (const ir::Statement& statement : block) {
+    comments_.reach(statement.span);
     writer_.locate(statement.span);
     if (const auto due = declarations_.before.find(&statement); due != declarations_.before.end()) {
       for (const ir::VariableId variable : due->second) {
@@ -114,7 +120,9 @@ std::string FunctionPrinter::declare(ir::VariableId variable) {
 
 void FunctionPrinter::assign(ir::VariableId target, const Code& value) {
   const Declaration& declaration = declarations_.variables[target];
-  if (declaration.kind == Kind::Defined && variables_[target].name.empty()) {
+  if (declaration.kind == Kind::Defined && needless_.contains(target)) {
+    variables_[target].name = operand(value, Precedence::Primary);
+  } else if (declaration.kind == Kind::Defined && variables_[target].name.empty()) {
     writer_.line(cat(declare(target), " = ", value.text, ';'));
   } else {
     writer_.line(assignment(variables_[target].name, value) + ';');
@@ -159,6 +167,7 @@ void FunctionPrinter::print(const ir::If& branch) {
   const ir::Block* rest = &branch.else_body;
   while (rest->size() == 1 && rest->front().as<ir::If>() && !declarations_.before.contains(&rest->front())) {
     const ir::If& next = *rest->front().as<ir::If>();
+    comments_.reach(rest->front().span);
     writer_.locate(rest->front().span);
     writer_.reopen(cat("else if (", expressions_.print(next.condition).text, ')'));
     print_nested(next.then_body);

@@ -1,9 +1,11 @@
 // One function: its signature, declarations and statements.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
+#include "codegen/c/comments.h"
 #include "codegen/c/declarations.h"
 #include "codegen/c/expressions.h"
 #include "codegen/c/printer.h"
@@ -57,9 +59,11 @@ class FunctionPrinter {
 
   Unit& unit_;
   Writer& writer_;
+  Comments comments_;
   const ir::FunctionId id_;
   const ir::Function& function_;
   Declarations declarations_;
+  std::set<ir::VariableId> needless_;  ///< Temporaries whose "name" is the code that makes their value.
   std::vector<Symbol> variables_, buffers_;
   Expressions expressions_;
   std::vector<std::string> parameters_;

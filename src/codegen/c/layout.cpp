@@ -94,7 +94,7 @@ Needs own_needs(const ir::Function& function, const ir::Module& module, const Di
     if (perform == nullptr) return;
     const bool raises = perform->op == ir::Op::Raise;
     needs.scratch |= dialect.takes_scratch(perform->op);
-    needs.fault |= raises && ir::is_reported(module, perform->site);
+    needs.fault |= raises && dialect.assertion.empty() && ir::is_reported(module, perform->site);
     needs.grid |= perform->op == ir::Op::GridBarrier || (raises && layout.usage.grid_barrier);
   });
   return needs;

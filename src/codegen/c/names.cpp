@@ -48,13 +48,23 @@ bool is_vector_type(std::string_view elements, std::string_view name) {
   return has_word(" 1 2 3 4 8 16 ", name.substr(stem)) && has_word(elements, name.substr(0, stem));
 }
 
-Names::Names(const ir::Module& module, const Library& library) : library_(library) {
+bool looks_like_c_macro(std::string_view name) {
+  constexpr std::string_view kLimited =
+      " BC_BASE BC_DIM CHAR DBL FLT HOST_NAME INT IOV LINE LLONG LONG NAME PATH RAND SCHAR SHRT SIZE SSIZE TMP UCHAR "
+      "UINT"
+      " ULLONG ULONG USHRT ";
+  constexpr std::string_view kConstants = " 1_PI 2_PI 2_SQRTPI E LN10 LN2 LOG10E LOG2E PI PI_2 PI_4 SQRT1_2 SQRT2 ";
+  if (name.starts_with("M_")) return has_word(kConstants, name.substr(2, name.size() - (name.ends_with("_F") ? 4 : 2)));
+  return (name.ends_with("_MIN") || name.ends_with("_MAX")) && has_word(kLimited, name.substr(0, name.size() - 4));
+}
+
+void Names::reserve_functions(const ir::Module& module) {
   // Only the functions that are called are kept from variables, so that `y1` and `gamma` usually stay as they are.
   for (const ir::Function& function : module.functions) {
     ir::for_each_node(function.body, [&](const ir::Expr& node) {
       const std::string_view spelling = ir::info(node->op).spelling;
       if (is_float(node->type) && !spelling.empty()) {
-        visible_.insert(cat(spelling, node->type == Scalar::Float64 ? "" : library.dialect().float_suffix));
+        visible_.insert(cat(spelling, node->type == Scalar::Float64 ? "" : library_.dialect().float_suffix));
       }
     });
   }

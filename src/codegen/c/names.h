@@ -18,10 +18,16 @@ bool has_word(std::string_view words, std::string_view word);
 /// Whether `name` is one of the `elements`, a list as for `has_word`, followed by a number: "float4".
 bool is_vector_type(std::string_view elements, std::string_view name);
 
+/// Whether C's headers may have taken the name, as they have `INT_MAX` and `M_PI`.
+bool looks_like_c_macro(std::string_view name);
+
 /// The names in nested scopes, starting at file scope. No name hides another that the printed code may use.
 class Names {
  public:
-  Names(const ir::Module& module, const Library& library);
+  explicit Names(const Library& library) : library_(library) {}
+
+  /// Keeps variables from hiding the maths functions that `module` calls.
+  void reserve_functions(const ir::Module& module);
 
   /// A new identifier in the innermost scope, as close to `wanted` as can be.
   std::string declare(std::string_view wanted);

@@ -18,12 +18,11 @@ constexpr std::string_view kKeywords =
     " INTTYPE MAX_WORK_DIM ";
 
 constexpr std::string_view kReservedBeginnings[] = {
-    "atom_",        "atomic_",      "as_",   "convert_", "load_unaligned", "store_unaligned",
-    "memory_order", "memory_scope", "cl_",   "CL_",      "CLK_",           "M_",
-    "FLT_",         "DBL_",         "HALF_", "FP_",      "ATOMIC_",        "CLANG_",
-    "IMG_",         "LLVM_",        "POCL_", "clk_"};
+    "atom_",        "atomic_",      "as_", "convert_", "load_unaligned", "store_unaligned",
+    "memory_order", "memory_scope", "cl_", "CL_",      "CLK_",           "FLT_",
+    "DBL_",         "HALF_",        "FP_", "ATOMIC_",  "CLANG_",         "IMG_",
+    "LLVM_",        "POCL_",        "clk_"};
 
-constexpr std::string_view kLimitedTypes = " CHAR SCHAR UCHAR SHRT USHRT INT UINT LONG ULONG ";
 constexpr std::string_view kVectorElements =
     " bool char uchar short ushort int uint long ulong half float double quad ";
 
@@ -47,10 +46,8 @@ bool begins_with_any(std::string_view name, std::span<const std::string_view> be
 }
 
 bool is_keyword(std::string_view name) {
-  const bool is_limit =
-      (name.ends_with("_MIN") || name.ends_with("_MAX")) && has_word(kLimitedTypes, name.substr(0, name.size() - 4));
   const bool is_image = name.starts_with("image") && name.ends_with("_t");
-  return has_word(kKeywords, name) || is_limit || is_image || is_vector_type(kVectorElements, name) ||
+  return has_word(kKeywords, name) || looks_like_c_macro(name) || is_image || is_vector_type(kVectorElements, name) ||
          begins_with_any(name, kReservedBeginnings);
 }
 

@@ -114,30 +114,12 @@ constexpr Routine kRoutines[] = {
     LANEWISE_BUILT_IN_ATOMIC("atomic_cas", "cmpxchg", "base"),
     {"atomic_cas", kFloat, "atomic_cmpxchg"},  // For floats this job is on their bits.
     {"atomic_cas", kDouble, "atom_cmpxchg", "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable"},
-    {"atomic_cas", kHalf, "atomic_cas$A_$S",
-     R"($F ushort $N(volatile $A ushort* address, ushort expected, ushort value) {
-  const int place = (size_t)address >> 1 & 1, shift = 16 * place;
-  volatile $A uint* word = (volatile $A uint*)(address - place);
-  uint seen = *word;
-  while ((ushort)(seen >> shift) == expected) {
-    const uint old = seen;
-    seen = atomic_cmpxchg(word, old, old ^ (uint)(expected ^ value) << shift);
-    if (seen == old) break;
-  }
-  return seen >> shift;
-})"},
-    LANEWISE_UPDATE("atomic_add", kHalf, "$(narrow)($(widen)(old) + $(widen)(value))"),
     LANEWISE_UPDATE("atomic_add", kFloats, "old + value"),
-    LANEWISE_UPDATE("atomic_sub", kHalf, "$(narrow)($(widen)(old) - $(widen)(value))"),
     LANEWISE_UPDATE("atomic_sub", kFloats, "old - value"),
-    {"as_real", kHalf, "$(widen)"},
-    {"as_real", kFloats, ""},
-    LANEWISE_UPDATE("atomic_min", kFloats, "($T)($(as_real)(value) < $(as_real)(old) ? value : old)"),
-    LANEWISE_UPDATE("atomic_max", kFloats, "($T)($(as_real)(value) > $(as_real)(old) ? value : old)"),
-    LANEWISE_UPDATE("atomic_nanmin", kFloats,
-                    "($T)($(as_real)(value) < $(as_real)(old) || isnan($(as_real)(old)) ? value : old)"),
-    LANEWISE_UPDATE("atomic_nanmax", kFloats,
-                    "($T)($(as_real)(value) > $(as_real)(old) || isnan($(as_real)(old)) ? value : old)"),
+    LANEWISE_UPDATE("atomic_min", kFloats, "value < old ? value : old"),
+    LANEWISE_UPDATE("atomic_max", kFloats, "value > old ? value : old"),
+    LANEWISE_UPDATE("atomic_nanmin", kFloats, "value < old || isnan(old) ? value : old"),
+    LANEWISE_UPDATE("atomic_nanmax", kFloats, "value > old || isnan(old) ? value : old"),
     LANEWISE_UPDATE("atomic_inc", kUnsigned, "old >= value ? 0 : old + 1"),
     LANEWISE_UPDATE("atomic_dec", kUnsigned, "old == 0 || old > value ? value : old - 1"),
     LANEWISE_UPDATE("atomic_exch", kFloats, "value"),

@@ -53,6 +53,7 @@ int64_t scratch_words(const Unit& unit) {
 FunctionPrinter::FunctionPrinter(Unit& unit, ir::FunctionId id)
     : unit_(unit),
       writer_(unit.writer),
+      comments_(unit.file.reader == Reader::Person ? unit.module.sources : std::span<const ir::Source>(), unit.writer),
       id_(id),
       function_(unit.module.functions[id]),
       declarations_(place_declarations(function_, parameters_of(unit.module, id))),
@@ -75,7 +76,8 @@ void FunctionPrinter::add_kernel_parameters() {
     if (input.type == Scalar::Buffer) {
       if (!unit_.layout.buffers[input.id].is_used) continue;
       add_buffer_parameter(input.id, may_restrict(unit_, input.id));
-      if (unit_.takes_offsets) add_offset_parameter(buffers_[input.id]);
+      if (unit_.library.dialect().has_address_spaces() && unit_.file.reader == Reader::Runtime)
+        add_offset_parameter(buffers_[input.id]);
     } else {
       const Declaration& declaration = declarations_.variables[input.id];
       if (!declaration.is_read && !declaration.is_assigned) continue;

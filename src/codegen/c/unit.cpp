@@ -49,7 +49,7 @@ bool has_punning(const Unit& unit) {
 
 Interface interface_of(ir::FunctionId id, Unit& unit) {
   const ir::Function& function = unit.module.functions[id];
-  Interface interface = {unit.names.declare(function.name), {}, {}, "void"};
+  Interface interface = {"", {}, {}, "void"};
   for (ir::VariableId variable = 0; variable < function.variables.size(); ++variable) {
     admit(interface.variables.emplace_back(symbol_for(function.variables[variable])), id, function.read(variable),
           unit);
@@ -63,7 +63,6 @@ Interface interface_of(ir::FunctionId id, Unit& unit) {
   });
   if (interface.results.size() == 1) interface.result_type = type_of(interface.results[0], unit.library);
   if (interface.results.size() > 1) {
-    interface.result_type = unit.names.declare(interface.name + "_result");
     for (size_t k = 0; k < interface.results.size(); ++k) interface.results[k].name = cat("item", k);
   }
   return interface;
@@ -84,23 +83,22 @@ Code literal_at(const char* bytes, Scalar type, const Arithmetic& arithmetic) {
 
 }  // namespace
 
-Unit::Unit(const ir::Module& prepared, const ir::Assumptions& assumed, const Dialect& dialect)
-    : module(prepared),
+Unit::Unit(File& into, const ir::Module& prepared, const ir::Assumptions& assumed)
+    : file(into),
+      module(prepared),
       assumptions(assumed),
-      layout(prepared, dialect),
-      library(dialect),
-      names(prepared, library),
+      layout(prepared, into.library.dialect()),
+      library(into.library),
+      names(into.names),
       writer(prepared.options.debuggable || prepared.options.lineinfo ? prepared.sources
                                                                       : std::span<const ir::Source>()),
       functions(prepared.functions.size()) {
-  if (dialect.has_address_spaces()) library.set_caution({layout.usage.fence, has_punning(*this)});
-  // The kernel has the first choice of a name.
-  for (auto id = layout.order.rbegin(); id != layout.order.rend(); ++id) functions[*id] = interface_of(*id, *this);
+  names.reserve_functions(module);
+  if (library.dialect().has_address_spaces()) library.set_caution({layout.usage.fence, has_punning(*this)});
+  for (const ir::FunctionId id : layout.order) functions[id] = interface_of(id, *this);
   for (ir::BufferId id = 0; id < module.buffers.size(); ++id) {
     const BufferLayout& placed = layout.buffers[id];
-    const bool at_file_scope = placed.is_used && !placed.home;
-    buffers.push_back({at_file_scope ? names.declare(module.buffers[id].name) : "", Scalar::Buffer, placed.element,
-                       placed.is_const, module.buffers[id].space});
+    buffers.push_back({"", Scalar::Buffer, placed.element, placed.is_const, module.buffers[id].space});
   }
 }
 
@@ -114,14 +112,15 @@ void Unit::declare_array(ir::BufferId id, const std::string& name) {
       cat(buffer.alignment > size ? cat(dialect.align[0], buffer.alignment, dialect.align[1], ' ') : "",
           library.element_name(element, buffer.space, buffers[id].is_const), ' ', name, '[',
           buffer.is_dynamic ? "" : cat(length), ']');
-  if (buffer.space == Space::Local) return writer.line(array + ';');
+  const std::string unused = layout.usage.buffers[id].read || buffer.is_dynamic ? "" : cat(dialect.unused, ' ');
+  if (buffer.space == Space::Local) return writer.line(cat(unused, array, ';'));
   if (buffer.space == Space::Shared) {
-    return writer.line(cat(buffer.is_dynamic ? dialect.dynamic_shared : dialect.shared, array, ';'));
+    return writer.line(cat(unused, buffer.is_dynamic ? dialect.dynamic_shared : dialect.shared, array, ';'));
   }
 
   const int64_t padded = length * size + buffer.alignment;
-  const bool fits = constant_bytes + padded <= dialect.constant_bytes;
-  if (fits) constant_bytes += padded;
+  const bool fits = file.constant_bytes + padded <= dialect.constant_bytes;
+  if (fits) file.constant_bytes += padded;
   writer.open(cat(fits ? dialect.constant : dialect.read_only, array, " ="));
   const Arithmetic arithmetic(library, false);
   std::string row;

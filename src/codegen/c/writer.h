@@ -20,21 +20,27 @@ class Writer {
   void line(std::string_view text);
   /// Any text, as comment lines.
   void comment(std::string_view text);
+  /// A comment for the end of the next line.
+  void remark(std::string_view text);
   void blank() { raw(""); }
+  /// A blank line, unless there is one already or a block has just begun.
+  void paragraph();
 
   /// `header {`, `} header {` and `}`.
   void open(std::string_view header);
   void reopen(std::string_view header);
   void close(std::string_view after = "");
 
-  const std::string& text() const { return text_; }
+  /// The text so far. What follows starts afresh.
+  std::string take();
 
  private:
   void raw(std::string_view text);
 
   std::span<const ir::Source> sources_;
-  std::string text_;
+  std::string text_, remark_;
   size_t depth_ = 0;
+  bool is_opening_ = false;  ///< The last line began a block.
   ir::Span wanted_;
   const std::string* path_ = nullptr;  ///< With `line_`, where the C compiler takes the next line to be.
   uint32_t line_ = 0;

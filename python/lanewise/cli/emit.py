@@ -1,0 +1,88 @@
+"""Translate a file's kernels that declare their types into CUDA C++ or OpenCL C, with launchers for the host.
+
+examples:
+  lanewise emit blur.py --target cuda -o generated       writes generated/blur.cu and generated/blur.h
+  lanewise emit blur.py --target opencl -o generated     writes generated/blur.cl
+"""
+
+import argparse
+import inspect
+import sys
+import types
+from pathlib import Path
+
+import lanewise as lw
+from lanewise import _core
+from lanewise.cli import script
+
+_HOW_TO_DECLARE = 'give it a signature, as in @cuda.jit("void(float32[::1], int64)"), or use Pyccel\'s annotations'
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE.py", help="is imported, so its `__main__` block does not run")
+    parser.add_argument("--target", choices=("cuda", "opencl"), default="cuda", help="the default is cuda")
+    parser.add_argument("-o", "--output", type=Path, default=Path(), metavar="FOLDER", help="the default is this one")
+
+
+def _import(path: Path) -> types.ModuleType:
+    module = types.ModuleType("_main" if path.stem == "__main__" else path.stem)
+    sys.modules.setdefault(module.__name__, module)
+    sys.argv = [str(path)]
+    sys.path[0:1] = [str(path.resolve().parent)]
+    lw.install()
+    script.execute(path, module)
+    return module
+
+
+def _kernels_of(module: types.ModuleType) -> dict[str, lw.Kernel]:
+    """Each under one name: its own if the file has it under that. Those that it merely imports are left out."""
+    names: dict[lw.Kernel, str] = {}
+    for name, value in vars(module).items():
+        if not isinstance(value, lw.Kernel) or value.options.get("device"):
+            continue
+        home = value.py_func.__globals__
+        is_imported = home is not vars(module) and home.get(value.__name__) is value
+        if not is_imported and (value not in names or name == value.__name__):
+            names[value] = name
+    return {name: kernel for kernel, name in names.items()}
+
+
+def _overloads_of(kernel: lw.Kernel) -> list[_core.Overload]:
+    takes_nothing = kernel.py_func.__code__.co_argcount == 0
+    return list(dict.fromkeys(map(kernel.compile, kernel.signatures or [()] * takes_nothing)))
+
+
+def _translate(path: Path, target: str) -> list[tuple[str, str]]:
+    module = _import(path)
+    kernels = {name: _overloads_of(kernel) for name, kernel in _kernels_of(module).items()}
+    typed = [(name, overloads) for name, overloads in kernels.items() if overloads]
+    untyped = ", ".join(name for name, overloads in kernels.items() if not overloads)
+    if not kernels:
+        raise lw.Error(f"error: {path} has no kernel among its global names")
+    if not typed:
+        raise lw.Error(f"error: no kernel of {path} declares its types: {untyped}\nhelp: {_HOW_TO_DECLARE}")
+    if untyped:
+        print(f"note: left out for declaring no types: {untyped}\nhelp: {_HOW_TO_DECLARE}", file=sys.stderr)
+    return _core.emit(target, path.name, path.stem, inspect.cleandoc(module.__doc__ or ""), typed)
+
+
+def main(options: argparse.Namespace) -> int:
+    if not options.file.is_file():
+        options.parser.error(f"there is no file named {str(options.file)!r}")
+    folder = options.output.absolute()  # The file may change the current one.
+    try:
+        files = _translate(options.file, options.target)
+    except lw.Error as error:
+        print(error, file=sys.stderr)
+        return 1
+    except Exception as error:
+        script.show_exception(error)
+        return 1
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, text in files:
+            (folder / name).write_text(text, encoding="utf-8")
+            print(options.output / name)
+    except OSError as error:
+        options.parser.error(f"cannot write {error.filename!r}: {error.strerror}")
+    return 0
