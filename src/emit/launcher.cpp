@@ -1,8 +1,10 @@
 #include "emit/launcher.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
+#include "ir/index_space.h"
 #include "passes/debug_marks.h"
 #include "passes/remove_unused_parameters.h"
 #include "passes/usage.h"
@@ -18,6 +20,13 @@ constexpr std::string_view kOwnNames[] = {"blocks", "threads",      "stream",   
                                           "kernel", "shared_bytes", "status",        "global_size", "grid",
                                           "fabs",   "cooperative",  "configuration", "size_t"};
 
+/// Whether an argument is the one that holds a SYCL kernel's range.
+bool is_range(const ir::Module& module, size_t index) {
+  const std::optional<ir::IndexSpace> space = ir::index_space_of(module);
+  return space && module.argument_names.at(index) == ir::hidden_name(*space) &&
+         module.argument_types[index] == ir::hidden_type(*space);
+}
+
 /// Names and types the words of a module's arguments, and notes what the kernel may assume of them.
 class Arguments {
  public:
@@ -25,7 +34,14 @@ class Arguments {
       : module_(module), usage_(passes::usage_of(module)), launcher_(launcher) {
     names_.open_scope();
     for (const std::string_view name : kOwnNames) names_.declare(name);
-    for (const Type& type : module.argument_types) add(type);
+    for (size_t index = 0; index < module.argument_types.size(); ++index) {
+      const Type& type = module.argument_types[index];
+      if (!is_range(module, index)) {
+        add(type);
+      } else {
+        for (size_t count = flatten(type).size(); count > 0; --count) add_word(Scalar::Int32, {0, kInt.high});
+      }
+    }
   }
 
   ir::Assumptions assumptions() const {
@@ -129,10 +145,15 @@ void Launcher::describe(c::Writer& writer) const {
   if (!docstring.empty()) writer.comment(docstring + "\n\n");
   std::vector<std::string> arguments;
   for (size_t index = 0; index < module.argument_types.size(); ++index) {
-    const std::string& argument = index < module.argument_names.size() ? module.argument_names[index] : "";
-    arguments.push_back(cat(argument, argument.empty() ? "" : ": ", to_string(module.argument_types[index])));
+    if (!is_range(module, index))
+      arguments.push_back(cat(module.argument_names.at(index), ": ", to_string(module.argument_types[index])));
   }
   writer.comment(wrapped(cat("Launches ", kernel_name, '('), arguments, ",", 4) + ").");
+  if (const std::optional<ir::IndexSpace> space = ir::index_space_of(module)) {
+    writer.comment(space->is_guarded
+                       ? "The blocks must cover the range whose size is given last. Its last dimension lies along x."
+                       : "A block is a work-group. The range's last dimension lies along x.");
+  }
 }
 
 std::string Launcher::declarator(std::vector<std::string> before,

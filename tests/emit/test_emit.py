@@ -59,7 +59,7 @@ def tool(tmp_path):
 @pytest.mark.parametrize(
     ("example", "target"),
     [(example, target) for example in ("emit/norms.py", "heat.py") for target in ("cuda", "opencl")]
-    + [("tensor_cores.py", "cuda")],
+    + [("tensor_cores.py", "cuda"), ("spellings/pyccel_stencil.py", "cuda")],
 )
 def test_an_example_is_translated_as_its_snapshot_shows(emit, example, target):
     files = emit(EXAMPLES / example, target)
@@ -137,6 +137,31 @@ def test_kernels_share_their_device_functions_and_constants(emit):
     assert re.findall(r"__device__ \w+ (split\w*)\(", text) == ["split"]
     assert re.findall(r"__constant__ .* (SQUARES\w*)\[", text) == ["SQUARES"]
     assert re.findall(r"__global__ void (index\w*)\(", text) == ["index_int64", "index_float32"]
+
+
+@pytest.mark.parametrize("target", ["cuda", "opencl"])
+def test_all_three_spellings_are_translated(emit, target):
+    source = """
+        import numba_dppy as dppy
+        from numba import cuda as numba_cuda
+        from pyccel import cuda
+        from pyccel.decorators import kernel
+
+        @numba_cuda.jit("void(float64[:])")
+        def first(a):
+            a[numba_cuda.grid(1)] = 1
+
+        @dppy.kernel("void(float64[:])")
+        def second(a):
+            a[dppy.get_global_id(0)] = 2
+
+        @kernel
+        def third(a: "float64[:]"):
+            a[cuda.threadIdx(0)] = 3
+    """
+    text = "".join(emit(source, target).values())
+    assert set(re.findall(r"launch_(\w+)\(", text)) == {"first", "second", "third"}
+    assert "must cover the range" in text
 
 
 def test_kernels_without_types_are_named_and_left_out(try_emit, tmp_path):
