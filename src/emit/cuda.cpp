@@ -67,7 +67,7 @@ void launch_cooperatively(const Launcher& launcher, const std::string& kernel, s
                   launcher.has_dynamic_shared ? "shared_bytes" : "0", ", stream, &cooperative, 1};"));
   arguments.insert(arguments.begin(), {"&configuration", kernel});
   arguments.emplace_back("grid");
-  writer.line(wrapped("if (status == cudaSuccess) status = cudaLaunchKernelEx(", arguments, ",", 6) + ");");
+  writer.line(cat("if (status == cudaSuccess) status = cudaLaunchKernelEx(", join(arguments, ", "), ");"));
   writer.line("cudaFreeAsync(grid, stream);");
   writer.line("return status;");
 }
@@ -88,14 +88,14 @@ void define(const Launcher& launcher, const std::string& space, c::Writer& write
   } else {
     const std::string start =
         cat(kernel, "<<<blocks, threads, ", launcher.has_dynamic_shared ? "shared_bytes" : "0", ", stream>>>(");
-    writer.line(wrapped(start, arguments, ",", 6) + ");");
+    writer.line(cat(start, join(arguments, ", "), ");"));
     writer.line("return cudaGetLastError();");
   }
   writer.close();
 }
 
 std::string header(const Script& script, const std::vector<Launcher>& launchers) {
-  c::Writer writer({});
+  c::Writer writer({}, /*folds=*/true);
   introduce(script, writer);
   writer.comment(
       "\nAn array is the device address of its first element, then its extents, and then, unless it is contiguous,\n"
@@ -127,7 +127,7 @@ Files to_cuda(const Script& script) {
         return passes::prepare_for_c(std::move(module), assumptions);
       });
 
-  c::Writer writer({});
+  c::Writer writer({}, /*folds=*/true);
   introduce(script, writer);
   writer.line(cat("#include \"", script.stem, ".h\""));
   writer.blank();

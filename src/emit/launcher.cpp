@@ -13,7 +13,6 @@
 namespace lanewise::emit {
 namespace {
 
-constexpr size_t kLineWidth = 112;
 constexpr ir::Interval kInt = ir::Interval::of(Scalar::Int32);
 /// What launchers call their own parameters and variables, and the macros that they use.
 constexpr std::string_view kOwnNames[] = {"blocks", "threads",      "stream",        "queue",       "program",
@@ -125,21 +124,6 @@ std::string name_of_signature(const Kernel& kernel, const ir::Module& module) {
 
 }  // namespace
 
-std::string wrapped(std::string start, const std::vector<std::string>& pieces, std::string_view separator,
-                    size_t margin) {
-  size_t column = start.size() - (start.rfind('\n') + 1);
-  for (const std::string& piece : pieces) {
-    if (&piece != &pieces.front()) {
-      const bool breaks = column + separator.size() + 1 + piece.size() > kLineWidth;
-      start += cat(separator, breaks ? '\n' + std::string(margin, ' ') : " ");
-      column = breaks ? margin : column + separator.size() + 1;
-    }
-    start += piece;
-    column += piece.size();
-  }
-  return start;
-}
-
 void Launcher::describe(c::Writer& writer) const {
   const std::string& docstring = module.kernel().docstring;
   if (!docstring.empty()) writer.comment(docstring + "\n\n");
@@ -148,7 +132,7 @@ void Launcher::describe(c::Writer& writer) const {
     if (!is_range(module, index))
       arguments.push_back(cat(module.argument_names.at(index), ": ", to_string(module.argument_types[index])));
   }
-  writer.comment(wrapped(cat("Launches ", kernel_name, '('), arguments, ",", 4) + ").");
+  writer.comment(c::folded(cat("Launches ", kernel_name, '(', join(arguments, ", "), ")."), 3));
   if (const std::optional<ir::IndexSpace> space = ir::index_space_of(module)) {
     writer.comment(space->is_guarded
                        ? "The blocks must cover the range whose size is given last. Its last dimension lies along x."
@@ -163,15 +147,13 @@ std::string Launcher::declarator(std::vector<std::string> before,
     if (word.is_parameter) before.push_back(cat(type_of(word), ' ', word.name));
   }
   before.insert(before.end(), after.begin(), after.end());
-  // What stands before the name takes up to a quarter of the line.
-  const std::string whole = cat(name, '(', join(before, ", "), ')');
-  return whole.size() <= kLineWidth * 3 / 4 ? whole : wrapped(name + "(\n    ", before, ",", 4) + ')';
+  return cat(name, '(', join(before, ", "), ')');
 }
 
 void Launcher::check_limits(c::Writer& writer, std::vector<std::string> excesses, std::string_view refusal) const {
   for (const std::string& span : spans) excesses.push_back(span + " > INT_MAX");
   writer.comment("The kernel counts threads and elements in 32 bits.");
-  writer.open(wrapped("if (", excesses, " ||", 6) + ')');
+  writer.open(cat("if (", join(excesses, " || "), ')'));
   writer.line(cat("return ", refusal, ';'));
   writer.close();
 }
@@ -184,7 +166,7 @@ void Launcher::mention_unused(c::Writer& writer) const {
   for (const Word& word : words) {
     if (word.is_parameter && !c::has_word(cat(' ', used, ' '), word.name)) unused.push_back("(void)" + word.name);
   }
-  if (!unused.empty()) writer.line(wrapped("", unused, ",", 6) + ';');
+  if (!unused.empty()) writer.line(join(unused, ", ") + ';');
 }
 
 std::vector<Launcher> print_kernels(const Script& script, c::File& file, const Prepare& prepare) {

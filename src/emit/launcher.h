@@ -33,7 +33,7 @@ struct Launcher {
 
   /// The docstring, and the types that the parameters stand for.
   void describe(c::Writer& writer) const;
-  /// `launch_name(before..., parameters..., after...)`, broken into lines. `type_of` spells a word's type.
+  /// `launch_name(before..., parameters..., after...)`. `type_of` spells a word's type.
   std::string declarator(std::vector<std::string> before, const std::function<std::string(const Word&)>& type_of,
                          const std::vector<std::string>& after) const;
   /// Returns `refusal` from the launcher if the launch is too large. `excesses` are the language's own conditions.
@@ -46,10 +46,6 @@ using Prepare = std::function<ir::Module(ir::Module, const ir::Assumptions&)>;
 
 /// Prints each kernel of the script into `file`, once for each of its signatures.
 std::vector<Launcher> print_kernels(const Script& script, c::File& file, const Prepare& prepare);
-
-/// The pieces after `start`, on as few lines as they fit. Further lines are indented by `margin`.
-std::string wrapped(std::string start, const std::vector<std::string>& pieces, std::string_view separator,
-                    size_t margin);
 
 /// The comment that starts each file.
 void introduce(const Script& script, c::Writer& writer);

@@ -80,9 +80,9 @@ void define(const Launcher& launcher, c::Writer& writer) {
     writer.line(cat(index == 0 ? "" : "if (status == CL_SUCCESS) ", "status = clSetKernelArg(kernel, ", index, ", ",
                     arguments[index], ");"));
   }
-  writer.line(
-      "if (status == CL_SUCCESS) status = clEnqueueNDRangeKernel(queue, kernel, 3, NULL, global_size, threads, 0, "
-      "NULL, NULL);");
+  writer.open("if (status == CL_SUCCESS)");
+  writer.line("status = clEnqueueNDRangeKernel(queue, kernel, 3, NULL, global_size, threads, 0, NULL, NULL);");
+  writer.close();
   writer.line("clReleaseKernel(kernel);");
   writer.line("return status;");
   writer.close();
@@ -99,7 +99,7 @@ Files to_opencl(const Script& script) {
         return opencl::lower(std::move(module), assumptions, {}, opencl::Reporting::Printf);
       });
 
-  c::Writer writer({});
+  c::Writer writer({}, /*folds=*/true);
   introduce(script, writer);
   writer.comment(
       "\nTo OpenCL's compiler this file is the kernels. To a C or C++ program that includes it, it is their "

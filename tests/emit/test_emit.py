@@ -161,7 +161,7 @@ def test_all_three_spellings_are_translated(emit, target):
     """
     text = "".join(emit(source, target).values())
     assert set(re.findall(r"launch_(\w+)\(", text)) == {"first", "second", "third"}
-    assert "must cover the range" in text
+    assert "A block is a work-group" in text
 
 
 def test_kernels_without_types_are_named_and_left_out(try_emit, tmp_path):

@@ -90,8 +90,9 @@ Unit::Unit(File& into, const ir::Module& prepared, const ir::Assumptions& assume
       layout(prepared, into.library.dialect()),
       library(into.library),
       names(into.names),
-      writer(prepared.options.debuggable || prepared.options.lineinfo ? prepared.sources
-                                                                      : std::span<const ir::Source>()),
+      writer(
+          prepared.options.debuggable || prepared.options.lineinfo ? prepared.sources : std::span<const ir::Source>(),
+          into.reader == Reader::Person),
       functions(prepared.functions.size()) {
   names.reserve_functions(module);
   if (library.dialect().has_address_spaces()) library.set_caution({layout.usage.fence, has_punning(*this)});

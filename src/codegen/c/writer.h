@@ -9,10 +9,13 @@
 
 namespace lanewise::c {
 
+/// `text`, which starts at column `indent`, broken after operators and commas where it is too long.
+std::string folded(std::string_view text, size_t indent);
+
 class Writer {
  public:
-  /// With no sources, there are no directives.
-  explicit Writer(std::span<const ir::Source> sources) : sources_(sources) {}
+  /// With no sources, there are no directives. If it `folds`, lines are `folded`.
+  explicit Writer(std::span<const ir::Source> sources, bool folds = false) : sources_(sources), folds_(folds) {}
 
   /// The lines that follow come from here, unless it is nowhere.
   void locate(const ir::Span& span);
@@ -38,6 +41,7 @@ class Writer {
   void raw(std::string_view text);
 
   std::span<const ir::Source> sources_;
+  bool folds_;
   std::string text_, remark_;
   size_t depth_ = 0;
   bool is_opening_ = false;  ///< The last line began a block.

@@ -26,7 +26,8 @@ __kernel void diffuse(__global const float* old, int old_stride0, __global float
   }
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 
-  float around = tile[(ty - 1) * 34 + tx] + tile[(ty + 1) * 34 + tx] + tile[ty * 34 + (tx - 1)] + tile[ty * 34 + (tx + 1)];
+  float around = tile[(ty - 1) * 34 + tx] + tile[(ty + 1) * 34 + tx] + tile[ty * 34 + (tx - 1)] +
+      tile[ty * 34 + (tx + 1)];
   new[y * new_stride0 + x] = tile[ty * 34 + tx] + 0.2f * (around - 4.0f * tile[ty * 34 + tx]);
 }
 
@@ -42,13 +43,13 @@ __kernel void diffuse(__global const float* old, int old_stride0, __global float
 // One time step. The arrays have a border of one cell, which stays cold.
 //
 // Launches diffuse(old: float32[:, ::1], new: float32[:, ::1]).
-static inline cl_int launch_diffuse(
-    cl_command_queue queue, cl_program program, const size_t blocks[3], const size_t threads[3], cl_mem old,
-    cl_int old_shape0, cl_int old_shape1, cl_mem new_2, cl_int new_shape0, cl_int new_shape1) {
+static inline cl_int launch_diffuse(cl_command_queue queue, cl_program program, const size_t blocks[3],
+    const size_t threads[3], cl_mem old, cl_int old_shape0, cl_int old_shape1, cl_mem new_2, cl_int new_shape0,
+    cl_int new_shape1) {
   // The kernel counts threads and elements in 32 bits.
   if ((double)blocks[0] * threads[0] > INT_MAX || blocks[1] > 65535 || blocks[2] > 65535 ||
-      threads[0] * threads[1] * threads[2] > 1024 || threads[2] > 64 ||
-      (double)old_shape0 * old_shape1 > INT_MAX || (double)new_shape0 * new_shape1 > INT_MAX) {
+      threads[0] * threads[1] * threads[2] > 1024 || threads[2] > 64 || (double)old_shape0 * old_shape1 > INT_MAX ||
+      (double)new_shape0 * new_shape1 > INT_MAX) {
     return CL_INVALID_VALUE;
   }
   const size_t global_size[3] = {blocks[0] * threads[0], blocks[1] * threads[1], blocks[2] * threads[2]};
@@ -61,7 +62,9 @@ static inline cl_int launch_diffuse(
   if (status == CL_SUCCESS) status = clSetKernelArg(kernel, 1, sizeof old_stride0, &old_stride0);
   if (status == CL_SUCCESS) status = clSetKernelArg(kernel, 2, sizeof new_2, &new_2);
   if (status == CL_SUCCESS) status = clSetKernelArg(kernel, 3, sizeof new_stride0, &new_stride0);
-  if (status == CL_SUCCESS) status = clEnqueueNDRangeKernel(queue, kernel, 3, NULL, global_size, threads, 0, NULL, NULL);
+  if (status == CL_SUCCESS) {
+    status = clEnqueueNDRangeKernel(queue, kernel, 3, NULL, global_size, threads, 0, NULL, NULL);
+  }
   clReleaseKernel(kernel);
   return status;
 }

@@ -32,15 +32,15 @@ __global__ void diffuse(const float* old, int old_stride0, float* new_2, int new
   }
   __syncthreads();
 
-  float around = tile[(ty - 1) * 34 + tx] + tile[(ty + 1) * 34 + tx] + tile[ty * 34 + (tx - 1)] + tile[ty * 34 + (tx + 1)];
+  float around = tile[(ty - 1) * 34 + tx] + tile[(ty + 1) * 34 + tx] + tile[ty * 34 + (tx - 1)] +
+      tile[ty * 34 + (tx + 1)];
   new_2[y * new_stride0 + x] = tile[ty * 34 + tx] + 0.2f * (around - 4.0f * tile[ty * 34 + tx]);
 }
 
 }  // namespace heat_device
 
-cudaError_t launch_diffuse(
-    dim3 blocks, dim3 threads, const float* old, int old_shape0, int old_shape1, float* new_2, int new_shape0,
-    int new_shape1, cudaStream_t stream) {
+cudaError_t launch_diffuse(dim3 blocks, dim3 threads, const float* old, int old_shape0, int old_shape1, float* new_2,
+    int new_shape0, int new_shape1, cudaStream_t stream) {
   // The kernel counts threads and elements in 32 bits.
   if ((double)blocks.x * threads.x > INT_MAX || (double)old_shape0 * old_shape1 > INT_MAX ||
       (double)new_shape0 * new_shape1 > INT_MAX) {

@@ -11,6 +11,5 @@
 // One time step. The arrays have a border of one cell, which stays cold.
 //
 // Launches diffuse(old: float32[:, ::1], new: float32[:, ::1]).
-cudaError_t launch_diffuse(
-    dim3 blocks, dim3 threads, const float* old, int old_shape0, int old_shape1, float* new_2, int new_shape0,
-    int new_shape1, cudaStream_t stream = nullptr);
+cudaError_t launch_diffuse(dim3 blocks, dim3 threads, const float* old, int old_shape0, int old_shape1, float* new_2,
+    int new_shape0, int new_shape1, cudaStream_t stream = nullptr);

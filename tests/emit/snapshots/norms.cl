@@ -73,9 +73,9 @@ __kernel void row_norms(__global const float* matrix, int matrix_shape1, int mat
 // Each block of 128 threads takes one row.
 //
 // Launches row_norms(matrix: float32[:, ::1], norms: float32[::1]).
-static inline cl_int launch_row_norms(
-    cl_command_queue queue, cl_program program, const size_t blocks[3], const size_t threads[3], cl_mem matrix,
-    cl_int matrix_shape0, cl_int matrix_shape1, cl_mem norms, cl_int norms_shape0) {
+static inline cl_int launch_row_norms(cl_command_queue queue, cl_program program, const size_t blocks[3],
+    const size_t threads[3], cl_mem matrix, cl_int matrix_shape0, cl_int matrix_shape1, cl_mem norms,
+    cl_int norms_shape0) {
   (void)norms_shape0;
   // The kernel counts threads and elements in 32 bits.
   if ((double)blocks[0] * threads[0] > INT_MAX || blocks[1] > 65535 || blocks[2] > 65535 ||
@@ -92,7 +92,9 @@ static inline cl_int launch_row_norms(
   if (status == CL_SUCCESS) status = clSetKernelArg(kernel, 1, sizeof matrix_shape1, &matrix_shape1);
   if (status == CL_SUCCESS) status = clSetKernelArg(kernel, 2, sizeof matrix_stride0, &matrix_stride0);
   if (status == CL_SUCCESS) status = clSetKernelArg(kernel, 3, sizeof norms, &norms);
-  if (status == CL_SUCCESS) status = clEnqueueNDRangeKernel(queue, kernel, 3, NULL, global_size, threads, 0, NULL, NULL);
+  if (status == CL_SUCCESS) {
+    status = clEnqueueNDRangeKernel(queue, kernel, 3, NULL, global_size, threads, 0, NULL, NULL);
+  }
   clReleaseKernel(kernel);
   return status;
 }

@@ -52,9 +52,8 @@ __global__ void row_norms(const float* matrix, int matrix_shape1, int matrix_str
 
 }  // namespace norms_device
 
-cudaError_t launch_row_norms(
-    dim3 blocks, dim3 threads, const float* matrix, int matrix_shape0, int matrix_shape1, float* norms,
-    int norms_shape0, cudaStream_t stream) {
+cudaError_t launch_row_norms(dim3 blocks, dim3 threads, const float* matrix, int matrix_shape0, int matrix_shape1,
+    float* norms, int norms_shape0, cudaStream_t stream) {
   (void)norms_shape0;
   // The kernel counts threads and elements in 32 bits.
   if ((double)blocks.x * threads.x > INT_MAX || (double)matrix_shape0 * matrix_shape1 > INT_MAX) {

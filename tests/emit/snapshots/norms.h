@@ -11,6 +11,5 @@
 // Each block of 128 threads takes one row.
 //
 // Launches row_norms(matrix: float32[:, ::1], norms: float32[::1]).
-cudaError_t launch_row_norms(
-    dim3 blocks, dim3 threads, const float* matrix, int matrix_shape0, int matrix_shape1, float* norms,
-    int norms_shape0, cudaStream_t stream = nullptr);
+cudaError_t launch_row_norms(dim3 blocks, dim3 threads, const float* matrix, int matrix_shape0, int matrix_shape1,
+    float* norms, int norms_shape0, cudaStream_t stream = nullptr);

@@ -46,7 +46,8 @@ static __device__ __forceinline__ load_vector_b128_result load_vector_b128(const
   asm volatile("ld.global.v4.b32 {%0, %1, %2, %3}, [%4];"
       : "=r"(out.words[0]), "=r"(out.words[1]), "=r"(out.words[2]), "=r"(out.words[3])
       : "l"(data + offset) : "memory");
-  return {out.items[0], out.items[1], out.items[2], out.items[3], out.items[4], out.items[5], out.items[6], out.items[7]};
+  return {out.items[0], out.items[1], out.items[2], out.items[3], out.items[4], out.items[5], out.items[6],
+      out.items[7]};
 }
 
 static __device__ __forceinline__ void store_vector_b128(
@@ -55,7 +56,8 @@ static __device__ __forceinline__ void store_vector_b128(
   union { float16 items[8]; unsigned words[4]; } in = {{x0, x1, x2, x3, x4, x5, x6, x7}};
   asm volatile("st.shared.v4.b32 [%4], {%0, %1, %2, %3};"
       : 
-      : "r"(in.words[0]), "r"(in.words[1]), "r"(in.words[2]), "r"(in.words[3]), "r"((unsigned)__cvta_generic_to_shared(data + offset)) : "memory");
+      : "r"(in.words[0]), "r"(in.words[1]), "r"(in.words[2]), "r"(in.words[3]),
+      "r"((unsigned)__cvta_generic_to_shared(data + offset)) : "memory");
 }
 
 struct ldmatrix_x4_result {
@@ -74,7 +76,8 @@ static __device__ __forceinline__ ldmatrix_x4_result ldmatrix_x4(float16* data, 
   asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
       : "=r"(out.words[0]), "=r"(out.words[1]), "=r"(out.words[2]), "=r"(out.words[3])
       : "r"((unsigned)__cvta_generic_to_shared(data + offset)) : "memory");
-  return {out.items[0], out.items[1], out.items[2], out.items[3], out.items[4], out.items[5], out.items[6], out.items[7]};
+  return {out.items[0], out.items[1], out.items[2], out.items[3], out.items[4], out.items[5], out.items[6],
+      out.items[7]};
 }
 
 struct ldmatrix_x4_trans_result {
@@ -93,7 +96,8 @@ static __device__ __forceinline__ ldmatrix_x4_trans_result ldmatrix_x4_trans(flo
   asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
       : "=r"(out.words[0]), "=r"(out.words[1]), "=r"(out.words[2]), "=r"(out.words[3])
       : "r"((unsigned)__cvta_generic_to_shared(data + offset)) : "memory");
-  return {out.items[0], out.items[1], out.items[2], out.items[3], out.items[4], out.items[5], out.items[6], out.items[7]};
+  return {out.items[0], out.items[1], out.items[2], out.items[3], out.items[4], out.items[5], out.items[6],
+      out.items[7]};
 }
 
 struct mma_m16n8k16_result {
@@ -112,7 +116,8 @@ static __device__ __forceinline__ mma_m16n8k16_result mma_m16n8k16(
   union { float items[4]; unsigned words[4]; } in_3 = {{x12, x13, x14, x15}};
   asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
       : "=r"(out.words[0]), "=r"(out.words[1]), "=r"(out.words[2]), "=r"(out.words[3])
-      : "r"(in.words[0]), "r"(in.words[1]), "r"(in.words[2]), "r"(in.words[3]), "r"(in_2.words[0]), "r"(in_2.words[1]), "r"(in_3.words[0]), "r"(in_3.words[1]), "r"(in_3.words[2]), "r"(in_3.words[3]));
+      : "r"(in.words[0]), "r"(in.words[1]), "r"(in.words[2]), "r"(in.words[3]), "r"(in_2.words[0]), "r"(in_2.words[1]),
+      "r"(in_3.words[0]), "r"(in_3.words[1]), "r"(in_3.words[2]), "r"(in_3.words[3]));
   return {out.items[0], out.items[1], out.items[2], out.items[3]};
 }
 
@@ -148,11 +153,13 @@ __global__ void multiply(
     int tmp = (top + row) * a_stride0 + ((int)k + (int)column);
     const load_vector_b128_result result = load_vector_b128(a, tmp);
     int tmp_2 = (row * 16 + (int)column) ^ (((row * 16 + (int)column) & 64) >> 3);
-    store_vector_b128(tile_a, tmp_2, result.item0, result.item1, result.item2, result.item3, result.item4, result.item5, result.item6, result.item7);
+    store_vector_b128(tile_a, tmp_2, result.item0, result.item1, result.item2, result.item3, result.item4,
+        result.item5, result.item6, result.item7);
     int tmp_3 = ((int)k + row) * b_stride0 + ((int)left + (int)column);
     const load_vector_b128_result result_2 = load_vector_b128(b, tmp_3);
     int tmp_4 = (row * 16 + (int)column) ^ (((row * 16 + (int)column) & 64) >> 3);
-    store_vector_b128(tile_b, tmp_4, result_2.item0, result_2.item1, result_2.item2, result_2.item3, result_2.item4, result_2.item5, result_2.item6, result_2.item7);
+    store_vector_b128(tile_b, tmp_4, result_2.item0, result_2.item1, result_2.item2, result_2.item3, result_2.item4,
+        result_2.item5, result_2.item6, result_2.item7);
     __syncwarp(0xFFFFFFFFU);
     int start = ((lane & 15) * 16 + (lane >> 4) * 8) ^ ((((lane & 15) * 16 + (lane >> 4) * 8) & 64) >> 3);
     int tmp_5 = start;
@@ -175,12 +182,14 @@ __global__ void multiply(
     float16 y_5 = result_4.item5;
     float16 y_6 = result_4.item6;
     float16 y_7 = result_4.item7;
-    const mma_m16n8k16_result result_5 = mma_m16n8k16(x_0, x_1, x_2, x_3, x_4, x_5, x_6, x_7, y_0, y_1, y_2, y_3, first_0, first_1, first_2, first_3);
+    const mma_m16n8k16_result result_5 = mma_m16n8k16(x_0, x_1, x_2, x_3, x_4, x_5, x_6, x_7, y_0, y_1, y_2, y_3,
+        first_0, first_1, first_2, first_3);
     first_0 = result_5.item0;
     first_1 = result_5.item1;
     first_2 = result_5.item2;
     first_3 = result_5.item3;
-    const mma_m16n8k16_result result_6 = mma_m16n8k16(x_0, x_1, x_2, x_3, x_4, x_5, x_6, x_7, y_4, y_5, y_6, y_7, second_0, second_1, second_2, second_3);
+    const mma_m16n8k16_result result_6 = mma_m16n8k16(x_0, x_1, x_2, x_3, x_4, x_5, x_6, x_7, y_4, y_5, y_6, y_7,
+        second_0, second_1, second_2, second_3);
     second_0 = result_6.item0;
     second_1 = result_6.item1;
     second_2 = result_6.item2;
@@ -207,9 +216,8 @@ __global__ void multiply(
 
 }  // namespace tensor_cores_device
 
-cudaError_t launch_multiply(
-    dim3 blocks, dim3 threads, const __half* a, int a_shape0, int a_shape1, const __half* b, int b_shape0,
-    int b_shape1, float* out, int out_shape0, int out_shape1, cudaStream_t stream) {
+cudaError_t launch_multiply(dim3 blocks, dim3 threads, const __half* a, int a_shape0, int a_shape1, const __half* b,
+    int b_shape0, int b_shape1, float* out, int out_shape0, int out_shape1, cudaStream_t stream) {
   // The kernel counts threads and elements in 32 bits.
   if ((double)blocks.x * threads.x > INT_MAX || (double)a_shape0 * a_shape1 > INT_MAX ||
       (double)b_shape0 * b_shape1 > INT_MAX || (double)out_shape0 * out_shape1 > INT_MAX) {

@@ -12,6 +12,5 @@
 // Each block is one warp, and makes 16x16 elements of `a @ b`.
 //
 // Launches multiply(a: float16[:, ::1], b: float16[:, ::1], out: float32[:, ::1]).
-cudaError_t launch_multiply(
-    dim3 blocks, dim3 threads, const __half* a, int a_shape0, int a_shape1, const __half* b, int b_shape0,
-    int b_shape1, float* out, int out_shape0, int out_shape1, cudaStream_t stream = nullptr);
+cudaError_t launch_multiply(dim3 blocks, dim3 threads, const __half* a, int a_shape0, int a_shape1, const __half* b,
+    int b_shape0, int b_shape1, float* out, int out_shape0, int out_shape1, cudaStream_t stream = nullptr);
