@@ -7,6 +7,7 @@
 
 #include "dispatcher.h"
 #include "emit/emit.h"
+#include "support/large_stack.h"
 
 namespace lanewise::bindings {
 namespace {
@@ -29,15 +30,17 @@ using Overloads = std::vector<std::pair<std::string, std::vector<const Overload*
 
 emit::Files translate(const std::string& target, const std::string& file_name, const std::string& stem,
                       const std::string& docstring, const Overloads& kernels) {
-  emit::Script script = {file_name, stem, docstring, {}};
-  for (const auto& [name, overloads] : kernels) {
-    emit::Kernel& kernel = script.kernels.emplace_back(emit::Kernel{name, {}});
-    for (const Overload* overload : overloads) {
-      for (ir::Source& source : kernel.modules.emplace_back(overload->kernel.module()).sources)
-        add_leading_comment(source);
+  return on_large_stack([&] {
+    emit::Script script = {file_name, stem, docstring, {}};
+    for (const auto& [name, overloads] : kernels) {
+      emit::Kernel& kernel = script.kernels.emplace_back(emit::Kernel{name, {}});
+      for (const Overload* overload : overloads) {
+        for (ir::Source& source : kernel.modules.emplace_back(overload->kernel.module()).sources)
+          add_leading_comment(source);
+      }
     }
-  }
-  return target == "cuda" ? emit::to_cuda(script) : emit::to_opencl(script);
+    return target == "cuda" ? emit::to_cuda(script) : emit::to_opencl(script);
+  });
 }
 
 }  // namespace
