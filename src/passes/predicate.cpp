@@ -23,6 +23,11 @@ bool is_collective(const Statement& statement) {
 /// Whether inactive threads must go through the statement too.
 bool is_joint(const Statement& statement) { return any_statement({&statement, 1}, is_collective); }
 
+bool branches_after_last_barrier(const Block& block) {
+  return std::any_of(block.rbegin(), std::find_if(block.rbegin(), block.rend(), is_joint),
+                     [](const Statement& statement) { return !statement.as<Assign>() && !statement.as<Perform>(); });
+}
+
 constexpr Wide kShortLoop = 64;
 
 void run_only_if(const Expr& condition, Statement& loop) {
@@ -258,6 +263,11 @@ class Predicator {
     has_learnt_ |= found.at_latch != known.at_latch || found.loses_threads != known.loses_threads;
     loops_[&statement] = found;
 
+    const bool ends_in_vote = found.loses_threads && !parts;
+    if (joint && !may_branch_ && !ends_in_vote && branches_after_last_barrier(body)) {
+      body.push_back(at(Perform{Op::Barrier}));
+      is_needed_ = true;
+    }
     if (joint && parts) return close(loop_while_anyone_does(statement, std::move(body)));
     Block out;
     Statement loop = counted != nullptr ? at(For{counted->counter, counted->start, counted->stop, counted->step, {}})

@@ -9,12 +9,14 @@ namespace lanewise::passes {
 /// Which branches around barriers, and jumps past them, may stay as they are.
 enum class Branching : uint8_t {
   Uniform,  ///< Those that all threads take alike.
-  None,     ///< Only loops hold barriers. Otherwise PoCL may send all threads where the first goes.
+  /// Only loops hold barriers, and one ends each of their rounds that would end in a branch. Otherwise PoCL may send
+  /// all threads where the first one goes.
+  None,
 };
 
 /// Makes all threads of a block reach each of the kernel's barriers and warp operations, with the same results as
 /// before. A thread that has returned, left a loop or taken the other branch comes along, with its flag `active` down.
-/// Afterwards there is no `Scope` or `Raise`. Says whether some thread would have missed one of those operations.
+/// Afterwards there is no `Scope` or `Raise`. Says whether the kernel needed any of this.
 ///
 /// Needs the functions that synchronise or raise inlined, `needs_resuming` false, and the variables split.
 bool predicate(ir::Module& module, Branching branching);

@@ -65,6 +65,17 @@ def test_a_guard_around_a_barrier_needs_no_votes():
     assert printed(k, VECTOR).count("barrier(") == 1
 
 
+def test_no_round_of_a_loop_with_barriers_ends_in_a_branch_where_pocl_may_run_it():
+    @cuda.jit
+    def k(a, rounds):
+        for _ in range(rounds):
+            cuda.syncthreads()
+            if cuda.threadIdx.x == 1:
+                a[0] += 1
+
+    assert printed(k, VECTOR, 3).endswith("    }\n    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);\n  }\n}\n")
+
+
 def test_memory_is_declared_loosely_only_where_the_kernel_needs_that():
     @cuda.jit
     def plain(a):
