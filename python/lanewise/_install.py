@@ -4,9 +4,11 @@ import importlib
 import importlib.util
 import sys
 from collections.abc import Sequence
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
+
+from lanewise._unsupported import unsupported
 
 # numba-dpex has moved its names between these modules over the years.
 _DPEX_MODULES = """core core.exceptions core.kernel_interface core.kernel_interface.indexers core.kernel_interface.utils
@@ -43,6 +45,14 @@ def _is_installed(package: str) -> bool:
     return spec is not None and spec.origin is not None
 
 
+def _refuse_if_missing_from_stand_in(name: str, path: Sequence[str] | None) -> None:
+    """`from dpnp import x` at last looks for a module x, under the stand-in's own name."""
+    parent, _, child = name.rpartition(".")
+    if parent in ("lanewise._dpctl", "lanewise._dpnp") and PathFinder.find_spec(name, path) is None:
+        package = parent.removeprefix("lanewise._")
+        raise ModuleNotFoundError(str(unsupported(package, child)), name=f"{package}.{child}")
+
+
 class _Aliases:
     """An import hook. An alias is the very module that it stands for, never a second copy."""
 
@@ -64,6 +74,7 @@ class _Aliases:
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         ours = self._target(name)
         if ours is None:
+            _refuse_if_missing_from_stand_in(name, path)
             return None
         if importlib.util.find_spec(ours) is None:
             raise ModuleNotFoundError(f"lanewise does not support {name}", name=name)

@@ -80,7 +80,7 @@ Witness witness_of(const Scene& scene) {
 }
 
 std::string heading_of(const Scene& scene) {
-  const bool has_block = scene.block && !(scene.space && scene.space->is_guarded && !scene.space->is_folded);
+  const bool has_block = scene.block && !(ir::has_global_ids(scene.space) && scene.space->is_guarded);
   return cat("\n  --> ", Place(scene).heading(), has_block ? ", " + ir::name_block(scene.space, *scene.block) : "");
 }
 

@@ -27,9 +27,8 @@ std::string thread_of(const Actor& actor) {
                          instrument::position_of(actor.block, actor.work.grid), actor.work.block);
 }
 std::string thread_and_block_of(const Actor& actor) {
-  // A work-item's global id says it all.
-  const std::optional<ir::IndexSpace> space = space_of(actor);
-  return space && !space->is_folded ? thread_of(actor) : cat(thread_of(actor), " of ", block_of(actor, actor.block));
+  return ir::has_global_ids(space_of(actor)) ? thread_of(actor)
+                                             : cat(thread_of(actor), " of ", block_of(actor, actor.block));
 }
 
 Scene scene_of(const Actor& actor, std::string label) {

@@ -131,8 +131,8 @@ void Execution::open_grid_barrier() {
 void Execution::on_fault(const cpu::Fault& fault) noexcept {
   // Hooks have told of the other kinds.
   if (fault.kind != cpu::FaultKind::StackOverflow) return;
-  reports_.on_fault(
-      {runtime::FaultKind::StackOverflow, program_.module, fault.site, fault.block, fault.thread, launch_.origin});
+  reports_.on_fault({runtime::FaultKind::StackOverflow, program_.module, fault.site, fault.block, fault.thread,
+                     launch_.origin, runtime::ThreadNumber::Any, launch_.block});
   cancel();
 }
 

@@ -37,9 +37,6 @@ constexpr std::array kPhrases = {
 std::string to_text(const std::vector<int64_t>& position) { return cat('(', join(position, ", "), ')'); }
 std::string to_text(Dim3 position) { return to_text(std::vector<int64_t>{position.x, position.y, position.z}); }
 
-/// A folded launch's positions depend on its sizes, so they are given as the device has them.
-bool has_own_positions(const std::optional<IndexSpace>& space) { return space && !space->is_folded; }
-
 std::string by_dimension(const IndexSpace& space, const auto& along) {
   std::vector<int64_t> position(static_cast<size_t>(space.dimensions));
   for (int dimension = 0; dimension < space.dimensions; ++dimension)
@@ -64,12 +61,12 @@ std::string respell(std::string advice, const std::optional<IndexSpace>& space) 
 }
 
 std::string name_block(const std::optional<IndexSpace>& space, Dim3 block) {
-  if (!has_own_positions(space) || space->is_guarded) return cat("block ", to_text(block));
+  if (!has_global_ids(space) || space->is_guarded) return cat("block ", to_text(block));
   return cat("work-group ", by_dimension(*space, [&](int axis) { return block[axis]; }));
 }
 
 std::string name_thread(const std::optional<IndexSpace>& space, Dim3 thread, Dim3 block, Dim3 size) {
-  if (!has_own_positions(space)) return cat("thread ", to_text(thread));
+  if (!has_global_ids(space)) return cat("thread ", to_text(thread));
   return cat("work-item ",
              by_dimension(*space, [&](int axis) { return int64_t{block[axis]} * size[axis] + thread[axis]; }));
 }

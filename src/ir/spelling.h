@@ -11,6 +11,10 @@ namespace lanewise::ir {
 /// `advice` with SYCL's names if the kernel has an index space. It must hold none of the user's own names.
 std::string respell(std::string advice, const std::optional<IndexSpace>& space);
 
+/// Whether a thread's name says all about where it is. A folded launch's positions depend on its sizes, so they are
+/// given as the device has them.
+inline bool has_global_ids(const std::optional<IndexSpace>& space) { return space && !space->is_folded; }
+
 /// "block (1, 0, 0)", or "work-group (0, 1)".
 std::string name_block(const std::optional<IndexSpace>& space, Dim3 block);
 /// "thread (3, 0, 0)", or "work-item (0, 35)" with its global id. `size` is the block's.

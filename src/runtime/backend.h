@@ -83,6 +83,7 @@ struct Fault {
   Dim3 block, thread;
   const Origin* origin = nullptr;
   ThreadNumber waiter = ThreadNumber::Any;
+  Dim3 block_size = {};
 };
 
 /// Hears what a stream's kernels report: on any thread, at the latest before a wait that covers them returns true.

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/spelling.h"
 #include "lanewise/kernel.h"
 #include "runtime/host.h"
 #include "runtime/tracing.h"
@@ -40,7 +41,10 @@ ir::Diagnostic diagnose(const Fault& fault) {
   const std::string guard = "compare the index with the array's shape first";
 
   ir::Diagnostic diagnostic{.span = site.span};
-  diagnostic.context = cat("block ", to_string(fault.block), ", thread ", to_string(fault.thread));
+  const std::optional<ir::IndexSpace> space = ir::index_space_of(module);
+  diagnostic.context = ir::name_thread(space, fault.thread, fault.block, fault.block_size);
+  if (!ir::has_global_ids(space))
+    diagnostic.context = cat(ir::name_block(space, fault.block), ", ", diagnostic.context);
   switch (fault.kind) {
     case FaultKind::StrayLoad:
       diagnostic.severity = "warning";

@@ -48,8 +48,14 @@ def test_every_import_path_gives_the_one_module(python):
             import numba_dpex.core.parfors
         except ImportError as error:
             print(error)
+        try:
+            from dpnp import linalg
+        except ImportError as error:
+            print(error)
     """
-    assert output_of(python, program) == "lanewise does not support numba_dpex.core.parfors\n"
+    first, second = output_of(python, program).splitlines()
+    assert first == "lanewise does not support numba_dpex.core.parfors"
+    assert second.startswith("dpnp.linalg is unsupported")
 
 
 def test_installed_packages_keep_their_place(python, tmp_path):

@@ -1,6 +1,7 @@
 """numba-dpex's kernel API: `call_kernel`, items, accessors and atomic references."""
 
 import pickle
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -197,8 +198,43 @@ def test_an_asynchronous_call_follows_its_events_and_gives_two():
     _, last = sycl.call_kernel_async(add_one, Range(a.size), [device], a)
     last.wait()
     assert host.done
-    assert copied.end_ns <= device.end_ns <= last.profiling_info_end
+    assert last.profiling_info_start <= last.profiling_info_end == last.end_ns
     np.testing.assert_array_equal(a.copy_to_host(), np.arange(100_000) + 2)
+
+
+def test_an_error_in_a_kernel_names_the_work_item():
+    @sycl.kernel(debug=True)
+    def fails(item):
+        if item.get_id(0) == 2 and item.get_id(1) == 40:
+            raise ValueError("here")
+
+    with pytest.raises(ValueError, match=r"in fails, work-item \(2, 40\)"):
+        call_kernel(fails, Range(3, 50))
+
+
+class ForeignMemory(bytearray):
+    """What the real dpctl has behind an array."""
+
+    __sycl_usm_array_interface__ = property(lambda self: {"data": (id(self), False)})
+
+    def copy_to_host(self):
+        return np.array(self, np.uint8)
+
+    def copy_from_host(self, source):
+        self[:] = source.tobytes()
+
+
+@pytest.mark.parametrize("usm_type", ["device", "shared"])
+def test_arrays_of_the_real_dpctl_go_through_the_host(usm_type):
+    memory = ForeignMemory(np.arange(6).tobytes())
+    backwards = SimpleNamespace(
+        shape=(3,), strides=(-2,), dtype=np.int64, itemsize=8, usm_type=usm_type, usm_data=memory
+    )
+    backwards.__sycl_usm_array_interface__ = memory.__sycl_usm_array_interface__ | {"offset": 5}
+    backwards.sycl_queue, backwards.flags = lw.Queue(), SimpleNamespace(writable=True)
+    call_kernel(add_one, Range(2), backwards)
+    sycl.call_kernel_async(add_one, Range(1), (), backwards)
+    assert np.frombuffer(memory, np.int64).tolist() == [0, 1, 2, 4, 4, 7]
 
 
 def test_ranges_are_values():

@@ -24,7 +24,7 @@ class HostViews:
         offset = interface["data"][0] - start + interface.get("offset", 0) * array.itemsize
         strides = [stride * array.itemsize for stride in array.strides]
         view = np.ndarray(array.shape, array.dtype, self._bytes[start], offset, strides)
-        view.flags.writeable = interface["data"][1]
+        view.flags.writeable = array.flags.writable
         return view
 
     def write_back(self) -> None:

@@ -114,8 +114,8 @@ class Run final : public Observer {
     for (const First* first : {&warning_, &error_}) {
       if (first->rank.load(std::memory_order_relaxed) == kNone) continue;
       const Fault& fault = first->fault;
-      listener_.on_fault(
-          {kind_of(fault.kind), program_.module, fault.site, fault.block, fault.thread, origin_, waiter_});
+      listener_.on_fault({kind_of(fault.kind), program_.module, fault.site, fault.block, fault.thread, origin_, waiter_,
+                          frame_.block});
     }
   }
 

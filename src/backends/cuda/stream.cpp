@@ -112,10 +112,12 @@ void Stream::launch_with_state(const Program& program, const runtime::Launch& la
   c::FaultRecord* const fault = program.signature().takes_fault ? &mailbox().fault : nullptr;
   program.launch(launch, handle_, grid_word_, fault);
   if (fault == nullptr) return;
-  on_driver_thread(handle_, [this, fault, module = program.module(), origin = launch.origin, waiter = launch.waiter] {
+  on_driver_thread(handle_, [this, fault, module = program.module(), origin = launch.origin, waiter = launch.waiter,
+                             size = launch.block] {
     const c::FaultRecord record = std::exchange(*fault, {});
     if (record.raised == 0) return;
-    listener_.on_fault({runtime::FaultKind::Raise, module, record.site, record.block, record.thread, origin, waiter});
+    listener_.on_fault(
+        {runtime::FaultKind::Raise, module, record.site, record.block, record.thread, origin, waiter, size});
   });
 }
 

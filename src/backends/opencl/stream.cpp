@@ -66,7 +66,8 @@ class Stream final : public runtime::Stream {
     fetch_report({.kind = runtime::FaultKind::Raise,
                   .module = program.module(),
                   .origin = launch.origin,
-                  .waiter = launch.waiter});
+                  .waiter = launch.waiter,
+                  .block_size = launch.block});
   }
 
   void copy(const runtime::Transfer& transfer, runtime::Direction direction) override {
