@@ -73,11 +73,49 @@ DeviceArray transposed_view(const ArrayWrapper& wrapper) {
   return {array.view(std::move(geometry)), stream};
 }
 
-/// A subclass of `tuple` that Python subclasses again.
-PyTypeObject* bind_tuple(nb::module_& module, const char* name) {
+/// One to three Python integers.
+nb::tuple integers_of(const nb::tuple& sizes) {
+  auto integers = nb::steal<nb::tuple>(PyTuple_New(static_cast<Py_ssize_t>(sizes.size())));
+  bool is_valid = !sizes.empty() && sizes.size() <= 3;
+  for (size_t k = 0; is_valid && k < sizes.size(); ++k) {
+    PyObject* integer = PyNumber_Index(items_of(sizes)[k]);
+    PyTuple_SET_ITEM(integers.ptr(), k, integer);
+    is_valid = integer != nullptr;
+  }
+  if (is_valid) return integers;
+  PyErr_Clear();
+  throw nb::type_error(cat("a range has 1 to 3 sizes, which must be integers, but got ", brief_repr(sizes)).c_str());
+}
+
+nb::object new_tuple(nb::handle type, const nb::tuple& items) {
+  auto* subclass = reinterpret_cast<PyTypeObject*>(type.ptr());
+  if (PyType_IsSubtype(subclass, &PyTuple_Type) == 0) throw nb::type_error("a range's class must derive from tuple");
+  PyObject* made = PyTuple_Type.tp_new(subclass, nb::make_tuple(items).ptr(), nullptr);
+  if (made == nullptr) throw nb::python_error();
+  return nb::steal(made);
+}
+
+nb::object new_range(nb::type_object type, nb::handle first, nb::handle second, nb::handle third) {
+  return new_tuple(type, integers_of(!third.is_none()    ? nb::make_tuple(first, second, third)
+                                     : !second.is_none() ? nb::make_tuple(first, second)
+                                                         : nb::make_tuple(first)));
+}
+
+nb::object new_nd_range(nb::type_object type, nb::handle global, nb::handle local) {
+  const auto sizes = [](nb::handle given) {
+    return integers_of(nb::isinstance<nb::iterable>(given) ? nb::tuple(given) : nb::make_tuple(given));
+  };
+  const nb::tuple pair = nb::make_tuple(sizes(global), sizes(local));
+  runtime::tile(range_of(pair[0], pair[1]), {});
+  return new_tuple(type, pair);
+}
+
+/// A subclass of `tuple` that Python subclasses again. Programs make one for each launch, so that is done here.
+PyTypeObject* bind_tuple(nb::module_& module, const char* name, nb::handle make) {
   nb::dict members;
   members["__slots__"] = nb::tuple();
   members["__module__"] = "lanewise._core";
+  members["__new__"] = nb::steal(PyStaticMethod_New(make.ptr()));
   const nb::handle tuple(reinterpret_cast<PyObject*>(&PyTuple_Type));
   nb::object type = tuple.type()(name, nb::make_tuple(tuple), members);
   module.attr(name) = type;
@@ -107,8 +145,11 @@ const DeviceArray* wrapped_array(nb::handle value) {
 }
 
 void bind_sycl(nb::module_& module) {
-  range_class = bind_tuple(module, "Range");
-  nd_range_class = bind_tuple(module, "NdRange");
+  range_class =
+      bind_tuple(module, "Range",
+                 nb::cpp_function(new_range, "cls"_a, "dim0"_a.none(), "dim1"_a = nb::none(), "dim2"_a = nb::none()));
+  nd_range_class = bind_tuple(module, "NdRange",
+                              nb::cpp_function(new_nd_range, "cls"_a, "global_size"_a.none(), "local_size"_a.none()));
   accessor_class = reinterpret_cast<PyTypeObject*>(
       nb::class_<Accessor>(module, "Accessor", "The base of `sycl.LocalAccessor`.")
           .def("__init__",
@@ -125,7 +166,6 @@ void bind_sycl(nb::module_& module) {
           .ptr());
 
   nb::borrow<nb::class_<Dispatcher>>(nb::type<Dispatcher>()).def("_over_range", configure, "configuration"_a.none());
-  module.def("check_range", [](nb::handle global, nb::handle local) { runtime::tile(range_of(global, local), {}); });
   module.def(
       "call_kernel",
       [](nb::handle kernel, nb::handle range, const nb::args& arguments) {

@@ -11,10 +11,10 @@ from typing import Any
 from lanewise._unsupported import unsupported
 
 # numba-dpex has moved its names between these modules over the years.
-_DPEX_MODULES = """core core.exceptions core.kernel_interface core.kernel_interface.indexers core.kernel_interface.utils
-    core.types core.types.kernel_api core.types.kernel_api.index_space_ids experimental kernel_api
-    kernel_api.atomic_ref kernel_api.index_space_ids kernel_api.local_accessor kernel_api.memory_enums
-    kernel_api.private_array kernel_api.ranges types"""
+_DPEX_MODULES = """core core.exceptions core.kernel_interface core.kernel_interface.indexers
+    core.kernel_interface.utils core.types core.types.kernel_api core.types.kernel_api.index_space_ids experimental
+    experimental.kernel_iface kernel_api kernel_api.atomic_ref kernel_api.index_space_ids kernel_api.local_accessor
+    kernel_api.memory_enums kernel_api.private_array kernel_api.ranges types"""
 
 _ALWAYS = {
     "numba.cuda": "lanewise.cuda",
@@ -29,7 +29,7 @@ _ALWAYS = {
 # For each package, the aliases that apply where it is not installed.
 _STAND_INS = {
     "numba": {"numba": "lanewise._numba", "numba.types": "lanewise.types", "numba.core.types": "lanewise.types"},
-    "dpctl": {"dpctl": "lanewise._dpctl"},
+    "dpctl": {"dpctl": "lanewise._dpctl", "dpctl._memory": "lanewise._dpctl.memory"},
     "dpnp": {"dpnp": "lanewise._dpnp"},
     "pyccel": {"pyccel": "lanewise.pyccel"},
 }

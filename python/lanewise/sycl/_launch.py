@@ -1,9 +1,8 @@
 """What the host makes for a launch, and gets back from it."""
 
 import math
-import operator
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -14,13 +13,6 @@ class Range(_core.Range):
     """One to three numbers of work-items. The last dimension varies fastest."""
 
     __slots__ = ()
-
-    def __new__(cls, dim0: int, dim1: int | None = None, dim2: int | None = None) -> Self:
-        sizes: Any = (dim0,) if dim1 is None and dim2 is None else (dim0, dim1) if dim2 is None else (dim0, dim1, dim2)
-        try:
-            return tuple.__new__(cls, map(operator.index, sizes))
-        except TypeError:
-            raise TypeError(f"the sizes of a Range must be integers, but are {sizes!r}") from None
 
     def __getnewargs__(self) -> tuple[int, ...]:
         return tuple(self)
@@ -40,30 +32,19 @@ class Range(_core.Range):
     dim2 = property(lambda self: self[2] if len(self) > 2 else -1)
 
 
-def _as_range(sizes: Iterable[int] | int) -> Range:
-    if isinstance(sizes, Range):
-        return sizes
-    return Range(*sizes) if hasattr(sizes, "__iter__") else Range(sizes)
-
-
 class NdRange(_core.NdRange):
     """A range of work-items, and the size of the work-groups into which it divides."""
 
     __slots__ = ()
 
-    def __new__(cls, global_size: Iterable[int] | int, local_size: Iterable[int] | int) -> Self:
-        ranges = _as_range(global_size), _as_range(local_size)
-        _core.check_range(*ranges)
-        return tuple.__new__(cls, ranges)
-
     def __getnewargs__(self) -> tuple[Any, ...]:
         return tuple(self)
 
-    def get_global_range(self) -> Any:
-        return self[0]
+    def get_global_range(self) -> Range:
+        return Range(*self[0])
 
-    def get_local_range(self) -> Any:
-        return self[1]
+    def get_local_range(self) -> Range:
+        return Range(*self[1])
 
     global_range = property(get_global_range)
     local_range = property(get_local_range)
