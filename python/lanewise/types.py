@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import itertools
 from collections.abc import Iterable
 from typing import Any
 
@@ -117,7 +118,7 @@ class Complex(Number):
 
 class Array(Type):
     def __init__(self, dtype: Type, ndim: int, layout: str, readonly: builtins.bool = False) -> None:
-        if layout not in ("C", "F", "A") or not 0 <= ndim <= 64:
+        if layout not in ("C", "F", "A") or not hasattr(ndim, "__index__") or not 0 <= ndim <= 64:
             raise Error(
                 f"an array type has 0 to 64 dimensions and the layout 'C', 'F' or 'A', not {ndim} and {layout!r}"
             )
@@ -127,15 +128,16 @@ class Array(Type):
 
 class Tuple(Type):
     def __init__(self, types: Iterable[Type], fields: tuple[str, ...] = ()) -> None:
-        self.types, self.fields = tuple(types), fields
+        self.types, self.fields = tuple(itertools.islice(types, _MOST_ITEMS + 1)), fields
+        self._items: int = sum(1 + getattr(each, "_items", 0) for each in self.types)
+        if self._items > _MOST_ITEMS:
+            raise Error(f"a tuple may hold at most {_MOST_ITEMS} items")
         self.name = f"Tuple({', '.join(map(str, self.types))}){fields or ''}"
 
 
 class UniTuple(Tuple):
     def __init__(self, dtype: Type, count: int) -> None:
-        if not 0 <= count <= _MOST_ITEMS:
-            raise Error(f"a tuple holds 0 to {_MOST_ITEMS} items, not {count}")
-        super().__init__([dtype] * count)
+        super().__init__(dtype for _ in range(count))
         self.dtype, self.count = dtype, count
 
 

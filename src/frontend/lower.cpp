@@ -72,7 +72,13 @@ const Specialization& specialize(Program& program, const Object& function, std::
     const size_t items = space && space->item != ir::IndexSpace::Item::None ? 1 : 0;
     for (const Type& argument : arguments) {
       wanted.names.push_back(argument_name(*wanted.code.syntax, items + wanted.names.size()));
-      wanted.types.push_back(value_type(argument));
+      if (count_items(wanted.types.emplace_back(value_type(argument))) > kMaxTupleItems + 1) {
+        throw Failure(
+            {cat("a tuple may hold at most ", kMaxTupleItems, " items, but '", wanted.names.back(), "' has more"),
+             wanted.code.syntax->span,
+             {},
+             "pass an array"});
+      }
     }
     if (space) {
       wanted.names.push_back(ir::hidden_name(*space));

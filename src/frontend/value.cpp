@@ -191,6 +191,9 @@ View view_of(const Value& array_or_record) {
 }
 
 Value array_value(View view) {
+  constexpr size_t kMaxDimensions = 64;
+  if (view.extents.size() > kMaxDimensions)
+    throw Error(cat("an array may have at most ", kMaxDimensions, " dimensions"));
   view.type.ndim = static_cast<int>(view.extents.size());
   // With one axis or none, the orders coincide. One spelling keeps equal arrays of equal type.
   if (view.type.ndim <= 1) {

@@ -34,7 +34,7 @@ SIGNATURES = (
     "float64[:], intp",
     "int32(int32, double[:, :, :])",
 )
-ANNOTATIONS = ("float64[:,:]", "const real[:, :](order=F) | int", "Final['np.float64[:,:]']")
+ANNOTATIONS = ("float64[:,:]", "const real[:, :](order=F) | int", "Final['np.float64[:,:]']", "064")
 FILTERS = ("cpu", "cpu:0", "cuda:gpu:1,cpu", "opencl:accelerator,cpu:cpu:0", "0", "")
 SETTINGS = {
     "LANEWISE_DEVICE": "cuda:1,cpu",

@@ -55,6 +55,7 @@ TOO_LARGE = {
     "captured list": (kernel("t = T", above=["T = [0] * 10**6"]), "at most 4096 items"),
     "captured tree": (kernel("t = T", above=["T = [0]", *["T = [T, T]"] * 30]), "at most 4096 items"),
     "iterator": (kernel("t = range(2)", *["t = zip(t, t)"] * 40), "more than 16384 items"),
+    "dimensions": (kernel("a = out", *["a = a[(None,) * 40]"] * 40), "at most 64 dimensions"),
     "string": (kernel("s = 'x'", *["s = s + f'{s}'"] * 40), "at most 65536 bytes"),
     "captured array": (kernel("t = T[0]", above=["T = np.broadcast_to(1.0, 2**40)"]), "at most 64 MiB"),
     "local array": (kernel("cuda.local.array((2**30, 2**30), np.uint8)"), "at most 512 KiB"),
@@ -70,6 +71,11 @@ def test_code_beyond_the_limits_gets_an_error_at_its_line(load, shape):
     assert Path(caught.value.file).name == "kernels.py"
     assert caught.value.line > 2
     assert len(str(caught.value)) < 4000
+
+
+def test_a_tuple_argument_has_the_same_limit():
+    with pytest.raises(lw.CompileError, match="at most 4096 items, but 'numbers' has more"):
+        run(lambda out, numbers: None, (1,) * 100_000)
 
 
 def test_the_manual_states_the_compilers_limits():

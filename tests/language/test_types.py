@@ -51,3 +51,18 @@ def test_a_bad_signature_names_its_fault(signature, message):
 
     with pytest.raises(lw.Error, match=message):
         cuda.jit(signature)(k)[1, 1](np.zeros(1))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "void(Array(f4, 2.0, 'C'))",
+        "void(UniTuple(f4, 99999999999))",
+        "void(UniTuple(UniTuple(UniTuple(f4, 4000), 4000), 4000))",
+        "void(UniTuple(f4, 9**9**9))",
+        "int32(int32)",
+    ],
+)
+def test_a_signature_that_no_kernel_can_have_is_an_error_of_ours(text):
+    with pytest.raises(lw.Error):
+        cuda.jit(text)(lambda a: None)

@@ -29,7 +29,7 @@ def dtype_of(written: Any) -> np.dtype[Any]:
 def _element(written: Any) -> types.Type:
     try:
         return types.from_dtype(dtype_of(written))
-    except (TypeError, _core.Error):
+    except (TypeError, ValueError, SyntaxError, _core.Error):  # NumPy parses some names as Python.
         raise _NotAType from None
 
 
