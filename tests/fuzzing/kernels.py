@@ -24,8 +24,7 @@ class Endless(BaseException):
     pass
 
 
-@contextlib.contextmanager
-def bounded():
+def run_briefly(launcher, arguments):
     """Stops a kernel as Ctrl-C would. The timer counts processor time, which leaves the alarm to pytest."""
 
     def stop(*_):
@@ -36,7 +35,7 @@ def bounded():
         with contextlib.suppress(Endless):
             signal.setitimer(signal.ITIMER_VIRTUAL, RUN_SECONDS)
             try:
-                yield
+                launcher(*arguments)
             finally:
                 signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     finally:
@@ -101,8 +100,7 @@ def trial(chance, sample, texts, arguments):
             kernel.source("opencl", *arguments, threads=sample.configuration[1])
         with lw.Device("cpu"), contextlib.redirect_stdout(io.StringIO()), tool():
             try:
-                with bounded():
-                    kernel[sample.configuration](*arguments)
+                run_briefly(kernel[sample.configuration], arguments)
             except Exception as error:
                 if isinstance(error, lw.Error) or not (options.get("debug") and "-->" in str(error)):
                     raise
