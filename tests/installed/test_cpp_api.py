@@ -34,6 +34,8 @@ def test_the_example_extension_takes_pythons_objects(installed, tmp_path):
 
 
 def test_an_extension_may_have_another_compiler_and_an_older_nanobind(installed, tmp_path):
+    recipe = (EXAMPLES / "extension/CMakeLists.txt").read_text()
+    (tmp_path / "CMakeLists.txt").write_text(recipe.replace("native", "probe"))
     build_extension(installed, HERE / "extension", tmp_path, "nanobind<3", "g++")
     assert installed.run("python", "checks.py", cwd=tmp_path, PYTHONPATH="build", LANEWISE_DEVICE="cpu").endswith(
         "OK\n"
