@@ -144,10 +144,11 @@ def test_matrix_market_is_read_however_it_was_typed(tmp_path, text):
         (SYMMETRIC.replace("real", "pattern"), "it is a pattern matrix"),
         (SYMMETRIC.replace("real", "complex"), "it is a complex matrix"),
         (SYMMETRIC.replace("symmetric", "general"), "row 1, column 2 holds 0, but row 2, column 1 holds -1"),
+        ("%%MatrixMarket matrix array real symmetric\n2 2\n4\n1\n", "it has 2 of the 3 values"),
         (BANNER + "2 3 1\n1 1 1\n", r"must be square and not empty, but has the shape (2, 3)"),
-        (gzip.compress(SYMMETRIC.encode(), mtime=0)[:40], "damaged, or cut short"),
-        (b"PK\x03\x04 and no more", "damaged, or cut short"),
-        (b"\x93NUMPY\x01\x00", "damaged, or cut short"),
+        (gzip.compress(SYMMETRIC.encode(), mtime=0)[:40], "not valid, or is cut short"),
+        (b"PK\x03\x04 and no more", "not valid, or is cut short"),
+        (b"\x93NUMPY\x01\x00", "not valid, or is cut short"),
     ],
 )
 def test_a_bad_file_gets_a_message_that_names_the_cause(solve, tmp_path, content, message):

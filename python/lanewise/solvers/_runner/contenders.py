@@ -103,7 +103,7 @@ def _peer(problem: Problem, sparse: Any, matrix: Any, b: Any) -> Answer:
         rtol=problem.rtol,
         atol=0.0,
         maxiter=problem.options.maxiter,
-        M=sparse.diags(1 / matrix.diagonal()) if problem.preconditioner else None,
+        M=sparse.diags(1 / matrix.diagonal(), format="csr") if problem.preconditioner else None,
         callback=lambda x: history.append(problem.residual(x) if problem.wants_history else None),
     )
     return Answer(x, len(history) - 1, "too few iterations" if status else "", history=history, is_peer=True)

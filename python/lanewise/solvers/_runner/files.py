@@ -1,5 +1,6 @@
 """Reading a system from a user's file."""
 
+import codecs
 import gzip
 import io
 import re
@@ -39,7 +40,7 @@ def read_system(path: Path) -> tuple[Any, Any]:
     except ImportError:
         raise BadFile("reading it needs SciPy\nhelp: pip install 'lanewise[solvers]'") from None
     except (ValueError, EOFError, KeyError, OverflowError, zipfile.BadZipFile, zlib.error) as error:
-        raise BadFile(f"it is damaged, or cut short: {error}") from None
+        raise BadFile(f"it is not valid, or is cut short: {error}") from None
     _check(matrix, b)
     return matrix, b
 
@@ -64,7 +65,9 @@ def _read_archive(file: io.BufferedReader) -> tuple[Any, Any]:
 def _read_matrix_market(content: bytes) -> Any:
     from scipy import io as scipy_io
 
-    content = b"\n".join(content.removeprefix(b"\xef\xbb\xbf").splitlines()) + b"\n"
+    content = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n") + b"\n"
+    if content.startswith(b"ustar", 257):
+        raise BadFile("it is a tar archive\nhelp: unpack it, and name the .mtx file inside")
     if not content.strip():
         raise BadFile("it is empty")
     if not content.lstrip().lower().startswith(b"%%matrixmarket"):
@@ -75,8 +78,12 @@ def _read_matrix_market(content: bytes) -> Any:
     if field in ("complex", "pattern"):
         raise BadFile(f"it is a {field} matrix, and the solvers need real values")
     _check_square((rows, columns))
-    matrix = scipy_io.mmread(io.BytesIO(_strict_entries(content, layout, field)))
+    header, body = _strict_parts(content, layout, field)
+    matrix = scipy_io.mmread(io.BytesIO(header + body), spmatrix=False)
     if layout == "array":
+        # SciPy fills in zeros for the end of a triangle.
+        if symmetry == "symmetric" and (found := len(body.split())) < (needed := rows * (rows + 1) // 2):
+            raise BadFile(f"it is cut short: it has {found} of the {needed} values in its triangle")
         return matrix
     compressed = matrix.tocsr()
     offsets = np.sign(matrix.col[:entries] - matrix.row[:entries])
@@ -85,8 +92,8 @@ def _read_matrix_market(content: bytes) -> Any:
     return compressed
 
 
-def _strict_entries(content: bytes, layout: str, field: str) -> bytes:
-    """SciPy reads as much of a line as makes sense to it, and so would take 1,5 and 1D3 for 1."""
+def _strict_parts(content: bytes, layout: str, field: str) -> tuple[bytes, bytes]:
+    """The header and the entries. SciPy reads as much of a line as it can, and so would take 1,5 and 1D3 for 1."""
     header = re.match(rb"(?:[ \t]*(?:%.*)?\n)*.*\n", content)
     start = header.end() if header else 0
     position = rb"\d+[ \t]+\d+[ \t]+" if layout == "coordinate" else b""
@@ -98,7 +105,7 @@ def _strict_entries(content: bytes, layout: str, field: str) -> bytes:
         expected = f"{'a row, a column and ' * bool(position)}one {field} number"
         raise BadFile(f"line {line} should hold {expected}, but is {wrong[0][:60].decode(errors='replace')!r}")
     body = re.sub(rb"%.*", b"", content[start:]).translate(bytes.maketrans(b"dD", b"ee"), delete=b"+")
-    return content[:start] + body
+    return content[:start], body
 
 
 def _check_square(shape: tuple[int, ...]) -> None:
