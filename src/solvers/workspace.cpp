@@ -20,8 +20,16 @@ constexpr int64_t kLongestHistory = int64_t{1} << 20;
 
 /// Making a CUDA graph costs as much as launching some tens of iterations. A list of launches costs next to nothing.
 constexpr int64_t kIterationsBeforeNativeGraph = 32;
-/// Up to two batches run idle after the last iteration, and each costs the host a wait.
-constexpr int64_t kGpuBatch = 8, kCpuBatch = 4;
+
+/// Each batch costs the host a wait, and up to two run idle after the last iteration. So a batch has just enough
+/// iterations to last some tens of microseconds.
+int64_t batch_for(Device device, const Matrix& a) {
+  constexpr int64_t kMostIterations = 8, kGpuBytes = int64_t{256} << 20, kCpuBytes = int64_t{16} << 20;
+  const auto* sparse = std::get_if<CsrMatrix>(&a);
+  const int64_t bytes = (sparse != nullptr ? sparse->data : std::get<Array>(a)).geometry().bytes();
+  const int64_t enough = device.info().type == "cpu" ? kCpuBytes : kGpuBytes;
+  return std::clamp<int64_t>(enough / std::max<int64_t>(bytes, 1), 1, kMostIterations);
+}
 
 int64_t iterations_before_graph(Device device, const Share& share) {
   if (share.ranks > 1) return std::numeric_limits<int64_t>::max();
@@ -64,7 +72,7 @@ Workspace::Workspace(const Queue& given_queue, const Matrix& a, const Array& giv
       is_chebyshev(bounds.has_value()),
       needs_submit(queue.device().info().backend == "cpu"),
       direct_iterations(iterations_before_graph(queue.device(), share_)),
-      batch(needs_submit ? kCpuBatch : kGpuBatch),
+      batch(batch_for(queue.device(), a)),
       vector_launch(vector_shape(queue.device(), given_b.size())),
       product_launch(std::max<int64_t>(plan_.split.blocks[share_.rank + 1] - plan_.split.blocks[share_.rank], 1),
                      plan_.whole.launch.block),

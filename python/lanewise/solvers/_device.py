@@ -79,11 +79,10 @@ def multiply_dense(matrix: Any, x: Any, first: int, count: int, zero: Any, emit:
     """Calls `emit(row, product)` for `count` rows from `first`, and returns the sum of this thread's calls."""
     end = min(first + count, matrix.shape[0])
     emitted = 0.0
-    for offset in range(0, count, ROWS_AT_ONCE):
-        top = first + offset
+    for top in range(first, end, ROWS_AT_ONCE):
         a, b, c, d = top, min(top + 1, end - 1), min(top + 2, end - 1), min(top + 3, end - 1)
         sum_a = sum_b = sum_c = sum_d = zero
-        for column in range(cuda.threadIdx.x, matrix.shape[1] if top < end else 0, cuda.blockDim.x):
+        for column in range(cuda.threadIdx.x, matrix.shape[1], cuda.blockDim.x):
             factor = type(zero)(x[column])
             sum_a += matrix[a, column] * factor
             sum_b += matrix[b, column] * factor
@@ -100,8 +99,8 @@ def multiply_sparse(matrix: Any, x: Any, first: int, count: int, zero: Any, emit
     data, indices, indptr = matrix
     end = min(first + count, indptr.size - 1)
     emitted = 0.0
-    for offset in range(0, count, cuda.blockDim.y):
-        row = first + offset + cuda.threadIdx.y
+    for top in range(first, end, cuda.blockDim.y):
+        row = top + cuda.threadIdx.y
         product = zero
         if row < end:
             for entry in range(np.int64(indptr[row]) + cuda.threadIdx.x, np.int64(indptr[row + 1]), cuda.blockDim.x):
