@@ -23,7 +23,7 @@ def test_a_random_kernel_agrees_with_plain_python_on_the_gpu(seed):
 
 
 @pytest.mark.opencl
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", [*range(12), 34, 49, 68, 76])  # The last four trip PoCL unless it is humoured.
 def test_a_random_kernel_agrees_with_plain_python_on_opencl(seed):
     assert compare(*generate(seed), {}) is None
 

@@ -28,6 +28,7 @@ bool branches_after_last_barrier(const Block& block) {
                      [](const Statement& statement) { return !statement.as<Assign>() && !statement.as<Perform>(); });
 }
 
+constexpr const char* kActiveFlag = "active";
 constexpr Wide kShortLoop = 64;
 
 void run_only_if(const Expr& condition, Statement& loop) {
@@ -60,7 +61,7 @@ class Predicator {
     do {
       kernel_.variables.resize(variables);
       has_learnt_ = has_ended_ = is_needed_ = false;
-      active_ = flag("active");
+      active_ = flag(kActiveFlag);
       ahead_ = 0;
       for_each_statement(kernel_.body, [&](const Statement& statement) { ahead_ += is_collective(statement) ? 1 : 0; });
       span_ = {};
@@ -370,5 +371,11 @@ class Predicator {
 }  // namespace
 
 bool predicate(Module& module, Branching branching) { return Predicator(module, branching).run(); }
+
+bool is_predicated(const Module& module) {
+  return any_statement(module.kernel().body, [&](const Statement& statement) {
+    return statement.as<Assign>() && module.kernel().variables[statement.as<Assign>()->target].name == kActiveFlag;
+  });
+}
 
 }  // namespace lanewise::passes

@@ -21,4 +21,7 @@ enum class Branching : uint8_t {
 /// Needs the functions that synchronise or raise inlined, `needs_resuming` false, and the variables split.
 bool predicate(ir::Module& module, Branching branching);
 
+/// Whether the kernel has that flag.
+bool is_predicated(const ir::Module& module);
+
 }  // namespace lanewise::passes

@@ -5,6 +5,7 @@
 #include "backends/opencl/lowering.h"
 #include "codegen/c/printer.h"
 #include "lanewise/error.h"
+#include "passes/predicate.h"
 #include "passes/usage.h"
 #include "support/text.h"
 
@@ -66,6 +67,10 @@ Code to_opencl(const ir::Module& module, const ir::Assumptions& assumptions, con
 
   std::string options = "-w";
   if (target.rounds_division && !module.kernel().fastmath) options += " -cl-fp32-correctly-rounded-divide-sqrt";
+  // The optimiser joins tests of the flag across barriers, into the very branches that were taken out.
+  if (!target.branches_around_barriers && (usage.block_barrier || usage.warp) && passes::is_predicated(lowered)) {
+    options += " -cl-opt-disable";
+  }
   if (!target.language.empty() && (uses_sub_groups || usage.fence)) options += " -cl-std=" + target.language;
   return {source.kernel_name, parameters_of(source.signature, lowered, module), options, std::move(source.text)};
 }
