@@ -237,6 +237,8 @@ class Backend {
   virtual std::string_view name() const = 0;
   /// Called once, and only when this back end's devices are asked for. Does not throw.
   virtual Discovery discover() = 0;
+  /// Whether code for exact sizes is so much faster that large launches should get their own.
+  virtual bool profits_from_sizes() const { return false; }
 
   /// The names that `source` takes, such as "cuda" and "ptx".
   virtual std::vector<std::string_view> source_formats() const = 0;

@@ -49,7 +49,8 @@ Driver* driver_to_show(const Backend& backend) {
 KernelState::KernelState(ir::Module module, KernelOptions options)
     : module_(share_tree(std::move(module))),
       options_(options),
-      usage_(on_large_stack([&] { return passes::usage_of(*module_); })) {
+      usage_(on_large_stack([&] { return passes::usage_of(*module_); })),
+      tailoring_(usage_.hooks || module_->options.debuggable ? Tailoring::Never : tailoring_from_environment()) {
   const std::vector<std::string>& names = module_->argument_names;
   for (size_t i = 0; i < module_->argument_types.size(); ++i) {
     add_parameter(module_->argument_types[i], i < names.size() ? names[i] : cat("argument ", i + 1));
@@ -101,23 +102,45 @@ void KernelState::bind(std::span<const Argument> arguments, Arguments& bound) co
   }
 }
 
+bool KernelState::is_worth_tailoring(const Backend& backend, const Facts& facts) const {
+  return facts.block && (tailoring_ == Tailoring::Always || (tailoring_ == Tailoring::Large && facts.is_large())) &&
+         backend.profits_from_sizes();
+}
+
+const Variant* KernelState::find(const DeviceState& device, const Facts& facts) const {
+  const bool prefers_tailored = is_worth_tailoring(device.backend(), facts);
+  const Variant* general = nullptr;
+  size_t tailored = 0;
+  for (const Variant* variant = first_.load(std::memory_order_acquire); variant != nullptr;
+       variant = variant->next.load(std::memory_order_acquire)) {
+    if (variant->device != &device) continue;
+    tailored += variant->is_tailored ? 1 : 0;
+    if (!variant->requirements.are_met_by(facts)) continue;
+    if (variant->is_tailored == prefers_tailored) return variant;
+    if (general == nullptr && prefers_tailored) general = variant;
+  }
+  return tailored >= kMaxTailored ? general : nullptr;
+}
+
 const Variant& KernelState::add_variant(DeviceState& device, const Facts& facts) {
-  std::vector<ir::Assumptions> earlier;
+  std::vector<ir::Assumptions> general, tailored;
   {
     const std::lock_guard lock(mutex_);
     for (const auto& variant : variants_) {
-      if (variant->device == &device) earlier.push_back(variant->assumptions);
+      if (variant->device == &device) (variant->is_tailored ? tailored : general).push_back(variant->assumptions);
     }
   }
   // No lock is held while compiling: threads that race waste some work, but none waits for another.
-  const ir::Assumptions assumptions = choose_assumptions(facts, word_types_, arrays_, earlier);
+  const bool tailors = is_worth_tailoring(device.backend(), facts) && tailored.size() < kMaxTailored;
+  const ir::Assumptions assumptions = tailors ? tailor_assumptions(facts, word_types_, arrays_, tailored)
+                                              : choose_assumptions(facts, word_types_, arrays_, general);
   const std::shared_ptr<Program> program = build(device, assumptions);
 
   const std::lock_guard lock(mutex_);
   if (const Variant* winner = find(device, facts)) return *winner;
   std::atomic<const Variant*>& link = variants_.empty() ? first_ : variants_.back()->next;
   variants_.push_back(std::make_unique<Variant>(&device, assumptions, Requirements(assumptions, word_types_), program,
-                                                program->max_block_threads()));
+                                                program->max_block_threads(), tailors));
   link.store(variants_.back().get(), std::memory_order_release);
   return *variants_.back();
 }
@@ -167,8 +190,11 @@ size_t KernelState::variant_count() const {
 
 std::string KernelState::source(std::string_view format, const Facts* facts) const {
   if (format == "ir") return on_large_stack([&] { return ir::to_text(*module_); });
-  const ir::Assumptions assumptions =
-      facts != nullptr ? choose_assumptions(*facts, word_types_, arrays_, {}) : ir::Assumptions();
+  const auto assumptions_for = [&](const Backend& backend) {
+    if (facts == nullptr) return ir::Assumptions();
+    const auto assume = is_worth_tailoring(backend, *facts) ? tailor_assumptions : choose_assumptions;
+    return assume(*facts, word_types_, arrays_, {});
+  };
   std::vector<std::string_view> known = {"ir"};
   for (const auto& platform : platforms()) {
     Backend& backend = platform->backend();
@@ -177,7 +203,7 @@ std::string KernelState::source(std::string_view format, const Facts* facts) con
       Driver* driver = driver_to_show(backend);
       const CriticalWork compiling;
       const Blocking blocking;
-      return on_large_stack([&] { return backend.source(format, *module_, assumptions, driver); });
+      return on_large_stack([&] { return backend.source(format, *module_, assumptions_for(backend), driver); });
     }
     known.insert(known.end(), formats.begin(), formats.end());
   }

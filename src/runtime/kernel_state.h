@@ -25,6 +25,7 @@ struct Variant {
   Requirements requirements;
   std::shared_ptr<Program> program;
   int max_block_threads;
+  bool is_tailored;
   std::atomic<const Variant*> next = nullptr;
 };
 
@@ -44,7 +45,7 @@ class KernelState : public std::enable_shared_from_this<KernelState> {
   /// Converts numbers. Throws `LaunchError` if `arguments` do not fit.
   void bind(std::span<const Argument> arguments, Arguments& bound) const;
 
-  /// The first variant that serves such a launch, compiled now if there is none. It lasts as long as this does.
+  /// The variant that serves such a launch, compiled now if there is none. It lasts as long as this does.
   const Variant& variant_for(DeviceState& device, const Facts& facts) {
     const Variant* found = find(device, facts);
     return found != nullptr ? *found : add_variant(device, facts);
@@ -57,13 +58,8 @@ class KernelState : public std::enable_shared_from_this<KernelState> {
   std::string source(std::string_view format, const Facts* facts) const;
 
  private:
-  const Variant* find(const DeviceState& device, const Facts& facts) const {
-    for (const Variant* variant = first_.load(std::memory_order_acquire); variant != nullptr;
-         variant = variant->next.load(std::memory_order_acquire)) {
-      if (variant->device == &device && variant->requirements.are_met_by(facts)) return variant;
-    }
-    return nullptr;
-  }
+  const Variant* find(const DeviceState& device, const Facts& facts) const;
+  bool is_worth_tailoring(const Backend& backend, const Facts& facts) const;
   const Variant& add_variant(DeviceState& device, const Facts& facts);
   std::shared_ptr<Program> build(DeviceState& device, const ir::Assumptions& assumptions) const;
   void add_parameter(const Type& type, const std::string& name);
@@ -71,6 +67,7 @@ class KernelState : public std::enable_shared_from_this<KernelState> {
   std::shared_ptr<const ir::Module> module_;
   KernelOptions options_;
   passes::Usage usage_;
+  Tailoring tailoring_;
   std::vector<Type> leaves_;  ///< The numbers and arrays in the arguments.
   std::vector<Scalar> word_types_;
   std::vector<ArrayParameter> arrays_;

@@ -21,6 +21,7 @@ class Measured {
     for (const ArrayParameter& parameter : parameters) {
       const Bounds bounds = arguments.strides_of(parameter).bounds();
       bounds_[parameter.word] = bounds;
+      largest_bytes_ = std::max(largest_bytes_, bounds.end - bounds.begin);
       const int shift = std::countr_zero(static_cast<unsigned>(parameter.type.unit));
       small_arrays_ &= std::max(-bounds.begin, bounds.end) >> shift < int64_t{1} << 31;
       uint64_t* strides = arguments.words.data() + parameter.word + 1 + parameter.type.ndim;
@@ -36,7 +37,7 @@ class Measured {
   }
 
   Facts facts(Dim3 grid, std::optional<Dim3> block) const {
-    return {grid, block, arguments_.words, small_arrays_, disjoint_};
+    return {grid, block, arguments_.words, small_arrays_, disjoint_, largest_bytes_};
   }
   std::span<const Bounds> bounds() const { return bounds_; }
 
@@ -48,6 +49,7 @@ class Measured {
   const Arguments& arguments_;
   SmallVector<Bounds, Arguments::kUsualWords> bounds_;
   bool small_arrays_ = true, disjoint_ = true;
+  int64_t largest_bytes_ = 0;
 };
 
 /// A launch that has passed every check and has its code.

@@ -1,6 +1,8 @@
 #include "runtime/variants.h"
 
 #include <algorithm>
+#include <cstdlib>
+#include <string_view>
 
 #include "runtime/reports.h"
 #include "support/text.h"
@@ -76,9 +78,17 @@ void limit_grid(ir::Assumptions& chosen, const Facts& facts, const ir::Assumptio
 
 }  // namespace
 
+Tailoring tailoring_from_environment() {
+  const char* setting = std::getenv("LANEWISE_TAILOR");
+  const std::string_view word = setting != nullptr ? setting : "";
+  if (word.empty() || word == "large") return Tailoring::Large;
+  if (word == "always" || word == "never") return word == "always" ? Tailoring::Always : Tailoring::Never;
+  throw DeviceError(cat("LANEWISE_TAILOR is '", word, "'; expected large, always or never"));
+}
+
 Requirements::Requirements(const ir::Assumptions& assumptions, std::span<const Scalar> word_types)
     : block_(assumptions.block),
-      max_grid_x_(assumptions.max_grid.x),
+      max_grid_(assumptions.max_grid),
       max_global_size_(assumptions.max_global_size),
       small_arrays_(assumptions.small_arrays),
       disjoint_(assumptions.disjoint) {
@@ -100,6 +110,32 @@ ir::Assumptions choose_assumptions(const Facts& facts, std::span<const Scalar> w
       choose_ranges(facts, word_types, arrays, last != nullptr ? last->inputs : std::span<const Interval>());
   chosen.small_arrays = facts.small_arrays && (last == nullptr || last->small_arrays);
   chosen.disjoint = facts.disjoint && (last == nullptr || last->disjoint);
+  return chosen;
+}
+
+ir::Assumptions tailor_assumptions(const Facts& facts, std::span<const Scalar> word_types,
+                                   std::span<const ArrayParameter> arrays, std::span<const ir::Assumptions> earlier) {
+  ir::Assumptions chosen = choose_assumptions(facts, word_types, arrays, {});
+  chosen.max_grid = facts.grid;
+  const auto value = [&](size_t word) { return value_of(facts.words[word], word_types[word]); };
+  std::vector<size_t> sizes;
+  for (const ArrayParameter& array : arrays) {
+    for (int k = 1; k <= 2 * array.type.ndim; ++k) sizes.push_back(array.word + k);
+  }
+  for (const size_t word : sizes) chosen.inputs[word] = value(word);
+
+  const auto has_same_sizes = [&](const ir::Assumptions& other) {
+    return std::all_of(sizes.begin(), sizes.end(), [&](size_t word) { return other.inputs[word] == value(word); });
+  };
+  const ir::Wide largest = std::max<ir::Wide>(facts.largest_array_bytes, facts.threads());
+  for (size_t word = 0; word < word_types.size(); ++word) {
+    if (!is_integer(word_types[word]) || chosen.inputs[word].single()) continue;
+    Interval seen = value(word);
+    for (const ir::Assumptions& other : earlier) {
+      if (!other.inputs[word].single() || has_same_sizes(other)) seen = seen.join(other.inputs[word]);
+    }
+    chosen.inputs[word] = seen.single() && seen.within({0, largest}) ? seen : tier_for(seen, word_types[word]);
+  }
   return chosen;
 }
 

@@ -18,7 +18,19 @@ struct Facts {
   std::optional<Dim3> block;
   std::span<const uint64_t> words;  ///< Signed integers are extended, and strides count units.
   bool small_arrays, disjoint;
+  int64_t largest_array_bytes = 0;
+
+  ir::Wide threads() const { return ir::Wide{grid.count()} * block.value_or(Dim3()).count(); }
+  /// Whether it may well run for long enough to repay a compilation of its own.
+  bool is_large() const { return largest_array_bytes >= 1 << 18 || threads() >= 1 << 14; }
 };
+
+/// Which launches get a tailored variant.
+enum class Tailoring { Never, Large, Always };
+Tailoring tailoring_from_environment();
+
+/// How many variants of a kernel, on one device, may be tailored to the sizes of a launch.
+inline constexpr size_t kMaxTailored = 4;
 
 /// Assumptions in a form that is quick to test.
 class Requirements {
@@ -26,7 +38,8 @@ class Requirements {
   explicit Requirements(const ir::Assumptions& assumptions, std::span<const Scalar> word_types);
 
   bool are_met_by(const Facts& facts) const {
-    if ((block_ && block_ != facts.block) || facts.grid.x > max_grid_x_) return false;
+    if (block_ && block_ != facts.block) return false;
+    if (facts.grid.x > max_grid_.x || facts.grid.y > max_grid_.y || facts.grid.z > max_grid_.z) return false;
     if (int64_t{facts.grid.x} * facts.block.value_or(Dim3()).x > max_global_size_) return false;
     if ((small_arrays_ && !facts.small_arrays) || (disjoint_ && !facts.disjoint)) return false;
     for (const Range& range : ranges_) {
@@ -42,7 +55,7 @@ class Requirements {
   };
 
   std::optional<Dim3> block_;
-  uint32_t max_grid_x_;
+  Dim3 max_grid_;
   int64_t max_global_size_;
   bool small_arrays_, disjoint_;
   std::vector<Range> ranges_;
@@ -52,6 +65,12 @@ class Requirements {
 /// profits from, but apart from the block's shape never stronger than the last of `earlier`. Each fact has only a few
 /// tiers, so a kernel has few variants however it is launched.
 ir::Assumptions choose_assumptions(const Facts& facts, std::span<const Scalar> word_types,
+                                   std::span<const ArrayParameter> arrays, std::span<const ir::Assumptions> earlier);
+
+/// The assumptions for a variant that is tailored to the launch with `facts`: its grid, its extents and strides, and
+/// the integers that may be sizes. An integer that has changed since one of the `earlier` tailored variants, while the
+/// arrays' shapes have not, is a step or a seed, and stays free.
+ir::Assumptions tailor_assumptions(const Facts& facts, std::span<const Scalar> word_types,
                                    std::span<const ArrayParameter> arrays, std::span<const ir::Assumptions> earlier);
 
 /// Text that differs if the assumptions do.

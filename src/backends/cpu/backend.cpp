@@ -136,6 +136,8 @@ class CpuBackend final : public runtime::Backend {
     return found;
   }
 
+  bool profits_from_sizes() const override { return true; }
+
   std::vector<std::string_view> source_formats() const override { return {"llvm", "asm"}; }
   std::string source(std::string_view format, const ir::Module& module, const ir::Assumptions& assumptions,
                      runtime::Driver* /*device*/) override {
