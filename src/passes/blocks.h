@@ -31,6 +31,14 @@ bool any_statement(std::span<const ir::Statement> block, auto&& test) {
   return found;
 }
 
+inline bool assigns(std::span<const ir::Statement> statements, ir::VariableId variable) {
+  return any_statement(statements, [&](const ir::Statement& statement) {
+    bool found = false;
+    ir::for_each_target(statement, [&](ir::VariableId id) { found |= id == variable; });
+    return found;
+  });
+}
+
 /// Whether `test(node)` holds anywhere in `value`.
 bool any_node(const ir::Expr& value, auto&& test) {
   bool found = false;

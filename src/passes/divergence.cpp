@@ -201,8 +201,9 @@ Shape Divergence::shape(const Expr& value) const {
   std::array<Shape, 3> operands;
   std::transform(node.operands.begin(), node.operands.end(), operands.begin(),
                  [&](const Expr& operand) { return shape(operand); });
-  const bool is_private = node.op == Op::Load && module_.buffers[node.operands[0]->id].space == Space::Local;
   const int width = layout_ ? layout_->width : 1;
+  const bool is_private =
+      node.op == Op::Load && module_.buffers[node.operands[0]->id].space == Space::Local && (!layout_ || width > 1);
   return expressions_[value] =
              is_private ? Shape::varying() : shape_from_operands(node, {operands.data(), node.operands.size()}, width);
 }

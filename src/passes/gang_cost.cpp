@@ -2,9 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "passes/blocks.h"
+#include "passes/cheap.h"
 #include "passes/divergence.h"
+#include "passes/fixed_bounds.h"
+#include "passes/group_stores.h"
+#include "passes/lower_loops.h"
 
 namespace lanewise::passes {
 
@@ -12,18 +17,28 @@ using namespace ir;
 
 namespace {
 
-/// How often a loop is taken to run.
-constexpr double kIterations = 8;
+/// How often a loop is taken to run: in general, up to an end that each thread has loaded, and at most if that is
+/// fixed.
+constexpr double kIterations = 8, kSegmentIterations = 24, kMostIterations = 256;
 constexpr int kCacheWays = 8;
 constexpr double kGangOverhead = 6, kGuard = 2, kBranch = 4, kGatheredLane = 3, kAtomicLane = 4, kLibraryCall = 20,
-                 kIntegerDivision = 24;
-/// What a single thread loses at a branch that follows its data, on average.
-constexpr double kMisprediction = 12;
+                 kScalarLibraryCall = 80, kIntegerDivision = 24, kFloatDivision = 10;
+/// What a processor could have done in the time that a wrong guess at a branch costs it.
+constexpr double kMisprediction = 40;
+/// Likewise while it waits for an operation on vectors, and for loads whose addresses it has only just found.
+constexpr double kLatency = 0.7, kLoadLatency = 12;
+/// Values of more registers than this spill.
+constexpr double kMostRegisters = 4, kSpilling = 1.15;
 
 class Estimator {
  public:
-  Estimator(const Module& module, const GangLayout& layout, std::optional<Dim3> block, int vector_bits)
-      : module_(module), divergence_(module, 0, layout, block), width_(layout.width), vector_bits_(vector_bits) {
+  Estimator(const Module& module, const GangLayout& layout, const Assumptions& assumptions, int vector_bits)
+      : module_(module),
+        bounds_(module, assumptions),
+        divergence_(module, 0, layout, assumptions.block),
+        among_threads_(module, 0, std::nullopt, assumptions.block),
+        width_(layout.width),
+        vector_bits_(vector_bits) {
     add(module.kernel().body, 1);
   }
 
@@ -31,85 +46,136 @@ class Estimator {
 
  private:
   double registers(Scalar type) const {
-    // One register at a time waits for its own results.
-    return std::max(width_ == 1 ? 1 : 1.5, 8.0 * std::max(size_of(type), 4) * width_ / vector_bits_);
+    const double count = std::max(1.0, 8.0 * std::max(size_of(type), 4) * width_ / vector_bits_);
+    return count > kMostRegisters ? kSpilling * count : count;
   }
 
-  void add(const Block& block, double runs) {
-    for (const Statement& statement : block) {
-      double inside = runs;
-      if (is_loop(statement)) inside *= kIterations * idle_factor(statement);
+  void add(std::span<const Statement> block, double runs) {
+    size_t interleaved = 0;
+    for (; !block.empty(); block = block.subspan(1)) {
+      const Statement& statement = block.front();
+      const bool loops = is_loop(statement);
+      const double inside = loops ? runs * iterations(statement) : runs;
       for_each_operand(statement, [&](const Expr& operand) {
-        for_each_node(operand, [&](const Expr& node) { add(node, statement.as<While>() ? inside : runs); });
+        const bool is_offset = performs(statement, Effect::Write) && &operand == &statement.as<Perform>()->operands[1];
+        add(operand, statement.as<While>() ? inside : runs, is_offset);
       });
-      if (statement.as<If>() || is_loop(statement))
-        instructions_ += inside * (width_ == 1 && statement.as<If>() ? kMisprediction / 2 : width_ == 1 ? 1 : kBranch);
+      const double branch = width_ > 1 ? kBranch : follows_links(statement) ? kLoadLatency : 1;
+      if (statement.as<If>() || loops) instructions_ += inside * branch + runs * surprise(statement);
       if (performs(statement, Effect::Atomic)) instructions_ += runs * kAtomicLane * width_;
-      if (const auto* store = statement.as<Perform>(); store && store->op == Op::Store) {
-        instructions_ += runs * access(store->operands, store->operands[2]->type, runs > 1);
+      if (interleaved == 0) interleaved = interleaved_stores(block, divergence_);
+      if (performs(statement, Effect::Write)) {
+        const Perform& store = *statement.as<Perform>();
+        instructions_ += runs * access(store.operands, store.operands[2]->type, store.unit, interleaved > 0);
+        interleaved -= interleaved > 0 ? 1 : 0;
       }
       if (const auto* assign = statement.as<Assign>(); assign && divergence_.must_blend(statement, assign->target)) {
+        instructions_ += runs * registers(assign->value->type) / 2;
         note_select(assign->value->type, runs);
       }
+      const bool was_in_loop = std::exchange(in_loop_, in_loop_ || loops);
       for_each_block(statement, [&](const Block& nested) { add(nested, inside); });
+      in_loop_ = was_in_loop;
     }
   }
 
-  /// A gang stays in a loop until its last lane leaves. Lanes that only count leave together.
-  double idle_factor(const Statement& loop) const {
+  /// What a branch, or the end of a loop, costs where it follows the threads' data.
+  double surprise(const Statement& construct) const {
+    if (!among_threads_.paths(construct).parts) return 0;
+    if (is_loop(construct)) return only_counts(construct) ? 0 : kMisprediction;
+    const If& branch = *construct.as<If>();
+    if (is_better_unconditional(branch.then_body) && is_better_unconditional(branch.else_body)) return 0;
+    const bool follows_data = among_threads_.shape(branch.condition).kind == Shape::Kind::Scattered;
+    return width_ > 1 ? 0 : follows_data || in_loop_ ? kMisprediction / 4 : 0;
+  }
+
+  bool follows_links(const Statement& loop) const {
+    return loop.as<While>() && any_node(loop.as<While>()->condition, [&](const Expr& node) {
+             return node->op == Op::Buffer && module_.buffers[node->id].space == Space::Global;
+           });
+  }
+
+  /// Whether threads leave the loop at about the same time.
+  bool only_counts(const Statement& loop) const {
     const auto* counted = loop.as<For>();
-    const bool only_counts =
-        counted && !divergence_.shape(counted->counter).is_varying() && !divergence_.shape(counted->stop).is_varying();
-    return divergence_.paths(loop).parts && !only_counts ? 1 + 0.2 * std::log2(width_) : 1;
+    return counted && among_threads_.shape(counted->stop).is_uniform() && !any_statement(counted->body, is_jump);
+  }
+
+  double iterations(const Statement& loop) const {
+    const auto* counted = loop.as<For>();
+    double guess = kIterations;
+    if (counted != nullptr && among_threads_.shape(counted->stop).kind == Shape::Kind::Scattered)
+      guess = kSegmentIterations;
+    if (only_counts(loop) && counted->stop->op == Op::Constant) guess = kMostIterations;
+    if (counted != nullptr) guess = std::min(guess, static_cast<double>(most_iterations(*counted)));
+    if (only_counts(loop) || !divergence_.paths(loop).parts) return guess;
+    // A gang stays in a loop until its last lane leaves, and needs registers for masks and for what it must blend.
+    return guess * (1 + 0.2 * std::log2(width_)) * (registers(Scalar::Int32) >= kMostRegisters ? kSpilling : 1);
   }
 
   void note_select(Scalar type, double runs) { (size_of(type) == 8 ? wide_selects_ : narrow_selects_) += runs; }
 
-  void add(const Expr& node, double runs) {
-    if (node->operands.empty()) return;
+  void add(const Expr& node, double runs, bool is_offset) {
+    const bool is_vector = divergence_.shape(node).is_varying();
+    // Addressing modes and pointers that step make most scalar offsets free.
+    const bool is_free =
+        !is_vector &&
+        (node->op == Op::Convert ? is_integer(node->type) : is_offset && (node->op == Op::Add || node->op == Op::Mul));
+    for (const Expr& operand : node->operands) add(operand, runs, node->op == Op::Load || (is_offset && is_free));
+    if (node->operands.empty() || is_free) return;
     if (node->op == Op::Load) {
-      instructions_ += runs * access(node->operands, node->type, runs > 1);
+      instructions_ += runs * access(node->operands, node->type, node->unit, true);
       return;
     }
     const Scalar type = node->operands.back()->type;
-    const bool is_vector = divergence_.shape(node).is_varying();
     const bool divides = node->op >= Op::FloorDiv && node->op <= Op::Remainder && node->operands[1]->op != Op::Constant;
-    double size = info(node->op).typing == Typing::Library ? kLibraryCall : 1;
-    if (node->op == Op::Div || node->op == Op::Sqrt) size = 4;
+    double size = info(node->op).typing == Typing::Library ? (is_vector ? kLibraryCall : kScalarLibraryCall) : 1;
+    if (node->op == Op::Div || node->op == Op::Sqrt) size = kFloatDivision;
     if (divides) size = kIntegerDivision;
-    instructions_ += runs * size * (is_vector ? registers(type) : is_float(type) || divides ? 1 : 0.5);
+    instructions_ += runs * size *
+                     (is_vector                   ? registers(type) + (divides ? 0 : kLatency)
+                      : is_float(type) || divides ? 1
+                                                  : 0.5);
     const bool has_vector_operand = divergence_.shape(node->operands[0]).is_varying();
     if (has_vector_operand && (node->op == Op::Select || info(node->op).typing == Typing::Comparison))
       note_select(type, runs);
   }
 
-  double access(const std::vector<Expr>& operands, Scalar type, bool in_loop) const {
+  double access(const std::vector<Expr>& operands, Scalar type, int unit, bool shuffles) const {
     const Shape offset = divergence_.shape_unless_wrapped(operands[1]);
-    const double gather = kGuard * registers(Scalar::Int32) + kGatheredLane * width_;
-    if (module_.buffers[operands[0]->id].space == Space::Local) return offset.is_uniform() ? registers(type) : gather;
-    if (offset.is_uniform()) return kGuard + 1;
+    const Space space = module_.buffers[operands[0]->id].space;
+    const double guard = bounds_.contain(operands, type, unit) ? 0 : kGuard;
+    const double gather = guard * registers(Scalar::Int32) + kGatheredLane * width_ + kLoadLatency;
+    if (space == Space::Local) return offset.is_uniform() ? registers(type) : gather;
+    if (offset.is_uniform()) return guard / 2 + 1;
     const auto stride = static_cast<double>(std::abs(offset.stride));
-    if (offset.kind == Shape::Kind::Affine && stride <= 4) return kGuard + registers(type) * (2 * stride - 1);
+    if (offset.kind == Shape::Kind::Affine && stride <= (shuffles ? 4 : 1)) {
+      const double loaded = registers(type) * stride;
+      return guard + (2 * loaded - registers(type)) * (loaded > 2 * kMostRegisters ? kSpilling * kSpilling : 1);
+    }
     // Lanes that each walk their own row keep a cache line each, and those lines often compete for one set.
-    const bool walks_rows = in_loop && !offset.is_varying() && module_.buffers[operands[0]->id].space == Space::Global;
-    if (walks_rows && width_ > kCacheWays) return 2 * gather;
+    const bool may_conflict = offset.kind == Shape::Kind::Strided || offset.stride * size_of(type) % 512 == 0;
+    if (in_loop_ && !offset.is_varying() && space == Space::Global && may_conflict && width_ > kCacheWays)
+      return 2 * gather;
     // One that is computed, not loaded, is often contiguous after all.
     return offset.kind == Shape::Kind::Varying ? gather / 2 : gather;
   }
 
   const Module& module_;
-  Divergence divergence_;
+  FixedBounds bounds_;
+  Divergence divergence_, among_threads_;
   int width_;
   int vector_bits_;
-  double instructions_ = kGangOverhead;
+  bool in_loop_ = false;
+  double instructions_ = width_ == 1 ? kGangOverhead / 3 : kGangOverhead;
   double wide_selects_ = 0, narrow_selects_ = 0;
 };
 
 }  // namespace
 
-GangCost estimate_gang_cost(const Module& module, const GangLayout& layout, std::optional<Dim3> block,
+GangCost estimate_gang_cost(const Module& module, const GangLayout& layout, const Assumptions& assumptions,
                             int vector_bits) {
-  return Estimator(module, layout, block, vector_bits).result();
+  return Estimator(module, layout, assumptions, vector_bits).result();
 }
 
 }  // namespace lanewise::passes

@@ -9,7 +9,7 @@ struct GangCost {
   int bool_bits;        ///< The size of the values that most comparisons and blends work on.
 };
 
-GangCost estimate_gang_cost(const ir::Module& module, const GangLayout& layout, std::optional<Dim3> block,
+GangCost estimate_gang_cost(const ir::Module& module, const GangLayout& layout, const ir::Assumptions& assumptions,
                             int vector_bits);
 
 }  // namespace lanewise::passes

@@ -32,18 +32,20 @@ bool sees_block_edges(const Module& module, int axis) {
 
 }  // namespace
 
-GangLayout choose_gang_layout(const Module& module, std::optional<Dim3> block, int vector_bits, int width) {
+GangLayout choose_gang_layout(const Module& module, const Assumptions& assumptions, int vector_bits, int width) {
+  const std::optional<Dim3>& block = assumptions.block;
   if (module.options.debuggable) return {Kind::Linear, kWarpSize};
   const Usage usage = usage_of(module);
   GangLayout best;
   double lowest = 0;
   const auto consider = [&](GangLayout layout) {
-    const GangCost cost = estimate_gang_cost(module, layout, block, vector_bits);
-    const bool fills = !block || layout.kind == Kind::Fused;
+    const GangCost cost = estimate_gang_cost(module, layout, assumptions, vector_bits);
+    const uint64_t blocks = layout.kind == Kind::Fused ? assumptions.max_grid[layout.axis] : 1;
     const double threads =
-        fills ? layout.width : static_cast<double>(block->count()) / static_cast<double>(layout.gangs_in(*block));
+        !block ? layout.width
+               : static_cast<double>(blocks * block->count()) / static_cast<double>(layout.gangs_in(*block, blocks));
     // An earlier candidate, which is narrower and so compiles sooner, wins a near tie.
-    if (lowest != 0 && cost.instructions / threads > 0.9 * lowest) return;
+    if (lowest != 0 && cost.instructions / threads > 0.93 * lowest) return;
     best = layout;
     best.bool_bits = cost.bool_bits;
     lowest = cost.instructions / threads;
@@ -60,20 +62,25 @@ GangLayout choose_gang_layout(const Module& module, std::optional<Dim3> block, i
   const int widest = width != 0 || !block ? usual : std::min(2 * usual, kWarpSize);
   const int narrowest = width != 0 ? width : 4;
   // Prints come in the order of the threads only if gangs lie along x, within one block.
+  const auto kind_along = [&](int axis) {
+    const bool is_flat = !block || (*block)[axis] == 1;
+    return usage.prints || (usage.block_barrier && is_flat) || sees_block_edges(module, axis) ? Kind::Rows
+                                                                                              : Kind::Fused;
+  };
   for (int axis = 0; axis < (block && !usage.prints ? 3 : 1); ++axis) {
     const int length = block ? static_cast<int>((*block)[axis]) : 0;
     if (axis > 0 && length == 1) continue;
-    const bool fuses = !usage.prints && !(usage.block_barrier && length <= 1) && !sees_block_edges(module, axis);
-    const Kind kind = fuses ? Kind::Fused : Kind::Rows;
+    const Kind kind = kind_along(axis);
     int candidate = width != 0 || !block ? usual : std::max(narrowest, std::min(lanes, 8));
-    while (!fuses && candidate > narrowest && length % candidate != 0 && length < 4 * candidate) candidate /= 2;
+    while (kind == Kind::Rows && candidate > narrowest && length % candidate != 0 && length < 4 * candidate)
+      candidate /= 2;
     for (; candidate <= widest; candidate *= 2) consider({kind, candidate, axis});
   }
   if (block && best.kind == Kind::Rows && (best.width < usual || (*block)[best.axis] % best.width != 0)) {
     consider({Kind::Linear, usual});
   }
-  // Where nearly all the work is gathers in loops of uneven length, vectors only get in the way.
-  if (width == 0) consider({Kind::Rows, 1});
+  // Where nearly all the work is gathers, or each thread has a row of its own, lanes only get in the way.
+  if (width == 0) consider({kind_along(0), 1});
   return best;
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
+#include "ir/assumptions.h"
 #include "ir/module.h"
 
 namespace lanewise::passes {
@@ -28,6 +28,6 @@ struct GangLayout {
 
 /// The layout that should run `module` fastest with registers of `vector_bits`. A `width` other than 0 is kept, unless
 /// the kernel has warp operations.
-GangLayout choose_gang_layout(const ir::Module& module, std::optional<Dim3> block, int vector_bits, int width);
+GangLayout choose_gang_layout(const ir::Module& module, const ir::Assumptions& assumptions, int vector_bits, int width);
 
 }  // namespace lanewise::passes

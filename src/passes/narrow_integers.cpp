@@ -50,11 +50,21 @@ class Narrower {
     }
     const bool sees_values_only =
         node.op == Op::Convert || (info(node.op).typing == Typing::Comparison && operands_fit(node));
+    if (tests_wide_bits(node))
+      return with_operands(value, {with_rewritten_operands(node.operands[0]), node.operands[1]});
     std::vector<Expr> operands;
     operands.reserve(node.operands.size());
     for (const Expr& operand : node.operands)
       operands.push_back(sees_values_only ? narrowest(operand) : rewrite(operand));
     return with_operands(value, std::move(operands));
+  }
+
+  /// As in `x & 1 == 0` for an `x` that stays wide: packing a vector of those costs more than the narrow test saves.
+  bool tests_wide_bits(const Node& node) const {
+    if (info(node.op).typing != Typing::Comparison || node.operands[1]->op != Op::Constant) return false;
+    const Node& bits = *node.operands[0];
+    return bits.op == Op::And && bits.operands[0]->op == Op::Variable &&
+           is_wide(function_.variables[bits.operands[0]->id].type);
   }
 
   /// Whether the low half of `node` can be computed from the low halves of its operands.

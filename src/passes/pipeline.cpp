@@ -6,11 +6,13 @@
 #include "ir/printer.h"
 #include "ir/verifier.h"
 #include "passes/debug_marks.h"
+#include "passes/group_stores.h"
 #include "passes/initialize_variables.h"
 #include "passes/inline_calls.h"
 #include "passes/lower_indexing.h"
 #include "passes/lower_loops.h"
 #include "passes/make_resumable.h"
+#include "passes/merge_stores.h"
 #include "passes/narrow_integers.h"
 #include "passes/promote_local_arrays.h"
 #include "passes/regroup_grid_loops.h"
@@ -72,6 +74,10 @@ ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions
   RUN(promote_local_arrays);
   RUN(split_variables);
   RUN(reuse_loads, assumptions);
+  // A condition on a loaded value now says something about a variable.
+  RUN(simplify, assumptions);
+  RUN(merge_stores, assumptions);
+  RUN(group_stores, assumptions);
   RUN(remove_dead_code);
   RUN(narrow_integers, assumptions);
   RUN(lower_irregular_loops);

@@ -11,14 +11,6 @@ using namespace ir;
 
 namespace {
 
-bool assigns(std::span<const Statement> statements, VariableId variable) {
-  return any_statement(statements, [&](const Statement& statement) {
-    bool found = false;
-    for_each_target(statement, [&](VariableId id) { found |= id == variable; });
-    return found;
-  });
-}
-
 bool is_formula(const Expr& value) {
   return !any_node(value, [](const Expr& node) { return node->op == Op::Variable || node->op == Op::Load; });
 }

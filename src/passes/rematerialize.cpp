@@ -11,7 +11,7 @@ namespace {
 
 constexpr int kMostNodes = 16;
 
-bool is_cheap(const Node& node) {
+bool is_recomputable(const Node& node) {
   switch (node.op) {
     case Op::Add:
     case Op::Sub:
@@ -67,7 +67,7 @@ void rematerialize(Module& module) {
     if (assign == nullptr || assignments[assign->target] != 1 || read_on_entry.contains(assign->target)) return;
     int size = 0;
     const bool is_unsuitable = any_node(assign->value, [&](const Expr& node) {
-      return ++size > kMostNodes || !is_cheap(*node) || (node->op == Op::Variable && assignments[node->id] != 0);
+      return ++size > kMostNodes || !is_recomputable(*node) || (node->op == Op::Variable && assignments[node->id] != 0);
     });
     if (!is_unsuitable) formulas[assign->target] = assign->value;
   });

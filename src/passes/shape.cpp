@@ -73,7 +73,8 @@ Shape shape_from_operands(const Node& node, std::span<const Shape> operands, int
     return std::any_of(operands.begin(), operands.end(), [&](const Shape& shape) { return shape.kind == kind; });
   };
   if (any(Kind::Scattered)) return {Kind::Scattered};
-  if (any(Kind::Varying)) return {node.op == Op::Load ? Kind::Scattered : Kind::Varying};
+  const bool truncates = node.op == Op::Convert && is_float(node.operands[0]->type) && is_integer(node.type);
+  if (any(Kind::Varying)) return {node.op == Op::Load || truncates ? Kind::Scattered : Kind::Varying};
   if (any(Kind::Unknown)) return {};
   if (std::all_of(operands.begin(), operands.end(), [](const Shape& shape) { return shape.is_uniform(); })) {
     return uniform_result(node, operands);

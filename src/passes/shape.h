@@ -16,8 +16,7 @@ struct Shape {
     Affine,   ///< The stride is `stride`. If that is 0 the value is uniform, as one of any type can be.
     Strided,  ///< The stride is known only at run time.
     Varying,
-    Scattered,  ///< Varying, and derived from what each lane loaded, so hardly ever regular by luck.
-
+    Scattered,  ///< Varying, and derived from a load or a float, so hardly ever regular by luck.
   };
   Kind kind = Kind::Unknown;
   int64_t stride = 0;

@@ -17,7 +17,10 @@ Expr reduce_division(const Expr& value) {
   if (divisor->range.low <= 0) return value;
   if (dividend->range.low >= 0) {
     if (!wants_quotient && dividend->range.high < divisor->range.low) return dividend;
-    return make(wants_quotient ? Op::Quotient : Op::Remainder, value->operands);
+    // All divisors above the dividend give the same result, and a small one can be narrowed.
+    const bool caps = dividend->range.high < INT32_MAX && divisor->range.high > INT32_MAX;
+    return make(wants_quotient ? Op::Quotient : Op::Remainder,
+                {dividend, caps ? make(Op::Min, {divisor, constant(value->type, INT32_MAX)}) : divisor});
   }
   const auto magnitude = static_cast<uint64_t>(divisor->range.low);
   if (divisor->op != Op::Constant || !std::has_single_bit(magnitude)) return value;

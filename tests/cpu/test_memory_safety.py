@@ -33,6 +33,11 @@ def wrapped(index, k):
     return [at % SIZE if -SIZE <= at < SIZE else None for at in indices]
 
 
+@pytest.fixture(autouse=True, params=["never", "always"])
+def tailoring(request, monkeypatch):
+    monkeypatch.setenv("LANEWISE_TAILOR", request.param)
+
+
 @pytest.fixture(params=INDICES)
 def index(request):
     return INDICES[request.param]
@@ -121,3 +126,50 @@ def depth(n):
 @cuda.jit
 def call_depth(out, n):
     out[cuda.grid(1)] = depth(n + cuda.grid(1))
+
+
+@pytest.mark.parametrize("width", ["1", "8"])
+@pytest.mark.parametrize(("step", "scale"), [(1, 1), (7, 1), (-2, 3), (1, -1), (1, 2**62)])
+def test_a_loop_that_walks_off_either_end_stays_inside(step, scale, width, monkeypatch):
+    @cuda.jit
+    def add_up(a, ends, out):
+        i = cuda.grid(1)
+        for k in range(ends[0], ends[1], step):
+            out[i] += a[scale * k + i]
+
+    monkeypatch.setenv("LANEWISE_GANG_WIDTH", width)
+    a = np.arange(1, SIZE + 2 * MARGIN + 1)[MARGIN:-MARGIN]
+    for start, stop in [(0, 5), (3, 3), (20, 0), (30, -40), (-3, 4), (0, 90), (0, 101), (-120, -90), (95, 300)]:
+        out = np.zeros(11, np.int64)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            add_up[1, 11](a, np.int32([start, stop]), out)
+        named = [[(scale * k + i + 2**63) % 2**64 - 2**63 for k in range(start, stop, step)] for i in range(11)]
+        assert out.tolist() == [sum(a[at] for at in row if -SIZE <= at < SIZE) for row in named], (start, stop)
+
+
+@pytest.mark.parametrize("length", [3 * THREADS - 1, 3 * THREADS - 2, 100])
+def test_of_a_short_row_only_the_stray_elements_are_dropped(length):
+    @cuda.jit
+    def fill(a):
+        i = cuda.grid(1)
+        for k in range(3):
+            a[3 * i + k] = 3 * i + k
+
+    memory = np.full(4 * THREADS, -1, np.int32)
+    with pytest.raises(lw.DeviceError, match="a store out of the bounds of `a`"):
+        fill[1, THREADS](memory[:length])
+    assert memory.tolist() == [*range(length)] + [-1] * (memory.size - length)
+
+
+def test_a_stray_store_in_one_arm_of_a_branch_names_that_arm():
+    @cuda.jit
+    def mark(a):
+        i = cuda.grid(1)
+        if i < 10:
+            a[i] = 1
+        else:
+            a[i] = 2
+
+    with pytest.raises(lw.DeviceError, match=r"a\[i\] = 2"):
+        mark[1, THREADS](np.zeros(50, np.uint8))

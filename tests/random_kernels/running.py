@@ -16,9 +16,13 @@ INSTRUCTION_SETS = ("sse2", "avx2", "avx512")
 
 
 def cpu_targets(seed):
-    """Environments for every gang width. The instruction sets take turns."""
+    """Environments for every gang width. The instruction sets take turns, and so do general and tailored code."""
     return [
-        {"LANEWISE_GANG_WIDTH": str(width), "LANEWISE_CPU_ISA": INSTRUCTION_SETS[(seed + k) % len(INSTRUCTION_SETS)]}
+        {
+            "LANEWISE_GANG_WIDTH": str(width),
+            "LANEWISE_CPU_ISA": INSTRUCTION_SETS[(seed + k) % len(INSTRUCTION_SETS)],
+            "LANEWISE_TAILOR": ("never", "always")[(seed + k) % 2],
+        }
         for k, width in enumerate(GANG_WIDTHS)
     ]
 

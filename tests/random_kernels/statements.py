@@ -44,6 +44,9 @@ class Statements(Expressions):
             (room and 6, lambda: self.branch(scope)),
             (loops and 3, lambda: self.for_loop(scope)),
             (loops and 2, lambda: self.while_loop(scope)),
+            (loops and 1, lambda: self.walk(scope)),
+            (1, lambda: self.neighbouring_stores(scope)),
+            (room and 1, lambda: self.store_in_both_arms(scope)),
             (scope.loop_level is not None and 4, lambda: self.leave_loop(scope)),
             (self.has("returns") and scope.may_return and 1, lambda: self.early_return(scope)),
             (self.has("swaps") and 1.5, lambda: ["left, right = right, left"]),
@@ -72,8 +75,34 @@ class Statements(Expressions):
         )
         return [line]
 
-    def store(self, scope):
-        return [f"{self.place(scope)} {self.rng.choice(('=', '+=', '+=', '^=', '-='))} {self.integer(scope)}"]
+    def store(self, scope, place=None):
+        return [f"{place or self.place(scope)} {self.rng.choice(('=', '+=', '+=', '^=', '-='))} {self.integer(scope)}"]
+
+    def neighbouring_stores(self, scope):
+        first, array = self.rng.randrange(4), self.rng.choice(("left", "right"))
+        places = [f"out[i, {first + k}]" for k in range(3)]
+        if self.plan.own_index == "2 * i + 1":
+            places = [f"{array}[2 * i]", f"{array}[2 * i + 1]"]
+        return [
+            line for at in places for line in self.store(scope, at) + self.assignment(scope)[: self.rng.randrange(2)]
+        ]
+
+    def store_in_both_arms(self, scope):
+        place, inside = self.place(scope), replace(scope, level=Level.THREAD)
+        arms = [self.body(scope, level=Level.THREAD) + indent(self.store(inside, place)) for _ in range(2)]
+        return [f"if {self.condition(scope)}:", *arms[0], "else:", *arms[1]]
+
+    def walk(self, scope):
+        """A loop whose loads move linearly, from either side of 0."""
+        counter, level = self.fresh("k"), self.rng.choice((Level.BLOCK, Level.THREAD))
+        start, step = (
+            f"{self.index(scope, 20, level)} + {self.rng.choice((0, 3, 20))}",
+            self.rng.choice((1, 1, 2, -1, -3)),
+        )
+        index = f"{self.rng.choice((1, 1, 2, -1))} * {counter} + {self.rng.choice(('0', 'm', 't', '2 * t', 'i - 3'))}"
+        loads = [f"{self.variable()} += data[{index}]", f"{self.variable()} ^= table[{counter} % 2, {counter} // 9]"]
+        header = f"for {counter} in range({start}, {start} + {self.index(scope, 9, level)} * {step}, {step}):"
+        return self.loop(scope, header, level, counter, loads[: self.rng.randint(1, 2)])
 
     def control_level(self, scope):
         """The level of a new branch or loop. Barriers and shuffles need control that stays converged."""

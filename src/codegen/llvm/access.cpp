@@ -44,14 +44,19 @@ Access::Access(Context& context, AccessInfo::Kind kind, const std::vector<Expr>&
 
       element_(b_.type(type == Scalar::Bool ? Scalar::UInt8 : type)),
       space_(context.plan.module.buffers[operands[0]->id].space),
+      is_guarded_already_(operands[0]->exact),
       first_(b_.getInt64(0)),
       stride_(b_.getInt64(0)),
       guess_holds_(b_.getTrue()) {
   find_bounds(operands[0]->id);
-  if (const std::optional<int64_t> count = known(count_)) is_proved_ = operands[1]->range.within({0, *count - 1});
-  add_term(operands[1], b_.getInt64(1));
+  is_proved_ = context.plan.bounds.contain(operands, type, unit);
+  // In the steps of a scan, the stride grows as lanes drop out, and would take those far outside the array.
+  const bool is_sparse = space_ == Space::Shared && !active.is_full() && !is_guarded_already_ &&
+                         context.divergence.shape_unless_wrapped(operands[1]).kind == Shape::Kind::Strided;
+  is_sparse ? add_varying(operands[1], evaluate(context, operands[1], active), b_.getInt64(1))
+            : add_term(operands[1], b_.getInt64(1));
   if (varying_ == nullptr) return;
-  if (kind != AccessInfo::Kind::Atomic) guess_contiguous();
+  if (kind != AccessInfo::Kind::Atomic && !is_sparse) guess_contiguous();
   stop_speculating();
 }
 
@@ -105,6 +110,7 @@ void Access::find_bounds(ir::BufferId id) {
     base_ = b_.at(context_.position.gang_memory, static_cast<int64_t>(placement.offset));
     info_.lane_bytes = placement.interleaved != 0 ? placement.interleaved : llvm::alignTo(buffer.bytes, 8);
     if (placement.interleaved != 0) info_.scale *= b_.width();
+    if (b_.width() == 1) info_.lane_bytes = 0;
   } else {
     Value*& data = plan.constants[id];
     if (data == nullptr) data = b_.constant_data(buffer.contents.data(), buffer.contents.size());
@@ -135,6 +141,10 @@ void Access::add_term(const Expr& term, Value* factor) {
                    times(b_, shape.kind == Shape::Kind::Affine ? b_.getInt64(shape.stride) : lanes.stride, factor));
     return;
   }
+  add_varying(term, lanes, factor);
+}
+
+void Access::add_varying(const Expr& term, const Lanes& lanes, Value* factor) {
   const bool is_narrow = term->range.fits(Scalar::Int32);
   const bool sign = is_signed(term->type) && term->range.low < 0;
   Value* vector = b_.CreateIntCast(b_.vector(lanes), b_.vector_type(is_narrow ? Scalar::Int32 : Scalar::Int64), sign);
@@ -172,8 +182,9 @@ bool Access::add_parts(const Expr& term, Value* factor) {
     }
     case Op::Wrap: {
       const Shape shape = divergence.shape(operands[0]);
-      if (shape.kind != Shape::Kind::Affine || shape.is_uniform() || !divergence.shape(operands[1]).is_uniform())
-        return false;
+      if (shape.kind != Shape::Kind::Affine || !divergence.shape(operands[1]).is_uniform()) return false;
+      // Lanes that share an index also share the cost of wrapping it.
+      if (shape.is_uniform() && (b_.width() > 1 || info_.kind == AccessInfo::Kind::Atomic)) return false;
       if (!is_wide && !passes::base_is_signed(*operands[0], shape.stride, b_.width())) return false;
       const Lanes index = {uniform_value(operands[0]), b_.getInt64(shape.stride)};
       first_ = plus(b_, first_, times(b_, index.value, factor));
@@ -232,6 +243,7 @@ Value* Access::linear_is_inside() {
 
 Value* Access::is_safe() {
   if (is_linear()) {
+    if (is_guarded_already_) return b_.getTrue();
     Value* safe = b_.both(guess_holds_, linear_is_inside());
     for (const Speculation& speculation : speculations_) {
       const int64_t reach = *known(speculation.index.stride) * (b_.width() - 1);

@@ -7,9 +7,15 @@ namespace lanewise::cpu {
 
 class Access {
  public:
-  /// Evaluates the offset. `operands` start with the buffer and the offset.
+  /// Evaluates the offset. `operands` start with the buffer and the offset. A buffer node that is `exact` says that
+  /// every lane has been guarded already.
   Access(Context& context, AccessInfo::Kind kind, const std::vector<ir::Expr>& operands, Scalar type, int unit,
          ir::SiteId site, const Mask& active);
+  Access(Context& context, const ir::Node& load, const Mask& active)
+      : Access(context, AccessInfo::Kind::Load, load.operands, load.type, load.unit, load.id, active) {}
+  Access(Context& context, const ir::Perform& store, const Mask& active)
+      : Access(context, store.op == ir::Op::Store ? AccessInfo::Kind::Store : AccessInfo::Kind::Atomic, store.operands,
+               store.operands[2]->type, store.unit, store.site, active) {}
 
   /// The type in memory: a byte for a bool.
   llvm::Type* element() const { return element_; }
@@ -71,6 +77,7 @@ class Access {
   void find_bounds(ir::BufferId id);
   void add_term(const ir::Expr& term, Value* factor);
   bool add_parts(const ir::Expr& term, Value* factor);
+  void add_varying(const ir::Expr& term, const Lanes& lanes, Value* factor);
   void add_vector(Value* vector, Value* factor);
   std::optional<int64_t> known_stride() const;
   Value* linear_is_inside();
@@ -88,6 +95,7 @@ class Access {
   Value *lowest_ = nullptr, *count_ = nullptr;
   bool is_streamed_ = false;
   bool is_proved_ = false;  ///< That the active lanes are inside.
+  bool is_guarded_already_;
   /// Lane `k` has the offset `first_ + info_.constant + k * stride_ + varying_[k]`, the last of i32 or i64, or null.
   Value *first_, *stride_, *varying_ = nullptr;
 

@@ -1,5 +1,6 @@
 #include "codegen/llvm/arithmetic.h"
 
+#include <bit>
 #include <cmath>
 
 #include "codegen/llvm/math_library.h"
@@ -58,6 +59,17 @@ Value* float_to_integer(Builder& b, Value* value, Scalar from, Scalar to, const 
       [&] { return saturate(b, value, from, to); });
 }
 
+/// Each half of an int64 becomes the low bits of a double with a fixed exponent. Only the last sum rounds.
+Value* wide_to_double(Builder& b, Value* value) {
+  const Builder::FastMathFlagGuard guard(b);
+  b.clearFastMathFlags();
+  llvm::Type* reals = b.vector_type(Scalar::Float64);
+  const auto bits_of = [&](double number) { return integer(value, std::bit_cast<int64_t>(number)); };
+  Value* low = b.CreateBitCast(b.CreateOr(b.CreateAnd(value, UINT32_MAX), bits_of(0x1p52)), reals);
+  Value* high = b.CreateBitCast(b.CreateXor(b.CreateLShr(value, 32), bits_of(0x1p84 + 0x1p63)), reals);
+  return b.CreateFAdd(b.CreateFSub(high, llvm::ConstantFP::get(reals, 0x1p84 + 0x1p63 + 0x1p52)), low);
+}
+
 Value* convert(Builder& b, const ir::Node& node, Value* value, const Mask& active) {
   const Scalar from = node.operands[0]->type;
   const Scalar to = node.type;
@@ -71,7 +83,16 @@ Value* convert(Builder& b, const ir::Node& node, Value* value, const Mask& activ
   const bool sign =
       from != Scalar::Bool &&
       range.within(ir::Interval::of(static_cast<Scalar>(static_cast<int>(from) - (is_unsigned(from) ? 4 : 0))));
-  return sign ? b.CreateSIToFP(value, type) : b.CreateUIToFP(value, type);
+  if (!sign) return b.CreateUIToFP(value, type);
+  const bool has_instruction =
+      !type->isVectorTy() || value->getType()->getScalarSizeInBits() < 64 || b.vector_bits() == 512;
+  if (has_instruction || to == Scalar::Float16) return b.CreateSIToFP(value, type);
+  if (to == Scalar::Float64) return wide_to_double(b, value);
+  // Rounding twice is rounding once while the double is exact.
+  Value* is_large = b.CreateIsNotNull(b.CreateLShr(b.CreateAdd(value, integer(value, int64_t{1} << 52)), 53));
+  return b.select_path(
+      b.CreateNot(b.any(is_large, active)), Odds::AlmostCertain,
+      [&] { return b.CreateFPTrunc(wide_to_double(b, value), type); }, [&] { return b.CreateSIToFP(value, type); });
 }
 
 /// C's quotient, by a divisor that is neither 0 nor, with the smallest dividend, -1.

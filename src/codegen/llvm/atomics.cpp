@@ -19,7 +19,7 @@ class Atomic {
         atomic_(atomic),
         active_(active),
         type_(atomic.operands[2]->type),
-        access_(context, AccessInfo::Kind::Atomic, atomic.operands, type_, atomic.unit, atomic.site, active) {
+        access_(context, atomic, active) {
     for (size_t k = 2; k < atomic.operands.size(); ++k)
       operands_.push_back(evaluate(context, atomic.operands[k], active));
   }

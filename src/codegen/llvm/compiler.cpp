@@ -24,6 +24,11 @@ namespace {
 /// InstCombine is left out on purpose: it turns masks into vectors of i1, which cost dearly without AVX-512.
 constexpr const char* kPipeline =
     "function(mem2reg,early-cse<memssa>,simplifycfg<keep-loops;no-speculate-blocks>,loop-mssa(licm),early-cse,adce)";
+/// A gang of one lane has no masks, and is ordinary scalar code, in which LLVM may find vectors of its own.
+constexpr const char* kScalarPipeline =
+    "function(mem2reg,early-cse<memssa>,simplifycfg,loop-mssa(loop-rotate,licm),loop(indvars),"
+    "instcombine<no-verify-fixpoint>,simplifycfg,early-cse<memssa>,loop-vectorize,instcombine<no-verify-fixpoint>,"
+    "simplifycfg,slp-vectorizer,loop-mssa(licm),adce)";
 
 /// This copy of LLVM is ours alone, so its options affect nobody else.
 void set_option(llvm::StringRef name, llvm::StringRef value) {
@@ -53,7 +58,7 @@ std::unique_ptr<llvm::TargetMachine> create_machine(const Target& target, bool o
       optimizes ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None));
 }
 
-void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
+void optimize(llvm::Module& module, llvm::TargetMachine& machine, const char* pipeline) {
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager components;
@@ -65,7 +70,7 @@ void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
   llvm::ModulePassManager passes;
-  if (llvm::Error error = builder.parsePassPipeline(passes, kPipeline)) throw Error(llvm::toString(std::move(error)));
+  if (llvm::Error error = builder.parsePassPipeline(passes, pipeline)) throw Error(llvm::toString(std::move(error)));
   passes.run(module, modules);
 }
 
@@ -90,7 +95,7 @@ std::string compile(const ir::Module& module, const ir::Assumptions& assumptions
     throw Error(cat("lanewise made invalid LLVM IR for ", module.kernel().name,
                     "; please report this kernel: ", text.str().str()));
   }
-  if (!module.options.debuggable) optimize(generated, *machine);
+  if (!module.options.debuggable) optimize(generated, *machine, header.layout.width == 1 ? kScalarPipeline : kPipeline);
   if (output == Output::LlvmText) {
     generated.print(stream, nullptr);
     return text.str().str();

@@ -1,5 +1,7 @@
 #include "codegen/llvm/context.h"
 
+#include "ir/walk.h"
+
 namespace lanewise::cpu {
 
 using ir::Op;
@@ -48,6 +50,8 @@ Value* Context::input_word(size_t word, llvm::Type* type) {
 }
 
 Value* Context::array_bound(ir::BufferId buffer, size_t field) {
+  if (const std::optional<ir::Interval>& bytes = plan.bounds.bytes(buffer))
+    return builder.getInt64(static_cast<int64_t>(field == offsetof(ByteRange, begin) ? bytes->low : bytes->high + 1));
   Value* bounds = frame_field(offsetof(Frame, bounds), builder.getPtrTy());
   const auto offset = static_cast<int64_t>(plan.placements[buffer].word * sizeof(ByteRange) + field);
   return builder.once([&] { return builder.CreateLoad(builder.getInt64Ty(), builder.at(bounds, offset)); });
@@ -161,6 +165,18 @@ void Context::assign(const ir::Statement& statement, ir::VariableId id, const La
   Value* fresh = builder.vector(value);
   const auto blend = [&] { return builder.choose(active.lanes(), fresh, read(id).value); };
   write(id, {active.is_lazy() ? builder.select_path(active.all, Odds::Likely, [&] { return fresh; }, blend) : blend()});
+}
+
+bool Context::may_duplicate(std::span<const ir::Statement> statements) {
+  constexpr int kMostDuplicatedNodes = 1200;
+  if (hooks || plan.usage.hooks) return false;
+  int nodes = duplicated_nodes_;
+  for_each_statement(statements, [&](const ir::Statement& statement) {
+    for_each_operand(statement, [&](const ir::Expr& root) { for_each_node(root, [&](const ir::Expr&) { ++nodes; }); });
+  });
+  if (nodes > kMostDuplicatedNodes) return false;
+  duplicated_nodes_ = nodes;
+  return true;
 }
 
 void Context::check_cancelled() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <vector>
 
 #include "codegen/llvm/abi.h"
@@ -64,6 +65,9 @@ class Context {
   /// The stack slots that hold a variable: its value, then its stride if that is not constant.
   llvm::ArrayRef<llvm::AllocaInst*> slots(ir::VariableId id);
 
+  /// Whether the function can afford a second version of `statements`, which then counts against it.
+  bool may_duplicate(std::span<const ir::Statement> statements);
+
   /// Returns from the function if the launch has been cancelled.
   void check_cancelled();
   void report(FaultKind kind, ir::SiteId site, const Mask& lanes);
@@ -74,6 +78,7 @@ class Context {
 
   bool is_kernel_;
   Value* cursor_;
+  int duplicated_nodes_ = 0;
   std::vector<llvm::SmallVector<llvm::AllocaInst*, 2>> slots_;
 };
 

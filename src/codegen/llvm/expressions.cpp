@@ -2,17 +2,17 @@
 
 #include "codegen/llvm/arithmetic.h"
 #include "codegen/llvm/memory.h"
-#include "passes/blocks.h"
+#include "passes/cheap.h"
 
 namespace lanewise::cpu {
 
 using ir::Expr;
 using ir::Op;
+using passes::is_cheap;
 using passes::Shape;
 
 namespace {
 
-constexpr int kMostCheapNodes = 32;
 constexpr ir::Interval kSafeToSubtract = {-(ir::Wide{1} << 61), ir::Wide{1} << 61};
 
 Value* constant(Builder& b, const ir::Node& node) {
@@ -143,20 +143,11 @@ Mask compare_affine_values(Context& context, const ir::Node& node, const Mask& a
 
 }  // namespace
 
-bool is_cheap(const Expr& value) {
-  int nodes = 0;
-  return !passes::any_node(value, [&](const Expr& node) {
-    return ++nodes > kMostCheapNodes || node->op == Op::Load || node->op == Op::Ldexp ||
-           info(node->op).typing == ir::Typing::Library;
-  });
-}
-
 Value* exact_base(Context& context, const Expr& value, const Lanes& lanes) {
   Builder& b = context.builder;
   if (lanes.is_varying()) return nullptr;
   if (size_of(value->type) == 8) return lanes.value;
-  if (lanes.is_uniform())
-    return b.CreateIntCast(lanes.value, b.getInt64Ty(), is_signed(value->type) && value->range.low < 0);
+  if (lanes.is_uniform()) return b.CreateIntCast(lanes.value, b.getInt64Ty(), is_signed(value->type));
   const Shape shape = context.divergence.shape(value);
   if (shape.kind != Shape::Kind::Affine) return nullptr;
   const std::optional<bool> sign = passes::base_is_signed(*value, shape.stride, b.width());
@@ -177,6 +168,13 @@ Lanes evaluate(Context& context, const Expr& value, const Mask& active) {
   llvm::SmallVector<Lanes, 3> operands;
   for (const Expr& operand : node.operands) operands.push_back(evaluate(context, operand, active));
   if (!context.divergence.shape(value).is_varying()) return compute_linear(context, value, operands, active);
+  // Only AVX-512 converts vectors of 64-bit integers.
+  if (node.op == Op::Convert && is_float(node.type) && is_integer(node.operands[0]->type) &&
+      size_of(node.operands[0]->type) == 8 && node.operands[0]->range.fits(Scalar::Int32)) {
+    for (Value** part : {&operands[0].value, &operands[0].stride}) {
+      if (*part != nullptr) *part = b.CreateTrunc(*part, Builder::like(*part, b.getInt32Ty()));
+    }
+  }
   llvm::SmallVector<Value*, 3> vectors;
   for (const Lanes& operand : operands) vectors.push_back(b.vector(operand));
   return {compute(b, node, vectors, active)};

@@ -14,7 +14,4 @@ Mask test(Context& context, const ir::Expr& condition, const Mask& active);
 /// Lane 0 of a uniform or affine value as an i64, such that no lane has wrapped; or null if that is not certain.
 Value* exact_base(Context& context, const ir::Expr& value, const Lanes& lanes);
 
-/// Whether evaluating `value` for lanes that do not need it is harmless, and cheaper than a branch.
-bool is_cheap(const ir::Expr& value);
-
 }  // namespace lanewise::cpu

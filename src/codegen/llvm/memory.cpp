@@ -125,9 +125,10 @@ Value* load_guarded(Context& context, Access& access, const Mask& active) {
   };
   return b.select_path(access.is_safe(), Odds::AlmostCertain, load_safely, [&]() -> Value* {
     access.take_slow_path();
-    if (access.is_uniform()) return llvm::Constant::getNullValue(access.element());
-    return b.CreateAlignedLoad(b.vector_of(access.element()), b.at(context.cursor(), int64_t{offsetof(Cursor, values)}),
-                               llvm::Align(64));
+    if (access.is_uniform() && b.width() > 1) return llvm::Constant::getNullValue(access.element());
+    // Volatile, or LLVM would make one load of the two, and compute the usual one's address apart.
+    return b.CreateAlignedLoad(access.is_uniform() ? access.element() : b.vector_of(access.element()),
+                               b.at(context.cursor(), int64_t{offsetof(Cursor, values)}), llvm::Align(64), true);
   });
 }
 
@@ -152,7 +153,7 @@ void store_guarded(Context& context, Access& access, const Lanes& values, const 
 
 Lanes load(Context& context, const ir::Node& node, const Mask& active) {
   Builder& b = context.builder;
-  Access access(context, AccessInfo::Kind::Load, node.operands, node.type, node.unit, node.id, active);
+  Access access(context, node, active);
   Access* run = access.as_contiguous();
   Value* result = b.select_path(
       run != nullptr ? run->is_safe() : b.getFalse(), Odds::Even, [&] { return load_vector(b, *run, active); },
@@ -166,11 +167,39 @@ void store(Context& context, const ir::Perform& store, const Mask& active) {
   Lanes values = evaluate(context, store.operands[2], active);
   if (type == Scalar::Bool)
     values.value = b.CreateZExt(b.from_bool(values.value), Builder::like(values.value, b.getInt8Ty()));
-  Access access(context, AccessInfo::Kind::Store, store.operands, type, store.unit, store.site, active);
+  Access access(context, store, active);
   Access* run = access.as_contiguous();
   b.take_path(
       run != nullptr ? run->is_safe() : b.getFalse(), Odds::Even, [&] { store_run(b, *run, b.vector(values), active); },
       [&] { store_guarded(context, access, values, active); });
+}
+
+void store_interleaved(Context& context, std::span<const ir::Statement> stores, const Mask& active) {
+  Builder& b = context.builder;
+  Access first(context, *stores.front().as<ir::Perform>(), active);
+  Access last(context, *stores.back().as<ir::Perform>(), active);
+  const bool is_run = first.element_stride() == static_cast<int64_t>(stores.size()) && last.is_linear();
+  const auto store_all = [&] {
+    llvm::SmallVector<Value*, 4> parts;
+    for (const ir::Statement& part : stores)
+      parts.push_back(b.vector(evaluate(context, part.as<ir::Perform>()->operands[2], active)));
+    // LLVM finds good shuffles for a register's worth of lanes, and poor ones for more.
+    const int lanes = std::min<int>(b.width(), b.vector_bits() / first.element()->getScalarSizeInBits());
+    for (int lane = 0; lane < b.width(); lane += lanes) {
+      llvm::SmallVector<Value*, 4> pieces;
+      for (Value* part : parts)
+        pieces.push_back(b.CreateShuffleVector(part, llvm::createSequentialMask(lane, lanes, 0)));
+      Value* run =
+          b.CreateShuffleVector(llvm::concatenateVectors(b, pieces), llvm::createInterleaveMask(lanes, parts.size()));
+      Value* address = b.CreateConstGEP1_64(first.element(), first.address(), lane * parts.size());
+      first.tag(b.CreateAlignedStore(run, address, first.alignment()));
+    }
+  };
+  const auto store_each = [&] {
+    for (const ir::Statement& part : stores) store(context, *part.as<ir::Perform>(), active);
+  };
+  b.take_path(is_run ? b.both(active.all, b.both(first.is_safe(), last.is_safe())) : b.getFalse(), Odds::Likely,
+              store_all, store_each);
 }
 
 }  // namespace lanewise::cpu

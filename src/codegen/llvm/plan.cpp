@@ -40,7 +40,8 @@ Plan::Plan(const ir::Module& module, const ir::Assumptions& assumptions, const T
       assumptions(assumptions),
       target(target),
       usage(passes::usage_of(module)),
-      layout(passes::choose_gang_layout(module, assumptions.block, target.vector_bits(), target.gang_width)),
+      bounds(module, assumptions),
+      layout(passes::choose_gang_layout(module, assumptions, target.vector_bits(), target.gang_width)),
       placements(module.buffers.size()) {
   size_t word = 0;
   for (const Type& type : module.argument_types) place_arguments(type, word);

@@ -7,6 +7,7 @@
 
 #include "codegen/llvm/abi.h"
 #include "codegen/llvm/compiler.h"
+#include "passes/fixed_bounds.h"
 #include "passes/usage.h"
 
 namespace llvm {
@@ -49,6 +50,7 @@ struct Plan {
   const ir::Assumptions& assumptions;
   const Target& target;
   passes::Usage usage;
+  passes::FixedBounds bounds;
   passes::GangLayout layout;
   std::vector<Placement> placements;
   uint64_t block_bytes = kPadding, gang_bytes = 0;

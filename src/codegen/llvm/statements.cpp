@@ -1,11 +1,15 @@
 #include "codegen/llvm/statements.h"
 
+#include <utility>
+
 #include "codegen/llvm/expressions.h"
+#include "codegen/llvm/loop_guards.h"
 #include "codegen/llvm/memory.h"
 #include "codegen/llvm/warp.h"
 #include "ir/instructions.h"
 #include "passes/blocks.h"
-#include "passes/lower_loops.h"
+#include "passes/cheap.h"
+#include "passes/group_stores.h"
 
 namespace lanewise::cpu {
 
@@ -16,27 +20,7 @@ using passes::Shape;
 
 namespace {
 
-constexpr ir::Wide kMostUncheckedIterations = 1024;
-constexpr size_t kMostUnconditionalAssignments = 6;
-
-/// The iterations that can run under `statement` without a look at the cancellation flag.
-ir::Wide unchecked_iterations(const Statement& statement) {
-  ir::Wide inside = 1;
-  for_each_block(statement, [&](const ir::Block& block) {
-    for (const Statement& nested : block) inside = std::max(inside, unchecked_iterations(nested));
-  });
-  const auto* loop = statement.as<ir::For>();
-  if (loop == nullptr) return statement.as<ir::While>() ? kMostUncheckedIterations + 1 : inside;
-  return std::min(inside * passes::most_iterations(*loop), kMostUncheckedIterations + 1);
-}
-
-/// A few blends cost less than the branch around them, which data may make unpredictable.
-bool is_better_unconditional(const ir::Block& block) {
-  return block.size() <= kMostUnconditionalAssignments &&
-         std::all_of(block.begin(), block.end(), [](const Statement& statement) {
-           return statement.as<ir::Assign>() && is_cheap(statement.as<ir::Assign>()->value);
-         });
-}
+constexpr int kLeastGuardsForFullMask = 2;
 
 Expr counter_at_test(const ir::For& loop) {
   const ir::Interval stop = loop.stop->range;
@@ -57,6 +41,25 @@ bool has_monotone_test(Context& context, const Statement& statement) {
              .fits(loop->stop->type) &&
          !passes::any_statement(
              loop->body, [](const Statement& nested) { return passes::is_jump(nested) || nested.as<ir::Call>(); });
+}
+
+/// Under a mask, a vector access needs a guard even if its active lanes are known to be inside their array.
+bool profits_from_full_mask(const Context& context, std::span<const Statement> statements) {
+  int guards = 0;
+  const auto count = [&](const auto& access) {
+    const Shape shape = context.divergence.shape(access.operands[1]);
+    const bool is_global = context.plan.module.buffers[access.operands[0]->id].space == Space::Global;
+    if (is_global && !shape.is_uniform() && !shape.is_varying() && context.plan.bounds.contain(access)) ++guards;
+  };
+  for_each_statement(statements, [&](const Statement& statement) {
+    for_each_operand(statement, [&](const Expr& operand) {
+      for_each_node(operand, [&](const Expr& node) {
+        if (node->op == Op::Load) count(*node);
+      });
+    });
+    if (passes::performs(statement, ir::Effect::Write)) count(*statement.as<ir::Perform>());
+  });
+  return guards >= kLeastGuardsForFullMask;
 }
 
 }  // namespace
@@ -85,8 +88,6 @@ void advance_counter(Context& context, const Statement& statement, const Mask& a
   context.write(loop->counter, next);
 }
 
-bool may_run_long(const Statement& loop) { return unchecked_iterations(loop) > kMostUncheckedIterations; }
-
 Value* count_votes(Context& context, const ir::Perform& barrier, const Mask& active) {
   Builder& b = context.builder;
   const Mask ayes = test(context, barrier.operands[0], active);
@@ -108,14 +109,62 @@ StatementEmitter::StatementEmitter(Context& context, Mask active, BasicBlock* fi
       on_return_(std::move(on_return)) {}
 
 void StatementEmitter::emit(std::span<const Statement> statements) {
-  for (const Statement& statement : statements) {
-    if (b_.is_reachable()) emit(statement);
+  bool has_asked = false;
+  while (!statements.empty() && b_.is_reachable()) {
+    if (active_.is_lazy() && !is_rare_ && !std::exchange(has_asked, true) &&
+        profits_from_full_mask(context_, statements) && context_.may_duplicate(statements)) {
+      const auto emit_full = [&] {
+        active_ = b_.full_mask();
+        emit(statements);
+      };
+      const auto emit_partial = [&] {
+        active_.all = b_.getFalse();
+        emit(statements);
+      };
+      return emit_versions(active_.all, true, emit_full, emit_partial);
+    }
+    const size_t stores = context_.hooks ? 0 : passes::interleaved_stores(statements, context_.divergence);
+    stores > 0 ? store_interleaved(context_, statements.first(stores), active_) : emit(statements.front());
+    statements = statements.subspan(std::max<size_t>(stores, 1));
   }
+}
+
+void StatementEmitter::emit_versions(Value* condition, bool may_lose_lanes, llvm::function_ref<void()> usual,
+                                     llvm::function_ref<void()> rare) {
+  const Mask entered = active_;
+  llvm::AllocaInst* lanes = b_.slot(b_.vector_type(Scalar::Bool));
+  llvm::AllocaInst* all = b_.slot(b_.getInt1Ty());
+  BasicBlock* otherwise = b_.block("rare");
+  BasicBlock* joined = b_.block("versions.joined");
+  const auto join = [&] {
+    if (may_lose_lanes && b_.is_reachable()) {
+      b_.CreateStore(active_.lanes(), lanes);
+      b_.CreateStore(active_.all, all);
+    }
+    b_.jump(joined);
+    active_ = entered;
+  };
+  b_.require(condition, otherwise, Odds::Likely);
+  usual();
+  join();
+  b_.resume(otherwise);
+  const bool was_rare = std::exchange(is_rare_, true);
+  if (b_.is_reachable()) rare();
+  is_rare_ = was_rare;
+  join();
+  b_.resume(joined);
+  if (!may_lose_lanes || !b_.is_reachable()) return;
+  active_ = b_.mask_of(b_.load(lanes));
+  active_.all = b_.load(all);
 }
 
 void StatementEmitter::emit(const Statement& statement) {
   if (context_.hooks && context_.hooks->emit(statement, active_)) return;
-  if (const auto* assign = statement.as<ir::Assign>()) {
+  if (const auto found = replacements_.find(&statement); found != replacements_.end()) {
+    const auto* load = found->second.as<ir::Assign>();
+    load != nullptr ? context_.assign(statement, load->target, evaluate(context_, load->value, active_), active_)
+                    : emit_perform(found->second);
+  } else if (const auto* assign = statement.as<ir::Assign>()) {
     context_.assign(statement, assign->target, evaluate(context_, assign->value, active_), active_);
   } else if (statement.as<ir::Perform>()) {
     emit_perform(statement);
@@ -221,7 +270,7 @@ void StatementEmitter::emit_divergent_branch(const Statement& statement) {
   const Mask others = b_.both(entered, b_.opposite(condition));
   const auto emit_arm = [&](const ir::Block& body, const Mask& lanes, BasicBlock* next) {
     open_.back().when_empty = next;
-    active_ = is_better_unconditional(body) ? lanes : b_.enter(lanes, next);
+    active_ = passes::is_better_unconditional(body) ? lanes : b_.enter(lanes, next);
     emit(body);
     const bool falls_through = b_.is_reachable();
     leave(open_.size() - 1);
@@ -244,6 +293,19 @@ void StatementEmitter::emit_divergent_branch(const Statement& statement) {
 
 void StatementEmitter::emit_loop(const Statement& statement) {
   start_counter(context_, statement, active_);
+  const auto emit_guarded = [&] { emit_iterations(statement, may_run_long(statement)); };
+  std::optional<HoistedGuards> guards;
+  if (!is_rare_ && !context_.hooks) guards = hoist_guards(context_, statement, active_);
+  if (!guards || !context_.may_duplicate({&statement, 1})) return emit_guarded();
+  const auto emit_unguarded = [&] {
+    replacements_ = std::move(guards->replacements);
+    emit_iterations(statement, false);
+    replacements_.clear();
+  };
+  emit_versions(guards->hold, context_.divergence.paths(statement).leaks, emit_unguarded, emit_guarded);
+}
+
+void StatementEmitter::emit_iterations(const Statement& statement, bool checks_cancellation) {
   open(statement);
   const size_t index = open_.size() - 1;
   open_[index].latch = b_.block("latch");
@@ -290,7 +352,7 @@ void StatementEmitter::emit_loop(const Statement& statement) {
     if (loop.paths.waits_at_latch)
       b_.CreateStore(b_.enter(b_.mask_of(b_.load(loop.next)), loop.exit).all, loop.next_is_full);
     advance_counter(context_, statement, take_next());
-    if (may_run_long(statement)) context_.check_cancelled();
+    if (checks_cancellation) context_.check_cancelled();
     b_.jump(head);
   }
   close();

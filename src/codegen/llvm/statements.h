@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <unordered_map>
 
 #include "codegen/llvm/context.h"
 
@@ -37,7 +38,11 @@ class StatementEmitter {
   void emit(const ir::Statement& statement);
   void emit_branch(const ir::Statement& statement);
   void emit_divergent_branch(const ir::Statement& statement);
+  /// Emits the same statements twice: `usual` for where `condition` holds, and `rare` for elsewhere.
+  void emit_versions(Value* condition, bool may_lose_lanes, llvm::function_ref<void()> usual,
+                     llvm::function_ref<void()> rare);
   void emit_loop(const ir::Statement& statement);
+  void emit_iterations(const ir::Statement& statement, bool checks_cancellation);
   void emit_perform(const ir::Statement& statement);
   void emit_print(const ir::Perform& print);
   void emit_hook(const ir::Statement& statement);
@@ -61,6 +66,8 @@ class StatementEmitter {
   BasicBlock* finished_;
   std::function<void(const ir::Return&, const Mask&)> on_return_;
   std::vector<Construct> open_;
+  bool is_rare_ = false;  ///< Within the rare one of two versions, which is not worth more versions.
+  std::unordered_map<const ir::Statement*, ir::Statement> replacements_;
 };
 
 /// The test at the head of a `While` or a `For`.
@@ -68,8 +75,6 @@ ir::Expr loop_condition(const ir::Statement& loop);
 /// These do nothing for a `While`.
 void start_counter(Context& context, const ir::Statement& loop, const Mask& active);
 void advance_counter(Context& context, const ir::Statement& loop, const Mask& active);
-/// Whether `loop` could run for so long that it must look for cancellation.
-bool may_run_long(const ir::Statement& loop);
 
 /// For a barrier with a result: how many active lanes vote against the default, and the result if `votes` of the block
 /// do.

@@ -1,0 +1,50 @@
+#include "passes/fixed_bounds.h"
+
+namespace lanewise::passes {
+
+using namespace ir;
+
+namespace {
+
+/// For the array whose address is the input `word`.
+std::optional<Interval> bytes_of(const ArrayType& array, const Assumptions& assumptions, size_t word) {
+  Interval bytes = {0, array.element.size() - 1};
+  for (int axis = 0; axis < array.ndim; ++axis) {
+    if (assumptions.inputs.empty()) return std::nullopt;
+    const Interval extent = assumptions.inputs[word + 1 + axis];
+    const Interval stride = assumptions.inputs[word + 1 + array.ndim + axis];
+    if (!extent.single() || !stride.single() || extent.low == 0) return std::nullopt;
+    (stride.low < 0 ? bytes.low : bytes.high) += (extent.low - 1) * stride.low * array.unit;
+  }
+  return bytes;
+}
+
+}  // namespace
+
+FixedBounds::FixedBounds(const Module& module, const Assumptions& assumptions) : bytes_(module.buffers.size()) {
+  for (BufferId id = 0; id < module.buffers.size(); ++id) {
+    const Buffer& buffer = module.buffers[id];
+    const auto size = buffer.space == Space::Constant ? static_cast<int64_t>(buffer.contents.size()) : buffer.bytes;
+    if (buffer.space != Space::Global && !buffer.is_dynamic) bytes_[id] = {0, size - 1};
+  }
+  size_t word = 0;
+  for (const Type& type : module.argument_types) add_argument(module, assumptions, type, word);
+}
+
+void FixedBounds::add_argument(const Module& module, const Assumptions& assumptions, const Type& type, size_t& word) {
+  if (const auto* tuple = std::get_if<TupleType>(&type)) {
+    for (const Type& item : tuple->items) add_argument(module, assumptions, item, word);
+    return;
+  }
+  if (const auto* array = std::get_if<ArrayType>(&type))
+    bytes_[module.inputs[word].id] = bytes_of(*array, assumptions, word);
+  word += flatten(type).size();
+}
+
+bool FixedBounds::contain(const std::vector<Expr>& operands, Scalar type, int unit) const {
+  const std::optional<Interval>& bytes = bytes_[operands[0]->id];
+  const Interval offsets = operands[1]->range;
+  return bytes && Interval{offsets.low * unit, offsets.high * unit + size_of(type) - 1}.within(*bytes);
+}
+
+}  // namespace lanewise::passes

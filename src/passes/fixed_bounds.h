@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "ir/assumptions.h"
+#include "ir/module.h"
+
+namespace lanewise::passes {
+
+/// The bounds of the buffers that have the same size in every launch.
+class FixedBounds {
+ public:
+  FixedBounds(const ir::Module& module, const ir::Assumptions& assumptions);
+
+  /// The offsets of the buffer's bytes from its first element.
+  const std::optional<ir::Interval>& bytes(ir::BufferId buffer) const { return bytes_[buffer]; }
+  /// Whether the threads that make this access are sure to stay inside. It must name its buffer.
+  bool contain(const ir::Node& load) const { return contain(load.operands, load.type, load.unit); }
+  bool contain(const ir::Perform& write) const { return contain(write.operands, write.operands[2]->type, write.unit); }
+  bool contain(const std::vector<ir::Expr>& operands, Scalar type, int unit) const;
+
+ private:
+  void add_argument(const ir::Module& module, const ir::Assumptions& assumptions, const Type& type, size_t& word);
+
+  std::vector<std::optional<ir::Interval>> bytes_;
+};
+
+}  // namespace lanewise::passes
