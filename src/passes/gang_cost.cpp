@@ -20,13 +20,14 @@ namespace {
 /// How often a loop is taken to run: in general, up to an end that each thread has loaded, and at most if that is
 /// fixed.
 constexpr double kIterations = 8, kSegmentIterations = 24, kMostIterations = 256;
-constexpr int kCacheWays = 8;
+constexpr int kCacheWays = 8, kLineBytes = 64;
 constexpr double kGangOverhead = 6, kGuard = 2, kBranch = 4, kGatheredLane = 3, kAtomicLane = 4, kLibraryCall = 20,
                  kScalarLibraryCall = 80, kIntegerDivision = 24, kFloatDivision = 10;
 /// What a processor could have done in the time that a wrong guess at a branch costs it.
 constexpr double kMisprediction = 40;
-/// Likewise while it waits for an operation on vectors, and for loads whose addresses it has only just found.
-constexpr double kLatency = 0.7, kLoadLatency = 12;
+/// Likewise while it waits for an operation on vectors, for loads whose addresses it has only just found, for the last
+/// term of a long sum, and for the rest of a cache line that a store fills only in part.
+constexpr double kLatency = 0.7, kLoadLatency = 12, kSumLatency = 8, kPartialLine = 12;
 /// Values of more registers than this spill.
 constexpr double kMostRegisters = 4, kSpilling = 1.15;
 
@@ -68,15 +69,33 @@ class Estimator {
         const Perform& store = *statement.as<Perform>();
         instructions_ += runs * access(store.operands, store.operands[2]->type, store.unit, interleaved > 0);
         interleaved -= interleaved > 0 ? 1 : 0;
+        if (fills_part_of_line(store)) instructions_ += runs * kPartialLine;
       }
       if (const auto* assign = statement.as<Assign>(); assign && divergence_.must_blend(statement, assign->target)) {
         instructions_ += runs * registers(assign->value->type) / 2;
         note_select(assign->value->type, runs);
       }
+      if (width_ == 1 && in_long_loop_ && accumulates(statement)) instructions_ += runs * kSumLatency;
+      const bool was_in_long_loop = std::exchange(
+          in_long_loop_, loops ? only_counts(statement) && inside > 2 * kIterations * runs : in_long_loop_);
       const bool was_in_loop = std::exchange(in_loop_, in_loop_ || loops);
       for_each_block(statement, [&](const Block& nested) { add(nested, inside); });
       in_loop_ = was_in_loop;
+      in_long_loop_ = was_in_long_loop;
     }
+  }
+
+  bool fills_part_of_line(const Perform& store) const {
+    const Shape offset = divergence_.shape_unless_wrapped(store.operands[1]);
+    return offset.stride == 1 && width_ * size_of(store.operands[2]->type) < kLineBytes &&
+           module_.buffers[store.operands[0]->id].space == Space::Global;
+  }
+
+  static bool accumulates(const Statement& statement) {
+    const auto* assign = statement.as<Assign>();
+    return assign && is_float(assign->value->type) && any_node(assign->value, [&](const Expr& node) {
+             return node->op == Op::Variable && node->id == assign->target;
+           });
   }
 
   /// What a branch, or the end of a loop, costs where it follows the threads' data.
@@ -145,7 +164,8 @@ class Estimator {
     const Shape offset = divergence_.shape_unless_wrapped(operands[1]);
     const Space space = module_.buffers[operands[0]->id].space;
     const double guard = bounds_.contain(operands, type, unit) ? 0 : kGuard;
-    const double gather = guard * registers(Scalar::Int32) + kGatheredLane * width_ + kLoadLatency;
+    const double gather =
+        guard * registers(Scalar::Int32) + kGatheredLane * width_ + (offset.is_varying() ? kLoadLatency : 0);
     if (space == Space::Local) return offset.is_uniform() ? registers(type) : gather;
     if (offset.is_uniform()) return guard / 2 + 1;
     const auto stride = static_cast<double>(std::abs(offset.stride));
@@ -166,7 +186,7 @@ class Estimator {
   Divergence divergence_, among_threads_;
   int width_;
   int vector_bits_;
-  bool in_loop_ = false;
+  bool in_loop_ = false, in_long_loop_ = false;
   double instructions_ = width_ == 1 ? kGangOverhead / 3 : kGangOverhead;
   double wide_selects_ = 0, narrow_selects_ = 0;
 };
