@@ -7,6 +7,9 @@
 #include "ir/assumptions.h"
 #include "ir/module.h"
 
+// The rest of this folder is hidden in the library, but the core's tests call these.
+#pragma GCC visibility push(default)
+
 namespace lanewise::cpu {
 
 struct Target {
@@ -30,3 +33,5 @@ enum class Output { Object, LlvmText, Assembly };
 std::string compile(const ir::Module& module, const ir::Assumptions& assumptions, const Target& target, Output output);
 
 }  // namespace lanewise::cpu
+
+#pragma GCC visibility pop
