@@ -23,7 +23,7 @@ from lanewise._kernel import Kernel, device, jit as kernel
 from lanewise.types import *  # noqa: F403
 
 if TYPE_CHECKING:
-    from lanewise import cuda, pyccel, solvers, sycl, trace
+    from lanewise import cuda, layout, ops, pyccel, solvers, sycl, trace
     from lanewise._install import install
     from lanewise._saved import load_kernels, save_kernels
     from lanewise.checker import check
@@ -53,7 +53,9 @@ __all__ = [
     "inspect",
     "install",
     "kernel",
+    "layout",
     "load_kernels",
+    "ops",
     "pyccel",
     "save_kernels",
     "solvers",
@@ -80,9 +82,13 @@ def get_cmake_dir() -> str:
     return str(Path(__file__).resolve().parent / "cmake")
 
 
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
 def __getattr__(name: str) -> Any:
     """Load the parts that not every program needs when they are first used."""
-    if name in ("cuda", "pyccel", "solvers", "sycl", "trace"):
+    if name in ("cuda", "layout", "ops", "pyccel", "solvers", "sycl", "trace"):
         return importlib.import_module(f"lanewise.{name}")
     if name == "check":
         return importlib.import_module("lanewise.checker").check

@@ -61,6 +61,12 @@ def test_a_bad_command_gets_one_message_and_runs_nothing(lanewise, arguments, me
     assert "Traceback" not in result.stderr
 
 
+def test_a_script_without_a_command_is_told_of_run(lanewise):
+    result = lanewise("a.py", files={"a.py": "print('ran')"})
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "`lanewise run a.py`" in result.stderr
+
+
 def test_the_device_option_overrides_the_environment_in_every_thread(lanewise):
     script = "import threading, lanewise; threading.Thread(target=lambda: print(lanewise.Device().backend)).start()"
     result = lanewise("run", "--device", "cpu", "a.py", files={"a.py": script}, LANEWISE_DEVICE="cuda:99")

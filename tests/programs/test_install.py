@@ -244,3 +244,8 @@ def test_pytest_runs_a_gpu_suite_when_asked(python, pytest_command, environment,
 def test_pytest_does_not_load_lanewise_unless_asked(python, pytest_command):
     files = {"test_a.py": "import sys\ndef test_a(): assert 'lanewise' not in sys.modules"}
     assert " 1 passed" in python(*pytest_command, files=files).stdout
+
+
+def test_a_plain_import_lists_and_reaches_the_parts_that_load_late(python):
+    code = "import lanewise as lw; assert {*lw.__all__} <= {*dir(lw)}; lw.ops.mma, lw.layout.Layout"
+    assert python("-c", code).stderr == ""

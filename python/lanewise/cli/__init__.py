@@ -69,6 +69,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if not arguments:
         parser.print_help(sys.stderr)
         return 2
+    if arguments[0].endswith(".py"):
+        parser.error(f"a command comes before the script, as in `lanewise run {arguments[0]}`")
     options = parser.parse_args(arguments)
     status: int = options.main(options)
     return status
