@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import lanewise as lw
+from manual import samples
 
 INCLUDE = Path(lw.get_include())
 # The other two are for C, and for Python extensions.
@@ -29,14 +30,10 @@ def test_headers_compile_alone_without_warnings(compiler, headers, tmp_path):
 
 
 def test_the_manuals_program_builds_with_the_cmake_package_and_prints_what_it_shows(tmp_path):
-    page = (Path(__file__).parents[2] / "docs/cpp.md").read_text()
-    samples = {}
-    for language, text in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
-        samples.setdefault(language, []).append(text)
-    (tmp_path / "save.py").write_text("\n".join(samples["python"]))
-    (tmp_path / "main.cpp").write_text(samples["cpp"][0])
-    (tmp_path / "CMakeLists.txt").write_text(samples["cmake"][0])
-    commands = samples["sh"][0].replace("$(lanewise ", "$(python -m lanewise ")
+    page = {sample.language: sample for sample in samples("docs/cpp.md")}
+    for name, language in ("save.py", "python"), ("main.cpp", "cpp"), ("CMakeLists.txt", "cmake"):
+        (tmp_path / name).write_text(page[language].text)
+    commands = page["sh"].text.replace("$(lanewise ", "$(python -m lanewise ")
     script = f'python() {{ "{sys.executable}" "$@"; }}\n{commands}'
     done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, capture_output=True, text=True)
-    assert done.stdout.endswith(samples["text"][0]), done.stderr
+    assert done.stdout.endswith(page["text"].text), done.stderr

@@ -70,14 +70,6 @@ def test_an_example_is_translated_as_its_snapshot_shows(emit, example, target):
         assert text == (HERE / "snapshots" / name).read_text()
 
 
-def test_the_manual_shows_the_code_that_is_emitted():
-    page = (HERE.parents[1] / "docs/emit.md").read_text()
-    known = "".join(path.read_text() for path in (*(EXAMPLES / "emit").glob("*.*"), *HERE.glob("snapshots/norms.*")))
-    samples = re.findall(r"```(?:python|cpp)\n(.*?)```", page, re.DOTALL)
-    assert samples
-    assert [sample for sample in samples if sample not in known] == []
-
-
 def test_every_comment_is_kept_once_and_strings_are_not_taken_for_comments(emit):
     text = emit('''
         from lanewise import cuda

@@ -17,21 +17,6 @@ def test_the_heat_example_agrees_with_numpy_and_saves_a_picture(python, tmp_path
         assert len(np.unique(picture)) > 100
 
 
-def samples(page):
-    """Each Python sample on a page, with the output that follows it."""
-    found = re.findall(r"```python\n(.*?)```\n(?:\n```text\n(.*?)```)?", (ROOT / page).read_text(), re.DOTALL)
-    return [pytest.param(code, output, id=f"{page}-{k}") for k, (code, output) in enumerate(found)]
-
-
-PAGES = ["README.md", *(f"docs/{name}.md" for name in ("guide", "numba", "opencl", "solvers", "spellings", "tracing"))]
-
-
-@pytest.mark.parametrize(("code", "output"), [sample for page in PAGES for sample in samples(page)])
-def test_a_sample_prints_what_the_manual_shows(python, code, output):
-    result = python("-m", "lanewise", "run", "sample.py", files={"sample.py": code})
-    assert (result.stderr, result.stdout) == ("", output)
-
-
 @pytest.mark.parametrize("suite", ["classic", "everyday"])
 def test_every_benchmark_kernel_has_a_twin(suite):
     folder = ROOT / "benchmarks" / suite
