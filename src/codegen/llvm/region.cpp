@@ -36,7 +36,7 @@ bool threads_end_early(const passes::Divergence& divergence, const ir::Block& bo
   return false;
 }
 
-const Expr& without_widening(const Expr& value) {
+Expr without_widening(const Expr& value) {
   return value->op == Op::Convert && is_integer(value->operands[0]->type) && !ir::may_wrap(*value) ? value->operands[0]
                                                                                                    : value;
 }
@@ -103,7 +103,7 @@ Value* RegionEmitter::row_end(std::span<const Statement> statements) {
   const ir::Node* condition = branch->condition.get();
   while (condition->op == Op::AndThen) condition = condition->operands[0].get();
   if (condition->op != Op::Lt && condition->op != Op::Le && condition->op != Op::Eq) return nullptr;
-  const Expr& index = without_widening(condition->operands[0]);
+  const Expr index = without_widening(condition->operands[0]);
   const Expr& bound = condition->operands[1];
   if (index->op != Op::ThreadIdx || index->id != static_cast<uint32_t>(layout.axis) ||
       !in_block_.shape(bound).is_uniform() || reads_memory(bound)) {
