@@ -82,7 +82,7 @@ Scalar scalar_of(nb::dlpack::dtype type) {
                   " are not supported"));
 }
 
-Device device_of(int32_t type, int32_t number) {
+Device device_at(int32_t type, int32_t number) {
   if (type == kCpu || type == kCudaHost) return Device("cpu");
   if (type == kCuda || type == kCudaManaged) return Device(cat("cuda:", number));
   throw DeviceError(cat("tensors on DLPack device type ", type, " are not supported"));
@@ -176,7 +176,7 @@ std::optional<Imported> import_through_exchange(nb::handle value) {
   // Only `__dlpack__` refuses a tensor that PyTorch has conjugated lazily.
   if (given->tensor.dtype.code == static_cast<uint8_t>(Code::Complex)) return std::nullopt;
   const nb::dlpack::device place = given->tensor.device;
-  const Device device = device_of(place.device_type, place.device_id);
+  const Device device = device_at(place.device_type, place.device_id);
   Imported imported{view_of(std::move(wrapper), device)};
   if (device.info().backend == "cuda") {
     void* stream = nullptr;
@@ -190,7 +190,7 @@ std::optional<Imported> import_through_exchange(nb::handle value) {
 Array import_dlpack(nb::handle value, const Queue* consumer) {
   const nb::object place = value.attr("__dlpack_device__")();
   const Device device =
-      device_of(nb::cast<int32_t>(nb::int_(place[0])), place[1].is_none() ? 0 : nb::cast<int32_t>(place[1]));
+      device_at(nb::cast<int32_t>(nb::int_(place[0])), place[1].is_none() ? 0 : nb::cast<int32_t>(place[1]));
   nb::object stream = nb::none();
   if (device.info().backend == "cuda") {
     stream = nb::int_(

@@ -28,8 +28,8 @@ void add_leading_comment(ir::Source& source) {
 
 using Overloads = std::vector<std::pair<std::string, std::vector<const Overload*>>>;
 
-emit::Files translate(const std::string& target, const std::string& file_name, const std::string& stem,
-                      const std::string& docstring, const Overloads& kernels) {
+emit::Files emit_files(const std::string& target, const std::string& file_name, const std::string& stem,
+                       const std::string& docstring, const Overloads& kernels) {
   return on_large_stack([&] {
     emit::Script script = {file_name, stem, docstring, {}};
     for (const auto& [name, overloads] : kernels) {
@@ -46,7 +46,7 @@ emit::Files translate(const std::string& target, const std::string& file_name, c
 }  // namespace
 
 void bind_emit(nb::module_& module) {
-  module.def("emit", translate, "target"_a, "file_name"_a, "stem"_a, "docstring"_a, "kernels"_a,
+  module.def("emit", emit_files, "target"_a, "file_name"_a, "stem"_a, "docstring"_a, "kernels"_a,
              "The name and the text of each file that holds these kernels in CUDA C++ or OpenCL C.");
 }
 

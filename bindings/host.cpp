@@ -83,7 +83,7 @@ bool was_interrupted() {
          PyErr_GivenExceptionMatches(uncaught.ptr(), PyExc_KeyboardInterrupt) != 0;
 }
 
-class PythonHost final : public runtime::Host {
+class Interpreter final : public runtime::Host {
  public:
   void* begin_blocking() noexcept override { return PyGILState_Check() != 0 ? PyEval_SaveThread() : nullptr; }
 
@@ -172,7 +172,7 @@ void sleep_until_exit() {
 }
 
 void bind_host(nb::module_& /*module*/) {
-  runtime::set_host(*new PythonHost);
+  runtime::set_host(*new Interpreter);
   cuda::set_package_folders(import_path());
   nb::module_::import_("atexit").attr("register")(nb::cpp_function(before_exit));
   const nb::object after_fork = nb::cpp_function(runtime::allow_critical_work);

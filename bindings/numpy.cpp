@@ -38,14 +38,14 @@ constexpr std::array<std::optional<Scalar>, 24> kScalars = {
     std::nullopt,    std::nullopt,  std::nullopt,      std::nullopt,       std::nullopt,   Scalar::Float16};
 
 nb::handle numpy_module;
-PyTypeObject* array_class = nullptr;
+PyTypeObject* ndarray_class = nullptr;
 std::array<PyTypeObject*, kScalars.size()> scalar_classes = {};
 
 }  // namespace
 
 void import_numpy() {
   numpy_module = nb::module_::import_("numpy").release();
-  array_class = reinterpret_cast<PyTypeObject*>(nb::object(numpy_module.attr("ndarray")).release().ptr());
+  ndarray_class = reinterpret_cast<PyTypeObject*>(nb::object(numpy_module.attr("ndarray")).release().ptr());
   for (const char letter : std::string_view("?bBhHiIlLqQfdFDe")) {
     const nb::object dtype = numpy_module.attr("dtype")(nb::str(&letter, 1));
     const auto* fields = reinterpret_cast<const NumpyDType*>(dtype.ptr());
@@ -55,10 +55,11 @@ void import_numpy() {
 
 nb::handle numpy() { return numpy_module; }
 
-bool is_plain_numpy_array(nb::handle value) { return Py_TYPE(value.ptr()) == array_class; }
+bool is_plain_numpy_array(nb::handle value) { return Py_TYPE(value.ptr()) == ndarray_class; }
 
 const NumpyArray* as_numpy_array(nb::handle value) {
-  return PyObject_TypeCheck(value.ptr(), array_class) != 0 ? reinterpret_cast<const NumpyArray*>(value.ptr()) : nullptr;
+  return PyObject_TypeCheck(value.ptr(), ndarray_class) != 0 ? reinterpret_cast<const NumpyArray*>(value.ptr())
+                                                             : nullptr;
 }
 
 std::optional<Scalar> scalar_of_dtype(PyObject* dtype) {

@@ -51,9 +51,9 @@ void ExpressionRewriter::begin_statement(Span span) {
   rewritten_.clear();
 }
 
-Block ExpressionRewriter::collect(const std::function<void()>& fill) {
-  Block collected;
-  Block* const outer = std::exchange(block_, &collected);
+ir::Block ExpressionRewriter::collect(const std::function<void()>& fill) {
+  ir::Block collected;
+  ir::Block* const outer = std::exchange(block_, &collected);
   const Span span = span_;
   auto known = rewritten_;
   fill();
@@ -148,7 +148,7 @@ Expr ExpressionRewriter::check_nonfinite(const Expr& value, std::vector<Expr> op
 /// An operand that needs hooks is put in a branch, so that only the threads that evaluate it call them.
 Expr ExpressionRewriter::rewrite_lazy(const Expr& value) {
   std::vector<Expr> operands = {rewrite(value->operands[0])};
-  std::vector<Block> arms;
+  std::vector<ir::Block> arms;
   for (size_t k = 1; k < value->operands.size(); ++k) {
     arms.push_back(collect([&] { operands.push_back(rewrite(value->operands[k])); }));
   }

@@ -79,7 +79,7 @@ class FunctionRewriter {
                .first_alternative = is_early ? std::min(first_alternative_, next_probe()) : UINT32_MAX});
   }
 
-  void rewrite(const Block& block) {
+  void rewrite(const ir::Block& block) {
     ++depth_;
     for (const Statement& statement : block) {
       out_.begin_statement(statement.span);
@@ -97,7 +97,7 @@ class FunctionRewriter {
     --depth_;
   }
 
-  Block rewritten(const Block& block) {
+  ir::Block rewritten(const ir::Block& block) {
     return out_.collect([&] { rewrite(block); });
   }
 
@@ -142,9 +142,9 @@ class FunctionRewriter {
     Expr condition = out_.rewrite(branch.condition);
     out_.hook_branch(condition);
     const ProbeId first = next_probe();
-    Block then_body = rewritten(branch.then_body);
+    ir::Block then_body = rewritten(branch.then_body);
     const ProbeId outer = std::exchange(first_alternative_, std::min(first_alternative_, first));
-    Block else_body = rewritten(branch.else_body);
+    ir::Block else_body = rewritten(branch.else_body);
     first_alternative_ = outer;
     out_.emit(If{std::move(condition), std::move(then_body), std::move(else_body)});
   }
@@ -163,7 +163,7 @@ class FunctionRewriter {
     const Expr last_answer = out_.temporary(Scalar::Int64);
     out_.emit(Assign{last_answer->id, int64(0)});
     Expr condition;
-    Block body = out_.collect([&] {
+    ir::Block body = out_.collect([&] {
       condition = out_.rewrite(loop.condition);
       out_.hook_branch(condition);
     });
@@ -184,11 +184,11 @@ class FunctionRewriter {
       changed = out_.save(make(Op::Or, {changed, differ(now, before)}));
       out_.emit(Assign{before->id, now});
     }
-    Block busy = out_.collect([&] {
+    ir::Block busy = out_.collect([&] {
       out_.emit(Assign{last_answer->id, int64(0)});
       if (wait.has_company) out_.hook({ProbeKind::Progress, loop.span});
     });
-    Block idle = out_.collect([&] {
+    ir::Block idle = out_.collect([&] {
       out_.hook({.kind = ProbeKind::Spin, .span = loop.span, .can_wait = can_wait_ && wait.others_can_end_it},
                 {last_answer}, last_answer->id);
     });

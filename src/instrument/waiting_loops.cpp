@@ -56,7 +56,7 @@ class Slicer {
     }
     const auto* call = statement.as<Call>();
     if (call == nullptr || !seen.insert(call->callee).second) return;
-    const Block& body = module_.functions[call->callee].body;
+    const ir::Block& body = module_.functions[call->callee].body;
     for_each_node(body, [&](const Expr& node) {
       if (node->op == Op::Load) add_buffers(into.reads, call->callee, node->operands[0]);
     });
@@ -73,7 +73,7 @@ class Slicer {
   }
 
   /// Says whether anything in the block matters.
-  bool slice(const Block& block) {
+  bool slice(const ir::Block& block) {
     bool any_matters = false;
     for (const Statement& statement : block) {
       Effects own;
@@ -82,7 +82,7 @@ class Slicer {
       bool matters = passes::is_jump(statement) || own.meets_others || own.raises ||
                      std::any_of(own.writes.begin(), own.writes.end(), [&](BufferId id) { return awaited_[id]; });
       for_each_target(statement, [&](VariableId id) { matters |= needed_.contains(id); });
-      for_each_block(statement, [&](const Block& nested) { matters |= slice(nested); });
+      for_each_block(statement, [&](const ir::Block& nested) { matters |= slice(nested); });
       if (!matters) continue;
       any_matters = true;
       for_each_operand(statement, [&](const Expr& operand) { need(operand); });

@@ -9,24 +9,22 @@ using namespace ir;
 
 namespace {
 
-using Kind = Shape::Kind;
-
 constexpr int kMostAlignment = 16;
 
 /// A large stride counts as unknown, so that sums over a gang cannot overflow.
 Shape affine(Wide stride, int alignment) {
-  if (stride < -(1 << 24) || stride > (1 << 24)) return {Kind::Strided};
-  return {Kind::Affine, static_cast<int64_t>(stride), std::min(alignment, kMostAlignment)};
+  if (stride < -(1 << 24) || stride > (1 << 24)) return {Shape::Kind::Strided};
+  return {Shape::Kind::Affine, static_cast<int64_t>(stride), std::min(alignment, kMostAlignment)};
 }
 
 Shape sum(const Shape& a, const Shape& b, int sign) {
-  if (a.kind != Kind::Affine || b.kind != Kind::Affine) return {Kind::Strided};
+  if (a.kind != Shape::Kind::Affine || b.kind != Shape::Kind::Affine) return {Shape::Kind::Strided};
   return affine(a.stride + sign * b.stride, std::min(a.alignment, b.alignment));
 }
 
 Shape product(const Shape& value, const Shape& factor, std::optional<Wide> known_factor) {
   if (!factor.is_uniform()) return Shape::varying();
-  if (value.kind != Kind::Affine || (!known_factor && value.stride != 0)) return {Kind::Strided};
+  if (value.kind != Shape::Kind::Affine || (!known_factor && value.stride != 0)) return {Shape::Kind::Strided};
   return affine(value.stride * known_factor.value_or(0), value.alignment + factor.alignment);
 }
 
@@ -34,10 +32,10 @@ Shape product(const Shape& value, const Shape& factor, std::optional<Wide> known
 Shape aligned_division(const Node& node, const Shape& dividend, int width) {
   const std::optional<Wide> right = integer_value(node.operands[1]);
   const int lane_bits = std::countr_zero(static_cast<unsigned>(width));
-  if (!right || dividend.kind != Kind::Affine || dividend.stride != 1 || dividend.alignment < lane_bits) {
+  if (!right || dividend.kind != Shape::Kind::Affine || dividend.stride != 1 || dividend.alignment < lane_bits) {
     return Shape::varying();
   }
-  const Shape run = {Kind::Affine, 1, lane_bits};
+  const Shape run = {Shape::Kind::Affine, 1, lane_bits};
   const Wide low_bits = *right & (width - 1);
   if (node.op == Op::Shr) return *right >= lane_bits ? Shape::uniform() : Shape::varying();
   if (node.op == Op::And && low_bits == width - 1) return run;
@@ -49,7 +47,8 @@ Shape conversion(const Node& node, const Shape& from, int width) {
   const Node& value = *node.operands[0];
   if (!is_integer(value.type)) return Shape::varying();
   if (size_of(node.type) <= size_of(value.type)) return from;
-  return from.kind == Kind::Affine && base_is_signed(value, from.stride, width).has_value() ? from : Shape::varying();
+  return from.kind == Shape::Kind::Affine && base_is_signed(value, from.stride, width).has_value() ? from
+                                                                                                   : Shape::varying();
 }
 
 Shape uniform_result(const Node& node, std::span<const Shape> operands) {
@@ -69,17 +68,18 @@ Shape Shape::join(const Shape& other) const {
 }
 
 Shape shape_from_operands(const Node& node, std::span<const Shape> operands, int width) {
-  const auto any = [&](Kind kind) {
+  const auto any = [&](Shape::Kind kind) {
     return std::any_of(operands.begin(), operands.end(), [&](const Shape& shape) { return shape.kind == kind; });
   };
-  if (any(Kind::Scattered)) return {Kind::Scattered};
+  if (any(Shape::Kind::Scattered)) return {Shape::Kind::Scattered};
   const bool truncates = node.op == Op::Convert && is_float(node.operands[0]->type) && is_integer(node.type);
-  if (any(Kind::Varying)) return {node.op == Op::Load || truncates ? Kind::Scattered : Kind::Varying};
-  if (any(Kind::Unknown)) return {};
+  if (any(Shape::Kind::Varying))
+    return {node.op == Op::Load || truncates ? Shape::Kind::Scattered : Shape::Kind::Varying};
+  if (any(Shape::Kind::Unknown)) return {};
   if (std::all_of(operands.begin(), operands.end(), [](const Shape& shape) { return shape.is_uniform(); })) {
     return uniform_result(node, operands);
   }
-  if (node.op == Op::Load) return {Kind::Scattered};
+  if (node.op == Op::Load) return {Shape::Kind::Scattered};
   if (!is_integer(node.type)) return Shape::varying();
   const Shape& a = operands.front();
   const Shape& b = operands.back();

@@ -9,7 +9,7 @@
 namespace lanewise {
 namespace {
 
-[[noreturn]] void refuse(const auto&... pieces) { throw std::invalid_argument(cat(pieces...)); }
+[[noreturn]] void reject(const auto&... pieces) { throw std::invalid_argument(cat(pieces...)); }
 
 Extents reversed(const Extents& extents) { return {extents.rbegin(), extents.rend()}; }
 
@@ -20,9 +20,9 @@ Extents resolve(Extents shape, int64_t size) {
   if (unknown != shape.end()) *unknown = 1;
   int64_t known = 1;
   for (const int64_t extent : shape) {
-    if (extent < 0 || __builtin_mul_overflow(known, extent, &known)) refuse(problem);
+    if (extent < 0 || __builtin_mul_overflow(known, extent, &known)) reject(problem);
   }
-  if (unknown == shape.end() ? known != size : known == 0 || size % known != 0) refuse(problem);
+  if (unknown == shape.end() ? known != size : known == 0 || size % known != 0) reject(problem);
   if (unknown != shape.end()) *unknown = size / known;
   return shape;
 }
@@ -59,10 +59,10 @@ Geometry Geometry::dense(DType element, Extents shape, Order order) {
   int64_t stride = element.size();
   for (size_t i = 0; i < shape.size(); ++i) {
     const size_t axis = order == Order::Fortran ? i : shape.size() - 1 - i;
-    if (shape[axis] < 0) refuse("an array's extents cannot be negative: got ", to_string(shape));
+    if (shape[axis] < 0) reject("an array's extents cannot be negative: got ", to_string(shape));
     strides[axis] = stride;
     if (__builtin_mul_overflow(stride, std::max<int64_t>(shape[axis], 1), &stride)) {
-      refuse("an array of shape ", to_string(shape), " is too big");
+      reject("an array of shape ", to_string(shape), " is too big");
     }
   }
   return {std::move(element), std::move(shape), std::move(strides)};
@@ -99,7 +99,7 @@ Geometry Geometry::transposed(std::span<const int64_t> axes) const {
     result.strides.push_back(strides[axis]);
   }
   if (axes.size() != shape.size() || result.ndim() != ndim()) {
-    refuse("invalid axes list ", to_string(axes), ": expected each of the array's ", ndim(), " axes once");
+    reject("invalid axes list ", to_string(axes), ": expected each of the array's ", ndim(), " axes once");
   }
   return result;
 }
@@ -108,11 +108,11 @@ Geometry Geometry::viewed_as(const DType& other) const {
   Geometry result{other, shape, strides};
   if (other.size() == element.size()) return result;
   if (shape.empty() || (shape.back() != 1 && size() != 0 && strides.back() != element.size())) {
-    refuse("to change to a dtype of a different size, the last axis must be contiguous");
+    reject("to change to a dtype of a different size, the last axis must be contiguous");
   }
   const int64_t row_bytes = shape.back() * element.size();
   if (other.size() == 0 || row_bytes % other.size() != 0) {
-    refuse("the last axis has ", row_bytes, " bytes, which is not a multiple of the new dtype's ", other.size());
+    reject("the last axis has ", row_bytes, " bytes, which is not a multiple of the new dtype's ", other.size());
   }
   result.shape.back() = row_bytes / other.size();
   result.strides.back() = other.size();
@@ -126,7 +126,7 @@ Geometry Geometry::broadcast_to(const Extents& new_shape) const {
     if (new_axis >= 0 && shape[axis] == new_shape[new_axis]) {
       result.strides[new_axis] = strides[axis];
     } else if (shape[axis] != 1) {
-      refuse("cannot copy an array of shape ", to_string(shape), " into one of shape ", to_string(new_shape));
+      reject("cannot copy an array of shape ", to_string(shape), " into one of shape ", to_string(new_shape));
     }
   }
   return result;

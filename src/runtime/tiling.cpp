@@ -15,7 +15,7 @@ constexpr int64_t kSmallRange = 1 << 15;
 /// Smaller groups leave most of a gang idle.
 constexpr int64_t kSmallestUsefulGroup = 16;
 
-[[noreturn, gnu::cold]] void refuse(const auto&... pieces) { throw LaunchError(cat(pieces...)); }
+[[noreturn, gnu::cold]] void refuse_range(const auto&... pieces) { throw LaunchError(cat(pieces...)); }
 
 std::string to_text(const Range& range, const Sizes& sizes) {
   return range.dimensions == 1 ? cat(sizes[0]) : lanewise::to_string(std::span(sizes).first(range.dimensions));
@@ -32,19 +32,21 @@ int64_t product_of(const Sizes& sizes) {
 
 void check(const Range& range) {
   for (int dimension = 0; dimension < range.dimensions; ++dimension) {
-    if (range.global[dimension] < 0) refuse("a global size cannot be negative, got ", to_text(range, range.global));
+    if (range.global[dimension] < 0)
+      refuse_range("a global size cannot be negative, got ", to_text(range, range.global));
     if (!range.local) continue;
     const int64_t local = (*range.local)[dimension];
-    if (local < 1) refuse("a local size must be positive, got ", to_text(range, *range.local));
+    if (local < 1) refuse_range("a local size must be positive, got ", to_text(range, *range.local));
     if (range.global[dimension] % local == 0) continue;
-    refuse("the local size ", to_text(range, *range.local), " does not divide the global size ",
-           to_text(range, range.global), range.dimensions > 1 ? cat(" in dimension ", dimension) : "",
-           "\nhelp: the global size counts work-items, not groups: round it up to a multiple of the local size, or "
-           "leave the local size out");
+    refuse_range(
+        "the local size ", to_text(range, *range.local), " does not divide the global size ",
+        to_text(range, range.global), range.dimensions > 1 ? cat(" in dimension ", dimension) : "",
+        "\nhelp: the global size counts work-items, not groups: round it up to a multiple of the local size, or "
+        "leave the local size out");
   }
   if (range.local && product_of(*range.local) > kMaxBlockThreads) {
-    refuse("a work-group can have at most ", kMaxBlockThreads, " work-items, but the local size is ",
-           to_text(range, *range.local));
+    refuse_range("a work-group can have at most ", kMaxBlockThreads, " work-items, but the local size is ",
+                 to_text(range, *range.local));
   }
 }
 
@@ -102,8 +104,8 @@ Tiling tile(const Range& range, ir::IndexSpace::Item item) {
     grid = {product_of(blocks), 1, 1};
     block = {block[0], block[1] * block[2], 1};
     if (grid[0] > kMaxGrid[0]) {
-      refuse("the global size ", to_text(range, range.global), " needs more than ", kMaxGrid[0], " groups of ",
-             to_text(range, threads), " work-items");
+      refuse_range("the global size ", to_text(range, range.global), " needs more than ", kMaxGrid[0], " groups of ",
+                   to_text(range, threads), " work-items");
     }
   }
   return {space, {to_dim3(grid), to_dim3(block)}, {range.global, blocks, threads}};

@@ -74,7 +74,7 @@ class Validator {
     require(options.max_registers >= 0 && options.max_threads >= 0 && options.min_blocks >= 0, "an option is negative");
     for (const Source& source : module_.sources) require(source.first_line >= 0, "a line is negative");
     for (const Site& site : module_.sites) check_span(site.span);
-    for (const Buffer& buffer : module_.buffers) check_buffer(buffer);
+    for (const ir::Buffer& buffer : module_.buffers) check_buffer(buffer);
     require(std::ranges::count(module_.buffers, true, &Buffer::is_dynamic) <= 1, "dynamic shared memory is doubled");
     for (const Function& function : module_.functions) check_declarations(function);
     check_inputs();
@@ -91,7 +91,7 @@ class Validator {
     require(is_nowhere || (span.source < module_.sources.size() && span.line <= INT32_MAX), "a place has no source");
   }
 
-  void check_buffer(const Buffer& buffer) const {
+  void check_buffer(const ir::Buffer& buffer) const {
     check_span(buffer.span);
     require(is_part(buffer.element) && buffer.space != Space::Generic && buffer.owner < module_.functions.size(),
             "an array has no type, space or owner");
@@ -184,7 +184,7 @@ class Validator {
   void check_calls() const {
     const passes::CallGraph graph = passes::call_graph(module_);
     require(graph.callees_first.size() == module_.functions.size(), "a function is never called");
-    for (const Buffer& buffer : module_.buffers) {
+    for (const ir::Buffer& buffer : module_.buffers) {
       require(buffer.space != Space::Local || !graph.recursive[buffer.owner], "a recursion has a local array");
     }
     std::vector<bool> waits(module_.functions.size());

@@ -17,7 +17,7 @@ namespace lanewise::cuda {
 namespace {
 
 constexpr int kMajors[] = {13, 12};
-constexpr int kOldestVersion = 1200;
+constexpr int kOldestNvrtc = 1200;
 constexpr int kOutOfMemory = 1, kCompilationFailed = 6, kBuiltinsFailed = 7;
 
 /// For a program with no Python in it: where pip put this library's package, and so NVIDIA's too.
@@ -108,7 +108,7 @@ const Nvrtc* Nvrtc::open(const std::string& path) {
 
 std::string Nvrtc::unfitness(int architecture, int driver_major) const {
   const std::string name = cat("NVRTC ", version_ / 100, '.', version_ % 100);
-  if (version_ < kOldestVersion) return name + " is too old";
+  if (version_ < kOldestNvrtc) return name + " is too old";
   if (version_ / 100 > driver_major) return cat(name, " is too new for a driver of CUDA ", driver_major);
   if (architectures_.empty() || architectures_.front() > architecture) {
     return cat(name, " cannot compile for a GPU of compute capability ", architecture / 10, '.', architecture % 10);

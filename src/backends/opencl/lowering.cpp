@@ -39,7 +39,7 @@ void refuse_what_opencl_lacks(const Module& module) {
     const auto refuse = [&](const std::string& what, const std::string& help) {
       fail({.message = cat("OpenCL has no ", what), .span = statement.span, .help = help}, module.sources);
     };
-    if (const auto* call = statement.as<Call>(); call && recursive[call->callee]) {
+    if (const auto* call = statement.as<ir::Call>(); call && recursive[call->callee]) {
       refuse(cat("recursion, and '", module.functions[call->callee].name, "' is recursive"),
              cat("use a loop, or ", kOtherDevices));
     }

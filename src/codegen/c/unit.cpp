@@ -11,7 +11,7 @@
 namespace lanewise::c {
 namespace {
 
-constexpr size_t kLineWidth = 112;
+constexpr size_t kRowWidth = 112;
 
 Symbol symbol_for(const ir::Variable& variable) { return {"", variable.type, stored_as(part_of(variable.pointee))}; }
 
@@ -127,7 +127,7 @@ void Unit::declare_array(ir::BufferId id, const std::string& name) {
   std::string row;
   for (size_t at = 0; at + size <= buffer.contents.size(); at += size) {
     const std::string item = literal_at(&buffer.contents[at], element, arithmetic).text + ',';
-    if (row.size() + item.size() > kLineWidth) writer.line(std::exchange(row, ""));
+    if (row.size() + item.size() > kRowWidth) writer.line(std::exchange(row, ""));
     row += row.empty() ? item : ' ' + item;
   }
   writer.line(row.empty() ? "0" : row);

@@ -59,7 +59,7 @@ Expr linear_size(Builder& builder, Query size) {
 
 Value dimensions(Invocation& call) { return number(ir::int64(index_space(call.builder).dimensions)); }
 
-void add_positions(Table& table) {
+void add_item_positions(Table& table) {
   using enum Query;
   using Row = std::pair<const char*, Query>;
   for (const auto& [name, query] : {Row{"global_id", GlobalId},
@@ -128,7 +128,7 @@ Value wait(Builder& builder, Op op, std::vector<Expr> operands = {}) {
   return {};
 }
 
-void add_barriers(Table& table) {
+void add_group_barriers(Table& table) {
   table.add("sycl.barrier", "flags?", [](Invocation& call) {
     if (call.has(0)) call.integer(0);  // A barrier orders both kinds of memory for the group, whichever is named.
     return wait(call.builder, Op::Barrier);
@@ -286,8 +286,8 @@ void add_references(Table& table) {
 }  // namespace
 
 void add_sycl(Table& table) {
-  add_positions(table);
-  add_barriers(table);
+  add_item_positions(table);
+  add_group_barriers(table);
   add_arrays(table);
   add_references(table);
 }
