@@ -18,7 +18,10 @@ install_extra = $(pip_install) --config-settings wheel.cmake=false --config-sett
   && sed -i '/^import /d' .venv/lib/python*/site-packages/_*lanewise*.pth
 with_peers = $(if $(filter cuda,$(ARGS)),,benchmarks/peers.sh)
 # `setup` and `wheel` compile alike, so that with ccache the second of them only links.
+export CCACHE_BASEDIR := $(CURDIR)
 cmake_options = $(if $(shell command -v ccache),-DCMAKE_CXX_COMPILER_LAUNCHER=ccache) $(CMAKE_OPTIONS)
+configure = cmake -S . -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE='-O2 -DNDEBUG' \
+  -DPython_EXECUTABLE='$(CURDIR)/$(bin)/python' $(cmake_options)
 cpp_files = $(shell git ls-files --cached --others --exclude-standard '*.cpp' '*.h')
 
 .PHONY: help setup run test fuzz bench bench-checker bench-solvers latency wheel test-wheel lint format clean
@@ -80,13 +83,14 @@ wheel: build-packages .venv/wheel.stamp ## Build a manylinux wheel in dist/
 test-wheel: wheel ## Install that wheel in a new environment, and test it and the C++ examples there
 	$(bin)/python -m pytest -q --timeout 300 --confcutdir tests/installed tests/installed --package="$$(echo dist/*.whl)" $(ARGS)
 
-lint: build-packages lint-packages $(BUILD)/build.ninja .venv/lint.stamp ## Check format, style and types
+# clang-tidy reads each source alone, so it also finds the missing includes that a unity build hides.
+lint: build-packages lint-packages .venv/lint.stamp ## Check format, style and types
 	@clang-format-19 --dry-run --Werror $(cpp_files)
 	$(bin)/ruff format --check --quiet
 	$(bin)/ruff check --quiet
 	$(bin)/mypy
-	@cmake --build $(BUILD) --target build.ninja
-	$(RUN_CLANG_TIDY) -quiet -p $(BUILD) '^$(CURDIR)/(src|bindings)/'
+	@$(configure) -B build/lint -DCMAKE_UNITY_BUILD=OFF
+	$(RUN_CLANG_TIDY) -quiet -p build/lint '^$(CURDIR)/(src|bindings)/'
 
 format: build-packages lint-packages .venv/lint.stamp ## Format every source file
 	@clang-format-19 -i $(cpp_files)
@@ -117,6 +121,5 @@ build-packages lint-packages: %-packages:
 	@mv $@.partial $@
 
 $(BUILD)/build.ninja: .venv/base.stamp
-	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE='-O2 -DNDEBUG' \
-	  -DPython_EXECUTABLE='$(CURDIR)/$(bin)/python' $(cmake_options)
+	$(configure) -B $(BUILD)
 	@touch $@

@@ -5,7 +5,7 @@ set(threaded_sources src/backends/cpu src/runtime src/support src/trace)
 set(threaded_tests tests/core/runtime)
 
 # From an archive the linker takes only what is missing, so of each template it keeps the instrumented copy.
-add_library(plain_objects STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:lanewise>)
+add_library(plain_objects STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:lanewise> $<TARGET_OBJECTS:llvm_codegen>)
 target_link_libraries(plain_objects PRIVATE $<TARGET_PROPERTY:lanewise,LINK_LIBRARIES>)
 
 # Instruments the C++ files under FOLDERS, and takes the rest of the library as it is.
@@ -14,11 +14,13 @@ function(add_sanitized_tests name)
   list(TRANSFORM given_FOLDERS APPEND /*.cpp OUTPUT_VARIABLE patterns)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
   add_executable(${name} EXCLUDE_FROM_ALL ${sources})
+  unite_by_folder(${name})
   # Or clang-tidy would check each source once more.
   set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF POSITION_INDEPENDENT_CODE ON)
   target_include_directories(${name} PRIVATE $<TARGET_PROPERTY:lanewise,INCLUDE_DIRECTORIES>)
   target_include_directories(${name} SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-  target_compile_definitions(${name} PRIVATE $<TARGET_PROPERTY:lanewise,COMPILE_DEFINITIONS>)
+  target_compile_definitions(${name} PRIVATE $<TARGET_PROPERTY:lanewise,COMPILE_DEFINITIONS>
+                             $<TARGET_PROPERTY:core_tests,COMPILE_DEFINITIONS>)
   target_compile_options(${name} PRIVATE -O0 -g1 -fPIC -fsanitize=${given_SANITIZERS} -fno-sanitize-recover=all)
   # This check reads the bytes before each function that is called through a pointer, and generated code has none.
   target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
