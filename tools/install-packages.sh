@@ -43,6 +43,7 @@ case ${1:-} in
     ;;
   ci)
     need ccache command -v ccache # or the wheel would compile everything again
+    need chromium command -v chromium # for the test of the inspector's page
     ;;
   bench)
     need pocl-opencl-icd test -e /etc/OpenCL/vendors/pocl.icd
