@@ -1,7 +1,7 @@
 """Time lanewise beside the same kernels written by hand, in one process, taking turns.
 
 examples:
-  make bench                               both suites, against Intel's OpenCL runtime and PoCL
+  make bench                               every suite, against Intel's OpenCL runtime and PoCL
   make bench ARGS="--only scan matmul"     two kernels
   make bench ARGS=cuda                     against CUDA C++; needs an NVIDIA GPU and CuPy
 """
@@ -18,10 +18,10 @@ from pathlib import Path
 import numpy as np
 from contenders import Contender, Prepared, Workload, peers, prepare_python, put_numba_in_place_of_lanewise, workloads
 
-SUITES = [Path(__file__).with_name(name) for name in ("classic", "everyday")]
+SUITES = [Path(__file__).with_name(name) for name in ("classic", "everyday", "awkward")]
 TURNS, TURN_SECONDS = 4, 0.1
 # The share of results that may differ: fused multiply-adds move a few chaotic pixels, and settle a few near ties.
-MAY_DIFFER = {"mandelbrot": 0.005, "nearest_centre": 0.0001}
+MAY_DIFFER = {"mandelbrot": 0.005, "turn_image": 0.0001, "nearest_centre": 0.0001}
 
 
 def seconds(prepared: Prepared, batch: int) -> float:

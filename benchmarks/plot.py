@@ -35,7 +35,7 @@ def main() -> None:
     options = parser.parse_args()
     count = len(options.results)
     plt.rcParams["svg.fonttype"] = "none"  # text stays text, which keeps the file small
-    figure, panels = plt.subplots(1, count, figsize=(6 * count, 5.5), squeeze=False, layout="constrained")
+    figure, panels = plt.subplots(1, count, figsize=(6 * count, 7.5), squeeze=False, layout="constrained")
     for axes, path in zip(panels.flat, options.results):
         draw(axes, path)
     figure.savefig(options.output)
