@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "passes/blocks.h"
+#include "passes/jumps.h"
 
 namespace lanewise::passes {
 
@@ -114,21 +115,10 @@ class Divergence::Walker {
     return is_shared ? Shape::uniform() : Shape::varying();
   }
 
-  /// The index in `open_` of the construct that `jump` goes to, or -1 if it leaves the function.
-  int target_of(const Statement& jump) const {
-    const auto* exit = jump.as<Return>();
-    if (exit == nullptr && !jump.as<Break>() && !jump.as<Continue>()) return -1;
-    uint32_t skipped = 0;
-    for (int index = static_cast<int>(open_.size()) - 1; index >= 0; --index) {
-      const Statement& construct = *open_[index].statement;
-      if (exit ? construct.as<Scope>() && skipped++ == exit->outward : is_loop(construct)) return index;
-    }
-    return -1;
-  }
-
   /// A call counts as a jump too: some of its threads may end inside it.
   void walk_jump(const Statement& jump) {
-    const int target = target_of(jump);
+    const std::optional<size_t> found = target_of(jump, open_);
+    const int target = found ? static_cast<int>(*found) : -1;
     bool is_partial = jump.as<Call>() != nullptr;
     for (int index = static_cast<int>(open_.size()) - 1; index > target; --index) {
       Paths& paths = *open_[index].paths;

@@ -1,9 +1,9 @@
 #include "codegen/llvm/block.h"
 
+#include "codegen/llvm/counters.h"
 #include "codegen/llvm/private_sums.h"
 #include "codegen/llvm/region.h"
-#include "codegen/llvm/statements.h"
-#include "passes/blocks.h"
+#include "passes/jumps.h"
 
 namespace lanewise::cpu {
 
@@ -45,6 +45,7 @@ class BlockEmitter {
 
  private:
   struct Target {
+    const Statement* statement;
     BasicBlock *exit, *latch;
   };
 
@@ -85,21 +86,9 @@ class BlockEmitter {
     b_.resume(finished);
   }
 
-  /// The index in `open_` of the construct that a jump goes to, if that is one of the block's.
-  std::optional<size_t> target_of(const Statement& jump) const {
-    const auto* exit = jump.as<ir::Return>();
-    if (exit == nullptr && !jump.as<ir::Break>() && !jump.as<ir::Continue>()) return std::nullopt;
-    uint32_t skipped = 0;
-    for (size_t index = open_.size(); index-- > 0;) {
-      const bool is_scope = open_[index].latch == nullptr;
-      if (exit != nullptr ? is_scope && skipped++ == exit->outward : !is_scope) return index;
-    }
-    return std::nullopt;
-  }
-
   /// Whether the block takes this statement as one.
   bool is_for_block(const Statement& statement) const {
-    bool found = passes::is_barrier(statement) || target_of(statement);
+    bool found = passes::is_barrier(statement) || passes::target_of(statement, open_);
     for_each_block(statement, [&](const ir::Block&) {
       found = in_block_.paths(statement).has_barrier || in_block_.paths(statement).is_left_locally;
     });
@@ -122,7 +111,7 @@ class BlockEmitter {
   void emit(const Statement& statement) {
     if (passes::performs(statement, ir::Effect::Grid)) return emit_grid_barrier(statement);
     if (passes::is_barrier(statement)) return;
-    if (const std::optional<size_t> target = target_of(statement)) {
+    if (const std::optional<size_t> target = passes::target_of(statement, open_)) {
       return b_.jump(statement.as<ir::Continue>() ? open_[*target].latch : open_[*target].exit);
     }
     BasicBlock* exit = b_.block("block.exit");
@@ -134,7 +123,7 @@ class BlockEmitter {
       b_.resume(otherwise);
       emit(branch->else_body);
     } else if (const auto* scope = statement.as<ir::Scope>()) {
-      open_.push_back({exit, nullptr});
+      open_.push_back({&statement, exit, nullptr});
       emit(scope->body);
       open_.pop_back();
     } else {
@@ -149,7 +138,7 @@ class BlockEmitter {
     start_counter(context_, loop, b_.full_mask());
     b_.resume(head);
     b_.require(regions_.evaluate_for_block(loop_condition(loop)).value, exit);
-    open_.push_back({exit, latch});
+    open_.push_back({&loop, exit, latch});
     for_each_block(loop, [&](const ir::Block& body) { emit(body); });
     open_.pop_back();
     b_.resume(latch);

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "codegen/llvm/counters.h"
 #include "codegen/llvm/expressions.h"
 #include "codegen/llvm/loop_guards.h"
 #include "codegen/llvm/memory.h"
@@ -10,6 +11,7 @@
 #include "passes/blocks.h"
 #include "passes/cheap.h"
 #include "passes/group_stores.h"
+#include "passes/jumps.h"
 
 namespace lanewise::cpu {
 
@@ -21,27 +23,6 @@ using passes::Shape;
 namespace {
 
 constexpr int kLeastGuardsForFullMask = 2;
-
-Expr counter_at_test(const ir::For& loop) {
-  const ir::Interval stop = loop.stop->range;
-  const ir::Interval step = loop.step->range;
-  ir::Interval range = loop.start->range;
-  if (step.high > 0) range.high = std::max(range.high, stop.high - 1 + step.high);
-  if (step.low < 0) range.low = std::min(range.low, stop.low + 1 + step.low);
-  return with_range(ir::read(loop.counter, loop.start->type), range);
-}
-
-/// Whether a lane that has failed the loop's test fails it ever after, so that no mask need be carried round.
-bool has_monotone_test(Context& context, const Statement& statement) {
-  const auto* loop = statement.as<ir::For>();
-  if (loop == nullptr) return false;
-  const Shape counter = context.divergence.shape(loop->counter);
-  return counter.kind == Shape::Kind::Affine && context.divergence.shape(loop->stop).is_uniform() &&
-         passes::whole_gang_range(counter_at_test(*loop)->range, counter.stride, context.builder.width())
-             .fits(loop->stop->type) &&
-         !passes::any_statement(
-             loop->body, [](const Statement& nested) { return passes::is_jump(nested) || nested.as<ir::Call>(); });
-}
 
 /// Under a mask, a vector access needs a guard even if its active lanes are known to be inside their array.
 bool profits_from_full_mask(const Context& context, std::span<const Statement> statements) {
@@ -63,30 +44,6 @@ bool profits_from_full_mask(const Context& context, std::span<const Statement> s
 }
 
 }  // namespace
-
-Expr loop_condition(const Statement& statement) {
-  const auto* loop = statement.as<ir::For>();
-  if (loop == nullptr) return statement.as<ir::While>()->condition;
-  const bool upwards = loop->step->range.low >= 0;
-  return make(Op::And, {make(Op::Ne, {loop->step, ir::constant(loop->step->type, 0)}),
-                        make(upwards ? Op::Lt : Op::Gt, {counter_at_test(*loop), loop->stop})});
-}
-
-void start_counter(Context& context, const Statement& statement, const Mask& active) {
-  if (const auto* loop = statement.as<ir::For>()) context.write(loop->counter, evaluate(context, loop->start, active));
-}
-
-void advance_counter(Context& context, const Statement& statement, const Mask& active) {
-  const auto* loop = statement.as<ir::For>();
-  if (loop == nullptr) return;
-  const Lanes next = evaluate(context, make(Op::Add, {ir::read(loop->counter, loop->step->type), loop->step}), active);
-  // LLVM widens the counter, and turns addresses into pointers that step, only if it knows this.
-  if (auto* sum = llvm::dyn_cast<llvm::BinaryOperator>(next.value);
-      sum && next.is_uniform() && is_signed(loop->step->type)) {
-    sum->setHasNoSignedWrap();
-  }
-  context.write(loop->counter, next);
-}
 
 Value* count_votes(Context& context, const ir::Perform& barrier, const Mask& active) {
   Builder& b = context.builder;
@@ -179,10 +136,10 @@ void StatementEmitter::emit(const Statement& statement) {
     emit(scope->body);
     leave(open_.size() - 1);
     close();
-  } else if (const auto* exit = statement.as<ir::Return>()) {
-    emit_return(*exit);
+  } else if (const std::optional<size_t> target = passes::target_of(statement, open_)) {
+    statement.as<ir::Continue>() ? go_to_latch(*target) : leave(*target);
   } else {
-    statement.as<ir::Break>() ? leave(innermost_loop()) : go_to_latch(innermost_loop());
+    emit_return(*statement.as<ir::Return>());
   }
 }
 
@@ -216,12 +173,6 @@ BasicBlock* StatementEmitter::next_waiting(size_t index, BasicBlock* otherwise) 
   return otherwise;
 }
 
-size_t StatementEmitter::innermost_loop() const {
-  size_t index = open_.size() - 1;
-  while (open_[index].latch == nullptr) --index;
-  return index;
-}
-
 void StatementEmitter::leave(size_t index) {
   if (!b_.is_reachable()) return;
   gather(open_[index].survivors, active_);
@@ -241,10 +192,6 @@ void StatementEmitter::go_to_latch(size_t index) {
 }
 
 void StatementEmitter::emit_return(const ir::Return& exit) {
-  uint32_t skipped = 0;
-  for (size_t index = open_.size(); index > 0; --index) {
-    if (open_[index - 1].statement->as<ir::Scope>() && skipped++ == exit.outward) return leave(index - 1);
-  }
   if (on_return_) on_return_(exit, active_);
   b_.jump(next_waiting(0, finished_));
 }
@@ -379,59 +326,6 @@ void StatementEmitter::emit_perform(const Statement& statement) {
       return b_.jump(next_waiting(0, finished_));
   }
   if (perform.result) context_.assign(statement, *perform.result, result, active_);
-}
-
-void StatementEmitter::emit_print(const ir::Perform& print) {
-  llvm::Type* row = b_.vector_type(Scalar::UInt64);
-  Value* words = b_.slot(llvm::ArrayType::get(row, print.operands.size()));
-  std::vector<Scalar> types;
-  for (const Expr& operand : print.operands) {
-    Value* values = b_.vector(evaluate(context_, operand, active_));
-    values = operand->type == Scalar::Bool ? b_.CreateZExt(values, row) : b_.CreateBitCast(values, row);
-    b_.CreateAlignedStore(values, b_.CreateConstGEP1_64(row, words, types.size()), llvm::Align(8));
-    types.push_back(operand->type);
-  }
-  b_.call_host("print_lanes", b_.getVoidTy(),
-               {context_.cursor(), b_.getInt32(print.site), b_.bits(active_), words,
-                b_.constant_data(types.data(), types.size()), b_.getInt32(types.size())});
-}
-
-void StatementEmitter::emit_hook(const Statement& statement) {
-  const ir::Perform& hook = *statement.as<ir::Perform>();
-  llvm::Type* row = b_.vector_type(Scalar::UInt64);
-  Value* words = b_.slot(llvm::ArrayType::get(row, std::max<size_t>(hook.operands.size(), 1)));
-  b_.CreateLifetimeStart(words);  // Lets the thousands of hooks of a large kernel share one place on the stack.
-  for (size_t k = 0; k < hook.operands.size(); ++k) {
-    const Scalar type = hook.operands[k]->type;
-    Value* values = b_.vector(evaluate(context_, hook.operands[k], active_));
-    if (type == Scalar::Bool) values = b_.from_bool(values);
-    if (is_float(type)) values = b_.CreateBitCast(values, b_.vector_of(b_.getIntNTy(8 * size_of(type))));
-    b_.CreateAlignedStore(b_.CreateIntCast(values, row, is_signed(type)), b_.CreateConstGEP1_64(row, words, k),
-                          llvm::Align(8));
-  }
-  b_.call_host("call_hook", b_.getVoidTy(), {context_.cursor(), b_.getInt32(hook.site), b_.bits(active_), words});
-  if (hook.result)
-    context_.assign(statement, *hook.result, {b_.CreateAlignedLoad(row, words, llvm::Align(8))}, active_);
-  b_.CreateLifetimeEnd(words);
-}
-
-void StatementEmitter::emit_call(const Statement& statement) {
-  const ir::Call& call = *statement.as<ir::Call>();
-  const size_t slots = std::max(call.arguments.size(), call.results.size());
-  Value* passed = b_.slot(llvm::ArrayType::get(b_.getInt8Ty(), slots * kCallSlotBytes));
-  int64_t offset = 0;
-  for (const Expr& argument : call.arguments) {
-    b_.CreateAlignedStore(b_.vector(evaluate(context_, argument, active_)), b_.at(passed, offset), llvm::Align(1));
-    offset += kCallSlotBytes;
-  }
-  Value* returned = b_.CreateCall(context_.plan.functions[call.callee], {context_.cursor(), b_.bits(active_), passed});
-  active_ = b_.enter(b_.mask_of_bits(returned), next_waiting(0, finished_));
-  offset = 0;
-  for (const ir::VariableId result : call.results) {
-    llvm::Type* type = b_.vector_type(context_.function.variables[result].type);
-    context_.assign(statement, result, {b_.CreateAlignedLoad(type, b_.at(passed, offset), llvm::Align(1))}, active_);
-    offset += kCallSlotBytes;
-  }
 }
 
 }  // namespace lanewise::cpu

@@ -58,7 +58,6 @@ class StatementEmitter {
   void gather(llvm::AllocaInst* lanes, const Mask& more);
   /// Where lanes are waiting: in the innermost construct from `index` on that may have some; else `otherwise`.
   BasicBlock* next_waiting(size_t index, BasicBlock* otherwise) const;
-  size_t innermost_loop() const;
 
   Context& context_;
   Builder& b_;
@@ -69,12 +68,6 @@ class StatementEmitter {
   bool is_rare_ = false;  ///< Within the rare one of two versions, which is not worth more versions.
   std::unordered_map<const ir::Statement*, ir::Statement> replacements_;
 };
-
-/// The test at the head of a `While` or a `For`.
-ir::Expr loop_condition(const ir::Statement& loop);
-/// These do nothing for a `While`.
-void start_counter(Context& context, const ir::Statement& loop, const Mask& active);
-void advance_counter(Context& context, const ir::Statement& loop, const Mask& active);
 
 /// For a barrier with a result: how many active lanes vote against the default, and the result if `votes` of the block
 /// do.
