@@ -21,8 +21,9 @@ namespace {
 /// fixed.
 constexpr double kIterations = 8, kSegmentIterations = 24, kMostIterations = 256;
 constexpr int kCacheWays = 8, kLineBytes = 64;
-constexpr double kGangOverhead = 6, kGuard = 2, kBranch = 4, kGatheredLane = 3, kAtomicLane = 4, kLibraryCall = 20,
-                 kScalarLibraryCall = 80, kIntegerDivision = 24, kFloatDivision = 10;
+constexpr double kGangOverhead = 6, kGuard = 2, kBranch = 4, kGatheredLane = 3, kQuicklyGatheredLane = 1.25,
+                 kAtomicLane = 4, kLibraryCall = 20, kScalarLibraryCall = 80, kIntegerDivision = 24,
+                 kFloatDivision = 10;
 /// What a processor could have done in the time that a wrong guess at a branch costs it.
 constexpr double kMisprediction = 40;
 /// Likewise while it waits for an operation on vectors, for loads whose addresses it has only just found, for the last
@@ -33,13 +34,13 @@ constexpr double kMostRegisters = 4, kSpilling = 1.15;
 
 class Estimator {
  public:
-  Estimator(const Module& module, const GangLayout& layout, const Assumptions& assumptions, int vector_bits)
+  Estimator(const Module& module, const GangLayout& layout, const Assumptions& assumptions, VectorUnit unit)
       : module_(module),
         bounds_(module, assumptions),
         divergence_(module, 0, layout, assumptions.block),
         among_threads_(module, 0, std::nullopt, assumptions.block),
         width_(layout.width),
-        vector_bits_(vector_bits) {
+        unit_(unit) {
     add(module.kernel().body, 1);
   }
 
@@ -47,7 +48,7 @@ class Estimator {
 
  private:
   double registers(Scalar type) const {
-    const double count = std::max(1.0, 8.0 * std::max(size_of(type), 4) * width_ / vector_bits_);
+    const double count = std::max(1.0, 8.0 * std::max(size_of(type), 4) * width_ / unit_.bits);
     return count > kMostRegisters ? kSpilling * count : count;
   }
 
@@ -164,8 +165,8 @@ class Estimator {
     const Shape offset = divergence_.shape_unless_wrapped(operands[1]);
     const Space space = module_.buffers[operands[0]->id].space;
     const double guard = bounds_.contain(operands, type, unit) ? 0 : kGuard;
-    const double gather =
-        guard * registers(Scalar::Int32) + kGatheredLane * width_ + (offset.is_varying() ? kLoadLatency : 0);
+    const double lane = unit_.gathers_quickly && size_of(type) >= 4 ? kQuicklyGatheredLane : kGatheredLane;
+    const double gather = guard * registers(Scalar::Int32) + lane * width_ + (offset.is_varying() ? kLoadLatency : 0);
     if (space == Space::Local) return offset.is_uniform() ? registers(type) : gather;
     if (offset.is_uniform()) return guard / 2 + 1;
     const auto stride = static_cast<double>(std::abs(offset.stride));
@@ -185,7 +186,7 @@ class Estimator {
   FixedBounds bounds_;
   Divergence divergence_, among_threads_;
   int width_;
-  int vector_bits_;
+  VectorUnit unit_;
   bool in_loop_ = false, in_long_loop_ = false;
   double instructions_ = width_ == 1 ? kGangOverhead / 3 : kGangOverhead;
   double wide_selects_ = 0, narrow_selects_ = 0;
@@ -194,8 +195,8 @@ class Estimator {
 }  // namespace
 
 GangCost estimate_gang_cost(const Module& module, const GangLayout& layout, const Assumptions& assumptions,
-                            int vector_bits) {
-  return Estimator(module, layout, assumptions, vector_bits).result();
+                            VectorUnit unit) {
+  return Estimator(module, layout, assumptions, unit).result();
 }
 
 }  // namespace lanewise::passes

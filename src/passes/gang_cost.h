@@ -10,6 +10,6 @@ struct GangCost {
 };
 
 GangCost estimate_gang_cost(const ir::Module& module, const GangLayout& layout, const ir::Assumptions& assumptions,
-                            int vector_bits);
+                            VectorUnit unit);
 
 }  // namespace lanewise::passes

@@ -32,14 +32,14 @@ bool sees_block_edges(const Module& module, int axis) {
 
 }  // namespace
 
-GangLayout choose_gang_layout(const Module& module, const Assumptions& assumptions, int vector_bits, int width) {
+GangLayout choose_gang_layout(const Module& module, const Assumptions& assumptions, VectorUnit unit, int width) {
   const std::optional<Dim3>& block = assumptions.block;
   if (module.options.debuggable) return {Kind::Linear, kWarpSize};
   const Usage usage = usage_of(module);
   GangLayout best;
   double lowest = 0;
   const auto consider = [&](GangLayout layout) {
-    const GangCost cost = estimate_gang_cost(module, layout, assumptions, vector_bits);
+    const GangCost cost = estimate_gang_cost(module, layout, assumptions, unit);
     const uint64_t blocks = layout.kind == Kind::Fused ? assumptions.max_grid[layout.axis] : 1;
     const double threads =
         !block ? layout.width
@@ -57,7 +57,7 @@ GangLayout choose_gang_layout(const Module& module, const Assumptions& assumptio
   }
 
   // Two registers to a value, if rows are long enough, hide the latency of arithmetic.
-  const int lanes = vector_bits / 32;
+  const int lanes = unit.bits / 32;
   const int usual = width != 0 ? width : std::min(2 * lanes, kWarpSize);
   const int widest = width != 0 || !block ? usual : std::min(2 * usual, kWarpSize);
   const int narrowest = width != 0 ? width : 4;

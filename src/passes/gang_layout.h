@@ -26,8 +26,13 @@ struct GangLayout {
   }
 };
 
-/// The layout that should run `module` fastest with registers of `vector_bits`. A `width` other than 0 is kept, unless
+struct VectorUnit {
+  int bits;
+  bool gathers_quickly;  ///< Elements of 32 and 64 bits.
+};
+
+/// The layout that should run `module` fastest on `unit`. A `width` other than 0 is kept, unless
 /// the kernel has warp operations.
-GangLayout choose_gang_layout(const ir::Module& module, const ir::Assumptions& assumptions, int vector_bits, int width);
+GangLayout choose_gang_layout(const ir::Module& module, const ir::Assumptions& assumptions, VectorUnit unit, int width);
 
 }  // namespace lanewise::passes

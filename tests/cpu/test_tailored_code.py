@@ -191,3 +191,19 @@ def test_a_small_number_is_divided_in_32_bits_by_any_divisor():
     assert not re.search(r"div <\d+ x i64>", text_of(remainder, divisors, out))
     remainder[N // 256, 256](divisors, out)
     np.testing.assert_array_equal(out, np.arange(N) % divisors)
+
+
+@pytest.mark.parametrize("largest", [2**23 - 1, 2**24 + 5])
+def test_a_quotient_just_under_a_whole_number_is_not_rounded_up(largest):
+    @cuda.jit
+    def divide(a, b, out):
+        i = cuda.grid(1)
+        x, y = a[i], b[i]
+        if 0 <= x <= largest and y > 0:
+            out[i] = x // y
+
+    b = np.int32(np.random.default_rng(0).integers(1, largest, N) >> np.arange(N) % 23) + 1
+    a, out = largest // b * b - 1, np.zeros(N, np.int32)
+    assert bool(re.search(r"fdiv <\d+ x float>", text_of(divide, a, b, out))) == (largest < 2**23)
+    divide[N // 256, 256](a, b, out)
+    np.testing.assert_array_equal(out, np.maximum(a, 0) // b)

@@ -123,13 +123,23 @@ Value* truncating_quotient(Builder& b, Value* x, Value* y, bool sign, const Mask
   return b.select_path(b.CreateNot(b.any(is_large, active)), Odds::Likely, divide_small, divide);
 }
 
+/// With a dividend under 2**23, a float32 quotient is never rounded up to the next whole number.
+Value* quotient_of_small(Builder& b, Value* x, Value* y) {
+  const Builder::FastMathFlagGuard guard(b);
+  b.clearFastMathFlags();
+  llvm::Type* reals = b.vector_type(Scalar::Float32);
+  return b.CreateFreeze(b.CreateFPToSI(b.CreateFDiv(b.CreateSIToFP(x, reals), b.CreateSIToFP(y, reals)), x->getType()));
+}
+
 Value* divide_positive(Builder& b, const ir::Node& node, Value* x, Value* y, const Mask& active) {
   const bool sign = is_signed(node.type);
   if (llvm::isa<llvm::Constant>(y) && node.operands[1]->op == Op::Constant) {
     return node.op == Op::Quotient ? b.CreateUDiv(x, y) : b.CreateURem(x, y);
   }
   y = b.CreateSelect(sign ? b.CreateICmpSGT(y, integer(y, 0)) : b.CreateIsNotNull(y), y, integer(y, 1));
-  Value* quotient = truncating_quotient(b, x, y, sign, active);
+  const bool fits_float =
+      x->getType()->isVectorTy() && node.type == Scalar::Int32 && node.operands[0]->range.high < 1 << 23;
+  Value* quotient = fits_float ? quotient_of_small(b, x, y) : truncating_quotient(b, x, y, sign, active);
   return node.op == Op::Quotient ? quotient : b.CreateSub(x, b.CreateMul(quotient, y));
 }
 

@@ -24,6 +24,8 @@ struct Target {
   bool has(std::string_view feature) const;
   /// The bits in a vector register.
   int vector_bits() const;
+  /// Whether its gather instructions beat a load for each lane.
+  bool gathers_quickly() const;
 };
 
 enum class Output { Object, LlvmText, Assembly };

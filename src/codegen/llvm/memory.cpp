@@ -12,11 +12,8 @@ namespace {
 constexpr int64_t kLongestShuffledStride = 4;
 constexpr int kLanesInGatherStep = 4;
 
-/// AMD's gather instructions are slower than a load for each lane, and so are Haswell's.
 bool gathers_quickly(const Builder& b, llvm::Type* element) {
-  const std::string& cpu = b.target().cpu;
-  const bool is_slow = cpu.starts_with("znver") || cpu.starts_with("x86-64") || cpu == "haswell" || cpu == "broadwell";
-  return b.vector_bits() >= 256 && b.width() >= 4 && element->getScalarSizeInBits() >= 32 && !is_slow;
+  return b.target().gathers_quickly() && b.width() >= 4 && element->getScalarSizeInBits() >= 32;
 }
 
 Value* load_vector(Builder& b, Access& access, const Mask& active) {

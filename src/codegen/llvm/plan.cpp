@@ -41,7 +41,8 @@ Plan::Plan(const ir::Module& module, const ir::Assumptions& assumptions, const T
       target(target),
       usage(passes::usage_of(module)),
       bounds(module, assumptions),
-      layout(passes::choose_gang_layout(module, assumptions, target.vector_bits(), target.gang_width)),
+      layout(passes::choose_gang_layout(module, assumptions, {target.vector_bits(), target.gathers_quickly()},
+                                        target.gang_width)),
       placements(module.buffers.size()) {
   size_t word = 0;
   for (const Type& type : module.argument_types) place_arguments(type, word);

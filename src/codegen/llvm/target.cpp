@@ -66,4 +66,9 @@ int Target::vector_bits() const {
   return has("avx2") ? 256 : 128;
 }
 
+bool Target::gathers_quickly() const {
+  const bool is_slow = cpu.starts_with("znver") || cpu.starts_with("x86-64") || cpu == "haswell" || cpu == "broadwell";
+  return vector_bits() >= 256 && !is_slow;
+}
+
 }  // namespace lanewise::cpu
