@@ -100,7 +100,7 @@ const Definition& definition_for_call(const Builder& builder, const Object& func
 
 Value FunctionLowering::evaluate_call(const Expression& call) {
   std::vector<Argument> arguments = evaluate_all(call.operands);
-  const Value callee = plain(builder_, arguments[0].value);
+  Value callee = plain(builder_, arguments[0].value);
   if (callee.type.as(Form::Method)) {
     std::vector<Value> items = items_of(callee);
     arguments[0].value = std::move(items[1]);

@@ -90,7 +90,7 @@ std::optional<ValueType> unify_compounds(Compound a, const Compound& b) {
 
 bool may_be_none(const ValueType& type) { return type.is<NoneType>() || type.as(Form::Optional); }
 
-const ValueType& payload(const ValueType& type) {
+ValueType payload(const ValueType& type) {
   const auto* optional = type.as(Form::Optional);
   return optional ? optional->items[1] : type;
 }
