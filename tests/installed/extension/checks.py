@@ -1,6 +1,7 @@
 """Run by test_cpp_api.py, in the clean environment, against an extension from another compiler and another nanobind."""
 
 import _thread
+import signal
 import threading
 import types
 import unittest
@@ -104,6 +105,7 @@ class Conversions(unittest.TestCase):
             while a[0] == 0:
                 a[1] += 1
 
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with it ignored
         threading.Timer(0.5, _thread.interrupt_main).start()
         with self.assertRaises(KeyboardInterrupt):  # noqa: PT027
             self.run_kernel(endless, np.zeros(2, np.int64))
