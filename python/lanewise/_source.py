@@ -198,7 +198,8 @@ def _essence(code: CodeType, skipped_lines: set[int], with_columns: bool) -> set
     for nested in _nested(code):
         earlier = None
         for instruction in dis.get_instructions(nested):
-            name, value, where = instruction.opname, instruction.argval, instruction.positions
+            name = instruction.opname.replace("RETURN_CONST", "LOAD_CONST")  # one instruction in Python 3.12 and 3.13
+            value, where = instruction.argval, instruction.positions
             if not where or not where.lineno or where.end_col_offset == 0 or where.lineno in skipped_lines:
                 continue
             # `pass`, `break`, `continue` and `return` show only in their lengths.

@@ -71,6 +71,7 @@ EDITS = {
     "a line moved out of a loop": ("        out[1] += 1", "    out[1] += 1"),
     "an assertion": ("assert a > b", "assert a < b"),
     "an inner function": ("lambda: 1", "lambda: 1.0"),
+    "a returned constant": ("lambda: 1", "lambda: 2"),
     "and for or": ("a and b", "a or  b"),
 }
 BEFORE_EDITS = """\
