@@ -62,6 +62,11 @@ bool is_subclass(nb::handle object, nb::handle base) {
 std::string description_of(nb::handle object) {
   if (PyModule_Check(object.ptr())) return cat("the module ", text_of(object.attr("__name__")));
   if (PyType_Check(object.ptr())) return cat("the class ", text_of(object.attr("__name__")));
+  // A function from an extension, whose type's name would tell the user nothing.
+  if (const nb::object name = PyCallable_Check(object.ptr()) ? attribute_if_any(object, "__name__") : nb::object();
+      name.is_valid()) {
+    return cat("the function ", text_of(name));
+  }
   return cat("a Python object of type ", class_name(object));
 }
 

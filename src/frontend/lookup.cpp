@@ -87,6 +87,8 @@ Value FunctionLowering::attribute(const Value& whole, const std::string& name) {
   std::string help = suggest(name, candidates);
   if (help.empty() && !candidates.empty() && !owner.type.is<Object>())
     help = cat("in a kernel it has ", join(candidates, ", "));
+  if (owner.type.as(Form::Tuple) && (name == "append" || name == "extend" || name == "insert" || name == "pop"))
+    help = "a list in a kernel is a tuple, and cannot change; use cuda.local.array and a count";
   builder_.fail(cat(describe(owner.type), " has no attribute '", name, '\''), help);
 }
 

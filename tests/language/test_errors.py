@@ -2,6 +2,7 @@
 
 import math
 import random
+import time
 
 import numpy as np
 import pytest
@@ -96,6 +97,22 @@ def returns_a_value(out):
 @wrong
 def allocates(out):
     np.zeros(3)  # error: use cuda.local.array
+
+
+@wrong
+def waits_as_the_host_does(out):
+    cuda.synchronize()  # error: cuda.syncthreads()
+
+
+@wrong
+def calls_a_function_of_an_extension(out):
+    time.sleep(1)  # error: the function sleep cannot be called
+
+
+@wrong
+def grows_a_list(out):
+    found = [1]
+    found.append(2)  # error: use cuda.local.array
 
 
 @wrong

@@ -81,6 +81,7 @@ std::string advice_for(const std::string& description) {
     }
   }
   if (name.find("random") != std::string::npos) return "use the generators in lanewise.cuda.random";
+  if (name == "synchronize") return "that is how the host waits; a block's threads meet at cuda.syncthreads()";
   return "kernels can call Python functions, math, cmath, NumPy's scalar functions and cuda's own";
 }
 
