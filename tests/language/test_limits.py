@@ -90,14 +90,25 @@ LARGE = {
     "calls": (kernel("out[0] = f99(0)", above=chain(99, "return inner(x) + 1")), 99),
     "tuple": (kernel("out[0] = sum(T) + T[4095] + (T == T)", above=["T = (1,) * 4096"]), 4098),
     "captured array": (kernel("out[0] = 0", *["out[0] += T[-1]"] * 20, above=["T = np.ones(50_000, np.uint8)"]), 20),
-    "local array": (kernel("a = cuda.local.array(2**16, np.int64)", "a[:] = 1", "out[0] = a.sum()"), 2**16),
 }
+LARGEST_LOCAL_ARRAY = kernel("a = cuda.local.array(2**16, np.int64)", "a[:] = 1", "out[0] = a.sum()")
 
 
 @pytest.mark.parametrize("shape", LARGE)
 def test_code_just_within_the_limits_runs(load, shape):
     text, expected = LARGE[shape]
     assert run(load(text))[0] == expected
+
+
+@pytest.mark.cpu
+def test_the_largest_local_array_runs(load):
+    assert run(load(LARGEST_LOCAL_ARRAY))[0] == 2**16
+
+
+@pytest.mark.gpu
+def test_a_gpu_that_cannot_hold_the_local_arrays_says_so(load):
+    with pytest.raises(lw.DeviceError, match="512 KiB of local memory"):
+        run(load(LARGEST_LOCAL_ARRAY))
 
 
 @pytest.mark.cpu

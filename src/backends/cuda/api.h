@@ -46,7 +46,7 @@ enum class Result : int {
   CompatibilityUnsupported = 804,
 };
 
-enum class FunctionAttribute : int { MaxThreads = 0, Registers = 4, MaxDynamicSharedBytes = 8 };
+enum class FunctionAttribute : int { MaxThreads = 0, LocalBytes = 3, Registers = 4, MaxDynamicSharedBytes = 8 };
 
 inline constexpr unsigned kStreamNonBlocking = 1;
 inline constexpr unsigned kWaitUntilAtLeast = 0;

@@ -5,9 +5,17 @@
 #include <vector>
 
 #include "backends/cuda/suspects.h"
+#include "lanewise/error.h"
 #include "passes/usage.h"
+#include "support/text.h"
 
 namespace lanewise::cuda {
+namespace {
+
+/// For each thread. Over a whole GPU, this much is gigabytes.
+constexpr int kMuchLocalMemory = 16 << 10;
+
+}  // namespace
 
 Program::Program(Context& context, const Binary& binary, std::shared_ptr<const ir::Module> module, int multiprocessors)
     : context_(context),
@@ -21,6 +29,7 @@ Program::Program(Context& context, const Binary& binary, std::shared_ptr<const i
     api().module_function(&function_, handle_, binary.kernel_name.c_str());
     max_block_threads_ = attribute(FunctionAttribute::MaxThreads);
     registers_ = attribute(FunctionAttribute::Registers);
+    local_bytes_ = attribute(FunctionAttribute::LocalBytes);
     allowed_shared_bytes_ = attribute(FunctionAttribute::MaxDynamicSharedBytes);
   } catch (...) {
     context_.retire(handle_);
@@ -67,10 +76,18 @@ void Program::launch(const runtime::Launch& launch, StreamHandle stream, const s
   const Dim3 grid = launch.grid;
   const Dim3 block = launch.block;
   const auto shared = static_cast<unsigned>(launch.dynamic_shared_bytes);
-  if (signature_.takes_grid) {
-    api().launch_cooperative(function_, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, stream, parameters);
-  } else {
-    api().launch(function_, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, stream, parameters, nullptr);
+  try {
+    if (signature_.takes_grid) {
+      api().launch_cooperative(function_, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, stream,
+                               parameters);
+    } else {
+      api().launch(function_, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, stream, parameters, nullptr);
+    }
+  } catch (const DeviceError& error) {
+    if (local_bytes_ < kMuchLocalMemory) throw;
+    throw DeviceError(cat(error.what(), "\nnote: each thread of ", module_->kernel().name, " has ", local_bytes_ >> 10,
+                          " KiB of local memory, which the GPU sets aside for every thread that it can run at once; "
+                          "use smaller local arrays, or rows of a device array"));
   }
   Suspects::instance().add(module_->kernel().name, launch.origin);
 }

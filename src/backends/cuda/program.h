@@ -44,6 +44,7 @@ class Program final : public runtime::Program {
   FunctionHandle function_ = {};
   int max_block_threads_ = 0;
   int registers_ = 0;
+  int local_bytes_ = 0;
   mutable std::mutex mutex_;
   mutable std::atomic<int64_t> allowed_shared_bytes_ = 0;
 };
