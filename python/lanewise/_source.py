@@ -200,7 +200,10 @@ def _essence(code: CodeType, skipped_lines: set[int], with_columns: bool) -> set
         for instruction in dis.get_instructions(nested):
             name = instruction.opname.replace("RETURN_CONST", "LOAD_CONST")  # one instruction in Python 3.12 and 3.13
             value, where = instruction.argval, instruction.positions
-            if not where or not where.lineno or where.end_col_offset == 0 or where.lineno in skipped_lines:
+            if not where or not where.lineno or where.lineno in skipped_lines:
+                continue
+            # Python's own additions have no width, but in early releases of 3.12 nor has a lambda's constant result.
+            if where.end_col_offset == 0 and not (instruction.opname == "RETURN_CONST" and value is not None):
                 continue
             # `pass`, `break`, `continue` and `return` show only in their lengths.
             essence.add(where if with_columns else where.lineno)
