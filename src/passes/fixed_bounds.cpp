@@ -1,5 +1,7 @@
 #include "passes/fixed_bounds.h"
 
+#include "passes/array_arguments.h"
+
 namespace lanewise::passes {
 
 using namespace ir;
@@ -27,18 +29,9 @@ FixedBounds::FixedBounds(const Module& module, const Assumptions& assumptions) :
     const auto size = buffer.space == Space::Constant ? static_cast<int64_t>(buffer.contents.size()) : buffer.bytes;
     if (buffer.space != Space::Global && !buffer.is_dynamic) bytes_[id] = {0, size - 1};
   }
-  size_t word = 0;
-  for (const Type& type : module.argument_types) add_argument(module, assumptions, type, word);
-}
-
-void FixedBounds::add_argument(const Module& module, const Assumptions& assumptions, const Type& type, size_t& word) {
-  if (const auto* tuple = std::get_if<TupleType>(&type)) {
-    for (const Type& item : tuple->items) add_argument(module, assumptions, item, word);
-    return;
-  }
-  if (const auto* array = std::get_if<ArrayType>(&type))
-    bytes_[module.inputs[word].id] = bytes_of(*array, assumptions, word);
-  word += flatten(type).size();
+  for_each_array_argument(module.argument_types, [&](const ArrayType& array, size_t word) {
+    bytes_[module.inputs[word].id] = bytes_of(array, assumptions, word);
+  });
 }
 
 bool FixedBounds::contain(const std::vector<Expr>& operands, Scalar type, int unit) const {

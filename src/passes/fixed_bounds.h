@@ -21,8 +21,6 @@ class FixedBounds {
   bool contain(const std::vector<ir::Expr>& operands, Scalar type, int unit) const;
 
  private:
-  void add_argument(const ir::Module& module, const ir::Assumptions& assumptions, const Type& type, size_t& word);
-
   std::vector<std::optional<ir::Interval>> bytes_;
 };
 

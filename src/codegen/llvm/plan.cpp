@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "passes/array_arguments.h"
 #include "passes/blocks.h"
 
 namespace lanewise::cpu {
@@ -44,8 +45,8 @@ Plan::Plan(const ir::Module& module, const ir::Assumptions& assumptions, const T
       layout(passes::choose_gang_layout(module, assumptions, {target.vector_bits(), target.gathers_quickly()},
                                         target.gang_width)),
       placements(module.buffers.size()) {
-  size_t word = 0;
-  for (const Type& type : module.argument_types) place_arguments(type, word);
+  passes::for_each_array_argument(module.argument_types,
+                                  [&](const ArrayType& array, size_t word) { place_argument(array, word); });
   // A debugger shows every array in one piece, and watches each write.
   const bool is_plain = module.options.debuggable;
   const std::vector<int> sizes = is_plain ? std::vector(module.buffers.size(), 0) : access_sizes(module);
@@ -68,20 +69,13 @@ uint64_t Plan::reserve(uint64_t& used, uint64_t bytes) {
   return offset;
 }
 
-void Plan::place_arguments(const Type& type, size_t& word) {
-  if (const auto* tuple = std::get_if<TupleType>(&type)) {
-    for (const Type& item : tuple->items) place_arguments(item, word);
-    return;
+void Plan::place_argument(const ArrayType& array, size_t word) {
+  Placement& placement = placements[module.inputs[word].id];
+  placement.word = static_cast<int32_t>(word);
+  placement.ascends = true;
+  for (int axis = 0; axis < array.ndim && array.order == Order::Any; ++axis) {
+    placement.ascends &= !assumptions.inputs.empty() && assumptions.inputs[word + 1 + array.ndim + axis].low >= 0;
   }
-  if (const auto* array = std::get_if<ArrayType>(&type)) {
-    Placement& placement = placements[module.inputs[word].id];
-    placement.word = static_cast<int32_t>(word);
-    placement.ascends = true;
-    for (int axis = 0; axis < array->ndim && array->order == Order::Any; ++axis) {
-      placement.ascends &= !assumptions.inputs.empty() && assumptions.inputs[word + 1 + array->ndim + axis].low >= 0;
-    }
-  }
-  word += flatten(type).size();
 }
 
 void Plan::choose_streams() {

@@ -59,7 +59,7 @@ struct Plan {
   std::function<std::unique_ptr<DebugHooks>(Context&)> make_hooks;
 
  private:
-  void place_arguments(const Type& type, size_t& word);
+  void place_argument(const ArrayType& array, size_t word);
   void choose_streams();
   void choose_private_sums(const std::vector<int>& sizes);
   static uint64_t reserve(uint64_t& used, uint64_t bytes);
