@@ -29,6 +29,7 @@ Expr finish(Node node) {
 }
 
 Scalar result_type(Op op, const std::vector<Expr>& operands) {
+  if (op == Op::Distance) return Scalar::Int64;
   return info(op).typing == Typing::Comparison ? Scalar::Bool : operands[op == Op::Select ? 1 : 0]->type;
 }
 

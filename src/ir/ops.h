@@ -55,6 +55,9 @@ inline constexpr OpInfo kOps[] = {
 #undef OP
 };
 
+/// See `Op::Distance`.
+inline constexpr int64_t kFarApart = int64_t{1} << 60;
+
 constexpr const OpInfo& info(Op op) { return kOps[static_cast<int>(op)]; }
 constexpr Effect effect_of(Op op) { return info(op).effect; }
 

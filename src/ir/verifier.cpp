@@ -79,6 +79,8 @@ class Verifier {
       case Op::Select: return operand(0) == Scalar::Bool && operand(1) == node.type && operand(2) == node.type;
       case Op::Convert: return operand(0) != Scalar::Buffer && node.type != Scalar::Buffer;
       case Op::Bitcast: return size_of(operand(0)) == size_of(node.type);
+      case Op::Distance:
+        return operand(0) == Scalar::Buffer && operand(1) == Scalar::Buffer && node.type == Scalar::Int64;
       case Op::Ldexp: return is_library_float(node.type) && operand(1) == Scalar::Int32;
       case Op::Element:
         return node.operands.size() % 3 == 1 &&
