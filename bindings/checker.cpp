@@ -6,6 +6,7 @@
 #include "bindings.h"
 #include "objects.h"
 #include "progress.h"
+#include "support/utf8.h"
 
 namespace lanewise::bindings {
 namespace {
@@ -41,9 +42,9 @@ nb::dict fields_of(const checker::Finding& finding) {
   nb::dict fields;
   fields["kind"] = std::string(name_of(finding.kind));
   fields["is_note"] = finding.is_note;
-  fields["message"] = decode(finding.message);
+  fields["message"] = decode(printable_lines(finding.message));
   fields["help"] = decode(finding.help);
-  fields["text"] = decode(finding.text());
+  fields["text"] = decode(printable_lines(finding.text()));
   fields["count"] = finding.count;
   fields["array"] = finding.array ? nb::object(decode(*finding.array)) : nb::none();
   fields["index"] = finding.index ? nb::object(tuple_of(*finding.index, std::identity())) : nb::none();

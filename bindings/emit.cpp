@@ -7,6 +7,7 @@
 
 #include "dispatcher.h"
 #include "emit/emit.h"
+#include "objects.h"
 #include "support/large_stack.h"
 
 namespace lanewise::bindings {
@@ -19,7 +20,7 @@ using namespace nb::literals;
 void add_leading_comment(ir::Source& source) {
   const nb::object line_at = nb::module_::import_("linecache").attr("getline");
   while (true) {
-    const auto line = nb::cast<std::string>(line_at(source.path, source.first_line - 1).attr("strip")());
+    const auto line = nb::cast<std::string>(line_at(decode_path(source.path), source.first_line - 1).attr("strip")());
     if (!line.starts_with('#') || line.starts_with("#!")) return;
     source.lines.insert(source.lines.begin(), line);
     --source.first_line;

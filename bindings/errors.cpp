@@ -11,6 +11,7 @@
 #include "layout/layout.h"
 #include "objects.h"
 #include "support/text.h"
+#include "support/utf8.h"
 
 namespace lanewise::bindings {
 namespace {
@@ -33,7 +34,9 @@ nb::handle add_class(nb::module_& module, const char* name, const char* doc, nb:
   return type;
 }
 
-void set_error(nb::handle type, const char* message) { PyErr_SetObject(type.ptr(), decode(message).ptr()); }
+void set_error(nb::handle type, const char* message) {
+  PyErr_SetObject(type.ptr(), decode(printable_lines(message)).ptr());
+}
 
 void set_error(const CompileError& error) {
   const nb::object instance = classes.compile_error(decode(error.what()));
@@ -126,6 +129,9 @@ void bind_errors(nb::module_& module) {
   classes.layout_error.attr("__module__") = "lanewise.layout";
   classes.stray_access_warning = add_class(
       module, "StrayAccessWarning", "A kernel on the CPU read outside an array, and got 0.", PyExc_RuntimeWarning);
+  module.def(
+      "printable", [](const nb::str& text) { return decode(printable(encode_path(text))); }, nb::arg("text"),
+      "One line that a terminal shows as it is: controls and stray bytes become the replacement character.");
   nb::register_exception_translator(translate_error);
   rethrower = nb::cpp_function([] { throw; }).release();
 }

@@ -15,6 +15,7 @@
 #include "runtime/kernel_state.h"
 #include "runtime/overloads.h"
 #include "saved/file.h"
+#include "saved/stripping.h"
 #include "support/large_stack.h"
 #include "support/text.h"
 
@@ -57,7 +58,11 @@ std::optional<ir::Module> other_build(nb::handle kernel, const Overload& overloa
   }
 }
 
-nb::bytes encode(nb::iterable named_kernels) {
+nb::bytes encode(nb::iterable named_kernels, bool keeps_folders, bool keeps_source) {
+  const auto strip = [&](ir::Module& module) {
+    if (!keeps_folders) saved::strip_folders(module);
+    if (!keeps_source) saved::strip_source(module);
+  };
   KernelSet distinct;
   std::vector<saved::Entry> entries;
   for (const nb::handle pair : named_kernels) {
@@ -75,6 +80,8 @@ nb::bytes encode(nb::iterable named_kernels) {
       saved::Entry entry{name, overload.kernel.state().options(), overload.kernel.module(),
                          other_build(kernel, overload)};
       if (entry.for_debugger && entry.module.options.debuggable) std::swap(entry.module, *entry.for_debugger);
+      strip(entry.module);
+      if (entry.for_debugger) strip(*entry.for_debugger);
       entries.push_back(std::move(entry));
     }
   }
@@ -159,8 +166,12 @@ nb::dict to_python(const KernelSet& kernels) {
 
 void bind_saved_kernels(nb::module_& module) {
   module.def(
-      "encode_kernels", [](nb::iterable named) { return on_large_stack([&] { return encode(named); }); },
-      "named_kernels"_a, "The contents of a file of these `(name, kernel)` pairs.");
+      "encode_kernels",
+      [](nb::iterable named, bool folders, bool source) {
+        return on_large_stack([&] { return encode(named, folders, source); });
+      },
+      "named_kernels"_a, "folders"_a = true, "source"_a = true,
+      "The contents of a file of these `(name, kernel)` pairs.");
   module.def(
       "decode_kernels",
       [](const nb::bytes& contents) {

@@ -146,9 +146,9 @@ std::unique_ptr<trace::Subscription> subscribe(nb::callable callback, const std:
   }
 }
 
-void close_subscription(trace::Subscription& subscription) {
+bool close_subscription(trace::Subscription& subscription) {
   const nb::gil_scoped_release release;  // Other threads may need the GIL to leave the subscriber.
-  subscription.close();
+  return subscription.close();
 }
 
 /// One pass through `lw.trace.region`.
@@ -227,9 +227,16 @@ void bind_trace(nb::module_& module) {
   module.def("subscribe", subscribe, "callback"_a, "streams"_a, "types"_a);
   module.def(
       "record_timeline",
-      [](const nb::bytes& path, bool driver) { return trace::record_timeline(path.c_str(), driver); }, "path"_a,
-      "driver"_a);
-  module.def("record_graph", [](const nb::bytes& path) { return trace::record_graph(path.c_str()); }, "path"_a);
+      [](int descriptor, const std::string& name, bool is_stream, bool driver) {
+        return trace::record_timeline({descriptor, name, is_stream}, driver);
+      },
+      "descriptor"_a, "name"_a, "is_stream"_a, "driver"_a);
+  module.def(
+      "record_graph",
+      [](int descriptor, const std::string& name, bool is_stream) {
+        return trace::record_graph({descriptor, name, is_stream});
+      },
+      "descriptor"_a, "name"_a, "is_stream"_a);
   module.def(
       "flush_signals", [](bool wait) { wait ? runtime::await_signals(kPatience) : runtime::emit_signals(); }, "wait"_a);
   bind_summary(module);

@@ -104,16 +104,3 @@ def install() -> None:
     for aliases in [*stand_ins, _ALWAYS]:
         for alias, package in aliases.items():
             _aliases.add(alias, package)
-
-
-class _InstallWhenUnpickled:
-    def __reduce__(self) -> tuple[Any, ...]:
-        return install, ()
-
-
-def install_in_spawned_processes() -> None:
-    """A child that `multiprocessing` spawns imports the main script again, after it unpickles its parent's settings."""
-    from multiprocessing import spawn
-
-    settings = spawn.get_preparation_data
-    spawn.get_preparation_data = lambda name: {**settings(name), "lanewise": _InstallWhenUnpickled()}

@@ -8,11 +8,13 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from lanewise._core import printable
+from lanewise._outputs import PICTURE, Output
 
 if TYPE_CHECKING:
     from rich.console import Console, ConsoleOptions
@@ -113,9 +115,9 @@ class Picture:
         """A table wider than `width` goes on below."""
         for part in self.parts:
             if isinstance(part, str):
-                yield [Cell(part)]
+                yield [Cell(printable(part))]
                 continue
-            yield from ([], [Cell(part.title)])
+            yield from ([], [Cell(printable(part.title))])
             rows = part.rows()
             count = len(part.column_names)
             fit = count if width is None else max((width - len(rows[0][0].text)) // len(rows[0][1].text), 1)
@@ -170,7 +172,7 @@ class Picture:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write it as SVG."""
-        Path(path).write_text(self.svg(), encoding="utf-8")
+        Output(path, PICTURE).write(self.svg())
 
 
 class Pictured:

@@ -4,6 +4,8 @@ import sys
 import time
 from typing import TYPE_CHECKING
 
+from lanewise._core import printable
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
@@ -20,7 +22,7 @@ class LaunchProgress:
         self._bar: Progress | None = None
 
     def __call__(self, kernel: str, done: int, total: int) -> None:
-        now = time.monotonic()
+        now, kernel = time.monotonic(), printable(kernel)
         if done == total:
             if self._bar is not None:
                 self._bar.stop()

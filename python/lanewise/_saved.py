@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-import secrets
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any, Self
 
 from lanewise import _core
 from lanewise._kernel import Kernel
+from lanewise._outputs import SAVED_KERNELS, Output
 
 Kernels = Kernel | Iterable[Kernel]
 
@@ -32,10 +31,13 @@ class SavedKernel(Kernel):
         return self
 
 
-def save_kernels(file: str | os.PathLike[str], kernels: Kernels | Mapping[str, Kernels]) -> None:
+def save_kernels(
+    file: str | os.PathLike[str], kernels: Kernels | Mapping[str, Kernels], *, source: bool = True
+) -> None:
     """Write kernels to a file, each for the signatures that it declares or has been launched with.
 
     They go by their own names, or by the keys of a mapping. Kernels with different signatures may share a name.
+    With `source=False`, their lines, comments and docstrings are left out.
     """
     if isinstance(kernels, Mapping):
         named = [(name, kernel) for name, group in kernels.items() for kernel in _each(group)]
@@ -44,7 +46,8 @@ def save_kernels(file: str | os.PathLike[str], kernels: Kernels | Mapping[str, K
     for name, _ in named:
         if not isinstance(name, str):
             raise TypeError(f"a kernel's name must be a string, not {name!r}")
-    _write(Path(file), _core.encode_kernels(named))
+    contents = _core.encode_kernels(named, folders=False, source=source)
+    Output(file, SAVED_KERNELS).write(contents)
 
 
 def load_kernels(file: str | os.PathLike[str]) -> dict[str, Kernel]:
@@ -59,22 +62,6 @@ def _each(kernels: Kernels) -> list[Kernel]:
         if not isinstance(kernel, Kernel):
             raise TypeError(f"expected a kernel, but got {kernel!r}")
     return listed
-
-
-def _write(path: Path, contents: bytes) -> None:
-    """An earlier file stays whole until the new one is."""
-    if path.exists() and not path.is_file():
-        path.write_bytes(contents)
-        return
-    target = path.resolve()
-    draft = target.with_name(f".lanewise-{secrets.token_hex(8)}")
-    try:
-        draft.write_bytes(contents)
-        draft.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _unpickle(contents: bytes) -> Kernel:

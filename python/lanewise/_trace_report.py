@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from rich.console import Console
 from rich.table import Column, Table
 
-from lanewise._core import Tally, Totals
+from lanewise._core import Tally, Totals, printable
 
 MOST_LINES = 5
 
@@ -26,7 +26,7 @@ def volume(count: int) -> str:
 
 
 def _largest_first(tallies: Mapping[str, Tally]) -> list[tuple[str, Tally]]:
-    return sorted(tallies.items(), key=lambda row: -row[1].amount)
+    return sorted(((printable(name), tally) for name, tally in tallies.items()), key=lambda row: -row[1].amount)
 
 
 def _table(label: str, *numbers: str) -> Table:

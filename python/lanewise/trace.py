@@ -3,13 +3,28 @@
 import atexit
 import functools
 import os
+import sys
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import NamedTuple, ParamSpec, Self, TypeVar
 
 from lanewise import _core
-from lanewise._core import Record
+from lanewise._core import Record, printable
+from lanewise._outputs import TASK_GRAPH, TIMELINE, Kind, Output
 
-__all__ = ["Point", "Record", "Subscription", "Summary", "graph", "nvtx", "points", "record", "region", "subscribe"]
+__all__ = [
+    "Point",
+    "Record",
+    "Recording",
+    "Subscription",
+    "Summary",
+    "graph",
+    "nvtx",
+    "points",
+    "record",
+    "region",
+    "subscribe",
+]
 
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
@@ -33,23 +48,78 @@ class Subscription:
     def __init__(self, handle: _core.Subscription, *, wants_signals: bool) -> None:
         self._handle = handle
         self._wants_signals = wants_signals
-        atexit.register(self.close)
+        self._has_failed = False
+        atexit.register(self._close_at_exit)
 
     def close(self, *, wait: bool = True) -> None:
         """With `wait`, running work first gets time to report its `signal`, until none has for two seconds."""
-        atexit.unregister(self.close)
+        atexit.unregister(self._close_at_exit)
         try:
             if self._wants_signals:
                 self._wants_signals = False
                 _core.flush_signals(wait)
         finally:
-            self._handle.close()
+            self._has_failed |= not self._handle.close()
+
+    def _close_at_exit(self) -> None:
+        self.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         self.close(wait=kind is None)
+
+
+class Recording(Subscription):
+    """A subscription that writes a file. An earlier file is replaced only when this one is complete."""
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        kind: Kind,
+        start: Callable[[int, str, bool], _core.Subscription],
+        *,
+        wants_signals: bool,
+    ) -> None:
+        try:
+            self._output = Output(path, kind)
+            with self._output.begin() as file:
+                handle = start(file.fileno(), printable(self._output.name), self._output.is_stream)
+        except OSError as error:
+            raise _unwritable(error) from None
+        super().__init__(handle, wants_signals=wants_signals)
+        self._process: int | None = os.getpid()
+
+    @property
+    def path(self) -> Path:
+        """Where the file is now."""
+        return self._output.finish(is_complete=False)
+
+    def close(self, *, wait: bool = True, is_complete: bool = True) -> None:
+        """Raises `Error` if the file could not be written."""
+        super().close(wait=wait)
+        if self._process != os.getpid():
+            return
+        self._process = None
+        if self._has_failed:
+            raise _core.Error(f"{printable(self._output.name)} could not be written to its end")
+        try:
+            self._output.finish(is_complete=is_complete)
+        except OSError as error:
+            raise _unwritable(error) from None
+
+    def _close_at_exit(self) -> None:
+        has_raised = hasattr(sys, "last_value") and not hasattr(sys, "ps1")
+        self.close(is_complete=not has_raised)
+
+    def __exit__(self, kind: type[BaseException] | None, error: object = None, *_: object) -> None:
+        has_ended_well = kind is None or (isinstance(error, SystemExit) and not error.code)
+        self.close(wait=kind is None, is_complete=has_ended_well)
+
+
+def _unwritable(error: OSError) -> _core.Error:
+    return _core.Error(f"cannot write {printable(error.filename)}: {error.strerror}")
 
 
 def _chosen(what: str, names: Iterable[str] | None, known: Iterable[str]) -> list[str]:
@@ -72,14 +142,14 @@ def subscribe(
     return Subscription(_core.subscribe(callback, streams, types), wants_signals="signal" in types)
 
 
-def record(path: str | os.PathLike[str], *, driver: bool = False) -> Subscription:
+def record(path: str | os.PathLike[str], *, driver: bool = False) -> Recording:
     """Write a timeline that Perfetto opens. With `driver`, it shows each call into the device's driver too."""
-    return Subscription(_core.record_timeline(os.fsencode(path), driver), wants_signals=True)
+    return Recording(path, TIMELINE, functools.partial(_core.record_timeline, driver=driver), wants_signals=True)
 
 
-def graph(path: str | os.PathLike[str]) -> Subscription:
+def graph(path: str | os.PathLike[str]) -> Recording:
     """Write the task graph for Graphviz, when the subscription closes."""
-    return Subscription(_core.record_graph(os.fsencode(path)), wants_signals=False)
+    return Recording(path, TASK_GRAPH, _core.record_graph, wants_signals=False)
 
 
 def nvtx() -> Subscription:

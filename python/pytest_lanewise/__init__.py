@@ -24,10 +24,9 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
         # Arrays that modules make when they are imported must be on the CPU too.
         os.environ["LANEWISE_DEVICE"] = "cpu"
     if options.lanewise or options.lanewise_check:
-        from lanewise._install import install, install_in_spawned_processes
+        from lanewise._children import install_everywhere
 
-        install()
-        install_in_spawned_processes()
+        install_everywhere()
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -4,8 +4,10 @@
 #include "backends/cuda/compiler.h"
 #include "emit/emit.h"
 #include "emit/launcher.h"
+#include "lanewise/error.h"
 #include "passes/pipeline.h"
 #include "support/text.h"
+#include "support/utf8.h"
 
 namespace lanewise::emit {
 namespace {
@@ -118,6 +120,12 @@ std::string header(const Script& script, const std::vector<Launcher>& launchers)
 }  // namespace
 
 Files to_cuda(const Script& script) {
+  // An #include has no escapes.
+  if (printable(script.stem) != script.stem || script.stem.find_first_of("\"\\") != std::string::npos ||
+      script.stem.find("??") != std::string::npos) {
+    throw Error(cat("error: C++ cannot include a header that is named for ", printable(script.file_name),
+                    "\nhelp: give the file a name without double quotes, backslashes, `??` and control characters"));
+  }
   c::File file(standalone_dialect(), c::Reader::Person);
   // A namespace keeps the names apart from those of the C library, and of other translated files.
   const std::string space = file.names.declare(script.stem + "_device");

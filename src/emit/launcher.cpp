@@ -9,6 +9,7 @@
 #include "passes/remove_unused_parameters.h"
 #include "passes/usage.h"
 #include "support/text.h"
+#include "support/utf8.h"
 
 namespace lanewise::emit {
 namespace {
@@ -196,7 +197,7 @@ std::vector<Launcher> print_kernels(const Script& script, c::File& file, const P
 
 void introduce(const Script& script, c::Writer& writer) {
   if (!script.docstring.empty()) writer.comment(script.docstring + "\n\n");
-  writer.comment(cat("Translated from ", script.file_name, " by `lanewise emit`."));
+  writer.comment(cat("Translated from ", printable(script.file_name), " by `lanewise emit`."));
 }
 
 }  // namespace lanewise::emit

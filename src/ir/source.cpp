@@ -73,7 +73,7 @@ std::string render(const Diagnostic& diagnostic, std::span<const Source> sources
     }
   }
   if (!diagnostic.help.empty()) text += cat("\nhelp: ", diagnostic.help);
-  return text;
+  return printable_lines(text);
 }
 
 void fail(const Diagnostic& diagnostic, std::span<const Source> sources) {

@@ -19,6 +19,12 @@ std::string replaced(std::string_view text, bool (*is_unwanted)(char32_t)) {
   return result;
 }
 
+bool steers(char32_t character) {
+  const bool is_control = (character < ' ' && character != '\t') || (character >= 0x7F && character < 0xA0);
+  // The separators of lines and paragraphs, the embeddings and overrides, and the isolates.
+  return is_control || (character >= 0x2028 && character <= 0x202E) || (character >= 0x2066 && character <= 0x2069);
+}
+
 }  // namespace
 
 char32_t take_character(std::string_view& text) {
@@ -44,10 +50,10 @@ std::string valid_utf8(std::string_view text) {
   return replaced(text, [](char32_t /*character*/) { return false; });
 }
 
-std::string printable(std::string_view text) {
-  return replaced(text, [](char32_t character) {
-    return (character < ' ' && character != '\t') || (character >= 0x7F && character < 0xA0);
-  });
+std::string printable(std::string_view text) { return replaced(text, steers); }
+
+std::string printable_lines(std::string_view text) {
+  return replaced(text, [](char32_t character) { return character != '\n' && steers(character); });
 }
 
 int display_width(char32_t character) {

@@ -13,8 +13,10 @@ char32_t take_character(std::string_view& text);
 
 /// Stray bytes become `kReplacementCharacter`.
 std::string valid_utf8(std::string_view text);
-/// So do control characters other than tabs.
+/// So do the characters that steer a terminal or an editor: controls other than tabs, and changes of direction.
 std::string printable(std::string_view text);
+/// The same, but newlines stay.
+std::string printable_lines(std::string_view text);
 
 /// The cells that a terminal gives it: none for an accent, two for an ideograph.
 int display_width(char32_t character);

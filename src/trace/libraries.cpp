@@ -11,6 +11,7 @@
 #include "lanewise/error.h"
 #include "support/shared_library.h"
 #include "support/text.h"
+#include "support/utf8.h"
 #include "trace/subscriber.h"
 
 namespace lanewise::trace {
@@ -82,7 +83,7 @@ std::list<Subscription>& subscriptions() {
 void load(const std::string& path) {
   const auto refuse = [&](const char* reason) {
     std::fprintf(stderr, "lanewise: the trace subscriber %s in LANEWISE_SUBSCRIBERS was not started: %s\n",
-                 path.c_str(), reason);
+                 printable(path).c_str(), printable(reason).c_str());
   };
   try {
     const auto library = std::make_shared<Library>(path);

@@ -12,7 +12,7 @@ namespace {
 /// On one line, and safe between double quotes.
 std::string escaped(std::string_view text) {
   std::string result;
-  for (const char letter : text) {
+  for (const char letter : printable_lines(text)) {
     if (letter == '"' || letter == '\\' || letter == '\n') result += '\\';
     result += letter == '\n' ? 'n' : letter;
   }
@@ -26,9 +26,9 @@ std::string label_of(std::string_view text) {
 
 class TaskGraph final : public Subscriber {
  public:
-  explicit TaskGraph(const std::string& path) : file_(path) {}
+  explicit TaskGraph(const Destination& destination) : file_(destination) {}
 
-  std::string name() const override { return cat("that writes ", file_.path()); }
+  std::string name() const override { return cat("that writes ", file_.name()); }
 
   void receive(Point point, const Record& record) override {
     const auto number = [&](const char* key) { return lanewise_trace_number(&record, key); };
@@ -78,8 +78,8 @@ class TaskGraph final : public Subscriber {
 
 }  // namespace
 
-std::unique_ptr<Subscription> record_graph(const std::string& path) {
-  return std::make_unique<Subscription>(std::make_shared<TaskGraph>(path),
+std::unique_ptr<Subscription> record_graph(const Destination& destination) {
+  return std::make_unique<Subscription>(std::make_shared<TaskGraph>(destination),
                                         points_of({Point::NodeCreate, Point::EdgeCreate, Point::TaskBegin}));
 }
 

@@ -12,22 +12,24 @@
 
 #include "lanewise/error.h"
 #include "support/text.h"
+#include "trace/tools.h"
 
 namespace lanewise::trace {
 
 /// It has no buffer, so the child of a fork has nothing to write twice. Failures throw `Error`.
 class OutputFile {
  public:
-  explicit OutputFile(std::string path)
-      : path_(std::move(path)), descriptor_(open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)) {
+  explicit OutputFile(const Destination& destination)
+      : name_(destination.name), descriptor_(fcntl(destination.descriptor, F_DUPFD_CLOEXEC, 0)) {
     if (descriptor_ < 0) fail();
   }
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
-  ~OutputFile() { close(); }
+  ~OutputFile() {
+    if (descriptor_ >= 0) ::close(descriptor_);
+  }
 
-  const std::string& path() const { return path_; }
-  bool can_seek() const { return lseek(descriptor_, 0, SEEK_CUR) >= 0; }
+  const std::string& name() const { return name_; }
 
   void write(std::string_view text) const {
     while (!text.empty()) {
@@ -39,15 +41,15 @@ class OutputFile {
   /// Has the next write replace the last `bytes`.
   void step_back(size_t bytes) const { lseek(descriptor_, -static_cast<off_t>(bytes), SEEK_CUR); }
   void close() {
-    if (descriptor_ >= 0) ::close(std::exchange(descriptor_, -1));
+    if (::close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) fail();
   }
 
  private:
   [[noreturn]] void fail() const {
-    throw Error(cat("cannot write ", path_, ": ", std::generic_category().message(errno)));
+    throw Error(cat("cannot write ", name_, ": ", std::generic_category().message(errno)));
   }
 
-  std::string path_;
+  std::string name_;
   int descriptor_;
 };
 

@@ -43,8 +43,8 @@ class Subscription {
   Subscription& operator=(const Subscription&) = delete;
   ~Subscription() { close(); }
 
-  /// Waits for other threads to leave the subscriber, then finishes it.
-  void close() noexcept;
+  /// Waits for other threads to leave the subscriber, then finishes it. False if this finished one that had failed.
+  bool close() noexcept;
 
  private:
   size_t slot_ = 0;

@@ -48,7 +48,7 @@ std::string details_of(const Record& record) {
 
 class Timeline final : public Subscriber {
  public:
-  explicit Timeline(const std::string& path) : file_(path) {
+  explicit Timeline(const Destination& destination) : file_(destination), can_seek_(!destination.is_stream) {
     // With the time of day, the timelines of several machines can be merged.
     const std::chrono::nanoseconds today = std::chrono::system_clock::now().time_since_epoch();
     buffer_ = cat(R"({"displayTimeUnit":"ns","otherData":{"origin_unix_ns":)", today.count() - (now_ns() - origin_ns_),
@@ -57,7 +57,7 @@ class Timeline final : public Subscriber {
     flush();
   }
 
-  std::string name() const override { return cat("that writes ", file_.path()); }
+  std::string name() const override { return cat("that writes ", file_.name()); }
 
   void receive(Point point, const Record& record) override {
     const std::lock_guard lock(mutex_);
@@ -168,7 +168,7 @@ class Timeline final : public Subscriber {
   }
 
   OutputFile file_;
-  const bool can_seek_ = file_.can_seek();
+  const bool can_seek_;
   const int process_ = getpid();
   const int64_t origin_ns_ = now_ns();
 
@@ -182,10 +182,10 @@ class Timeline final : public Subscriber {
 
 }  // namespace
 
-std::unique_ptr<Subscription> record_timeline(const std::string& path, bool with_driver_calls) {
+std::unique_ptr<Subscription> record_timeline(const Destination& destination, bool with_driver_calls) {
   Points unwanted = points_of({Point::NodeCreate, Point::EdgeCreate});
   if (!with_driver_calls) unwanted |= points_of("driver");
-  return std::make_unique<Subscription>(std::make_shared<Timeline>(path), ~unwanted);
+  return std::make_unique<Subscription>(std::make_shared<Timeline>(destination), ~unwanted);
 }
 
 }  // namespace lanewise::trace

@@ -12,12 +12,17 @@
 
 namespace lanewise::trace {
 
-// These two create their file at once, or throw `Error`.
+/// An open file. The tool writes through a descriptor of its own.
+struct Destination {
+  int descriptor;
+  std::string name;  ///< For messages.
+  bool is_stream;    ///< What has been written cannot be taken back.
+};
 
 /// Writes Trace Event JSON as records come. What is on disk is always a whole document.
-std::unique_ptr<Subscription> record_timeline(const std::string& path, bool with_driver_calls);
+std::unique_ptr<Subscription> record_timeline(const Destination& destination, bool with_driver_calls);
 /// Writes the nodes and edges for Graphviz when it is closed.
-std::unique_ptr<Subscription> record_graph(const std::string& path);
+std::unique_ptr<Subscription> record_graph(const Destination& destination);
 
 /// One line for a log.
 std::string to_string(const Record& record);

@@ -14,6 +14,7 @@
 
 #include "lanewise/error.h"
 #include "support/text.h"
+#include "support/utf8.h"
 #include "trace/subscriber.h"
 
 namespace lanewise::trace {
@@ -234,7 +235,7 @@ uint32_t stream_version(std::string_view stream) {
 }
 
 std::string Subscriber::failure(std::string_view reason) const {
-  return cat("lanewise: the trace subscriber ", name(), " failed and gets no more records: ", reason);
+  return printable_lines(cat("lanewise: the trace subscriber ", name(), " failed and gets no more records: ", reason));
 }
 
 Subscription::Subscription(std::shared_ptr<Subscriber> subscriber, Points points) {
@@ -256,10 +257,10 @@ Subscription::Subscription(std::shared_ptr<Subscriber> subscriber, Points points
   newest = slot.number;
 }
 
-void Subscription::close() noexcept {
+bool Subscription::close() noexcept {
   const uint64_t number = number_.exchange(0);
   Slot& slot = registry->slots[slot_];
-  if (number == 0 || slot.number != number) return;
+  if (number == 0 || slot.number != number) return true;
   const uint64_t bit = uint64_t{1} << slot_;
   stop_listening(bit);
   const auto is_visited = [&] {
@@ -274,6 +275,7 @@ void Subscription::close() noexcept {
   }
   const std::lock_guard lock(registry->mutex);
   slot.number = 0;
+  return !slot.has_failed;
 }
 
 }  // namespace lanewise::trace

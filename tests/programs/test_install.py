@@ -170,17 +170,24 @@ def test_the_settings_and_warnings_that_programs_touch_are_there(output_of, envi
     assert output_of(script, environment) == ["1 False True", "True True"]
 
 
-def test_a_spawned_process_runs_on_lanewise_too(output_of, environment):
-    script = """
+@pytest.mark.parametrize("method", ["spawn", "forkserver"])
+def test_workers_and_their_workers_run_on_lanewise_too(output_of, environment, method):
+    script = f"""
         import multiprocessing
+        from concurrent.futures import ProcessPoolExecutor
         from numba import cuda
 
-        def where():
-            return cuda.__name__
+        def where(depth):
+            if depth == 0:
+                return cuda.__name__
+            context = multiprocessing.get_context("{method}")
+            # The server imports this before any worker hears from its parent. Python 3.14's imports the script too.
+            context.set_forkserver_preload(["numba.cuda"])
+            with ProcessPoolExecutor(1, context) as pool:
+                return pool.submit(where, depth - 1).result()
 
         if __name__ == "__main__":
-            with multiprocessing.get_context("spawn").Pool(1) as pool:
-                print(pool.apply(where))
+            print(where(2))
     """
     assert output_of(script, environment) == ["lanewise.cuda"]
 

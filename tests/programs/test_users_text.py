@@ -204,3 +204,46 @@ def test_names_that_mean_something_in_c_are_only_names(tmp_path, _):
     lw.kernel(names["calls"])[1, 1](out)
     lw.kernel(names["variables"])[1, 1](out)
     assert out.tolist() == [len(FOREIGN), 0, len(FOREIGN), 1]
+
+
+CONTROLS = "\x1b[2J\x9b2J\x07\u202e"
+STEERING = f"""\
+import numpy as np
+import lanewise as lw
+from lanewise import cuda
+
+@cuda.jit("void(float64[::1])")
+def racy(a):
+    "{CONTROLS}"
+    a[0 * len(("{CONTROLS}",))] = cuda.grid(1)  # {CONTROLS}
+    assert a[1] == 0, "{{x}} {CONTROLS}"
+
+if __name__ == "__main__":
+    with lw.trace.region("{CONTROLS}"):
+        racy[1, 2](np.ones(2))
+"""
+
+
+@pytest.mark.cpu
+@pytest.mark.parametrize("command", ["check", "inspect", "trace --print -o /dev/null", "solve --matrix", "emit"])
+def test_nothing_in_a_file_or_its_name_steers_the_terminal(tmp_path, command):
+    path = tmp_path / f"{CONTROLS}.py"
+    path.write_text(STEERING if "trace" not in command else STEERING.replace("np.ones", "np.zeros"), encoding="utf-8")
+    output = lanewise(*command.split(), path)
+    assert "\ufffd[2J" in output
+    assert not set(output) & set("\x1b\x9b\x07\u202e")
+
+
+@pytest.mark.cpu
+def test_generated_code_holds_no_controls_and_sarif_no_placeholders(tmp_path):
+    (tmp_path / "a.py").write_text(STEERING, encoding="utf-8")
+    lanewise("emit", tmp_path / "a.py", "-o", tmp_path)
+    assert not set((tmp_path / "a.cu").read_text(encoding="utf-8")) & set("\x1b\x9b\x07\u202e")
+    lanewise("check", "--sarif", tmp_path / "a.sarif", tmp_path / "a.py")
+    results = json.loads((tmp_path / "a.sarif").read_text())["runs"][0]["results"]
+    assert any("{{x}}" in result["message"]["text"] for result in results)
+
+
+def test_emit_refuses_a_name_that_would_end_its_include(tmp_path):
+    (tmp_path / 'a".py').write_text(STEERING, encoding="utf-8")
+    assert "cannot include a header" in lanewise("emit", tmp_path / 'a".py', "-o", tmp_path)

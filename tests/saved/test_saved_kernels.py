@@ -96,6 +96,24 @@ def test_a_debugger_gets_the_lines_however_the_file_was_saved(file, monkeypatch)
             assert ("line()" in lw.load_kernels(file)["scale"].source("ir", np.ones(1), 1)) == (loading == "1")
 
 
+@pytest.mark.parametrize("source", [True, False])
+def test_a_file_holds_no_folder_and_may_hold_no_source(file, source):
+    @cuda.jit("void(float64[:])")
+    def secret(a):
+        """The trick."""
+        a[0] = cuda.grid(1)  # and its reason
+
+    lw.save_kernels(file, [secret, *samples.ALL], source=source)
+    contents = file.read_bytes()
+    assert bytes(Path(__file__).parents[1]) not in contents
+    assert [text in contents for text in (b"The trick", b"its reason", b"a[0] =")] == [source] * 3
+    with lw.check() as report:
+        lw.load_kernels(file)["secret"][1, 2](np.zeros(1))
+    assert [(found.file, found.line) for found in report.findings] == [
+        ("saved/test_saved_kernels.py", secret.py_func.__code__.co_firstlineno + 3)
+    ]
+
+
 def test_a_mapping_names_kernels_and_a_name_may_have_several(file):
     narrow, wide = (cuda.jit(f"void({dtype}[:], {dtype})")(samples.scale) for dtype in ("int8", "int64"))
     lw.save_kernels(file, {"either": [narrow, wide], "größe": wide})

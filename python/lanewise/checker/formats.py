@@ -34,12 +34,17 @@ def as_json(report: Report) -> dict[str, Any]:
     }
 
 
+def _sarif_message(text: str) -> dict[str, str]:
+    """Square brackets would be read as links, and braces as placeholders."""
+    return {"text": text.translate(str.maketrans({"[": r"\[", "]": r"\]", "{": "{{", "}": "}}"}))}
+
+
 def _sarif_location(where: Location, message: str, root: Path) -> dict[str, Any]:
     path = root / where.file
     uri = quote(bytes(path.relative_to(root))) if path.is_relative_to(root) else path.as_uri()
     columns = {"startColumn": where.column, "endColumn": where.end_column} if where.column else {}
     region = {"region": {"startLine": where.line, **columns}} if where.line else {}
-    return {"physicalLocation": {"artifactLocation": {"uri": uri}, **region}, "message": {"text": message}}
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, **region}, "message": _sarif_message(message)}
 
 
 def _sarif_result(finding: Finding, level: str, root: Path) -> dict[str, Any]:
@@ -47,13 +52,11 @@ def _sarif_result(finding: Finding, level: str, root: Path) -> dict[str, Any]:
     for witness in finding.witnesses:
         places.append(_sarif_location(witness.location, witness.label, root))
         places += [_sarif_location(caller, "called from here", root) for caller in witness.callers]
-    # Square brackets would be read as links.
-    text = f"{finding.message}\nhelp: {finding.help}".replace("[", r"\[").replace("]", r"\]")
     return {
         "ruleId": finding.kind,
         "ruleIndex": list(RULES).index(finding.kind),
         "level": level,
-        "message": {"text": text},
+        "message": _sarif_message(f"{finding.message}\nhelp: {finding.help}"),
         "locations": places[:1],
         "relatedLocations": [{"id": number, **place} for number, place in enumerate(places[1:], 1)],
         "occurrenceCount": finding.count,

@@ -3,8 +3,10 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 import lanewise as lw
+from lanewise._core import printable
 from lanewise.cli import check, copy, debug, devices, emit, inspect, run, solve, trace
 
 COMMANDS = {
@@ -32,6 +34,11 @@ examples:
 """
 
 
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error("\n".join(map(printable, message.split("\n"))))
+
+
 class PrintFolder(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
         print(self.const)
@@ -40,7 +47,7 @@ class PrintFolder(argparse.Action):
 
 def build_parser() -> argparse.ArgumentParser:
     keep_lines = argparse.RawDescriptionHelpFormatter
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="lanewise",
         description="Run numba.cuda kernels, fast, on CPUs and GPUs.",
         epilog=EXAMPLES,

@@ -7,14 +7,14 @@ examples:
 """
 
 import argparse
-import json
 import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import lanewise as lw
-from lanewise.cli import script
+from lanewise._outputs import FINDINGS, SARIF
+from lanewise.cli import outputs, script
 
 if TYPE_CHECKING:
     from lanewise.checker import Report
@@ -38,7 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _show(report: "Report") -> None:
-    sys.stdout.flush()
+    if not sys.stdout.closed:
+        sys.stdout.flush()
     text = "\n\n".join([*map(str, report.notes + report.findings), f"lanewise check: {report.summary()}"])
     if not sys.stderr.isatty():
         print(text, file=sys.stderr)
@@ -56,15 +57,15 @@ def main(options: argparse.Namespace) -> int:
     from lanewise.checker import formats
 
     root = Path.cwd()
-    json_path, sarif_path = script.writable(options, options.json), script.writable(options, options.sarif)
+    json_file, sarif_file = outputs.claim(options, (options.json, FINDINGS), (options.sarif, SARIF))
     options.device = options.device or "cpu"
+    script.prepare(options)
+
+    def end(status: int) -> int:
+        _show(report)
+        contents = {json_file: formats.as_json(report), sarif_file: formats.as_sarif(report, root)}
+        is_written = outputs.deliver_reports(options, contents, has_failed=status != 0, is_empty=not report.launches)
+        return status or int(bool(report.findings) or not is_written)
+
     with lw.check(nonfinite=options.nonfinite) as report:
-        try:
-            status = script.run_to_end(options)
-        finally:
-            _show(report)
-            if json_path:
-                json_path.write_text(json.dumps(formats.as_json(report), indent=2) + "\n")
-            if sarif_path:
-                sarif_path.write_text(json.dumps(formats.as_sarif(report, root), indent=2) + "\n")
-    return status or int(bool(report.findings))
+        return script.run_to_end(options, end)

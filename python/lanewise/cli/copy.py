@@ -10,6 +10,7 @@ import argparse
 import re
 
 import lanewise as lw
+from lanewise.cli import outputs
 
 
 def _pair(text: str) -> tuple[int, int]:
@@ -42,7 +43,9 @@ def main(options: argparse.Namespace) -> int:
         ).picture()
         if options.svg:
             picture.save(options.svg)
-    except (lw.Error, OSError, TypeError, ValueError) as error:
+    except OSError as error:
+        options.parser.error(outputs.complaint(error))
+    except (lw.Error, TypeError, ValueError) as error:
         options.parser.error(str(error))
     picture.show()
     return 0

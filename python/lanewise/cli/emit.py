@@ -13,7 +13,9 @@ from pathlib import Path
 
 import lanewise as lw
 from lanewise import _core
-from lanewise.cli import script
+from lanewise._core import printable
+from lanewise._outputs import EMITTED, Output
+from lanewise.cli import outputs, script
 
 _HOW_TO_DECLARE = 'give it a signature, as in @cuda.jit("void(float32[::1], int64)"), or use Pyccel\'s annotations'
 
@@ -53,14 +55,19 @@ def _overloads_of(kernel: lw.Kernel) -> list[_core.Overload]:
 
 
 def _translate(path: Path, target: str) -> list[tuple[str, str]]:
+    if printable(path.name) != path.name:
+        raise lw.Error(
+            f"error: the name {printable(path.name)} holds controls, or bytes that are not text\nhelp: rename the file"
+        )
     module = _import(path)
     kernels = {name: _overloads_of(kernel) for name, kernel in _kernels_of(module).items()}
     typed = [(name, overloads) for name, overloads in kernels.items() if overloads]
     untyped = ", ".join(name for name, overloads in kernels.items() if not overloads)
+    shown = printable(str(path))
     if not kernels:
-        raise lw.Error(f"error: {path} has no kernel among its global names")
+        raise lw.Error(f"error: {shown} has no kernel among its global names")
     if not typed:
-        raise lw.Error(f"error: no kernel of {path} declares its types: {untyped}\nhelp: {_HOW_TO_DECLARE}")
+        raise lw.Error(f"error: no kernel of {shown} declares its types: {untyped}\nhelp: {_HOW_TO_DECLARE}")
     if untyped:
         print(f"note: left out for declaring no types: {untyped}\nhelp: {_HOW_TO_DECLARE}", file=sys.stderr)
     return _core.emit(target, path.name, path.stem, inspect.cleandoc(module.__doc__ or ""), typed)
@@ -75,14 +82,21 @@ def main(options: argparse.Namespace) -> int:
     except lw.Error as error:
         print(error, file=sys.stderr)
         return 1
+    except SystemExit as exit_:
+        status = script.status_of(exit_)
+        outputs.say(
+            options, "error: the file exits as it is imported\nhelp: put that under `if __name__ == '__main__':`"
+        )
+        return status or 1
     except Exception as error:
         script.show_exception(error)
         return 1
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for name, text in files:
-            (folder / name).write_text(text, encoding="utf-8")
-            print(options.output / name)
+        # All are claimed first, so that a header never parts from its source.
+        for output, (name, text) in zip([Output(folder / name, EMITTED) for name, _ in files], files):
+            output.write(text)
+            print(printable(str(options.output / name)))
     except OSError as error:
-        options.parser.error(f"cannot write {error.filename!r}: {error.strerror}")
+        options.parser.error(outputs.complaint(error))
     return 0

@@ -6,12 +6,11 @@ examples:
 """
 
 import argparse
-import json
-import sys
 from pathlib import Path
 
 import lanewise as lw
-from lanewise.cli import script
+from lanewise._outputs import COSTS, PAGE
+from lanewise.cli import outputs, script
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,18 +23,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(options: argparse.Namespace) -> int:
     if options.sample is not None and options.sample < 1:
         options.parser.error("--sample takes a positive number of blocks")
-    html_path, json_path = script.writable(options, options.html), script.writable(options, options.json)
+    page_file, json_file = outputs.claim(options, (options.html, PAGE), (options.json, COSTS))
     options.device = options.device or "cpu"
+    script.prepare(options)
+
+    def end(status: int) -> int:
+        profile.stop()
+        status = status or int(bool(profile.problems))
+        contents = {page_file: page_file and profile.as_html(), json_file: json_file and profile.as_json()}
+        is_written = outputs.deliver_reports(options, contents, has_failed=status != 0, is_empty=not profile.kernels)
+        if profile.kernels:
+            profile.show()
+        else:
+            outputs.say(options, "no kernel was launched")
+        return status or int(not is_written)
+
     with lw.inspect(sample=options.sample) as profile:
-        try:
-            return script.run_to_end(options)
-        finally:
-            profile.stop()
-            if html_path:
-                html_path.write_text(profile.as_html(), encoding="utf-8", errors="replace")
-            if json_path:
-                json_path.write_text(json.dumps(profile.as_json(), indent=2) + "\n")
-            if profile.kernels:
-                profile.show()
-            else:
-                print("lanewise inspect: no kernel was launched", file=sys.stderr)
+        return script.run_to_end(options, end)

@@ -1,6 +1,7 @@
 """What the commands that run a user's program share: its arguments, and running it as `python` would."""
 
 import argparse
+import atexit
 import importlib.machinery
 import importlib.util
 import os
@@ -9,10 +10,13 @@ import sys
 import threading
 import types
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 
 import lanewise as lw
-from lanewise._install import install_in_spawned_processes
+from lanewise._children import install_everywhere
+
+INTERRUPTED = 130
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -70,8 +74,7 @@ def prepare(options: argparse.Namespace) -> list[str]:
     path = Path(name)
     sys.path[0:1] = [str(Path.cwd() if options.is_module else path.resolve().parent)]
     _choose_device(options)
-    lw.install()
-    install_in_spawned_processes()
+    install_everywhere()
     if not (_module_exists(name) if options.is_module else path.exists()):
         options.parser.error(f"there is no {'module' if options.is_module else 'file'} named {name!r}")
     return list(sys.argv)
@@ -94,25 +97,36 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
-def run_to_end(options: argparse.Namespace) -> int:
-    """Runs the program and its threads to their end. Only a failing `sys.exit` passes through."""
+def status_of(exit_: SystemExit) -> int:
+    """As Python takes it, except that a failure such as 256 does not wrap round to success."""
+    if exit_.code is None or isinstance(exit_.code, int):
+        return (exit_.code % 256 or 1) if exit_.code else 0
+    print(exit_.code, file=sys.stderr)
+    return 1
+
+
+def run_to_end(options: argparse.Namespace, end: Callable[[int], int]) -> int:
+    """Runs the program, its threads and its exit handlers, which may all launch kernels, and then `end`.
+
+    That gets the program's exit status and returns the command's. After Ctrl-C it is called too.
+    """
+    status, process = INTERRUPTED, os.getpid()
+
+    def end_tool() -> None:
+        nonlocal status
+        if os.getpid() == process:
+            own, status = status, 1  # which stays if `end` raises
+            sys.stdout = stdout
+            status = end(own)
+
+    stdout = sys.stdout
+    # Handlers run last in, first out: so after the program's, and before lanewise shuts down.
+    atexit.register(end_tool)
     try:
-        status = run(options)
+        own = run(options)
     except SystemExit as exit_:
-        if exit_.code not in (None, 0):
-            raise
-        status = 0
-    for thread in threading.enumerate():
-        # An executor's idle workers end only with the interpreter.
-        if thread is not threading.current_thread() and not thread.daemon and "PoolExecutor" not in thread.name:
-            thread.join()
+        own = status_of(exit_)
+    threading._shutdown()  # type: ignore[attr-defined]
+    status = own
+    atexit._run_exitfuncs()
     return status
-
-
-def writable(options: argparse.Namespace, path: Path | None) -> Path | None:
-    """Fails before a long run and not after it. The result stays right if the program changes its folder."""
-    if path is None:
-        return None
-    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-        options.parser.error(f"cannot write the file {str(path)!r}")
-    return path.absolute()

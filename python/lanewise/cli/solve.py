@@ -14,7 +14,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from lanewise.cli import script
+from lanewise._outputs import PLOT, SOLVER_TIMES, TIMELINE
+from lanewise.cli import outputs
 
 DEFAULT_N, DEFAULT_RANK = 1000, 11
 PLOT_SUFFIXES = ("", ".png", ".svg", ".pdf", ".jpg")
@@ -70,8 +71,6 @@ def main(options: argparse.Namespace) -> int:
         refuse(f"the name of a plot must end in one of {' '.join(PLOT_SUFFIXES).strip()}, but is {options.plot}")
     if options.plot is not None and importlib.util.find_spec("matplotlib") is None:
         refuse("--plot needs Matplotlib\nhelp: pip install 'lanewise[solvers]'")
-    outputs = [script.writable(options, path) for path in (options.json, options.plot, options.trace)]
-    files = [path.resolve() for path in (options.matrix, *outputs) if path is not None]
-    if len(set(files)) < len(files):
-        refuse("the matrix and each output need a file of their own")
+    wanted = (options.json, SOLVER_TIMES), (options.plot, PLOT), (options.trace, TIMELINE)
+    options.json, options.plot, options.trace = outputs.claim(options, *wanted)
     return session.run(options)

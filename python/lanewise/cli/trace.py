@@ -9,14 +9,13 @@ examples:
 """
 
 import argparse
-import atexit
-import os
 import sys
-from pathlib import Path
 
 import lanewise as lw
+from lanewise._core import printable
+from lanewise._outputs import TASK_GRAPH, TIMELINE
 from lanewise._ranks import SharedTimeline, launched_rank
-from lanewise.cli import script
+from lanewise.cli import outputs, script
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,58 +28,56 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 class Session:
-    """It ends at exit, after the program's threads and exit handlers, which may still launch kernels."""
-
     def __init__(self, options: argparse.Namespace) -> None:
         self.options = options
-        self.process = os.getpid()
         self.stdout = sys.stdout
-        self.summary = lw.trace.Summary()
-        self.tools: list[lw.trace.Subscription | SharedTimeline] = []
         self.is_first_rank = launched_rank()[0] == 0
-
-    def start(self) -> None:
-        options = self.options
-        outputs = [name for name in (options.output, options.graph) if name is not None]
-        for name in outputs:
-            if Path(name).suffix == ".py" or Path(name).resolve() == Path(sys.argv[0]).resolve():
-                options.parser.error(f"{name} looks like a program, and would be overwritten")
-        if len({Path(name).resolve() for name in outputs}) < len(outputs):
-            options.parser.error("the timeline and the graph need a file each")
+        graph = options.graph if self.is_first_rank else None
+        self.files = outputs.claim(options, (options.output, TIMELINE), (graph, TASK_GRAPH))
+        timeline_file, graph_file = self.files
+        assert timeline_file is not None
+        self.listeners: list[lw.trace.Subscription] = []
         try:
             if options.nvtx:
-                self.tools.append(lw.trace.nvtx())
-            if options.graph is not None and self.is_first_rank:
-                self.tools.append(lw.trace.graph(options.graph))
-            self.tools.append(SharedTimeline(options.output, driver=options.driver))
+                self.listeners.append(lw.trace.nvtx())
+            self.timeline = SharedTimeline(timeline_file, driver=options.driver)
+            self.graph = lw.trace.graph(graph_file.path) if graph_file else None
         except lw.Error as error:
             options.parser.error(str(error))
+        except OSError as error:
+            options.parser.error(outputs.complaint(error))
+        self.summary = lw.trace.Summary()
         if options.print:
             streams = {point.stream for point in lw.trace.points() if options.driver or point.stream != "driver"}
-            self.tools.append(lw.trace.subscribe(self.log, streams))
-        atexit.register(self.end)
+            self.listeners.append(lw.trace.subscribe(self.log, streams))
 
     def log(self, record: "lw.trace.Record") -> None:
         self.stdout.write(f"{record.time_ns / 1e9:.6f} [{record.thread}] {record}\n")
         self.stdout.flush()
 
-    def end(self, *, wait: bool = True) -> None:
-        atexit.unregister(self.end)
-        self.summary.close(wait=wait)
-        for tool in self.tools:
-            tool.close(wait=False)
-        if os.getpid() == self.process and self.is_first_rank and not self.stdout.closed:
-            sys.stdout = self.stdout
+    def end(self, status: int) -> int:
+        self.summary.close(wait=status != script.INTERRUPTED)
+        for listener in self.listeners:
+            listener.close(wait=False)
+        if self.is_first_rank and not self.stdout.closed:
             self.summary.print()
-            print(f"\nOpen {self.options.output} at https://ui.perfetto.dev")
+        timeline_file, graph_file = self.files
+        assert timeline_file is not None
+        try:
+            place = self.timeline.close(wait=False, is_complete=status == 0)
+            outputs.say_if_aside(self.options, timeline_file, place)
+            if self.graph and graph_file:
+                self.graph.close(wait=False, is_complete=status == 0)
+                outputs.say_if_aside(self.options, graph_file, self.graph.path)
+        except (lw.Error, OSError) as error:
+            outputs.say(self.options, f"error: {error}")
+            return status or 1
+        if self.is_first_rank and not self.stdout.closed and not timeline_file.is_stream:
+            name = self.options.output if place == timeline_file.path else str(place)
+            print(f"\nOpen {printable(name)} at https://ui.perfetto.dev")
+        return status
 
 
 def main(options: argparse.Namespace) -> int:
     script.prepare(options)  # First, so that a mistyped command changes no file.
-    session = Session(options)
-    session.start()
-    try:
-        return script.run(options)
-    except KeyboardInterrupt:
-        session.end(wait=False)
-        raise
+    return script.run_to_end(options, Session(options).end)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import html
-import os
 from collections import defaultdict
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -128,7 +127,7 @@ class Line:
 
 def shown(path: str) -> str:
     """A file's name may hold bytes that are not text."""
-    return os.fsencode(path).decode(errors="replace")
+    return _core.printable(path)
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -245,7 +244,7 @@ class Profile:
                 (f"{line.number} | {line.text.strip()}", "bold"),
             ]
             report += [(f"{margin} = {note.text}", styles[note.tone]) for note in line.notes()]
-        return report
+        return [(_core.printable(text), style) for text, style in report]
 
     def __str__(self) -> str:
         return "\n".join(text for text, _ in self._report())

@@ -8,6 +8,7 @@
 
 #include "codegen/c/code.h"
 #include "support/text.h"
+#include "support/utf8.h"
 
 namespace lanewise::c {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 std::string as_comment(std::string_view text) {
   std::string row(text);
   std::replace_if(row.begin(), row.end(), [](unsigned char byte) { return byte < ' '; }, ' ');
-  row.erase(row.find_last_not_of(' ') + 1);
+  row = printable(row.substr(0, row.find_last_not_of(' ') + 1));
   // A backslash at the end, or its trigraph, would take the next line into the comment.
   if (row.ends_with('\\') || row.ends_with("?/")) row += " .";
   return cat("//", row.empty() ? "" : " ", row);

@@ -79,11 +79,9 @@ def _read_matrix_market(content: bytes) -> Any:
         raise BadFile(f"it is a {field} matrix, and the solvers need real values")
     _check_square((rows, columns))
     header, body = _strict_parts(content, layout, field)
+    _check_count(body, rows, entries, layout, symmetry)
     matrix = scipy_io.mmread(io.BytesIO(header + body), spmatrix=False)
     if layout == "array":
-        # SciPy fills in zeros for the end of a triangle.
-        if symmetry == "symmetric" and (found := len(body.split())) < (needed := rows * (rows + 1) // 2):
-            raise BadFile(f"it is cut short: it has {found} of the {needed} values in its triangle")
         return matrix
     compressed = matrix.tocsr()
     offsets = np.sign(matrix.col[:entries] - matrix.row[:entries])
@@ -106,6 +104,18 @@ def _strict_parts(content: bytes, layout: str, field: str) -> tuple[bytes, bytes
         raise BadFile(f"line {line} should hold {expected}, but is {wrong[0][:60].decode(errors='replace')!r}")
     body = re.sub(rb"%.*", b"", content[start:]).translate(bytes.maketrans(b"dD", b"ee"), delete=b"+")
     return content[:start], body
+
+
+def _check_count(body: bytes, rows: int, entries: int, layout: str, symmetry: str) -> None:
+    """SciPy fills in zeros for what is missing from a triangle, and makes room for whatever the header promises."""
+    found = sum(1 for _ in re.finditer(rb"\S.*", body))
+    needed, what = entries, "entries" if layout == "coordinate" else "values"
+    if layout == "array" and symmetry != "general":
+        needed, what = rows * (rows + (-1 if symmetry == "skew-symmetric" else 1)) // 2, "values in its triangle"
+    if found < needed:
+        raise BadFile(f"it is cut short: it has {found} of the {needed} {what}")
+    if found > needed:
+        raise BadFile(f"it should have {needed} {what}, but has {found}")
 
 
 def _check_square(shape: tuple[int, ...]) -> None:

@@ -1,10 +1,12 @@
 """What the runner prints, writes and draws."""
 
+import io
 import json
 import math
-from pathlib import Path
 from typing import Any
 
+from lanewise._core import printable
+from lanewise._outputs import PLOT_MAKER
 from lanewise.solvers._runner.problem import Problem
 
 VERSION = 1
@@ -40,7 +42,7 @@ def heading(report: dict[str, Any]) -> str:
         lines.append(f"Device: {device['filter']}, {device['name']}{share}")
     kind = "dense" if system["nonzeros"] is None else f"{system['nonzeros']} nonzeros"
     lines.append(
-        f"System: {system['matrix']}; n = {system['n']}, {kind}, {system['dtype']}, rtol {system['rtol']:g}"
+        f"System: {printable(system['matrix'])}; n = {system['n']}, {kind}, {system['dtype']}, rtol {system['rtol']:g}"
         + ", Jacobi preconditioner" * bool(system["preconditioner"])
     )
     return "\n".join(lines)
@@ -78,13 +80,12 @@ def summary(report: dict[str, Any]) -> str:
     return "\n".join(lines + [""] * bool(notes) + notes)
 
 
-def write_json(report: dict[str, Any], path: Path) -> None:
+def without_nans(report: dict[str, Any]) -> Any:
     """JSON has no NaN or infinity, so those become null."""
-    plain = json.loads(json.dumps(report), parse_constant=lambda _: None)
-    path.write_text(json.dumps(plain, indent=2) + "\n")
+    return json.loads(json.dumps(report), parse_constant=lambda _: None)
 
 
-def plot(report: dict[str, Any], histories: dict[str, Any], path: Path) -> None:
+def plot(report: dict[str, Any], histories: dict[str, Any], form: str) -> bytes:
     from matplotlib.figure import Figure
 
     figure = Figure(layout="constrained")
@@ -94,8 +95,13 @@ def plot(report: dict[str, Any], histories: dict[str, Any], path: Path) -> None:
         width = 1 + 0.6 * (len(histories) - 1 - k)
         axes.semilogy([value if 0 < value < math.inf else math.nan for value in history], label=name, linewidth=width)
     axes.set(xlabel="iteration", ylabel="|b - Ax|")
-    axes.set_title(f"{report['system']['matrix']}, n = {report['system']['n']}", parse_math=False)
+    axes.set_title(f"{printable(report['system']['matrix'])}, n = {report['system']['n']}", parse_math=False)
     axes.grid(alpha=0.3)
     if histories:
         axes.legend()
-    figure.savefig(path, format=path.suffix[1:] or "png")
+    mark: dict[str, Any] = {"metadata": {"Creator": PLOT_MAKER}}
+    if form == "jpg":
+        mark = {"pil_kwargs": {"comment": PLOT_MAKER}}
+    picture = io.BytesIO()
+    figure.savefig(picture, format=form, **mark)
+    return picture.getvalue()

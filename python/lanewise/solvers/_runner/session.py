@@ -1,13 +1,16 @@
 """One `lanewise solve`, from its options to its exit status."""
 
 import argparse
-import contextlib
 import sys
 import traceback
+from pathlib import Path
 from typing import Any
 
 import lanewise as lw
+from lanewise._core import printable
+from lanewise._outputs import Output
 from lanewise._ranks import SharedTimeline
+from lanewise.cli import outputs
 from lanewise.solvers._runner import contenders, report
 from lanewise.solvers._runner.files import BadFile
 from lanewise.solvers._runner.problem import Problem
@@ -27,9 +30,15 @@ def run(options: argparse.Namespace) -> int:
         problem = _agreed_problem(options, world)
         if problem is None:
             return REFUSED
-        with contextlib.closing(SharedTimeline(options.trace)) if options.trace else contextlib.nullcontext():
-            return _time_all(problem)
-    except (lw.Error, MemoryError) as error:
+        timeline = SharedTimeline(options.trace) if options.trace else None
+        status = None
+        try:
+            status = _time_all(problem)
+        finally:
+            if timeline:
+                timeline.close(is_complete=status is not None)
+        return status
+    except (lw.Error, MemoryError, OSError) as error:
         print(f"lanewise solve: error: {error}", file=sys.stderr, flush=True)
         world.abort()
         return 1
@@ -48,7 +57,7 @@ def _agreed_problem(options: argparse.Namespace, world: World) -> Problem | None
         kind = f"{device.backend} ({device.name})"
         problem = Problem(options, world, device)
     except BadFile as error:
-        complaint = f"cannot use {options.matrix}: {error}"
+        complaint = "\n".join(map(printable, f"cannot use {options.matrix}: {error}".split("\n")))
     except (lw.Error, MemoryError) as error:
         complaint = str(error)
     kinds, complaints = zip(*world.everyones((kind, complaint)))
@@ -88,9 +97,15 @@ def _time_all(problem: Problem) -> int:
         say(report.details(entry))
     found["system"]["bounds"] = vars(problem).get("bounds")
     say(report.summary(found))
-    if is_first and options.json:
-        report.write_json(found, options.json)
-    if is_first and options.plot:
-        report.plot(found, histories, options.plot)
     was_refused = bool(options.only and found["skipped"])
-    return int(was_refused or not all(entry["converged"] or entry["peer"] for entry in found["solvers"]))
+    # A peer's failure counts only if the user asked for that peer.
+    has_failed = was_refused or not all(
+        entry["converged"] or (entry["peer"] and not options.only) for entry in found["solvers"]
+    )
+    contents: dict[Output | None, object] = {}
+    if is_first and options.json:
+        contents[options.json] = report.without_nans(found)
+    if is_first and options.plot:
+        contents[options.plot] = report.plot(found, histories, Path(options.plot.name).suffix[1:].lower() or "png")
+    is_written = outputs.deliver_reports(options, contents, has_failed=has_failed, is_empty=False)
+    return int(has_failed or not is_written)
