@@ -138,7 +138,7 @@ def test_matrix_market_is_read_however_it_was_typed(tmp_path, text):
         (SYMMETRIC.replace("4.5", "4,5"), "line 4 should hold a row, a column and one real number, but is '1 1 4,5'"),
         (SYMMETRIC.replace("4.5", "4 5"), "line 4 should hold"),
         (SYMMETRIC.replace("4.5", "nan"), "holds a NaN"),
-        (SYMMETRIC.replace("2 2 3", "2 2 4"), "Truncated"),
+        (SYMMETRIC.replace("2 2 3", "2 2 4"), "it has 3 of the 4 entries"),
         (SYMMETRIC.replace("2 2 3", "2 2 4") + "1 2 -1\n", "lists both triangles"),
         (SYMMETRIC.replace("2 1 -1", "3 1 -1"), "Line 5"),
         (SYMMETRIC.replace("real", "pattern"), "it is a pattern matrix"),

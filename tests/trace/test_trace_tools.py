@@ -130,7 +130,7 @@ def test_a_forked_child_leaves_its_parents_timeline_alone(trace, tmp_path):
     assert result.stdout.count("Time spent waiting") == 1
 
 
-@pytest.mark.parametrize(("output", "message"), [("no/t.json", "cannot write no/t.json"), ("main.py", "overwritten")])
+@pytest.mark.parametrize(("output", "message"), [("no/t.json", "'no/t.json': No such"), ("main.py", "overwritten")])
 def test_a_bad_output_is_refused_before_the_program_runs(trace, tmp_path, output, message):
     result = trace("print('ran')", "-o", output)
     assert (result.returncode, result.stdout, (tmp_path / "main.py").read_text()) == (2, "", "print('ran')")

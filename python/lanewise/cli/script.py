@@ -123,10 +123,15 @@ def run_to_end(options: argparse.Namespace, end: Callable[[int], int]) -> int:
     # Handlers run last in, first out: so after the program's, and before lanewise shuts down.
     atexit.register(end_tool)
     try:
-        own = run(options)
-    except SystemExit as exit_:
-        own = status_of(exit_)
-    threading._shutdown()  # type: ignore[attr-defined]
+        try:
+            own = run(options)
+        except SystemExit as exit_:
+            own = status_of(exit_)
+        threading._shutdown()  # type: ignore[attr-defined]
+    except KeyboardInterrupt:
+        atexit.unregister(end_tool)
+        end_tool()
+        raise
     status = own
     atexit._run_exitfuncs()
     return status
