@@ -3,6 +3,7 @@
 #include "bindings.h"
 #include "emit.h"
 #include "lanewise/device.h"
+#include "language/audit.h"
 #include "lowering.h"
 #include "numpy.h"
 #include "solvers.h"
@@ -27,6 +28,7 @@ NB_MODULE(_core, module) {
   bind_sycl(module);
   bind_emit(module);
   bind_language(module);
+  bind_audit(module);
   bind_layouts(module);
   bind_trace(module);
   bind_checker(module);

@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from lanewise import types
+from lanewise import _generated as _generated, types
 from lanewise._core import (
     Array,
     CompileError,

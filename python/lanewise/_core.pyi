@@ -71,6 +71,9 @@ class Device:
 def emit(
     target: str, file_name: str, stem: str, docstring: str, kernels: list[tuple[str, list[Overload]]]
 ) -> list[tuple[str, str]]: ...
+def watch_compiler(on_compile: Callable[[object, object], None], on_exec: Callable[[object], None], /) -> None:
+    """From now on, call these with the arguments of the audit events `compile` and `exec`."""
+
 def devices() -> list[Device]: ...
 def devices_beside(device: Device) -> list[Device]: ...
 def missing_backends() -> dict[str, str]:

@@ -35,9 +35,9 @@ def test_a_notebooks_cell_is_found_in_the_line_cache(monkeypatch):
     assert run(names["k"])[0] == 3
 
 
-def test_a_function_without_source_says_so():
-    with pytest.raises(lw.CompileError, match="Python has no source for"):
-        run(eval("lambda out: None"))  # noqa: S307
+def test_a_function_without_source_says_so(python):
+    early = "k = eval('lambda' + ' out: None'); import lanewise; lanewise.kernel(k)[1, 1](0)"
+    assert "no source for <lambda>(): its file is gone, or it was generated before" in python("-c", early).stderr
 
 
 @pytest.mark.parametrize(
@@ -169,6 +169,14 @@ print("result", out[0])
 
 def test_a_kernel_may_be_given_on_the_command_line(python):
     assert python("-c", PROGRAM, "an argument").stdout == "result 42.0\n"
+
+
+def test_a_kernel_may_come_from_standard_input(tmp_path):
+    (tmp_path / "a.py").write_text(PROGRAM)
+    with (tmp_path / "a.py").open() as file:
+        assert subprocess.check_output([sys.executable], stdin=file) == b"result 42.0\n"
+    piped = subprocess.check_output([sys.executable, "-m", "lanewise", "run", "-"], input=PROGRAM.encode())
+    assert piped == b"result 42.0\n"
 
 
 def test_a_kernel_may_be_typed_at_the_prompt(tmp_path):

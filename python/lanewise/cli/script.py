@@ -4,6 +4,8 @@ import argparse
 import atexit
 import importlib.machinery
 import importlib.util
+import io
+import linecache
 import os
 import runpy
 import sys
@@ -23,7 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [options] (SCRIPT | -m MODULE) [ARGUMENT ...]"
     parser.add_argument("--device", metavar="FILTER", help="such as cpu or cuda:1; `lanewise devices` lists them")
     parser.add_argument("-m", dest="is_module", action="store_true", help="run a module, as `python -m` does")
-    parser.add_argument("program", nargs=argparse.REMAINDER, metavar="SCRIPT", help="the program, then its arguments")
+    parser.add_argument(
+        "program", nargs=argparse.REMAINDER, metavar="SCRIPT", help="the program or -, then its arguments"
+    )
 
 
 def _choose_device(options: argparse.Namespace) -> None:
@@ -47,6 +51,13 @@ def _run_file(path: Path) -> None:
     """Unlike runpy, leaves the program in place as `__main__`, for its threads and exit handlers."""
     sys.modules["__main__"] = types.ModuleType("__main__")
     execute(path, sys.modules["__main__"])
+
+
+def _run_standard_input() -> None:
+    text = importlib.util.decode_source(sys.stdin.buffer.read())
+    linecache.cache["<stdin>"] = len(text), None, io.StringIO(text).readlines(), "<stdin>"
+    sys.modules["__main__"] = types.ModuleType("__main__")
+    exec(compile(text, "<stdin>", "exec", dont_inherit=True), vars(sys.modules["__main__"]))
 
 
 def _without_our_frames(traceback: types.TracebackType | None) -> types.TracebackType | None:
@@ -75,7 +86,7 @@ def prepare(options: argparse.Namespace) -> list[str]:
     sys.path[0:1] = [str(Path.cwd() if options.is_module else path.resolve().parent)]
     _choose_device(options)
     install_everywhere()
-    if not (_module_exists(name) if options.is_module else path.exists()):
+    if not (_module_exists(name) if options.is_module else name == "-" or path.exists()):
         options.parser.error(f"there is no {'module' if options.is_module else 'file'} named {name!r}")
     return list(sys.argv)
 
@@ -87,6 +98,8 @@ def run(options: argparse.Namespace) -> int:
     try:
         if options.is_module:
             runpy.run_module(name, run_name="__main__", alter_sys=True)
+        elif name == "-":
+            _run_standard_input()
         elif path.is_dir() or zipfile.is_zipfile(path):
             runpy.run_path(name, run_name="__main__")
         else:

@@ -1,7 +1,5 @@
 """Kernels that call a device function once for each point of a broadcast shape."""
 
-import functools
-import linecache
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -43,14 +41,6 @@ def _source(operands: Sequence[Operand], shape: tuple[int, ...], returns: bool) 
     return "\n".join(lines) + "\n"
 
 
-@functools.cache
-def _code(source: str) -> Any:
-    """Python keeps the source of generated code, as of a notebook's cells, in linecache."""
-    file = f"<lanewise ufunc {_code.cache_info().currsize}-{id(source):x}>"
-    linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
-    return compile(source, file, "exec")
-
-
 def _flattened(operands: Sequence[Operand], shape: tuple[int, ...]) -> list[Operand] | None:
     """The operands with one loop axis, which saves the kernel its divisions, if their layouts allow."""
     if not all(not o.loop_shape or (o.loop_shape == shape and o.value.flags["C_CONTIGUOUS"]) for o in operands):
@@ -80,7 +70,7 @@ class Loop:
         source = _source(operands, shape, self._returns)
         if source not in self._kernels:
             names = {"__name__": __name__, "cuda": cuda, "function": self._function}
-            exec(_code(source), names)
+            exec(compile(source, "<lanewise ufunc>", "exec"), names)
             self._kernels[source] = cuda.jit(**self._options)(names["loop"])
         self._kernels[source][-(-count // THREADS), THREADS, stream](count, shape, *(o.value for o in operands))
 
