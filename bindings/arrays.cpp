@@ -13,6 +13,7 @@
 #include "runtime/device_state.h"
 #include "runtime/queue_state.h"
 #include "support/text.h"
+#include "twin.h"
 
 namespace lanewise::bindings {
 namespace {
@@ -59,6 +60,11 @@ nb::object to_dlpack(const DeviceArray& self, nb::handle stream, nb::handle max_
   return export_dlpack(borrow_numpy(copy_to_host(self, nb::none(), nb::none())), nb::none(), max_version, true);
 }
 
+uintptr_t address_of(const DeviceArray& self) {
+  publish_address(self.array);
+  return reinterpret_cast<uintptr_t>(self.array.share());
+}
+
 DeviceArray same_copy(const DeviceArray& self) { return duplicate(self, self.array.geometry().order(), nb::none()); }
 
 void bind_facts(Class& type) {
@@ -85,12 +91,10 @@ void bind_facts(Class& type) {
                    })
       .def_prop_ro("device", &DeviceArray::device)
       .def_prop_ro("stream", [](const DeviceArray& self) { return self.stream.is_none() ? nb::int_(0) : self.stream; })
-      .def_prop_ro("address", [](const DeviceArray& self) { return reinterpret_cast<uintptr_t>(self.array.share()); })
+      .def_prop_ro("address", address_of)
       .def_prop_ro(
           "device_ctypes_pointer",
-          [](const DeviceArray& self) {
-            return nb::module_::import_("ctypes").attr("c_void_p")(reinterpret_cast<uintptr_t>(self.array.share()));
-          })
+          [](const DeviceArray& self) { return nb::module_::import_("ctypes").attr("c_void_p")(address_of(self)); })
       .def("is_c_contiguous", contiguous(Order::C))
       .def("is_f_contiguous", contiguous(Order::Fortran))
       .def("__len__",

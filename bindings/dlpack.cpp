@@ -10,6 +10,7 @@
 #include "lanewise/error.h"
 #include "runtime/queue_state.h"
 #include "support/text.h"
+#include "twin.h"
 
 namespace lanewise::bindings {
 namespace {
@@ -209,6 +210,7 @@ Array import_dlpack(nb::handle value, const Queue* consumer) {
 
 nb::object export_dlpack(const Array& array, nb::handle stream, nb::handle max_version, bool is_copy) {
   if (dlpack_device(array).device_type == kCpu) {
+    publish_address(array);
     for (const runtime::Use& use : array.memory()->unfinished_uses()) use.queue->wait();
   } else if (const int64_t handle = stream.is_none() ? 1 : nb::cast<int64_t>(stream); handle != -1) {
     order_after_uses(Queue::adopt(array.device().value_or(Device()), handle), array);

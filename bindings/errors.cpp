@@ -10,6 +10,7 @@
 #include "lanewise/kernel.h"
 #include "layout/layout.h"
 #include "objects.h"
+#include "runtime/errors.h"
 #include "support/text.h"
 #include "support/utf8.h"
 
@@ -20,6 +21,7 @@ namespace nb = nanobind;
 
 struct Classes {
   nb::handle error, compile_error, launch_error, device_error, layout_error, stray_access_warning;
+  nb::handle driver_error, limit_error, missing_device_error;
 } classes;
 
 auto& kernel_exceptions() {
@@ -86,6 +88,10 @@ void translate_error(const std::exception_ptr& exception, void* /*payload*/) {
     std::rethrow_exception(exception);
   } catch (const CompileError& error) {
     set_error(error);
+  } catch (const runtime::LimitError& error) {
+    set_error(classes.limit_error, error.what());
+  } catch (const runtime::MissingDeviceError& error) {
+    set_error(classes.missing_device_error, error.what());
   } catch (const LaunchError& error) {
     set_error(classes.launch_error, error.what());
   } catch (const KernelError& error) {
@@ -121,8 +127,20 @@ void bind_errors(nb::module_& module) {
   classes.launch_error =
       add_class(module, "LaunchError", "A launch was refused before it changed any data.",
                 nb::make_tuple(classes.error, nb::handle(PyExc_TypeError), nb::handle(PyExc_ValueError)));
+  classes.driver_error =
+      add_class(module, "DriverError", "What CUDA's driver would report. numba calls it CudaAPIError.", classes.error);
+  classes.limit_error = add_class(module, "LimitError", "A launch asks for more than the device allows.",
+                                  nb::make_tuple(classes.launch_error, classes.driver_error));
   classes.device_error =
-      add_class(module, "DeviceError", "A device is missing, or failed while it worked.", classes.error);
+      add_class(module, "DeviceError", "A device is missing, or failed while it worked.", classes.driver_error);
+  classes.missing_device_error =
+      add_class(module, "MissingDeviceError", "No device is the one that was asked for.", classes.device_error);
+  // The numbers are CUDA_ERROR_UNKNOWN, CUDA_ERROR_INVALID_VALUE and CUDA_ERROR_NO_DEVICE.
+  classes.driver_error.attr("code") = 999;
+  classes.limit_error.attr("code") = 1;
+  classes.missing_device_error.attr("code") = 100;
+  const nb::module_ builtins = nb::module_::import_("builtins");
+  classes.driver_error.attr("msg") = builtins.attr("property")(builtins.attr("str"));
   classes.layout_error =
       add_class(module, "LayoutError", "A layout is not valid, or no layout is the answer.",
                 nb::make_tuple(classes.error, nb::handle(PyExc_TypeError), nb::handle(PyExc_ValueError)));

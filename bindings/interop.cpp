@@ -13,11 +13,15 @@
 #include "runtime/queue_state.h"
 #include "support/text.h"
 #include "sycl.h"
+#include "twin.h"
 
 namespace lanewise::bindings {
 namespace {
 
 namespace nb = nanobind;
+
+/// How the CUDA array interface names the default stream.
+constexpr uintptr_t kLegacyStream = 1;
 
 /// None only if there is no such attribute: a producer's own complaint is passed on.
 nb::object optional_attribute(nb::handle value, const char* name) {
@@ -42,6 +46,16 @@ Device cuda_device_holding(const void* address) {
   throw DeviceError("the address in this __cuda_array_interface__ is not in the memory of any CUDA device");
 }
 
+Array array_at(void* address, Geometry geometry, nb::handle owner, bool writable) {
+  if (!twin_passes_for_cuda()) {
+    const Device device = cuda_device_holding(geometry.size() == 0 ? nullptr : address);
+    return Array::on_device(device, address, std::move(geometry), share_object(owner), writable);
+  }
+  if (geometry.size() == 0) return {Device("cpu").default_queue(), std::move(geometry)};
+  if (std::optional<Array> found = find_twin_array(address, geometry, writable)) return std::move(*found);
+  throw DeviceError("the address in this __cuda_array_interface__ is not in the memory of any device");
+}
+
 DType element_of(const nb::dict& description) {
   const nb::object type = description["typestr"];
   const nb::object fields = description.attr("get")("descr");
@@ -62,6 +76,7 @@ std::optional<Imported> import_array(nb::handle value, const Queue* consumer) {
     return Imported{borrow_numpy(value)};
   }
   if (PyType_Check(value.ptr())) return std::nullopt;
+  if (std::optional<Imported> stood_in = import_stand_in(value)) return stood_in;
   if (std::optional<Imported> exchanged = import_through_exchange(value)) return exchanged;
 
   // The CUDA interface says more about an array, but before version 3 nothing about streams. DLPack always does.
@@ -103,21 +118,23 @@ Imported import_cuda_interface(nb::handle given, nb::handle owner) {
   if (address == nullptr && geometry.size() != 0)
     throw Error("a __cuda_array_interface__ with elements has no address");
   const bool writable = PyObject_IsTrue(nb::object(data[1]).ptr()) == 0;
-  const Device device = cuda_device_holding(geometry.size() == 0 ? nullptr : address);
-  Imported imported{Array::on_device(device, address, std::move(geometry), share_object(owner), writable)};
+  Imported imported{array_at(address, std::move(geometry), owner, writable)};
+  const Device device = imported.array.device().value_or(Device());
   if (const nb::object stream = get("stream"); !stream.is_none()) {
     const auto handle = nb::cast<uintptr_t>(stream);
     if (handle == 0) throw Error("stream 0 is not allowed in a __cuda_array_interface__: use None, 1 or 2");
-    imported.producer = Queue::adopt(device, handle);
+    imported.producer = handle == kLegacyStream ? device.default_queue() : Queue::adopt(device, handle);
   }
   return imported;
 }
 
 nb::dict export_cuda_interface(const Array& array, const std::optional<Queue>& stream) {
   const std::optional<Device> device = array.device();
-  if (!device || device->info().backend != "cuda") {
-    throw nb::attribute_error("only arrays on a CUDA device have a __cuda_array_interface__");
+  if (!device || !(device->info().backend == "cuda" || (device->info().backend == "cpu" && twin_passes_for_cuda()))) {
+    throw nb::attribute_error(
+        "only arrays on a CUDA device, or on the CPU if there is none, have a __cuda_array_interface__");
   }
+  publish_address(array);
   const Geometry& geometry = array.geometry();
   const nb::object dtype = to_numpy(array.element());
   nb::dict description;
@@ -132,7 +149,7 @@ nb::dict export_cuda_interface(const Array& array, const std::optional<Queue>& s
   if (stream || !array.memory()->unfinished_uses().empty()) {
     const Queue queue = stream ? *stream : device->default_queue();
     order_after_uses(queue, array);
-    description["stream"] = queue.native_handle();
+    description["stream"] = std::max(queue.native_handle(), kLegacyStream);
   }
   return description;
 }

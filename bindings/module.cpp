@@ -8,6 +8,7 @@
 #include "numpy.h"
 #include "solvers.h"
 #include "tiles.h"
+#include "twin.h"
 
 NB_MODULE(_core, module) {
   using namespace lanewise::bindings;
@@ -21,6 +22,7 @@ NB_MODULE(_core, module) {
   bind_queues(module);
   bind_arrays(module);
   bind_host_arrays(module);
+  bind_twin(module);
   bind_launcher(module);
   bind_dispatcher(module);
   bind_saved_kernels(module);

@@ -24,8 +24,15 @@ class CompileError(Error):
     file: str
     line: int
 
+class DriverError(Error):
+    code: int
+    @property
+    def msg(self) -> str: ...
+
 class LaunchError(Error): ...
-class DeviceError(Error): ...
+class LimitError(LaunchError, DriverError): ...
+class DeviceError(DriverError): ...
+class MissingDeviceError(DeviceError): ...
 class StrayAccessWarning(RuntimeWarning): ...
 
 class Device:
@@ -214,7 +221,7 @@ class Array:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]: ...
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
-        """Only on a CUDA device."""
+        """On a CUDA device, and on the CPU where there is none."""
     def __dlpack__(
         self,
         *,
@@ -232,6 +239,39 @@ def as_array(obj: Any, sync: bool = True) -> Array:
     """A view, with no copy, of an `Array`, a mapped or managed array, or what offers the CUDA interface or DLPack."""
 
 def from_cuda_array_interface(desc: dict[str, Any], owner: Any = None, sync: bool = True) -> Array: ...
+def twin_register(kind: type, convert: Callable[[Any], Array | None], /) -> None:
+    """Objects of this class count as the array that `convert` gives, which is bound to their library's stream."""
+
+def twin_takes(value: object) -> bool:
+    """Whether `value` is a device array of such a class."""
+
+def twin_memory(address: int, size: int, owner: object, unwritten_on: Queue | None = None) -> Array:
+    """The bytes of `owner`, as memory of the CPU device. While the result lives, another call gives the same memory."""
+
+def twin_memory_at(address: int, /) -> Array | None:
+    """All the bytes of the CPU device's memory that holds an address which was handed out."""
+
+def twin_view(
+    memory: Array, address: int, shape: Sequence[int], strides: Sequence[int], dtype: Any, stream: Queue
+) -> Array: ...
+def twin_own(view: Array, /) -> Array | None:
+    """The same elements as part of such memory, if they are."""
+
+def twin_is_observed() -> bool:
+    """Whether a tool or a trace is listening."""
+
+def twin_lend(array: Array, queue: Queue, /) -> int:
+    """The address, for a library that tells `twin_note` of what it does. `queue` follows the array's other uses."""
+
+def twin_make_way(queue: Queue, /) -> bool:
+    """Wait for the queue, unheard by tools. Returns `twin_is_observed()`."""
+
+def twin_note(queue: Queue, name: str, reads: list[Array], writes: list[Array], /) -> None:
+    """Tell the tool of an operation that the host has just done for the queue."""
+
+def twin_copy(queue: Queue, target: Any, source: Any, /) -> None:
+    """Queue a copy, and make way."""
+
 def host_array(
     kind: Literal["pinned", "mapped", "managed"],
     shape: _Shape,

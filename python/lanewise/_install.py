@@ -8,6 +8,8 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
+from lanewise._core import CompileError
+from lanewise._stand_ins import hooks
 from lanewise._unsupported import unsupported
 
 # numba-dpex has moved its names between these modules over the years.
@@ -92,15 +94,27 @@ class _Aliases:
 _aliases = _Aliases()
 
 
+def _join_numbas_errors(errors: ModuleType) -> None:
+    """Makes the real numba's `TypingError` catch our compile errors, which keep their own text."""
+    CompileError.__init__ = Exception.__init__  # type: ignore[method-assign]
+    CompileError.__bases__ = (*CompileError.__bases__, errors.TypingError)
+    for name, value in (("msg", property(str)), ("loc", None), ("contexts", ())):
+        setattr(CompileError, name, value)
+
+
 def install() -> None:
     """Make `numba.cuda`, `numba_dppy`, `numba_dpex` and Pyccel's CUDA imports resolve to lanewise from now on.
 
-    Where numba, dpctl, dpnp or pyccel is not installed, a stand-in takes its name.
+    Where numba, dpctl, dpnp or pyccel is not installed, a stand-in takes its name. On the CPU device, CuPy and
+    PyTorch's `cuda` device get stand-ins too.
     """
     if _aliases in sys.meta_path:
         return
+    has_numba = _is_installed("numba")
     stand_ins = [aliases for name, aliases in _STAND_INS.items() if not _is_installed(name)]
     sys.meta_path.insert(0, _aliases)
     for aliases in [*stand_ins, _ALWAYS]:
         for alias, package in aliases.items():
             _aliases.add(alias, package)
+    if has_numba:
+        hooks.AfterImport("numba.core.errors", _join_numbas_errors)

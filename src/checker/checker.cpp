@@ -34,6 +34,9 @@ class Checker::Listener final : public instrument::Listener {
   void on_copy(runtime::QueuePoint point, const Array& target, const Array* source, bool blocks) override {
     check_copy(state_, point, target, source, blocks);
   }
+  void on_operation(runtime::QueuePoint point, const runtime::Operation& operation) override {
+    check_operation(state_, point, operation);
+  }
   void on_follow(runtime::QueuePoint later, runtime::QueuePoint earlier) override {
     state_.queues.follow(later, earlier, state_.now);
   }

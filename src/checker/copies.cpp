@@ -65,21 +65,36 @@ void check_side(State& state, Queues::History& history, const Array& array, Use 
   });
 }
 
+void check_read(State& state, Queues::History& history, const Array& source, bool blocks) {
+  // It must be known as fresh before this counts as its first use.
+  state.fresh_arrays.find(source.memory().get());
+  if (source.geometry().bytes() != 0) check_side(state, history, source, kRead, blocks);
+}
+
+void check_write(State& state, Queues::History& history, const Array& target, bool blocks) {
+  Written* written = state.fresh_arrays.find(target.memory().get());
+  if (target.geometry().bytes() == 0) return;
+  check_side(state, history, target, kWrite, blocks);
+  if (written == nullptr) return;
+  const auto first = reinterpret_cast<uintptr_t>(target.memory()->data());
+  for_each_run(target, [&](uintptr_t address, size_t bytes) { written->add_range(address - first, bytes); });
+}
+
 }  // namespace
 
 void check_copy(State& state, runtime::QueuePoint point, const Array& target, const Array* source, bool blocks) {
   if (target.geometry().bytes() == 0) return;
   Queues::History& history = state.queues.submit(point.queue, {point.ticket, ++state.now, runtime::host().origin()});
-  if (source != nullptr) {
-    // It must be known as fresh before the copy counts as its first use.
-    state.fresh_arrays.find(source->memory().get());
-    check_side(state, history, *source, kRead, blocks);
-  }
-  check_side(state, history, target, kWrite, blocks);
-  if (Written* written = state.fresh_arrays.find(target.memory().get())) {
-    const auto first = reinterpret_cast<uintptr_t>(target.memory()->data());
-    for_each_run(target, [&](uintptr_t address, size_t bytes) { written->add_range(address - first, bytes); });
-  }
+  if (source != nullptr) check_read(state, history, *source, blocks);
+  check_write(state, history, target, blocks);
+}
+
+void check_operation(State& state, runtime::QueuePoint point, const runtime::Operation& operation) {
+  Queues::History& history = state.queues.submit(
+      point.queue,
+      {.ticket = point.ticket, .begin = ++state.now, .origin = runtime::host().origin(), .name = operation.name});
+  for (const Array& source : operation.reads) check_read(state, history, source, false);
+  for (const Array& target : operation.writes) check_write(state, history, target, false);
 }
 
 }  // namespace lanewise::checker

@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "checker/shadow.h"
@@ -12,14 +13,15 @@
 
 namespace lanewise::checker {
 
-/// A launch or a copy.
+/// A launch, a copy, or another library's operation.
 struct Work {
   runtime::Ticket ticket;
   Clock begin;
   const Origin* origin;
-  std::shared_ptr<const instrument::Instrumented> kernel = {};  ///< Null for a copy.
+  std::shared_ptr<const instrument::Instrumented> kernel = {};  ///< Only of a launch.
   Dim3 grid = {}, block = {};
   Turns turns = {};
+  std::string name = "a copy";  ///< Unless it is a launch.
 };
 
 /// Each queue has a shadow of global memory of its own. Its earlier work is ordered before its later work, so a cell

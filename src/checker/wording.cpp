@@ -233,10 +233,11 @@ Draft describe_race(const Actor& later, const Actor& earlier, const Index& index
 Draft describe_stream_race(const Actor& later, Use later_use, const Actor& earlier, Use earlier_use,
                            const std::optional<Index>& index) {
   const auto noun = [](const Actor& actor) {
-    return actor.work.kernel ? cat("kernel ", actor.work.kernel->module.kernel().name) : "a copy";
+    return actor.work.kernel ? cat("kernel ", actor.work.kernel->module.kernel().name) : actor.work.name;
   };
   const auto scene = [&](const Actor& actor, Use use, std::string_view when) {
-    return scene_of(actor, cat(done_by(use), actor.work.kernel ? thread_of(actor) : "a copy", ", submitted ", when));
+    return scene_of(actor,
+                    cat(done_by(use), actor.work.kernel ? thread_of(actor) : actor.work.name, ", submitted ", when));
   };
   std::optional<std::string> array;
   if (later.work.kernel || earlier.work.kernel) array = array_of(later.work.kernel ? later : earlier);

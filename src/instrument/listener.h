@@ -150,6 +150,7 @@ class Listener {
   // As in `runtime::Tool`.
   virtual void on_copy(runtime::QueuePoint /*point*/, const Array& /*target*/, const Array* /*source*/,
                        bool /*blocks*/) {}
+  virtual void on_operation(runtime::QueuePoint /*point*/, const runtime::Operation& /*operation*/) {}
   virtual void on_follow(runtime::QueuePoint /*later*/, runtime::QueuePoint /*earlier*/) {}
   virtual void on_wait(runtime::QueuePoint /*done*/) {}
   /// The session has ended, or a newer one has begun: whatever happens next goes unheard.

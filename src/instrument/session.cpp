@@ -168,6 +168,9 @@ class Session::Tool final : public runtime::Tool {
   void on_copy(runtime::QueuePoint point, const Array& target, const Array* source, bool blocks) override {
     tell([&] { listener_->on_copy(point, target, source, blocks); });
   }
+  void on_operation(runtime::QueuePoint point, const runtime::Operation& operation) override {
+    tell([&] { listener_->on_operation(point, operation); });
+  }
   void on_follow(runtime::QueuePoint later, runtime::QueuePoint earlier) override {
     tell([&] { listener_->on_follow(later, earlier); });
   }

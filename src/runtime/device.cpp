@@ -11,6 +11,7 @@
 #include "lanewise/error.h"
 #include "lanewise/queue.h"
 #include "runtime/device_state.h"
+#include "runtime/errors.h"
 #include "runtime/host.h"
 #include "runtime/queue_state.h"
 #include "runtime/tool.h"
@@ -100,7 +101,7 @@ DeviceState& find(std::string_view text) {
     if (DeviceState* device = find(filter, reasons)) return *device;
   }
   const std::string present = join(devices(), ", ", [](const Device& device) { return device.filter(); });
-  throw DeviceError(cat("no device matches '", text, "'; there are: ", present, reasons));
+  throw runtime::MissingDeviceError(cat("no device matches '", text, "'; there are: ", present, reasons));
 }
 
 DeviceState& find_process_default() {
@@ -109,7 +110,7 @@ DeviceState& find_process_default() {
   try {
     return find(filter);
   } catch (const DeviceError& error) {
-    throw DeviceError(cat("LANEWISE_DEVICE: ", error.what()));
+    throw runtime::MissingDeviceError(cat("LANEWISE_DEVICE: ", error.what()));
   }
 }
 

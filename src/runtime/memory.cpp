@@ -43,6 +43,12 @@ std::shared_ptr<Memory> Memory::borrow(DeviceState* device, std::byte* data, siz
   return memory;
 }
 
+std::shared_ptr<Memory> Memory::adopt(DeviceState& device, std::byte* data, size_t bytes, std::shared_ptr<void> owner) {
+  auto memory = borrow(&device, data, bytes, std::move(owner));
+  memory->is_adopted_ = true;
+  return memory;
+}
+
 std::shared_ptr<Memory> Memory::pin(DeviceState& device, std::byte* data, size_t bytes, MemoryKind kind,
                                     std::shared_ptr<void> owner) {
   if (holding(data, 1)) throw DeviceError("this memory is already pinned");
@@ -94,7 +100,7 @@ Memory::~Memory() {
 }
 
 bool Memory::is_ordinary() const {
-  return !is_pooled_ && block_.kind == MemoryKind::Device &&
+  return !is_pooled_ && !is_adopted_ && block_.kind == MemoryKind::Device &&
          (device_ == nullptr || device_->traits().shares_host_memory);
 }
 

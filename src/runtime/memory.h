@@ -24,6 +24,8 @@ class Memory : public std::enable_shared_from_this<Memory> {
   /// Somebody else's memory, of `device` or, if that is null, the host's.
   static std::shared_ptr<Memory> borrow(DeviceState* device, std::byte* data, size_t bytes,
                                         std::shared_ptr<void> owner);
+  /// Another library's memory that counts as `device`'s own: that library uses it only in the order of our queues.
+  static std::shared_ptr<Memory> adopt(DeviceState& device, std::byte* data, size_t bytes, std::shared_ptr<void> owner);
   /// Makes the caller's host memory pinned or mapped while the result lives.
   static std::shared_ptr<Memory> pin(DeviceState& device, std::byte* data, size_t bytes, MemoryKind kind,
                                      std::shared_ptr<void> owner);
@@ -55,7 +57,7 @@ class Memory : public std::enable_shared_from_this<Memory> {
   /// Prepares for use by the host or by another library.
   void share();
   /// Whether only our own work can change it: the host and other libraries do not have its address.
-  bool is_private() const { return is_pooled_ && block_.kind == MemoryKind::Device && !is_exposed_; }
+  bool is_private() const { return (is_pooled_ || is_adopted_) && block_.kind == MemoryKind::Device && !is_exposed_; }
   /// Whether work has been queued on it.
   bool was_used() const { return was_used_.load(std::memory_order_relaxed); }
 
@@ -68,7 +70,7 @@ class Memory : public std::enable_shared_from_this<Memory> {
   SpinLock uses_lock_;
   Block block_;
   Use inherited_;
-  bool is_pooled_ = false;
+  bool is_pooled_ = false, is_adopted_ = false;
   std::atomic<bool> is_shared_ = false, is_exposed_ = false, was_used_ = false;
   ptrdiff_t mapping_offset_ = 0;
   std::shared_ptr<void> owner_;

@@ -5,12 +5,11 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
+#include <vector>
 
+#include "lanewise/array.h"
 #include "runtime/pool.h"
-
-namespace lanewise {
-class Array;
-}
 
 namespace lanewise::runtime {
 
@@ -24,6 +23,12 @@ inline constexpr Ticket kAllTickets = UINT64_MAX;
 struct QueuePoint {
   QueueState& queue;
   Ticket ticket;
+};
+
+/// Work of another library, such as `cupy.add`, which the host did in its turn on a queue.
+struct Operation {
+  std::string name;
+  std::vector<Array> reads, writes;
 };
 
 /// Called on the user's threads, with none of the runtime's locks held. It hears only of the order that the program
@@ -42,6 +47,7 @@ class Tool {
 
   /// Before a copy, or without `source` a fill, is queued. If it `blocks`, the host waits for it next.
   virtual void on_copy(QueuePoint point, const Array& target, const Array* source, bool blocks) = 0;
+  virtual void on_operation(QueuePoint point, const Operation& operation) = 0;
   /// The work from `later` on waits for the work up to `earlier`.
   virtual void on_follow(QueuePoint later, QueuePoint earlier) = 0;
   /// The host has learned that the work up to `done` has ended.

@@ -2,13 +2,14 @@
 
 #include "ir/spelling.h"
 #include "runtime/device_state.h"
+#include "runtime/errors.h"
 #include "runtime/queue_state.h"
 #include "support/text.h"
 
 namespace lanewise::runtime {
 namespace {
 
-[[noreturn, gnu::cold]] void refuse(const auto&... pieces) { throw LaunchError(cat(pieces...)); }
+[[noreturn, gnu::cold]] void refuse(const auto&... pieces) { throw LimitError(cat(pieces...)); }
 
 Dim3 checked(const Sizes& sizes, const Sizes& limits, std::string_view whole, std::string_view parts) {
   for (size_t axis = 0; axis < sizes.size(); ++axis) {
@@ -48,7 +49,7 @@ void check_shared_memory(const KernelState& kernel, int64_t dynamic_bytes, const
       .message = cat("kernel ", kernel.name(), " writes to `", array.name, "`, but that array is read-only"),
       .span = array.write_site < module.sites.size() ? module.sites[array.write_site].span : module.kernel().span,
       .help = "pass a writable copy"};
-  refuse(ir::render(diagnostic, module.sources));
+  throw LaunchError(ir::render(diagnostic, module.sources));
 }
 
 }  // namespace
@@ -71,8 +72,9 @@ DeviceState* check_devices(const KernelState& kernel, const Arguments& arguments
     DeviceState* device = memory != nullptr ? memory->device() : nullptr;
     if (device == nullptr || device == chosen) continue;
     if (chosen != nullptr) {
-      refuse("kernel ", kernel.name(), " cannot mix devices: `", kernel.arrays()[i].name, "` is on ", name_of(*device),
-             ", but ", chooser != nullptr ? cat('`', chooser->name, '`') : "the queue", " is on ", name_of(*chosen));
+      throw LaunchError(cat("kernel ", kernel.name(), " cannot mix devices: `", kernel.arrays()[i].name, "` is on ",
+                            name_of(*device), ", but ", chooser != nullptr ? cat('`', chooser->name, '`') : "the queue",
+                            " is on ", name_of(*chosen)));
     }
     chosen = device;
     chooser = &kernel.arrays()[i];

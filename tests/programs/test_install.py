@@ -256,3 +256,40 @@ def test_pytest_does_not_load_lanewise_unless_asked(python, pytest_command):
 def test_a_plain_import_lists_and_reaches_the_parts_that_load_late(python):
     code = "import lanewise as lw; assert {*lw.__all__} <= {*dir(lw)}; lw.ops.mma, lw.layout.Layout"
     assert python("-c", code).stderr == ""
+
+
+ERRORS = """
+    import lanewise
+    import numpy as np
+    from numba import cuda
+    from numba.core.errors import NumbaError, TypingError
+    from numba.cuda.cudadrv.driver import CudaAPIError
+    from numba.cuda.cudadrv.error import CudaSupportError
+
+    @cuda.jit
+    def misspelt(a):
+        a[0] = a.sise
+
+    @cuda.jit
+    def fine(a):
+        a[0] = 1
+
+    for attempt in (
+        lambda: misspelt[1, 1](np.zeros(1)),
+        lambda: fine[1, 2000](np.zeros(1)),
+        lambda: cuda.device_array(1 << 50),
+        lambda: fine[1, 1](np.zeros(1), 2),
+        lambda: lanewise.Device("cuda:99"),
+    ):
+        try:
+            attempt()
+        except lanewise.Error as error:
+            kinds = NumbaError, TypingError, CudaAPIError, CudaSupportError
+            print(*[int(isinstance(error, kind)) for kind in kinds], getattr(error, "msg", str(error)) == str(error))
+"""
+
+
+def test_each_of_numbas_exception_classes_catches_its_own_kind_and_no_other(python, environment):
+    result = python("-m", "lanewise", "run", "a.py", files={"a.py": ERRORS}, **environment)
+    expected = ["1 1 0 0 True", "0 0 1 0 True", "0 0 1 0 True", "0 0 0 0 True", "0 0 1 1 True"]
+    assert result.stdout.splitlines() == expected, result.stderr

@@ -121,9 +121,30 @@ def test_an_export_waits_for_the_kernels_that_write_the_array():
     assert np.from_dlpack(device)[-1] == 1
 
 
+HAS_GPU = any(device.backend == "cuda" for device in lw.devices())
+without_a_gpu = pytest.mark.skipif(HAS_GPU, reason="needs a machine with no CUDA device")
+
+
 @pytest.mark.cpu
-def test_a_cpu_array_does_not_offer_the_cuda_interface():
-    assert not hasattr(cuda.device_array(1), "__cuda_array_interface__")
+def test_a_cpu_array_offers_the_cuda_interface_only_where_no_gpu_could_be_given_its_address():
+    assert hasattr(cuda.device_array(1), "__cuda_array_interface__") != HAS_GPU
+
+
+@without_a_gpu
+@pytest.mark.cpu
+def test_a_cpu_array_comes_back_through_the_cuda_interface_after_its_stream():
+    stream = lw.Queue()
+    device = stream.to_device(np.zeros((2, 2_000_000), np.float32))
+    stream.submit(add_one.forall(2_000_000), device[1])
+    add_one[1, 3](CudaTensor(device[1, ::-2]))
+    assert device.copy_to_host()[1, -4:].tolist() == [1, 2, 1, 2]
+
+
+@without_a_gpu
+@pytest.mark.parametrize("changes", [{"data": (np.ones(4).ctypes.data, False)}, {"shape": (1 << 20,)}])
+def test_a_cuda_interface_must_lie_in_device_memory(changes):
+    with pytest.raises(lw.DeviceError, match="not in the memory of any device"):
+        cuda.as_cuda_array(CudaTensor(cuda.device_array(4), **changes))
 
 
 def test_records_cannot_go_through_dlpack():

@@ -53,7 +53,7 @@ from lanewise.cuda._streams import (
     stream as stream,
 )
 
-CudaSupportError = _core.DeviceError
+CudaSupportError = _core.MissingDeviceError
 as_cuda_array = _core.as_array
 reduce = Reduce
 legacy_default_stream = default_stream

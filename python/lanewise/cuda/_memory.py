@@ -129,7 +129,7 @@ def is_cuda_array(obj: object) -> bool:
             obj = _core.as_array(obj, sync=False)
         except TypeError:  # a copy has the class of its original, but not its memory
             return False
-    return isinstance(obj, _core.Array) or hasattr(obj, "__cuda_array_interface__")
+    return isinstance(obj, _core.Array) or _core.twin_takes(obj) or hasattr(obj, "__cuda_array_interface__")
 
 
 def In(value: Any) -> Any:
