@@ -29,7 +29,8 @@ find_package(Threads REQUIRED)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB_RECURSE llvm_sources src/codegen/llvm/*.cpp)
-list(REMOVE_ITEM core_sources ${llvm_sources})
+file(GLOB opt_sources src/opt/*.cpp)
+list(REMOVE_ITEM core_sources ${llvm_sources} ${opt_sources})
 # These name LLVM's types, and only the library itself calls them.
 add_library(llvm_codegen OBJECT ${llvm_sources})
 set_target_properties(llvm_codegen PROPERTIES CXX_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
@@ -62,6 +63,13 @@ if(binding_sources)
 endif()
 
 include(cmake/package.cmake)
+
+if(NOT SKBUILD)
+  add_executable(lanewise-opt ${opt_sources})
+  target_compile_options(lanewise-opt PRIVATE -O0 -fPIC)
+  target_link_libraries(lanewise-opt PRIVATE lanewise)
+  set_target_properties(lanewise-opt PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_SOURCE_DIR}/.venv/bin)
+endif()
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/core/*.cpp)
 if(test_sources AND NOT SKBUILD)

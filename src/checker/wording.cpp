@@ -18,7 +18,7 @@ const Probe& probe_of(const Actor& actor) { return actor.work.kernel->probes[act
 std::string array_of(const Actor& actor) { return probe_of(actor).name.empty() ? "array" : probe_of(actor).name; }
 
 std::string element(const std::string& array, const Index& index) { return cat(array, '[', join(index, ", "), ']'); }
-std::optional<ir::IndexSpace> space_of(const Actor& actor) { return ir::index_space_of(actor.work.kernel->module); }
+std::optional<ir::IndexSpace> space_of(const Actor& actor) { return actor.work.kernel->module.index_space; }
 std::string block_of(const Actor& actor, uint64_t block) {
   return ir::name_block(space_of(actor), instrument::position_of(block, actor.work.grid));
 }

@@ -22,7 +22,7 @@ constexpr std::string_view kOwnNames[] = {"blocks", "threads",      "stream",   
 
 /// Whether an argument is the one that holds a SYCL kernel's range.
 bool is_range(const ir::Module& module, size_t index) {
-  const std::optional<ir::IndexSpace> space = ir::index_space_of(module);
+  const std::optional<ir::IndexSpace> space = module.index_space;
   return space && module.argument_names.at(index) == ir::hidden_name(*space) &&
          module.argument_types[index] == ir::hidden_type(*space);
 }
@@ -134,7 +134,7 @@ void Launcher::describe(c::Writer& writer) const {
       arguments.push_back(cat(module.argument_names.at(index), ": ", to_string(module.argument_types[index])));
   }
   writer.comment(c::folded(cat("Launches ", kernel_name, '(', join(arguments, ", "), ")."), 3));
-  if (const std::optional<ir::IndexSpace> space = ir::index_space_of(module)) {
+  if (const std::optional<ir::IndexSpace> space = module.index_space) {
     writer.comment(space->is_guarded
                        ? "The blocks must cover the range whose size is given last. Its last dimension lies along x."
                        : "A block is a work-group. The range's last dimension lies along x.");

@@ -1,5 +1,7 @@
 #include "frontend/complex.h"
 
+#include <algorithm>
+#include <array>
 #include <limits>
 #include <numbers>
 
@@ -169,8 +171,10 @@ Value complex_arithmetic(Builder& builder, Operator op, const Value& a, const Va
 }
 
 bool has_complex_version(Op op) {
-  return op == Op::Sqrt || op == Op::Exp || op == Op::Exp2 || (op >= Op::Log && op <= Op::Log10) ||
-         (op >= Op::Sin && op <= Op::Atanh && op != Op::Atan2);
+  using enum Op;
+  constexpr std::array kOps = {Sqrt, Exp,  Exp2, Log,  Log2, Log10, Sin,   Cos,   Tan,
+                               Asin, Acos, Atan, Sinh, Cosh, Tanh,  Asinh, Acosh, Atanh};
+  return std::ranges::find(kOps, op) != kOps.end();
 }
 
 Value complex_function(Builder& builder, Op op, const Value& argument) {

@@ -111,7 +111,7 @@ LoweredKernel lower(Host& host, const Object& kernel, std::span<const Type> argu
   ir::Module& module = program.module;
   module.sources = host.sources();
   module.argument_types.assign(arguments.begin(), arguments.end());
-  if (program.sycl) module.argument_types.push_back(ir::hidden_type(program.sycl->space));
+  if (program.sycl) module.argument_types.push_back(ir::hidden_type(module.index_space.emplace(program.sycl->space)));
   module.argument_names = lowered.names;
   for (const Object& array : lowered.captured_arrays) {
     module.argument_types.emplace_back(program.captured_array(array).type);

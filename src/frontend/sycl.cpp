@@ -9,7 +9,7 @@
 namespace lanewise::frontend {
 
 std::optional<SyclLaunch> sycl_launch_of(const ir::Module& module) {
-  const std::optional<ir::IndexSpace> space = ir::index_space_of(module);
+  const std::optional<ir::IndexSpace> space = module.index_space;
   if (!space) return std::nullopt;
   SyclLaunch launch{*space};
   const std::vector<std::string>& names = module.argument_names;

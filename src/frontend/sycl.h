@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "ir/forward.h"
 #include "ir/index_space.h"
 
 namespace lanewise::frontend {

@@ -27,12 +27,11 @@ std::optional<ArrayShape> declared_shape(const ir::Local& local, ir::BufferId bu
 }
 
 bool computes_in_float64(const ir::Statement& statement) {
-  using enum ir::Typing;
   bool found = false;
   ir::for_each_operand(statement, [&](const ir::Expr& root) {
     ir::for_each_node(root, [&](const ir::Expr& node) {
-      const ir::Typing typing = ir::info(node->op).typing;
-      found |= node->type == Scalar::Float64 && (typing == Numbers || typing == Floats || typing == Library);
+      found |=
+          node->type == Scalar::Float64 && (has(node->op, ir::Trait::Arithmetic) || has(node->op, ir::Trait::Maths));
     });
   });
   return found;
@@ -77,7 +76,7 @@ ArrayShape shape_of(const instrument::Launch& launch, ir::BufferId buffer) {
 std::vector<int> instruction_widths(const instrument::Instrumented& kernel) {
   std::vector<int> widths(kernel.probes.size(), -1);
   for (const ir::Function& function : kernel.module.functions) {
-    const ir::Instruction* instruction = ir::instruction_named(function.name);
+    const ir::Instruction* instruction = function.instruction;
     if (instruction == nullptr) continue;
     ir::for_each_statement(function.body, [&](const ir::Statement& statement) {
       const auto* hook = statement.as<ir::Perform>();
@@ -112,7 +111,7 @@ std::vector<ir::Span> unintended_float64(const ir::Module& module) {
   std::vector<ir::Span> spans;
   if (has_array_of(Scalar::Float64) || !(has_array_of(Scalar::Float32) || has_array_of(Scalar::Float16))) return spans;
   for (const ir::Function& function : module.functions) {
-    if (ir::instruction_named(function.name) == nullptr) find_float64(module, function, spans);
+    if (function.instruction == nullptr) find_float64(module, function, spans);
   }
   return spans;
 }

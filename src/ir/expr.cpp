@@ -6,6 +6,7 @@
 
 #include "ir/fold.h"
 #include "ir/ranges.h"
+#include "ir/typing.h"
 
 namespace lanewise::ir {
 namespace {
@@ -26,11 +27,6 @@ Expr finish(Node node, Interval known) {
 Expr finish(Node node) {
   const Interval whole = Interval::of(node.type);
   return finish(std::move(node), whole);
-}
-
-Scalar result_type(Op op, const std::vector<Expr>& operands) {
-  if (op == Op::Distance) return Scalar::Int64;
-  return info(op).typing == Typing::Comparison ? Scalar::Bool : operands[op == Op::Select ? 1 : 0]->type;
 }
 
 double round_to_half(double value) {
@@ -64,25 +60,18 @@ Expr read(VariableId variable, Scalar type) { return leaf(Op::Variable, type, va
 Expr buffer(BufferId id) { return leaf(Op::Buffer, Scalar::Buffer, id, Interval::of(Scalar::Buffer)); }
 
 Expr position(Op op, int axis) {
-  const Scalar type = info(op).typing == Typing::Int32 ? Scalar::Int32 : Scalar::Int64;
-  const Wide largest = Interval::of(Scalar::Int32).high;
-  Interval range = {0, largest};
-  if (op == Op::ThreadIdx) range = {0, kMaxBlockThreads - 1};
-  if (op == Op::BlockDim) range = {1, kMaxBlockThreads};
-  if (op == Op::GridDim) range = {1, largest};
-  if (op == Op::GlobalIdx) range = {0, largest * kMaxBlockThreads};
-  if (op == Op::GlobalDim) range = {1, largest * kMaxBlockThreads};
-  if (op == Op::LaneId) range = {0, kWarpSize - 1};
-  return leaf(op, type, axis, range);
+  Node node = {.op = op, .type = result_type(op, {}).value(), .id = static_cast<uint32_t>(axis)};
+  node.range = range_from_operands(node);
+  return std::make_shared<const Node>(std::move(node));
 }
 
 Expr make(Op op, std::vector<Expr> operands) {
-  const Scalar type = result_type(op, operands);
+  const Scalar type = result_type(op, operands).value();
   return finish({.op = op, .type = type, .operands = std::move(operands)});
 }
 
 Expr make_exact(Op op, std::vector<Expr> operands, Interval range) {
-  const Scalar type = result_type(op, operands);
+  const Scalar type = result_type(op, operands).value();
   return finish({.op = op, .type = type, .exact = true, .operands = std::move(operands)}, range);
 }
 
@@ -110,12 +99,12 @@ Expr load(Scalar type, Expr buffer, Expr offset, int unit, SiteId site) {
 Expr with_operands(const Expr& value, std::vector<Expr> operands) {
   if (operands.empty()) return value;
   const Op op = value->op;
-  const bool own_type = op == Op::Convert || op == Op::Bitcast || op == Op::Load || op == Op::Element;
-  const Scalar type = own_type ? value->type : result_type(op, operands);
+  const Scalar type = result_type(op, operands).value_or(value->type);
   const bool same_type = type == value->type;
   return finish({.op = op,
                  .type = type,
                  .exact = value->exact && same_type,
+                 .in_bounds = value->in_bounds,
                  .unit = value->unit,
                  .id = value->id,
                  .operands = std::move(operands)},

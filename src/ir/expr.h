@@ -6,18 +6,13 @@
 #include <optional>
 #include <vector>
 
+#include "ir/forward.h"
 #include "ir/interval.h"
 #include "ir/ops.h"
 #include "ir/source.h"
 #include "lanewise/types.h"
 
 namespace lanewise::ir {
-
-/// Indices into `Function::variables` and the module's `functions`, `buffers` and `sites`.
-using VariableId = uint32_t;
-using FunctionId = uint32_t;
-using BufferId = uint32_t;
-using SiteId = uint32_t;
 
 struct Node;
 using Expr = std::shared_ptr<const Node>;
@@ -26,10 +21,11 @@ using Expr = std::shared_ptr<const Node>;
 struct Node {
   Op op;
   Scalar type;
-  bool exact = false;  ///< Integer arithmetic that is known not to wrap, whatever its operands' ranges allow.
-  uint8_t unit = 0;    ///< Of a load: the bytes that its offset counts. The load is aligned if its size divides this.
-  uint32_t id = 0;     ///< A variable, buffer, axis or site, by `op`.
-  double real = 0;     ///< The value of a float constant, already rounded to its type.
+  bool exact = false;      ///< Integer arithmetic that is known not to wrap, whatever its operands' ranges allow.
+  bool in_bounds = false;  ///< Of a load: no thread strays, so it needs no guard.
+  uint8_t unit = 0;  ///< Of a load: the bytes that its offset counts. The load is aligned if its size divides this.
+  uint32_t id = 0;   ///< A variable, buffer, axis or site, by `op`.
+  double real = 0;   ///< The value of a float constant, already rounded to its type.
   /// The values that an integer or bool can have here, in the threads that evaluate it. For a constant, its value.
   Interval range;
   std::vector<Expr> operands = {};
@@ -43,7 +39,7 @@ inline Expr int64(int64_t value) { return constant(Scalar::Int64, value); }
 
 Expr read(VariableId variable, Scalar type);
 Expr buffer(BufferId id);
-/// `ThreadIdx` to `DynamicSharedBytes`.
+/// An operation without operands, such as `ThreadIdx`.
 Expr position(Op op, int axis = 0);
 
 /// Any operation whose operands decide its type. Folds constants and identities such as `x * 1`.

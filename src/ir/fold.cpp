@@ -106,9 +106,8 @@ Expr fold_conversion(const Node& node) {
 
 Expr fold_negation(const Expr& value) {
   if (value->op == Op::Not) return value->operands[0];
-  if (info(value->op).typing != Typing::Comparison || is_float(value->operands[0]->type)) return nullptr;
-  constexpr Op kOpposites[] = {Op::Ne, Op::Eq, Op::Ge, Op::Gt, Op::Le, Op::Lt};
-  return make(kOpposites[static_cast<int>(value->op) - static_cast<int>(Op::Eq)], value->operands);
+  if (!is_comparison(value->op) || is_float(value->operands[0]->type)) return nullptr;
+  return make(opposite(value->op), value->operands);
 }
 
 Expr fold_identity(const Node& node) {
@@ -140,6 +139,17 @@ Expr fold_identity(const Node& node) {
 }
 
 }  // namespace
+
+Op opposite(Op comparison) {
+  switch (comparison) {
+    case Op::Eq: return Op::Ne;
+    case Op::Ne: return Op::Eq;
+    case Op::Lt: return Op::Ge;
+    case Op::Le: return Op::Gt;
+    case Op::Gt: return Op::Le;
+    default: return Op::Lt;
+  }
+}
 
 Expr fold(const Node& node) {
   if (node.operands.empty() || node.op == Op::Load) return nullptr;

@@ -1,9 +1,7 @@
 #include "ir/index_space.h"
 
-#include <algorithm>
 #include <array>
 
-#include "ir/module.h"
 #include "support/text.h"
 
 namespace lanewise::ir {
@@ -30,19 +28,6 @@ Type hidden_type(const IndexSpace& space) {
 }
 
 std::string hidden_name(const IndexSpace& space) { return std::string(kHiddenNames[static_cast<size_t>(space.item)]); }
-
-std::optional<IndexSpace> index_space_of(const Module& module) {
-  for (size_t k = std::min(module.argument_names.size(), module.argument_types.size()); k-- > 0;) {
-    const auto name = std::find(kHiddenNames.begin(), kHiddenNames.end(), module.argument_names[k]);
-    if (name == kHiddenNames.end()) continue;
-    for (int choice = 0; choice < 12; ++choice) {
-      const IndexSpace space{choice / 4 + 1, static_cast<IndexSpace::Item>(name - kHiddenNames.begin()),
-                             (choice & 1) != 0, (choice & 2) != 0};
-      if (module.argument_types[k] == hidden_type(space)) return space;
-    }
-  }
-  return std::nullopt;
-}
 
 std::string to_string(const IndexSpace& space) {
   return cat(space.is_folded ? "folded " : "", space.is_guarded ? "Range(" : "NdRange(", space.dimensions, ')');

@@ -2,14 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 
 #include "lanewise/types.h"
 
 namespace lanewise::ir {
-
-struct Module;
 
 /// The last dimension lies along x, the one before it along y, and the first of three along z.
 struct IndexSpace {
@@ -33,8 +30,6 @@ struct IndexSpace {
 /// grid tells them; a folded launch adds the numbers of blocks, and then a block's sizes.
 Type hidden_type(const IndexSpace& space);
 std::string hidden_name(const IndexSpace& space);
-/// Read back from the hidden argument. Absent if the kernel has none.
-std::optional<IndexSpace> index_space_of(const Module& module);
 
 /// Such as "Range(2)".
 std::string to_string(const IndexSpace& space);

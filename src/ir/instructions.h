@@ -14,7 +14,7 @@ namespace lanewise::ir {
 struct Instruction {
   enum class Kind : uint8_t { LoadMatrix, StoreMatrix, LoadVector, StoreVector, MatrixProduct };
 
-  std::string_view name;  ///< The function's. No Python function has a dot in its name.
+  std::string_view name;  ///< Also that of the function that emulates it.
   Kind kind;
   int bytes = 0;  ///< Of a piece.
   int matrices = 0;
@@ -38,7 +38,7 @@ inline constexpr std::array kInstructions = [] {
   });
 }();
 
-/// Null for an ordinary function's name.
+/// Null if there is none.
 inline const Instruction* instruction_named(std::string_view name) {
   const auto* found = std::find_if(kInstructions.begin(), kInstructions.end(),
                                    [&](const Instruction& instruction) { return instruction.name == name; });

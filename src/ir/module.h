@@ -8,9 +8,11 @@
 #include <vector>
 
 #include "ir/expr.h"
+#include "ir/index_space.h"
 
 namespace lanewise::ir {
 
+struct Instruction;
 struct Statement;
 using Block = std::vector<Statement>;
 
@@ -25,7 +27,8 @@ struct Perform {
   std::vector<Expr> operands = {};
   std::optional<VariableId> result = {};  ///< Absent if there is none, or nobody wants it.
   SiteId site = 0;
-  uint8_t unit = 0;  ///< As for a load.
+  uint8_t unit = 0;  ///< This and the next are as for a load.
+  bool in_bounds = false;
 };
 
 struct Call {
@@ -90,6 +93,9 @@ struct Variable {
   Scalar type;
   Scalar pointee = Scalar::UInt8;  ///< If the type is `Buffer`: the scalar that is usually read through it,
   Space space = Space::Generic;    ///< and where that is.
+  bool is_predicate = false;       ///< Made by `predicate`: false in the threads that only come along to barriers.
+
+  bool operator==(const Variable&) const = default;
 };
 
 /// A Python variable, for debuggers: one for each type that the name has.
@@ -113,6 +119,7 @@ struct Function {
   Block body = {};
   bool fastmath = false;
   bool always_inline = false;
+  const Instruction* instruction = nullptr;  ///< The one of `kInstructions` that it emulates, if any.
 
   VariableId add_variable(Variable variable) {
     variables.push_back(std::move(variable));
@@ -169,6 +176,7 @@ struct Module {
   std::vector<Site> sites;
   std::vector<Source> sources;
   Options options;
+  std::optional<IndexSpace> index_space = {};  ///< If it is launched over a range instead of a grid.
 
   Function& kernel() { return functions.front(); }
   const Function& kernel() const { return functions.front(); }

@@ -1,6 +1,7 @@
 #include "ir/ranges.h"
 
 #include <algorithm>
+#include <cstdint>
 
 namespace lanewise::ir {
 namespace {
@@ -92,7 +93,7 @@ Interval exact_range(const Node& node) {
   const Interval a = node.operands[0]->range;
   const Interval b = node.operands.size() > 1 ? node.operands[1]->range : a;
   const int bits = 8 * size_of(node.type);
-  if (info(node.op).typing == Typing::Comparison) return comparison(node.op, a, b);
+  if (is_comparison(node.op)) return comparison(node.op, a, b);
   switch (node.op) {
     case Op::Add: return {a.low + b.low, a.high + b.high};
     case Op::Sub: return {a.low - b.high, a.high - b.low};
@@ -126,9 +127,26 @@ Interval exact_range(const Node& node) {
   }
 }
 
+Interval leaf_range(const Node& leaf) {
+  constexpr Wide kLargest = INT32_MAX;
+  switch (leaf.op) {
+    case Op::Constant: return leaf.range;
+    case Op::ThreadIdx: return {0, kMaxBlockThreads - 1};
+    case Op::BlockDim: return {1, kMaxBlockThreads};
+    case Op::BlockIdx:
+    case Op::DynamicSharedBytes: return {0, kLargest};
+    case Op::GridDim: return {1, kLargest};
+    case Op::GlobalIdx: return {0, kLargest * kMaxBlockThreads};
+    case Op::GlobalDim: return {1, kLargest * kMaxBlockThreads};
+    case Op::LaneId: return {0, kWarpSize - 1};
+    default: return Interval::of(leaf.type);
+  }
+}
+
 }  // namespace
 
 Interval range_from_operands(const Node& node) {
+  if (node.operands.empty()) return leaf_range(node);
   const Interval whole = Interval::of(node.type);
   if (is_float(node.type) || node.type == Scalar::Buffer) return whole;
   const Interval exact = exact_range(node);

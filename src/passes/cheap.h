@@ -12,8 +12,7 @@ inline bool is_cheap(const ir::Expr& value) {
   constexpr int kMostNodes = 32;
   int nodes = 0;
   return !any_node(value, [&](const ir::Expr& node) {
-    return ++nodes > kMostNodes || node->op == ir::Op::Load || node->op == ir::Op::Ldexp ||
-           info(node->op).typing == ir::Typing::Library;
+    return ++nodes > kMostNodes || node->op == ir::Op::Load || node->op == ir::Op::Ldexp || is_library_call(node->op);
   });
 }
 

@@ -94,7 +94,8 @@ void inline_waiting_calls(Module& module) {
     rewrite_statements(module.functions[id].body, [&](Statement statement, Block& out) {
       const auto* perform = statement.as<Perform>();
       const bool is_inlined = statement.as<Call>() && !kept[statement.as<Call>()->callee];
-      const bool may_wait = perform && effect_of(perform->op) >= Effect::Atomic && !performs(statement, Effect::Report);
+      const bool may_wait = (perform && converges(perform->op)) || performs(statement, Effect::Atomic) ||
+                            performs(statement, Effect::Fence);
       if (is_inlined || may_wait || (perform && perform->op == Op::Await)) kept[id] = false;
       out.push_back(std::move(statement));
       if (is_inlined) out.push_back(line(id, true, out.back().span));

@@ -109,7 +109,7 @@ class Divergence::Walker {
     if (!performs(statement, Effect::Warp) || !result_.layout_) return Shape::varying();
     const Perform& perform = *statement.as<Perform>();
     if (perform.op == Op::ActiveMask) return Shape::uniform();
-    const bool is_vote = perform.op >= Op::Ballot && perform.op <= Op::VoteEqual;
+    const bool is_vote = has(perform.op, Trait::Votes);
     const bool is_shared =
         (is_vote && !differs(perform.operands[0])) || (perform.op == Op::Shuffle && !differs(perform.operands[2]));
     return is_shared ? Shape::uniform() : Shape::varying();

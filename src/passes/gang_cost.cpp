@@ -148,8 +148,8 @@ class Estimator {
       return;
     }
     const Scalar type = node->operands.back()->type;
-    const bool divides = node->op >= Op::FloorDiv && node->op <= Op::Remainder && node->operands[1]->op != Op::Constant;
-    double size = info(node->op).typing == Typing::Library ? (is_vector ? kLibraryCall : kScalarLibraryCall) : 1;
+    const bool divides = has(node->op, Trait::Divides) && node->operands[1]->op != Op::Constant;
+    double size = is_library_call(node->op) ? (is_vector ? kLibraryCall : kScalarLibraryCall) : 1;
     if (node->op == Op::Div || node->op == Op::Sqrt) size = kFloatDivision;
     if (divides) size = kIntegerDivision;
     instructions_ += runs * size *
@@ -157,8 +157,7 @@ class Estimator {
                       : is_float(type) || divides ? 1
                                                   : 0.5);
     const bool has_vector_operand = divergence_.shape(node->operands[0]).is_varying();
-    if (has_vector_operand && (node->op == Op::Select || info(node->op).typing == Typing::Comparison))
-      note_select(type, runs);
+    if (has_vector_operand && (node->op == Op::Select || is_comparison(node->op))) note_select(type, runs);
   }
 
   double access(const std::vector<Expr>& operands, Scalar type, int unit, bool shuffles) const {

@@ -9,7 +9,14 @@
 namespace lanewise::passes {
 
 /// Delays stores to neighbouring elements, such as the parts of a complex number or of a short row, until they stand
-/// together. Needs every access to name its buffer.
+/// together. The vectoriser then interleaves their values and stores whole vectors, where it would scatter each.
+///
+///     a[2 * i] = x                      s = x
+///     y = f(x)                =>        y = f(x); t = y
+///     a[2 * i + 1] = y                  a[2 * i] = s; a[2 * i + 1] = t
+///
+/// Valid while nothing between may read or write the delayed elements, changes their offset or synchronises. Needs
+/// every access to name its buffer, and the ranges of `simplify` to see that an offset does not wrap.
 void group_stores(ir::Module& module, const ir::Assumptions& assumptions);
 
 /// How many of `statements`, from the first, are stores that together fill one contiguous run across a gang: 0, or from

@@ -4,9 +4,18 @@
 
 namespace lanewise::passes {
 
-/// Inlines every call to a function that is not recursive, and drops the functions that nothing calls any more.
-/// Throws `CompileError` if the result would be absurdly large.
-/// Calls of the functions that `kept` marks stay too.
+/// Inlines every call to a function that is not recursive, and drops the functions that nothing calls any more. Calls
+/// of the functions that `kept` marks stay too.
+///
+///     def f(x):                           x = a
+///         if x < 0: return 0              inlined f:
+///         return x              =>            if x < 0: y = 0; return
+///     y = f(a)                                y = x
+///
+/// A `Scope` is made only for a return that is not the last statement. A variable that the callee may read before it
+/// assigns it is set to zero at each call, as a real call would have it.
+///
+/// Needs nothing; the front end's limits bound the result's size. Afterwards functions may have other numbers.
 void inline_calls(ir::Module& module, const std::vector<bool>& kept = {});
 
 }  // namespace lanewise::passes

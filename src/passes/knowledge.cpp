@@ -52,7 +52,7 @@ bool Knowledge::learn(const Expr& condition, bool outcome) {
       return !is_integer(operands[0]->type) ||
              learn_comparison(outcome ? Op::Ne : Op::Eq, operands[0], constant(operands[0]->type, 0));
     default:
-      if (info(condition->op).typing != Typing::Comparison || !is_integer(operands[0]->type)) return true;
+      if (!is_comparison(condition->op) || !is_integer(operands[0]->type)) return true;
       return outcome ? learn_comparison(condition->op, operands[0], operands[1])
                      : learn(make(Op::Not, {condition}), true);
   }

@@ -48,8 +48,7 @@ class Narrower {
     if (node.op == Op::Convert && is_integer(node.type) && size_of(node.type) <= 4 && is_wide(node.operands[0]->type)) {
       return with_operands(value, {low_half(node.operands[0])});
     }
-    const bool sees_values_only =
-        node.op == Op::Convert || (info(node.op).typing == Typing::Comparison && operands_fit(node));
+    const bool sees_values_only = node.op == Op::Convert || (is_comparison(node.op) && operands_fit(node));
     if (tests_wide_bits(node))
       return with_operands(value, {with_rewritten_operands(node.operands[0]), node.operands[1]});
     std::vector<Expr> operands;
@@ -61,7 +60,7 @@ class Narrower {
 
   /// As in `x & 1 == 0` for an `x` that stays wide: packing a vector of those costs more than the narrow test saves.
   bool tests_wide_bits(const Node& node) const {
-    if (info(node.op).typing != Typing::Comparison || node.operands[1]->op != Op::Constant) return false;
+    if (!is_comparison(node.op) || node.operands[1]->op != Op::Constant) return false;
     const Node& bits = *node.operands[0];
     return bits.op == Op::And && bits.operands[0]->op == Op::Variable &&
            is_wide(function_.variables[bits.operands[0]->id].type);

@@ -1,9 +1,5 @@
 #include "passes/pipeline.h"
 
-#include <cstdio>
-#include <cstdlib>
-
-#include "ir/printer.h"
 #include "ir/verifier.h"
 #include "passes/debug_marks.h"
 #include "passes/group_stores.h"
@@ -15,6 +11,7 @@
 #include "passes/merge_stores.h"
 #include "passes/narrow_integers.h"
 #include "passes/promote_local_arrays.h"
+#include "passes/registry.h"
 #include "passes/regroup_grid_loops.h"
 #include "passes/rematerialize.h"
 #include "passes/remove_dead_code.h"
@@ -28,13 +25,6 @@
 namespace lanewise::passes {
 namespace {
 
-/// Checks and prints the IR after each pass if LANEWISE_PRINT_PASSES is set.
-void passed(const char* name, const ir::Module& module) {
-  if (std::getenv("LANEWISE_PRINT_PASSES") == nullptr) return;
-  std::fprintf(stderr, "---- after %s\n%s\n", name, ir::to_text(module).c_str());
-  ir::verify(module);
-}
-
 bool will_resume(ir::Module module) {
   inline_calls(module);
   resolve_buffers(module);
@@ -43,10 +33,11 @@ bool will_resume(ir::Module module) {
 
 }  // namespace
 
-#define RUN(pass, ...) (pass(module __VA_OPT__(, ) __VA_ARGS__), passed(#pass, module))
+#define RUN(pass, ...) (pass(module __VA_OPT__(, ) __VA_ARGS__), after_pass(#pass, module))
 
 ir::Module prepare_for_c(ir::Module module, const ir::Assumptions& assumptions) {
   const trace::Stage stage("passes", module.kernel().name);
+  before_passes(module);
   RUN(lower_indexing, assumptions.small_arrays);
   // A debugger shows and changes variables, so they keep their types and every assignment.
   if (module.options.debuggable) {
@@ -62,6 +53,7 @@ ir::Module prepare_for_c(ir::Module module, const ir::Assumptions& assumptions) 
 
 ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions) {
   const trace::Stage stage("passes", module.kernel().name);
+  before_passes(module);
   RUN(lower_indexing, false);
   RUN(inline_calls);
   RUN(split_variables);
@@ -88,6 +80,7 @@ ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions
 }
 
 ir::Module prepare_for_debugger(ir::Module module) {
+  before_passes(module);
   RUN(lower_indexing, false);
   RUN(complete_debug_marks);
   const bool resumes = will_resume(module);

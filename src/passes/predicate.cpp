@@ -28,7 +28,6 @@ bool branches_after_last_barrier(const Block& block) {
                      [](const Statement& statement) { return !statement.as<Assign>() && !statement.as<Perform>(); });
 }
 
-constexpr const char* kActiveFlag = "active";
 constexpr Wide kShortLoop = 64;
 
 void run_only_if(const Expr& condition, Statement& loop) {
@@ -61,7 +60,7 @@ class Predicator {
     do {
       kernel_.variables.resize(variables);
       has_learnt_ = has_ended_ = is_needed_ = false;
-      active_ = flag(kActiveFlag);
+      active_ = kernel_.add_variable({.name = "active", .type = Scalar::Bool, .is_predicate = true});
       ahead_ = 0;
       for_each_statement(kernel_.body, [&](const Statement& statement) { ahead_ += is_collective(statement) ? 1 : 0; });
       span_ = {};
@@ -374,7 +373,7 @@ bool predicate(Module& module, Branching branching) { return Predicator(module, 
 
 bool is_predicated(const Module& module) {
   return any_statement(module.kernel().body, [&](const Statement& statement) {
-    return statement.as<Assign>() && module.kernel().variables[statement.as<Assign>()->target].name == kActiveFlag;
+    return statement.as<Assign>() && module.kernel().variables[statement.as<Assign>()->target].is_predicate;
   });
 }
 

@@ -16,9 +16,17 @@ enum class Branching : uint8_t {
 
 /// Makes all threads of a block reach each of the kernel's barriers and warp operations, with the same results as
 /// before. A thread that has returned, left a loop or taken the other branch comes along, with its flag `active` down.
-/// Afterwards there is no `Scope` or `Raise`. Says whether the kernel needed any of this.
+/// Says whether the kernel needed any of this.
 ///
-/// Needs the functions that synchronise or raise inlined, `needs_resuming` false, and the variables split.
+///     if i >= n: return               active = i < n
+///     s[t] = a[i]            =>       if active: s[t] = a[i]
+///     barrier                         barrier
+///     b[i] = s[0]                     if active: b[i] = s[0]
+///
+/// Values that all threads share are still computed by all, so most loops around a barrier need no vote.
+///
+/// Needs the functions that synchronise or raise inlined, `needs_resuming` false, and the variables split. Afterwards
+/// there is no `Scope` or `Raise`.
 bool predicate(ir::Module& module, Branching branching);
 
 /// Whether the kernel has that flag.

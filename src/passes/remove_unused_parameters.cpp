@@ -2,7 +2,6 @@
 
 #include <iterator>
 
-#include "ir/instructions.h"
 #include "ir/walk.h"
 #include "passes/call_graph.h"
 #include "passes/liveness.h"
@@ -15,7 +14,7 @@ using namespace ir;
 void remove_unused_parameters(Module& module) {
   for (const FunctionId id : call_graph(module).callees_first) {
     Function& function = module.functions[id];
-    if (instruction_named(function.name) != nullptr) continue;
+    if (function.instruction != nullptr) continue;
     const VariableSet needed = Liveness(function).at_entry();
     for (auto index = std::ssize(function.parameters) - 1; index >= 0; --index) {
       if (needed.contains(function.parameters[index])) continue;

@@ -66,8 +66,8 @@ Expr as_float32(const Expr& value) {
 Expr avoid_float64(const Expr& value) {
   const bool rounds = value->op == Op::Convert && value->type == Scalar::Float32;
   const Expr& operation = rounds ? value->operands[0] : value;
-  const bool is_basic = (operation->op >= Op::Add && operation->op <= Op::Div) || operation->op == Op::Sqrt;
-  if (rounds ? !is_basic : info(operation->op).typing != Typing::Comparison) return value;
+  const bool is_basic = has(operation->op, Trait::Arithmetic) || operation->op == Op::Sqrt;
+  if (rounds ? !is_basic : !is_comparison(operation->op)) return value;
   std::vector<Expr> operands;
   for (const Expr& operand : operation->operands) {
     operands.push_back(operand->type == Scalar::Float64 ? as_float32(operand) : nullptr);

@@ -34,7 +34,7 @@ Wide cost_of(const Module& module, const Block& body) {
     for_each_operand(statement, [&](const Expr& operand) {
       for_each_node(operand, [&](const Expr& node) {
         if (node->op == Op::Load) cost += access_cost(module, node->operands[0]);
-        if (info(node->op).typing == Typing::Library) cost += kCallCost;
+        if (is_library_call(node->op)) cost += kCallCost;
         if (!node->operands.empty()) ++cost;
       });
     });

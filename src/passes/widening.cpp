@@ -49,7 +49,7 @@ void Widening::scan(const Block& block, bool in_inner_loop) {
 void Widening::add_thresholds(const Statement& statement) {
   for_each_operand(statement, [&](const Expr& root) {
     for_each_node(root, [&](const Expr& node) {
-      if (info(node->op).typing != Typing::Comparison) return;
+      if (!is_comparison(node->op)) return;
       for (const Expr& operand : node->operands) {
         if (const std::optional<Wide> bound = integer_value(operand)) thresholds_.push_back(*bound);
       }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/printer.h"
+#include "ir/text/printer.h"
 #include "runtime/cache.h"
 #include "runtime/critical_work.h"
 #include "runtime/device_state.h"
@@ -162,7 +162,7 @@ std::shared_ptr<Program> KernelState::build(DeviceState& device, const ir::Assum
   if (!cache) return load(compile());
 
   const std::string key = cat(build_id(), '\n', device.backend().name(), '\n', driver.target_key(), '\n',
-                              key_of(assumptions), '\n', on_large_stack([&] { return ir::fingerprint(*module_); }));
+                              key_of(assumptions), '\n', on_large_stack([&] { return ir::to_text(*module_); }));
   std::optional<std::string> code = cache->load(key);
   trace_cache(code.has_value(), name(), device);
   if (!code) {

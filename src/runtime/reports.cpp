@@ -41,7 +41,7 @@ ir::Diagnostic diagnose(const Fault& fault) {
   const std::string guard = "compare the index with the array's shape first";
 
   ir::Diagnostic diagnostic{.span = site.span};
-  const std::optional<ir::IndexSpace> space = ir::index_space_of(module);
+  const std::optional<ir::IndexSpace> space = module.index_space;
   diagnostic.context = ir::name_thread(space, fault.thread, fault.block, fault.block_size);
   if (!ir::has_global_ids(space))
     diagnostic.context = cat(ir::name_block(space, fault.block), ", ", diagnostic.context);

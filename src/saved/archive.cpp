@@ -1,47 +1,20 @@
 #include "saved/archive.h"
 
 #include <algorithm>
-#include <bit>
 #include <concepts>
 #include <cstdint>
-#include <iterator>
-#include <memory>
-#include <type_traits>
+#include <tuple>
 #include <utility>
 #include <variant>
 
 #include "frontend/limits.h"
-#include "saved/fields.h"
-#include "saved/validation.h"
 #include "support/text.h"
 
 namespace lanewise::saved {
 namespace {
 
 /// Of statements, expressions and types together. Everything that walks them recurses.
-/// Blocks, and then the expressions in them.
 constexpr int kMaxDepth = 4 * frontend::kMaxNesting;
-
-template <class Choice, size_t kCount>
-constexpr auto names_from(auto name) {
-  Names<Choice, kCount> names;
-  for (size_t i = 0; i < kCount; ++i) names[i] = {static_cast<Choice>(i), name(static_cast<Choice>(i))};
-  return names;
-}
-
-const auto& names_of(Order /*unused*/) { return kOrders; }
-const auto& names_of(Space /*unused*/) { return kSpaces; }
-const auto& names_of(ir::Op /*unused*/) {
-  static constexpr auto kNames = names_from<ir::Op, std::size(ir::kOps)>([](ir::Op op) { return info(op).text; });
-  return kNames;
-}
-const auto& names_of(Scalar /*unused*/) {
-  static const auto kNames = names_from<Scalar, static_cast<size_t>(Scalar::Buffer) + 1>(name_of);
-  return kNames;
-}
-
-template <class Value>
-concept Enumeration = std::is_enum_v<Value>;
 
 class Writer {
  public:
@@ -62,11 +35,6 @@ class Writer {
   }
   void write(const std::string& text) { write(std::string_view(text)); }
 
-  void write(const Enumeration auto& choice) {
-    const auto& names = names_of(choice);
-    write(std::find_if(names.begin(), names.end(), [&](const auto& row) { return row.first == choice; })->second);
-  }
-
   template <class Item>
   void write(const std::vector<Item>& items) {
     write(items.size());
@@ -81,24 +49,23 @@ class Writer {
 
   template <class... Alternatives>
   void write(const std::variant<Alternatives...>& choice) {
-    std::visit([&]<class Alternative>(const Alternative& value) { (*this)(kTag<Alternative>, value); }, choice);
+    std::visit([&]<class Alternative>(const Alternative& value) { (*this)(Alternative::kTag, value); }, choice);
   }
 
-  void write(const DType& element) {
-    write(element.record() != nullptr);
-    element.record() != nullptr ? write(*element.record()) : write(element.scalar());
+  void write(const v1::Element& element) {
+    write(element.is_record);
+    element.is_record ? (*this)(element.fields, element.size) : write(element.scalar);
   }
 
-  void write(const ir::Expr& node) {
-    (*this)(node->op, node->type);
-    if (node->op != ir::Op::Constant) return (*this)(node->id, node->unit, node->operands);
-    write(is_float(node->type) ? std::bit_cast<int64_t>(node->real) : static_cast<int64_t>(node->range.low));
+  void write(const v1::Node& node) {
+    (*this)(node.op, node.type);
+    node.is_constant() ? write(node.bits) : (*this)(node.id, node.unit, node.operands);
   }
 
   template <class Structure>
   void write(const Structure& value) {
-    // The lists of fields serve the reader too, so they take nothing const.
-    if constexpr (!std::is_empty_v<Structure>) fields(*this, const_cast<Structure&>(value));
+    // The lists of members serve the reader too, so they are not const.
+    std::apply(*this, const_cast<Structure&>(value).stored());
   }
 
   std::string bytes_;
@@ -125,12 +92,6 @@ class Reader {
   }
   std::string_view text() { return take(next<uint32_t>()); }
 
-  [[noreturn]] static void refuse_name(std::string_view name) {
-    const auto is_plain = [](char letter) { return letter >= ' ' && letter <= '~'; };
-    const bool shows = name.size() < 50 && std::all_of(name.begin(), name.end(), is_plain);
-    throw Invalid(shows ? cat("the name '", name, "' is unknown") : "a name is unknown");
-  }
-
   void nested(auto&& read_inner) {
     if (++depth_ > kMaxDepth) throw Invalid(cat("something is nested more than ", kMaxDepth, " deep"));
     read_inner();
@@ -153,15 +114,6 @@ class Reader {
 
   void read(std::string& value) { value = text(); }
 
-  template <Enumeration Choice>
-  void read(Choice& choice) {
-    const std::string_view name = text();
-    const auto& names = names_of(Choice());
-    const auto found = std::find_if(names.begin(), names.end(), [&](const auto& row) { return row.second == name; });
-    if (found == names.end()) refuse_name(name);
-    choice = found->first;
-  }
-
   /// Nothing is reserved, so a false length costs no memory.
   template <class Item>
   void read(std::vector<Item>& items) {
@@ -178,35 +130,24 @@ class Reader {
     const std::string_view tag = text();
     nested([&] {
       const bool is_known =
-          ((tag == kTag<Alternatives> && (read(choice.template emplace<Alternatives>()), true)) || ...);
+          ((tag == Alternatives::kTag && (read(choice.template emplace<Alternatives>()), true)) || ...);
       if (!is_known) refuse_name(tag);
     });
   }
 
-  void read(DType& element) {
-    nested([&] { element = next<bool>() ? DType(next<Record>()) : DType(next<Scalar>()); });
+  void read(v1::Element& element) {
+    read(element.is_record);
+    nested([&] { element.is_record ? (*this)(element.fields, element.size) : read(element.scalar); });
   }
 
-  void read(ir::Expr& value) {
-    ir::Node node = {};
+  void read(v1::Node& node) {
     (*this)(node.op, node.type);
-    if (is_complex(node.type)) throw Invalid("an expression is complex");
-    if (node.op == ir::Op::Constant) {
-      const auto bits = next<int64_t>();
-      value = is_float(node.type) ? ir::real_constant(node.type, std::bit_cast<double>(bits))
-                                  : ir::constant(node.type, bits);
-      return;
-    }
-    nested([&] { (*this)(node.id, node.unit, node.operands); });
-    const ir::Typing typing = info(node.op).typing;
-    const bool is_position = typing == ir::Typing::Int32 || typing == ir::Typing::Int64;
-    node.range = is_position ? ir::position(node.op)->range : ir::Interval::of(node.type);
-    value = std::make_shared<const ir::Node>(std::move(node));
+    nested([&] { node.is_constant() ? read(node.bits) : (*this)(node.id, node.unit, node.operands); });
   }
 
   template <class Structure>
   void read(Structure& value) {
-    if constexpr (!std::is_empty_v<Structure>) fields(*this, value);
+    std::apply(*this, value.stored());
   }
 
   std::string_view rest_;
@@ -215,15 +156,21 @@ class Reader {
 
 }  // namespace
 
-std::string write_entries(const std::vector<Entry>& entries) {
+void refuse_name(std::string_view name) {
+  const auto is_plain = [](char letter) { return letter >= ' ' && letter <= '~'; };
+  const bool shows = name.size() < 50 && std::ranges::all_of(name, is_plain);
+  throw Invalid(shows ? cat("the name '", name, "' is unknown") : "a name is unknown");
+}
+
+std::string write_entries(const std::vector<v1::Entry>& entries) {
   Writer write;
   write(entries);
   return write.take();
 }
 
-std::vector<Entry> read_entries(std::string_view bytes) {
+std::vector<v1::Entry> read_entries(std::string_view bytes) {
   Reader read(bytes);
-  std::vector<Entry> entries;
+  std::vector<v1::Entry> entries;
   read(entries);
   if (!read.is_at_end()) throw Invalid("something follows the last kernel");
   return entries;

@@ -6,6 +6,7 @@
 #include "ir/walk.h"
 #include "lanewise/device.h"
 #include "saved/archive.h"
+#include "saved/conversion.h"
 #include "saved/validation.h"
 #include "support/text.h"
 
@@ -76,8 +77,9 @@ void complete(ir::Module& module) {
 }
 
 std::vector<Entry> read(std::string_view payload) {
-  std::vector<Entry> entries = read_entries(payload);
-  for (Entry& entry : entries) {
+  std::vector<Entry> entries;
+  for (const v1::Entry& frozen : read_entries(payload)) {
+    Entry& entry = entries.emplace_back(thaw(frozen));
     complete(entry.module);
     if (!entry.for_debugger) continue;
     complete(*entry.for_debugger);
@@ -91,8 +93,12 @@ std::vector<Entry> read(std::string_view payload) {
 }  // namespace
 
 std::string encode(const std::vector<Entry>& entries) {
-  const std::string payload = write_entries(entries);
+  std::string payload;
   try {
+    std::vector<v1::Entry> frozen;
+    frozen.reserve(entries.size());
+    for (const Entry& entry : entries) frozen.push_back(freeze(entry));
+    payload = write_entries(frozen);
     read(payload);
   } catch (const Invalid& problem) {
     throw Error(cat("these kernels cannot be saved: ", problem.what()));

@@ -7,6 +7,7 @@
 #include "backends/cuda/compiler.h"
 #include "codegen/c/code.h"
 #include "codegen/c/printer.h"
+#include "ir/typing.h"
 #include "lanewise/error.h"
 
 namespace lanewise {
@@ -55,25 +56,6 @@ class Sketch {
   Module module_;
 };
 
-bool accepts(const OpInfo& row, Scalar type) {
-  switch (row.typing) {
-    case Typing::Numbers: return type != Bool;
-    case Typing::Integers: return is_integer(type);
-    case Typing::Bits: return !is_float(type);
-    case Typing::Bools: return type == Bool;
-    case Typing::Floats: return is_float(type);
-    case Typing::Library: return type == Float32 || type == Float64;
-    case Typing::Comparison: return true;
-    default: return false;
-  }
-}
-
-bool is_atomic_on(Op op, Scalar type) {
-  if (op == Op::AtomicNanMin || op == Op::AtomicNanMax) return is_float(type);
-  if (is_float(type)) return op <= Op::AtomicMax || op == Op::AtomicExchange;
-  return size_of(type) >= 4 && (is_unsigned(type) || (op != Op::AtomicInc && op != Op::AtomicDec));
-}
-
 /// Every operation that takes `type`.
 std::string every_operation(Scalar type) {
   Sketch sketch;
@@ -81,19 +63,22 @@ std::string every_operation(Scalar type) {
                                     sketch.parameter("c", type)};
   const Expr mask = constant(UInt32, 0xFFFFFFFF);
   const auto unit = static_cast<uint8_t>(size_of(type));
-  for (size_t row = 0; row < std::size(kOps); ++row) {
-    const auto op = static_cast<Op>(row);
-    const int arity = kOps[row].arity;
-    if (accepts(kOps[row], type)) sketch.add(Sketch::store(make(op, {values.begin(), values.begin() + arity})));
-    if (effect_of(op) == Effect::Atomic && is_atomic_on(op, type)) {
-      std::vector<Expr> operands = {buffer(0), int64(1)};
-      operands.insert(operands.end(), values.begin(), values.begin() + arity - 2);
-      sketch.add({Perform{op, operands, {}, 0, unit}});
+  for (const OpInfo& row : kOps) {
+    const auto add = [&](const std::vector<Expr>& operands) {
+      if (!accepts(row.op, operands)) return;
+      sketch.add(is_pure(row.op) ? Sketch::store(make(row.op, operands))
+                                 : Statement{Perform{row.op, operands, {}, 0, unit}});
+    };
+    if (is_pure(row.op) && row.arity > 0 && !row.signature.has_open_result())
+      add({values.begin(), values.begin() + row.arity});
+    if (row.effect == Effect::Atomic) {
+      add({buffer(0), int64(1), values[0]});
+      add({buffer(0), int64(1), values[0], values[1]});
     }
-    if (op >= Op::Shuffle && op <= Op::ShuffleXor && unit >= 4)
-      sketch.add({Perform{op, {mask, values[0], constant(Int32, 1)}}});
-    if ((op == Op::MatchAny || op == Op::MatchAll) && unit >= 4 && is_integer(type))
-      sketch.add({Perform{op, {mask, values[0]}}});
+    if (row.effect == Effect::Warp) {
+      add({mask, values[0]});
+      add({mask, values[0], constant(Int32, 1)});
+    }
   }
   for (const Scalar other : kRealTypes) {
     sketch.add(Sketch::store(convert(values[2], other)));

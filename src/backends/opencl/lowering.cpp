@@ -11,6 +11,7 @@
 #include "passes/debug_marks.h"
 #include "passes/lower_indexing.h"
 #include "passes/pipeline.h"
+#include "passes/registry.h"
 #include "passes/resolve_buffers.h"
 #include "passes/usage.h"
 #include "support/text.h"
@@ -33,6 +34,10 @@ bool computes(const Statement& statement, auto&& test) {
   return found;
 }
 
+bool is_bessel_function(const Expr& node) {
+  return node->op == Op::BesselJ0 || node->op == Op::BesselJ1 || node->op == Op::BesselY0 || node->op == Op::BesselY1;
+}
+
 void refuse_what_opencl_lacks(const Module& module) {
   const std::vector<bool> recursive = passes::call_graph(module).recursive;
   for_each_statement(module, [&](const Statement& statement) {
@@ -46,7 +51,7 @@ void refuse_what_opencl_lacks(const Module& module) {
     if (passes::performs(statement, Effect::Grid)) {
       refuse("grid barrier", cat("end the kernel here and launch another, or ", kOtherDevices));
     }
-    if (computes(statement, [](const Expr& node) { return node->op >= Op::BesselJ0 && node->op <= Op::BesselY1; })) {
+    if (computes(statement, is_bessel_function)) {
       refuse("Bessel functions", kOtherDevices);
     }
   });
@@ -122,8 +127,10 @@ Module lower(Module module, const Assumptions& assumptions, const Target& target
   if (reporting == Reporting::Buffer) pass_spare_constants(module, target);
   passes::lower_indexing(module, assumptions.small_arrays);
   passes::resume_if_needed(module);
+  passes::after_pass("resume_if_needed", module);
   if (reporting == Reporting::Buffer) report_through_buffer(module);
   passes::converge(module, target.branches_around_barriers ? passes::Branching::Uniform : passes::Branching::None);
+  passes::after_pass("converge", module);
   if (!has_plain_pointers(module)) passes::resolve_buffers(module);
   module = passes::prepare_for_c(std::move(module), assumptions);
   refuse_what_the_device_lacks(module, target);

@@ -111,8 +111,8 @@ Code Arithmetic::compare(Code left, std::string_view symbol, Code right, Scalar 
 Code Arithmetic::apply(const ir::Node& node, std::vector<Code> operands) {
   const ir::OpInfo& row = ir::info(node.op);
   const Scalar from = node.operands[0]->type;
-  if (row.typing == ir::Typing::Comparison) return compare(operands[0], row.spelling, operands[1], from);
-  if (row.typing == ir::Typing::Bools) return infix(operands[0], row.spelling, operands[1], Scalar::Bool);
+  if (is_comparison(row.op)) return compare(operands[0], row.spelling, operands[1], from);
+  if (row.op == Op::AndThen || row.op == Op::OrElse) return infix(operands[0], row.spelling, operands[1], Scalar::Bool);
   if (node.op == Op::Convert) return convert(node, operands[0]);
   if (node.op == Op::Bitcast) return bitcast(operands[0], from, node.type);
   if (node.op == Op::Select) {
@@ -181,7 +181,7 @@ Code Arithmetic::on_integers(const ir::Node& node, std::vector<Code> operands) {
 
 Code Arithmetic::binary(const ir::Node& node, Code left, Code right) {
   const std::string_view symbol = ir::info(node.op).spelling;
-  const bool wraps = ir::info(node.op).typing == ir::Typing::Numbers && ir::may_wrap(node);
+  const bool wraps = has(node.op, ir::Trait::Arithmetic) && ir::may_wrap(node);
   if (wraps && is_signed(node.type) && node.type == promoted(node.type)) {
     return call(library_.function(node.op, node.type), {left, right}, node.type);
   }

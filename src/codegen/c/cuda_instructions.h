@@ -11,7 +11,7 @@ namespace lanewise::c {
 
 /// The instruction that `function` emulates, if `dialect` has it.
 inline const ir::Instruction* native_instruction(const ir::Function& function, const Dialect& dialect) {
-  return dialect.has_ptx ? ir::instruction_named(function.name) : nullptr;
+  return dialect.has_ptx ? function.instruction : nullptr;
 }
 
 /// `parameters` are the C names of the function's.

@@ -93,7 +93,7 @@ Code Expressions::translate(const ir::Node& node) {
 }
 
 Code Expressions::position(Op op, uint32_t axis) const {
-  const size_t row = static_cast<size_t>(op) - static_cast<size_t>(Op::ThreadIdx);
+  const size_t row = op == Op::ThreadIdx ? 0 : op == Op::BlockIdx ? 1 : op == Op::BlockDim ? 2 : 3;
   return {std::string(library_.dialect().positions.at(row).at(axis)), Scalar::UInt32};
 }
 

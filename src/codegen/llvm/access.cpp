@@ -31,7 +31,7 @@ Value* times(Builder& b, Value* x, Value* y) {
 }  // namespace
 
 Access::Access(Context& context, AccessInfo::Kind kind, const std::vector<Expr>& operands, Scalar type, int unit,
-               ir::SiteId site, const Mask& active)
+               ir::SiteId site, const Mask& active, bool in_bounds)
     : context_(context),
       b_(context.builder),
       active_(active),
@@ -44,7 +44,7 @@ Access::Access(Context& context, AccessInfo::Kind kind, const std::vector<Expr>&
 
       element_(b_.type(type == Scalar::Bool ? Scalar::UInt8 : type)),
       space_(context.plan.module.buffers[operands[0]->id].space),
-      is_guarded_already_(operands[0]->exact),
+      is_guarded_already_(in_bounds),
       first_(b_.getInt64(0)),
       stride_(b_.getInt64(0)),
       guess_holds_(b_.getTrue()) {

@@ -7,15 +7,14 @@ namespace lanewise::cpu {
 
 class Access {
  public:
-  /// Evaluates the offset. `operands` start with the buffer and the offset. A buffer node that is `exact` says that
-  /// every lane has been guarded already.
+  /// Evaluates the offset. `operands` start with the buffer and the offset.
   Access(Context& context, AccessInfo::Kind kind, const std::vector<ir::Expr>& operands, Scalar type, int unit,
-         ir::SiteId site, const Mask& active);
+         ir::SiteId site, const Mask& active, bool in_bounds = false);
   Access(Context& context, const ir::Node& load, const Mask& active)
-      : Access(context, AccessInfo::Kind::Load, load.operands, load.type, load.unit, load.id, active) {}
+      : Access(context, AccessInfo::Kind::Load, load.operands, load.type, load.unit, load.id, active, load.in_bounds) {}
   Access(Context& context, const ir::Perform& store, const Mask& active)
       : Access(context, store.op == ir::Op::Store ? AccessInfo::Kind::Store : AccessInfo::Kind::Atomic, store.operands,
-               store.operands[2]->type, store.unit, store.site, active) {}
+               store.operands[2]->type, store.unit, store.site, active, store.in_bounds) {}
 
   /// The type in memory: a byte for a bool.
   llvm::Type* element() const { return element_; }

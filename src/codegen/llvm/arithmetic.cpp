@@ -19,11 +19,17 @@ Value* integer(Value* model, int64_t value) {
 
 Value* compare(Builder& b, Op op, Scalar type, Value* x, Value* y) {
   using enum llvm::CmpInst::Predicate;
-  constexpr llvm::CmpInst::Predicate kFloats[] = {FCMP_OEQ, FCMP_UNE, FCMP_OLT, FCMP_OLE, FCMP_OGT, FCMP_OGE};
-  constexpr llvm::CmpInst::Predicate kSigned[] = {ICMP_EQ, ICMP_NE, ICMP_SLT, ICMP_SLE, ICMP_SGT, ICMP_SGE};
-  constexpr llvm::CmpInst::Predicate kUnsigned[] = {ICMP_EQ, ICMP_NE, ICMP_ULT, ICMP_ULE, ICMP_UGT, ICMP_UGE};
-  const int row = static_cast<int>(op) - static_cast<int>(Op::Eq);
-  return b.to_bool(b.CreateCmp(is_float(type) ? kFloats[row] : is_signed(type) ? kSigned[row] : kUnsigned[row], x, y));
+  const auto by = [&](auto of_floats, auto of_signed, auto of_unsigned) {
+    return b.to_bool(b.CreateCmp(is_float(type) ? of_floats : is_signed(type) ? of_signed : of_unsigned, x, y));
+  };
+  switch (op) {
+    case Op::Eq: return by(FCMP_OEQ, ICMP_EQ, ICMP_EQ);
+    case Op::Ne: return by(FCMP_UNE, ICMP_NE, ICMP_NE);
+    case Op::Lt: return by(FCMP_OLT, ICMP_SLT, ICMP_ULT);
+    case Op::Le: return by(FCMP_OLE, ICMP_SLE, ICMP_ULE);
+    case Op::Gt: return by(FCMP_OGT, ICMP_SGT, ICMP_UGT);
+    default: return by(FCMP_OGE, ICMP_SGE, ICMP_UGE);
+  }
 }
 
 Value* saturate(Builder& b, Value* value, Scalar from, Scalar to) {
@@ -256,8 +262,7 @@ Value* compute_float(Builder& b, const ir::Node& node, llvm::ArrayRef<Value*> op
 }  // namespace
 
 Value* compute(Builder& b, const ir::Node& node, llvm::ArrayRef<Value*> operands, const Mask& active) {
-  if (info(node.op).typing == ir::Typing::Comparison)
-    return compare(b, node.op, node.operands[0]->type, operands[0], operands[1]);
+  if (is_comparison(node.op)) return compare(b, node.op, node.operands[0]->type, operands[0], operands[1]);
   if (node.op == Op::Select) return b.choose(operands[0], operands[1], operands[2]);
   if (node.op == Op::Convert ||
       (node.op == Op::Bitcast && (node.type == Scalar::Bool || node.operands[0]->type == Scalar::Bool))) {

@@ -104,7 +104,7 @@ Lanes evaluate_lazily(Context& context, const Expr& value, const Mask& active) {
 }
 
 bool compares_affine_values(Context& context, const ir::Node& node) {
-  if (info(node.op).typing != ir::Typing::Comparison || !is_integer(node.operands[0]->type)) return false;
+  if (!is_comparison(node.op) || !is_integer(node.operands[0]->type)) return false;
   return std::all_of(node.operands.begin(), node.operands.end(), [&](const Expr& operand) {
     const Shape shape = context.divergence.shape(operand);
     return shape.kind == Shape::Kind::Affine && operand->range.within(kSafeToSubtract) &&

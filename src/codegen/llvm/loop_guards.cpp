@@ -39,7 +39,7 @@ Wide work_of(const Statement& statement) {
   if (const auto* perform = statement.as<ir::Perform>()) work = perform->op == Op::Store ? kAccessWork : kHostCallWork;
   for_each_operand(statement, [&](const Expr& operand) {
     for_each_node(operand, [&](const Expr& node) {
-      work += node->op == Op::Load ? kAccessWork : info(node->op).typing == ir::Typing::Library ? kLibraryWork : 1;
+      work += node->op == Op::Load ? kAccessWork : is_library_call(node->op) ? kLibraryWork : 1;
     });
   });
   const Wide runs = statement.as<ir::For>() ? passes::most_iterations(*statement.as<ir::For>()) : 1;
@@ -154,13 +154,15 @@ class WalkFinder {
 /// The walk's statement at its new offset.
 Statement moved(const Walk& walk, bool is_guarded) {
   Statement result = *walk.statement;
-  ir::Node buffer = *access_operands(result)->front();
-  buffer.exact = !is_guarded;
-  std::vector<Expr> operands = {std::make_shared<const ir::Node>(std::move(buffer)), walk.offset};
   if (auto* assign = result.as<ir::Assign>()) {
-    assign->value = with_operands(assign->value, std::move(operands));
+    ir::Node load = *assign->value;
+    load.operands[1] = walk.offset;
+    load.in_bounds = !is_guarded;
+    assign->value = std::make_shared<const ir::Node>(std::move(load));
   } else {
-    std::copy(operands.begin(), operands.end(), result.as<ir::Perform>()->operands.begin());
+    auto& store = *result.as<ir::Perform>();
+    store.operands[1] = walk.offset;
+    store.in_bounds = !is_guarded;
   }
   return result;
 }

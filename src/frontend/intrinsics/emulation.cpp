@@ -29,13 +29,14 @@ Expr from_lane(Builder& builder, const Expr& value, const Expr& source) {
 }
 
 /// Calls a new function that `fill` writes, given its parameters, and whose results it returns.
-Exprs call_new_function(Builder& caller, std::string_view name, const Exprs& arguments,
+Exprs call_new_function(Builder& caller, const ir::Instruction& instruction, const Exprs& arguments,
                         std::vector<ir::Variable> parameters,
                         const std::function<Exprs(Builder&, const Exprs&)>& fill) {
   Builder callee(caller.program, caller.owner);
   callee.focus = caller.focus;
   callee.statement_span = callee.function.span = caller.statement_span;
-  callee.function.name = name;
+  callee.function.name = instruction.name;
+  callee.function.instruction = &instruction;
   callee.function.always_inline = true;
   for (size_t k = parameters.size(), value = 0; k < arguments.size(); ++k)
     parameters.push_back({cat('x', value++), arguments[k]->type});
@@ -195,7 +196,7 @@ Exprs emit_copy(Builder& builder, const ir::Instruction& instruction, const View
   arguments.insert(arguments.end(), stored.begin(), stored.end());
   // The real instruction tests its address itself, but cannot name the line.
   if (builder.debug()) Copy{builder, instruction, type, arguments[0], arguments[1]}.require_alignment();
-  return call_new_function(builder, instruction.name, arguments,
+  return call_new_function(builder, instruction, arguments,
                            {{"data", Buffer, type, place.type.space}, {"offset", Int64}},
                            [&](Builder& callee, const Exprs& inputs) {
                              const Copy copy{callee, instruction, type, inputs[0], inputs[1]};
@@ -205,7 +206,7 @@ Exprs emit_copy(Builder& builder, const ir::Instruction& instruction, const View
 }
 
 Exprs emit_matrix_product(Builder& builder, const Exprs& fragments) {
-  return call_new_function(builder, "mma.m16n8k16", fragments, {}, multiply_matrices);
+  return call_new_function(builder, *ir::instruction_named("mma.m16n8k16"), fragments, {}, multiply_matrices);
 }
 
 }  // namespace lanewise::frontend

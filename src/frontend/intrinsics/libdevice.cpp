@@ -112,8 +112,7 @@ void add_inverse_error_functions(Libdevice& library) {
 
 void add_float_functions(Libdevice& library) {
   for (const ir::OpInfo& row : ir::kOps) {
-    const auto op = static_cast<Op>(&row - ir::kOps);
-    if (op >= Op::Fma && op <= Op::NextAfter) library.add_pair(std::string(row.spelling), row.arity, instruction(op));
+    if (has(row.op, ir::Trait::Maths)) library.add_pair(std::string(row.spelling), row.arity, instruction(row.op));
   }
   for (const auto& [name, op] : {Row{"fabs", Op::Abs}, {"fmin", Op::Min}, {"fmax", Op::Max}, {"nearbyint", Op::Rint}}) {
     library.add_pair(name, ir::info(op).arity, instruction(op));

@@ -155,7 +155,7 @@ void add_real_functions(Table& table) {
 
 void add_complex_functions(Table& table) {
   for (const ir::OpInfo& row : ir::kOps) {
-    const auto op = static_cast<Op>(&row - ir::kOps);
+    const auto op = row.op;
     if (!has_complex_version(op)) continue;
     table.add(cat("cmath.", row.text), "z",
               [op](Invocation& call) { return complex_function(call.builder, op, complex_argument(call)); });
@@ -179,8 +179,7 @@ void add_complex_functions(Table& table) {
 }  // namespace
 
 Expr library_call(Op op, std::vector<Expr> operands) {
-  if (operands[0]->type != Float16 || ir::info(op).typing != ir::Typing::Library)
-    return ir::make(op, std::move(operands));
+  if (operands[0]->type != Float16 || !ir::is_library_call(op)) return ir::make(op, std::move(operands));
   for (Expr& operand : operands) operand = ir::convert(operand, Float32);
   return ir::convert(ir::make(op, std::move(operands)), Float16);
 }

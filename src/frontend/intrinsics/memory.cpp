@@ -82,7 +82,7 @@ Value atomic(Invocation& call, Op op, const Value& index, size_t first_operand) 
   const View place = element_at(call, index);
   const Scalar type = place.type.element.scalar();
   const bool unsigned_only = op == Op::AtomicInc || op == Op::AtomicDec;
-  const bool takes_floats = op <= Op::AtomicNanMax || op == Op::AtomicExchange;
+  const bool takes_floats = ir::info(op).signature.result.allows(Scalar::Float32);
   const bool fits = unsigned_only ? is_unsigned(type) : is_integer(type) || (takes_floats && is_float(type));
   if (!fits || size_of(type) < 4) {
     call.reject(0,

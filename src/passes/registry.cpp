@@ -1,0 +1,108 @@
+#include "passes/registry.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+
+#include "ir/text/parser.h"
+#include "ir/text/printer.h"
+#include "ir/verifier.h"
+#include "passes/converge.h"
+#include "passes/debug_marks.h"
+#include "passes/group_stores.h"
+#include "passes/initialize_variables.h"
+#include "passes/inline_calls.h"
+#include "passes/lower_indexing.h"
+#include "passes/lower_loops.h"
+#include "passes/make_resumable.h"
+#include "passes/merge_stores.h"
+#include "passes/narrow_integers.h"
+#include "passes/predicate.h"
+#include "passes/promote_local_arrays.h"
+#include "passes/regroup_grid_loops.h"
+#include "passes/rematerialize.h"
+#include "passes/remove_dead_code.h"
+#include "passes/remove_unused_parameters.h"
+#include "passes/resolve_buffers.h"
+#include "passes/reuse_loads.h"
+#include "passes/simplify.h"
+#include "passes/split_variables.h"
+#include "passes/unroll_loops.h"
+#include "support/text.h"
+
+namespace lanewise::passes {
+namespace {
+
+#define PASS(name, call)                                                                        \
+  Pass {                                                                                        \
+    name, [](ir::Module& module, [[maybe_unused]] const ir::Assumptions& assumptions) { call; } \
+  }
+
+constexpr std::array kPasses = {
+    PASS("complete-debug-marks", complete_debug_marks(module)),
+    PASS("converge", converge(module, Branching::Uniform)),
+    PASS("group-stores", group_stores(module, assumptions)),
+    PASS("initialize-variables", initialize_variables(module)),
+    PASS("inline-calls", inline_calls(module)),
+    PASS("inline-waiting-calls", inline_waiting_calls(module)),
+    PASS("lower-indexing", lower_indexing(module, assumptions.small_arrays)),
+    PASS("lower-irregular-loops", lower_irregular_loops(module)),
+    PASS("make-resumable", make_resumable(module)),
+    PASS("merge-stores", merge_stores(module, assumptions)),
+    PASS("narrow-integers", narrow_integers(module, assumptions)),
+    PASS("predicate", predicate(module, Branching::Uniform)),
+    PASS("promote-local-arrays", promote_local_arrays(module)),
+    PASS("regroup-grid-loops", regroup_grid_loops(module)),
+    PASS("rematerialize", rematerialize(module)),
+    PASS("remove-dead-code", remove_dead_code(module)),
+    PASS("remove-debugger-hooks", remove_debugger_hooks(module)),
+    PASS("remove-line-marks", remove_line_marks(module)),
+    PASS("remove-unused-parameters", remove_unused_parameters(module)),
+    PASS("resolve-buffers", resolve_buffers(module)),
+    PASS("resume-if-needed", resume_if_needed(module)),
+    PASS("reuse-loads", reuse_loads(module, assumptions)),
+    PASS("simplify", simplify(module, assumptions)),
+    PASS("split-variables", split_variables(module)),
+    PASS("unroll-loops", unroll_loops(module)),
+};
+
+#undef PASS
+
+/// The line of `text` in which it first differs from `other`.
+std::string_view first_difference(std::string_view text, std::string_view other) {
+  const size_t at = std::ranges::mismatch(text, other).in1 - text.begin();
+  const size_t start = text.substr(0, at).rfind('\n') + 1;
+  return text.substr(start, text.find('\n', at) - start);
+}
+
+void watch(std::string_view moment, std::string_view name, const ir::Module& module) {
+  const bool prints = std::getenv("LANEWISE_PRINT_PASSES") != nullptr;
+  if (prints) std::fputs(cat("// ---- ", moment, name, '\n', ir::to_text(module), '\n').c_str(), stderr);
+  if (!prints && std::getenv("LANEWISE_VERIFY_PASSES") == nullptr) return;
+  try {
+    check_module(module);
+  } catch (const Error& error) {
+    throw Error(cat(error.what(), "\nnote: this is the IR ", moment, name));
+  }
+}
+
+}  // namespace
+
+std::span<const Pass> all_passes() { return kPasses; }
+
+void check_module(const ir::Module& module) {
+  ir::verify(module);
+  const std::string text = ir::to_text(module);
+  const std::string again = ir::to_text(ir::parse(text, "<printed>"));
+  if (again != text) {
+    throw Error(cat("the IR changes when it is printed and parsed, from\n", first_difference(text, again), "\nto\n",
+                    first_difference(again, text)));
+  }
+}
+
+void before_passes(const ir::Module& module) { watch("before the passes", "", module); }
+void after_pass(std::string_view name, const ir::Module& module) { watch("after ", name, module); }
+
+}  // namespace lanewise::passes
