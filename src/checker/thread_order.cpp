@@ -7,12 +7,12 @@ namespace {
 
 using instrument::for_each_lane;
 
-// A clock in `Knowledge` is of one thread, one warp or the whole of a block.
+// A clock in `VectorClock` is of one thread, one warp or the whole of a block.
 uint64_t key_of_thread(uint64_t block, uint32_t thread) { return block * 2 * kMaxBlockThreads + thread; }
 uint64_t key_of_warp(uint64_t block, uint32_t warp) { return key_of_thread(block, kMaxBlockThreads + warp); }
 uint64_t key_of_block(uint64_t block) { return key_of_warp(block, kMaxBlockThreads / kWarpSize); }
 
-bool covers(const Knowledge& known, uint64_t block, Stamp stamp) {
+bool covers(const VectorClock& known, uint64_t block, Stamp stamp) {
   return known && (stamp.clock() < known.at(key_of_thread(block, stamp.thread())) ||
                    stamp.clock() < known.at(key_of_block(block)) ||
                    stamp.clock() < known.at(key_of_warp(block, stamp.thread() / kWarpSize)));
@@ -97,12 +97,12 @@ void ThreadOrder::pass_warp_barrier(uint32_t warp, uint32_t lanes) {
 void ThreadOrder::pass_fence(const instrument::Lanes& lanes, bool reaches_other_blocks) {
   const Clock now = ++now_, warp_barrier = block_->warp_barriers[lanes.warp];
   const uint64_t block = block_->number;
-  Knowledge common = block_->common.known.join({key_of_block(block), block_->barrier});
+  VectorClock common = block_->common.known.join({key_of_block(block), block_->barrier});
   if (warp_barrier > block_->barrier) common = common.join({key_of_warp(block, lanes.warp), warp_barrier});
   for_each_lane(lanes.mask, [&](int lane) {
     const uint32_t thread = lanes.thread(lane);
     Horizon& own = block_->threads[thread];
-    Knowledge past = common.join(own.known).join({key_of_thread(block, thread), now});
+    VectorClock past = common.join(own.known).join({key_of_thread(block, thread), now});
     for (int other = 0; other < kWarpSize && !block_->lane_barriers.empty(); ++other) {
       const Clock met = met_at(thread, other);
       if (met > std::max(warp_barrier, block_->barrier))
@@ -122,7 +122,7 @@ const ThreadOrder::Horizon* ThreadOrder::horizon_of(uint32_t thread) const {
 void ThreadOrder::learn(uint32_t thread, const Flags& flags, uintptr_t location) {
   const auto flag = flags.find(location);
   if (flag == flags.end()) return;
-  Knowledge& known = block_->threads[thread].known;
+  VectorClock& known = block_->threads[thread].known;
   if (!last_join_.before.is_same(known) || !last_join_.flag.is_same(flag->second)) {
     last_join_ = {known, flag->second, known.join(flag->second)};
   }
@@ -135,9 +135,9 @@ void ThreadOrder::acquire(uint32_t thread, uintptr_t location, bool is_shared) {
 }
 
 void ThreadOrder::release(uint32_t thread, uintptr_t location, bool is_shared) {
-  const auto publish = [&](Flags& flags, const Knowledge& released) {
+  const auto publish = [&](Flags& flags, const VectorClock& released) {
     if (!released) return;
-    Knowledge& flag = flags[location];
+    VectorClock& flag = flags[location];
     flag = released.join(flag);
   };
   for (const Horizon* horizon : {static_cast<const Horizon*>(&block_->common), horizon_of(thread)}) {

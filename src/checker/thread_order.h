@@ -6,9 +6,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "checker/knowledge.h"
 #include "checker/shadow.h"
 #include "checker/turns.h"
+#include "checker/vector_clock.h"
 #include "instrument/listener.h"
 
 namespace lanewise::checker {
@@ -58,10 +58,10 @@ class ThreadOrder {
  private:
   /// What a thread, or every thread of a block, knows to have happened, and what an atomic would pass on.
   struct Horizon {
-    Knowledge known, released_to_block, released_to_grid;
+    VectorClock known, released_to_block, released_to_grid;
     void join(const Horizon& other);
   };
-  using Flags = std::unordered_map<uintptr_t, Knowledge>;
+  using Flags = std::unordered_map<uintptr_t, VectorClock>;
 
   struct Block {
     uint64_t number = 0;
@@ -92,7 +92,7 @@ class ThreadOrder {
   Flags flags_;
   /// Lanes that poll one flag all make the same join.
   struct {
-    Knowledge before, flag, after;
+    VectorClock before, flag, after;
   } last_join_;
 };
 

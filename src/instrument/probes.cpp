@@ -6,6 +6,7 @@
 
 #include "instrument/expressions.h"
 #include "instrument/waiting_loops.h"
+#include "ir/access.h"
 #include "passes/blocks.h"
 #include "passes/call_graph.h"
 #include "passes/usage.h"
@@ -254,17 +255,9 @@ class FunctionRewriter {
 void find_grains(const Module& module, std::vector<BufferFacts>& buffers) {
   const passes::PointsTo points_to(module);
   for (FunctionId function = 0; function < module.functions.size(); ++function) {
-    const auto note = [&](const Expr& buffer, Scalar type, int unit) {
-      for (const BufferId id : points_to.of(function, buffer)) {
-        buffers[id].grain = std::min({buffers[id].grain, size_of(type), unit});
-      }
-    };
-    for_each_node(module.functions[function].body, [&](const Expr& node) {
-      if (node->op == Op::Load) note(node->operands[0], node->type, node->unit);
-    });
-    for_each_statement(module.functions[function].body, [&](const Statement& statement) {
-      const auto* access = statement.as<Perform>();
-      if (access && accesses_memory(access->op)) note(access->operands[0], access->operands[2]->type, access->unit);
+    for_each_access(module.functions[function].body, [&](const ir::Access& access) {
+      for (const BufferId id : points_to.of(function, access.buffer))
+        buffers[id].grain = std::min({buffers[id].grain, access.width(), access.unit});
     });
   }
 }

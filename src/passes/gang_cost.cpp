@@ -6,10 +6,10 @@
 
 #include "passes/blocks.h"
 #include "passes/cheap.h"
+#include "passes/cost.h"
 #include "passes/divergence.h"
 #include "passes/fixed_bounds.h"
-#include "passes/group_stores.h"
-#include "passes/lower_loops.h"
+#include "passes/interleaving.h"
 
 namespace lanewise::passes {
 

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <span>
-
 #include "ir/assumptions.h"
 #include "ir/module.h"
-#include "passes/divergence.h"
 
 namespace lanewise::passes {
 
@@ -18,9 +15,5 @@ namespace lanewise::passes {
 /// Valid while nothing between may read or write the delayed elements, changes their offset or synchronises. Needs
 /// every access to name its buffer, and the ranges of `simplify` to see that an offset does not wrap.
 void group_stores(ir::Module& module, const ir::Assumptions& assumptions);
-
-/// How many of `statements`, from the first, are stores that together fill one contiguous run across a gang: 0, or from
-/// 2 to 4.
-size_t interleaved_stores(std::span<const ir::Statement> statements, const Divergence& divergence);
 
 }  // namespace lanewise::passes

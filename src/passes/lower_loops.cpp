@@ -1,7 +1,5 @@
 #include "passes/lower_loops.h"
 
-#include <algorithm>
-
 #include "passes/blocks.h"
 
 namespace lanewise::passes {
@@ -34,17 +32,6 @@ Expr count_iterations(const Expr& start, const For& loop) {
 }
 
 }  // namespace
-
-Wide most_iterations(const For& loop) {
-  const Interval start = loop.start->range;
-  const Interval stop = loop.stop->range;
-  const Interval step = loop.step->range;
-  const auto steps = [](Wide distance, Wide size) {
-    return distance <= 0 ? 0 : (distance - 1) / std::max<Wide>(size, 1) + 1;
-  };
-  return std::max(step.high > 0 ? steps(stop.high - start.low, step.low) : 0,
-                  step.low < 0 ? steps(start.high - stop.low, -step.high) : 0);
-}
 
 Block as_while(Function& function, For loop, Span span) {
   const VariableId left = function.add_variable({"", Scalar::UInt64});

@@ -4,9 +4,6 @@
 
 namespace lanewise::passes {
 
-/// An upper bound on the iterations of `loop`.
-ir::Wide most_iterations(const ir::For& loop);
-
 /// The statements that do what `loop` does, with a `While`.
 ir::Block as_while(ir::Function& function, ir::For loop, ir::Span span);
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "ir/access.h"
 #include "passes/blocks.h"
 #include "passes/fixed_bounds.h"
 
@@ -31,11 +32,6 @@ const Perform* final_store(const Block& arm, const FixedBounds& bounds) {
   return is_computed ? nullptr : store;
 }
 
-bool are_alike(const Perform& a, const Perform& b) {
-  return a.unit == b.unit && a.operands[2]->type == b.operands[2]->type && equal(a.operands[0], b.operands[0]) &&
-         equal(a.operands[1], b.operands[1]);
-}
-
 }  // namespace
 
 void merge_stores(Module& module, const Assumptions& assumptions) {
@@ -45,7 +41,7 @@ void merge_stores(Module& module, const Assumptions& assumptions) {
       auto* branch = statement.as<If>();
       const Perform* second = branch != nullptr ? final_store(branch->else_body, bounds) : nullptr;
       const Perform* first = second != nullptr ? final_store(branch->then_body, bounds) : nullptr;
-      if (first == nullptr || !are_alike(*first, *second)) return out.push_back(std::move(statement));
+      if (first == nullptr || !Access(*first).has_place_of(Access(*second))) return out.push_back(std::move(statement));
       const VariableId value = function.add_variable({"", first->operands[2]->type});
       Perform merged = *first;
       merged.operands = {first->operands[0], in_either(first->operands[1], second->operands[1]), function.read(value)};

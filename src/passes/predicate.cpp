@@ -8,6 +8,7 @@
 
 #include "passes/blocks.h"
 #include "passes/common_values.h"
+#include "passes/cost.h"
 #include "passes/lower_loops.h"
 
 namespace lanewise::passes {

@@ -6,8 +6,8 @@
 
 #include "passes/blocks.h"
 #include "passes/call_graph.h"
-#include "passes/knowledge.h"
-#include "passes/lower_loops.h"
+#include "passes/cost.h"
+#include "passes/range_state.h"
 #include "passes/strength.h"
 #include "passes/widening.h"
 
@@ -76,7 +76,7 @@ class Simplifier {
     Flow broken, continued;
   };
 
-  Expr evaluate(const Expr& value, const Knowledge& known) const {
+  Expr evaluate(const Expr& value, const RangeState& known) const {
     if (value->op == Op::Constant) return value;
     Expr result = value;
     if (value->op == Op::AndThen || value->op == Op::OrElse || value->op == Op::Select) {
@@ -93,7 +93,7 @@ class Simplifier {
     return reduce_strength(range.empty() ? result : with_range(result, range));
   }
 
-  Expr evaluate_lazy(const Expr& value, const Knowledge& known) const {
+  Expr evaluate_lazy(const Expr& value, const RangeState& known) const {
     std::vector<Expr> operands = {evaluate(value->operands[0], known)};
     for (size_t k = 1; k < value->operands.size(); ++k) {
       const Flow flow = given(known, operands[0], k == 1 && value->op != Op::OrElse);
@@ -142,7 +142,7 @@ class Simplifier {
   }
 
   /// One round: from the ranges at the head, the loop as it then simplifies, and the ranges at its latch and exit.
-  Statement run_iteration(const Statement& loop, const For* bounds, const Knowledge& head, Flow& latch, Flow& exit) {
+  Statement run_iteration(const Statement& loop, const For* bounds, const RangeState& head, Flow& latch, Flow& exit) {
     Statement result = {Break{}, loop.span};
     loops_.emplace_back();
     if (bounds != nullptr) {
@@ -178,8 +178,8 @@ class Simplifier {
     const Wide iterations = bounds ? most_iterations(*bounds) : Interval::of(Scalar::UInt64).high;
     // Guesses outlive a visit, so an inner loop starts from where the outer loop's last round left it.
     Widening& widening = widenings_.try_emplace(&loop, function_, loop).first->second;
-    const Knowledge entry = *flow;
-    Knowledge head = entry;
+    const RangeState entry = *flow;
+    RangeState head = entry;
     for (auto& [id, guess] : widening.guesses) {
       guess = guess.join(entry.variable(id)).meet(widening.limit(id, entry.variable(id), iterations));
     }
@@ -230,7 +230,7 @@ void simplify(Module& module, const Assumptions& assumptions) {
   Arguments arguments(module.functions.size());
   for (auto id = graph.callees_first.rbegin(); id != graph.callees_first.rend(); ++id) {
     Function& function = module.functions[*id];
-    Flow flow = Knowledge(function);
+    Flow flow = RangeState(function);
     // A function that a recursive one calls may come before some of its callers.
     const bool all_calls_seen = std::none_of(graph.recursive.begin(), graph.recursive.end(), std::identity());
     for (size_t k = 0; k < function.parameters.size(); ++k) {

@@ -1,7 +1,8 @@
 #include "passes/unroll_loops.h"
 
+#include "ir/access.h"
 #include "passes/blocks.h"
-#include "passes/lower_loops.h"
+#include "passes/cost.h"
 
 namespace lanewise::passes {
 
@@ -10,42 +11,31 @@ using namespace ir;
 namespace {
 
 /// In units of about one instruction. A larger budget buys little speed and costs compile time.
-constexpr Wide kBudget = 640;
+constexpr double kBudget = 640;
 constexpr Wide kMostCopies = 32;
-constexpr Wide kGuardedAccessCost = 24;
-constexpr Wide kCallCost = 40;
-constexpr Wide kBranchCost = 8;
-constexpr Wide kNever = 1 << 20;
+constexpr double kGuardedAccessCost = 24, kCallCost = 40, kBranchCost = 8;
 
-Wide access_cost(const Module& module, const Expr& buffer) {
-  return module.buffers[buffer->id].space == Space::Global ? kGuardedAccessCost : 1;
-}
-
-/// The size of one copy of `body` with its own loops unrolled, or `kNever` if it cannot or should not be copied.
-Wide cost_of(const Module& module, const Block& body) {
-  Wide cost = 0;
-  for (const Statement& statement : body) {
-    if (statement.as<While>() || is_barrier(statement) || statement.as<Break>() || statement.as<Continue>())
-      return kNever;
+/// The size of one copy of `body` with its own loops unrolled. Unbounded if it cannot or should not be copied.
+double size_of_copy(const Module& module, const Block& body) {
+  const auto of_access = [&](const Access& access) {
+    return module.buffers[access.buffer_id()].space == Space::Global ? kGuardedAccessCost : 1;
+  };
+  const auto of_statement = [&](const Statement& statement) -> double {
+    if (is_barrier(statement) || statement.as<Break>() || statement.as<Continue>()) return kUnboundedCost;
     if (statement.as<Call>() || performs(statement, Effect::Atomic) || performs(statement, Effect::Report))
-      cost += kCallCost;
-    if (performs(statement, Effect::Write)) cost += access_cost(module, statement.as<Perform>()->operands[0]);
-    if (statement.as<If>()) cost += kBranchCost;
-    for_each_operand(statement, [&](const Expr& operand) {
-      for_each_node(operand, [&](const Expr& node) {
-        if (node->op == Op::Load) cost += access_cost(module, node->operands[0]);
-        if (is_library_call(node->op)) cost += kCallCost;
-        if (!node->operands.empty()) ++cost;
-      });
-    });
-    const Wide copies = statement.as<For>() ? most_iterations(*statement.as<For>()) : 1;
-    for_each_block(statement, [&](const Block& nested) { cost += copies * cost_of(module, nested); });
-  }
-  return std::min(cost, kNever);
+      return kCallCost;
+    if (const std::optional<Access> store = access_of(statement)) return of_access(*store);
+    return statement.as<If>() ? kBranchCost : 0;
+  };
+  const auto of_node = [&](const Node& node) -> double {
+    if (node.operands.empty()) return 0;
+    return 1 + (node.op == Op::Load ? of_access(Access(node)) : is_library_call(node.op) ? kCallCost : 0);
+  };
+  return worst_cost(body, {of_statement, of_node});
 }
 
 /// More, if constant indices may let a local array live in registers.
-Wide budget_for(const Module& module, const Block& body) {
+double budget_for(const Module& module, const Block& body) {
   bool has_local = false;
   for_each_node(body, [&](const Expr& node) {
     has_local |= node->op == Op::Buffer && module.buffers[node->id].space == Space::Local;
@@ -63,7 +53,8 @@ bool unroll_loops(Module& module) {
       const bool is_fixed =
           loop && integer_value(loop->start) && integer_value(loop->stop) && integer_value(loop->step);
       const Wide copies = is_fixed ? most_iterations(*loop) : 0;
-      if (!is_fixed || copies > kMostCopies || copies * cost_of(module, loop->body) > budget_for(module, loop->body)) {
+      if (!is_fixed || copies > kMostCopies ||
+          static_cast<double>(copies) * size_of_copy(module, loop->body) > budget_for(module, loop->body)) {
         out.push_back(std::move(statement));
         return;
       }

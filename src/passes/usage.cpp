@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/walk.h"
+#include "ir/access.h"
 
 namespace lanewise::passes {
 
@@ -69,9 +69,14 @@ Usage usage_of(const Module& module) {
   const PointsTo points_to(module);
   for (FunctionId id = 0; id < module.functions.size(); ++id) {
     const Block& body = module.functions[id].body;
-    for_each_node(body, [&](const Expr& node) {
-      if (node->op != Op::Load) return;
-      for (const BufferId buffer : points_to.of(id, node->operands[0])) usage.buffers[buffer].read = true;
+    for_each_access(body, [&](const Access& access) {
+      for (const BufferId buffer : points_to.of(id, access.buffer)) {
+        BufferUsage& use = usage.buffers[buffer];
+        if (access.writes() && !use.written) use.write_site = access.site;
+        use.read |= access.reads();
+        use.written |= access.writes();
+        use.atomic |= access.kind == Access::Kind::Atomic;
+      }
     });
     for_each_statement(body, [&](const Statement& statement) {
       const auto* perform = statement.as<Perform>();
@@ -86,14 +91,6 @@ Usage usage_of(const Module& module) {
       usage.raises |= perform->op == Op::Raise;
       usage.hooks |= perform->op == Op::Hook || perform->op == Op::Await;
       usage.awaits |= perform->op == Op::Await;
-      if (!accesses_memory(perform->op)) return;
-      for (const BufferId buffer : points_to.of(id, perform->operands[0])) {
-        BufferUsage& use = usage.buffers[buffer];
-        if (!use.written) use.write_site = perform->site;
-        use.written = true;
-        use.atomic |= effect == Effect::Atomic;
-        use.read |= use.atomic;
-      }
     });
   }
   return usage;

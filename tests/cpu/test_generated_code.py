@@ -130,15 +130,19 @@ def test_an_element_that_is_read_again_is_loaded_once():
 
 def test_a_bounded_counter_is_held_in_32_bits():
     @cuda.jit
-    def halvings(x, out):
+    def halvings(x, out, limits):
         i = cuda.grid(1)
-        value, steps = x[i], 0
-        while steps < 100 and value > float32(1):
+        value, steps, limit = x[i], 0, limits[0]
+        while steps < limit and value > float32(1):
             value *= float32(0.5)
             steps += 1
         out[i] = steps
 
-    assert not count(r"<\d+ x i64>", llvm(halvings, floats(N), np.zeros(N, np.int32)))
+    def counters(limit_type):
+        text = llvm(halvings, floats(N), np.zeros(N, np.int32), np.zeros(1, limit_type))
+        return set(re.findall(r"add (?:n[su]w )*<\d+ x (i\d+)>", text))
+
+    assert (counters(np.int8), counters(np.int64)) == ({"i32"}, {"i64"})
 
 
 def test_a_small_local_array_lives_in_registers():
@@ -164,7 +168,9 @@ def test_transcendental_functions_are_never_called_lane_by_lane():
         i = cuda.grid(1)
         out[i] = math.exp(x[i]) + math.log(x[i])
 
-    assert not count(r"call .*float @(expf|logf)", llvm(squash, floats(N), floats(N)))
+    text = llvm(squash, floats(N), floats(N))
+    assert count(r"(fmul|fma)\b.*<\d+ x float>", text) > 5
+    assert not count(r"extractelement <\d+ x float>|call [a-z ]*float @", text)
 
 
 def test_shared_atomics_take_no_lock():
@@ -175,7 +181,14 @@ def test_shared_atomics_take_no_lock():
         cuda.syncthreads()
         out[cuda.threadIdx.x] = bins[cuda.threadIdx.x]
 
-    assert not count("atomicrmw|cmpxchg", llvm(tally, np.zeros(N, np.uint8), np.zeros(256, np.int32)))
+    @cuda.jit
+    def tally_in_global_memory(data, out):
+        out[0] = cuda.atomic.add(out, data[cuda.grid(1)], 1)
+
+    def locks(kernel):
+        return count("atomicrmw|cmpxchg", llvm(kernel, np.zeros(N, np.uint8), np.zeros(256, np.int32)))
+
+    assert locks(tally) == 0 < locks(tally_in_global_memory)
 
 
 @pytest.mark.parametrize("bins", [1, 7, 256, 100_000])

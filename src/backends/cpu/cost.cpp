@@ -1,53 +1,38 @@
 #include "backends/cpu/cost.h"
 
-#include <algorithm>
 #include <limits>
 #include <optional>
 #include <vector>
 
-#include "ir/walk.h"
-#include "passes/lower_loops.h"
+#include "passes/cost.h"
 
 namespace lanewise::cpu {
 namespace {
 
-constexpr double kUnbounded = std::numeric_limits<double>::infinity();
 /// These are done one lane at a time.
 constexpr double kEffectOperations = 8, kPrintOperations = 10'000;
 
-class Estimator {
+class Counter {
  public:
-  explicit Estimator(const ir::Module& module) : module_(module), known_(module.functions.size()) {}
+  explicit Counter(const ir::Module& module) : module_(module), known_(module.functions.size()) {}
 
   double of(ir::FunctionId function) {
     if (!known_[function]) {
-      known_[function] = kUnbounded;  // What a recursive call finds.
-      known_[function] = 1 + of(module_.functions[function].body);
+      known_[function] = passes::kUnboundedCost;  // What a recursive call finds.
+      const passes::Prices prices = {[&](const ir::Statement& statement) { return 1 + effect_of(statement); },
+                                     [](const ir::Node& /*node*/) { return 1.0; }, 1};
+      known_[function] = passes::worst_cost(module_.functions[function].body, prices);
     }
     return *known_[function];
   }
 
  private:
-  double of(const ir::Block& block) {
-    double total = 0;
-    for (const ir::Statement& statement : block) total += of(statement);
-    return total;
-  }
-
-  double of(const ir::Statement& statement) {
-    if (statement.as<ir::While>() != nullptr) return kUnbounded;
-    double own = 1;
-    ir::for_each_operand(statement,
-                         [&](const ir::Expr& root) { ir::for_each_node(root, [&](const auto&) { ++own; }); });
-    ir::for_each_block(statement, [&](const ir::Block& nested) { own += of(nested); });
-    if (const auto* loop = statement.as<ir::For>())
-      return own * std::max(static_cast<double>(passes::most_iterations(*loop)), 1.0);
-    if (const auto* call = statement.as<ir::Call>()) return own + of(call->callee);
-    if (const auto* perform = statement.as<ir::Perform>()) {
-      if (perform->op == ir::Op::Sleep) return kUnbounded;
-      return own + (perform->op == ir::Op::Print ? kPrintOperations : kEffectOperations);
-    }
-    return own;
+  double effect_of(const ir::Statement& statement) {
+    if (const auto* call = statement.as<ir::Call>()) return of(call->callee);
+    const auto* perform = statement.as<ir::Perform>();
+    if (perform == nullptr) return 0;
+    if (perform->op == ir::Op::Sleep) return passes::kUnboundedCost;
+    return perform->op == ir::Op::Print ? kPrintOperations : kEffectOperations;
   }
 
   const ir::Module& module_;
@@ -56,6 +41,9 @@ class Estimator {
 
 }  // namespace
 
-double max_operations(const ir::Module& module) { return Estimator(module).of(ir::FunctionId{0}); }
+double max_operations(const ir::Module& module) {
+  const double operations = Counter(module).of(0);
+  return operations < passes::kUnboundedCost ? operations : std::numeric_limits<double>::infinity();
+}
 
 }  // namespace lanewise::cpu

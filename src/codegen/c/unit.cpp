@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "ir/access.h"
 #include "ir/walk.h"
 #include "support/text.h"
 
@@ -35,14 +36,8 @@ bool has_punning(const Unit& unit) {
     }
   };
   for (const ir::FunctionId function : unit.layout.order) {
-    const ir::Block& body = unit.module.functions[function].body;
-    ir::for_each_node(body, [&](const ir::Expr& node) {
-      if (node->op == ir::Op::Load) note(function, node->operands[0], node->type);
-    });
-    ir::for_each_statement(body, [&](const ir::Statement& statement) {
-      const auto* access = statement.as<ir::Perform>();
-      if (access && ir::accesses_memory(access->op)) note(function, access->operands[0], access->operands.back()->type);
-    });
+    for_each_access(unit.module.functions[function].body,
+                    [&](const ir::Access& access) { note(function, access.buffer, access.type); });
   }
   return found;
 }

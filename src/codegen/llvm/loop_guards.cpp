@@ -9,7 +9,7 @@
 #include "ir/ranges.h"
 #include "passes/blocks.h"
 #include "passes/cheap.h"
-#include "passes/lower_loops.h"
+#include "passes/cost.h"
 
 namespace lanewise::cpu {
 
@@ -22,29 +22,19 @@ namespace {
 
 /// Work counts operations of a gang. This much takes a fraction of a second even if every load misses the caches.
 constexpr Wide kMostUncheckedWork = 1 << 21;
-constexpr Wide kAccessWork = 16, kLibraryWork = 32, kHostCallWork = 2048;
+constexpr double kAccessWork = 16, kLibraryWork = 32, kHostCallWork = 2048;
 
-Wide work_of(const Statement& statement);
-
-Wide work_of(const ir::Block& block) {
-  Wide work = 1;
-  for (const Statement& statement : block) work += work_of(statement);
-  return work;
-}
-
-/// What can run under `statement` without a look at the cancellation flag, up to just over the limit.
-Wide work_of(const Statement& statement) {
-  if (statement.as<ir::While>()) return kMostUncheckedWork + 1;
-  Wide work = 1;
-  if (const auto* perform = statement.as<ir::Perform>()) work = perform->op == Op::Store ? kAccessWork : kHostCallWork;
-  for_each_operand(statement, [&](const Expr& operand) {
-    for_each_node(operand, [&](const Expr& node) {
-      work += node->op == Op::Load ? kAccessWork : is_library_call(node->op) ? kLibraryWork : 1;
-    });
-  });
-  const Wide runs = statement.as<ir::For>() ? passes::most_iterations(*statement.as<ir::For>()) : 1;
-  for_each_block(statement, [&](const ir::Block& block) { work += runs * work_of(block); });
-  return std::min(work, kMostUncheckedWork + 1);
+/// What can run under a statement or in a block without a look at the cancellation flag, up to just over the limit.
+Wide work_of(const auto& code) {
+  const auto of_statement = [](const Statement& statement) {
+    const auto* perform = statement.as<ir::Perform>();
+    return perform == nullptr ? 1 : perform->op == Op::Store ? kAccessWork : kHostCallWork;
+  };
+  const auto of_node = [](const ir::Node& node) {
+    return node.op == Op::Load ? kAccessWork : is_library_call(node.op) ? kLibraryWork : 1;
+  };
+  return static_cast<Wide>(
+      std::min<double>(passes::worst_cost(code, {of_statement, of_node, 1}), kMostUncheckedWork + 1));
 }
 
 /// A load or a store that every iteration makes, at an offset that moves by a fixed distance.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "ir/access.h"
 #include "passes/array_arguments.h"
 #include "passes/blocks.h"
 
@@ -17,18 +18,10 @@ uint64_t round_up(uint64_t bytes, uint64_t multiple) { return (bytes + multiple 
 /// For each buffer, the size of all its accesses if they are aligned and agree, else 0; -1 if it has none.
 std::vector<int> access_sizes(const ir::Module& module) {
   std::vector<int> sizes(module.buffers.size(), -1);
-  const auto note = [&](const ir::Expr& buffer, Scalar type, int unit) {
-    int& size = sizes[buffer->id];
-    size = unit == size_of(type) && (size == -1 || size == unit) ? unit : 0;
-  };
   for (const ir::Function& function : module.functions) {
-    for_each_node(function.body, [&](const ir::Expr& node) {
-      if (node->op == Op::Load) note(node->operands[0], node->type, node->unit);
-    });
-    for_each_statement(function.body, [&](const ir::Statement& statement) {
-      const auto* perform = statement.as<ir::Perform>();
-      if (perform && accesses_memory(perform->op))
-        note(perform->operands[0], perform->operands[2]->type, perform->unit);
+    for_each_access(function.body, [&](const ir::Access& access) {
+      int& size = sizes[access.buffer_id()];
+      size = access.unit == access.width() && (size == -1 || size == access.unit) ? access.unit : 0;
     });
   }
   return sizes;

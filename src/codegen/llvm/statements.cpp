@@ -10,7 +10,7 @@
 #include "ir/instructions.h"
 #include "passes/blocks.h"
 #include "passes/cheap.h"
-#include "passes/group_stores.h"
+#include "passes/interleaving.h"
 #include "passes/jumps.h"
 
 namespace lanewise::cpu {

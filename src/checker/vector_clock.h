@@ -10,24 +10,24 @@ namespace lanewise::checker {
 
 /// An immutable map from keys to clocks. Versions share their nodes, and joining them skips what they share, so a lock
 /// that passes through n threads costs n log n and not n squared.
-class Knowledge {
+class VectorClock {
  public:
-  Knowledge() = default;
-  Knowledge(uint64_t key, Clock clock);
+  VectorClock() = default;
+  VectorClock(uint64_t key, Clock clock);
 
   /// 0 for a key that it lacks.
   Clock at(uint64_t key) const;
   /// The later clock for each key.
-  Knowledge join(const Knowledge& other) const { return Knowledge(join(root_, other.root_)); }
+  VectorClock join(const VectorClock& other) const { return VectorClock(join(root_, other.root_)); }
 
   explicit operator bool() const { return root_ != nullptr; }
-  bool is_same(const Knowledge& other) const { return root_ == other.root_; }
+  bool is_same(const VectorClock& other) const { return root_ == other.root_; }
 
  private:
   struct Node;
   using Tree = std::shared_ptr<const Node>;
 
-  explicit Knowledge(Tree root) : root_(std::move(root)) {}
+  explicit VectorClock(Tree root) : root_(std::move(root)) {}
   static Tree join(const Tree& a, const Tree& b);
 
   Tree root_;

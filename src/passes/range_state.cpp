@@ -1,4 +1,4 @@
-#include "passes/knowledge.h"
+#include "passes/range_state.h"
 
 #include <algorithm>
 
@@ -15,14 +15,14 @@ constexpr size_t kMostFacts = 24;
 
 }  // namespace
 
-Knowledge::Knowledge(const Function& function) : variables_(function.variables.size()) {
+RangeState::RangeState(const Function& function) : variables_(function.variables.size()) {
   for (VariableId id = 0; id < function.variables.size(); ++id) {
     const Scalar type = function.variables[id].type;
     if (!is_integer(type) && type != Scalar::Bool) variables_.set(id, Interval::of(type));
   }
 }
 
-Interval Knowledge::range_of(const Expr& value) const {
+Interval RangeState::range_of(const Expr& value) const {
   if (value->op == Op::Variable) return value->range.meet(variables_[value->id]);
   Interval range = value->range;
   for (const Fact& fact : facts_) {
@@ -31,14 +31,14 @@ Interval Knowledge::range_of(const Expr& value) const {
   return range;
 }
 
-void Knowledge::assign(VariableId id, Interval range) {
+void RangeState::assign(VariableId id, Interval range) {
   variables_.set(id, range);
   std::erase_if(facts_, [&](const Fact& fact) {
     return any_node(fact.value, [&](const Expr& node) { return node->op == Op::Variable && node->id == id; });
   });
 }
 
-bool Knowledge::learn(const Expr& condition, bool outcome) {
+bool RangeState::learn(const Expr& condition, bool outcome) {
   const std::vector<Expr>& operands = condition->operands;
   if (!condition->range.contains(outcome ? 1 : 0)) return false;
   switch (condition->op) {
@@ -58,7 +58,7 @@ bool Knowledge::learn(const Expr& condition, bool outcome) {
   }
 }
 
-bool Knowledge::learn_comparison(Op op, const Expr& a, const Expr& b) {
+bool RangeState::learn_comparison(Op op, const Expr& a, const Expr& b) {
   const Interval left = range_of(a);
   const Interval right = range_of(b);
   if (op == Op::Gt || op == Op::Ge) return learn_comparison(op == Op::Gt ? Op::Lt : Op::Le, b, a);
@@ -75,7 +75,7 @@ bool Knowledge::learn_comparison(Op op, const Expr& a, const Expr& b) {
   return difference->op != Op::Sub || may_wrap(*difference) || restrict(difference, {gap, difference->range.high});
 }
 
-bool Knowledge::restrict(const Expr& value, Interval range) {
+bool RangeState::restrict(const Expr& value, Interval range) {
   const Interval before = range_of(value);
   range = range.meet(before);
   if (range.empty()) return false;
@@ -97,7 +97,7 @@ bool Knowledge::restrict(const Expr& value, Interval range) {
       operands[1], {range.low - left.high, range.high - left.low});
 }
 
-void Knowledge::join(const Knowledge& other) {
+void RangeState::join(const RangeState& other) {
   variables_.for_each_difference(
       other.variables_, [&](size_t id, Interval ours, Interval theirs) { variables_.set(id, ours.join(theirs)); });
   std::erase_if(facts_, [&](const Fact& fact) {

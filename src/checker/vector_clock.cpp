@@ -1,4 +1,4 @@
-#include "checker/knowledge.h"
+#include "checker/vector_clock.h"
 
 #include <array>
 #include <bit>
@@ -6,7 +6,7 @@
 namespace lanewise::checker {
 
 /// A Patricia tree: the keys under a branch agree above its `bit`, which picks the child. A leaf's is 0.
-struct Knowledge::Node {
+struct VectorClock::Node {
   uint64_t key, bit;
   Clock clock = 0;
   std::array<Tree, 2> children = {};
@@ -15,16 +15,16 @@ struct Knowledge::Node {
   size_t side_of(uint64_t other) const { return (other & bit) != 0 ? 1 : 0; }
 };
 
-Knowledge::Knowledge(uint64_t key, Clock clock) : root_(std::make_shared<const Node>(Node{key, 0, clock})) {}
+VectorClock::VectorClock(uint64_t key, Clock clock) : root_(std::make_shared<const Node>(Node{key, 0, clock})) {}
 
-Clock Knowledge::at(uint64_t key) const {
+Clock VectorClock::at(uint64_t key) const {
   const Node* node = root_.get();
   while (node != nullptr && node->bit != 0) node = node->children[node->side_of(key)].get();
   return node != nullptr && node->key == key ? node->clock : 0;
 }
 
 /// Returns one of its arguments where it can, and rather `b`, so that equal trees come to be the same tree.
-Knowledge::Tree Knowledge::join(const Tree& a, const Tree& b) {
+VectorClock::Tree VectorClock::join(const Tree& a, const Tree& b) {
   if (!a || a == b) return b;
   if (!b) return a;
   const Node& wider = a->bit > b->bit ? *a : *b;

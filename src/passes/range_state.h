@@ -9,10 +9,10 @@
 namespace lanewise::passes {
 
 /// What is known about integers at one point of a function, for the threads that get there.
-class Knowledge {
+class RangeState {
  public:
   /// Every variable is zero.
-  explicit Knowledge(const ir::Function& function);
+  explicit RangeState(const ir::Function& function);
 
   /// The range of `value`, given those of its operands and what is known about it as a whole.
   ir::Interval range_of(const ir::Expr& value) const;
@@ -22,7 +22,7 @@ class Knowledge {
   /// Learns that `condition`, whose nodes have their ranges, has this outcome. False if it cannot.
   bool learn(const ir::Expr& condition, bool outcome);
   /// Keeps what also holds in `other`.
-  void join(const Knowledge& other);
+  void join(const RangeState& other);
 
  private:
   /// The range of an expression that reads no memory, until one of its variables is assigned.
@@ -38,8 +38,8 @@ class Knowledge {
   std::vector<Fact> facts_;
 };
 
-/// Knowledge at a point that threads may reach, or nothing at one that none does.
-using Flow = std::optional<Knowledge>;
+/// The state at a point that threads may reach, or nothing at one that none does.
+using Flow = std::optional<RangeState>;
 
 Flow given(Flow flow, const ir::Expr& condition, bool outcome);
 void join(Flow& into, const Flow& other);
