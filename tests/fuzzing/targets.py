@@ -21,7 +21,7 @@ TARGETS = {
     "saved": damaged_file,
     "environment": parsers.environment,
 }
-INTERNAL = re.compile(r"please report|driver could not compile|made invalid|NVRTC (failed|rejected)|error: error:")
+INTERNAL = re.compile(r"please report|driver could not compile|invalid IR|NVRTC (failed|rejected)|error: error:")
 
 
 def case(target, seed):
