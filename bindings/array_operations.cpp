@@ -51,7 +51,23 @@ struct Selection {
   bool is_element;
 };
 
+Array field_of(const Array& array, nb::handle name) {
+  const Record* record = array.element().record();
+  if (record == nullptr)
+    throw nb::index_error(cat("an array of ", to_string(array.element()), " has no fields").c_str());
+  const auto field = std::ranges::find(record->fields, nb::str(name).c_str(), &Field::name);
+  if (field == record->fields.end()) throw nb::value_error(cat("no field of name ", brief_repr(name)).c_str());
+  Geometry geometry = Geometry::dense(field->type, Extents(field->shape));
+  geometry.shape.insert(geometry.shape.begin(), array.shape().begin(), array.shape().end());
+  geometry.strides.insert(geometry.strides.begin(), array.geometry().strides.begin(), array.geometry().strides.end());
+  return array.view(std::move(geometry), field->offset);
+}
+
 Selection select(Array array, nb::handle key) {
+  if (nb::isinstance<nb::str>(key)) {
+    const Array field = field_of(array, key);
+    return {field, field.ndim() == 0};
+  }
   const nb::tuple indices = nb::isinstance<nb::tuple>(key) ? nb::borrow<nb::tuple>(key) : nb::make_tuple(key);
   int ellipses = 0;
   int unnamed_axes = array.geometry().ndim();
@@ -99,9 +115,30 @@ nb::object copy_to_host(const DeviceArray& self, nb::handle into, nb::handle str
   return host;
 }
 
+nb::object as_numpy(const DeviceArray& self, nb::handle dtype, nb::handle copy) {
+  if (copy.is(nb::bool_(false))) throw nb::value_error("a device array becomes a NumPy array only by a copy");
+  return numpy().attr("asarray")(copy_to_host(self, nb::none(), nb::none()), dtype);
+}
+
+nb::object compare_elements(const DeviceArray& self, nb::handle other, int operation) {
+  if (other.is_none()) return nb::borrow(nb::not_implemented());
+  nb::object theirs = nb::borrow(other);
+  if (const DeviceArray* ours = as_device_array(other)) {
+    theirs = copy_to_host(*ours, nb::none(), nb::none());
+  } else if (const std::optional<Imported> found = import_array(other, nullptr)) {
+    if (found->producer) found->producer->wait();
+    theirs = copy_to_host({found->array, nb::none()}, nb::none(), nb::none());
+  }
+  PyObject* result = PyObject_RichCompare(copy_to_host(self, nb::none(), nb::none()).ptr(), theirs.ptr(), operation);
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
 void copy_to_device(const DeviceArray& self, nb::handle source, nb::handle stream) {
   const Queue queue = self.queue_for(stream);
-  copy_on(queue, stream, self.array, matched(any_array(source, queue), self.array));
+  const Imported from = any_array(source, queue);
+  copy_on(queue, stream, self.array, matched(from.array, self.array));
+  from.hand_back(queue);
 }
 
 DeviceArray duplicate(const DeviceArray& self, Order order, nb::handle stream) {
@@ -118,12 +155,17 @@ nb::object to_device(nb::handle source, nb::handle stream, bool copy, nb::handle
   }
   const std::optional<Queue> given = queue_of(stream);
   const Queue queue = given ? *given : Device().default_queue();
-  const Array from = any_array(source, queue);
-  if (from.device() == queue.device() && !host_can_use(from)) {
-    return as_device_array(source) != nullptr ? nb::borrow(source) : nb::cast(DeviceArray(from, stream));
+  const Imported imported = any_array(source, queue);
+  const Array& from = imported.array;
+  if (from.device() == queue.device()) {
+    // A plain NumPy array is the host's even while it is mapped, and so is another library's tensor on the CPU.
+    const bool is_numpy = as_numpy_array(source) != nullptr;
+    if (as_device_array(source) != nullptr || (is_numpy && !is_plain_numpy_array(source))) return nb::borrow(source);
+    if (!host_can_use(from)) return nb::cast(DeviceArray(from, stream));
   }
   Array array = queue.empty(from.element(), from.shape(), from.geometry().order());
   if (copy) copy_on(queue, stream, array, from);
+  imported.hand_back(queue);
   return nb::cast(DeviceArray(std::move(array), stream));
 }
 
@@ -131,6 +173,7 @@ nb::object get_item(const DeviceArray& self, nb::handle key, nb::handle stream) 
   auto [view, is_element] = select(self.array, key);
   DeviceArray part = derived(self, std::move(view), stream);
   if (!is_element) return nb::cast(std::move(part));
+  if (part.array.element().record() != nullptr) return nb::cast(DeviceRecord{std::move(part)});
   return copy_to_host(part, nb::none(), nb::none())[nb::tuple()];
 }
 
@@ -139,9 +182,12 @@ void set_item(const DeviceArray& self, nb::handle key, nb::handle value, nb::han
   const Queue queue = self.queue_for(stream);
   nb::object converted = nb::borrow(value);
   if (import_array(value, &queue)) {
-    const Array source = existing_array(value, queue);
-    if (source.element() == target.element()) return copy_on(queue, stream, target, source);
-    converted = copy_to_host({source, stream}, nb::none(), nb::none());
+    const Imported source = existing_array(value, queue);
+    if (source.array.element() == target.element()) {
+      copy_on(queue, stream, target, source.array);
+      return source.hand_back(queue);
+    }
+    converted = copy_to_host({source.array, nb::cast(queue)}, nb::none(), nb::none());
   }
   const Array source = borrow_numpy(numpy().attr("asarray")(converted, to_numpy(target.element())));
   if (source.geometry().size() != 1 || !source.memory()->is_ordinary()) return copy_on(queue, stream, target, source);

@@ -11,11 +11,15 @@
 namespace lanewise::bindings {
 
 nanobind::object copy_to_host(const DeviceArray& self, nanobind::handle into, nanobind::handle stream);
+/// `__array__`.
+nanobind::object as_numpy(const DeviceArray& self, nanobind::handle dtype, nanobind::handle copy);
+/// What NumPy gives for copies on the host. `operation` is `Py_EQ` or `Py_NE`.
+nanobind::object compare_elements(const DeviceArray& self, nanobind::handle other, int operation);
 void copy_to_device(const DeviceArray& self, nanobind::handle source, nanobind::handle stream);
 DeviceArray duplicate(const DeviceArray& self, Order order, nanobind::handle stream);
 nanobind::object to_device(nanobind::handle source, nanobind::handle stream, bool copy, nanobind::handle into);
 
-/// A view, or a NumPy scalar if `key` names one element.
+/// A view; if `key` names one element, a NumPy scalar or a `DeviceRecord`. A string names a field.
 nanobind::object get_item(const DeviceArray& self, nanobind::handle key, nanobind::handle stream);
 void set_item(const DeviceArray& self, nanobind::handle key, nanobind::handle value, nanobind::handle stream);
 

@@ -10,6 +10,7 @@
 #include "numpy.h"
 #include "objects.h"
 #include "queues.h"
+#include "records.h"
 #include "runtime/device_state.h"
 #include "runtime/queue_state.h"
 #include "support/text.h"
@@ -26,6 +27,7 @@ using Class = nb::class_<DeviceArray>;
 constexpr size_t kMaxDimensions = 64;
 
 PyTypeObject* array_class = nullptr;
+PyTypeObject* record_class = nullptr;
 
 DeviceArray adopt(Imported imported, bool sync) {
   if (!imported.producer) return {std::move(imported.array), nb::none()};
@@ -55,7 +57,7 @@ nb::object to_dlpack(const DeviceArray& self, nb::handle stream, nb::handle max_
   }
   if (copy.is(nb::bool_(false)) || nb::cast<int>(nb::int_(device[0])) != 1) {
     throw nb::buffer_error(
-        cat("the array is on ", self.device().filter(), ", and can be copied only to the host").c_str());
+        cat("the array is on ", self.device().filter(), ", and can go only to the host, by a copy").c_str());
   }
   return export_dlpack(borrow_numpy(copy_to_host(self, nb::none(), nb::none())), nb::none(), max_version, true);
 }
@@ -158,13 +160,7 @@ void bind_copies(Class& type) {
             return duplicate(self, order_of(order), on);
           },
           "order"_a = "C", stream)
-      .def(
-          "__array__",
-          [](const DeviceArray& self, nb::handle dtype, nb::handle copy) {
-            if (copy.is(nb::bool_(false))) throw nb::value_error("a device array becomes a NumPy array only by a copy");
-            return numpy().attr("asarray")(copy_to_host(self, nb::none(), nb::none()), dtype);
-          },
-          "dtype"_a = nb::none(), "copy"_a = nb::none())
+      .def("__array__", as_numpy, "dtype"_a = nb::none(), "copy"_a = nb::none())
       .def("__copy__", same_copy)
       .def("__deepcopy__", [](const DeviceArray& self, nb::handle /*memo*/) { return same_copy(self); })
       .def("__reduce__",
@@ -177,6 +173,18 @@ void bind_copies(Class& type) {
       .def("__dlpack__", to_dlpack, nb::kw_only(), stream, "max_version"_a = nb::none(), "dl_device"_a = nb::none(),
            "copy"_a = nb::none())
       .def("__dlpack_device__", [](const DeviceArray& self) { return dlpack_device_of(self.array); });
+}
+
+/// Left to itself, Python would compare identities, and make a byte of each element.
+void bind_values(Class& type) {
+  const auto compare = [](int operation) {
+    return [operation](const DeviceArray& self, nb::handle other) { return compare_elements(self, other, operation); };
+  };
+  type.def("__eq__", compare(Py_EQ), "other"_a.none())
+      .def("__ne__", compare(Py_NE), "other"_a.none())
+      .def("__bytes__",
+           [](const DeviceArray& self) { return copy_to_host(self, nb::none(), nb::none()).attr("tobytes")(); });
+  type.attr("__hash__") = nb::handle(reinterpret_cast<PyObject*>(&PyBaseObject_Type)).attr("__hash__");
 }
 
 }  // namespace
@@ -208,21 +216,22 @@ Queue DeviceArray::queue_for(nb::handle given) const {
 }
 
 const DeviceArray* as_device_array(nb::handle value) {
-  const bool is_ours = Py_TYPE(value.ptr()) == array_class && nb::inst_ready(value);
-  return is_ours ? nb::inst_ptr<DeviceArray>(value) : nullptr;
+  if (Py_TYPE(value.ptr()) == array_class && nb::inst_ready(value)) return nb::inst_ptr<DeviceArray>(value);
+  return Py_TYPE(value.ptr()) == record_class && nb::inst_ready(value) ? &nb::inst_ptr<DeviceRecord>(value)->view
+                                                                       : nullptr;
 }
 
-Array existing_array(nb::handle value, const Queue& queue) {
+Imported existing_array(nb::handle value, const Queue& queue) {
   const std::optional<Imported> found = import_array(value, &queue);
-  if (!found) return borrow_numpy(value);
+  if (!found) return {borrow_numpy(value)};
   if (found->producer) queue.state().follow(found->producer->state());
-  return found->array;
+  return *found;
 }
 
-Array any_array(nb::handle value, const Queue& queue) {
-  const bool exists = as_numpy_array(value) != nullptr || nb::hasattr(value, "__dlpack__") ||
-                      nb::hasattr(value, "__cuda_array_interface__");
-  return exists ? existing_array(value, queue) : borrow_numpy(numpy().attr("asarray")(value));
+Imported any_array(nb::handle value, const Queue& queue) {
+  const bool exists = as_numpy_array(value) != nullptr || as_device_array(value) != nullptr ||
+                      nb::hasattr(value, "__dlpack__") || nb::hasattr(value, "__cuda_array_interface__");
+  return exists ? existing_array(value, queue) : Imported{borrow_numpy(numpy().attr("asarray")(value))};
 }
 
 void check_same_element(const Array& target, const Array& source) {
@@ -260,6 +269,8 @@ void bind_arrays(nb::module_& module) {
   bind_facts(type);
   bind_views(type);
   bind_copies(type);
+  bind_values(type);
+  record_class = reinterpret_cast<PyTypeObject*>(bind_records(module).ptr());
 
   module.def("to_device", to_device, "obj"_a, "stream"_a = nb::none(), "copy"_a = true, "to"_a = nb::none(),
              "A copy of `obj` on the device, or `obj` itself if it is there already.");

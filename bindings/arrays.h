@@ -5,6 +5,7 @@
 
 #include <string>
 
+#include "interop.h"
 #include "lanewise/array.h"
 #include "type_code.h"
 
@@ -23,13 +24,23 @@ struct DeviceArray {
   TypeCode code;
 };
 
-/// Null unless `value` is one.
+/// One element of an array of records, as a view with no dimensions. Its fields are read and written on the device.
+struct DeviceRecord {
+  DeviceArray view;
+};
+
+/// `cuda.In(value)`.
+struct InputOnly {
+  nanobind::object value;
+};
+
+/// Null unless `value` is one, or a `DeviceRecord`.
 const DeviceArray* as_device_array(nanobind::handle value);
 
-/// The memory of a device array or a NumPy array, ready for use on `queue`.
-Array existing_array(nanobind::handle value, const Queue& queue);
+/// The memory of a device array or a NumPy array, ready for use on `queue`. Call `hand_back` after that use.
+Imported existing_array(nanobind::handle value, const Queue& queue);
 /// The same, or else what NumPy makes of `value`.
-Array any_array(nanobind::handle value, const Queue& queue);
+Imported any_array(nanobind::handle value, const Queue& queue);
 
 /// Throws `TypeError` unless the element types are the same.
 void check_same_element(const Array& target, const Array& source);

@@ -68,6 +68,9 @@ void Call::add_numpy(PyObject* value) {
     strides.element_bytes = record.size();
     codes_.push_back(TypeCode::of_array(record, array.data, strides));
   }
+  if (array.base != nullptr && mmap_behind(array) != nullptr) {  // Its address does not tell what it overlaps.
+    return arguments_.add(imported_.emplace_back(Imported{borrow_numpy(value)}).array);
+  }
   arguments_.add(array.data, strides, {nullptr, value, array.writable()});
 }
 
@@ -87,6 +90,11 @@ void Call::add_unusual(nb::handle value, int depth) {
   if (PyComplex_Check(value.ptr())) {
     return add_number(
         Number::of(std::complex(PyComplex_RealAsDouble(value.ptr()), PyComplex_ImagAsDouble(value.ptr()))));
+  }
+  if (nb::isinstance<InputOnly>(value)) {
+    const nb::object& original = nb::inst_ptr<InputOnly>(value)->value;
+    if (as_numpy_array(original) != nullptr) refuse_if_masked(original);
+    return add_numpy(held_.emplace_back(numpy().attr("asarray")(original).attr("copy")("A")).ptr());
   }
   if (range != nullptr && nb::hasattr(value, "__sycl_usm_array_interface__")) {
     if (!usm_views) usm_views = nb::module_::import_("lanewise.sycl._usm").attr("HostViews")();

@@ -1,4 +1,5 @@
 #include <nanobind/operators.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -10,6 +11,8 @@
 #include "queues.h"
 #include "runtime/cache.h"
 #include "runtime/device_state.h"
+#include "runtime/tool.h"
+#include "support/settings.h"
 #include "support/text.h"
 
 namespace lanewise::bindings {
@@ -104,6 +107,15 @@ void bind_devices(nb::module_& module) {
         return reasons;
       },
       "For each back end that has no device here, the reason.");
+  module.def(
+      "stand_in_device",
+      []() -> std::optional<Device> {
+        if (runtime::active_tool() || settings::debugs_every_kernel()) return Device();
+        const std::string chosen = settings::device();
+        return chosen.empty() ? std::nullopt : std::optional(Device(chosen));
+      },
+      "The device that the user or a tool has chosen for this program, whatever the program asks for.");
+  module.def("is_debugged", &settings::debugs_every_kernel, "Whether every kernel is built for a debugger.");
   module.def("synchronize", [] { Device().synchronize(); }, "Wait for every queue of the default device.");
   module.def(
       "cache_statistics",

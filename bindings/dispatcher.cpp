@@ -8,7 +8,7 @@
 #include "runtime/overloads.h"
 #include "runtime/tracing.h"
 #include "signatures.h"
-#include "support/debugging.h"
+#include "support/settings.h"
 #include "support/text.h"
 #include "sycl_dispatch.h"
 
@@ -180,7 +180,7 @@ Overload& Dispatcher::overload_for(nb::handle self, const std::vector<Type>& typ
 
   const runtime::CriticalWork lowering;  // It runs Python code, which may import modules.
   const trace::Stage stage("lower", declaration(self).name, runtime::user_location());
-  Lowered lowered = lower_kernel(self, types, debugs_every_kernel(), sycl);
+  Lowered lowered = lower_kernel(self, types, settings::debugs_every_kernel(), sycl);
   KernelOptions options;
   read_options(self.attr("options"), lowered.module.options, options);
   auto overload = std::make_unique<Overload>(types, std::move(lowered), options);

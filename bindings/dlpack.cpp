@@ -20,7 +20,7 @@ using namespace nb::literals;
 using Code = nb::dlpack::dtype_code;
 using Tensor = nb::dlpack::dltensor;
 
-enum DeviceType : int32_t { kCpu = 1, kCuda = 2, kCudaHost = 3, kCudaManaged = 13 };
+enum DeviceType : int32_t { kCpu = 1, kCuda = 2, kCudaHost = 3, kOpenCl = 4, kCudaManaged = 13 };
 constexpr uint64_t kReadOnly = 1, kIsCopy = 2;
 
 struct Managed {
@@ -103,7 +103,7 @@ Array view_of(std::shared_ptr<Wrapper> wrapper, Device device) {
   bool writable = true;
   if constexpr (std::is_same_v<Wrapper, Versioned>) {
     if (wrapper->major != 1) throw Error(cat("DLPack version ", wrapper->major, " is not supported"));
-    writable = (wrapper->flags & kReadOnly) == 0;
+    writable = (wrapper->flags & (kReadOnly | kIsCopy)) == 0;  // What is written to a copy would be lost.
   }
   const Tensor& tensor = wrapper->tensor;
   Geometry geometry = Geometry::dense(scalar_of(tensor.dtype), Extents(tensor.shape, tensor.shape + tensor.ndim));
@@ -125,9 +125,7 @@ Array consume(nb::handle capsule, Device device) {
 nb::dlpack::device dlpack_device(const Array& array) {
   const std::optional<Device> device = array.device();
   if (!device || device->info().backend == "cpu") return {kCpu, 0};
-  if (device->info().backend != "cuda")
-    throw nb::buffer_error("only arrays on the CPU or on CUDA can go through DLPack");
-  return {kCuda, device->info().index};
+  return {device->info().backend == "cuda" ? kCuda : kOpenCl, device->info().index};
 }
 
 template <class Wrapper>
@@ -209,6 +207,11 @@ Array import_dlpack(nb::handle value, const Queue* consumer) {
 }
 
 nb::object export_dlpack(const Array& array, nb::handle stream, nb::handle max_version, bool is_copy) {
+  if (dlpack_device(array).device_type == kOpenCl) {
+    throw nb::buffer_error(
+        "an array on OpenCL goes through DLPack only as a copy on the host\nhelp: ask for that, as with "
+        "numpy.from_dlpack(a, device=\"cpu\")");
+  }
   if (dlpack_device(array).device_type == kCpu) {
     publish_address(array);
     for (const runtime::Use& use : array.memory()->unfinished_uses()) use.queue->wait();

@@ -146,7 +146,7 @@ void bind_errors(nb::module_& module) {
                 nb::make_tuple(classes.error, nb::handle(PyExc_TypeError), nb::handle(PyExc_ValueError)));
   classes.layout_error.attr("__module__") = "lanewise.layout";
   classes.stray_access_warning = add_class(
-      module, "StrayAccessWarning", "A kernel on the CPU read outside an array, and got 0.", PyExc_RuntimeWarning);
+      module, "StrayAccessWarning", "Under LANEWISE_STRAY=warn, a kernel went outside an array.", PyExc_RuntimeWarning);
   module.def(
       "printable", [](const nb::str& text) { return decode(printable(encode_path(text))); }, nb::arg("text"),
       "One line that a terminal shows as it is: controls and stray bytes become the replacement character.");

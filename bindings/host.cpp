@@ -15,7 +15,7 @@
 #include "language/python.h"
 #include "objects.h"
 #include "runtime/critical_work.h"
-#include "runtime/device_state.h"
+#include "runtime/exit.h"
 #include "runtime/host.h"
 #include "runtime/tool.h"
 #include "support/large_stack.h"
@@ -26,8 +26,6 @@ namespace {
 namespace nb = nanobind;
 using namespace nb::literals;
 
-/// How long work that nobody waited for may delay the interpreter's exit.
-constexpr std::chrono::seconds kExitGrace{2};
 /// How long a compile on another thread may delay a fork.
 constexpr std::chrono::seconds kForkPatience{10};
 
@@ -83,9 +81,12 @@ bool was_interrupted() {
          PyErr_GivenExceptionMatches(uncaught.ptr(), PyExc_KeyboardInterrupt) != 0;
 }
 
+/// The runtime's last wait for queued work comes after the interpreter's end.
+bool holds_gil() { return Py_IsInitialized() != 0 && PyGILState_Check() != 0; }
+
 class Interpreter final : public runtime::Host {
  public:
-  void* begin_blocking() noexcept override { return PyGILState_Check() != 0 ? PyEval_SaveThread() : nullptr; }
+  void* begin_blocking() noexcept override { return holds_gil() ? PyEval_SaveThread() : nullptr; }
 
   void end_blocking(void* state) noexcept override {
     try {
@@ -95,7 +96,10 @@ class Interpreter final : public runtime::Host {
     }
   }
 
+  bool has_interrupts() const override { return true; }
+
   void check_interrupt() override {
+    if (Py_IsInitialized() == 0) return;
     const nb::gil_scoped_acquire gil;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
     // Python tells only its main thread, and then waits for the others.
@@ -106,6 +110,7 @@ class Interpreter final : public runtime::Host {
   }
 
   void print(std::string_view text) override {
+    if (Py_IsInitialized() == 0) return Host::print(text);
     const runtime::CriticalWork printing;  // Python aborts at exit if a daemon thread holds the stream's lock.
     const nb::gil_scoped_acquire gil;
     const nb::handle out = PySys_GetObject("stdout");
@@ -127,6 +132,7 @@ class Interpreter final : public runtime::Host {
   }
 
   void warn(const std::string& message) override {
+    if (Py_IsInitialized() == 0) return Host::warn(message);
     const nb::gil_scoped_acquire gil;
     if (PyErr_WarnEx(stray_access_warning().ptr(), decode(message).c_str(), 1) != 0) throw nb::python_error();
   }
@@ -149,7 +155,30 @@ std::vector<std::string> import_path() {
   return folders;
 }
 
-void before_exit() { runtime::shut_down(was_interrupted() ? std::chrono::seconds(0) : kExitGrace); }
+void before_exit() { runtime::shut_down(was_interrupted()); }
+
+/// A process that `multiprocessing` forks skips `atexit` and the C library's `exit`, but runs that package's
+/// finalizers.
+void end_with_forked_worker(nb::handle utilities) {
+  const auto finish = [] {
+    const int status = runtime::shut_down(false);
+    if (status == 0) return;
+    nb::module_::import_("multiprocessing.util").attr("_flush_std_streams")();
+    _exit(status);
+  };
+  utilities.attr("Finalize")(nb::none(), nb::cpp_function(finish), "exitpriority"_a = INT32_MIN);
+}
+
+nb::handle multiprocessing_utilities() {
+  return PyDict_GetItemString(PyImport_GetModuleDict(), "multiprocessing.util");
+}
+
+void after_fork_in_child() {
+  runtime::allow_critical_work();
+  // The worker is about to clear the finalizers that it has inherited, and then to call this.
+  if (const nb::handle utilities = multiprocessing_utilities())
+    utilities.attr("register_after_fork")(utilities, nb::cpp_function(end_with_forked_worker));
+}
 
 /// The runtime would wait by itself, but with the GIL, which the other threads need to finish.
 void before_fork() {
@@ -175,9 +204,11 @@ void bind_host(nb::module_& /*module*/) {
   runtime::set_host(*new Interpreter);
   cuda::set_package_folders(import_path());
   nb::module_::import_("atexit").attr("register")(nb::cpp_function(before_exit));
-  const nb::object after_fork = nb::cpp_function(runtime::allow_critical_work);
   nb::module_::import_("os").attr("register_at_fork")(
-      "before"_a = nb::cpp_function(before_fork), "after_in_parent"_a = after_fork, "after_in_child"_a = after_fork);
+      "before"_a = nb::cpp_function(before_fork), "after_in_parent"_a = nb::cpp_function(runtime::allow_critical_work),
+      "after_in_child"_a = nb::cpp_function(after_fork_in_child));
+  const nb::handle utilities = multiprocessing_utilities();
+  if (utilities && !utilities.attr("process").attr("parent_process")().is_none()) end_with_forked_worker(utilities);
 }
 
 }  // namespace lanewise::bindings

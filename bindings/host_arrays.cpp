@@ -5,6 +5,7 @@
 #include "bindings.h"
 #include "host.h"
 #include "numpy.h"
+#include "runtime/copy.h"
 #include "runtime/queue_state.h"
 #include "support/text.h"
 
@@ -29,6 +30,7 @@ class Pin {
     if (view.geometry().bytes() == 0) return;
     const auto kind = mapped ? runtime::MemoryKind::Mapped : runtime::MemoryKind::Pinned;
     memory_ = runtime::Memory::pin(Device().state(), view.data(), view.geometry().bytes(), kind, share_object(array));
+    memory_->set_file_map(view.memory()->file_map());
   }
 
   /// Afterwards the array is ordinary memory, which no work may still be using.
@@ -55,6 +57,19 @@ void bind_host_arrays(nb::module_& module) {
   nb::class_<Pin>(module, "Pin", "Keeps a contiguous NumPy array pinned, or mapped, until `release`.")
       .def(nb::init<nb::handle, bool>(), "array"_a, "mapped"_a = false)
       .def("release", &Pin::release);
+  nb::class_<InputOnly>(module, "InputOnly", "A host array or record of which each launch gets a copy, made then.")
+      .def(nb::init<nb::object>(), "value"_a)
+      .def_ro("value", &InputOnly::value);
+  module.def(
+      "may_overlap",
+      [](nb::handle a, nb::handle b) {
+        const auto view = [](nb::handle value) {
+          const std::optional<Imported> found = import_array(value, nullptr);
+          return found ? found->array : borrow_numpy(value);
+        };
+        return runtime::overlap(view(a), view(b));
+      },
+      "a"_a, "b"_a, "Whether two arrays, of the host or a device, lie in memory that has bytes in common.");
 }
 
 }  // namespace lanewise::bindings

@@ -65,6 +65,11 @@ DType element_of(const nb::dict& description) {
 
 }  // namespace
 
+void Imported::hand_back(const Queue& consumer) const {
+  if (!producer) return;
+  producer->state().follow(consumer.state());
+}
+
 std::optional<Imported> import_array(nb::handle value, const Queue* consumer) {
   if (const DeviceArray* ours = as_device_array(value)) return Imported{ours->array};
   if (const DeviceArray* wrapped = wrapped_array(value)) return Imported{wrapped->array};
@@ -135,6 +140,7 @@ nb::dict export_cuda_interface(const Array& array, const std::optional<Queue>& s
         "only arrays on a CUDA device, or on the CPU if there is none, have a __cuda_array_interface__");
   }
   publish_address(array);
+  array.memory()->lend();
   const Geometry& geometry = array.geometry();
   const nb::object dtype = to_numpy(array.element());
   nb::dict description;

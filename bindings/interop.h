@@ -13,6 +13,9 @@ struct Imported {
   Array array;
   /// The stream on which its producer may still be working, which the consumer must follow.
   std::optional<Queue> producer = {};
+
+  /// Keeps the producer's later work behind all that `consumer` has now.
+  void hand_back(const Queue& consumer) const;
 };
 
 /// A view of `value` if it is in a device's memory: our array, a mapped or managed one, or another library's. It is

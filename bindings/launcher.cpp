@@ -79,6 +79,9 @@ PyObject* call_launcher(PyObject* self, PyObject* const* values, size_t count, P
     }
     const Launcher& launcher = launcher_of(self);
     const Queue* queue = launcher.queue();
+    std::optional<Queue> threads_own;
+    if (queue != nullptr && queue->state().owner() != runtime::ThreadNumber::Any)
+      queue = &threads_own.emplace(for_this_thread(*queue));
     Call call(queue);
     const std::span given(values, PyVectorcall_NARGS(count));
     const Overload& overload = launcher.resolve(given, call);
@@ -209,7 +212,7 @@ Event submit(const Queue* given, nb::handle configured, const nb::tuple& argumen
                           brief_repr(configured)));
   }
   const Launcher& launcher = launcher_of(configured.ptr());
-  if (launcher.queue() != nullptr && given != nullptr && *launcher.queue() != *given) {
+  if (launcher.queue() != nullptr && given != nullptr && for_this_thread(*launcher.queue()) != *given) {
     throw LaunchError("the launch configuration names another queue than the one that it is submitted to");
   }
   Call call(given);

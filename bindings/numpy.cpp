@@ -6,10 +6,12 @@
 #include <cstring>
 #include <new>
 #include <string>
+#include <unordered_map>
 
 #include "dtypes.h"
 #include "host.h"
 #include "objects.h"
+#include "runtime/memory.h"
 #include "runtime/numbers.h"
 #include "support/text.h"
 
@@ -39,11 +41,31 @@ constexpr std::array<std::optional<Scalar>, 24> kScalars = {
 
 nb::handle numpy_module;
 PyTypeObject* ndarray_class = nullptr;
+PyTypeObject* mmap_class = nullptr;
 std::array<PyTypeObject*, kScalars.size()> scalar_classes = {};
+
+/// Asks the system only once for each `mmap`.
+runtime::FileMap file_map_of(nb::handle mmap) {
+  struct Known {
+    nb::object watcher;
+    const void* address = nullptr;  ///< `resize` may move it.
+    runtime::FileMap map;
+  };
+  static auto& maps = *new std::unordered_map<PyObject*, Known>;
+  const nb::object view = nb::steal(PyMemoryView_FromObject(mmap.ptr()));
+  if (!view.is_valid()) throw nb::python_error();
+  const void* address = PyMemoryView_GET_BUFFER(view.ptr())->buf;
+  if (const auto found = maps.find(mmap.ptr()); found != maps.end() && found->second.address == address)
+    return found->second.map;
+  const nb::weakref watcher(
+      mmap, nb::cpp_function([key = mmap.ptr()](nb::handle /*watcher*/) { const auto forgotten = maps.extract(key); }));
+  return (maps[mmap.ptr()] = {watcher, address, runtime::FileMap::holding(address)}).map;
+}
 
 }  // namespace
 
 void import_numpy() {
+  mmap_class = reinterpret_cast<PyTypeObject*>(nb::object(nb::module_::import_("mmap").attr("mmap")).release().ptr());
   numpy_module = nb::module_::import_("numpy").release();
   ndarray_class = reinterpret_cast<PyTypeObject*>(nb::object(numpy_module.attr("ndarray")).release().ptr());
   for (const char letter : std::string_view("?bBhHiIlLqQfdFDe")) {
@@ -88,13 +110,29 @@ void refuse_if_masked(nb::handle array) {
   throw Error("masked arrays are not supported\nhelp: pass a.filled(), or a.data and a.mask apart");
 }
 
+PyObject* mmap_behind(const NumpyArray& array) {
+  for (PyObject* owner = array.base; owner != nullptr;) {
+    if (const NumpyArray* whole = as_numpy_array(owner)) {
+      owner = whole->base;
+    } else if (PyMemoryView_Check(owner)) {
+      owner = PyMemoryView_GET_BASE(owner);
+    } else {
+      return PyObject_TypeCheck(owner, mmap_class) != 0 ? owner : nullptr;
+    }
+  }
+  return nullptr;
+}
+
 Array borrow_numpy(nb::handle value) {
   const NumpyArray* array = as_numpy_array(value);
   if (array == nullptr) throw nb::type_error(cat("expected a NumPy array, but got ", type_name_of(value)).c_str());
   refuse_if_masked(value);
   Geometry geometry{dtype_of(array->dtype), Extents(array->shape, array->shape + array->ndim),
                     Extents(array->strides, array->strides + array->ndim)};
-  return Array::on_host(array->data, std::move(geometry), share_object(value), array->writable());
+  Array borrowed = Array::on_host(array->data, std::move(geometry), share_object(value), array->writable());
+  PyObject* mmap = borrowed.memory()->is_ordinary() ? mmap_behind(*array) : nullptr;
+  if (mmap != nullptr) borrowed.memory()->set_file_map(file_map_of(mmap));
+  return borrowed;
 }
 
 nb::object view_as_numpy(const Array& array) {

@@ -40,6 +40,8 @@ std::optional<Number> numpy_number(nanobind::handle value);
 
 /// A kernel or a copy would take no notice of the mask.
 void refuse_if_masked(nanobind::handle array);
+/// The `mmap` object whose memory the array is in, as for a `numpy.memmap` or a `SharedMemory`. Else null.
+PyObject* mmap_behind(const NumpyArray& array);
 /// The memory of `value`, which is a NumPy array, holding on to it.
 Array borrow_numpy(nanobind::handle value);
 /// A NumPy array in the memory of `array`, which the host can use.

@@ -29,11 +29,15 @@ Queue make_queue(nb::handle device, const std::string& kind, std::optional<uintp
   throw nb::value_error(cat("a queue's kind is 'independent', 'linked' or 'default', not '", kind, '\'').c_str());
 }
 
-Event copy(const Queue& queue, nb::handle target, nb::handle source, nb::handle depends) {
-  const Array to = existing_array(target, queue);
-  const Array from = any_array(source, queue);
-  check_same_element(to, from);
-  return queue.copy(to, from, events_of(depends));
+Event copy(const Queue& given, nb::handle target, nb::handle source, nb::handle depends) {
+  const Queue queue = for_this_thread(given);
+  const Imported to = existing_array(target, queue);
+  const Imported from = any_array(source, queue);
+  check_same_element(to.array, from.array);
+  Event copied = queue.copy(to.array, from.array, events_of(depends));
+  to.hand_back(queue);
+  from.hand_back(queue);
+  return copied;
 }
 
 void bind_events(nb::module_& module) {
@@ -123,9 +127,15 @@ std::vector<Event> events_of(nb::handle depends) {
   return events;
 }
 
+Queue for_this_thread(const Queue& queue) {
+  const runtime::ThreadNumber owner = queue.state().owner();
+  if (owner == runtime::ThreadNumber::Any || owner == runtime::calling_thread()) return queue;
+  return Queue::adopt(queue.device(), runtime::kPerThreadStream);
+}
+
 std::optional<Queue> queue_of(nb::handle stream) {
   if (stream.is_none() || (PyLong_CheckExact(stream.ptr()) && PyObject_Not(stream.ptr()) == 1)) return std::nullopt;
-  if (nb::isinstance<Queue>(stream)) return nb::cast<Queue>(stream);
+  if (nb::isinstance<Queue>(stream)) return for_this_thread(nb::cast<const Queue&>(stream));
   if (nb::hasattr(stream, "__cuda_stream__")) {
     const Device current;
     const auto handle = nb::cast<uintptr_t>(stream.attr("__cuda_stream__")()[1]);
@@ -147,35 +157,44 @@ void bind_queues(nb::module_& module) {
           "A linked queue is ordered with the default queue, like `cuda.stream()`; `handle` borrows a native stream.")
       .def_prop_ro("device", &Queue::device)
       .def_prop_ro("handle", &Queue::native_handle)
-      .def_prop_ro("done", &Queue::done)
-      .def("wait", &Queue::wait, "Wait for the work so far, and raise the first error that it met.")
+      .def_prop_ro("done", [](const Queue& self) { return for_this_thread(self).done(); })
+      .def(
+          "wait", [](const Queue& self) { for_this_thread(self).wait(); },
+          "Wait for the work so far, and raise the first error that it met.")
       .def(
           "submit",
           [](const Queue& self, nb::handle launcher, const nb::args& arguments, nb::handle depends) {
-            return submit(&self, launcher, arguments, events_of(depends));
+            const Queue queue = for_this_thread(self);
+            return submit(&queue, launcher, arguments, events_of(depends));
           },
           "launcher"_a, "arguments"_a, "depends"_a = nb::none(),
           "Queue `kernel[blocks, threads]` with these arguments, and return at once.")
       .def("copy", copy, "target"_a, "source"_a, "depends"_a = nb::none(),
            "Queue a copy. A source in ordinary host memory has been read when this returns.")
       .def(
-          "barrier", [](const Queue& self, nb::handle depends) { return self.barrier(events_of(depends)); },
+          "barrier",
+          [](const Queue& self, nb::handle depends) { return for_this_thread(self).barrier(events_of(depends)); },
           "depends"_a = nb::none(), "An event for this point of the queue. Later work also waits for `depends`.")
       .def(
           "to_device",
           [](nb::handle_t<Queue> self, nb::handle array) {
-            const auto queue = nb::cast<Queue>(self);
-            return DeviceArray(queue.to_device(any_array(array, queue)), self);
+            const Queue queue = for_this_thread(nb::cast<Queue>(self));
+            const Imported source = any_array(array, queue);
+            DeviceArray copied(queue.to_device(source.array), self);
+            source.hand_back(queue);
+            return copied;
           },
           "array"_a, "A copy of `array` on the queue's device.")
       .def(
           "empty",
           [](nb::handle_t<Queue> self, nb::handle shape, nb::handle dtype, const std::string& order) {
-            return DeviceArray(nb::cast<Queue>(self).empty(dtype_of(dtype), extents_of(shape), order_of(order)), self);
+            return DeviceArray(
+                for_this_thread(nb::cast<Queue>(self)).empty(dtype_of(dtype), extents_of(shape), order_of(order)),
+                self);
           },
           "shape"_a, "dtype"_a = nb::none(), "order"_a = "C", "An uninitialised array on the queue's device.")
       .def(
-          "capture", [](const Queue& self) { return PythonGraph{self}; },
+          "capture", [](const Queue& self) { return PythonGraph{for_this_thread(self)}; },
           "Inside `with queue.capture() as graph:`, work for this queue is recorded and not run.")
       .def(nb::self == nb::self)  // NOLINT(misc-redundant-expression)
       .def("__hash__", [](const Queue& self) { return reinterpret_cast<intptr_t>(&self.state()); })

@@ -16,6 +16,9 @@ namespace lanewise::bindings {
 /// A `Device`, a filter, or None for the default device.
 Device device_of(nanobind::handle device);
 
+/// `queue` itself, unless it is the per-thread stream: then the calling thread's.
+Queue for_this_thread(const Queue& queue);
+
 /// A `Queue`, or another library's stream that offers `__cuda_stream__`. Absent for None and 0, which stand for a
 /// default. Throws `TypeError` for anything else.
 std::optional<Queue> queue_of(nanobind::handle stream);

@@ -46,7 +46,7 @@ Array input(const char* name, nb::handle value, const Queue& queue) {
     return LaunchError(cat(name, " must be an array of numbers, but is ", brief_repr(value), ": ", error.what()));
   };
   try {
-    Array array = any_array(value, queue);
+    Array array = any_array(value, queue).array;
     order_after_uses(queue, array);
     return array;
   } catch (const DeviceError&) {

@@ -206,7 +206,7 @@ void bind_twin(nb::module_& module) {
     if (runtime::active_tool()) note_operation(queue, {std::move(name), arrays_in(reads), arrays_in(writes)});
   });
   module.def("twin_copy", [](const Queue& queue, nb::handle target, nb::handle source) {
-    runtime::copy(queue.state(), existing_array(target, queue), existing_array(source, queue),
+    runtime::copy(queue.state(), existing_array(target, queue).array, existing_array(source, queue).array,
                   runtime::Returns::AtOnce);
     make_way(queue);
   });

@@ -4,15 +4,14 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
-#include <cstdlib>
 #include <fstream>
 
 #include "backends/cpu/cost.h"
 #include "backends/cpu/host_memory.h"
 #include "checker/shadow.h"
 #include "lanewise/error.h"
+#include "support/settings.h"
 #include "support/text.h"
 
 namespace lanewise::checker {
@@ -41,7 +40,6 @@ std::optional<double> number_in(const char* path) {
 
 double available_bytes() {
   auto bytes = static_cast<double>(cpu::host_memory().free);
-  if (const auto limit = number_in("/sys/fs/cgroup/memory.max")) bytes = std::min(bytes, *limit);
   if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
     const double used = number_in("/proc/self/statm").value_or(0) * static_cast<double>(sysconf(_SC_PAGESIZE));
     bytes = std::min(bytes, static_cast<double>(limit.rlim_cur) - used);
@@ -49,22 +47,10 @@ double available_bytes() {
   return std::max(bytes, 0.0);
 }
 
-std::optional<double> allowed_bytes() {
-  const char* setting = std::getenv("LANEWISE_CHECK_MEMORY");
-  const std::string_view text = setting != nullptr ? setting : "";
-  if (text.empty()) return std::nullopt;
-  uint64_t mebibytes = 0;
-  const auto [end, problem] = std::from_chars(text.begin(), text.end(), mebibytes);
-  if (problem != std::errc() || end != text.end()) {
-    throw LaunchError(cat("LANEWISE_CHECK_MEMORY must be a number of MiB, but is '", text, '\''));
-  }
-  return static_cast<double>(mebibytes) * kMebibyte;
-}
-
 }  // namespace
 
 void require_room_for_shadow(const instrument::Launch& launch) {
-  const std::optional<double> allowed = allowed_bytes();
+  const std::optional<double> allowed = settings::check_bytes();
   double needed = shadow_bytes(launch);
   if (needed <= allowed.value_or(kSurelyFits)) return;
   // A few threads without a long loop cannot touch much of a large array.

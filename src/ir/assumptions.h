@@ -21,6 +21,8 @@ struct Assumptions {
   bool small_arrays = false;
   /// No array argument that the kernel writes overlaps another.
   bool disjoint = false;
+  /// No array argument has gaps that an index past the end of an axis could reach: see `support/gaps.h`.
+  bool gapless = false;
 
   bool operator==(const Assumptions&) const = default;
 };

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
-#include <cstdlib>
 #include <string>
 
 #include "ir/text/parser.h"
@@ -30,6 +29,7 @@
 #include "passes/simplify.h"
 #include "passes/split_variables.h"
 #include "passes/unroll_loops.h"
+#include "support/settings.h"
 #include "support/text.h"
 
 namespace lanewise::passes {
@@ -78,9 +78,9 @@ std::string_view first_difference(std::string_view text, std::string_view other)
 }
 
 void watch(std::string_view moment, std::string_view name, const ir::Module& module) {
-  const bool prints = std::getenv("LANEWISE_PRINT_PASSES") != nullptr;
+  const bool prints = settings::prints_passes();
   if (prints) std::fputs(cat("// ---- ", moment, name, '\n', ir::to_text(module), '\n').c_str(), stderr);
-  if (!prints && std::getenv("LANEWISE_VERIFY_PASSES") == nullptr) return;
+  if (!prints && !settings::verifies_passes()) return;
   try {
     check_module(module);
   } catch (const Error& error) {

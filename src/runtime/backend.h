@@ -84,6 +84,8 @@ struct Fault {
   const Origin* origin = nullptr;
   ThreadNumber waiter = ThreadNumber::Any;
   Dim3 block_size = {};
+  bool is_tolerated = false;  ///< A stray access that is only a warning.
+  bool ended_launch = false;  ///< There were so many that the rest of the launch was given up.
 };
 
 /// Hears what a stream's kernels report: on any thread, at the latest before a wait that covers them returns true.
@@ -97,6 +99,8 @@ class Listener {
   virtual void on_failure(std::string_view /*message*/) noexcept {}
   /// Work that `submitter` counts on was dropped or stopped by another thread's `Driver::cancel`.
   virtual void on_cancelled(ThreadNumber /*submitter*/) noexcept {}
+  /// In the child of a fork: work was running, and goes on only in the parent.
+  virtual void on_left_to_parent() noexcept {}
 };
 
 /// One axis of a strided transfer. Strides count bytes and may be negative; a source's may be 0.
@@ -123,6 +127,8 @@ class Marker {
   virtual ~Marker() = default;
   /// Whether the work before it has ended. Waits about `patience` for that, and not at all if it is zero.
   virtual bool wait(std::chrono::nanoseconds patience) = 0;
+  /// For a marker that is reached: whether work before it, which had not ended when it was made, never did.
+  virtual bool follows_dropped_work() const { return false; }
   /// When it was reached, on the clock of `now_ns`. This and the next need markers that are timed and reached.
   virtual int64_t time_ns() = 0;
   /// `earlier` is of the same device.
@@ -165,10 +171,15 @@ class Stream {
   /// Another library may destroy its stream at any time, so waits and untimed marks on a borrowed one reach only as far
   /// as the last call that gave it work. This moves that point to now; the caller knows that the stream exists.
   virtual void catch_up() {}
+  /// Whether another library has recorded work from it, which may report to its listener at any later time.
+  virtual bool must_last() const { return false; }
 
   /// A `CUstream`, say, as `__cuda_array_interface__` spells it: 1 for the legacy stream.
   virtual uintptr_t native_handle() const { return 0; }
 };
+
+/// The native handle that names another stream in each thread.
+inline constexpr uintptr_t kPerThreadStream = 2;
 
 enum class StreamKind : uint8_t {
   Default,      ///< CUDA's legacy stream. Asked for once.
@@ -204,7 +215,7 @@ class Driver {
 
   /// Straight from the system, with no pool; `bytes` is positive. Null if memory has run out.
   virtual std::byte* allocate(size_t bytes, MemoryKind kind) = 0;
-  /// No work uses the memory any more.
+  /// None of our work uses the memory any more. If another library's may, this waits for it, as `cuMemFree` does.
   virtual void release(std::byte* memory, size_t bytes, MemoryKind kind) noexcept = 0;
   /// Makes the caller's memory `Pinned` or `Mapped`, and returns the address at which kernels see it.
   virtual std::byte* pin(std::byte* memory, size_t bytes, MemoryKind kind) = 0;
@@ -221,6 +232,8 @@ class Driver {
   virtual void synchronize() {}
   /// After Ctrl-C: drops queued work and stops running work, if the device can, and returns when that is done.
   virtual void cancel() {}
+  /// The same for only the launches that have a `Launch::waiter`.
+  virtual void cancel_awaited_launches() {}
   /// Called in the child of a fork, before any other thread exists.
   virtual void after_fork() noexcept {}
 };

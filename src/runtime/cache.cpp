@@ -9,7 +9,6 @@
 #include <array>
 #include <atomic>
 #include <cerrno>
-#include <charconv>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -17,7 +16,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "lanewise/error.h"
+#include "support/settings.h"
 #include "support/text.h"
 
 namespace lanewise::runtime {
@@ -81,28 +80,6 @@ class File {
   int descriptor_;
 };
 
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
-std::string default_folder() {
-  if (const std::string_view base = environment("XDG_CACHE_HOME"); base.starts_with('/')) return cat(base, "/lanewise");
-  const std::string_view home = environment("HOME");
-  return home.empty() ? "" : cat(home, "/.cache/lanewise");
-}
-
-uint64_t chosen_limit() {
-  const std::string_view text = environment("LANEWISE_CACHE_MB");
-  if (text.empty()) return DiskCache::kDefaultBytes;
-  uint32_t megabytes = 0;
-  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), megabytes);
-  if (problem != std::errc() || end != text.data() + text.size()) {
-    throw DeviceError(cat("LANEWISE_CACHE_MB must be a number of mebibytes, but is '", text, '\''));
-  }
-  return uint64_t{megabytes} << 20;
-}
-
 void create_private_folder(const fs::path& folder) {
   if (mkdir(folder.c_str(), S_IRWXU) == 0 || errno != ENOENT || folder.parent_path() == folder) return;
   create_private_folder(folder.parent_path());
@@ -139,9 +116,8 @@ int read_own_build_id(dl_phdr_info* object, size_t /*size*/, void* result) {
 }  // namespace
 
 std::optional<DiskCache> DiskCache::from_environment() {
-  const char* chosen = std::getenv("LANEWISE_CACHE_DIR");
-  std::string folder = chosen != nullptr ? chosen : default_folder();
-  const uint64_t limit = chosen_limit();
+  std::string folder = settings::cache_folder();
+  const uint64_t limit = settings::cache_bytes().value_or(kDefaultBytes);
   if (folder.empty() || limit == 0 || build_id().empty()) return std::nullopt;
   return DiskCache(std::move(folder), limit);
 }

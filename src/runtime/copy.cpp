@@ -92,8 +92,7 @@ class Copier {
  private:
   void copy_within(const Array& target, const Array& source) {
     const bool on_host = remote_device(target) == nullptr;
-    if (AddressRange::of(target.data(), target.geometry())
-            .overlaps(AddressRange::of(source.data(), source.geometry()))) {
+    if (overlap(target, source)) {
       if (target.data() == source.data() && target.geometry().strides == source.geometry().strides) return;
       copy_through(on_host ? pinned(packed(target)) : temporary(packed(target)), target, source);
     } else if (on_host && !device_.traits().shares_host_memory) {
@@ -173,6 +172,11 @@ void check_writable(const Array& target) {
 }
 
 }  // namespace
+
+bool overlap(const Array& a, const Array& b) {
+  return are_same_bytes(AddressRange::of(a.data(), a.geometry()), a.memory()->file_map(),
+                        AddressRange::of(b.data(), b.geometry()), b.memory()->file_map());
+}
 
 void copy(QueueState& queue, const Array& target, const Array& source, Returns returns, Visibility visibility) {
   check_writable(target);

@@ -17,6 +17,9 @@ enum class Returns : uint8_t {
 /// For the trace. A hidden copy is one that the user did not write: a launch was given a host array.
 enum class Visibility : uint8_t { Explicit, Hidden };
 
+/// Whether the stretches of memory that the arrays lie in have bytes in common, even if at other addresses.
+bool overlap(const Array& a, const Array& b);
+
 /// The arrays may overlap, have any strides and be on any devices; `source` is broadcast. Throws
 /// `std::invalid_argument` if they do not fit each other.
 void copy(QueueState& queue, const Array& target, const Array& source, Returns returns,

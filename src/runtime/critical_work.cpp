@@ -57,6 +57,11 @@ CriticalWork::~CriticalWork() {
   if (--own_depth == 0) --workers;
 }
 
+std::shared_ptr<void> extend_critical_work() {
+  ++workers;
+  return {&workers, [](std::atomic<int>* count) { --*count; }};
+}
+
 void hold_back_critical_work(std::chrono::nanoseconds patience) {
   ++own_holds;
   ++holds;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <chrono>
+#include <memory>
 
 namespace lanewise::runtime {
 
@@ -14,6 +15,9 @@ class CriticalWork {
   CriticalWork& operator=(const CriticalWork&) = delete;
   ~CriticalWork();
 };
+
+/// Counts as such work while it lives, on whichever thread. The caller is in some.
+std::shared_ptr<void> extend_critical_work();
 
 /// Waits for the critical work of other threads to end, and holds more back until `allow_critical_work`.
 void hold_back_critical_work(std::chrono::nanoseconds patience);

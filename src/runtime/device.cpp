@@ -5,7 +5,6 @@
 #include <atomic>
 #include <cctype>
 #include <charconv>
-#include <cstdlib>
 #include <optional>
 
 #include "lanewise/error.h"
@@ -15,6 +14,7 @@
 #include "runtime/host.h"
 #include "runtime/queue_state.h"
 #include "runtime/tool.h"
+#include "support/settings.h"
 #include "support/text.h"
 
 namespace lanewise {
@@ -105,8 +105,8 @@ DeviceState& find(std::string_view text) {
 }
 
 DeviceState& find_process_default() {
-  const char* filter = std::getenv("LANEWISE_DEVICE");
-  if (filter == nullptr || *filter == '\0') return find("cuda,cpu");
+  const std::string filter = settings::device();
+  if (filter.empty()) return find("cuda,cpu");
   try {
     return find(filter);
   } catch (const DeviceError& error) {
@@ -138,10 +138,7 @@ Queue Device::default_queue() const { return Queue(state_->default_queue().share
 void Device::synchronize() const {
   const runtime::TracedWait traced("device", *state_, nullptr);
   state_->finish();
-  if (!state_->traits().shares_host_memory) {
-    const runtime::Blocking blocking;
-    state_->driver().synchronize();
-  }
+  if (!state_->traits().shares_host_memory) state_->pool().synchronize();
   runtime::deliver_output();
   for (const auto known = state_->queues(); const auto& queue : *known) queue->reports().throw_error();
 }

@@ -2,19 +2,18 @@
 
 #include <pthread.h>
 
-#include <cstdio>
-#include <set>
 #include <string>
 
-#include "lanewise/error.h"
-#include "runtime/critical_work.h"
 #include "runtime/host.h"
 #include "runtime/queue_state.h"
 #include "runtime/tool.h"
-#include "support/text.h"
 #include "trace/subscriber.h"
 
 namespace lanewise::runtime {
+
+namespace {
+std::atomic<bool> any_is_discovered = false;
+}
 
 DeviceState::DeviceState(Backend& backend, std::unique_ptr<Driver> driver)
     : backend_(backend), driver_(std::move(driver)), traits_(driver_->traits()), pool_(*this) {}
@@ -40,11 +39,13 @@ std::shared_ptr<QueueState> DeviceState::adopt_queue(uintptr_t native_handle) {
   // Arrays from another library name their stream at every launch.
   for (const auto known = queues(); const auto& queue : *known) {
     if (queue->native_handle() != native_handle) continue;
+    if (native_handle == kPerThreadStream && queue->owner() != calling_thread()) continue;
     queue->catch_up();
     return queue;
   }
   auto queue = std::make_shared<QueueState>(*this, native_handle);
   add(queue);
+  if (!traits_.links_streams) has_linked_queues_ = true;
   return queue;
 }
 
@@ -83,7 +84,7 @@ const std::vector<std::unique_ptr<DeviceState>>& Platform::devices() {
     Discovery found = backend_->discover();
     for (auto& driver : found.devices) devices_.push_back(std::make_unique<DeviceState>(*backend_, std::move(driver)));
     reason_ = std::move(found.reason);
-    is_discovered_ = true;
+    is_discovered_ = any_is_discovered = true;
   });
   return devices_;
 }
@@ -95,7 +96,10 @@ std::span<const std::unique_ptr<Platform>> platforms() {
     auto* made = new std::vector<std::unique_ptr<Platform>>;
     for (auto& backend : make_backends()) made->push_back(std::make_unique<Platform>(std::move(backend)));
     pthread_atfork(nullptr, nullptr, [] {
-      for (DeviceState* device : discovered_devices()) device->driver().after_fork();
+      for (DeviceState* device : discovered_devices()) {
+        device->driver().after_fork();
+        if (!device->traits().shares_host_memory) device->note_failure();  // Its work is the parent's.
+      }
     });
     return made;
   }();
@@ -104,6 +108,7 @@ std::span<const std::unique_ptr<Platform>> platforms() {
 
 std::vector<DeviceState*> discovered_devices() {
   std::vector<DeviceState*> found;
+  if (!any_is_discovered) return found;
   for (const auto& platform : platforms()) {
     if (!platform->is_discovered()) continue;
     for (const auto& device : platform->devices()) found.push_back(device.get());
@@ -114,34 +119,6 @@ std::vector<DeviceState*> discovered_devices() {
 void cancel_all_work() {
   const Blocking blocking;
   for (DeviceState* device : discovered_devices()) device->cancel();
-}
-
-void shut_down(std::chrono::nanoseconds grace) {
-  const int64_t deadline = now_ns() + grace.count();
-  {
-    const Blocking blocking;
-    hold_back_critical_work(std::chrono::seconds(5));
-  }
-  std::set<std::string> unseen;
-  for (DeviceState* device : discovered_devices()) {
-    for (const auto known = device->queues(); const auto& queue : *known) {
-      try {
-        if (queue->has_unfinished_work() && !queue->finish_by(deadline) && grace.count() > 0) {
-          unseen.insert(cat("warning: the program ended with work still running on ", Device(*device).filter(),
-                            ", which was stopped\nhelp: to let it finish, call cuda.synchronize() before the end"));
-        }
-      } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): a lost device has already said so
-      }
-      try {
-        queue->reports().throw_error();
-      } catch (const DeviceError& error) {
-        unseen.insert(error.what());
-      }
-    }
-  }
-  cancel_all_work();
-  for (const std::string& message : unseen) std::fprintf(stderr, "%s\n", message.c_str());
-  deliver_output();
 }
 
 }  // namespace lanewise::runtime

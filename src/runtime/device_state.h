@@ -2,7 +2,6 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -32,6 +31,7 @@ class DeviceState {
     return queue != nullptr ? *queue : create_default_queue();
   }
   std::shared_ptr<QueueState> create_queue(StreamKind kind);
+  /// For `kPerThreadStream`, the calling thread's.
   std::shared_ptr<QueueState> adopt_queue(uintptr_t native_handle);
   /// Every queue that is held or has work, as of now.
   std::shared_ptr<const Queues> queues() const;
@@ -43,6 +43,9 @@ class DeviceState {
   void cancel();
   /// How often that has happened.
   uint64_t cancellations() const { return cancellations_; }
+  /// Whether the program has been told that the device failed. A lost one goes on saying so, which is then no news.
+  bool is_known_to_have_failed() const { return has_failed_; }
+  void note_failure() { has_failed_ = true; }
 
  private:
   QueueState& create_default_queue();
@@ -57,7 +60,7 @@ class DeviceState {
   std::once_flag default_queue_created_;
   std::shared_ptr<QueueState> default_queue_owner_;
   std::atomic<QueueState*> default_queue_ = nullptr;
-  std::atomic<bool> has_linked_queues_ = false;
+  std::atomic<bool> has_linked_queues_ = false, has_failed_ = false;
   std::atomic<uint64_t> cancellations_ = 0;
 
   std::mutex adding_;
@@ -92,9 +95,5 @@ std::vector<DeviceState*> discovered_devices();
 
 /// Drops queued work and stops running work, on every device that can.
 void cancel_all_work();
-
-/// For the end of the program: gives work `grace` to end and cancels the rest. Tells of that, unless there was no
-/// grace, and of errors that nobody saw. Other threads begin no more critical work.
-void shut_down(std::chrono::nanoseconds grace);
 
 }  // namespace lanewise::runtime

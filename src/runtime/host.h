@@ -29,6 +29,8 @@ class Host {
   virtual void end_blocking(void* /*state*/) noexcept {}
   /// Called often during a wait. If it throws, queued work is cancelled.
   virtual void check_interrupt() {}
+  /// Whether that can throw.
+  virtual bool has_interrupts() const { return false; }
 
   virtual void print(std::string_view text);
   /// Before a kernel that will write to the process's standard output by itself.

@@ -7,6 +7,7 @@
 #include "runtime/critical_work.h"
 #include "runtime/device_state.h"
 #include "runtime/host.h"
+#include "runtime/interruptible.h"
 #include "runtime/numbers.h"
 #include "runtime/overloads.h"
 #include "runtime/tracing.h"
@@ -15,6 +16,8 @@
 
 namespace lanewise::runtime {
 namespace {
+
+using settings::Tailoring;
 
 /// Absent unless a parameter of type `wanted` can take `argument`. An array may be more regular than it needs.
 std::optional<int> cost_of_passing(const Argument& argument, const Type& wanted) {
@@ -50,7 +53,7 @@ KernelState::KernelState(ir::Module module, KernelOptions options)
     : module_(share_tree(std::move(module))),
       options_(options),
       usage_(on_large_stack([&] { return passes::usage_of(*module_); })),
-      tailoring_(usage_.hooks || module_->options.debuggable ? Tailoring::Never : tailoring_from_environment()) {
+      tailoring_(usage_.hooks || module_->options.debuggable ? Tailoring::Never : settings::tailoring()) {
   const std::vector<std::string>& names = module_->argument_names;
   for (size_t i = 0; i < module_->argument_types.size(); ++i) {
     add_parameter(module_->argument_types[i], i < names.size() ? names[i] : cat("argument ", i + 1));
@@ -150,7 +153,7 @@ std::shared_ptr<Program> KernelState::build(DeviceState& device, const ir::Assum
   const std::optional<DiskCache> cache = options_.use_disk_cache ? DiskCache::from_environment() : std::nullopt;
   const auto compile = [&] {
     const trace::Stage stage("compile", name());
-    return on_large_stack([&] { return driver.compile(*module_, assumptions); });
+    return run_interruptibly([&driver, module = module_, assumptions] { return driver.compile(*module, assumptions); });
   };
   const auto load = [&](const std::string& code) {
     const trace::Stage stage("load", name());
@@ -203,7 +206,10 @@ std::string KernelState::source(std::string_view format, const Facts* facts) con
       Driver* driver = driver_to_show(backend);
       const CriticalWork compiling;
       const Blocking blocking;
-      return on_large_stack([&] { return backend.source(format, *module_, assumptions_for(backend), driver); });
+      return run_interruptibly(
+          [&backend, format = std::string(format), module = module_, driver, assumptions = assumptions_for(backend)] {
+            return backend.source(format, *module, assumptions, driver);
+          });
     }
     known.insert(known.end(), formats.begin(), formats.end());
   }

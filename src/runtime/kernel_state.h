@@ -14,6 +14,7 @@
 #include "runtime/arguments.h"
 #include "runtime/backend.h"
 #include "runtime/variants.h"
+#include "support/settings.h"
 
 namespace lanewise::runtime {
 
@@ -67,7 +68,7 @@ class KernelState : public std::enable_shared_from_this<KernelState> {
   std::shared_ptr<const ir::Module> module_;
   KernelOptions options_;
   passes::Usage usage_;
-  Tailoring tailoring_;
+  settings::Tailoring tailoring_;
   std::vector<Type> leaves_;  ///< The numbers and arrays in the arguments.
   std::vector<Scalar> word_types_;
   std::vector<ArrayParameter> arrays_;

@@ -3,11 +3,13 @@
 #include <bit>
 
 #include "runtime/device_state.h"
+#include "runtime/exit.h"
 #include "runtime/host.h"
 #include "runtime/queue_state.h"
 #include "runtime/staging.h"
 #include "runtime/tool.h"
 #include "runtime/validation.h"
+#include "support/gaps.h"
 
 namespace lanewise::runtime {
 namespace {
@@ -15,11 +17,15 @@ namespace {
 /// The arguments as compiled code takes them, and what is true of them.
 class Measured {
  public:
-  /// Turns the strides in `arguments` from bytes into units.
-  Measured(std::span<const ArrayParameter> parameters, Arguments& arguments) : arguments_(arguments) {
+  /// Turns the strides in `arguments` from bytes into units. Gaps make no variant for code that does not guard them.
+  Measured(std::span<const ArrayParameter> parameters, Arguments& arguments, bool guards_gaps) : arguments_(arguments) {
     bounds_.resize(arguments.words.size());
     for (const ArrayParameter& parameter : parameters) {
-      const Bounds bounds = arguments.strides_of(parameter).bounds();
+      const Strides sizes = arguments.strides_of(parameter);
+      if (parameter.type.order == Order::Any && guards_gaps && Gaps::are_reachable(parameter.type)) {
+        gapless_ &= Gaps(sizes.ndim, sizes.shape, sizes.steps, 1, sizes.element_bytes).empty();
+      }
+      const Bounds bounds = sizes.bounds();
       bounds_[parameter.word] = bounds;
       largest_bytes_ = std::max(largest_bytes_, bounds.end - bounds.begin);
       const int shift = std::countr_zero(static_cast<unsigned>(parameter.type.unit));
@@ -28,16 +34,22 @@ class Measured {
       for (int axis = 0; axis < parameter.type.ndim; ++axis)
         strides[axis] = static_cast<int64_t>(strides[axis]) >> shift;
     }
-    for (const ArrayParameter& written : parameters) {
-      if (!written.is_written) continue;
-      for (const ArrayParameter& other : parameters) {
-        disjoint_ &= &other == &written || !range_of(written).overlaps(range_of(other));
+    const auto map_of = [&](size_t array) -> const FileMap& {
+      static constexpr FileMap kNone;
+      const Memory* memory = arguments.arrays[array].memory;
+      return memory != nullptr ? memory->file_map() : kNone;
+    };
+    for (size_t written = 0; written < parameters.size(); ++written) {
+      if (!parameters[written].is_written) continue;
+      for (size_t other = 0; other < parameters.size(); ++other) {
+        disjoint_ &= other == written || !are_same_bytes(range_of(parameters[written]), map_of(written),
+                                                         range_of(parameters[other]), map_of(other));
       }
     }
   }
 
   Facts facts(Dim3 grid, std::optional<Dim3> block) const {
-    return {grid, block, arguments_.words, small_arrays_, disjoint_, largest_bytes_};
+    return {grid, block, arguments_.words, small_arrays_, disjoint_, largest_bytes_, gapless_};
   }
   std::span<const Bounds> bounds() const { return bounds_; }
 
@@ -48,7 +60,7 @@ class Measured {
 
   const Arguments& arguments_;
   SmallVector<Bounds, Arguments::kUsualWords> bounds_;
-  bool small_arrays_ = true, disjoint_ = true;
+  bool small_arrays_ = true, disjoint_ = true, gapless_ = true;
   int64_t largest_bytes_ = 0;
 };
 
@@ -61,7 +73,7 @@ class Ready {
         shape_(shape),
         arguments_(arguments),
         queue_(queue),
-        measured_(kernel.arrays(), arguments),
+        measured_(kernel.arrays(), arguments, queue.device().traits().shares_host_memory),
         variant_((tool_ ? tool_->instrumented(kernel, queue.device()) : kernel)
                      .variant_for(queue.device(), measured_.facts(shape.grid, shape.block))) {
     check_resources(kernel, shape, variant_);
@@ -168,7 +180,12 @@ void launch(KernelState& kernel, const LaunchShape& shape, Arguments& arguments,
   waits = (waits && !queue->is_captured()) || on_host || options.debug || (options.debuggable && !active_tool());
   Ready(kernel, shape, arguments, *queue).enqueue(waits ? calling_thread() : ThreadNumber::Any);
   if (waits) {
-    queue->wait();
+    try {
+      queue->wait();
+    } catch (const DeviceError&) {
+      stall_if_given_up();
+      throw;
+    }
   } else if (kernel.usage().prints) {
     deliver_output();
   }
@@ -201,7 +218,7 @@ Event submit(KernelState& kernel, const LaunchShape& shape, Arguments& arguments
 
 std::string source_for(const KernelState& kernel, std::string_view format, Dim3 grid, std::optional<Dim3> block,
                        Arguments& arguments) {
-  const Facts facts = Measured(kernel.arrays(), arguments).facts(grid, block);
+  const Facts facts = Measured(kernel.arrays(), arguments, true).facts(grid, block);
   return kernel.source(format, &facts);
 }
 

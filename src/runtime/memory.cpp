@@ -86,11 +86,7 @@ Memory::~Memory() {
     const std::lock_guard lock(special.mutex);
     special.entries.erase(block_.data);
   }
-  if (is_shared_) {
-    // Other libraries work on the legacy stream, or on streams that it waits for.
-    QueueState& queue = device_->default_queue();
-    note_use(queue, queue.take_ticket());
-  }
+  block_.is_lent = is_lent_;
   forget_finished_uses();
   if (is_pooled_) {
     device_->pool().give(std::move(block_));
@@ -133,7 +129,12 @@ void Memory::forget_finished_uses() {
 void Memory::share() {
   is_exposed_ = true;
   if (inherited_.queue && !inherited_.queue->is_done(inherited_.ticket)) inherited_.queue->finish();
-  if (is_pooled_ && block_.kind == MemoryKind::Device && !device_->traits().shares_host_memory) is_shared_ = true;
+  if (block_.kind == MemoryKind::Device && is_pooled_ && !device_->traits().shares_host_memory) is_lent_ = true;
+}
+
+void Memory::lend() {
+  share();
+  if (is_pooled_ && !device_->traits().shares_host_memory) is_lent_ = true;
 }
 
 }  // namespace lanewise::runtime

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/backend.h"
+#include "runtime/file_map.h"
 #include "runtime/pool.h"
 #include "runtime/spin_lock.h"
 
@@ -46,6 +47,9 @@ class Memory : public std::enable_shared_from_this<Memory> {
   bool is_ordinary() const;
   /// What to add to a host address in mapped memory to get the device's.
   ptrdiff_t mapping_offset() const { return mapping_offset_; }
+  const FileMap& file_map() const { return file_map_; }
+  /// For whoever has just borrowed or pinned it.
+  void set_file_map(const FileMap& map) { file_map_ = map; }
 
   /// Work of the block's last owner may still be running; `queue` must not overtake it.
   void order_after_last_owner(QueueState& queue) const {
@@ -56,6 +60,8 @@ class Memory : public std::enable_shared_from_this<Memory> {
   std::vector<Use> unfinished_uses();
   /// Prepares for use by the host or by another library.
   void share();
+  /// The same for a library that may use it on streams of its own, even after it has let go of it.
+  void lend();
   /// Whether only our own work can change it: the host and other libraries do not have its address.
   bool is_private() const { return (is_pooled_ || is_adopted_) && block_.kind == MemoryKind::Device && !is_exposed_; }
   /// Whether work has been queued on it.
@@ -71,8 +77,9 @@ class Memory : public std::enable_shared_from_this<Memory> {
   Block block_;
   Use inherited_;
   bool is_pooled_ = false, is_adopted_ = false;
-  std::atomic<bool> is_shared_ = false, is_exposed_ = false, was_used_ = false;
+  std::atomic<bool> is_lent_ = false, is_exposed_ = false, was_used_ = false;
   ptrdiff_t mapping_offset_ = 0;
+  FileMap file_map_;
   std::shared_ptr<void> owner_;
   std::unique_ptr<TracedAllocation> traced_;
 };

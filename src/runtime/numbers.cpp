@@ -10,29 +10,8 @@
 namespace lanewise::runtime {
 namespace {
 
-constexpr uint64_t kHalfSign = 0x8000, kHalfInfinity = 0x7C00, kHalfNan = 0x7E00;
-constexpr int kHalfFractionBits = 10, kHalfMinExponent = -14;
-
-double from_half(uint64_t bits) {
-  const auto exponent = static_cast<int>((bits & kHalfInfinity) >> kHalfFractionBits);
-  const auto fraction = static_cast<int>(bits & ((1 << kHalfFractionBits) - 1));
-  const int significand = exponent == 0 ? fraction : fraction + (1 << kHalfFractionBits);
-  double magnitude = std::ldexp(significand, std::max(exponent - 1, 0) + kHalfMinExponent - kHalfFractionBits);
-  if ((bits & kHalfInfinity) == kHalfInfinity) magnitude = fraction == 0 ? HUGE_VAL : std::nan("");
-  return (bits & kHalfSign) != 0 ? -magnitude : magnitude;
-}
-
-/// `value` is one that a half can hold.
-uint64_t to_half(double value) {
-  const uint64_t sign = std::signbit(value) ? kHalfSign : 0;
-  if (!std::isfinite(value)) return sign | (std::isnan(value) ? kHalfNan : kHalfInfinity);
-  const int exponent = std::max(std::ilogb(value), kHalfMinExponent);
-  const auto significand = static_cast<uint64_t>(std::ldexp(std::abs(value), kHalfFractionBits - exponent));
-  return sign | ((static_cast<uint64_t>(exponent - kHalfMinExponent) << kHalfFractionBits) + significand);
-}
-
 double real_of(uint64_t word, Scalar type) {
-  if (type == Scalar::Float16) return from_half(word);
+  if (type == Scalar::Float16) return std::bit_cast<_Float16>(static_cast<uint16_t>(word));
   return type == Scalar::Float32 ? std::bit_cast<float>(static_cast<uint32_t>(word)) : std::bit_cast<double>(word);
 }
 
@@ -52,7 +31,7 @@ uint64_t convert_word(uint64_t word, Scalar from, Scalar to) {
     value = ir::constant(to, std::clamp(whole, range.low, range.high));
   }
   if (!is_float(to)) return static_cast<uint64_t>(value->range.low);
-  if (to == Scalar::Float16) return to_half(value->real);
+  if (to == Scalar::Float16) return std::bit_cast<uint16_t>(static_cast<_Float16>(value->real));
   return (to == Scalar::Float32 ? Number::of(static_cast<float>(value->real)) : Number::of(value->real)).words[0];
 }
 

@@ -5,6 +5,7 @@
 
 #include "lanewise/error.h"
 #include "runtime/device_state.h"
+#include "runtime/host.h"
 #include "runtime/queue_state.h"
 #include "support/text.h"
 
@@ -15,6 +16,8 @@ namespace {
 constexpr size_t kShareOfMemory = 8;
 constexpr size_t kMaxCachedBytes = size_t{4} << 30;
 constexpr size_t kMaxBlocks = size_t{1} << 14;
+/// With this many blocks waiting for it, an allocation waits for the device rather than ask for more.
+constexpr size_t kMaxLentBlocks = 64;
 
 /// Eight classes between powers of two, so that at most an eighth is wasted, and at most 32 MiB.
 size_t size_class(size_t bytes) {
@@ -36,6 +39,11 @@ std::string in_mebibytes(int64_t bytes) { return cat((bytes >> 20) + ((bytes & 0
 Block Pool::take(size_t bytes, MemoryKind kind, const QueueState* queue) {
   const size_t rounded = size_class(bytes);
   if (std::optional<Block> block = reuse(rounded, kind, queue)) return std::move(*block);
+
+  if (has_many_lent()) {
+    synchronize();
+    if (std::optional<Block> block = reuse(rounded, kind, queue)) return std::move(*block);
+  }
 
   Driver& driver = device_.driver();
   std::byte* data = driver.allocate(rounded, kind);
@@ -66,11 +74,40 @@ std::optional<Block> Pool::reuse(size_t bytes, MemoryKind kind, const QueueState
   return std::nullopt;
 }
 
+bool Pool::has_many_lent() {
+  const std::lock_guard lock(mutex_);
+  return lent_.size() >= kMaxLentBlocks;
+}
+
+void Pool::synchronize() {
+  std::unique_lock lock(mutex_);
+  const uint64_t lent_before = ever_lent_;
+  lock.unlock();
+  try {
+    const Blocking blocking;
+    device_.driver().synchronize();
+  } catch (const DeviceError&) {
+    device_.note_failure();
+    throw;
+  }
+  lock.lock();
+  for (; !lent_.empty() && lent_.front().second < lent_before; lent_.pop_front()) make_reusable(lent_.front().first);
+}
+
+void Pool::make_reusable(Blocks::iterator block) {
+  block->is_lent = false;
+  by_size_[{block->kind, block->bytes}].push_back(block);
+}
+
 Block Pool::remove(Blocks::iterator block) {
-  const auto found = by_size_.find({block->kind, block->bytes});
-  auto& peers = found->second;
-  peers.erase(peers.back() == block ? peers.end() - 1 : std::find(peers.begin(), peers.end(), block));
-  if (peers.empty()) by_size_.erase(found);
+  if (block->is_lent) {
+    std::erase_if(lent_, [&](const auto& entry) { return entry.first == block; });
+  } else {
+    const auto found = by_size_.find({block->kind, block->bytes});
+    auto& peers = found->second;
+    peers.erase(peers.back() == block ? peers.end() - 1 : std::find(peers.begin(), peers.end(), block));
+    if (peers.empty()) by_size_.erase(found);
+  }
   bytes_ -= block->bytes;
   Block removed = std::move(*block);
   blocks_.erase(block);
@@ -82,8 +119,12 @@ void Pool::give(Block block) noexcept {
   const size_t limit = std::min(memory_bytes / kShareOfMemory, kMaxCachedBytes);
   std::unique_lock lock(mutex_);
   bytes_ += block.bytes;
-  auto& peers = by_size_[{block.kind, block.bytes}];
-  peers.push_back(blocks_.insert(blocks_.end(), std::move(block)));
+  const auto kept = blocks_.insert(blocks_.end(), std::move(block));
+  if (kept->is_lent) {
+    lent_.emplace_back(kept, ever_lent_++);
+  } else {
+    make_reusable(kept);
+  }
   const size_t keep = blocks_.size() > kMaxBlocks ? bytes_ / 2 : limit;
   if (bytes_ <= keep) return;
   lock.unlock();

@@ -24,6 +24,13 @@ constexpr std::chrono::nanoseconds kBriefWait = 1ms;
 /// where each object weighs at least a sixteenth.
 constexpr size_t kWeightBetweenPolls = size_t{32} << 20;
 
+void refuse_if_dropped(const Marker& reached) {
+  if (!reached.follows_dropped_work()) return;
+  throw DeviceError(
+      "the work of this event was dropped before it had ended, as Ctrl-C does\n"
+      "help: arrays hold only part of its results; submit it again");
+}
+
 void attend_to_host() {
   try {
     host().check_interrupt();
@@ -46,17 +53,25 @@ QueueState::QueueState(DeviceState& device, StreamKind kind)
 QueueState::QueueState(DeviceState& device, uintptr_t native_handle)
     : device_(device),
       kind_(StreamKind::Linked),
+      owner_(native_handle == kPerThreadStream ? calling_thread() : ThreadNumber::Any),
       emulates_links_(!device.traits().links_streams),
       stream_(device.driver().adopt_stream(native_handle, reports_)) {}
 
+void QueueState::note_device_failure() const { device_.note_failure(); }
+
 void QueueState::await(auto has_ended) {
   const uint64_t cancellations = device_.cancellations();
-  if (has_ended(0ns)) return;
   const auto wait_a_while = [&] {
     const Blocking blocking;
     return has_ended(kPatience);
   };
-  while (!wait_a_while()) attend_to_host();
+  try {
+    if (has_ended(0ns)) return;
+    while (!wait_a_while()) attend_to_host();
+  } catch (const DeviceError&) {
+    note_device_failure();
+    throw;
+  }
   if (device_.cancellations() == cancellations) return;
   const CriticalWork telling;  // If the program's exit is the cause, nobody is told.
   reports_.on_cancelled(calling_thread());
@@ -93,6 +108,7 @@ void QueueState::hold_until(const std::shared_ptr<Marker>& marker, const DeviceS
       try {
         while (!marker->wait(kPatience)) {
         }
+        refuse_if_dropped(*marker);
       } catch (const Error& error) {
         reports->on_failure(error.what());
       }
@@ -104,6 +120,8 @@ void QueueState::hold_until(const std::shared_ptr<Marker>& marker, const DeviceS
 void QueueState::follow(const Event& event) {
   const EventState& state = event.state();
   if (state.is_captured && !(state.queue.get() == this && is_captured())) refuse_captured_event();
+  if (!state.is_captured && state.queue->device_.traits().can_cancel && state.end->wait(0ns))
+    refuse_if_dropped(*state.end);
   tell_tool_of_following(*state.queue, state.ticket);
   if (state.queue.get() == this || state.queue->is_known_done(state.ticket)) return;
   hold_until(state.end, state.queue->device_);
@@ -201,7 +219,7 @@ bool QueueState::is_idle() {
 
 bool QueueState::is_spent() noexcept {
   try {
-    return (is_known_done(submitted_) || stream_->wait(0ns)) && !reports_.has_error();
+    return (is_known_done(submitted_) || stream_->wait(0ns)) && !reports_.has_error() && !stream_->must_last();
   } catch (const Error&) {
     return false;
   }
@@ -251,6 +269,7 @@ void QueueState::wait(Marker& marker, Ticket ticket) {
   tell_tool_of_wait({*this, ticket});
   retire(ticket);
   report();
+  refuse_if_dropped(marker);
 }
 
 void QueueState::report() {

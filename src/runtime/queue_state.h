@@ -8,6 +8,7 @@
 #include <mutex>
 #include <span>
 
+#include "lanewise/error.h"
 #include "lanewise/event.h"
 #include "runtime/backend.h"
 #include "runtime/memory.h"
@@ -36,9 +37,11 @@ class QueueState : public std::enable_shared_from_this<QueueState> {
   QueueState(DeviceState& device, uintptr_t native_handle);
 
   DeviceState& device() const { return device_; }
-  uintptr_t native_handle() const { return stream_->native_handle(); }
+  uintptr_t native_handle() const { return owner_ != ThreadNumber::Any ? kPerThreadStream : stream_->native_handle(); }
   Reports& reports() { return reports_; }
   StreamKind kind() const { return kind_; }
+  /// The one thread that it serves, if it stands for `kPerThreadStream`.
+  ThreadNumber owner() const { return owner_; }
   QueueTrace& trace() { return trace_; }
 
   /// The way in for one launch, copy or fill: as `enqueue`, unless the queue is captured. `describe()` gives its
@@ -63,7 +66,12 @@ class QueueState : public std::enable_shared_from_this<QueueState> {
   Ticket enqueue(std::span<Memory* const> memories, auto&& work) {
     order_with_default_queue();
     for (const Memory* memory : memories) memory->order_after_last_owner(*this);
-    work(*stream_);
+    try {
+      work(*stream_);
+    } catch (const DeviceError&) {
+      note_device_failure();
+      throw;
+    }
     const Ticket ticket = take_ticket();
     for (Memory* memory : memories) memory->note_use(*this, ticket);
     if (ticket % kThrottleInterval == 0) [[unlikely]] {
@@ -89,6 +97,7 @@ class QueueState : public std::enable_shared_from_this<QueueState> {
   }
   /// A ticket for work that was given to the stream behind our back.
   Ticket take_ticket() { return submitted_.fetch_add(1) + 1; }
+  Ticket latest_ticket() const { return submitted_; }
   /// Whether `ticket`'s work is known to have ended, without asking the device.
   bool is_known_done(Ticket ticket) const { return completed_.load(std::memory_order_acquire) >= ticket; }
   /// Asks the device, without waiting.
@@ -100,7 +109,7 @@ class QueueState : public std::enable_shared_from_this<QueueState> {
 
   /// Waits for all work so far, then delivers its output and throws its first error.
   void wait();
-  /// The same for the work up to `marker`, whose ticket is given.
+  /// The same for the work up to `marker`, whose ticket is given. If that work was dropped, it throws every time.
   void wait(Marker& marker, Ticket ticket);
   /// Only waits.
   void finish();
@@ -149,9 +158,11 @@ class QueueState : public std::enable_shared_from_this<QueueState> {
   void throttle();
   void note_done(Ticket ticket);
   void report();
+  void note_device_failure() const;
 
   DeviceState& device_;
   StreamKind kind_;
+  ThreadNumber owner_ = ThreadNumber::Any;
   bool emulates_links_;
   Reports reports_;
   std::unique_ptr<Stream> stream_;

@@ -1,8 +1,8 @@
 #include "runtime/reports.h"
 
 #include <algorithm>
+#include <map>
 #include <mutex>
-#include <set>
 #include <utility>
 #include <vector>
 
@@ -25,7 +25,8 @@ struct Output {
   std::string text;
   bool overflowed = false;
   std::vector<std::string> warnings;
-  std::set<std::weak_ptr<const ir::Module>, std::owner_less<>> warned;
+  /// The lines that have been warned of, for as long as the kernel that strayed there lives.
+  std::map<std::pair<std::string, uint32_t>, std::weak_ptr<const ir::Module>> warned;
 };
 
 Output& output() {
@@ -38,22 +39,21 @@ ir::Diagnostic diagnose(const Fault& fault) {
   const bool has_site = fault.kind != FaultKind::StackOverflow && fault.site < module.sites.size();
   const ir::Site site = has_site ? module.sites[fault.site] : ir::Site{module.kernel().span};
   const std::string array = site.name.empty() ? "an array" : cat('`', site.name, '`');
-  const std::string guard = "compare the index with the array's shape first";
 
   ir::Diagnostic diagnostic{.span = site.span};
   const std::optional<ir::IndexSpace> space = module.index_space;
   diagnostic.context = ir::name_thread(space, fault.thread, fault.block, fault.block_size);
   if (!ir::has_global_ids(space))
     diagnostic.context = cat(ir::name_block(space, fault.block), ", ", diagnostic.context);
+  if (fault.is_tolerated) diagnostic.severity = "warning";
   switch (fault.kind) {
     case FaultKind::StrayLoad:
-      diagnostic.severity = "warning";
-      diagnostic.message = cat("a load out of the bounds of ", array, " gave 0");
-      diagnostic.help = guard;
-      break;
     case FaultKind::StrayStore:
-      diagnostic.message = cat("a store out of the bounds of ", array, " was dropped");
-      diagnostic.help = guard;
+      diagnostic.message = fault.kind == FaultKind::StrayLoad
+                               ? cat("a load out of the bounds of ", array, " gave 0")
+                               : cat("a store out of the bounds of ", array, " was dropped");
+      diagnostic.help = cat("compare the index with the array's shape first",
+                            fault.is_tolerated ? "" : ", or set LANEWISE_STRAY=warn to go on regardless");
       break;
     case FaultKind::Raise: diagnostic.message = site.pieces.empty() ? site.name : site.pieces.front(); break;
     case FaultKind::StackOverflow:
@@ -68,14 +68,18 @@ std::string describe(const Fault& fault) {
   const ir::Module& module = *fault.module;
   std::string text = cat(ir::render(diagnose(fault), module.sources), "\nnote: in kernel ", module.kernel().name);
   if (fault.origin != nullptr) text += cat(", launched at ", fault.origin->file, ':', fault.origin->line);
+  if (fault.ended_launch) text += "\nnote: the launch was cut short, because it went out of bounds millions of times";
   return text;
 }
 
 void warn_once(const Fault& fault) {
   Output& out = output();
   const std::lock_guard lock(out.mutex);
-  if (!out.warned.insert(fault.module).second) return;
-  std::erase_if(out.warned, [](const auto& module) { return module.expired(); });
+  const ir::Span span = fault.module->sites[fault.site].span;
+  const auto& sources = fault.module->sources;
+  std::erase_if(out.warned, [](const auto& entry) { return entry.second.expired(); });
+  const std::string file = span.source < sources.size() ? sources[span.source].path : "";
+  if (!out.warned.try_emplace({file, span.line}, fault.module).second) return;
   out.warnings.push_back(describe(fault));
   out.pending = true;
 }
@@ -90,15 +94,15 @@ std::string summary_of(const Fault& fault) {
 
 std::string to_string(Dim3 size) { return cat('(', size.x, ", ", size.y, ", ", size.z, ')'); }
 
-void Reports::keep(ThreadNumber addressee, auto make_error) {
+void Reports::keep(ThreadNumber addressee, auto make_error, pid_t process) {
   const std::lock_guard lock(fork_safe_mutex());
   if (std::ranges::find(errors_, addressee, &Kept::addressee) != errors_.end()) return;
-  errors_.push_back({addressee, std::make_exception_ptr(make_error())});
+  errors_.push_back({addressee, std::make_exception_ptr(make_error()), process});
   has_error_ = true;
 }
 
 void Reports::on_fault(const Fault& fault) noexcept {
-  if (fault.kind == FaultKind::StrayLoad) return warn_once(fault);
+  if (fault.is_tolerated) return warn_once(fault);
   if (fault.kind == FaultKind::Raise && fault.site < fault.module->sites.size()) {
     const uint32_t exception = fault.module->sites[fault.site].exception;
     keep(fault.waiter, [&] { return KernelError(describe(fault), fault.module, exception); });
@@ -117,6 +121,15 @@ void Reports::on_cancelled(ThreadNumber submitter) noexcept {
         "the work was cancelled, because another thread was interrupted while it waited\n"
         "help: arrays hold only part of its results; submit it again");
   });
+}
+
+void Reports::on_left_to_parent() noexcept {
+  const auto make_error = [] {
+    return DeviceError(
+        "this process was forked while a kernel was running, and has only part of its results\n"
+        "help: synchronize before forking");
+  };
+  keep(ThreadNumber::Any, make_error, getppid());
 }
 
 void Reports::on_print(std::string_view text) noexcept {
@@ -142,6 +155,18 @@ std::exception_ptr Reports::take_error() {
   lock.unlock();
   trace_error(error);
   return error;
+}
+
+std::vector<std::exception_ptr> Reports::take_unheard_errors() {
+  std::vector<std::exception_ptr> unheard;
+  std::unique_lock lock(fork_safe_mutex());
+  for (const Kept& kept : std::exchange(errors_, {})) {
+    if (kept.addressee == ThreadNumber::Any && kept.process == getpid()) unheard.push_back(kept.error);
+  }
+  has_error_ = false;
+  lock.unlock();
+  for (const std::exception_ptr& error : unheard) trace_error(error);
+  return unheard;
 }
 
 void deliver_prints() {

@@ -1,6 +1,8 @@
 // Prints, warnings and errors on their way from running kernels to the user.
 #pragma once
 
+#include <unistd.h>
+
 #include <atomic>
 #include <exception>
 #include <string>
@@ -18,6 +20,7 @@ class Reports final : public Listener {
   void on_print(std::string_view text) noexcept override;
   void on_failure(std::string_view message) noexcept override;
   void on_cancelled(ThreadNumber submitter) noexcept override;
+  void on_left_to_parent() noexcept override;
 
   bool has_error() const { return has_error_.load(std::memory_order_acquire); }
   /// Both give the first error that the calling thread may hear of, and forget all of those.
@@ -26,15 +29,18 @@ class Reports final : public Listener {
     if (!has_error()) return;
     if (const std::exception_ptr error = take_error()) std::rethrow_exception(error);
   }
+  /// Forgets all errors, and returns those that are this process's own and were meant for any wait.
+  std::vector<std::exception_ptr> take_unheard_errors();
 
  private:
   struct Kept {
     ThreadNumber addressee;
     std::exception_ptr error;
+    pid_t process;  ///< Whose work failed. A forked child has its parent's errors too.
   };
 
   /// Calls `make_error` only if there is none for `addressee` yet.
-  void keep(ThreadNumber addressee, auto make_error);
+  void keep(ThreadNumber addressee, auto make_error, pid_t process = getpid());
 
   std::vector<Kept> errors_;  ///< Under `fork_safe_mutex`, the oldest first.
   std::atomic<bool> has_error_ = false;

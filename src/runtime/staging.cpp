@@ -1,6 +1,7 @@
 #include "runtime/staging.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "runtime/host.h"
 #include "runtime/queue_state.h"
@@ -36,14 +37,25 @@ Staging::Staging(QueueState& queue, std::span<const ArrayParameter> parameters, 
       argument.memory = array.memory().get();
       held_.push_back(std::move(array));
     } else {
-      guests.push_back({i, std::move(array), range});
+      const FileMap map = array.memory()->file_map();
+      guests.push_back({i, std::move(array), map, range});
     }
   }
 
-  std::sort(guests.begin(), guests.end(), [](const Guest& a, const Guest& b) { return a.range.begin < b.range.begin; });
+  for (Guest& guest : guests) {
+    // One that came through another library may lie in a map unawares.
+    for (const Guest& other : guests) {
+      if (!guest.map.is_of_file() && other.range.overlaps(guest.range)) guest.map = other.map;
+    }
+  }
+  for (Guest& guest : guests) guest.range = guest.map.in_file(guest.range);
+  std::sort(guests.begin(), guests.end(), [](const Guest& a, const Guest& b) {
+    return std::tie(a.map.file, a.range.begin) < std::tie(b.map.file, b.range.begin);
+  });
   for (auto first = guests.begin(); first != guests.end();) {
     auto last = first + 1;
-    for (uintptr_t end = first->range.end; last != guests.end() && last->range.begin < end; ++last) {
+    for (uintptr_t end = first->range.end;
+         last != guests.end() && last->map.file == first->map.file && last->range.begin < end; ++last) {
       end = std::max(end, last->range.end);
     }
     place({first, last}, parameters, arguments);
@@ -60,13 +72,13 @@ void Staging::place(std::span<const Guest> group, std::span<const ArrayParameter
   uintptr_t copied_to = base;
   for (const Guest& guest : group) {
     const ArrayParameter& parameter = parameters[guest.index];
-    const auto address = reinterpret_cast<uintptr_t>(guest.array.data());
+    const auto address = reinterpret_cast<uintptr_t>(guest.array.data()) - guest.map.start;
     const Array twin = block.view(guest.array.geometry(), static_cast<int64_t>(address - base));
     arguments.words[parameter.word] = reinterpret_cast<uintptr_t>(twin.data());
     arguments.arrays[guest.index].memory = block.memory().get();
     if (parameter.is_written) outputs_.push_back({guest.array, twin});
 
-    // Gaps go too: one plain copy is faster, and a kernel that runs past the end of a row sees what it would in place.
+    // Gaps go too, since one plain copy is faster.
     const uintptr_t from = std::max(copied_to, guest.range.begin);
     if (!parameter.is_used || from >= guest.range.end) continue;
     copied_to = guest.range.end;

@@ -7,6 +7,7 @@
 #include "lanewise/array.h"
 #include "runtime/arguments.h"
 #include "runtime/copy.h"
+#include "runtime/file_map.h"
 
 namespace lanewise::runtime {
 
@@ -30,7 +31,8 @@ class Staging {
   struct Guest {
     size_t index;
     Array array;
-    AddressRange range;
+    FileMap map;
+    AddressRange range;  ///< In the map's file, if there is one.
   };
 
   void place(std::span<const Guest> group, std::span<const ArrayParameter> parameters, Arguments& arguments);

@@ -48,7 +48,7 @@ void check_shared_memory(const KernelState& kernel, int64_t dynamic_bytes, const
   const ir::Diagnostic diagnostic{
       .message = cat("kernel ", kernel.name(), " writes to `", array.name, "`, but that array is read-only"),
       .span = array.write_site < module.sites.size() ? module.sites[array.write_site].span : module.kernel().span,
-      .help = "pass a writable copy"};
+      .help = "pass a writable copy. Another library's array counts as read-only if it could hand over only a copy"};
   throw LaunchError(ir::render(diagnostic, module.sources));
 }
 

@@ -1,8 +1,6 @@
 #include "runtime/variants.h"
 
 #include <algorithm>
-#include <cstdlib>
-#include <string_view>
 
 #include "runtime/reports.h"
 #include "support/text.h"
@@ -78,20 +76,13 @@ void limit_grid(ir::Assumptions& chosen, const Facts& facts, const ir::Assumptio
 
 }  // namespace
 
-Tailoring tailoring_from_environment() {
-  const char* setting = std::getenv("LANEWISE_TAILOR");
-  const std::string_view word = setting != nullptr ? setting : "";
-  if (word.empty() || word == "large") return Tailoring::Large;
-  if (word == "always" || word == "never") return word == "always" ? Tailoring::Always : Tailoring::Never;
-  throw DeviceError(cat("LANEWISE_TAILOR is '", word, "'; expected large, always or never"));
-}
-
 Requirements::Requirements(const ir::Assumptions& assumptions, std::span<const Scalar> word_types)
     : block_(assumptions.block),
       max_grid_(assumptions.max_grid),
       max_global_size_(assumptions.max_global_size),
       small_arrays_(assumptions.small_arrays),
-      disjoint_(assumptions.disjoint) {
+      disjoint_(assumptions.disjoint),
+      gapless_(assumptions.gapless) {
   for (size_t word = 0; word < assumptions.inputs.size(); ++word) {
     const Interval range = assumptions.inputs[word];
     if (range == Interval::of(word_types[word])) continue;
@@ -110,6 +101,7 @@ ir::Assumptions choose_assumptions(const Facts& facts, std::span<const Scalar> w
       choose_ranges(facts, word_types, arrays, last != nullptr ? last->inputs : std::span<const Interval>());
   chosen.small_arrays = facts.small_arrays && (last == nullptr || last->small_arrays);
   chosen.disjoint = facts.disjoint && (last == nullptr || last->disjoint);
+  chosen.gapless = facts.gapless && (last == nullptr || last->gapless);
   return chosen;
 }
 
@@ -145,7 +137,8 @@ std::string key_of(const ir::Assumptions& assumptions) {
   };
   return cat(assumptions.block ? to_string(*assumptions.block) : "any", to_string(assumptions.max_grid),
              assumptions.max_global_size, assumptions.small_arrays ? " small" : "",
-             assumptions.disjoint ? " disjoint " : " ", join(assumptions.inputs, ",", show));
+             assumptions.gapless ? " gapless" : "", assumptions.disjoint ? " disjoint " : " ",
+             join(assumptions.inputs, ",", show));
 }
 
 }  // namespace lanewise::runtime

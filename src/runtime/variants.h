@@ -19,15 +19,12 @@ struct Facts {
   std::span<const uint64_t> words;  ///< Signed integers are extended, and strides count units.
   bool small_arrays, disjoint;
   int64_t largest_array_bytes = 0;
+  bool gapless = true;
 
   ir::Wide threads() const { return ir::Wide{grid.count()} * block.value_or(Dim3()).count(); }
   /// Whether it may well run for long enough to repay a compilation of its own.
   bool is_large() const { return largest_array_bytes >= 1 << 18 || threads() >= 1 << 14; }
 };
-
-/// Which launches get a tailored variant.
-enum class Tailoring { Never, Large, Always };
-Tailoring tailoring_from_environment();
 
 /// How many variants of a kernel, on one device, may be tailored to the sizes of a launch.
 inline constexpr size_t kMaxTailored = 4;
@@ -42,6 +39,7 @@ class Requirements {
     if (facts.grid.x > max_grid_.x || facts.grid.y > max_grid_.y || facts.grid.z > max_grid_.z) return false;
     if (int64_t{facts.grid.x} * facts.block.value_or(Dim3()).x > max_global_size_) return false;
     if ((small_arrays_ && !facts.small_arrays) || (disjoint_ && !facts.disjoint)) return false;
+    if (gapless_ && !facts.gapless) return false;
     for (const Range& range : ranges_) {
       if (facts.words[range.word] - range.low > range.width) return false;
     }
@@ -57,7 +55,7 @@ class Requirements {
   std::optional<Dim3> block_;
   Dim3 max_grid_;
   int64_t max_global_size_;
-  bool small_arrays_, disjoint_;
+  bool small_arrays_, disjoint_, gapless_;
   std::vector<Range> ranges_;
 };
 

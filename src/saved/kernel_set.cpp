@@ -10,8 +10,8 @@
 #include "lanewise/saved.h"
 #include "runtime/overloads.h"
 #include "saved/file.h"
-#include "support/debugging.h"
 #include "support/large_stack.h"
+#include "support/settings.h"
 #include "support/text.h"
 
 namespace lanewise {
@@ -21,7 +21,7 @@ KernelSet kernels_in(std::string_view contents, std::string_view origin) {
   return on_large_stack([&] {
     KernelSet kernels;
     for (saved::Entry& entry : saved::decode(contents, origin)) {
-      ir::Module& module = entry.for_debugger && debugs_every_kernel() ? *entry.for_debugger : entry.module;
+      ir::Module& module = entry.for_debugger && settings::debugs_every_kernel() ? *entry.for_debugger : entry.module;
       kernels.add(entry.name, Kernel(std::move(module), entry.options));
     }
     return kernels;

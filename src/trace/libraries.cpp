@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "lanewise/error.h"
+#include "support/settings.h"
 #include "support/shared_library.h"
 #include "support/text.h"
 #include "support/utf8.h"
@@ -96,8 +97,7 @@ void load(const std::string& path) {
 }
 
 std::vector<std::string> listed_paths() {
-  const char* variable = std::getenv("LANEWISE_SUBSCRIBERS");  // NOLINT(concurrency-mt-unsafe)
-  const std::string_view list = variable != nullptr ? variable : "";
+  const std::string list = settings::subscribers();
   std::vector<std::string> paths;
   for (size_t begin = 0; (begin = list.find_first_not_of(", ", begin)) != std::string_view::npos;) {
     const size_t end = list.find(',', begin);

@@ -1,6 +1,6 @@
 """However an index is computed, a kernel on the CPU stays inside the array that it names."""
 
-import warnings
+import contextlib
 
 import numpy as np
 import pytest
@@ -43,7 +43,11 @@ def index(request):
     return INDICES[request.param]
 
 
-def test_a_stray_load_gives_zero(index):
+def fails_if(strays):
+    return pytest.raises(lw.DeviceError, match="out of the bounds of `a`") if strays else contextlib.nullcontext()
+
+
+def test_a_stray_load_gives_zero_and_is_reported(index):
     @cuda.jit
     def read(a, k, table, out):
         i = cuda.grid(1)
@@ -52,8 +56,7 @@ def test_a_stray_load_gives_zero(index):
     memory = np.arange(1, SIZE + 2 * MARGIN + 1, dtype=np.int32)
     a, out = memory[MARGIN:-MARGIN], np.zeros(THREADS, np.int32)
     for k in OFFSETS:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with fails_if(None in wrapped(index, k)):
             read[1, THREADS](a, k, TABLE, out)
         assert out.tolist() == [0 if at is None else a[at] for at in wrapped(index, k)], k
 
@@ -104,9 +107,7 @@ def test_inactive_lanes_neither_stray_nor_divide_by_zero():
             out[i] = a[100 // divisors[i] - 1 + (divisors[i] == 0) * 2**40]
 
     divisors, out = np.arange(64) % 3, np.zeros(64, np.int64)
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        guarded[1, 64](np.arange(100), divisors, out)
+    guarded[1, 64](np.arange(100), divisors, out)
     assert out.tolist() == [[0, 99, 49][d] for d in divisors]
 
 
@@ -141,10 +142,9 @@ def test_a_loop_that_walks_off_either_end_stays_inside(step, scale, width, monke
     a = np.arange(1, SIZE + 2 * MARGIN + 1)[MARGIN:-MARGIN]
     for start, stop in [(0, 5), (3, 3), (20, 0), (30, -40), (-3, 4), (0, 90), (0, 101), (-120, -90), (95, 300)]:
         out = np.zeros(11, np.int64)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            add_up[1, 11](a, np.int32([start, stop]), out)
         named = [[(scale * k + i + 2**63) % 2**64 - 2**63 for k in range(start, stop, step)] for i in range(11)]
+        with fails_if(any(not -SIZE <= at < SIZE for row in named for at in row)):
+            add_up[1, 11](a, np.int32([start, stop]), out)
         assert out.tolist() == [sum(a[at] for at in row if -SIZE <= at < SIZE) for row in named], (start, stop)
 
 
@@ -173,3 +173,50 @@ def test_a_stray_store_in_one_arm_of_a_branch_names_that_arm():
 
     with pytest.raises(lw.DeviceError, match=r"a\[i\] = 2"):
         mark[1, THREADS](np.zeros(50, np.uint8))
+
+
+def test_a_load_that_no_thread_makes_is_no_error():
+    @cuda.jit(device=True)
+    def either(wanted, a, k):
+        return a[k] if wanted else 0
+
+    @cuda.jit
+    def careful(a, k, rounds, out):
+        i = cuda.grid(1)
+        total = either(k < a.size, a, k) + (k < a.size and a[k] > 0) + (i + k >= a.size or a[i + k] > 0)
+        for _ in range(rounds):
+            total += a[k]
+        for _ in range(i % 4 - 3):
+            total += a[k]
+        j = 0
+        while j < rounds and a[k] > 0:
+            j += 1
+        for _ in range(i + 1):
+            if k >= a.size:
+                break
+            total += a[k]
+        if i < a.size:
+            out[i] = total + j
+        if i >= a.size:
+            return
+        cuda.syncthreads()
+        out[i] += a[cuda.blockIdx.x * cuda.blockDim.x]
+
+    out = np.zeros(40, np.int64)
+    careful[4, 32](np.ones(40, np.int64), 40, 0, out)
+    assert out.tolist() == [2] * 40
+
+
+def test_a_search_that_runs_off_the_end_fails_and_does_not_hang():
+    @cuda.jit
+    def find(a, out):
+        k = 0
+        while a[k] == 0:
+            k += 1
+        out[0] = k
+
+    with pytest.raises(lw.DeviceError, match=r"(?s)a load out of the bounds of `a`.*cut short"):
+        find[1, 1](np.zeros(4), np.zeros(1))
+    out = np.zeros(1)
+    find[1, 1](np.arange(4.0), out)
+    assert out[0] == 1

@@ -1,6 +1,8 @@
 """Arrays pass to and from PyTorch, CuPy and JAX without a copy, and in the right order."""
 
+import gc
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -182,3 +184,130 @@ def test_a_kernel_waits_for_a_jax_array_that_is_still_being_computed(jax):
     for factor in 1.0, 2.0, 3.0:
         add_one[1, 32](compute(ones, factor), out, 0)
         assert out.copy_to_host().tolist() == [factor + 1] * 32
+
+
+def slow_sum(cupy, array):
+    """Reads `array` on CuPy's current stream, but only after some tenths of a second."""
+    source = 'extern "C" __global__ void pause() { for (int k = 0; k < 1999; k++) __nanosleep(99999); }'
+    array.sum()
+    cupy.RawKernel(source, "pause")((1,), (1,), ())
+    return array.sum()
+
+
+@pytest.mark.parametrize("protocol", ["asarray", "from_dlpack"])
+@pytest.mark.parametrize("trims", [False, True])
+def test_memory_that_another_library_still_reads_is_not_reused(cupy, protocol, trims):
+    ours = cuda.to_device(np.ones(2**20))
+    with cupy.cuda.Stream(non_blocking=True) as side:
+        total = slow_sum(cupy, getattr(cupy, protocol)(ours))
+    del ours
+    if trims:
+        lw.Device().trim()
+    cuda.to_device(np.zeros(2**20))
+    side.synchronize()
+    assert total == 2**20
+
+
+def test_memory_that_was_lent_comes_back_into_use(cupy):
+    assert len({cupy.asarray(cuda.device_array(2**18)).data.ptr for _ in range(500)}) < 100
+
+
+@pytest.mark.parametrize("allocate", [cuda.managed_array, cuda.mapped_array])
+def test_managed_and_mapped_arrays_have_the_cuda_array_interface(cupy, allocate):
+    array = allocate(32, np.float32)
+    array[:] = 0
+    add_one[1, 32, lw.Queue()](array, array, 50)
+    theirs = cupy.asarray(CudaInterface(array))
+    assert (theirs.sum(), theirs.data.ptr) == (32, array.ctypes.data)
+    assert not hasattr(array.copy(), "__cuda_array_interface__")
+
+
+class CudaInterface:
+    def __init__(self, array):
+        self.__cuda_array_interface__ = array.__cuda_array_interface__
+
+
+@cuda.vectorize(["float32(float32)"], target="cuda")
+def unchanged(x):
+    return x
+
+
+largest = cuda.reduce(lambda a, b: max(a, b))
+
+READS = {
+    "copy_to_device": lambda out, theirs, queue: out.copy_to_device(theirs, queue),
+    "setitem": lambda out, theirs, queue: out.setitem(slice(None), theirs, queue),
+    "queue.copy": lambda out, theirs, queue: queue.copy(out, theirs),
+    "queue.to_device": lambda out, theirs, queue: queue.copy(out, queue.to_device(theirs)),
+    "ufunc": lambda out, theirs, queue: unchanged(theirs, out=out, stream=queue),
+    "reduce": lambda out, theirs, queue: largest(theirs, res=out, stream=queue),
+}
+
+
+@pytest.mark.parametrize("read", READS.values(), ids=READS)
+def test_cupys_stream_waits_until_its_array_has_been_read(cupy, read):
+    queue, out = lw.Queue(), cuda.device_array(32, np.float32)
+    with cupy.cuda.Stream(non_blocking=True):
+        for _ in range(2):  # The first round loads the kernels, which may wait for the device.
+            theirs = cupy.full(32, 5, np.float32)
+            unfinished_ones(queue)
+            read(out, theirs, queue)
+            theirs.fill(9)
+            cuda.synchronize()
+    assert out[0] == 5
+
+
+def test_pytorch_captures_launches_in_a_graph(torch):
+    @cuda.jit
+    def step(a, limit):
+        assert a[0] < limit
+        a[0] += 1
+
+    tensor, graph = torch.zeros(1, device="cuda"), torch.cuda.CUDAGraph()
+    step[1, 1](tensor, 200)
+    with torch.cuda.graph(graph):
+        for _ in range(50):
+            step[1, 1, cuda.external_stream(torch.cuda.current_stream().cuda_stream)](tensor, 200)
+    del step
+    for total in (51, 101, 151):
+        gc.collect()
+        lw.Queue()
+        graph.replay()
+        cuda.synchronize()
+        assert tensor.item() == total
+    graph.replay()
+    with pytest.raises((AssertionError, lw.DeviceError), match="a.0. < limit"):
+        cuda.synchronize()
+
+
+def test_the_per_thread_stream_is_cupys(cupy):
+    with cupy.cuda.Stream.ptds:
+        theirs = cupy.zeros(32, np.float32)
+        ours = cuda.as_cuda_array(theirs)
+        theirs.sum()
+        add_one[1, 32, cuda.per_thread_default_stream()](ours, ours, 100)
+        assert theirs.sum() == 32
+
+
+def test_a_thread_that_had_no_context_is_not_left_on_another_device(cupy):
+    def current_after_use():
+        with lw.Device(f"cuda:{len(cuda.gpus) - 1}"):
+            cuda.to_device(np.zeros(1)).copy_to_host()
+        return cupy.cuda.runtime.getDevice()
+
+    with ThreadPoolExecutor() as pool:
+        assert pool.submit(current_after_use).result() == 0
+
+
+def test_a_fault_of_the_gpu_that_nothing_waited_for_fails_the_program(python):
+    program = """
+        from lanewise import cuda
+
+        @cuda.jit
+        def stray(a):
+            a[2**40] = 1
+
+        stray[1, 1](cuda.device_array(1))
+    """
+    result = python("main.py", files={"main.py": program})
+    assert (result.returncode, result.stderr.count("kernel stray")) == (1, 1)

@@ -42,17 +42,44 @@ def test_any_wait_that_covers_a_fault_raises_it(wait):
 
 
 @pytest.mark.cpu
-def test_a_stray_load_gives_zero_and_warns_once():
+def test_a_stray_load_is_raised_at_the_next_wait():
     @cuda.jit
     def reads_on(out, a):
         out[cuda.grid(1)] = a[cuda.grid(1)]
 
-    out, ones = np.full(4, 9.0), np.ones(4)
-    with pytest.warns(lw.StrayAccessWarning, match=r"out of the bounds of `a`"):
-        reads_on[1, 4](out, ones[:2])
-    assert out.tolist() == [1, 1, 0, 0]
-    with warnings.catch_warnings(action="error"):
-        reads_on[1, 4](out, ones[:2])
+    out = cuda.device_array(4)
+    reads_on[1, 4](out, cuda.to_device(np.ones(2)))
+    with pytest.raises(
+        lw.DeviceError, match=r"(?s)a load out of the bounds of `a`.*thread \(2, 0, 0\).*LANEWISE_STRAY"
+    ):
+        cuda.synchronize()
+    assert out.copy_to_host().tolist() == [1, 1, 0, 0]
+
+
+@pytest.mark.cpu
+def test_tolerated_strays_warn_once_for_each_line(monkeypatch):
+    @cuda.jit
+    def strays(out, a):
+        i = cuda.grid(1)
+        out[i] = a[i] + a[i + 1]
+        a[i + 1] = 5
+        cuda.atomic.add(a, 7, 1)
+
+    monkeypatch.setenv("LANEWISE_STRAY", "warn")
+    out = np.full(3, 9.0)
+    with warnings.catch_warnings(record=True, action="always") as heard:
+        for dtype in (np.float64, np.float64, np.float32):
+            strays[1, 3](out, np.ones(1, dtype))
+    assert out.tolist() == [1, 0, 0]
+    assert {each.category for each in heard} == {lw.StrayAccessWarning}
+    assert [str(each.message).split(" out of")[0] for each in heard] == ["warning: a load", *["warning: a store"] * 2]
+
+
+@pytest.mark.cpu
+def test_a_wrong_word_for_strays_is_refused(monkeypatch):
+    monkeypatch.setenv("LANEWISE_STRAY", "ignore")
+    with pytest.raises(lw.DeviceError, match="LANEWISE_STRAY is 'ignore'; expected warn"):
+        cuda.jit(unguarded.py_func)[1, 1](np.zeros(1))
 
 
 class Custom(Exception):

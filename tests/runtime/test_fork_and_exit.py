@@ -1,5 +1,7 @@
+import signal
+
 import pytest
-from runtime_programs import run
+from runtime_programs import attempt, run
 
 pytestmark = pytest.mark.cpu
 
@@ -18,27 +20,66 @@ def test_a_forked_child_gets_finished_arrays_and_workers_of_its_own(python):
     assert run(python, body).stdout == "2.0\n1.0\n"
 
 
-def test_the_interpreter_exits_with_endless_work_in_flight_and_says_so(python):
+def test_the_exit_waits_for_queued_work_however_long_but_not_for_a_daemons_launch(python, tmp_path):
     body = """
+        endless[1, 1](np.ones(1, np.int32))
         threading.Thread(target=endless[1, 1, lw.Queue()], args=(np.zeros(1, np.int32),), daemon=True).start()
-        lw.Queue().submit(endless[2, 32], np.zeros(1, np.int32))
-        print("done")
+        queue, flag = lw.Queue(), np.zeros(1, np.int32)
+        queue.submit(endless[1, 1], flag)
+        queue.submit(count[1, 1], np.memmap("data", np.uint8, "w+", shape=1))
+        signal.signal(signal.SIGALRM, lambda *_: flag.fill(1))
+        signal.setitimer(signal.ITIMER_REAL, 2.5)
     """
-    result = run(python, body)
-    assert result.stdout == "done\n"
-    assert result.stderr.startswith("warning: the program ended with work still running on cpu")
-    assert "Traceback" not in result.stderr
+    assert run(python, body).stderr == ""
+    assert (tmp_path / "data").read_bytes() == b"\1"
 
 
-def test_an_error_that_no_wait_saw_is_shown_at_exit(python):
-    body = """
-        @cuda.jit
-        def stray(a):
-            a[9] = 1
+def test_ctrl_c_stops_the_wait_at_exit_and_fails_the_program(python):
+    result = attempt(python, "lw.Queue().submit(endless[2, 32], np.zeros(1, np.int32)); interrupt_in(0.3)")
+    assert result.returncode == 128 + signal.SIGINT
+    assert "queued work was stopped" in result.stderr
 
+
+STRAY = """
+    @cuda.jit
+    def stray(a):
+        a[9] = 1
+
+    def fail():
         stray[1, 1](cuda.device_array(1))
+"""
+
+
+@pytest.mark.parametrize(("ending", "status"), [("", 1), ("sys.exit(0)", 1), ("sys.exit(7)", 7)])
+def test_an_error_that_no_wait_saw_is_shown_at_exit_and_fails_the_program(python, ending, status):
+    result = attempt(python, STRAY + f"    fail(); print('done'); {ending}")
+    assert (result.returncode, result.stdout, result.stderr.count("was dropped")) == (status, "done\n", 1)
+
+
+def test_an_error_from_a_late_exit_handler_fails_the_program(python):
+    program = "import atexit\natexit.register(lambda: fail())\nfrom lanewise import cuda\nif True:" + STRAY
+    result = python("main.py", files={"main.py": program})
+    assert (result.returncode, result.stderr.count("was dropped")) == (1, 1)
+
+
+def test_a_forked_worker_finishes_its_work_and_fails_only_for_its_own_errors(python, tmp_path):
+    body = """
+    import multiprocessing
+
+    def write():
+        lw.Queue().submit(count[1, 1], np.memmap("data", np.uint8, "w+", shape=20_000_000))
+
+    fail()
+    for work in (write, fail):
+        worker = multiprocessing.get_context("fork").Process(target=work)
+        worker.start()
+        worker.join()
+        print(worker.exitcode, flush=True)
+        with contextlib.suppress(lw.DeviceError):
+            cuda.synchronize()
     """
-    assert "was dropped" in run(python, body).stderr
+    assert run(python, STRAY + body).stdout == "0\n1\n"
+    assert (tmp_path / "data").read_bytes() == b"\1" * 20_000_000
 
 
 def test_work_that_nobody_waited_for_reaches_its_file_before_the_exit(python, tmp_path):

@@ -4,7 +4,7 @@ import weakref
 
 import numpy as np
 import pytest
-from runtime_kernels import add_one
+from runtime_kernels import add_one, copy_1d
 
 import lanewise as lw
 from lanewise import cuda
@@ -46,6 +46,32 @@ def test_a_cpu_tensor_runs_on_the_cpu_in_place_and_is_complete_on_return(wrap):
 def test_a_read_only_tensor_is_not_written():
     with pytest.raises(lw.LaunchError, match="read-only"):
         add_one[1, 1](Tensor(np.broadcast_to(0.0, 3)))
+
+
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.1.0", reason="needs DLPack 1.0")
+def test_a_tensor_that_is_handed_over_as_a_copy_is_read_but_not_written():
+    class CopiedTensor(Tensor):
+        def __dlpack__(self, **options):
+            return self.array.__dlpack__(**options | {"copy": True})
+
+    tensor, out = CopiedTensor(np.ones(3)), np.zeros(3)
+    copy_1d[1, 3](out, tensor)
+    assert out.tolist() == [1] * 3
+    with pytest.raises(lw.LaunchError, match="only a copy"):
+        add_one[1, 3](tensor)
+    with pytest.raises(ValueError, match="read-only"):
+        lw.Queue().copy(tensor, out)
+
+
+@pytest.mark.opencl
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.1.0", reason="needs DLPack 1.0")
+def test_an_opencl_array_goes_to_the_host_as_a_copy():
+    array = cuda.to_device(np.arange(6))[::2]
+    assert array.__dlpack_device__() == (4, array.device.index)
+    assert np.from_dlpack(array, device="cpu").tolist() == [0, 2, 4]
+    for options in ({}, {"device": "cpu", "copy": False}):
+        with pytest.raises(BufferError, match="copy"):
+            np.from_dlpack(array, **options)
 
 
 CAPSULE_NAME = b"dlpack_exchange_api"

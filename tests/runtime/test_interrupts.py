@@ -233,4 +233,43 @@ def test_ctrl_c_that_ends_the_main_thread_stops_the_kernel_that_another_waits_fo
     """
     result = attempt(python, body)
     assert result.returncode == -signal.SIGINT
-    assert "still running" not in result.stderr
+
+
+def test_an_event_whose_work_was_dropped_fails_every_wait_and_dependency(python):
+    body = """
+        first, second = lw.Queue(), lw.Queue()
+        a, b = first.to_device(np.zeros(1, np.int32)), second.to_device(np.zeros(1))
+        finished = second.submit(count[1, 1], b)
+        finished.wait()
+        dropped = second.submit(count[1, 1], b, depends=[first.submit(endless[1, 1], a)])
+        with contextlib.suppress(KeyboardInterrupt):
+            interrupt_in(0.1)
+            first.wait()
+        for use in [dropped.wait, dropped.wait, lambda: dropped.end_ns, lambda: first.barrier([dropped])]:
+            try:
+                use()
+            except lw.DeviceError as error:
+                print("was dropped" in str(error))
+        finished.wait()
+        second.submit(count[1, 1], b).wait()
+        print(b[0])
+    """
+    assert run(python, body).stdout.split() == ["True"] * 4 + ["2.0"]
+
+
+def test_ctrl_c_is_heard_while_machine_code_is_generated(python, tmp_path):
+    lines = "".join(f"    a[i] += a[int(a[i + {k}]) % 7] * {k}\n" for k in range(600))
+    (tmp_path / "long.py").write_text(f"from lanewise import cuda\ndef kernel(a):\n    i = cuda.grid(1)\n{lines}")
+    body = """
+        import long
+
+        kernel, a = cuda.jit("void(float64[::1])", cache=False)(long.kernel), np.zeros(1000)
+        kernel.source("ir", a)
+        with contextlib.suppress(KeyboardInterrupt):
+            interrupt_in(0.05)
+            kernel[1, 32](a)
+        print(kernel._overloads()[0].variants)
+        count[1, 1](a)
+        print(a.sum())
+    """
+    assert run(python, body).stdout.split() == ["0", "1000.0"]

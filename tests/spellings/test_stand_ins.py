@@ -87,8 +87,16 @@ def test_bytes_are_copied_in_and_out_of_device_memory():
 
 
 @pytest.mark.parametrize("filter", ["level_zero:gpu", "level_zero:gpu:0", "opencl:gpu", "gpu", "hip:gpu,level_zero"])
-def test_a_gpu_that_the_machine_lacks_is_replaced_by_the_best_that_it_has(filter):
+def test_a_gpu_that_the_machine_lacks_is_an_error_unless_the_user_chose_a_device(filter, monkeypatch):
     gpus = [device for device in lw.devices() if device.type == "gpu"]
+    monkeypatch.delenv("LANEWISE_DEVICE", raising=False)
+    assert dpctl.has_gpu_devices() == bool(gpus)
+    if not gpus:
+        with pytest.raises(dpctl.SyclDeviceCreationError, match=f"(?s){filter}.*LANEWISE_DEVICE=cpu"):
+            dpctl.SyclQueue(filter)
+        with lw.check():
+            assert dpctl.select_gpu_device() == lw.Device("cpu")
+    monkeypatch.setenv("LANEWISE_DEVICE", "cpu")
     with sycl.device_context(filter) as queue:
         assert queue.sycl_device == lw.Device() == dpnp.zeros(1).device
         assert lw.Device() in gpus or not gpus

@@ -23,7 +23,7 @@ def select_cpu_device() -> SyclDevice:
 
 
 def select_gpu_device() -> SyclDevice:
-    """A GPU, or else the default device, which is a GPU's twin."""
+    """A GPU, or the device that the user has chosen in its place."""
     return SyclDevice("gpu")
 
 
@@ -42,11 +42,15 @@ def get_num_devices(backend: str = "all", device_type: str = "all") -> int:
 
 
 def has_gpu_devices(backend: str = "all") -> bool:
-    """Whether selecting one succeeds. It always does."""
+    """Whether selecting one succeeds."""
+    return _core.stand_in_device() is not None or any(each.type == "gpu" for each in _core.devices())
+
+
+def has_cpu_devices(backend: str = "all") -> bool:
     return True
 
 
-has_cpu_devices = has_gpu_queues = has_cpu_queues = has_gpu_devices
+has_gpu_queues, has_cpu_queues = has_gpu_devices, has_cpu_devices
 
 
 def lsplatform(verbosity: int = 0) -> None:

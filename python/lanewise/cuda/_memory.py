@@ -22,6 +22,13 @@ class _HostAndDeviceArray(np.ndarray[Any, Any]):
         """What NumPy computes from the array is in ordinary memory."""
         return array[()] if return_scalar else array
 
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        try:
+            return _core.as_array(self).__cuda_array_interface__
+        except TypeError:  # a copy has the class of its original, but not its memory
+            raise AttributeError("this array is in ordinary host memory") from None
+
     def copy_to_host(self, ary: "HostArray | None" = None, stream: StreamLike = 0) -> HostArray:
         return _core.as_array(self).copy_to_host(ary, stream)
 
@@ -129,12 +136,14 @@ def is_cuda_array(obj: object) -> bool:
             obj = _core.as_array(obj, sync=False)
         except TypeError:  # a copy has the class of its original, but not its memory
             return False
-    return isinstance(obj, _core.Array) or _core.twin_takes(obj) or hasattr(obj, "__cuda_array_interface__")
+    ours = isinstance(obj, _core.Array | _core.DeviceRecord)
+    return ours or _core.twin_takes(obj) or hasattr(obj, "__cuda_array_interface__")
 
 
 def In(value: Any) -> Any:
-    """A kernel's argument whose changes are not copied back to the host."""
-    return _core.to_device(value) if isinstance(value, np.ndarray) and not is_cuda_array(value) else value
+    """A kernel's argument that is copied at each launch, and whose changes are not copied back to the host."""
+    on_host = isinstance(value, np.ndarray | np.void) and not is_cuda_array(value)
+    return _core.InputOnly(value) if on_host else value
 
 
 def InOut(value: Any) -> Any:

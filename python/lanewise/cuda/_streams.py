@@ -67,15 +67,16 @@ def default_stream() -> Stream:
     return Stream(kind="default")
 
 
+_PER_THREAD_HANDLE = 2
 _this_thread = threading.local()
 
 
 def per_thread_default_stream() -> Stream:
-    """The calling thread's own stream on the default device."""
+    """CUDA's per-thread stream on the default device: another stream for each thread that uses it."""
     streams: dict[str, Stream] = vars(_this_thread)
     device = _core.Device().filter
     if device not in streams:
-        streams[device] = stream()
+        streams[device] = external_stream(_PER_THREAD_HANDLE)
     return streams[device]
 
 

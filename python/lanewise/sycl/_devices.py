@@ -1,6 +1,5 @@
 """SYCL's devices and queues, as lanewise's."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from enum import StrEnum, auto
@@ -16,7 +15,7 @@ _SYCL_BACKENDS = ("level_zero", "ext_oneapi_level_zero", "hip", "opencl", "host"
 
 
 def _substitutes(alternative: str) -> list[str]:
-    """The filters that may serve for one of SYCL's, best first. The empty one is the default device."""
+    """The filters that may serve for one of SYCL's, best first: a GPU for a GPU, and a CPU for a CPU."""
     parts = [part.strip().lower() for part in alternative.split(":")]
     backend = parts.pop(0) if parts[0] in _SYCL_BACKENDS else None
     if backend == "host":
@@ -25,7 +24,7 @@ def _substitutes(alternative: str) -> list[str]:
         return [":".join(["opencl", *parts])] if backend else []
     if "cpu" in parts:
         return ["cpu"]
-    return ["opencl:gpu", "gpu", ""] if backend else ["gpu", ""]
+    return ["opencl:gpu", "gpu"] if backend else ["gpu"]
 
 
 def _match(filter: str) -> _core.Device:
@@ -33,21 +32,28 @@ def _match(filter: str) -> _core.Device:
     for candidate in alternatives + [each for alternative in alternatives for each in _substitutes(alternative)]:
         with suppress(_core.DeviceError):
             return _core.Device(candidate or None)
+    if any("gpu" in _substitutes(alternative) for alternative in alternatives):
+        if device := _core.stand_in_device():
+            return device
+        raise _core.DeviceError(
+            f"no device matches {filter!r}: this machine has no GPU\n"
+            "help: to let the CPU stand in for one, use `lanewise run --device cpu` or set LANEWISE_DEVICE=cpu"
+        )
     return _core.Device(filter)
 
 
 def find_device(wanted: Any) -> _core.Device:
     """For a filter, a device, a queue or None.
 
-    Where the machine lacks the kind of device that a SYCL filter asks for, the nearest kind serves, and at last the
-    default device. The debugger, the checker and the inspector keep a program on their own device.
+    A GPU that the machine lacks is an error, unless the user has chosen a device, which then stands in for it.
+    The debugger, the checker and the inspector keep a program on their own device.
     """
     if isinstance(wanted, _core.Queue):
         wanted = wanted.device
     if not isinstance(wanted, _core.Device):
         wanted = getattr(getattr(wanted, "sycl_device", wanted), "filter_string", wanted)
     device = _match(wanted) if isinstance(wanted, str) else _core.Device(wanted)
-    if os.environ.get("LANEWISE_DEBUG", "") not in ("", "0"):
+    if _core.is_debugged():
         return _core.Device()
     with device:
         return _core.Device()

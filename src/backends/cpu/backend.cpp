@@ -114,7 +114,8 @@ class CpuDriver final : public runtime::Driver {
     return make_stream(listener, native_handle);
   }
 
-  void cancel() override { Scheduler::instance().cancel(); }
+  void cancel() override { Scheduler::instance().cancel(Scheduler::Jobs::All); }
+  void cancel_awaited_launches() override { Scheduler::instance().cancel(Scheduler::Jobs::Awaited); }
 
  private:
   DeviceInfo info_ = describe_host();

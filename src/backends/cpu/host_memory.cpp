@@ -14,6 +14,7 @@
 #include <string>
 #include <string_view>
 
+#include "backends/cpu/control_groups.h"
 #include "lanewise/error.h"
 #include "runtime/backend.h"
 #include "support/text.h"
@@ -46,20 +47,15 @@ std::optional<int64_t> number_in(const std::string& path, std::string_view wante
 
 /// Where each version of control groups keeps a limit, and the use that the system cannot take back.
 struct GroupFiles {
-  std::string_view controller, folder, limit, used;
+  std::string_view limit, used;
 };
-constexpr GroupFiles kGroupFiles[] = {{"0::", "/sys/fs/cgroup", "/memory.max", "anon"},
-                                      {":memory:", "/sys/fs/cgroup/memory", "/memory.limit_in_bytes", "total_rss"}};
+constexpr GroupFiles kGroupFiles[] = {{"/memory.max", "anon"}, {"/memory.limit_in_bytes", "total_rss"}};
 
-/// The groups above it count too. A container sees its own as the topmost.
-void limit_to_group(MemoryInfo& memory, const std::string& root, std::string group, const GroupFiles& files) {
-  for (;; group.erase(group.rfind('/'))) {
-    const std::string folder = cat(root, files.folder, group);
-    if (int64_t limit = 0; std::ifstream(cat(folder, files.limit)) >> limit && limit < memory.total) {
-      const int64_t used = number_in(folder + "/memory.stat", files.used).value_or(0);
-      memory = {std::clamp<int64_t>(limit - used, 0, memory.free), limit};
-    }
-    if (!group.starts_with('/')) return;
+void limit_to_group(MemoryInfo& memory, const std::string& folder, const GroupFiles& files) {
+  // Even a group with a higher limit than another may have less of it left.
+  if (int64_t limit = 0; std::ifstream(cat(folder, files.limit)) >> limit) {
+    const int64_t used = number_in(folder + "/memory.stat", files.used).value_or(0);
+    memory = {std::clamp<int64_t>(limit - used, 0, memory.free), std::min(limit, memory.total)};
   }
 }
 
@@ -110,12 +106,8 @@ MemoryInfo host_memory(const std::string& root) {
   const std::optional<int64_t> available = number_in(root + "/proc/meminfo", "MemAvailable:");
   const int64_t page = sysconf(_SC_PAGESIZE);
   MemoryInfo memory{available ? *available << 10 : sysconf(_SC_AVPHYS_PAGES) * page, sysconf(_SC_PHYS_PAGES) * page};
-  std::ifstream groups(root + "/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    for (const GroupFiles& files : kGroupFiles) {
-      const size_t found = line.find(files.controller);
-      if (found != std::string::npos) limit_to_group(memory, root, line.substr(found + files.controller.size()), files);
-    }
+  for (const std::string& folder : control_groups("memory", root)) {
+    for (const GroupFiles& files : kGroupFiles) limit_to_group(memory, folder, files);
   }
   return memory;
 }

@@ -22,7 +22,11 @@ struct Division {
 /// Numbered units, which threads take in chunks, in increasing order.
 class Job {
  public:
-  explicit Job(Division division) : division_(division) {}
+  /// What `cancelled()` holds, if not 0: the scheduler has stopped the job, or it has stopped itself.
+  static constexpr uint32_t kCancelled = 1, kGivenUp = 2;
+
+  /// With `is_awaited`, the thread that submits it waits for it as part of the same call.
+  explicit Job(Division division, bool is_awaited = false) : division_(division), is_awaited_(is_awaited) {}
   virtual ~Job() = default;
 
   virtual void run(uint64_t first, uint64_t count) noexcept = 0;
@@ -30,7 +34,7 @@ class Job {
   virtual bool end_round() noexcept { return false; }
 
  protected:
-  const std::atomic<uint32_t>& cancelled() const { return cancelled_; }
+  std::atomic<uint32_t>& cancelled() { return cancelled_; }
 
  private:
   friend class Scheduler;
@@ -54,6 +58,7 @@ class Job {
   }
 
   Division division_;
+  bool is_awaited_;
   const runtime::ThreadNumber submitter_ = runtime::calling_thread();
   std::atomic<uint32_t> cancelled_ = 0;
   int threads_ = 0;

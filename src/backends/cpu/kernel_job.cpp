@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backends/cpu/cost.h"
+#include "backends/cpu/fault_log.h"
 #include "backends/cpu/host_memory.h"
 #include "codegen/llvm/debug/state.h"
 #include "ir/instructions.h"
@@ -14,7 +15,7 @@
 #include "runtime/host.h"
 #include "runtime/reports.h"
 #include "runtime/small_vector.h"
-#include "runtime/spin_lock.h"
+#include "support/settings.h"
 #include "support/text.h"
 
 namespace lanewise::cpu {
@@ -24,6 +25,10 @@ namespace {
 constexpr double kTinyLaunch = 1 << 18;
 constexpr double kSmallestChunk = 1 << 16;
 constexpr double kLargestChunk = 1 << 25;
+
+/// A loop that has run off the end of an array, and reads only zeros from there on, might never end. A launch that has
+/// failed already is given up after this many stray accesses of a gang, which take a second or so.
+constexpr uint64_t kMostStrayAccesses = 1 << 22;
 
 constexpr size_t kScratchAlignment = 64;
 constexpr size_t kUsualWords = 32;
@@ -56,9 +61,14 @@ class Scratch {
 /// One launch's frame, and what its threads report.
 class Run final : public Observer {
  public:
-  Run(const runtime::Launch& launch, const uint64_t* words, const std::atomic<uint32_t>& cancelled,
+  Run(const runtime::Launch& launch, const uint64_t* words, std::atomic<uint32_t>& cancelled,
       runtime::Listener& listener)
-      : program_(program_of(launch)), listener_(listener), origin_(launch.origin), waiter_(launch.waiter) {
+      : program_(program_of(launch)),
+        listener_(listener),
+        origin_(launch.origin),
+        waiter_(launch.waiter),
+        cancelled_(cancelled),
+        faults_(1 + (program_.tolerates_strays ? program_.module->sites.size() : 0)) {
     bounds_.resize(launch.bounds.size());
     for (size_t word = 0; word < launch.bounds.size(); ++word) {
       bounds_[word] = {launch.bounds[word].begin, launch.bounds[word].end};
@@ -87,9 +97,9 @@ class Run final : public Observer {
     return Outcome::Cancelled;
   }
 
-  /// Of the threads that fault, the one with the lowest number is reported, however blocks were scheduled.
+  /// One error is kept for the launch, and one warning for each access in the source.
   void on_fault(const Fault& fault) noexcept override {
-    if (program_.module->options.debuggable && fault.kind != FaultKind::StrayLoad) {
+    if (program_.module->options.debuggable && !is_tolerated(fault)) {
       stop_in_debugger(fault.lanes, runtime::summary_of({kind_of(fault.kind), program_.module, fault.site}));
       // A debug build reports every raise, but only the debugger hears of those that are otherwise silent.
       if (fault.kind == FaultKind::Raise && !ir::is_reported(*program_.module, fault.site)) return;
@@ -98,12 +108,10 @@ class Run final : public Observer {
       return (uint64_t{position.z} * size.y + position.y) * size.x + position.x;
     };
     const uint64_t rank = number(fault.block, frame_.grid) * kMaxBlockThreads + number(fault.thread, frame_.block);
-    First& first = fault.kind == FaultKind::StrayLoad ? warning_ : error_;
-    if (rank >= first.rank.load(std::memory_order_relaxed)) return;
-    const std::lock_guard lock(faults_lock_);
-    if (rank >= first.rank) return;
-    first.rank = rank;
-    first.fault = fault;
+    faults_.add(is_tolerated(fault) ? 1 + fault.site : 0, rank, fault);
+    if (!is_stray(fault) || is_tolerated(fault) || program_.is_bounded()) return;
+    if (uint32_t running = 0; stray_accesses_.fetch_add(1, std::memory_order_relaxed) == kMostStrayAccesses)
+      cancelled_.compare_exchange_strong(running, Job::kGivenUp);
   }
 
   void on_print(ir::SiteId site, std::span<const std::string> values) noexcept override {
@@ -111,20 +119,19 @@ class Run final : public Observer {
   }
 
   void report_faults() const {
-    for (const First* first : {&warning_, &error_}) {
-      if (first->rank.load(std::memory_order_relaxed) == kNone) continue;
-      const Fault& fault = first->fault;
+    faults_.for_each([&](const Fault& fault) {
       listener_.on_fault({kind_of(fault.kind), program_.module, fault.site, fault.block, fault.thread, origin_, waiter_,
-                          frame_.block});
-    }
+                          frame_.block, is_tolerated(fault), cancelled_ == Job::kGivenUp});
+    });
   }
 
  private:
-  static constexpr uint64_t kNone = UINT64_MAX;
-  struct First {
-    std::atomic<uint64_t> rank = kNone;
-    Fault fault = {};
-  };
+  static bool is_stray(const Fault& fault) {
+    return fault.kind == FaultKind::StrayLoad || fault.kind == FaultKind::StrayStore;
+  }
+  bool is_tolerated(const Fault& fault) const {
+    return program_.tolerates_strays && is_stray(fault) && fault.site < program_.module->sites.size();
+  }
 
   static runtime::FaultKind kind_of(FaultKind kind) {
     switch (kind) {
@@ -143,14 +150,15 @@ class Run final : public Observer {
   runtime::SmallVector<ByteRange, kUsualWords> bounds_;
   Frame frame_ = {};
   size_t scratch_bytes_ = 0;
-  runtime::SpinLock faults_lock_;
-  First warning_, error_;
+  std::atomic<uint32_t>& cancelled_;
+  FaultLog faults_;
+  std::atomic<uint64_t> stray_accesses_ = 0;
 };
 
 class KernelJob : public Job {
  public:
   KernelJob(const runtime::Launch& launch, runtime::Listener& listener)
-      : Job(program_of(launch).divide(launch)),
+      : Job(program_of(launch).divide(launch), launch.waiter != runtime::ThreadNumber::Any),
         program_(launch.program),
         words_(launch.words),
         run_(launch, words_.data(), cancelled(), listener) {}
@@ -158,7 +166,7 @@ class KernelJob : public Job {
   void run(uint64_t first, uint64_t count) noexcept override { run_.run_blocks(first, count); }
 
   bool end_round() noexcept override {
-    if (cancelled() == 0) run_.report_faults();
+    if (cancelled() != kCancelled) run_.report_faults();
     return false;
   }
 
@@ -189,8 +197,8 @@ class CooperativeJob final : public KernelJob {
 
   bool end_round() noexcept override {
     resumes_ = true;
-    return std::find(outcomes_.begin(), outcomes_.end(), Outcome::AtGridBarrier) != outcomes_.end() ||
-           KernelJob::end_round();
+    const bool has_more = std::ranges::find(outcomes_, Outcome::AtGridBarrier) != outcomes_.end();
+    return (has_more && cancelled() == 0) || KernelJob::end_round();
   }
 
  private:
@@ -204,7 +212,10 @@ class CooperativeJob final : public KernelJob {
 }  // namespace
 
 CpuProgram::CpuProgram(std::string_view object, std::shared_ptr<const ir::Module> source)
-    : executable(object), module(std::move(source)), operations_(max_operations(*module)) {
+    : executable(object),
+      module(std::move(source)),
+      tolerates_strays(settings::tolerates_strays()),
+      operations_(max_operations(*module)) {
   const passes::Usage usage = passes::usage_of(*module);
   has_grid_barrier = usage.grid_barrier && !module->options.debuggable;
   static_shared_bytes_ = usage.static_shared_bytes;
@@ -245,8 +256,8 @@ std::unique_ptr<Job> make_kernel_job(const runtime::Launch& launch, runtime::Lis
 }
 
 void run_at_once(const runtime::Launch& launch, runtime::Listener& listener) {
-  static constinit const std::atomic<uint32_t> kNeverCancelled = 0;
-  Run run(launch, launch.words.data(), kNeverCancelled, listener);
+  std::atomic<uint32_t> cancelled = 0;
+  Run run(launch, launch.words.data(), cancelled, listener);
   run.run_blocks(0, launch.grid.count());
   run.report_faults();
 }

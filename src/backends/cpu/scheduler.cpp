@@ -295,13 +295,25 @@ void Scheduler::sleep_until_progress(uint32_t seen, int64_t deadline_ns) {
   --sleeping_waiters_;
 }
 
-void Scheduler::cancel() {
+void Scheduler::note_dropped_work(Sequence& sequence) {
+  bool has_lost_work = false;
+  for (const Sequence::Step& step : sequence.steps_) {
+    // A point that is still awaited is behind work of another sequence, which has fared the same.
+    has_lost_work |= step.await || (step.job && step.job->cancelled_ != 0);
+    if (step.reach) step.reach->follows_dropped_work |= has_lost_work;
+  }
+}
+
+void Scheduler::cancel(Jobs which) {
   Section section(*this);
   for (const auto& sequence : active_) {
     for (const Sequence::Step& step : sequence->steps_) {
-      if (!step.job || !step.job->division_.is_cancellable || step.job->cancelled_.exchange(1) != 0) continue;
+      if (!step.job || !step.job->division_.is_cancellable || (which == Jobs::Awaited && !step.job->is_awaited_))
+        continue;
+      if (step.job->cancelled_.exchange(Job::kCancelled) == Job::kCancelled) continue;
       if (step.job->submitter_ != runtime::calling_thread()) sequence->listener_.on_cancelled(step.job->submitter_);
     }
+    if (which == Jobs::All) note_dropped_work(*sequence);
   }
   advance(section);
   staff(section, false);
@@ -325,8 +337,9 @@ void Scheduler::start_worker() {
   for (const auto& sequence : active_) {
     sequence->listener_.on_failure("the system refused to start a thread for kernels: raise the limit on processes");
     for (const Sequence::Step& step : sequence->steps_) {
-      if (step.job) step.job->cancelled_ = 1;
+      if (step.job) step.job->cancelled_ = Job::kCancelled;
     }
+    note_dropped_work(*sequence);
   }
   advance(section);
 }
@@ -346,11 +359,9 @@ void Scheduler::after_fork_in_child() {
   wake_permits_ = 0;
   sleeping_waiters_ = 0;
   for (const auto& sequence : active_) {
-    sequence->listener_.on_failure(
-        "this process was forked while a kernel was running, and has only part of its results\n"
-        "help: synchronize before forking");
+    sequence->listener_.on_left_to_parent();
     for (Sequence::Step& step : sequence->steps_) {
-      if (step.reach) step.reach->is_reached = true;
+      if (step.reach) step.reach->is_reached = step.reach->follows_dropped_work = true;
       // A thread that is gone may have been changing the job.
       std::ignore = step.job.release();
     }

@@ -18,6 +18,7 @@ namespace lanewise::cpu {
 struct Point {
   std::atomic<bool> is_reached = false;
   int64_t time_ns = 0;
+  bool follows_dropped_work = false;  ///< Like the time, it is final once the point is reached.
 };
 
 /// Steps that happen one after another: the work of one stream.
@@ -59,8 +60,9 @@ class Scheduler {
 
   /// Waits about `patience` for `flag`, which belongs to `sequence` or one of its points, and helps meanwhile.
   bool wait(Sequence& sequence, const std::atomic<bool>& flag, std::chrono::nanoseconds patience);
+  enum class Jobs : uint8_t { All, Awaited };
   /// Drops and stops jobs, and returns once no thread is in them.
-  void cancel();
+  void cancel(Jobs which);
 
  private:
   class Section;
@@ -72,6 +74,7 @@ class Scheduler {
   // These need the lock.
   void advance(Section& section);
   static bool advance(Section& section, Sequence& sequence);
+  static void note_dropped_work(Sequence& sequence);
   static Job* running_job(const Sequence& sequence);
   Sequence* find_work() const;
   bool has_room_for_waiter(const Sequence& sequence) const;

@@ -58,6 +58,7 @@ struct CpuMarker final : runtime::Marker {
   bool wait(std::chrono::nanoseconds patience) override {
     return Scheduler::instance().wait(*sequence, point.is_reached, patience);
   }
+  bool follows_dropped_work() const override { return point.follows_dropped_work; }
   int64_t time_ns() override { return point.time_ns; }
 
   std::shared_ptr<Sequence> sequence;

@@ -6,21 +6,17 @@
 
 #include <algorithm>
 #include <cfenv>
-#include <charconv>
 #include <csignal>
 #include <cstdint>
-#include <cstdlib>
-#include <fstream>
-#include <string_view>
+#include <optional>
 
+#include "backends/cpu/control_groups.h"
 #include "codegen/llvm/executable.h"
-#include "lanewise/error.h"
-#include "support/text.h"
+#include "support/settings.h"
 
 namespace lanewise::cpu {
 namespace {
 
-constexpr int kMaxThreads = 4096;
 /// For the frames around a kernel, and for thread-local storage.
 constexpr size_t kStackMargin = size_t{256} << 10;
 
@@ -29,12 +25,8 @@ int usable_cores() {
   int64_t cores =
       sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
   // A container may see every core, yet be given the time of only a few.
-  int64_t quota = 0;
-  int64_t period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && quota > 0 && period > 0) {
-    cores = std::min(cores, (quota + period - 1) / period);
-  }
-  return static_cast<int>(std::clamp<int64_t>(cores, 1, kMaxThreads));
+  cores = std::min(cores, cores_in_quota().value_or(cores));
+  return static_cast<int>(std::clamp<int64_t>(cores, 1, settings::kMaxThreads));
 }
 
 struct Stack {
@@ -62,15 +54,8 @@ void* run_thread(void* function) {
 }  // namespace
 
 int thread_count() {
-  const char* setting = std::getenv("LANEWISE_THREADS");
-  if (setting == nullptr || *setting == '\0') return usable_cores();
-  const std::string_view text = setting;
-  int count = 0;
-  const char* end = std::from_chars(text.data(), text.data() + text.size(), count).ptr;
-  if (end != text.data() + text.size() || count < 1 || count > kMaxThreads) {
-    throw DeviceError(cat("LANEWISE_THREADS must be a number from 1 to ", kMaxThreads, ", but is '", text, '\''));
-  }
-  return count;
+  const std::optional<int> chosen = settings::threads();
+  return chosen ? *chosen : usable_cores();
 }
 
 bool start_thread(void (*function)()) {

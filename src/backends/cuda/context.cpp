@@ -22,11 +22,12 @@ Context::Scope::Scope(Context& context) {
   api().current_context(&current);
   if (current == wanted) return;
   api().set_current_context(wanted);
-  displaced_ = current;
+  // To CUDA's runtime a thread with no context is on device 0, so that one's may stay, which saves later calls.
+  if (current != ContextHandle{} || context.device_ != 0) displaced_ = current;
 }
 
 Context::Scope::~Scope() {
-  if (displaced_ != ContextHandle{}) api().set_current_context.unchecked(displaced_);
+  if (displaced_) api().set_current_context.unchecked(*displaced_);
 }
 
 ContextHandle Context::handle() {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <exception>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,7 +17,7 @@ namespace lanewise::cuda {
 
 class Context {
  public:
-  /// Makes a context the thread's current one while it lives. Another library's is put back afterwards.
+  /// Makes a context the thread's current one while it lives. What was current before is put back afterwards.
   class Scope {
    public:
     explicit Scope(Context& context);
@@ -25,7 +26,21 @@ class Context {
     ~Scope();
 
    private:
-    ContextHandle displaced_ = {};
+    std::optional<ContextHandle> displaced_;
+  };
+
+  /// While another library captures a graph, the driver forbids the whole process to allocate, or to ask how far any
+  /// work has come, and spoils the capture if it does. This scope lifts that for its thread.
+  class RelaxedScope {
+   public:
+    explicit RelaxedScope(Context& context) : scope_(context) { api().exchange_capture_mode.unchecked(&mode_); }
+    RelaxedScope(const RelaxedScope&) = delete;
+    RelaxedScope& operator=(const RelaxedScope&) = delete;
+    ~RelaxedScope() { api().exchange_capture_mode.unchecked(&mode_); }
+
+   private:
+    Scope scope_;
+    int mode_ = kCaptureRelaxed;
   };
 
   Context(int device, Target target) : device_(device), target_(target) {}
@@ -38,7 +53,7 @@ class Context {
   /// Gives something back to the driver. After a fault, a fork or the driver's exit that fails, and need not succeed.
   void clean_up(auto&& release) noexcept {
     try {
-      const Scope scope(*this);
+      const RelaxedScope scope(*this);
       release();
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
     }

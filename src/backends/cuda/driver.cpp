@@ -39,7 +39,7 @@ std::shared_ptr<runtime::Program> Driver::load(std::string_view code, const std:
 }
 
 std::byte* Driver::allocate(size_t bytes, MemoryKind kind) {
-  const Context::Scope scope(context_);
+  const Context::RelaxedScope scope(context_);
   constexpr Result kFull = Result::OutOfMemory;
   std::byte* memory = nullptr;
   const bool succeeded = is_on_host(kind) ? api().allocate_host.unless(kFull, &memory, bytes, host_flags(kind))

@@ -3,13 +3,13 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <string_view>
 
 #include "lanewise/error.h"
+#include "support/settings.h"
 #include "support/shared_library.h"
 #include "support/text.h"
 
@@ -40,20 +40,14 @@ Search& search() {
   return *instance;
 }
 
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
-  return value == nullptr ? "" : value;
-}
-
 std::vector<std::string> candidates(int major, const std::vector<std::string>& package_folders) {
   const std::string file = cat("libnvrtc.so.", major);
   std::vector<std::string> paths;
   for (const std::string& folder : package_folders) {
     paths.push_back(cat(folder, "/nvidia/", major == 12 ? "cuda_nvrtc" : cat("cu", major), "/lib/", file));
   }
-  for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
-    const std::string root = environment(variable);
-    if (!root.empty()) paths.insert(paths.end(), {cat(root, "/lib64/", file), cat(root, "/lib/", file)});
+  for (const std::string& root : settings::cuda_roots()) {
+    paths.insert(paths.end(), {cat(root, "/lib64/", file), cat(root, "/lib/", file)});
   }
   paths.insert(paths.end(), {file, cat("/usr/local/cuda/lib64/", file), cat("/opt/cuda/lib64/", file)});
   return paths;
@@ -119,7 +113,7 @@ std::string Nvrtc::unfitness(int architecture, int driver_major) const {
 const Nvrtc& Nvrtc::find(int architecture, int driver_major) {
   const std::scoped_lock lock(search().mutex);
   const std::string install = how_to_install(architecture, driver_major);
-  if (const std::string path = environment("LANEWISE_NVRTC"); !path.empty()) {
+  if (const std::string path = settings::nvrtc(); !path.empty()) {
     const Nvrtc* nvrtc = open(path);
     const std::string problem = nvrtc != nullptr ? nvrtc->unfitness(architecture, driver_major) : "";
     if (nvrtc != nullptr && problem.empty()) return *nvrtc;

@@ -23,7 +23,7 @@ Program::Program(Context& context, const Binary& binary, std::shared_ptr<const i
       module_(std::move(module)),
       multiprocessors_(multiprocessors),
       prints_(passes::usage_of(*module_).prints) {
-  const Context::Scope scope(context_);
+  const Context::RelaxedScope scope(context_);
   handle_ = context_.load(binary.image);
   try {
     api().module_function(&function_, handle_, binary.kernel_name.c_str());

@@ -44,7 +44,7 @@ class Marker final : public runtime::Marker {
   uintptr_t native_handle() const override { return static_cast<uintptr_t>(event_); }
 
   bool wait(std::chrono::nanoseconds patience) override {
-    const Context::Scope scope(context_);
+    const Context::RelaxedScope scope(context_);
     if (!poll(patience, [&] { return api().query_event.unless(Result::NotReady, event_); })) return false;
     if (after_print_) {
       api().synchronize_event(event_);
@@ -72,6 +72,13 @@ class Marker final : public runtime::Marker {
   int64_t time_ns_ = 0;
 };
 
+/// Stands in a stream that is being captured, where there is nothing to wait for.
+class NoMarker final : public runtime::Marker {
+ public:
+  bool wait(std::chrono::nanoseconds /*patience*/) override { return true; }
+  int64_t time_ns() override { return 0; }
+};
+
 }  // namespace
 
 Stream::~Stream() {
@@ -86,9 +93,15 @@ void Stream::launch(const runtime::Launch& launch) {
   const auto& program = static_cast<const Program&>(*launch.program);  // NOLINT(*-static-cast-downcast)
   const Context::Scope scope(context_);
   if (program.prints()) has_printed_ = true;
+  const bool is_captured = is_being_captured();
+  if (is_captured) {
+    const std::scoped_lock lock(state_mutex_);
+    captured_programs_.insert(launch.program);
+    was_captured_ = true;
+  }
   if (program.signature().takes_grid || program.signature().takes_fault) {
     const std::scoped_lock lock(state_mutex_);
-    launch_with_state(program, launch);
+    launch_with_state(program, launch, is_captured);
   } else {
     program.launch(launch, handle_, nullptr, nullptr);
   }
@@ -97,6 +110,7 @@ void Stream::launch(const runtime::Launch& launch) {
 
 Stream::Mailbox& Stream::mailbox() {
   if (mailbox_ == nullptr) {
+    const Context::RelaxedScope scope(context_);
     std::byte* memory = nullptr;
     api().allocate_host(&memory, sizeof(Mailbox), kHostMapped);
     mailbox_ = new (memory) Mailbox;
@@ -104,21 +118,27 @@ Stream::Mailbox& Stream::mailbox() {
   return *mailbox_;
 }
 
-void Stream::launch_with_state(const Program& program, const runtime::Launch& launch) {
-  if (program.signature().takes_grid && grid_word_ == nullptr) {
-    api().allocate(&grid_word_, sizeof(uint64_t));
+void Stream::launch_with_state(const Program& program, const runtime::Launch& launch, bool is_captured) {
+  if (program.signature().takes_grid && !is_grid_word_clear_) {
+    const Context::RelaxedScope scope(context_);
+    if (grid_word_ == nullptr) api().allocate(&grid_word_, sizeof(uint64_t));
     api().set_bytes(grid_word_, 0, sizeof(uint64_t), handle_);
+    is_grid_word_clear_ = !is_captured;
   }
   c::FaultRecord* const fault = program.signature().takes_fault ? &mailbox().fault : nullptr;
   program.launch(launch, handle_, grid_word_, fault);
   if (fault == nullptr) return;
-  on_driver_thread(handle_, [this, fault, module = program.module(), origin = launch.origin, waiter = launch.waiter,
-                             size = launch.block] {
+  const auto report = [this, fault, module = program.module(), origin = launch.origin, waiter = launch.waiter,
+                       size = launch.block] {
     const c::FaultRecord record = std::exchange(*fault, {});
     if (record.raised == 0) return;
     listener_.on_fault(
         {runtime::FaultKind::Raise, module, record.site, record.block, record.thread, origin, waiter, size});
-  });
+  };
+  if (!is_captured) return on_driver_thread(handle_, report);
+  api().launch_host_function(
+      handle_, [](void* call) { (*static_cast<std::function<void()>*>(call))(); },
+      &captured_calls_.emplace_back(report));
 }
 
 void Stream::copy(const runtime::Transfer& transfer, runtime::Direction /*direction*/) {
@@ -156,13 +176,25 @@ void Stream::call(std::function<void()> function) {
 std::shared_ptr<runtime::Marker> Stream::mark(bool timed) {
   if (timed) catch_up();
   std::shared_ptr<runtime::Marker> point = timed ? nullptr : last_known_point();
-  return point ? point : record(timed);
+  if (point) return point;
+  const Context::Scope scope(context_);
+  return !timed && is_being_captured() ? std::make_shared<NoMarker>() : record(timed);
+}
+
+bool Stream::is_being_captured() const {
+  int status = 0;
+  if (ownership_ != Ownership::Legacy) api().capture_status.unchecked(handle_, &status);
+  return status != 0;
 }
 
 void Stream::catch_up() {
   if (ownership_ != Ownership::Borrowed) return;
+  if (native_handle() == runtime::kPerThreadStream && runtime::calling_thread() != creator_) return;
+  const Context::Scope scope(context_);
   const std::scoped_lock lock(point_mutex_);
-  point_ = record(false);
+  // An event that a graph has captured cannot be waited for, and captured work has not run.
+  if (!is_being_captured()) point_ = record(false);
+  if (!point_) point_ = std::make_shared<NoMarker>();
 }
 
 std::shared_ptr<runtime::Marker> Stream::last_known_point() {
@@ -180,13 +212,14 @@ std::shared_ptr<runtime::Marker> Stream::record(bool timed) {
 
 void Stream::wait_for(const std::shared_ptr<runtime::Marker>& marker) {
   const Context::Scope scope(context_);
-  api().wait_for_event(handle_, dynamic_cast<Marker&>(*marker).event(), 0);
+  if (const EventHandle event{marker->native_handle()}; event != EventHandle{}) api().wait_for_event(handle_, event, 0);
   catch_up();
 }
 
 bool Stream::wait(std::chrono::nanoseconds patience) {
   if (const auto point = last_known_point()) return point->wait(patience);
-  const Context::Scope scope(context_);
+  const Context::RelaxedScope scope(context_);
+  if (patience.count() == 0 && is_being_captured()) return false;  // Asking would spoil the capture.
   if (!poll(patience, [&] { return api().query_stream.unless(Result::NotReady, handle_); })) return false;
   // The driver writes out what kernels have printed only when it is asked to wait.
   if (has_printed_) {

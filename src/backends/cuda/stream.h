@@ -2,8 +2,11 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
+#include <list>
 #include <memory>
 #include <mutex>
+#include <set>
 
 #include "backends/cuda/context.h"
 #include "backends/cuda/transfers.h"
@@ -36,6 +39,7 @@ class Stream final : public runtime::Stream {
   std::unique_ptr<runtime::Batch> batch(const std::function<void(runtime::Stream&)>& commands) override;
 
   void catch_up() override;
+  bool must_last() const override { return was_captured_; }
 
   uintptr_t native_handle() const override { return static_cast<uintptr_t>(handle_); }
 
@@ -46,6 +50,8 @@ class Stream final : public runtime::Stream {
     std::atomic<uint32_t> calls_ended = 0;
   };
 
+  /// Whether another library is recording this stream's work into a graph. Needs the context's scope.
+  bool is_being_captured() const;
   std::shared_ptr<runtime::Marker> record(bool timed);
   /// Null unless the stream is borrowed.
   std::shared_ptr<runtime::Marker> last_known_point();
@@ -54,22 +60,27 @@ class Stream final : public runtime::Stream {
   Mailbox& mailbox();
   /// For a kernel with a grid barrier or a fault to report. A stream runs one kernel at a time, so its launches share
   /// the memory for both.
-  void launch_with_state(const Program& program, const runtime::Launch& launch);
+  void launch_with_state(const Program& program, const runtime::Launch& launch, bool is_captured);
 
   Context& context_;
   Transfers& transfers_;
   runtime::Listener& listener_;
   const StreamHandle handle_;
   const Ownership ownership_;
-  std::atomic<bool> has_printed_ = false;
+  std::atomic<bool> has_printed_ = false, was_captured_ = false;
+  const runtime::ThreadNumber creator_ = runtime::calling_thread();
 
   std::mutex point_mutex_;
   std::shared_ptr<runtime::Marker> point_;
 
   std::mutex state_mutex_;
   std::byte* grid_word_ = nullptr;
+  bool is_grid_word_clear_ = false;
   Mailbox* mailbox_ = nullptr;
   uint32_t calls_made_ = 0;
+  /// What other libraries' graphs refer to. Nothing tells when those are destroyed.
+  std::set<std::shared_ptr<runtime::Program>> captured_programs_;
+  std::list<std::function<void()>> captured_calls_;
 };
 
 }  // namespace lanewise::cuda

@@ -58,7 +58,8 @@ class Driver final : public runtime::Driver {
   std::unique_ptr<runtime::Stream> create_stream(runtime::StreamKind /*kind*/, runtime::Listener& listener) override {
     return make_stream(context_, transfers_, listener);
   }
-  std::unique_ptr<runtime::Stream> adopt_stream(uintptr_t /*native_handle*/, runtime::Listener& /*listener*/) override {
+  std::unique_ptr<runtime::Stream> adopt_stream(uintptr_t native_handle, runtime::Listener& listener) override {
+    if (native_handle == runtime::kPerThreadStream) return create_stream(runtime::StreamKind::Linked, listener);
     throw DeviceError("an OpenCL device cannot use another library's queue");
   }
 

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
@@ -51,6 +52,11 @@ void copy_element(std::byte* to, const std::byte* from, size_t size) {
   }
 }
 
+Gaps gaps_of(const Frame& frame, const AccessInfo& info) {
+  const auto* shape = reinterpret_cast<const int64_t*>(frame.words + info.word + 1);
+  return {info.axes, shape, shape + info.axes, info.stride_unit, info.element_bytes};
+}
+
 // LLVM calls these where the processor has no instruction, and older versions of libgcc lack them.
 float half_to_float(_Float16 value) { return value; }
 _Float16 float_to_half(float value) { return static_cast<_Float16>(value); }
@@ -68,13 +74,15 @@ uint32_t access_lanes(Cursor* cursor, const AccessInfo* info, uint32_t lanes, st
   const int shift = std::countr_zero(info->unit);
   const int64_t lowest = (bounds.begin + info->unit - 1) >> shift;
   const int64_t highest = (bounds.end - info->size) >> shift;
+  const Gaps gaps = gaps_of(frame, *info);
   uint32_t stray = 0;
   for (uint32_t left = lanes; left != 0; left &= left - 1) {
     const int lane = std::countr_zero(left);
     uint64_t offset = info->constant + first + static_cast<uint64_t>(stride) * lane;
     if (info->offset_size == 4) offset += offset_of_lane<int32_t>(*cursor, lane);
     if (info->offset_size == 8) offset += offset_of_lane<int64_t>(*cursor, lane);
-    if (static_cast<int64_t>(offset) < lowest || static_cast<int64_t>(offset) > highest) {
+    if (static_cast<int64_t>(offset) < lowest || static_cast<int64_t>(offset) > highest ||
+        (info->axes != 0 && gaps.meet(static_cast<int64_t>(offset) * info->unit - bounds.begin, info->size))) {
       stray |= 1U << lane;
     } else if (info->kind != AccessInfo::Kind::Atomic) {
       std::byte* element = base + static_cast<int64_t>(offset) * info->scale + int64_t{lane} * info->lane_bytes;
@@ -84,6 +92,14 @@ uint32_t access_lanes(Cursor* cursor, const AccessInfo* info, uint32_t lanes, st
   }
   if (stray != 0) report_fault(cursor, is_load ? FaultKind::StrayLoad : FaultKind::StrayStore, info->site, stray);
   return lanes & ~stray;
+}
+
+Gap find_gap(const Cursor* cursor, const AccessInfo* info, uint32_t level) noexcept {
+  const Gaps gaps = gaps_of(*cursor->frame, *info);
+  if (level < gaps.list().size()) return gaps.list().rbegin()[level];
+  const ByteRange bounds = cursor->frame->bounds[info->word];
+  const int64_t whole = std::max<int64_t>(bounds.end - bounds.begin, info->unit);
+  return {whole, whole};
 }
 
 void report_fault(const Cursor* cursor, FaultKind kind, uint32_t site, uint32_t lanes) noexcept {
@@ -111,6 +127,7 @@ void call_hook(const Cursor* cursor, uint32_t probe, uint32_t lanes, uint64_t* w
 void* find_symbol(std::string_view name) {
   if (name == "call_hook") return reinterpret_cast<void*>(&call_hook);
   if (name == "access_lanes") return reinterpret_cast<void*>(&access_lanes);
+  if (name == "find_gap") return reinterpret_cast<void*>(&find_gap);
   if (name == "report_fault") return reinterpret_cast<void*>(&report_fault);
   if (name == "print_lanes") return reinterpret_cast<void*>(&print_lanes);
   if (name == "__extendhfsf2") return reinterpret_cast<void*>(&half_to_float);

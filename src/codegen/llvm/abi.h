@@ -7,6 +7,7 @@
 
 #include "codegen/llvm/executable.h"
 #include "passes/gang_layout.h"
+#include "support/gaps.h"
 
 namespace lanewise::cpu {
 
@@ -56,13 +57,18 @@ struct AccessInfo {
   Kind kind;
   uint8_t size, unit;
   uint8_t offset_size;  ///< Of each of `Cursor::offsets`: 4, 8, or 0 if they are not used.
-  uint32_t unused;
+  /// Of a global array that may have gaps; else 0. Its extents and strides follow its `word`.
+  uint16_t axes, stride_unit;
+  int64_t element_bytes;
 };
 
 /// The general case of an access, at `first + k * stride + offsets[k]`. Reports the lanes that are outside the array,
 /// and returns the others. Moves a load's or a store's data to or from `values`.
 uint32_t access_lanes(Cursor* cursor, const AccessInfo* info, uint32_t lanes, std::byte* base, int64_t first,
                       int64_t stride) noexcept;
+
+/// One of the gaps of an array, counted from the narrowest period. Past the last, one that excludes nothing.
+Gap find_gap(const Cursor* cursor, const AccessInfo* info, uint32_t level) noexcept;
 
 /// Tells the observer about the first of `lanes`.
 void report_fault(const Cursor* cursor, FaultKind kind, uint32_t site, uint32_t lanes) noexcept;

@@ -98,7 +98,7 @@ void Access::find_bounds(ir::BufferId id) {
     base_ = context_.input_word(placement.word, b_.getPtrTy());
     if (!placement.ascends) begin = context_.array_bound(id, offsetof(ByteRange, begin));
     end = context_.array_bound(id, offsetof(ByteRange, end));
-
+    gaps_ = GapGuard(context_, id, info_);
     is_streamed_ = placement.is_streamed;
     if (!plan.assumptions.disjoint) region_ = "global";
   } else if (buffer.is_dynamic) {
@@ -234,14 +234,44 @@ Value* Access::linear_is_inside() {
         [&] { return b_.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, count_, b_.getInt64(std::abs(reach))); });
     return b_.CreateICmpULT(b_.CreateSub(first_, lowest), count);
   }
-  Value* start = b_.CreateSub(plus(b_, first_, b_.getInt64(info_.constant)), lowest_);
+  Value* start = position();
   Value* finish = b_.CreateAdd(start, b_.CreateMul(stride_, b_.getInt64(b_.width() - 1)));
   Value* is_moderate =
       b_.CreateICmpULT(b_.CreateAdd(stride_, b_.getInt64(kLongestStride)), b_.getInt64(2 * kLongestStride));
   return b_.both(is_moderate, b_.both(b_.CreateICmpULT(start, count_), b_.CreateICmpULT(finish, count_)));
 }
 
+Value* Access::position() const { return b_.CreateSub(plus(b_, first_, b_.getInt64(info_.constant)), lowest_); }
+
+Value* Access::misses_gaps(llvm::SmallVector<GapGuard::Walk, 2> walks) {
+  if (known_stride() == 0) return gaps_.is_clear(b_, position(), std::move(walks));
+  Value* lowest = b_.getInt64(0);
+  Value* highest = b_.getInt64(b_.width() - 1);
+  if (!active_.is_full()) {
+    Value* lanes = b_.CreateZExt(b_.bits(active_), b_.getInt64Ty());
+    lowest = b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, lanes, b_.getFalse());
+    highest = b_.CreateXor(b_.CreateBinaryIntrinsic(llvm::Intrinsic::ctlz, lanes, b_.getFalse()), 63);
+  }
+  walks.push_back({stride_, b_.CreateSub(highest, lowest)});
+  return gaps_.is_clear(b_, plus(b_, position(), times(b_, lowest, stride_)), std::move(walks));
+}
+
+Value* Access::misses_gaps_up_to(const Access& last, Value* steps) {
+  if (!has_gaps()) return b_.getTrue();
+  Value* distance = b_.CreateSub(last.position(), position());
+  Value* step = b_.CreateSDiv(distance, b_.CreateBinaryIntrinsic(llvm::Intrinsic::smax, steps, b_.getInt64(1)));
+  return b_.both(b_.CreateICmpEQ(stride_, last.stride_), misses_gaps({{step, steps}}));
+}
+
 Value* Access::is_safe() {
+  Value* is_inside = is_within_bounds();
+  if (!has_gaps()) return is_inside;
+  if (is_linear()) return is_guarded_already_ ? is_inside : b_.both(is_inside, misses_gaps({}));
+  Value* positions = b_.CreateAdd(b_.CreateSExt(varying_, b_.vector_type(Scalar::Int64)), b_.splat(position()));
+  return b_.both(is_inside, b_.CreateNot(b_.any(gaps_.lanes_in_gaps(b_, positions), active_)));
+}
+
+Value* Access::is_within_bounds() {
   if (is_linear()) {
     if (is_guarded_already_) return b_.getTrue();
     Value* safe = b_.both(guess_holds_, linear_is_inside());

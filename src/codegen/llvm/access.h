@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codegen/llvm/context.h"
+#include "codegen/llvm/gap_guard.h"
 
 namespace lanewise::cpu {
 
@@ -30,6 +31,10 @@ class Access {
 
   /// Whether `address` and `addresses` are right and inside the array, for the active lanes at least.
   Value* is_safe();
+  /// Whether the array is a view with gaps. If not, all that lies between two safe accesses is safe.
+  bool has_gaps() const { return gaps_.is_needed(); }
+  /// Whether a linear access that is safe stays out of the gaps as it moves in `steps` (i64) equal steps to `last`.
+  Value* misses_gaps_up_to(const Access& last, Value* steps);
   /// Lane 0's address, if the access is linear.
   Value* address();
   /// A function from a lane's number (i64) to its address. With `all_lanes`, inactive ones get a safe address too.
@@ -79,7 +84,12 @@ class Access {
   void add_varying(const ir::Expr& term, const Lanes& lanes, Value* factor);
   void add_vector(Value* vector, Value* factor);
   std::optional<int64_t> known_stride() const;
+  Value* is_within_bounds();
   Value* linear_is_inside();
+  /// Lane 0's offset, but for its varying part, from the lowest of the array.
+  Value* position() const;
+  /// For a linear access, which also makes the `walks`. Inactive lanes may be in a gap: they never write.
+  Value* misses_gaps(llvm::SmallVector<GapGuard::Walk, 2> walks);
 
   Context& context_;
   Builder& b_;
@@ -92,6 +102,7 @@ class Access {
   Value* base_ = nullptr;
   /// The offsets that are inside the array: `count_` of them from `lowest_` on.
   Value *lowest_ = nullptr, *count_ = nullptr;
+  GapGuard gaps_;
   bool is_streamed_ = false;
   bool is_proved_ = false;  ///< That the active lanes are inside.
   bool is_guarded_already_;

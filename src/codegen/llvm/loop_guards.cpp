@@ -157,17 +157,28 @@ Statement moved(const Walk& walk, bool is_guarded) {
   return result;
 }
 
-/// Whether every lane of the walk is inside its array at the counter's present value.
-Value* is_inside(Context& context, const Walk& walk, const Mask& active) {
+/// Whether every lane of the walk is inside its array, as the counter goes in `steps` from `first` to `last`. It leaves
+/// the counter at `first`.
+Value* is_inside(Context& context, const Walk& walk, const Mask& active, ir::VariableId counter, Value* first,
+                 Value* last, Value* steps) {
   Builder& b = context.builder;
   const Statement statement = moved(walk, true);
   const auto* assign = statement.as<ir::Assign>();
-  Access access =
-      assign ? Access(context, *assign->value, active) : Access(context, *statement.as<ir::Perform>(), active);
-  Value* inside = access.is_linear() ? access.is_safe() : b.getFalse();
-  for (const Expr& index : walk.indices)
-    inside = b.both(inside, test(context, make(Op::Ge, {index, ir::constant(index->type, 0)}), active).all);
-  return inside;
+  Value* inside = b.getTrue();
+  const auto access_at = [&](Value* value) {
+    context.write(counter, {value});
+    Access access =
+        assign ? Access(context, *assign->value, active) : Access(context, *statement.as<ir::Perform>(), active);
+    Value* here = access.is_linear() ? access.is_safe() : b.getFalse();
+    for (const Expr& index : walk.indices)
+      here = b.both(here, test(context, make(Op::Ge, {index, ir::constant(index->type, 0)}), active).all);
+    inside = b.both(inside, here);
+    return access;
+  };
+  const Access at_last = access_at(last);
+  Access at_first = access_at(first);
+  if (!at_first.has_gaps()) return inside;
+  return b.both(inside, at_first.misses_gaps_up_to(at_last, b.CreateZExt(steps, b.getInt64Ty())));
 }
 
 }  // namespace
@@ -200,10 +211,7 @@ std::optional<HoistedGuards> hoist_guards(Context& context, const Statement& sta
     guards.hold = b.both(guards.hold, b.CreateICmpULT(b.CreateZExt(steps, b.getInt64Ty()), b.getInt64(most)));
   }
   for (const Walk& walk : WalkFinder(*loop).walks) {
-    context.write(loop->counter, {last});
-    Value* inside = is_inside(context, walk, active);
-    context.write(loop->counter, {first});
-    inside = b.both(inside, is_inside(context, walk, active));
+    Value* inside = is_inside(context, walk, active, loop->counter, first, last, steps);
     if (llvm::isa<llvm::Constant>(inside)) continue;
     guards.hold = b.both(guards.hold, inside);
     guards.replacements.emplace(walk.statement, moved(walk, false));

@@ -195,8 +195,12 @@ void store_interleaved(Context& context, std::span<const ir::Statement> stores, 
   const auto store_each = [&] {
     for (const ir::Statement& part : stores) store(context, *part.as<ir::Perform>(), active);
   };
-  b.take_path(is_run ? b.both(active.all, b.both(first.is_safe(), last.is_safe())) : b.getFalse(), Odds::Likely,
-              store_all, store_each);
+  Value* is_safe = is_run ? b.both(active.all, b.both(first.is_safe(), last.is_safe())) : b.getFalse();
+  if (is_run && first.has_gaps()) {
+    for (const ir::Statement& part : stores.subspan(1, stores.size() - 2))
+      is_safe = b.both(is_safe, Access(context, *part.as<ir::Perform>(), active).is_safe());
+  }
+  b.take_path(is_safe, Odds::Likely, store_all, store_each);
 }
 
 }  // namespace lanewise::cpu

@@ -4,11 +4,10 @@
 #include <llvm/TargetParser/Host.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <vector>
 
 #include "codegen/llvm/compiler.h"
-#include "lanewise/error.h"
+#include "support/settings.h"
 #include "support/text.h"
 
 namespace lanewise::cpu {
@@ -23,30 +22,15 @@ Target detect() {
   return {llvm::sys::getHostCPUName().str(), join(features, ",")};
 }
 
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 }  // namespace
 
 Target Target::host() {
   static const Target detected = detect();
   Target target = detected;
-  const std::string_view isa = environment("LANEWISE_CPU_ISA");
-  if (!isa.empty() && isa != "sse2" && isa != "avx2" && isa != "avx512") {
-    throw DeviceError(cat("LANEWISE_CPU_ISA is '", isa, "'; expected sse2, avx2 or avx512"));
-  }
-  if (isa == "sse2" && target.has("sse2")) target = {"x86-64", "+sse2"};
-  if (isa == "avx2" && target.vector_bits() > 256) target.features += ",-avx512f";
-
-  const std::string_view width = environment("LANEWISE_GANG_WIDTH");
-  for (int candidate : {1, 4, 8, 16, 32}) {
-    if (width == cat(candidate)) target.gang_width = candidate;
-  }
-  if (!width.empty() && target.gang_width == 0) {
-    throw DeviceError(cat("LANEWISE_GANG_WIDTH is '", width, "'; expected 1, 4, 8, 16 or 32"));
-  }
+  const auto isa = settings::instruction_set();
+  if (isa == settings::InstructionSet::Sse2 && target.has("sse2")) target = {"x86-64", "+sse2"};
+  if (isa == settings::InstructionSet::Avx2 && target.vector_bits() > 256) target.features += ",-avx512f";
+  target.gang_width = settings::gang_width().value_or(0);
   return target;
 }
 

@@ -116,7 +116,7 @@ TEST(Scheduler, CancellingStopsAJobDropsTheNextAndStillReachesPoints) {
   line.scheduler.reach(line.sequence, point);
   while (inside == 0) line.wait(1ms);
 
-  line.scheduler.cancel();
+  line.scheduler.cancel(Scheduler::Jobs::All);
   EXPECT_EQ(inside, 0);
   EXPECT_TRUE(line.wait());
   EXPECT_FALSE(next_ran);

@@ -1,0 +1,42 @@
+// Keeps accesses to a strided view out of the gaps between its rows and elements. See `support/gaps.h`.
+#pragma once
+
+#include <vector>
+
+#include "codegen/llvm/context.h"
+
+namespace lanewise::cpu {
+
+/// Positions count the access's units from the array's lowest byte. The answers mean something only for positions
+/// within the array's bounds. Where a variant knows the array's strides, the divisions here are by constants.
+class GapGuard {
+ public:
+  /// `count` further positions, each `step` from the one before.
+  struct Walk {
+    Value *step, *count;
+  };
+
+  GapGuard() = default;
+  /// Adds to `info` what the slow path needs in order to guard the same gaps.
+  GapGuard(Context& context, ir::BufferId buffer, AccessInfo& info);
+
+  /// False for dense arrays, which cost nothing.
+  bool is_needed() const { return !levels_.empty(); }
+
+  /// Whether every position that the `walks` together reach from `start` is clear. It is false too if a walk goes on
+  /// from one row to the next in the middle, even though it lands well.
+  Value* is_clear(Builder& b, Value* start, llvm::SmallVector<Walk, 2> walks) const;
+  /// A comparison that holds in those lanes of the vector `positions` that are in a gap.
+  Value* lanes_in_gaps(Builder& b, Value* positions) const;
+
+ private:
+  /// An access is clear if its position, modulo `period`, is at most `last`.
+  struct Level {
+    Value *period, *last;
+  };
+
+  std::vector<Level> levels_;
+  bool fits_32_bits_ = false;
+};
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,157 @@
+"""Ways of using arrays on the host in which a write could vanish, or a value come out wrong, with no error."""
+
+import pickle
+from multiprocessing import shared_memory
+
+import numpy as np
+import pytest
+from runtime_kernels import add_one, copy_1d
+
+import lanewise as lw
+from lanewise import cuda
+
+POINT = np.dtype([("x", "f8"), ("tag", "i4"), ("pair", "f4", 2), ("inner", [("y", "i2")])], align=True)
+
+
+def test_fields_that_are_set_through_an_element_are_kept():
+    points, expected = cuda.to_device(np.zeros(3, POINT)), np.zeros(3, POINT)
+    for each in (points, expected):
+        each[1]["x"] = 2.5
+        each[1][1] += 4
+        each[2]["pair"][1] = 3
+        each[0]["inner"]["y"] = 7
+        each["tag"][2] = 5
+        each[0]["pair"] = each[2]["pair"]
+        for point in each:
+            point["x"] += 1
+    points[0].tag = expected[0]["tag"] = 8
+    np.testing.assert_array_equal(points.copy_to_host(), expected)
+
+
+def test_a_kernel_writes_to_an_element_of_a_record_array():
+    @cuda.jit
+    def mark(point):
+        point.tag = 9
+
+    points = cuda.to_device(np.zeros(3, POINT))
+    mark[1, 1](points[2])
+    assert points.copy_to_host()["tag"].tolist() == [0, 0, 9]
+
+
+def test_an_element_reads_as_numpys_does():
+    host = np.array([(1.5, 2), (3.5, 4)], [("x", "f8"), ("tag", "i4")])
+    points = cuda.to_device(host)
+    point, before = points[1], points[1].copy()
+    assert tuple(point) == point.item() == (point.x, point["tag"]) == (3.5, 4)
+    assert point == host[1] == pickle.loads(pickle.dumps(point))
+    assert (point != host[0], point.dtype, str(point)) == (True, host.dtype, str(host[1]))
+    points[1] = points[0]
+    assert (point["x"], before["x"]) == (1.5, 3.5)
+
+
+def test_a_write_that_an_element_cannot_keep_is_refused():
+    point = cuda.to_device(np.zeros(3, POINT))[0]
+    with pytest.raises(AttributeError, match="no field 'z'"):
+        point.z = 1
+    with pytest.raises(ValueError, match="no field of name 'z'"):
+        point["z"] = 1
+    with pytest.raises(ValueError, match="read-only"):
+        point.fill(1)
+
+
+@pytest.mark.parametrize("allocate", [cuda.managed_array, cuda.mapped_array])
+def test_to_device_of_memory_that_kernels_use_in_place_is_that_memory(allocate):
+    array = allocate(4)
+    array[:] = 0
+    assert cuda.to_device(array) is array
+    add_one[1, 4](cuda.to_device(array[1:]))
+    add_one[1, 4](cuda.to_device(cuda.as_cuda_array(array)))
+    add_one[1, 4](cuda.to_device(array.copy()))
+    cuda.synchronize()
+    assert array.tolist() == [1, 2, 2, 2]
+
+
+def test_in_copies_at_each_launch():
+    a, out = np.zeros(4), np.zeros(4)
+    wrapped = cuda.In(a)
+    for value in (3, 4):
+        a[:] = value
+        add_one[1, 4](wrapped)
+        copy_1d[1, 4](out, wrapped)
+        assert out.tolist() == a.tolist() == [value] * 4
+
+
+def test_in_keeps_a_record_from_the_kernel():
+    @cuda.jit
+    def mark(point):
+        point.tag = 9
+
+    points = np.zeros(2, POINT)
+    mark[1, 1](cuda.In(points[0]))
+    mark[1, 1](cuda.InOut(points[1]))
+    assert points["tag"].tolist() == [0, 9]
+
+
+@pytest.mark.parametrize("allocate", [cuda.device_array, cuda.managed_array])
+@pytest.mark.parametrize(("to", "source"), [np.s_[1:, :-1], np.s_[:-1, 1:], np.s_[:, ::-1], np.s_[::2, 50_000:]])
+def test_an_assignment_from_an_overlapping_view_is_numpys(allocate, to, source):
+    host, device = np.arange(100_000.0), cuda.as_cuda_array(allocate(100_000))
+    device.copy_to_device(host)
+    device[to] = device[source]
+    host[to] = host[source]
+    np.testing.assert_array_equal(device.copy_to_host(), host)
+
+
+@pytest.fixture(params=["file", "shared memory"])
+def two_maps(request, tmp_path):
+    """The second starts a page into the first."""
+    if request.param == "file":
+        first = np.memmap(tmp_path / "data", np.int64, "w+", shape=100_512)
+        yield first, np.asarray(np.memmap(tmp_path / "data", np.int64, "r+", offset=4096, shape=100_000))
+    else:
+        made = shared_memory.SharedMemory(create=True, size=8 * 100_512)
+        opened = shared_memory.SharedMemory(made.name)
+        made.unlink()
+        yield np.ndarray(100_512, np.int64, made.buf), np.ndarray(100_000, np.int64, opened.buf, 4096)
+
+
+@cuda.jit
+def write_then_read(a, b, out):
+    i = cuda.grid(1)
+    b[i] = a[i] + 5
+    out[i] = a[i]
+
+
+@pytest.mark.parametrize("submits", [False, True])
+def test_two_maps_of_one_file_overlap_in_a_kernel(two_maps, submits):
+    first, second = two_maps
+    arguments = first[512:576], second[:64], np.zeros(64, np.int64)
+    if submits:
+        lw.Queue().submit(write_then_read[1, 64], *arguments).wait()
+    else:
+        write_then_read[1, 64](*arguments)
+    assert arguments[2].tolist() == first[512:576].tolist() == [5] * 64
+
+
+def test_a_copy_between_two_maps_of_one_file_does_not_smear(two_maps):
+    first, second = two_maps
+    first[:] = np.arange(first.size)
+    lw.Queue().copy(second, first[:100_000]).wait()
+    np.testing.assert_array_equal(second, np.arange(100_000))
+
+
+def test_a_private_map_and_a_map_of_another_file_overlap_nothing(tmp_path):
+    first, other = (np.memmap(tmp_path / name, np.int64, "w+", shape=64) for name in "ab")
+    for second in (other, np.memmap(tmp_path / "a", np.int64, "c", shape=64)):
+        out = np.ones(64, np.int64)
+        write_then_read[1, 64](first, second, out)
+        assert (out.tolist(), second.tolist(), first.any()) == ([0] * 64, [5] * 64, False)
+
+
+def test_bytes_and_equality_are_numpys():
+    host = np.arange(6, dtype=np.int32).reshape(2, 3)
+    device = cuda.to_device(host)
+    assert (bytes(device), bytes(device[:, ::2])) == (bytes(host), bytes(host[:, ::2]))
+    assert (device == cuda.to_device(host)).tolist() == (host == device).tolist() == [[True] * 3] * 2
+    assert (device[0] != 1).tolist() == [True, False, True]
+    assert {device: "kept"}[device] == "kept"
