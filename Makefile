@@ -17,8 +17,10 @@ pip_install := $(bin)/python -m pip install --quiet --disable-pip-version-check
 install_extra = $(pip_install) --config-settings wheel.cmake=false --config-settings editable.mode=inplace -e '.[$(1)]' \
   && sed -i '/^import /d' .venv/lib/python*/site-packages/_*lanewise*.pth
 with_peers = $(if $(filter cuda,$(ARGS)),,benchmarks/peers.sh)
-# `setup` and `wheel` compile alike, so that with ccache the second of them only links.
+# In a unity build `setup` and `wheel` compile alike, so that with ccache the second of them only links.
 export CCACHE_BASEDIR := $(CURDIR)
+# Or ccache would pass over every file that uses a precompiled header.
+export CCACHE_SLOPPINESS := time_macros
 cmake_options = $(if $(shell command -v ccache),-DCMAKE_CXX_COMPILER_LAUNCHER=ccache) $(CMAKE_OPTIONS)
 configure = cmake -S . -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE='-O2 -DNDEBUG' \
   -DPython_EXECUTABLE='$(CURDIR)/$(bin)/python' $(cmake_options)
@@ -121,5 +123,5 @@ build-packages lint-packages: %-packages:
 	@mv $@.partial $@
 
 $(BUILD)/build.ninja: .venv/base.stamp
-	$(configure) -B $(BUILD)
+	$(configure) -DLANEWISE_PRECOMPILE_HEADERS=ON -B $(BUILD)
 	@touch $@
