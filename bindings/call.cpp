@@ -1,5 +1,6 @@
 #include "call.h"
 
+#include <algorithm>
 #include <complex>
 
 #include "arrays.h"
@@ -25,6 +26,11 @@ constexpr int kMaxTupleDepth = 32;
                   is_like_array && !is_numpy_scalar ? "\nhelp: make it an array with numpy.asarray(...)" : ""));
 }
 
+/// An enumeration's class has a class of its own, which spares most values the look-up.
+bool is_member(nb::handle value) {
+  return !PyType_CheckExact(value.type().ptr()) && is_instance(value, "enum", "Enum");
+}
+
 }  // namespace
 
 void Call::add(PyObject* value, int depth) {
@@ -35,7 +41,7 @@ void Call::add(PyObject* value, int depth) {
   if (PyBool_Check(value)) return add_number(Number::of(value == Py_True));
   if (value == Py_None) return codes_.push_back({});
   if (const std::optional<Number> number = numpy_number(value)) return add_number(*number);
-  if (!PyTuple_Check(value)) return add_unusual(value, depth);
+  if (!PyTuple_Check(value) || (!PyTuple_CheckExact(value) && is_member(value))) return add_unusual(value, depth);
 
   if (depth >= kMaxTupleDepth) throw Error(cat("tuples can be nested at most ", kMaxTupleDepth, " deep"));
   codes_.push_back(TypeCode::of_tuple(value));
@@ -85,6 +91,11 @@ void Call::add_unusual(nb::handle value, int depth) {
     if (depth > 0) throw Error("a LocalAccessor cannot be inside a tuple");
     return codes_.push_back(*code);
   }
+  if (is_member(value) && depth < kMaxTupleDepth) {
+    const size_t first = codes_.size();
+    add(held_.emplace_back(value.attr("value")).ptr(), depth + 1);
+    return codes_[first].set_enumeration(value.type());
+  }
   if (PyLong_Check(value.ptr())) return add_integer(value.ptr());
   if (PyFloat_Check(value.ptr())) return add_number(Number::of(PyFloat_AS_DOUBLE(value.ptr())));
   if (PyComplex_Check(value.ptr())) {
@@ -109,26 +120,32 @@ void Call::add_unusual(nb::handle value, int depth) {
     // A record is passed as an array with no dimensions, which shares the memory of the array that it came from.
     return add_numpy(held_.emplace_back(numpy().attr("asarray")(value)).ptr());
   }
-  if (!is_instance(value, "enum", "Enum") || depth >= kMaxTupleDepth) refuse(value);
-  add(held_.emplace_back(value.attr("value")).ptr(), depth + 1);
+  refuse(value);
 }
 
-void Call::convert_numbers(std::span<const Scalar> wanted) {
+std::optional<Call::Misfit> Call::convert_numbers(std::span<const Scalar> wanted) {
   const runtime::SmallVector<uint64_t, runtime::Arguments::kUsualWords> given{
       std::span<const uint64_t>(arguments_.words)};
   arguments_.words.resize(0);
   const uint64_t* word = given.begin();
   auto next_wanted = wanted.begin();
+  size_t arguments = 0, items_left = 0;
   for (const TypeCode& code : codes_) {
+    arguments += items_left == 0 ? 1 : 0;
+    items_left = std::max<size_t>(items_left, 1) - 1 + code.items;
     if (code.kind == TypeCode::Kind::Array) {
       for (int i = 0; i < 1 + 2 * code.ndim; ++i) arguments_.words.push_back(*word++);
     } else if (code.kind == TypeCode::Kind::Number) {
       Number number{code.scalar, {*word++}};
       if (is_complex(code.scalar)) number.words[1] = *word++;
-      const Scalar type = *next_wanted++;
-      arguments_.add(type == number.type ? number : runtime::convert(number, type));
+      try {
+        arguments_.add(runtime::convert_argument(number, *next_wanted++));
+      } catch (const Error& error) {
+        return Misfit{arguments - 1, error.what()};
+      }
     }
   }
+  return std::nullopt;
 }
 
 }  // namespace lanewise::bindings

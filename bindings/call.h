@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "interop.h"
@@ -28,8 +29,13 @@ class Call {
   /// Other libraries' arrays among the arguments.
   std::span<const Imported> imported() const { return imported_; }
 
+  /// A number that does not fit its type.
+  struct Misfit {
+    size_t argument;
+    std::string reason;
+  };
   /// Converts the numbers so far: `wanted` has a type for each code that is a number's.
-  void convert_numbers(std::span<const Scalar> wanted);
+  std::optional<Misfit> convert_numbers(std::span<const Scalar> wanted);
 
   /// What a SYCL kernel is launched over, if anything, and how the dispatcher has laid that on a grid.
   const runtime::Range* range = nullptr;

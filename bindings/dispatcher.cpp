@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "runtime/critical_work.h"
+#include "runtime/kernel_state.h"
 #include "runtime/overloads.h"
 #include "runtime/tracing.h"
 #include "signatures.h"
@@ -45,18 +46,16 @@ Overload::Overload(std::vector<Type> argument_types, Lowered lowered, KernelOpti
       sycl(std::move(lowered.sycl)),
       sees_groups(lowered.sycl_use.sees_groups),
       kernel(std::move(lowered.module), options),
-      exceptions(kernel.module(), std::move(lowered.exceptions)),
       captured_arrays(std::move(lowered.captured_arrays)) {
+  register_exceptions(kernel.state().shared_module(), std::move(lowered.exceptions));
   Call call(nullptr);
   for (const nb::object& array : captured_arrays) call.add(array.ptr());
   captured_codes.assign(call.codes().begin(), call.codes().end());
 }
 
 Overload::Overload(Kernel typed, std::vector<nb::object> raised)
-    : types(typed.module().argument_types),
-      sycl(frontend::sycl_launch_of(typed.module())),
-      kernel(std::move(typed)),
-      exceptions(kernel.module(), std::move(raised)) {
+    : types(typed.module().argument_types), sycl(frontend::sycl_launch_of(typed.module())), kernel(std::move(typed)) {
+  register_exceptions(kernel.state().shared_module(), std::move(raised));
   if (sycl) types.pop_back();
 }
 
@@ -67,6 +66,11 @@ void Dispatcher::Declaration::check_count(size_t count, bool with_defaults, bool
   throw LaunchError(cat("kernel ", name, '(', join(parameters, ", "), ") takes ",
                         fewest == most ? "" : cat(fewest, " to "), most, most == 1 ? " argument" : " arguments",
                         after_item ? " after its item" : "", ", but got ", count));
+}
+
+void Dispatcher::Declaration::refuse(size_t position, const std::string& reason) const {
+  const std::string parameter = position < parameters.size() ? cat('`', parameters[position], '`') : cat(position + 1);
+  throw LaunchError(cat("argument ", parameter, " of kernel ", name, ": ", reason));
 }
 
 Dispatcher* Dispatcher::of(nb::handle self) { return nb::inst_ready(self) ? nb::inst_ptr<Dispatcher>(self) : nullptr; }
@@ -114,8 +118,7 @@ void Dispatcher::read(const Declaration& declared, std::span<PyObject* const> va
     } catch (const DeviceError&) {
       throw;
     } catch (const Error& error) {
-      const std::string parameter = i < most ? cat('`', parameters[i], '`') : cat(i + 1);
-      throw LaunchError(cat("argument ", parameter, " of kernel ", declared.name, ": ", error.what()));
+      declared.refuse(i + (after_item ? 1 : 0), error.what());
     }
   }
 }
@@ -125,7 +128,10 @@ Overload& Dispatcher::resolve(nb::handle self, std::span<PyObject* const> values
   const bool is_over_range = declared.is_sycl || call.range != nullptr;
   if (!is_over_range) read(declared, values, call);
   const Route& route = is_over_range ? route_over_range(self, values, call) : route_for(self, call.codes(), {});
-  if (route.conversions) call.convert_numbers(*route.conversions);
+  if (const auto misfit = route.conversions ? call.convert_numbers(*route.conversions) : std::nullopt) {
+    const bool after_item = route.space && route.space->item != ir::IndexSpace::Item::None;
+    declared.refuse(misfit->argument + (after_item ? 1 : 0), misfit->reason);
+  }
   if (call.tiling) call.tiling->add_hidden_argument(call.arguments());
 
   Overload& overload = *route.overload;
@@ -152,7 +158,7 @@ const Dispatcher::Route& Dispatcher::add_route(nb::handle self, std::span<const 
   const std::optional<frontend::SyclLaunch> sycl = sycl_launch_of(codes, space);
   const std::vector<Type> given = types_of(codes);
   if (declared.signatures.empty()) {
-    route.overload = &overload_for(self, given, sycl);
+    route.overload = &overload_for(self, given, sycl, enumerations_of(codes));
   } else if (std::optional<Match> match = best_match(declared.signatures, codes)) {
     route.overload = &overload_for(self, match->types, sycl);
     route.conversions = std::move(match->numbers);
@@ -165,12 +171,13 @@ const Dispatcher::Route& Dispatcher::add_route(nb::handle self, std::span<const 
 }
 
 Overload& Dispatcher::overload_for(nb::handle self, const std::vector<Type>& types,
-                                   std::optional<frontend::SyclLaunch> sycl) {
+                                   std::optional<frontend::SyclLaunch> sycl, const Enumerations& enumerations) {
   if (declaration(self).is_sycl && (!sycl || sycl->space.dimensions == 0))
-    sycl = implied_launch(self, types, std::move(sycl));
+    sycl = implied_launch(self, types, std::move(sycl), enumerations);
   const auto find = [&] {
-    return std::find_if(overloads_.begin(), overloads_.end(),
-                        [&](const auto& known) { return known->types == types && known->sycl == sycl; });
+    return std::find_if(overloads_.begin(), overloads_.end(), [&](const auto& known) {
+      return known->types == types && known->sycl == sycl && known->enumerations == enumerations;
+    });
   };
   if (const auto known = find(); known != overloads_.end()) return **known;
   if (declaration(self).is_saved) {
@@ -180,10 +187,11 @@ Overload& Dispatcher::overload_for(nb::handle self, const std::vector<Type>& typ
 
   const runtime::CriticalWork lowering;  // It runs Python code, which may import modules.
   const trace::Stage stage("lower", declaration(self).name, runtime::user_location());
-  Lowered lowered = lower_kernel(self, types, settings::debugs_every_kernel(), sycl);
+  Lowered lowered = lower_kernel(self, types, settings::debugs_every_kernel(), sycl, enumerations);
   KernelOptions options;
   read_options(self.attr("options"), lowered.module.options, options);
   auto overload = std::make_unique<Overload>(types, std::move(lowered), options);
+  overload->enumerations = enumerations;
   if (const auto known = find(); known != overloads_.end()) return **known;
   return *overloads_.emplace_back(std::move(overload));
 }

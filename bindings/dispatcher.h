@@ -22,9 +22,9 @@ struct Overload {
 
   std::vector<Type> types;
   std::optional<frontend::SyclLaunch> sycl;
+  Enumerations enumerations;
   bool sees_groups = false;  ///< As in `SyclUse`.
   Kernel kernel;
-  KernelExceptions exceptions;
   std::vector<nanobind::object> captured_arrays;
   std::vector<TypeCode> captured_codes;
 };
@@ -47,6 +47,8 @@ class Dispatcher {
 
     /// Throws `LaunchError` unless a launch may have `count` arguments.
     void check_count(size_t count, bool with_defaults, bool after_item = false) const;
+    /// Throws the `LaunchError` for the argument of parameter number `position`.
+    [[noreturn]] void refuse(size_t position, const std::string& reason) const;
   };
 
   Dispatcher() = default;
@@ -67,7 +69,7 @@ class Dispatcher {
   /// Without `sycl`, a SYCL kernel is typed for the index space that its text implies. So it is if that has 0
   /// dimensions.
   Overload& overload_for(nanobind::handle self, const std::vector<Type>& types,
-                         std::optional<frontend::SyclLaunch> sycl = {});
+                         std::optional<frontend::SyclLaunch> sycl = {}, const Enumerations& enumerations = {});
   const std::vector<std::unique_ptr<Overload>>& overloads() const { return overloads_; }
 
  private:

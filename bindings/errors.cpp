@@ -24,8 +24,13 @@ struct Classes {
   nb::handle driver_error, limit_error, missing_device_error;
 } classes;
 
+struct Raised {
+  std::weak_ptr<const ir::Module> module;
+  std::vector<nb::object> exceptions;
+};
+
 auto& kernel_exceptions() {
-  static auto& table = *new std::unordered_map<const ir::Module*, std::vector<nb::object>>;
+  static auto& table = *new std::unordered_map<const ir::Module*, Raised>;
   return table;
 }
 
@@ -49,10 +54,11 @@ void set_error(const CompileError& error) {
 
 void set_error(const KernelError& error) {
   const auto found = kernel_exceptions().find(&error.module());
-  if (found == kernel_exceptions().end() || error.exception() >= found->second.size()) {
+  if (found == kernel_exceptions().end() || found->second.module.expired() ||
+      error.exception() >= found->second.exceptions.size()) {
     return set_error(classes.device_error, error.what());
   }
-  const nb::object written = found->second[error.exception()];
+  const nb::object written = found->second.exceptions[error.exception()];
   const nb::object type = written[0];
   const auto given = nb::cast<nb::tuple>(written[1]);
 
@@ -77,11 +83,17 @@ nb::handle rethrower;
 
 }  // namespace
 
-KernelExceptions::KernelExceptions(const ir::Module& module, std::vector<nb::object> exceptions) : module_(module) {
-  kernel_exceptions()[&module] = std::move(exceptions);
+void register_exceptions(const std::shared_ptr<const ir::Module>& module, std::vector<nb::object> exceptions) {
+  // Releasing a class may run Python code, so that waits until the table is whole again.
+  std::vector<Raised> released;
+  auto& table = kernel_exceptions();
+  for (auto entry = table.begin(); entry != table.end();) {
+    const bool is_gone = entry->second.module.expired();
+    if (is_gone) released.push_back(std::move(entry->second));
+    entry = is_gone ? table.erase(entry) : std::next(entry);
+  }
+  if (!exceptions.empty()) table.try_emplace(module.get(), Raised{module, std::move(exceptions)});
 }
-
-KernelExceptions::~KernelExceptions() { const auto released = kernel_exceptions().extract(&module_); }
 
 void translate_error(const std::exception_ptr& exception, void* /*payload*/) {
   try {

@@ -4,24 +4,16 @@
 #include <nanobind/nanobind.h>
 
 #include <exception>
+#include <memory>
 #include <vector>
 
 #include "ir/module.h"
 
 namespace lanewise::bindings {
 
-/// While it lives, a `KernelError` of `module` is raised as the exception that the kernel named.
-class KernelExceptions {
- public:
-  /// Each is a tuple of a class and its arguments.
-  KernelExceptions(const ir::Module& module, std::vector<nanobind::object> exceptions);
-  KernelExceptions(const KernelExceptions&) = delete;
-  KernelExceptions& operator=(const KernelExceptions&) = delete;
-  ~KernelExceptions();
-
- private:
-  const ir::Module& module_;
-};
+/// From now on a `KernelError` of `module` is raised as the exception that the kernel named, also if the kernel is gone
+/// by then. Each of `exceptions` is a tuple of a class and its arguments.
+void register_exceptions(const std::shared_ptr<const ir::Module>& module, std::vector<nanobind::object> exceptions);
 
 /// Sets Python's error if `exception` is one of ours, and else throws it.
 void translate_error(const std::exception_ptr& exception, void* payload);

@@ -1,11 +1,12 @@
 #include "lowering.h"
 
+#include "call.h"
 #include "dtypes.h"
-
 #include "frontend/intrinsics/table.h"
 #include "frontend/lower.h"
 #include "lanewise/error.h"
 #include "language/python_host.h"
+#include "signatures.h"
 #include "support/large_stack.h"
 #include "support/text.h"
 
@@ -31,15 +32,38 @@ nb::object result_dtype(nb::handle function, nb::handle signature) {
   return number ? to_numpy(*number) : nb::none();
 }
 
+nb::object choose_loop(nb::handle declared, nb::handle inputs) {
+  std::vector<std::vector<DType>> loops;
+  for (const nb::handle dtypes : declared) {
+    std::vector<DType>& loop = loops.emplace_back();
+    for (const nb::handle dtype : dtypes) loop.push_back(dtype_of(dtype));
+  }
+  std::vector<UfuncInput> given;
+  for (const nb::handle input : inputs) given.push_back({dtype_of(input[0]), nb::cast<bool>(input[1])});
+  const std::optional<size_t> best = best_loop(loops, given);
+  return best ? nb::object(nb::int_(*best)) : nb::none();
+}
+
+void check_number(nb::handle number, nb::handle dtype) {
+  Call call(nullptr);
+  call.add(number.ptr());
+  const std::vector<Scalar> wanted(call.codes().size(), dtype_of(dtype).scalar());
+  if (const auto misfit = call.convert_numbers(wanted)) throw LaunchError(misfit->reason);
+}
+
 }  // namespace
 
 Lowered lower_kernel(nb::handle kernel, std::span<const Type> arguments, bool for_debugger,
-                     const std::optional<frontend::SyclLaunch>& sycl) {
+                     const std::optional<frontend::SyclLaunch>& sycl, std::span<PyObject* const> enumerations) {
   const bool debug = static_cast<bool>(nb::bool_(kernel.attr("options").attr("get")("debug")));
   const ir::Options options = {.debug = debug, .debuggable = debug || for_debugger};
   return on_large_stack([&] {
     PythonHost host;
-    frontend::LoweredKernel lowered = frontend::lower(host, function_of(host, kernel), arguments, options, sycl);
+    std::vector<std::optional<frontend::Object>> classes;
+    for (PyObject* type : enumerations)
+      classes.push_back(type != nullptr ? std::optional(host.class_of(type)) : std::nullopt);
+    frontend::LoweredKernel lowered =
+        frontend::lower(host, function_of(host, kernel), arguments, options, sycl, classes);
     Lowered result{std::move(lowered.module), {}, host.exceptions(), sycl, lowered.sycl_use};
     for (const frontend::Object& array : lowered.captured_arrays)
       result.captured_arrays.push_back(host.python_object(array));
@@ -58,6 +82,10 @@ void bind_language(nb::module_& module) {
       nb::arg("prefix"), "What follows `prefix` in the names of the language's built-in functions and values.");
   module.def("result_dtype", result_dtype, nb::arg("function"), nb::arg("signature"),
              "The type of the number that a device function returns for the signature's parameters, else None.");
+  module.def("choose_loop", choose_loop, nb::arg("declared"), nb::arg("inputs"),
+             "Which list of dtypes a ufunc takes for `(dtype, is_array)` of each input, or None.");
+  module.def("check_number", check_number, nb::arg("number"), nb::arg("dtype"),
+             "Raise `LaunchError` if a parameter of that type would refuse the number.");
 }
 
 }  // namespace lanewise::bindings

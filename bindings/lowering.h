@@ -22,10 +22,11 @@ struct Lowered {
   frontend::SyclUse sycl_use = {};
 };
 
-/// Types `kernel`, a `lanewise.Kernel`, for `arguments`. Reads its `py_func` and `options`, and those and `signatures`
-/// of the functions that it calls. Leaves `Module::options` to the caller, except `debug`. Needs the GIL.
+/// Types `kernel`, a `lanewise.Kernel`, for `arguments`, which `enumerations_of` may say more about. Leaves
+/// `Module::options` to the caller, except `debug`. Needs the GIL.
 Lowered lower_kernel(nanobind::handle kernel, std::span<const Type> arguments, bool for_debugger,
-                     const std::optional<frontend::SyclLaunch>& sycl = {});
+                     const std::optional<frontend::SyclLaunch>& sycl = {},
+                     std::span<PyObject* const> enumerations = {});
 
 struct Signature {
   std::vector<Type> parameters;

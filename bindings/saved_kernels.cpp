@@ -48,7 +48,7 @@ std::optional<ir::Module> other_build(nb::handle kernel, const Overload& overloa
   const ir::Options& options = overload.kernel.module().options;
   if (options.debug || Dispatcher::of(kernel)->declaration(kernel).is_saved) return std::nullopt;
   try {
-    Lowered lowered = lower_kernel(kernel, overload.types, !options.debuggable, overload.sycl);
+    Lowered lowered = lower_kernel(kernel, overload.types, !options.debuggable, overload.sycl, overload.enumerations);
     if (!lowered.captured_arrays.empty()) return std::nullopt;
     lowered.module.options = options;
     lowered.module.options.debuggable = !options.debuggable;

@@ -1,6 +1,9 @@
 #include "signatures.h"
 
-#include "runtime/numbers.h"
+#include <algorithm>
+#include <utility>
+
+#include "ir/conversions.h"
 
 namespace lanewise::bindings {
 namespace {
@@ -18,25 +21,25 @@ class Matcher {
     return true;
   }
 
-  int cost = 0;
+  ir::Fit fit;
   std::vector<Scalar> numbers;
 
  private:
   bool match(Type& declared, const Type& given) {
     const TypeCode code = codes_[next_code_++];
-    if (auto* tuple = std::get_if<TupleType>(&declared)) return match(tuple->items, std::get<TupleType>(given).items);
+    if (auto* tuple = std::get_if<TupleType>(&declared)) {
+      const auto& actual = std::get<TupleType>(given);
+      const bool has_other_fields = !tuple->names.empty() && !actual.names.empty() && tuple->names != actual.names;
+      return !has_other_fields && match(tuple->items, actual.items);
+    }
     if (auto* array = std::get_if<ArrayType>(&declared)) {
       const auto& actual = std::get<ArrayType>(given);
       array->unit = actual.unit;
-      cost += array->order == actual.order ? 0 : 1;
-      return array->element == actual.element && array->ndim == actual.ndim &&
-             (array->order == Order::Any || (array->order == Order::C ? code.is_c : code.is_fortran));
+      return fit.add_array(actual, code.is_c && code.is_fortran, *array);
     }
     if (const auto* scalar = std::get_if<Scalar>(&declared)) {
-      const std::optional<int> conversion = runtime::conversion_cost(code.scalar, *scalar);
-      cost += conversion.value_or(0);
       numbers.push_back(*scalar);
-      return conversion.has_value();
+      return fit.add_number(code.scalar, *scalar);
     }
     return true;
   }
@@ -49,16 +52,29 @@ class Matcher {
 
 std::optional<Match> best_match(std::span<const Signature> declared, std::span<const TypeCode> codes) {
   const std::vector<Type> given = types_of(codes);
-  std::optional<Match> best;
-  int best_cost = 0;
-  for (const Signature& signature : declared) {
+  const Signature* best = ir::nearest(declared, [&](Signature signature) {
     Matcher matcher(codes);
-    std::vector<Type> types = signature.parameters;
-    if (!matcher.match(types, given) || (best && matcher.cost >= best_cost)) continue;
-    best = {std::move(types), std::move(matcher.numbers)};
-    best_cost = matcher.cost;
-  }
-  return best;
+    return matcher.match(signature.parameters, given) ? std::optional(matcher.fit) : std::nullopt;
+  });
+  if (best == nullptr) return std::nullopt;
+  Matcher matcher(codes);
+  std::vector<Type> types = best->parameters;
+  matcher.match(types, given);
+  return Match{std::move(types), std::move(matcher.numbers)};
+}
+
+std::optional<size_t> best_loop(std::span<const std::vector<DType>> declared, std::span<const UfuncInput> inputs) {
+  const std::vector<DType>* best = ir::nearest(declared, [&](const std::vector<DType>& parameters) {
+    ir::Fit fit;
+    const auto takes = [&](const DType& wanted, const UfuncInput& input) {
+      if (wanted.record() != nullptr || input.element.record() != nullptr) return wanted == input.element;
+      const Scalar given = input.element.scalar();
+      if (!input.is_array) return fit.add_number(given, wanted.scalar());
+      return ir::promote(given, wanted.scalar()) == wanted.scalar() && fit.add_elements(given, wanted.scalar());
+    };
+    return std::ranges::equal(parameters, inputs, takes) ? std::optional(fit) : std::nullopt;
+  });
+  return best != nullptr ? std::optional<size_t>(best - declared.data()) : std::nullopt;
 }
 
 }  // namespace lanewise::bindings

@@ -54,7 +54,8 @@ std::optional<SyclLaunch> declared_launch(nb::handle signature) {
                         usual_space(nb::cast<int>(signature.attr("dimensions")), item_named(signature.attr("item"))));
 }
 
-SyclLaunch implied_launch(nb::handle kernel, std::span<const Type> types, std::optional<SyclLaunch> known) {
+SyclLaunch implied_launch(nb::handle kernel, std::span<const Type> types, std::optional<SyclLaunch> known,
+                          const Enumerations& enumerations) {
   Dispatcher& dispatcher = *Dispatcher::of(kernel);
   const Dispatcher::Declaration& declared = dispatcher.declaration(kernel);
   SyclLaunch launch = known ? std::move(*known) : SyclLaunch{usual_space(0, item_for(declared, types.size()))};
@@ -62,7 +63,7 @@ SyclLaunch implied_launch(nb::handle kernel, std::span<const Type> types, std::o
     launch.space = dispatcher.overloads().front()->sycl.value_or(launch).space;
   } else {
     launch.space.dimensions = 3;
-    launch.space.dimensions = lower_kernel(kernel, types, false, launch).sycl_use.dimensions;
+    launch.space.dimensions = lower_kernel(kernel, types, false, launch, enumerations).sycl_use.dimensions;
   }
   return launch;
 }
@@ -94,7 +95,9 @@ const Dispatcher::Route& Dispatcher::route_over_range(nb::handle self, std::span
     if (item != Item::None) item = range.local ? Item::NdItem : Item::Item;
   } else {
     const ir::IndexSpace space =
-        implied_launch(self, types_of(call.codes()), sycl_launch_of(call.codes(), usual_space(0, item))).space;
+        implied_launch(self, types_of(call.codes()), sycl_launch_of(call.codes(), usual_space(0, item)),
+                       enumerations_of(call.codes()))
+            .space;
     range.dimensions = space.dimensions;
     std::fill_n(range.global.begin(), range.dimensions, kTypicalSize);
     if (!space.is_guarded) range.local = runtime::Sizes{1, 1, 1};

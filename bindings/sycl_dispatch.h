@@ -27,7 +27,7 @@ std::optional<frontend::SyclLaunch> declared_launch(nanobind::handle signature);
 /// `known`, completed by what the text of `kernel` implies: the dimensions that it names, and work-groups unless it
 /// takes an `Item`.
 frontend::SyclLaunch implied_launch(nanobind::handle kernel, std::span<const Type> types,
-                                    std::optional<frontend::SyclLaunch> known);
+                                    std::optional<frontend::SyclLaunch> known, const Enumerations& enumerations);
 
 /// The names of an overload's types, after that of its index space.
 std::vector<std::string> signature_words(std::span<const Type> types, const std::optional<frontend::SyclLaunch>& sycl);

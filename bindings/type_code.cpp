@@ -4,7 +4,10 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <limits>
 #include <string>
+
+#include "lanewise/error.h"
 
 namespace lanewise::bindings {
 namespace {
@@ -20,6 +23,7 @@ class Table {
     if (position == values_.size()) values_.push_back(value);
     return position + 1;
   }
+  size_t size() const { return values_.size(); }
   const Value& at(uint32_t number) const { return values_[number - 1]; }
 
  private:
@@ -29,6 +33,7 @@ class Table {
 Table<DType> records;
 Table<std::vector<std::string>> field_names;
 Table<frontend::LocalAccessor> accessors;
+Table<PyObject*> enumerations;
 
 Type take_type(std::span<const TypeCode>& codes) {
   const TypeCode code = codes.front();
@@ -73,6 +78,24 @@ TypeCode TypeCode::of_tuple(nb::handle tuple) {
 
 TypeCode TypeCode::of_accessor(const frontend::LocalAccessor& accessor) {
   return {.table_entry = accessors.number_of(accessor)};
+}
+
+void TypeCode::set_enumeration(nb::handle type) {
+  if (enumeration != 0) throw Error("the value of a member of an enumeration cannot be a member of another");
+  const size_t known = enumerations.size(), number = enumerations.number_of(type.ptr());
+  if (number > known) type.inc_ref();
+  if (number > std::numeric_limits<uint16_t>::max()) throw Error("kernels have been given too many enumerations");
+  enumeration = static_cast<uint16_t>(number);
+}
+
+Enumerations enumerations_of(std::span<const TypeCode> codes) {
+  Enumerations found;
+  for (size_t k = 0; k < codes.size(); ++k) {
+    if (codes[k].enumeration == 0) continue;
+    found.resize(codes.size());
+    found[k] = enumerations.at(codes[k].enumeration);
+  }
+  return found;
 }
 
 std::vector<frontend::LocalAccessor> accessors_of(std::span<const TypeCode> codes) {

@@ -22,7 +22,7 @@ struct TypeCode {
   uint8_t ndim = 0;
   uint8_t unit = 0;
   bool is_c = false, is_fortran = false;
-  uint16_t unused = 0;
+  uint16_t enumeration = 0;  ///< The number of the class, if the value is that of one of its members.
   uint32_t items = 0;
   /// The number of an array's record type, of a named tuple's fields, or of a local accessor, which is None otherwise;
   /// 0 if there is none.
@@ -39,6 +39,7 @@ struct TypeCode {
   }
   static TypeCode of_tuple(nanobind::handle tuple);
   static TypeCode of_accessor(const frontend::LocalAccessor& accessor);
+  void set_enumeration(nanobind::handle type);
 
   bool operator==(const TypeCode&) const = default;
 };
@@ -46,5 +47,9 @@ static_assert(std::has_unique_object_representations_v<TypeCode>);
 
 std::vector<Type> types_of(std::span<const TypeCode> codes);
 std::vector<frontend::LocalAccessor> accessors_of(std::span<const TypeCode> codes);
+
+/// For each code the enumeration's class, or null; empty if there is none at all. The classes are never freed.
+using Enumerations = std::vector<PyObject*>;
+Enumerations enumerations_of(std::span<const TypeCode> codes);
 
 }  // namespace lanewise::bindings

@@ -9,6 +9,7 @@
 #include "frontend/failure.h"
 #include "frontend/intrinsics/table.h"
 #include "frontend/limits.h"
+#include "guarded.h"
 #include "lanewise/error.h"
 #include "support/text.h"
 #include "syntax_tree.h"
@@ -23,17 +24,6 @@ using Role = Object::Role;
 
 /// Of tuples and lists inside each other. A list may hold itself.
 constexpr int kMaxDepth = 32;
-
-/// Runs code that users may have written, such as a property, and makes its exception an error in the kernel.
-auto guarded(const auto& action) {
-  try {
-    return action();
-  } catch (const nb::python_error& error) {
-    if (!error.matches(PyExc_Exception)) throw;
-    if (error.matches(imported("lanewise._core", "Error"))) throw Error(text_of(error.value()));
-    throw Error(cat("reading this raised ", class_name(error.value()), ": ", text_of(error.value())));
-  }
-}
 
 std::vector<std::string> names_in(nb::handle iterable) {
   std::vector<std::string> names;
@@ -70,18 +60,34 @@ std::string description_of(nb::handle object) {
   return cat("a Python object of type ", class_name(object));
 }
 
-/// numba's `jit` keeps no such options that matter here, and its `signatures` are only what it has compiled so far.
-void read_options(nb::handle function, frontend::Definition& definition) {
-  const nb::object options = attribute_if_any(function, "options");
-  if (!options.is_valid() || !nb::isinstance<nb::dict>(options)) return;
-  const auto option = [&](const char* name) { return options.attr("get")(name); };
-  definition.fastmath = static_cast<bool>(nb::bool_(option("fastmath")));
-  definition.always_inline = static_cast<bool>(nb::bool_(option("forceinline"))) ||
-                             option("inline").is(nb::bool_(true)) || text_of(option("inline")) == "always";
-  for (const nb::handle written : function.attr("signatures")) {
+Role role_of_class(nb::handle type) {
+  if (is_subclass(type, imported("enum", "Enum"))) {
+    if (!type.attr("_member_type_").is(imported("builtins", "object"))) return Role::MixedEnumeration;
+    return is_subclass(type, imported("enum", "Flag")) ? Role::FlagEnumeration : Role::Enumeration;
+  }
+  const bool is_named_tuple = is_subclass(type, imported("builtins", "tuple")) && nb::hasattr(type, "_fields");
+  return is_named_tuple ? Role::TupleClass : Role::Other;
+}
+
+/// What a decorator has wrapped, if anything.
+nb::object function_inside(nb::handle object) {
+  if (PyFunction_Check(object.ptr())) return nb::borrow(object);
+  return imported("lanewise._declarations", "function_inside")(object);
+}
+
+void read_declaration(nb::handle function, frontend::Definition& definition) {
+  if (PyFunction_Check(function.ptr())) return;
+  const nb::object declared = imported("lanewise._declarations", "declaration_of")(function);
+  definition.fastmath = nb::cast<bool>(declared.attr("fastmath"));
+  definition.always_inline = nb::cast<bool>(declared.attr("always_inline"));
+  definition.checks_division = nb::cast<bool>(declared.attr("checks_division"));
+  definition.checks_bounds = nb::cast<bool>(declared.attr("checks_bounds"));
+  for (const nb::handle written : declared.attr("signatures")) {
     Signature signature = signature_of(written);
     definition.signatures.push_back({std::move(signature.parameters), std::move(signature.result)});
   }
+  for (const nb::handle local : declared.attr("locals").attr("items")())
+    definition.locals[text_of(local[0])] = type_of(local[1]);
 }
 
 }  // namespace
@@ -95,8 +101,8 @@ Value PythonHost::value_of(nb::handle object, int depth) {
   if (const auto known = classified_.find(object.ptr()); known != classified_.end()) return known->second.second;
   if (depth > kMaxDepth) throw Error(cat("this value nests more than ", kMaxDepth, " deep"));
   if (nb::isinstance(object, imported("enum", "Enum"))) {
-    return frontend::compound(frontend::Form::Member, {value_of(object.attr("value"), depth + 1)},
-                              {class_name(object)});
+    return frontend::compound(frontend::Form::Member,
+                              {value_of(object.attr("value"), depth + 1), {class_of(object.type())}});
   }
   if (std::optional<Value> constant = constant_of(object)) return std::move(*constant);
   const auto values_in = [&](nb::handle iterable) {
@@ -145,26 +151,21 @@ Value PythonHost::classify(nb::handle object) {
                    cat(PyType_Check(object.ptr()) ? "the class " : "the function ",
                        name->starts_with("builtins.") ? text_of(object.attr("__name__")) : *name))};
   }
-  if (const nb::object inner = nb::getattr(object, "py_func", object); PyFunction_Check(inner.ptr())) {
+  if (PyType_Check(object.ptr())) return {opaque(object, role_of_class(object), description_of(object))};
+  if (const nb::object inner = function_inside(object); PyFunction_Check(inner.ptr())) {
     return {opaque(object, Role::Function, cat("the function ", text_of(inner.attr("__name__"))))};
-  }
-  if (PyType_Check(object.ptr())) {
-    const bool is_named_tuple = is_subclass(object, imported("builtins", "tuple")) && nb::hasattr(object, "_fields");
-    return {opaque(object, is_named_tuple ? Role::TupleClass : Role::Other, description_of(object))};
   }
   const bool is_array = nb::isinstance(object, imported("numpy", "ndarray")) ||
                         nb::isinstance(object, imported("numpy", "void")) || device_array_type(object).has_value();
   return {opaque(object, is_array ? Role::Array : Role::Other, description_of(object))};
 }
 
-nb::object PythonHost::plain_function(const Object& function) const {
-  return nb::getattr(python_object(function), "py_func", python_object(function));
-}
+nb::object PythonHost::plain_function(const Object& function) const { return function_inside(python_object(function)); }
 
 const frontend::Definition& PythonHost::definition(const Object& function) {
   if (const auto known = definitions_.find(function.id); known != definitions_.end()) return known->second;
   frontend::Definition definition;
-  guarded([&] { read_options(python_object(function), definition); });
+  guarded([&] { read_declaration(python_object(function), definition); });
   const nb::object plain = plain_function(function), code = plain.attr("__code__");
   const std::string path = encode_path(code.attr("co_filename"));
   const int line = nb::cast<int>(code.attr("co_firstlineno"));
@@ -173,7 +174,7 @@ const frontend::Definition& PythonHost::definition(const Object& function) {
   sources_.push_back({path, text_of(code.attr("co_name")), line, {}, text_of(plain.attr("__module__"))});
   if (nb::isinstance<nb::str>(found)) throw frontend::Failure({text_of(found), span});
   sources_.back().lines = names_in(found[1]);
-  definition.syntax = convert_function(found[0], sources_);
+  definition.syntax = convert_function(found[0], sources_, code);
   return definitions_.emplace(function.id, std::move(definition)).first->second;
 }
 

@@ -17,6 +17,7 @@ class PythonHost final : public frontend::Host {
 
   /// What `object` is to a kernel, decided by its identity and never by the name that holds it.
   Value value_of(nb::handle object, int depth = 0);
+  Object class_of(nb::handle type) { return std::get<Object>(value_of(type).type); }
   const nb::object& python_object(const Object& object) const { return objects_[object.id]; }
   /// For each `Site::exception`, a tuple of the class and its arguments.
   const std::vector<nb::object>& exceptions() const { return exceptions_; }
@@ -30,6 +31,9 @@ class PythonHost final : public frontend::Host {
   Value item(const Object& owner, const Value& key) override;
   frontend::CapturedArray array(const Object& array) override;
   std::vector<frontend::syntax::Parameter> fields(const Object& tuple_class) override;
+  bool is_overloaded(const frontend::ValueType& callee) override;
+  Object overload(const frontend::ValueType& callee, std::span<const frontend::Argument> arguments) override;
+  std::optional<frontend::Extension> extension(const Value& owner, const std::string& name) override;
   Object exception_class(const std::string& name) override;
   std::pair<uint32_t, std::string> exception(const Object& exception_class, std::span<const Value> arguments) override;
   const std::vector<ir::Source>& sources() const override { return sources_; }
@@ -39,11 +43,19 @@ class PythonHost final : public frontend::Host {
   Object opaque(nb::handle object, Object::Role role, std::string description);
   nb::object plain_function(const Object& function) const;
 
+  // extensions.cpp
+  /// A `lanewise._overloads.Resolver`.
+  const nb::object& resolver();
+  /// None for an intrinsic that is no member of one of Python's modules.
+  nb::object callable_of(const frontend::ValueType& callee) const;
+  nb::object outline_of(const Value& value) const;
+
   std::vector<nb::object> objects_;
   std::unordered_map<PyObject*, std::pair<nb::object, Value>> classified_;
   std::map<uint32_t, frontend::Definition> definitions_;
   std::vector<ir::Source> sources_;
   std::vector<nb::object> exceptions_;
+  nb::object resolver_;
 };
 
 }  // namespace lanewise::bindings

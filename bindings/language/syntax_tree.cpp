@@ -18,40 +18,35 @@ using frontend::syntax::Operator;
 using frontend::syntax::Parameter;
 using frontend::syntax::Statement;
 
-struct OperatorRow {
-  Operator op;
-  const char* function = nullptr;  ///< In the `operator` module, if CPython applies it to literals when it compiles.
-};
-
-const OperatorRow& operator_of(nb::handle node) {
+Operator operator_of(nb::handle node) {
   using enum Operator;
-  static const std::map<std::string, OperatorRow> kRows = {{"Add", {Add, "add"}},
-                                                           {"Sub", {Subtract, "sub"}},
-                                                           {"Mult", {Multiply, "mul"}},
-                                                           {"Div", {Divide, "truediv"}},
-                                                           {"FloorDiv", {FloorDivide, "floordiv"}},
-                                                           {"Mod", {Modulo, "mod"}},
-                                                           {"Pow", {Power, "pow"}},
-                                                           {"LShift", {ShiftLeft, "lshift"}},
-                                                           {"RShift", {ShiftRight, "rshift"}},
-                                                           {"BitAnd", {BitAnd, "and_"}},
-                                                           {"BitOr", {BitOr, "or_"}},
-                                                           {"BitXor", {BitXor, "xor"}},
-                                                           {"MatMult", {MatrixMultiply}},
-                                                           {"USub", {Negate, "neg"}},
-                                                           {"UAdd", {Plus, "pos"}},
-                                                           {"Invert", {Invert, "invert"}},
-                                                           {"Not", {Not}},
-                                                           {"Eq", {Equal}},
-                                                           {"NotEq", {NotEqual}},
-                                                           {"Lt", {Less}},
-                                                           {"LtE", {LessEqual}},
-                                                           {"Gt", {Greater}},
-                                                           {"GtE", {GreaterEqual}},
-                                                           {"Is", {Is}},
-                                                           {"IsNot", {IsNot}},
-                                                           {"In", {In}},
-                                                           {"NotIn", {NotIn}}};
+  static const std::map<std::string, Operator> kRows = {{"Add", Add},
+                                                        {"Sub", Subtract},
+                                                        {"Mult", Multiply},
+                                                        {"Div", Divide},
+                                                        {"FloorDiv", FloorDivide},
+                                                        {"Mod", Modulo},
+                                                        {"Pow", Power},
+                                                        {"LShift", ShiftLeft},
+                                                        {"RShift", ShiftRight},
+                                                        {"BitAnd", BitAnd},
+                                                        {"BitOr", BitOr},
+                                                        {"BitXor", BitXor},
+                                                        {"MatMult", MatrixMultiply},
+                                                        {"USub", Negate},
+                                                        {"UAdd", Plus},
+                                                        {"Invert", Invert},
+                                                        {"Not", Not},
+                                                        {"Eq", Equal},
+                                                        {"NotEq", NotEqual},
+                                                        {"Lt", Less},
+                                                        {"LtE", LessEqual},
+                                                        {"Gt", Greater},
+                                                        {"GtE", GreaterEqual},
+                                                        {"Is", Is},
+                                                        {"IsNot", IsNot},
+                                                        {"In", In},
+                                                        {"NotIn", NotIn}};
   return kRows.at(class_name(node));
 }
 
@@ -94,9 +89,22 @@ bool is_cheap(Operator op, nb::handle left, nb::handle right) {
   return (op == Operator::Power ? bits(left) * nb::cast<double>(right) : bits(left) + nb::cast<double>(right)) <= 128;
 }
 
+/// What Python puts before a private name in `code`: "_Box" anywhere inside the class `Box`, and else nothing.
+std::string private_prefix(nb::handle code) {
+  const nb::list path(code.attr("co_qualname").attr("split")("."));
+  for (size_t k = path.size() - 1; k-- > 0;) {
+    const std::string name = text_of(path[k]);
+    if (name.starts_with('<') || text_of(path[k + 1]) == "<locals>") continue;
+    const size_t start = name.find_first_not_of('_');
+    return start == std::string::npos ? "" : '_' + name.substr(start);
+  }
+  return {};
+}
+
 class Converter {
  public:
-  explicit Converter(std::span<const ir::Source> sources) : sources_(sources) {}
+  Converter(std::span<const ir::Source> sources, nb::handle code)
+      : sources_(sources), private_prefix_(private_prefix(code)) {}
 
   Function function(nb::handle node) {
     const bool is_lambda = class_name(node) == "Lambda";
@@ -114,6 +122,11 @@ class Converter {
   }
 
  private:
+  std::string identifier(nb::handle written) const {
+    const std::string name = text_of(written);
+    return name.starts_with("__") && !name.ends_with("__") ? private_prefix_ + name : name;
+  }
+
   ir::Span span(nb::handle node) const {
     const auto number = [&](const char* name) { return nb::cast<uint32_t>(node.attr(name)); };
     return {static_cast<uint32_t>(sources_.size() - 1), number("lineno"), number("col_offset"), number("end_lineno"),
@@ -137,18 +150,18 @@ class Converter {
     return {depth_, depth_ + levels};
   }
 
-  static std::vector<Parameter> parameters(nb::handle arguments) {
+  std::vector<Parameter> parameters(nb::handle arguments) const {
     std::vector<Parameter> result;
     for (const char* group : {"posonlyargs", "args"}) {
-      for (const nb::handle argument : arguments.attr(group)) result.push_back({text_of(argument.attr("arg"))});
+      for (const nb::handle argument : arguments.attr(group)) result.push_back({identifier(argument.attr("arg"))});
     }
     for (size_t k = result.size() - length(arguments.attr("defaults")); k < result.size(); ++k)
       result[k].has_default = true;
     if (const nb::object rest = arguments.attr("vararg"); !rest.is_none())
-      result.push_back({text_of(rest.attr("arg")), Parameter::Kind::Rest});
+      result.push_back({identifier(rest.attr("arg")), Parameter::Kind::Rest});
     size_t k = 0;
     for (const nb::handle argument : arguments.attr("kwonlyargs")) {
-      result.push_back({text_of(argument.attr("arg")), Parameter::Kind::KeywordOnly,
+      result.push_back({identifier(argument.attr("arg")), Parameter::Kind::KeywordOnly,
                         !nb::object(arguments.attr("kw_defaults")[k++]).is_none()});
     }
     return result;
@@ -171,17 +184,17 @@ class Converter {
   /// numba sees what CPython folded with unbounded integers, so `2**64 - 1` is a uint64. `number` is set to the value
   /// of an expression that holds only literals.
   Expression operation(nb::handle node, std::initializer_list<const char*> fields, nb::object& number) {
-    const OperatorRow& row = operator_of(node.attr("op"));
+    const Operator op = operator_of(node.attr("op"));
     Expression result{
-        fields.size() == 1 ? Expression::Kind::Unary : Expression::Kind::Binary, span(node), {}, {}, {row.op}};
+        fields.size() == 1 ? Expression::Kind::Unary : Expression::Kind::Binary, span(node), {}, {}, {op}};
     std::vector<nb::object> values;
     for (const char* field : fields) result.operands.push_back(expression(node.attr(field), values.emplace_back()));
-    if (!row.function || !values.front().is_valid() || !values.back().is_valid() ||
-        !is_cheap(row.op, values.front(), values.back())) {
+    if (op == Operator::Not || !values.front().is_valid() || !values.back().is_valid() ||
+        !is_cheap(op, values.front(), values.back())) {
       return result;
     }
     try {
-      const nb::object apply = imported("operator", row.function);
+      const nb::object apply = imported("operator", std::string(function_name(op)).c_str());
       number = values.size() == 1 ? apply(values[0]) : apply(values[0], values[1]);
     } catch (const nb::python_error& error) {
       if (!error.matches(PyExc_Exception)) throw;
@@ -219,7 +232,7 @@ class Converter {
       return Expression{made, span(node), std::move(text), children(node, fields)};
     };
     if (kind == "Name") {
-      const std::string name = text_of(node.attr("id"));
+      const std::string name = identifier(node.attr("id"));
       const bool assigns_global =
           class_name(node.attr("ctx")) != "Load" && std::count(globals_.begin(), globals_.end(), name) > 0;
       return assigns_global ? unsupported(node, "Global") : make(Name, {}, name);
@@ -230,7 +243,7 @@ class Converter {
     }
     if (kind == "BinOp") return operation(node, {"left", "right"}, number);
     if (kind == "UnaryOp") return operation(node, {"operand"}, number);
-    if (kind == "Attribute") return make(Attribute, {"value"}, text_of(node.attr("attr")));
+    if (kind == "Attribute") return make(Attribute, {"value"}, identifier(node.attr("attr")));
     if (kind == "Subscript") return make(Subscript, {"value", "slice"});
     if (kind == "Slice") return make(Slice, {"lower", "upper", "step"});
     if (kind == "Tuple" || kind == "List" || kind == "Set") return make(Tuple, {"elts"});
@@ -245,7 +258,7 @@ class Converter {
     if (kind == "Lambda") return inner_function(node);
     if (kind != "Compare") return unsupported(node, kind);
     Expression chain = make(Compare, {"left", "comparators"});
-    for (const nb::handle op : node.attr("ops")) chain.operators.push_back(operator_of(op).op);
+    for (const nb::handle op : node.attr("ops")) chain.operators.push_back(operator_of(op));
     return chain;
   }
 
@@ -268,8 +281,9 @@ class Converter {
     for (const nb::handle node : nodes) {
       const std::string kind = class_name(node);
       if (kind == "Global") {
-        for (const nb::handle name : node.attr("names")) globals_.push_back(text_of(name));
-      } else if (kind != "Pass" && !(kind == "AnnAssign" && node.attr("value").is_none())) {
+        for (const nb::handle name : node.attr("names")) globals_.push_back(identifier(name));
+      } else if (kind != "Pass" && (kind != "Assert" || keeps_asserts_) &&
+                 !(kind == "AnnAssign" && node.attr("value").is_none())) {
         result.push_back(statement(node, kind));
       }
     }
@@ -288,7 +302,7 @@ class Converter {
         result.body = block(node.attr("body"));
         result.otherwise = block(node.attr("orelse"));
       }
-      if (made == Update) result.op = operator_of(node.attr("op")).op;
+      if (made == Update) result.op = operator_of(node.attr("op"));
       return result;
     };
     if (kind == "Assign") return make(Assign, {"targets"}, {"value"});
@@ -307,7 +321,7 @@ class Converter {
     if (kind == "Raise" && !node.attr("exc").is_none()) return make(Raise, {}, {"exc"});
     const ir::Span header = first_line(node);
     if (kind != "FunctionDef") return {Evaluate, header, {}, {unsupported(node, kind)}};
-    const Expression name{Expression::Kind::Name, header, text_of(node.attr("name"))};
+    const Expression name{Expression::Kind::Name, header, identifier(node.attr("name"))};
     if (length(node.attr("decorator_list")) == 0) return {Assign, header, {name}, {inner_function(node)}};
     return {Assign,
             header,
@@ -316,14 +330,16 @@ class Converter {
   }
 
   std::span<const ir::Source> sources_;
+  std::string private_prefix_;
+  bool keeps_asserts_ = nb::cast<bool>(imported("builtins", "__debug__"));
   std::vector<std::string> globals_;  ///< Declared so far in the current function.
   int depth_ = 0;
 };
 
 }  // namespace
 
-Function convert_function(nb::handle node, std::span<const ir::Source> sources) {
-  return Converter(sources).function(node);
+Function convert_function(nb::handle node, std::span<const ir::Source> sources, nb::handle code) {
+  return Converter(sources, code).function(node);
 }
 
 }  // namespace lanewise::bindings

@@ -6,7 +6,7 @@
 
 namespace lanewise::bindings {
 
-/// `node` is a `FunctionDef` or a `Lambda`, and its text is the last of `sources`.
-frontend::syntax::Function convert_function(nb::handle node, std::span<const ir::Source> sources);
+/// `node` is a `FunctionDef` or a `Lambda`, its text is the last of `sources`, and `code` is its code object.
+frontend::syntax::Function convert_function(nb::handle node, std::span<const ir::Source> sources, nb::handle code);
 
 }  // namespace lanewise::bindings

@@ -27,6 +27,8 @@ ArrayType array_of(const DType& element, int ndim, const std::string& layout) {
   return {element, ndim, order, element.alignment()};
 }
 
+}  // namespace
+
 Type type_of(nb::handle written) {
   if (nb::isinstance<nb::str>(written)) return type_of(imported("lanewise.types", "parse")(written));
   if (const std::optional<DType> element = element_type_of(written)) {
@@ -49,8 +51,6 @@ Type type_of(nb::handle written) {
   }
   refuse(written, "types of numbers, arrays, records or tuples, such as float32 or int64[:, ::1]");
 }
-
-}  // namespace
 
 std::optional<DType> element_type_of(nb::handle object) {
   const nb::object dtype = imported("numpy", "dtype");

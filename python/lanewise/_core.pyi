@@ -488,6 +488,12 @@ def cache_statistics() -> dict[str, int]:
 def result_dtype(function: Dispatcher, signature: Any) -> np.dtype[Any] | None:
     """The type of the number that a device function returns for the signature's parameters, else None."""
 
+def choose_loop(declared: Iterable[Iterable[Any]], inputs: Iterable[tuple[Any, bool]]) -> int | None:
+    """Which list of dtypes a ufunc takes for `(dtype, is_array)` of each input, or None."""
+
+def check_number(number: Any, dtype: Any) -> None:
+    """Raise `LaunchError` if a parameter of that type would refuse the number."""
+
 def encode_kernels(named_kernels: Iterable[tuple[str, Dispatcher]], folders: bool = True, source: bool = True) -> bytes:
     """The contents of a file of these `(name, kernel)` pairs."""
 

@@ -8,7 +8,7 @@ import types
 from collections.abc import Callable
 from typing import Any, Self, TypeVar, overload
 
-from lanewise import _core
+from lanewise import _core, _declarations
 
 Function = Callable[..., Any]
 Decorator = Callable[[Function], "Kernel"]
@@ -16,7 +16,7 @@ Fact = TypeVar("Fact")
 
 _OPTIONS = frozenset(
     {"cache", "debug", "device", "fastmath", "forceinline", "inline", "launch_bounds", "lineinfo"}
-    | {"max_registers", "max_shared_bytes"}
+    | {"locals", "max_registers", "max_shared_bytes"}
     # These only tune numba's compiler, and change no result.
     | {"lto", "opt", "shared_memory_carveout"}
 )
@@ -33,7 +33,11 @@ class Kernel(_core.Dispatcher):
 
     def __init__(self, function: Function, signatures: Any = None, **options: Any) -> None:
         super().__init__()
-        function = getattr(function, "py_func", function)
+        if not isinstance(function, Kernel | types.FunctionType):
+            inherited = _declarations.declaration_of(function)
+            signatures = signatures or inherited.signatures
+            options = {"locals": inherited.locals or None, **options}
+        function = _declarations.function_inside(function)
         if not isinstance(function, types.FunctionType):
             raise TypeError(f"a kernel is made from a Python function, not from {type(function).__name__}")
         functools.update_wrapper(self, function)
@@ -160,6 +164,8 @@ def _checked_options(options: dict[str, Any]) -> dict[str, Any]:
                 raise _core.Error(f"the option {name!r} is not supported")
         elif value is None:
             continue
+        elif name == "locals":
+            checked[name] = dict(value)
         elif name == "launch_bounds":
             checked[name] = tuple(_count(name, bound) for bound in (value if isinstance(value, tuple) else (value,)))
         elif name in ("max_registers", "max_shared_bytes"):

@@ -10,7 +10,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from lanewise import _core, _source
+from lanewise import _core, _overloads, _source
 from lanewise._kernel import Kernel
 
 # Code objects and syntax trees differ between versions of Python.
@@ -82,6 +82,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if kind.__reduce__ is Kernel.__reduce__ and not _is_importable(value):
             return load_blank_kernel, (kind,), vars(value)
         self.has_device_arrays |= hasattr(kind, "__dlpack__") and not isinstance(value, np.ndarray)
+        if isinstance(value, FunctionType):
+            _overloads.read_numbas_registry()
         reduced = super().reducer_override(value)
         if isinstance(value, FunctionType) and reduced is not NotImplemented:
             self.functions.append(value)

@@ -3,7 +3,7 @@
 import ast
 import builtins
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -56,7 +56,7 @@ class Signature:
         return hash((self.return_type, self.args))
 
     def __repr__(self) -> str:
-        return f"{self.return_type or ''}({', '.join(map(str, self.args))})"
+        return f"{'' if self.return_type is None else self.return_type}({', '.join(map(str, self.args))})"
 
 
 class NoneType(Type):
@@ -79,10 +79,16 @@ class _Element(Type):
 
 
 class Record(_Element):
-    pass
+    @property
+    def fields(self) -> Any:
+        return self.dtype.fields
+
+    def typeof(self, name: str) -> Type:
+        field = self.dtype[name]
+        return Array(from_dtype(field.base), len(field.shape), "C") if field.shape else from_dtype(field)
 
 
-class Number(_Element):
+class _Scalar(_Element):
     @property
     def bitwidth(self) -> int:
         return 8 * self.dtype.itemsize
@@ -96,7 +102,11 @@ class Number(_Element):
         return self.dtype.type(arguments[0])
 
 
-class Boolean(Number):
+class Boolean(_Scalar):
+    pass
+
+
+class Number(_Scalar):
     pass
 
 
@@ -104,6 +114,14 @@ class Integer(Number):
     @property
     def signed(self) -> builtins.bool:
         return self.dtype.kind == "i"
+
+    @property
+    def minval(self) -> int:
+        return np.iinfo(self.dtype).min
+
+    @property
+    def maxval(self) -> int:
+        return np.iinfo(self.dtype).max
 
 
 class Float(Number):
@@ -126,21 +144,120 @@ class Array(Type):
         self.name = f"array({dtype}, {ndim}d, {layout})"
 
 
-class Tuple(Type):
+class BaseTuple(Type):
     def __init__(self, types: Iterable[Type], fields: tuple[str, ...] = ()) -> None:
         self.types, self.fields = tuple(itertools.islice(types, _MOST_ITEMS + 1)), fields
+        self.count = len(self.types)
         self._items: int = sum(1 + getattr(each, "_items", 0) for each in self.types)
         if self._items > _MOST_ITEMS:
             raise Error(f"a tuple may hold at most {_MOST_ITEMS} items")
         self.name = f"Tuple({', '.join(map(str, self.types))}){fields or ''}"
 
+    def __len__(self) -> int:
+        return self.count
 
-class UniTuple(Tuple):
+    def __getitem__(self, index: int) -> Type:
+        return self.types[index]
+
+    @staticmethod
+    def from_types(types: Sequence[Type], pyclass: Any = None) -> "BaseTuple":
+        """The narrowest kind of tuple with those items. `pyclass` is a named tuple's class."""
+        if len(set(types)) == 1:
+            return NamedUniTuple(types[0], len(types), pyclass) if pyclass else UniTuple(types[0], len(types))
+        return NamedTuple(types, pyclass) if pyclass else Tuple(types)
+
+
+class Tuple(BaseTuple):
+    pass
+
+
+class UniTuple(BaseTuple):
     def __init__(self, dtype: Type, count: int) -> None:
         super().__init__(dtype for _ in range(count))
-        self.dtype, self.count = dtype, count
+        self.dtype = dtype
 
 
+class BaseNamedTuple(BaseTuple):
+    def __init__(self, types: Iterable[Type], cls: Any) -> None:
+        super().__init__(types, tuple(cls._fields))
+
+
+class NamedTuple(BaseNamedTuple):
+    pass
+
+
+class NamedUniTuple(BaseNamedTuple):
+    def __init__(self, dtype: Type, count: int, cls: Any) -> None:
+        super().__init__((dtype for _ in range(count)), cls)
+        self.dtype = dtype
+
+
+# Only an overload meets the kinds from here to `Opaque`.
+
+
+class Optional(Type):
+    def __init__(self, typ: Type) -> None:
+        self.type, self.name = typ, f"Optional({typ})"
+
+
+class Omitted(Type):
+    """A parameter that a call leaves out reaches an overload as its default value, so nothing has this type."""
+
+
+class UnicodeType(Type):
+    name = "unicode_type"
+
+
+class Literal(Type):
+    literal_value: Any
+
+    def _hold(self, value: Any, literal_type: Type) -> None:
+        self.literal_value, self.literal_type, self.name = value, literal_type, f"Literal({value!r})"
+
+
+class IntegerLiteral(Literal, Integer):
+    def __init__(self, value: int) -> None:
+        super().__init__("int64")
+        self._hold(value, int64)
+
+
+class BooleanLiteral(Literal, Boolean):
+    def __init__(self, value: builtins.bool) -> None:
+        super().__init__("bool")
+        self._hold(value, boolean)
+
+
+class StringLiteral(Literal):
+    def __init__(self, value: str) -> None:
+        self._hold(value, unicode_type)
+
+
+class DType(Type):
+    def __init__(self, dtype: Type) -> None:
+        self.dtype, self.name = dtype, f"dtype({dtype})"
+
+
+class NumberClass(DType):
+    @property
+    def instance_type(self) -> Type:
+        return self.dtype
+
+
+class EnumMember(Type):
+    def __init__(self, cls: type, dtype: Type) -> None:
+        self.instance_class, self.dtype, self.name = cls, dtype, f"Enum({cls.__qualname__})"
+
+
+class IntEnumMember(EnumMember):
+    pass
+
+
+class Opaque(Type):
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+
+unicode_type = string = UnicodeType()
 none = void = NoneType()
 bool = bool_ = boolean = b1 = Boolean("bool")
 int8 = i1 = char = Integer("int8")
@@ -157,6 +274,23 @@ float64 = f8 = double = Float("float64")
 complex64 = c8 = Complex("complex64")
 complex128 = c16 = Complex("complex128")
 
+signed_domain = frozenset({int8, int16, int32, int64})
+unsigned_domain = frozenset({uint8, uint16, uint32, uint64})
+integer_domain = signed_domain | unsigned_domain
+real_domain = frozenset({float32, float64})
+complex_domain = frozenset({complex64, complex128})
+number_domain = integer_domain | real_domain | complex_domain
+
+
+def literal(value: int | str) -> Literal:
+    if isinstance(value, str):
+        return StringLiteral(value)
+    return BooleanLiteral(value) if isinstance(value, builtins.bool) else IntegerLiteral(value)
+
+
+def unliteral(typ: Type) -> Type:
+    return typ.literal_type if isinstance(typ, Literal) else typ
+
 
 def from_dtype(dtype: Any) -> Type:
     """The type of a NumPy dtype's numbers or records."""
@@ -172,7 +306,9 @@ def typeof(value: Any) -> Type:
     if value is None:
         return none
     if isinstance(value, tuple):
-        return Tuple(map(typeof, value), getattr(value, "_fields", ()))
+        return BaseTuple.from_types(
+            [typeof(each) for each in value], type(value) if hasattr(value, "_fields") else None
+        )
     if isinstance(value, int | float | complex | np.generic):
         return from_dtype(np.asarray(value).dtype)
     if not hasattr(value, "flags"):

@@ -16,6 +16,7 @@ const c::Dialect& standalone_dialect() {
   static const c::Dialect dialect = [] {
     c::Dialect made = c::cuda_dialect();
     made.kernel = "__global__";
+    made.has_fault_record = false;
     made.assertion = "assert";
     return made;
   }();

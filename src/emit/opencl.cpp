@@ -3,7 +3,6 @@
 #include "backends/opencl/lowering.h"
 #include "emit/emit.h"
 #include "emit/launcher.h"
-#include "ir/instructions.h"
 #include "ir/printed_text.h"
 #include "passes/blocks.h"
 #include "support/text.h"
@@ -13,13 +12,10 @@ namespace {
 
 /// OpenCL has no way to fail a launch, so a thread prints its exception before it ends.
 void print_exceptions(ir::Module& module) {
-  const auto quiet = static_cast<ir::SiteId>(module.sites.size());
-  module.sites.emplace_back();
   for (ir::Function& function : module.functions) {
     passes::rewrite_statements(function.body, [&](ir::Statement statement, ir::Block& out) {
-      if (auto* raise = statement.as<ir::Perform>();
-          raise && raise->op == ir::Op::Raise && ir::is_reported(module, raise->site)) {
-        const std::string text = ir::exception_text(module.sites[std::exchange(raise->site, quiet)]);
+      if (const auto* raise = statement.as<ir::Perform>(); raise && raise->op == ir::Op::Raise) {
+        const std::string text = ir::exception_text(module.sites[raise->site]);
         out.push_back(
             {ir::Perform{.op = ir::Op::Print, .site = static_cast<ir::SiteId>(module.sites.size())}, statement.span});
         module.sites.push_back({.pieces = {text + '\n'}});
@@ -27,7 +23,6 @@ void print_exceptions(ir::Module& module) {
       out.push_back(std::move(statement));
     });
   }
-  module.options.debug = false;
 }
 
 std::string host_type(Scalar type) {

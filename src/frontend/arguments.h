@@ -8,12 +8,6 @@
 
 namespace lanewise::frontend {
 
-struct Argument {
-  Value value;
-  ir::Span span;
-  std::string keyword = {};  ///< Empty if it is positional.
-};
-
 /// One argument for each parameter: a tuple for `*rest`, and nothing where the default applies.
 std::vector<std::optional<Argument>> match_arguments(Builder& builder, const std::string& function,
                                                      std::span<const syntax::Parameter> parameters,

@@ -28,6 +28,14 @@ Expr index_of(Builder& builder, const Value& index) {
   builder.fail(cat("an index must be an integer or a slice, not ", describe(index.type)), help);
 }
 
+Expr checked_index(Builder& builder, const Expr& given, const Expr& extent) {
+  const Expr index = builder.share(given);
+  const Expr wrapped = is_signed(index->type) ? compute(Op::Wrap, index, extent) : index;
+  builder.raise_if(ge(ir::convert(wrapped, Scalar::UInt64), ir::convert(extent, Scalar::UInt64)), "IndexError",
+                   "index is out of bounds");
+  return index;
+}
+
 /// The items of `index`, with `...` and missing axes spelled out as whole slices.
 std::vector<Value> expand_index(Builder& builder, const View& view, const Value& index) {
   std::vector<Value> items = index.type.as(Form::Tuple) ? items_of(index) : std::vector{index};
@@ -85,45 +93,25 @@ void require_equal(Builder& builder, const Expr& mismatch) {
   builder.raise_if(mismatch, "ValueError", message);
 }
 
-bool are_apart(const View& a, const View& b) {
-  if (a.type.space != b.type.space && a.type.space != Space::Generic && b.type.space != Space::Generic) return true;
-  return a.buffer->op == Op::Buffer && b.buffer->op == Op::Buffer && !ir::equal(a.buffer, b.buffer);
-}
-
-/// As in memmove, shifting an array's elements upwards must start from its end.
-void copy_in_order(Builder& builder, const View& target, const View& source) {
-  const bool apart = are_apart(target, source);
-  const Expr backwards = apart ? ir::boolean(false)
-                               : builder.share(ne(gt(target.offset * ir::int64(target.type.unit),
-                                                     source.offset * ir::int64(source.type.unit)),
-                                                  is_negative(target.strides[0])));
-  for_each_index(builder, target.extents, [&](std::span<const Expr> counters) {
-    std::vector<Expr> indices;
-    for (size_t axis = 0; axis < counters.size(); ++axis) {
-      indices.push_back(
-          builder.share(select(backwards, target.extents[axis] - ir::int64(1) - counters[axis], counters[axis])));
-    }
-    write(builder, element_view(builder, target, indices), read(builder, element_view(builder, source, indices)));
-  });
-}
-
-void write_array(Builder& builder, const View& target, const View& unstretched) {
-  const View source = broadcast(builder, unstretched, target.extents);
-  const DType& element = target.type.element;
-  const bool is_shifted = target.extents.size() == 1 && unstretched.extents.size() == 1 &&
-                          ir::equal(with_unit(target, 1).strides[0], with_unit(unstretched, 1).strides[0]);
-  const bool are_alike = element == source.type.element || (!element.record() && !source.type.element.record() &&
-                                                            element.size() == source.type.element.size());
-  if (are_apart(target, source) || is_shifted || !are_alike) return copy_in_order(builder, target, source);
-  if (!element.record())
-    return copy_overlapping(builder, target, source, [&] { copy_in_order(builder, target, source); });
-  for (const Field& field : element.record()->fields) {
-    write_array(builder, *field_view(target, field.name), *field_view(source, field.name));
+void write_array(Builder& builder, const View& target, const View& source) {
+  const Record* record = target.type.element.record();
+  if (!record || target.type.element != source.type.element || are_apart(target, source)) {
+    return map_elements(builder, array_value(target), {array_value(source)},
+                        [](const std::vector<Value>& elements) { return elements[0]; });
   }
+  // Only a number can be set aside while elements change places.
+  const View stretched = broadcast(builder, source, target.extents);
+  for (const Field& field : record->fields)
+    write_array(builder, *field_view(target, field.name), *field_view(stretched, field.name));
 }
 
 void write_items(Builder& builder, const View& target, const std::vector<Value>& items) {
   require_equal(builder, ne(target.extents[0], ir::int64(static_cast<int64_t>(items.size()))));
+  for (size_t k = 1; k < items.size(); ++k) {
+    View written = target;
+    written.extents[0] = ir::int64(static_cast<int64_t>(k));
+    require_apart(builder, written, items[k]);
+  }
   for (size_t k = 0; k < items.size(); ++k) {
     write(builder, index_view(builder, target, number(ir::int64(static_cast<int64_t>(k)))), items[k]);
   }
@@ -142,7 +130,7 @@ SliceBounds slice_bounds(Builder& builder, const Value& slice, const Expr& exten
   if (!first && !last && !stride) return {zero, extent, one};
 
   const Expr step = stride ? builder.share(stride) : one;
-  builder.check(is_zero(step), "ValueError", "slice step cannot be zero");
+  builder.raise_if(builder.test_zero(stride ? stride : one), "ValueError", "slice step cannot be zero");
   const Expr length = builder.share(extent), down = is_negative(step);
   const Expr lowest = select(down, -one, zero), highest = select(down, length - one, length);
   const auto clamped = [&](const Expr& bound) {
@@ -181,7 +169,9 @@ View index_view(Builder& builder, const View& view, const Value& index) {
       result.extents.push_back(bounds.count);
       result.strides.push_back(view.strides[axis] * bounds.step);
     } else {
-      element.insert(element.end(), {index_of(builder, item), view.extents[axis], view.strides[axis]});
+      Expr position = index_of(builder, item);
+      if (builder.definition.checks_bounds) position = checked_index(builder, position, view.extents[axis]);
+      element.insert(element.end(), {position, view.extents[axis], view.strides[axis]});
     }
     ++axis;
   }
@@ -319,21 +309,6 @@ void for_each_index(Builder& builder, const std::vector<Expr>& extents,
     });
   };
   descend();
-}
-
-void map_elements(Builder& builder, const Value& target, std::vector<Value> inputs,
-                  const std::function<Value(const std::vector<Value>&)>& function) {
-  const View output = view_of(builder.share(target));
-  for (Value& input : inputs) {
-    input = builder.share(plain(builder, std::move(input)));
-    if (input.type.is<ArrayType>()) input = array_value(broadcast(builder, view_of(input), output.extents));
-  }
-  for_each_index(builder, output.extents, [&](std::span<const Expr> indices) {
-    for (Value& input : inputs) {
-      if (input.type.is<ArrayType>()) input = read(builder, element_view(builder, view_of(input), indices));
-    }
-    write(builder, element_view(builder, output, indices), function(inputs));
-  });
 }
 
 View broadcast(Builder& builder, const View& source, const std::vector<Expr>& extents) {

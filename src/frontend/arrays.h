@@ -39,10 +39,6 @@ void for_each_index(Builder& builder, const std::vector<Expr>& extents,
 /// `source` stretched to `extents` by NumPy's rules. A mismatch ends the thread with a `ValueError`.
 View broadcast(Builder& builder, const View& source, const std::vector<Expr>& extents);
 
-/// Stores `function` of the inputs' elements in each element of `target`. Inputs are numbers or arrays.
-void map_elements(Builder& builder, const Value& target, std::vector<Value> inputs,
-                  const std::function<Value(const std::vector<Value>&)>& function);
-
 /// The first index, the number of items and the step of `slice` on an axis of that `extent`.
 struct SliceBounds {
   Expr start, count, step;

@@ -81,8 +81,8 @@ void Builder::raise_if(const Expr& condition, const std::string& exception_class
   when(condition, [&] { raise(program.host.exception_class(exception_class), {&argument, 1}); });
 }
 
-void Builder::check(const Expr& condition, const std::string& exception_class, const std::string& message) {
-  if (debug()) raise_if(condition, exception_class, message);
+void Builder::check_division(const Expr& by_zero, const std::string& message) {
+  if (checks_division()) raise_if(by_zero, "ZeroDivisionError", message);
 }
 
 Value Builder::variables(const ValueType& type, std::vector<Part> parts) {
@@ -161,6 +161,15 @@ Expr Builder::folded(const Expr& value) const {
     return found == known_.end() ? node : found->second;
   });
   return result->op == Op::Constant ? result : value;
+}
+
+ir::Interval Builder::range_of(const Expr& value) const {
+  return ir::rewrite_nodes(value,
+                           [&](const Expr& node) {
+                             const auto found = node->op == Op::Variable ? ranges_.find(node->id) : ranges_.end();
+                             return found == ranges_.end() ? node : ir::with_range(node, found->second);
+                           })
+      ->range;
 }
 
 std::optional<ir::Wide> Builder::required_integer(const Expr& value) {

@@ -47,7 +47,8 @@ class Builder {
     size_t position;
   };
 
-  Builder(Program& program, Specialization& owner) : program(program), owner(owner) {}
+  Builder(Program& program, Specialization& owner)
+      : program(program), owner(owner), definition(program.host.definition(owner.code.outermost)) {}
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
 
@@ -66,8 +67,9 @@ class Builder {
   void raise(const Object& exception_class, std::span<const Value> arguments);
   /// Raises one of Python's own exceptions.
   void raise_if(const Expr& condition, const std::string& exception_class, const std::string& message);
-  /// Raises it only under `debug=True`.
-  void check(const Expr& condition, const std::string& exception_class, const std::string& message);
+  /// Raises `ZeroDivisionError`, but only if `checks_division`.
+  void check_division(const Expr& by_zero, const std::string& message);
+  bool checks_division() const { return debug() || definition.checks_division; }
   bool debug() const { return program.module.options.debug; }
   /// Emits `Line` or `Breakpoint` if the module is for a debugger.
   void mark(Op op) {
@@ -97,6 +99,11 @@ class Builder {
 
   /// Records that `variable` never holds anything but `constant`.
   void know(const Expr& variable, Expr constant) { known_[variable->id] = std::move(constant); }
+  /// Records that the one assignment to `variable` gives it an integer in `range`.
+  void know_range(const Expr& variable, ir::Interval range) { ranges_[variable->id] = range; }
+  /// Whether the integer `value` is zero: the constant false, if what is known rules that out.
+  Expr test_zero(const Expr& value) const { return range_of(value).contains(0) ? is_zero(value) : ir::boolean(false); }
+  ir::Interval range_of(const Expr& value) const;
   /// `value` as a constant if it is one, given what is known; else unchanged.
   Expr folded(const Expr& value) const;
   std::optional<ir::Wide> integer(const Expr& value) const { return ir::integer_value(folded(value)); }
@@ -105,14 +112,17 @@ class Builder {
 
   Program& program;
   Specialization& owner;
+  const Definition& definition;  ///< Of the function, or of the one that it is nested in.
   ir::Function function;
   Focus focus;
   ir::Span statement_span;
   std::vector<Expr> hidden_numbers;  ///< See work_items.h.
+  LocalArrays local_arrays{*this};
 
  private:
   ir::Block* block_ = &function.body;
   std::unordered_map<ir::VariableId, Expr> known_;
+  std::unordered_map<ir::VariableId, ir::Interval> ranges_;
 };
 
 }  // namespace lanewise::frontend

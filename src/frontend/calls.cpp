@@ -4,69 +4,13 @@
 #include "frontend/conversion.h"
 #include "frontend/function_lowering.h"
 #include "frontend/intrinsics/table.h"
-#include "frontend/promotion.h"
+#include "frontend/signatures.h"
 #include "frontend/work_items.h"
+#include "lanewise/error.h"
 #include "support/text.h"
 
 namespace lanewise::frontend {
 namespace {
-
-/// The type with which an `actual` value reaches a `declared` parameter. An array keeps its own, which says more.
-std::optional<ValueType> accept(const ValueType& actual, const ValueType& declared, Cost& cost) {
-  if (actual.as(Form::Optional) || actual.as(Form::Member))
-    return accept(actual.as<Compound>()->items.back(), declared, cost);
-  if (actual.is<Scalar>() && declared.is<Scalar>()) {
-    return cost.add(*actual.as<Scalar>(), *declared.as<Scalar>()) ? std::optional(declared) : std::nullopt;
-  }
-  if (const auto* wanted = declared.as<ArrayType>()) {
-    const ArrayType* given = actual.is<RecordType>() ? &actual.as<RecordType>()->storage : actual.as<ArrayType>();
-    if (!given || given->element != wanted->element || given->ndim != wanted->ndim) return std::nullopt;
-    if (wanted->order != Order::Any && given->order != wanted->order &&
-        (given->ndim > 1 || given->order == Order::Any)) {
-      return std::nullopt;
-    }
-    return actual;
-  }
-  const Compound *given = actual.as(Form::Tuple), *wanted = declared.as(Form::Tuple);
-  if (!given || !wanted || given->items.size() != wanted->items.size()) {
-    return actual == declared ? std::optional(actual) : std::nullopt;
-  }
-  Compound result = *given;
-  for (size_t k = 0; k < result.items.size(); ++k) {
-    std::optional<ValueType> item = accept(given->items[k], wanted->items[k], cost);
-    if (!item) return std::nullopt;
-    result.items[k] = std::move(*item);
-  }
-  return result;
-}
-
-/// Converts `values` to the cheapest of the function's signatures, and gives that one's result type.
-std::optional<ValueType> apply_signature(Builder& builder, const Definition& definition, std::vector<Value>& values) {
-  const Value actual = tuple(values);
-  const auto parameters_of = [](const DeclaredSignature& signature) {
-    return value_type(TupleType{signature.parameters, {}});
-  };
-  const DeclaredSignature* best = nullptr;
-  ValueType accepted;
-  Cost least;
-  for (const DeclaredSignature& signature : definition.signatures) {
-    Cost cost;
-    std::optional<ValueType> types = accept(actual.type, parameters_of(signature), cost);
-    if (!types || (best && cost >= least)) continue;
-    best = &signature;
-    accepted = std::move(*types);
-    least = cost;
-  }
-  if (!best) {
-    builder.fail(cat(definition.syntax.name, "() is declared for ",
-                     join(definition.signatures, " or ",
-                          [&](const auto& signature) { return describe(parameters_of(signature)); }),
-                     ", but is called with ", describe(actual.type)),
-                 "without a signature, it is compiled for whatever it is given");
-  }
-  values = items_of(convert(builder, actual, accepted));
-  return best->result ? std::optional(value_type(*best->result)) : std::nullopt;
-}
 
 /// For each value, its parts if they are all constants. Empty if no value is constant.
 std::vector<std::vector<Expr>> literals_among(const Builder& builder, const std::vector<Value>& values) {
@@ -105,6 +49,7 @@ Value FunctionLowering::evaluate_call(const Expression& call) {
     std::vector<Value> items = items_of(callee);
     arguments[0].value = std::move(items[1]);
     if (!call.operands[0].operands.empty()) builder_.focus.subject = focus_on(call.operands[0].operands[0]).subject;
+    if (items[0].type.is<Object>()) return call_overload(items[0].type, std::move(arguments));
     return invoke(builder_, **items[0].type.as<const Intrinsic*>(), std::move(arguments));
   }
   if (callee.type.is<DType>()) return invoke(builder_, *find_intrinsic("dtype.__call__"), std::move(arguments));
@@ -115,9 +60,11 @@ Value FunctionLowering::evaluate_call(const Expression& call) {
     if (const auto* name = arguments[1].value.type.as<Text>()) return attribute(arguments[0].value, name->text);
   }
   if (const auto* intrinsic = callee.type.as<const Intrinsic*>())
-    return invoke(builder_, **intrinsic, std::move(arguments));
+    return built_in_or_overload((*intrinsic)->name, arguments,
+                                [&] { return invoke(builder_, **intrinsic, arguments); });
   if (callee.type.as(Form::Closure)) return call_closure(close(callee), std::move(arguments));
   const auto* object = callee.type.as<Object>();
+  if (object && program_.host.is_overloaded(*object)) return call_overload(*object, std::move(arguments));
   if (object && object->role == Object::Role::Function) return call_function(*object, std::move(arguments));
   if (object && object->role == Object::Role::TupleClass) return construct_tuple(*object, std::move(arguments));
   // An object such as a layout names an intrinsic, and the constant that stands for itself there.
@@ -152,6 +99,32 @@ Value FunctionLowering::call_function(const Object& function, std::vector<Argume
   Specialization wanted{{&syntax, function}, {}, {}};
   if (!definition.signatures.empty()) wanted.declared_result = apply_signature(builder_, definition, values);
   return emit_call(std::move(wanted), values);
+}
+
+Value FunctionLowering::call_overload(const ValueType& callee, std::vector<Argument> arguments) {
+  std::vector<Argument> known = arguments;
+  for (Argument& argument : known) {
+    for (Expr& part : argument.value.parts) part = builder_.folded(part);
+  }
+  std::optional<Object> function;
+  try {
+    function = program_.host.overload(callee, known);
+  } catch (const Error&) {
+    self_.wants_literals = true;
+    throw;
+  }
+  return call_function(*function, std::move(arguments));
+}
+
+Value FunctionLowering::built_in_or_overload(std::string_view name, const std::vector<Argument>& arguments,
+                                             const std::function<Value()>& built_in) {
+  try {
+    return built_in();
+  } catch (const Failure&) {
+    const Intrinsic* intrinsic = find_intrinsic(name);
+    if (!intrinsic || !program_.host.is_overloaded(intrinsic)) throw;
+    return call_overload(intrinsic, arguments);
+  }
 }
 
 Value FunctionLowering::call_closure(const Value& closure, std::vector<Argument> arguments) {
@@ -214,6 +187,7 @@ Value FunctionLowering::emit_call(Specialization wanted, const std::vector<Value
     if (callee->literals.empty() || callee->literals[k].empty()) pass(values[k]);
   }
   for (const Object& array : std::vector(callee->captured_arrays)) pass(captured_device_array(array));
+  builder_.local_arrays.lend_to(*callee, call);
   Value result = builder_.variables(*callee->result);
   for (const Expr& part : result.parts) {
     if (part->op == Op::Variable) call.results.push_back(part->id);

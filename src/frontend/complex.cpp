@@ -51,7 +51,7 @@ Value multiply(Builder& builder, const Value& left, const Value& right) {
 /// Smith's method, which divides through by the divisor's larger part so that nothing overflows needlessly.
 Value divide(Builder& builder, const Value& left, const Value& right) {
   const Value a = builder.share(left), b = builder.share(right);
-  builder.check(negation(truth(builder, b)), "ZeroDivisionError", "complex division by zero");
+  builder.check_division(negation(truth(builder, b)), "complex division by zero");
   const Expr real_is_larger = builder.share(ge(absolute(b.real()), absolute(b.imag())));
   // Dividing both by i swaps the parts and leaves the quotient as it is.
   const Value top = builder.share(select_value(builder, real_is_larger, a, over_i(a)));

@@ -52,21 +52,23 @@ Value convert_to_optional(Builder& builder, const Value& value, const ValueType&
   return compound(Form::Optional, {items[0], convert(builder, items[1], payload)});
 }
 
+Value present(Builder& builder, const Value& optional) {
+  builder.raise_if(negation(optional.parts[0]), "TypeError", "expected a value, got None");
+  return items_of(optional)[1];
+}
+
 }  // namespace
 
 Value plain(Builder& builder, Value value) {
-  if (value.type.as(Form::Optional)) {
-    builder.check(negation(value.parts[0]), "TypeError", "expected a value, got None");
-    value = items_of(value)[1];
-  }
+  if (value.type.as(Form::Optional)) value = present(builder, value);
   return value.type.as(Form::Member) ? items_of(value)[0] : value;
 }
 
 Value convert(Builder& builder, const Value& value, const ValueType& type) {
   if (value.type == type) return value;
   if (const auto* optional = type.as(Form::Optional)) return convert_to_optional(builder, value, optional->items[1]);
-  if (value.type.as(Form::Optional) || value.type.as(Form::Member))
-    return convert(builder, plain(builder, value), type);
+  if (value.type.as(Form::Optional)) return convert(builder, present(builder, value), type);
+  if (value.type.as(Form::Member) && !type.as(Form::Member)) return convert(builder, items_of(value)[0], type);
   if (value.type.index() != type.index()) refuse(builder, value, type);
   if (type.is<Scalar>()) return convert_scalar(builder, value, *type.as<Scalar>());
   if (const auto* whole = type.as<Compound>()) {
@@ -90,7 +92,8 @@ Expr truth(Builder& builder, const Value& value) {
   if (value.type.is<NoneType>()) return ir::boolean(false);
   if (const auto* text = value.type.as<Text>()) return ir::boolean(!text->text.empty());
   if (const auto* items = value.type.as(Form::Tuple)) return ir::boolean(!items->items.empty());
-  if (value.type.as(Form::Member)) return truth(builder, items_of(value)[0]);
+  if (const Object* enumeration = enumeration_of(value.type))
+    return enumeration->role == Object::Role::Enumeration ? ir::boolean(true) : truth(builder, items_of(value)[0]);
   if (value.type.as(Form::Optional)) return both(value.parts[0], truth(builder, items_of(value)[1]));
   const auto* object = value.type.as<Object>();
   if (value.type.as(Form::Closure) || value.type.is<const Intrinsic*>() ||

@@ -3,6 +3,7 @@
 
 #include "frontend/conversion.h"
 #include "frontend/function_lowering.h"
+#include "frontend/intrinsics/table.h"
 #include "frontend/operators.h"
 #include "frontend/sequences.h"
 #include "lanewise/error.h"
@@ -70,8 +71,10 @@ Value FunctionLowering::evaluate_focused(const Expression& expression) {
       return unary(builder_, expression.operators[0], evaluate(operands[0]));
     case Binary: {
       const Override chain(open_operators_, open_operators_ + 1);
-      const std::vector<Value> values = values_of(operands);
-      Value result = binary(builder_, expression.operators[0], values[0], values[1]);
+      const std::vector<Argument> values = evaluate_all(operands);
+      const syntax::Operator op = expression.operators[0];
+      Value result = built_in_or_overload(cat("operator.", function_name(op)), values,
+                                          [&] { return binary(builder_, op, values[0].value, values[1].value); });
       return open_operators_ % kMaxChainLength == 0 ? builder_.steady(std::move(result)) : result;
     }
     case Compare: return evaluate_comparison(expression, 0, evaluate(operands[0]));
@@ -119,7 +122,15 @@ Expr FunctionLowering::condition(const Expression& expression) {
   const bool is_and = expression.kind == Expression::Kind::And;
   if (is_and || expression.kind == Expression::Kind::Or)
     return evaluate_logical(is_and, expression.operands, true).real();
-  return builder_.folded(truth(builder_, evaluate(expression)));
+  const Value value = evaluate(expression);
+  // A variable or a setting may hold a function or None, but nobody asks whether `cuda.activemask` exists.
+  if (const auto* intrinsic = value.type.as<const Intrinsic*>(); intrinsic &&
+                                                                 expression.kind == Expression::Kind::Attribute &&
+                                                                 (*intrinsic)->name.ends_with('.' + expression.text)) {
+    builder_.fail(cat(describe(value.type), " is named here but not called, so this is always true"),
+                  "call it, with parentheses");
+  }
+  return builder_.folded(truth(builder_, value));
 }
 
 Expr FunctionLowering::branch_condition(const Expression& expression) {
@@ -190,7 +201,8 @@ Value FunctionLowering::evaluate_subscript(const Expression& expression) {
     return std::move(*item);
   const std::vector<Value> values = values_of(expression.operands);
   const auto* object = values[0].type.as<Object>();
-  if (!object || object->role != Object::Role::Other) return subscript(builder_, plain(builder_, values[0]), values[1]);
+  if (!object || object->role == Object::Role::Function)
+    return subscript(builder_, plain(builder_, values[0]), values[1]);
   return capture(program_.host.item(*object, constant(values[1], cat("a key of ", object->description))),
                  builder_.focus.subject);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontend/conversion.h"
+#include "frontend/signatures.h"
 #include "frontend/work_items.h"
 #include "lanewise/error.h"
 #include "support/text.h"
@@ -20,14 +21,17 @@ FunctionLowering::FunctionLowering(Program& program, Specialization& function, L
 
 ir::Function FunctionLowering::run() {
   ir::Function& function = builder_.function;
-  const Definition& outermost = program_.host.definition(self_.code.outermost);
   function.name = syntax_.name;
   function.docstring = syntax_.docstring;
   function.span = builder_.statement_span = builder_.focus.span = syntax_.span;
-  function.fastmath = outermost.fastmath;
-  function.always_inline = outermost.always_inline;
+  function.fastmath = builder_.definition.fastmath;
+  function.always_inline = builder_.definition.always_inline;
 
-  if (attempt([&] { self_.id == 0 ? receive_kernel_arguments() : receive_parameters(); })) {
+  const auto receive_all = [&] {
+    self_.id == 0 ? receive_kernel_arguments() : receive_parameters();
+    convert_declared_parameters();
+  };
+  if (attempt(receive_all)) {
     receive_captured_arrays();
     lower(syntax_.body);
   }
@@ -46,6 +50,7 @@ ir::Function FunctionLowering::run() {
   for (Part& part : layout(self_.result.value_or(NoneType{}), "result")) {
     if (!part.constant) function.results.push_back(std::move(part.variable));
   }
+  is_settled_ &= builder_.local_arrays.finish(is_settled_ && !failure_);
   return std::move(function);
 }
 
@@ -108,6 +113,12 @@ void FunctionLowering::receive_parameters() {
   }
 }
 
+void FunctionLowering::convert_declared_parameters() {
+  for (const syntax::Parameter& parameter : syntax_.parameters) {
+    if (declared_type(parameter.name)) assign_name(parameter.name, lookup(parameter.name), true);
+  }
+}
+
 Value FunctionLowering::captured_device_array(const Object& array) {
   std::vector<Object>& known = self_.captured_arrays;
   const auto index = static_cast<size_t>(std::find(known.begin(), known.end(), array) - known.begin());
@@ -133,7 +144,9 @@ void FunctionLowering::return_value(const Value& value) {
     builder_.fail(cat("a kernel cannot return a value, but this returns ", describe(value.type)),
                   "store the result in an array argument, or make this a device function and call it from a kernel");
   }
-  if (self_.declared_result && value.type.is<NoneType>() != self_.declared_result->is<NoneType>()) {
+  const ValueType* declared = self_.declared_result ? &*self_.declared_result : nullptr;
+  if (declared && (declared->is<ArrayType>() ? !declared_as(value.type, *declared)
+                                             : value.type.is<NoneType>() != declared->is<NoneType>())) {
     builder_.fail(cat('\'', syntax_.name, "' is declared to return ", describe(*self_.declared_result),
                       ", but here it returns ", describe(value.type)));
   }
@@ -145,6 +158,8 @@ void FunctionLowering::return_value(const Value& value) {
                         describe(*self_.result)),
                     "all return statements of a function must give the same kind of value");
     }
+    if (self_.result)
+      require_settling(*self_.result, *type, cat("what '", syntax_.name, "' returns"), builder_.statement_span);
     if (type != self_.result && (has_returned_ || self_.is_recursive)) is_settled_ = false;
     self_.result = type;
   }

@@ -40,6 +40,7 @@ class FunctionLowering {
   Value receive(const std::string& name, const ValueType& type);
   void receive_kernel_arguments();
   void receive_parameters();
+  void convert_declared_parameters();
   void receive_captured_arrays();
   Value captured_device_array(const Object& array);
   void return_value(const Value& value);
@@ -53,12 +54,16 @@ class FunctionLowering {
   void lower_raise(const Expression& exception);
   void raise(const Object& exception_class, std::span<const Expression> arguments);
   void assign(const Expression& target, Builder::Held value);
+  /// Converts the value if the function declares a type for the name.
+  void assign_name(const std::string& name, const Value& value, bool repeats);
+  const Type* declared_type(const std::string& name) const;
   void assign_items(const Expression& targets, Builder::Held value);
   void assign_attribute(const Value& owner, const std::string& name, const Value& value);
   Variables::Path follow(const Action& action);
 
   // loops.cpp
   Loop begin_loop(const Statement& statement);
+  void begin_iteration(const Loop& loop);
   ir::Block loop_body(Loop& loop, const Action& body);
   void end_loop(const Statement& statement, Loop& loop, ir::Statement built, bool can_run_out, ir::Block test = {});
   void lower_while(const Statement& statement);
@@ -99,6 +104,10 @@ class FunctionLowering {
   // calls.cpp
   Value evaluate_call(const Expression& call);
   Value call_function(const Object& function, std::vector<Argument> arguments);
+  Value call_overload(const ValueType& callee, std::vector<Argument> arguments);
+  /// `built_in()`, or if that fails, what users have overloaded the intrinsic of that name with.
+  Value built_in_or_overload(std::string_view name, const std::vector<Argument>& arguments,
+                             const std::function<Value()>& built_in);
   Value call_closure(const Value& closure, std::vector<Argument> arguments);
   Value construct_tuple(const Object& tuple_class, std::vector<Argument> arguments);
   std::vector<Value> bind(const std::string& name, std::span<const syntax::Parameter> parameters,

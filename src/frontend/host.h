@@ -1,6 +1,7 @@
 // What the front end asks of the language that kernels are embedded in.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -20,6 +21,9 @@ struct Definition {
   std::vector<DeclaredSignature> signatures;
   bool fastmath = false;
   bool always_inline = false;
+  bool checks_division = false;             ///< Division by zero raises an exception.
+  bool checks_bounds = false;               ///< So does an index outside its axis.
+  std::map<std::string, Type> locals = {};  ///< Variables that keep one type.
 };
 
 struct CapturedArray {
@@ -27,6 +31,12 @@ struct CapturedArray {
       type;  ///< In constant space if the array is the host's, and then C-ordered. Else it is passed by reference.
   std::vector<int64_t> shape = {};  ///< This and the next are set for the host's arrays.
   std::string contents = {};
+};
+
+/// An attribute or a method that users have added to a type.
+struct Extension {
+  Object function;  ///< It is overloaded, and takes the owner first.
+  bool is_method;
 };
 
 /// Objects are looked into only when a kernel reaches them. A method reports what is wrong with an object by throwing
@@ -49,6 +59,12 @@ class Host {
   virtual Value item(const Object& owner, const Value& key) = 0;
   virtual CapturedArray array(const Object& array) = 0;
   virtual std::vector<syntax::Parameter> fields(const Object& tuple_class) = 0;
+
+  /// Whether users have said what an object or an intrinsic does when a kernel calls it.
+  virtual bool is_overloaded(const ValueType& callee) = 0;
+  /// The function that they give for such arguments. It may depend on the parts that are constants.
+  virtual Object overload(const ValueType& callee, std::span<const Argument> arguments) = 0;
+  virtual std::optional<Extension> extension(const Value& owner, const std::string& name) = 0;
 
   /// One of Python's own exception classes.
   virtual Object exception_class(const std::string& name) = 0;

@@ -21,6 +21,8 @@ inline constexpr int64_t kMaxOperations = 250'000;
 /// Expressions typed, over all passes and all copies of functions and loop bodies.
 inline constexpr int64_t kMaxTypingSteps = 2'000'000;
 
+/// A type that is still growing at this depth of tuples in tuples is taken to grow for ever.
+inline constexpr int kMaxGrowingDepth = 40;
 inline constexpr size_t kMaxTupleItems = 4'096;
 inline constexpr size_t kMaxTextBytes = 65'536;
 /// CUDA's limit on a thread's local memory.

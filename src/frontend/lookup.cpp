@@ -82,6 +82,10 @@ Value FunctionLowering::attribute(const Value& whole, const std::string& name) {
     if (member && member->is_property) return invoke(builder_, *member, {{owner, builder_.focus.span}});
     if (field != candidates.end()) return read(builder_, *field_view(view_of(owner), name));
     if (member) return compound(Form::Method, {{member}, owner});
+    if (const std::optional<Extension> added = program_.host.extension(whole, name)) {
+      if (added->is_method) return compound(Form::Method, {{added->function}, whole});
+      return call_overload(added->function, {{whole, builder_.focus.span}});
+    }
     for (std::string& known : intrinsic_names(family_of(owner.type))) candidates.push_back(std::move(known));
   }
   std::string help = suggest(name, candidates);

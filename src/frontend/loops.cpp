@@ -35,6 +35,12 @@ FunctionLowering::Loop FunctionLowering::begin_loop(const Statement& statement) 
   return loop;
 }
 
+void FunctionLowering::begin_iteration(const Loop& loop) {
+  for (const auto& [name, type] : loop.head.types) {
+    if (const Value* value = variables_.find(name)) builder_.local_arrays.carry(*value);
+  }
+}
+
 ir::Block FunctionLowering::loop_body(Loop& loop, const Action& body) {
   const Override current(loop_, &loop);
   const auto iteration = [&] {
@@ -79,8 +85,10 @@ void FunctionLowering::end_loop(const Statement& statement, Loop& loop, ir::Stat
 
 void FunctionLowering::lower_while(const Statement& statement) {
   Loop loop = begin_loop(statement);
+  const Override carried(builder_.local_arrays.carried, builder_.local_arrays.carried);
   Expr continues;
   ir::Block test = builder_.collect([&] {
+    begin_iteration(loop);
     builder_.mark(Op::Line);
     continues = branch_condition(statement.values[0]);
   });
@@ -114,12 +122,14 @@ void FunctionLowering::lower_for(const Statement& statement) {
   } else {
     counted = {0, ir::int64(0), builder_.steady(length_of(builder_, sequence)), ir::int64(1), {}};
   }
-  const bool counter_is_target = is_range && flow.target_is_private;
+  const bool counter_is_target = is_range && flow.target_is_private && !declared_type(target.text);
   const Value counter = builder_.variables(counted.start->type, counter_is_target ? target.text : "");
   counted.counter = counter.real()->id;
 
   Loop loop = begin_loop(statement);
+  const Override carried(builder_.local_arrays.carried, builder_.local_arrays.carried);
   counted.body = loop_body(loop, [&] {
+    begin_iteration(loop);
     if (is_mixed(sequence.type) || (!is_range && ir::is_constant(counted.stop, 0))) {
       if (const auto count = ir::integer_value(counted.stop)) {
         return lower_mixed_iteration(statement, sequence, counter.real(), static_cast<int64_t>(*count));

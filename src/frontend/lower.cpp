@@ -65,14 +65,29 @@ std::string argument_name(const syntax::Function& kernel, size_t position) {
   return "extra";
 }
 
-const Specialization& specialize(Program& program, const Object& function, std::span<const Type> arguments) {
+using Enumerations = std::span<const std::optional<Object>>;
+
+/// Takes the entries of `type` and of its items from the front of `enumerations`.
+ValueType with_members(ValueType type, Enumerations& enumerations) {
+  if (enumerations.empty()) return type;
+  const std::optional<Object>& enumeration = enumerations.front();
+  enumerations = enumerations.subspan(1);
+  if (auto* whole = std::get_if<Compound>(&type)) {
+    for (ValueType& item : whole->items) item = with_members(std::move(item), enumerations);
+  }
+  return enumeration ? Compound{Form::Member, {std::move(type), *enumeration}, {}} : type;
+}
+
+const Specialization& specialize(Program& program, const Object& function, std::span<const Type> arguments,
+                                 Enumerations enumerations = {}) {
   const std::optional<ir::IndexSpace> space = program.sycl ? std::optional(program.sycl->space) : std::nullopt;
   try {
     Specialization wanted{{&program.host.definition(function).syntax, function}, {}, {}};
     const size_t items = space && space->item != ir::IndexSpace::Item::None ? 1 : 0;
     for (const Type& argument : arguments) {
       wanted.names.push_back(argument_name(*wanted.code.syntax, items + wanted.names.size()));
-      if (count_items(wanted.types.emplace_back(value_type(argument))) > kMaxTupleItems + 1) {
+      if (count_items(wanted.types.emplace_back(with_members(value_type(argument), enumerations))) >
+          kMaxTupleItems + 1) {
         throw Failure(
             {cat("a tuple may hold at most ", kMaxTupleItems, " items, but '", wanted.names.back(), "' has more"),
              wanted.code.syntax->span,
@@ -104,10 +119,10 @@ std::optional<Type> result_type(Host& host, const Object& function, std::span<co
 }
 
 LoweredKernel lower(Host& host, const Object& kernel, std::span<const Type> arguments, const ir::Options& options,
-                    std::optional<SyclLaunch> sycl) {
+                    std::optional<SyclLaunch> sycl, Enumerations enumerations) {
   Program program(host, options);
   program.sycl = std::move(sycl);
-  const Specialization& lowered = specialize(program, kernel, arguments);
+  const Specialization& lowered = specialize(program, kernel, arguments, enumerations);
   ir::Module& module = program.module;
   module.sources = host.sources();
   module.argument_types.assign(arguments.begin(), arguments.end());

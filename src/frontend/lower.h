@@ -16,9 +16,10 @@ struct LoweredKernel {
   SyclUse sycl_use = {};
 };
 
-/// Types `kernel` and all that it calls for `arguments`. Throws `CompileError`.
+/// Types `kernel` and all that it calls for `arguments`. Throws `CompileError`. Unless `enumerations` is
+/// empty, it has an entry for each argument, followed by those for a tuple's items: the class that it is a member of.
 LoweredKernel lower(Host& host, const Object& kernel, std::span<const Type> arguments, const ir::Options& options,
-                    std::optional<SyclLaunch> sycl = {});
+                    std::optional<SyclLaunch> sycl = {}, std::span<const std::optional<Object>> enumerations = {});
 
 /// What a device function returns for `arguments`; absent if no signature could name it. Throws `CompileError`.
 std::optional<Type> result_type(Host& host, const Object& function, std::span<const Type> arguments);

@@ -49,11 +49,16 @@ Op instruction(Operator op) {
   }
 }
 
-/// As numba-cuda computes it. That is `fmod` until the quotient outgrows the type's precision, and much faster.
-Expr truncated_remainder(Builder& builder, const Expr& x, const Expr& y) {
-  const Expr times = compute(Op::Floor, absolute(x) / absolute(y));
-  const Expr rest = builder.share(compute(Op::Fma, compute(Op::Neg, times), absolute(y), absolute(x)));
-  return select(is_negative(x), compute(Op::Neg, rest), rest);
+/// `fmod(|x|, |y|)`, exactly. The fused `|x| - times * |y|` is the remainder itself whenever it lands in `[0, |y|)`,
+/// and adding `|y|` is exact if the quotient was rounded up to the next integer. So the library, which is slow, is
+/// needed only for a quotient with more digits than the type holds, and for operands that are not finite.
+Expr remainder_of_magnitudes(Builder& builder, const Expr& x, const Expr& y) {
+  const Expr dividend = absolute(x), divisor = absolute(y);
+  const Expr times = compute(Op::Floor, dividend / divisor);
+  const Expr first = builder.share(compute(Op::Fma, -times, divisor, dividend));
+  const Expr rest = builder.share(select(is_negative(first), first + divisor, first));
+  return builder.share(
+      select(both(ge(rest, like(x, 0)), lt(rest, divisor)), rest, compute(Op::Fmod, dividend, divisor)));
 }
 
 /// Python's `//` or `%` on floats: the remainder has the divisor's sign.
@@ -61,7 +66,7 @@ Expr floored_division(Builder& builder, Operator op, Expr x, Expr y) {
   y = builder.share(y);
   x = builder.share(x);
   const Expr zero = like(x, 0), one = like(x, 1);
-  const Expr remainder = builder.share(truncated_remainder(builder, x, y));
+  const Expr remainder = builder.share(compute(Op::CopySign, remainder_of_magnitudes(builder, x, y), x));
   const Expr overshot = both(ne(remainder, zero), ne(is_negative(y), is_negative(remainder)));
   if (op == Operator::Modulo) return select(overshot, remainder + y, compute(Op::CopySign, remainder, y));
   const Expr quotient = builder.share((x - remainder) / y - select(overshot, one, zero));
@@ -98,9 +103,9 @@ Expr variable_power(Builder& builder, const Expr& base, const Expr& exponent) {
 Value real_arithmetic(Builder& builder, Operator op, const Expr& x, Expr y) {
   if (op == Operator::Power && is_integer(y->type)) return number(integer_power(builder, x, y));
   const bool floors = op == Operator::FloorDivide || op == Operator::Modulo;
-  if (builder.debug() && (floors || op == Operator::Divide)) {
+  if (builder.checks_division() && (floors || op == Operator::Divide)) {
     y = builder.share(y);
-    builder.check(is_zero(y), "ZeroDivisionError", op == Operator::Modulo ? "modulo by zero" : "division by zero");
+    builder.check_division(is_zero(y), op == Operator::Modulo ? "modulo by zero" : "division by zero");
   }
   return number(floors && is_float(x->type) ? floored_division(builder, op, x, y) : compute(instruction(op), x, y));
 }
@@ -172,15 +177,26 @@ Expr is_none(const Value& value) {
   return value.type.as(Form::Optional) ? negation(value.parts[0]) : ir::boolean(value.type.is<NoneType>());
 }
 
+/// Whether both are None, or neither is and their values are `alike`.
+Expr compare_optionals(const Value& left, const Value& right, const auto& alike) {
+  const auto inside = [](const Value& value) { return value.type.as(Form::Optional) ? items_of(value)[1] : value; };
+  return select(is_none(left), is_none(right), both(negation(is_none(right)), alike(inside(left), inside(right))));
+}
+
+bool are_of_two_enumerations(const Value& left, const Value& right) {
+  const Object *first = enumeration_of(left.type), *second = enumeration_of(right.type);
+  return first && second && *first != *second;
+}
+
 Expr identical(Builder& builder, const Value& left, const Value& right) {
   if (left.type.is<NoneType>()) return is_none(right);
   if (right.type.is<NoneType>()) return is_none(left);
-  if (left.parts.empty() || right.parts.empty()) return ir::boolean(left.type == right.type);
-  if (left.type.as(Form::Member) && right.type.as(Form::Member) &&
-      left.type.as<Compound>()->names != right.type.as<Compound>()->names) {
-    return ir::boolean(false);
+  if (left.type.as(Form::Optional) || right.type.as(Form::Optional)) {
+    return compare_optionals(left, right, [&](const Value& a, const Value& b) { return identical(builder, a, b); });
   }
-  // A member of an enumeration that was passed to the kernel arrives as its value, which may be a tuple.
+  if (left.parts.empty() || right.parts.empty()) return ir::boolean(left.type == right.type);
+  if (are_of_two_enumerations(left, right)) return ir::boolean(false);
+  // A signature turns a member of an enumeration into its value, which may be a tuple.
   if (left.type.as(Form::Member) || right.type.as(Form::Member) || left.type.as(Form::Tuple))
     return compare(builder, Operator::Equal, left, right);
   if (!left.type.is<Scalar>() || !right.type.is<Scalar>()) refuse(builder, Operator::Is, left, right);
@@ -223,7 +239,7 @@ Expr integer_power(Builder& builder, const Expr& base, const Expr& exponent) {
   const Expr magnitude = is_small ? constant_power(builder, x, -*known) : variable_power(builder, x, n);
   const Expr inverts = is_signed(n->type) ? is_negative(n) : ir::boolean(false);
   if (is_integer(x->type)) {
-    builder.check(both(inverts, is_zero(x)), "ZeroDivisionError", "0 cannot be raised to a negative power");
+    builder.check_division(both(inverts, is_zero(x)), "0 cannot be raised to a negative power");
     const Expr of_zero = ir::constant(x->type, std::numeric_limits<int64_t>::min());
     const Expr inverse = select(is_zero(x), of_zero, select(eq(absolute(x), like(x, 1)), magnitude, like(x, 0)));
     return select(inverts, inverse, magnitude);
@@ -271,10 +287,15 @@ Expr compare(Builder& builder, Operator op, const Value& left, const Value& righ
   const auto answer = [&](const Expr& equal) { return op == Operator::Equal ? equal : negation(equal); };
   if (tests_equality) {
     if (left.type.is<NoneType>() || right.type.is<NoneType>()) return answer(identical(builder, left, right));
-    if (left.type.as(Form::Optional) && !right.type.as(Form::Optional)) {
-      return answer(both(left.parts[0], compare(builder, Operator::Equal, items_of(left)[1], right)));
+    if (left.type.as(Form::Optional) || right.type.as(Form::Optional)) {
+      return answer(compare_optionals(
+          left, right, [&](const Value& a, const Value& b) { return compare(builder, Operator::Equal, a, b); }));
     }
-    if (right.type.as(Form::Optional) && !left.type.as(Form::Optional)) return compare(builder, op, right, left);
+    const auto is_mixed_in = [](const Value& member) {
+      return enumeration_of(member.type)->role == Object::Role::MixedEnumeration;
+    };
+    if (are_of_two_enumerations(left, right) && !(is_mixed_in(left) && is_mixed_in(right)))
+      return answer(ir::boolean(false));
   }
   const Value a = plain(builder, left), b = plain(builder, right);
   if (a.type.is<Scalar>() && b.type.is<Scalar>()) return compare_numbers(builder, op, a, b);

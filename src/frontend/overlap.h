@@ -1,15 +1,24 @@
-// Copies between two views of one array, which give NumPy's result though a kernel cannot allocate a temporary.
+// Loops that write one array and read others. They give NumPy's result, which is as if the inputs were copied first,
+// though a kernel cannot allocate a copy: if the arrays share memory, the elements are visited in an order in which
+// each is read before it is overwritten. Where there is no such order, the thread raises `ValueError`.
 #pragma once
 
 #include <functional>
+#include <vector>
 
 #include "frontend/builder.h"
 
 namespace lanewise::frontend {
 
-/// `target[...] = source`, for views with the same extents and elements of the same size. `copy_in_order` emits a plain
-/// loop, which runs instead where that is enough: if they lie apart, or one is the other shifted.
-void copy_overlapping(Builder& builder, const View& target, const View& source,
-                      const std::function<void()>& copy_in_order);
+using ElementFunction = std::function<Value(const std::vector<Value>&)>;
+
+/// Stores `function` of the inputs' elements in each element of `target`. Inputs are numbers, or arrays that broadcast.
+void map_elements(Builder& builder, const Value& target, std::vector<Value> inputs, const ElementFunction& function);
+
+/// Whether they share no memory in any launch.
+bool are_apart(const View& a, const View& b);
+
+/// Raises if an element of `written` is part of an array in `later`, which is yet to be read.
+void require_apart(Builder& builder, const View& written, const Value& later);
 
 }  // namespace lanewise::frontend

@@ -118,17 +118,19 @@ ir::SiteId Program::site(ir::Site site) {
   return sites_.emplace(place, module.sites.size() - 1)->second;
 }
 
-ir::BufferId Program::buffer(ir::Buffer buffer) {
+ir::BufferId Program::buffer(ir::Buffer buffer, size_t ordinal) {
   const auto is_same = [&](const ir::Buffer& known) {
     if (known.is_dynamic || buffer.is_dynamic) return known.is_dynamic == buffer.is_dynamic;
     if (known.space != buffer.space || known.element != buffer.element || known.bytes != buffer.bytes) return false;
     if (buffer.space == Space::Constant) return known.contents == buffer.contents;
-    return known.owner == buffer.owner && known.span == buffer.span;
+    return known.owner == buffer.owner && known.span == buffer.span &&
+           ordinals_[&known - module.buffers.data()] == ordinal;
   };
   const auto found = std::find_if(module.buffers.begin(), module.buffers.end(), is_same);
   const auto id = static_cast<ir::BufferId>(found - module.buffers.begin());
   if (found == module.buffers.end()) {
     module.buffers.push_back(std::move(buffer));
+    ordinals_.resize(module.buffers.size(), ordinal);
   } else {
     found->alignment = std::max(found->alignment, buffer.alignment);
   }

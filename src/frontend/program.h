@@ -9,6 +9,7 @@
 #include "frontend/failure.h"
 #include "frontend/host.h"
 #include "frontend/limits.h"
+#include "frontend/local_arrays.h"
 #include "frontend/names.h"
 #include "frontend/sycl.h"
 
@@ -34,6 +35,7 @@ struct Specialization {
   bool wants_literals = false;  ///< It needed a constant and found none.
   bool touches_memory = true;   ///< Whether a load may give another value after a call than before it.
   bool reads_hidden_numbers = false;
+  LocalArrayPlan local_arrays = {};
 };
 
 class Program {
@@ -52,7 +54,8 @@ class Program {
 
   /// These give equal things one number, because a function is lowered more than once.
   ir::SiteId site(ir::Site site);
-  ir::BufferId buffer(ir::Buffer buffer);
+  /// `ordinal` tells apart the buffers that one place in the source needs.
+  ir::BufferId buffer(ir::Buffer buffer, size_t ordinal = 0);
 
   /// The buffer of the kernel's array number `ordinal`, counted through its arguments and then its captures.
   ir::BufferId global_buffer(size_t ordinal, const ir::Variable& variable);
@@ -85,6 +88,7 @@ class Program {
   std::map<const syntax::Function*, Names> names_;
   std::multimap<std::tuple<uint32_t, uint32_t, uint32_t>, ir::SiteId> sites_;
   std::vector<ir::BufferId> global_buffers_;
+  std::vector<size_t> ordinals_;  ///< Of each buffer.
   std::map<uint32_t, std::pair<CapturedArray, std::string>> arrays_;
   std::map<std::pair<uint32_t, std::string>, std::vector<Value>> tuples_;
   int64_t steps_ = 0;

@@ -9,25 +9,6 @@ namespace {
 using enum Scalar;
 using syntax::Operator;
 
-bool same_family(Scalar a, Scalar b) {
-  return (is_signed(a) && is_signed(b)) || (is_unsigned(a) && is_unsigned(b)) || (is_float(a) && is_float(b)) ||
-         (is_complex(a) && is_complex(b));
-}
-
-/// The smallest float that NumPy considers to hold every value of `type`, or of its parts.
-Scalar float_holding(Scalar type) {
-  if (!is_integral(type)) return part_of(type);
-  return size_of(type) == 1 ? Float16 : size_of(type) == 2 ? Float32 : Float64;
-}
-
-bool is_safe(Scalar from, Scalar to) {
-  if (from == Bool) return true;
-  if (is_integral(to)) return is_unsigned(from) && is_signed(to) && size_of(to) > size_of(from);
-  // numba takes an unsigned integer to a float by way of the next wider signed one.
-  const Scalar needed = from == UInt8 ? Float32 : from == UInt16 ? Float64 : float_holding(from);
-  return part_of(to) >= needed;
-}
-
 std::vector<Overload> integers_and(std::initializer_list<Overload> others) {
   std::vector<Overload> overloads = {{Int64, Int64}, {Int64, UInt64}, {UInt64, Int64}, {UInt64, UInt64}};
   overloads.insert(overloads.end(), others);
@@ -62,41 +43,12 @@ std::optional<Overload> comparison_types(Operator op, Scalar left, Scalar right)
 
 }  // namespace
 
-Scalar promote(Scalar a, Scalar b) {
-  if (a == b || b == Bool) return a;
-  if (a == Bool) return b;
-  if (same_family(a, b)) return std::max(a, b);
-  if (is_integer(a) && is_integer(b)) {
-    const auto [with_sign, without] = std::minmax(a, b);
-    if (without == UInt64) return Float64;
-    return std::max(with_sign, without == UInt8 ? Int16 : without == UInt16 ? Int32 : Int64);
-  }
-  const Scalar part = std::max(float_holding(a), float_holding(b));
-  return is_complex(a) || is_complex(b) ? complex_of(part) : part;
-}
-
-bool Cost::add(Scalar from, Scalar to) {
-  if (from == to) return true;
-  if (is_complex(from) && !is_complex(to)) return false;
-  if (same_family(from, to)) {
-    ++(to > from ? promotions : unsafe);
-  } else {
-    ++(is_safe(from, to) ? safe : unsafe);
-  }
-  return true;
-}
-
 std::optional<Overload> resolve(std::span<const Scalar> arguments, std::span<const Overload> overloads) {
-  const Overload* best = nullptr;
-  Cost least;
-  for (const Overload& overload : overloads) {
-    Cost cost;
+  const Overload* best = ir::nearest(overloads, [&](const Overload& overload) {
+    ir::Cost cost;
     const auto converts = [&](Scalar from, Scalar to) { return cost.add(from, to); };
-    if (!std::equal(arguments.begin(), arguments.end(), overload.begin(), overload.end(), converts)) continue;
-    if (best && cost >= least) continue;
-    best = &overload;
-    least = cost;
-  }
+    return std::ranges::equal(arguments, overload, converts) ? std::optional(cost) : std::nullopt;
+  });
   return best ? std::optional(*best) : std::nullopt;
 }
 
@@ -124,7 +76,7 @@ std::optional<Overload> operand_types(Operator op, Scalar left, Scalar right) {
 
 Scalar library_type(std::span<const Scalar> arguments) {
   if (std::all_of(arguments.begin(), arguments.end(), is_integral)) return Float64;
-  const auto fits = [](Scalar type) { return is_safe(type, Float32); };
+  const auto fits = [](Scalar type) { return ir::is_safe(type, Float32); };
   return std::all_of(arguments.begin(), arguments.end(), fits) ? Float32 : Float64;
 }
 

@@ -1,26 +1,16 @@
 // numba's rules for the types of numbers.
 #pragma once
 
-#include <compare>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "frontend/syntax.h"
+#include "ir/conversions.h"
 
 namespace lanewise::frontend {
 
-/// The smallest type that holds both, as in NumPy. It is the type of a variable where paths join.
-Scalar promote(Scalar a, Scalar b);
-
-/// What it costs to convert a call's arguments. Less is better.
-struct Cost {
-  int unsafe = 0, safe = 0, promotions = 0;
-
-  /// Counts one conversion. False if there is none.
-  bool add(Scalar from, Scalar to);
-  auto operator<=>(const Cost&) const = default;
-};
+using ir::promote;
 
 /// The parameters of one version of a function.
 using Overload = std::vector<Scalar>;

@@ -75,8 +75,6 @@ Value tuple_item(Builder& builder, const Value& owner, const Expr& index) {
   }
   for (Value& item : items) item = convert(builder, item, *type);
   const Expr position = builder.share(index);
-  builder.check(either(is_negative(position), ge(position, ir::int64(count))), "IndexError",
-                "tuple index out of range");
   if (const std::optional<View> table = as_table(builder, items)) {
     return read(builder, element_view(builder, *table, {&position, 1}));
   }
@@ -116,10 +114,12 @@ bool is_in_memory(const ValueType& type) { return type.is<ArrayType>() || type.i
 View numbered_field(Builder& builder, const View& record, const Value& index) {
   const std::vector<Field>& fields = record.type.element.record()->fields;
   const std::optional<ir::Wide> k = builder.required_integer(position_of(builder, index));
-  if (!k || *k < 0 || *k >= static_cast<ir::Wide>(fields.size())) {
-    builder.fail(cat("a record's index must be a field's name, or a constant from 0 to ", fields.size() - 1));
+  const ir::Wide count = std::ssize(fields);
+  if (!k || *k < -count || *k >= count) {
+    builder.fail(cat("a record's index must be a field's name, or a constant from ", -std::ssize(fields), " to ",
+                     fields.size() - 1));
   }
-  return *field_view(record, fields[static_cast<size_t>(*k)].name);
+  return *field_view(record, fields[static_cast<size_t>(*k < 0 ? *k + count : *k)].name);
 }
 
 View place_of(Builder& builder, const Value& owner, const Value& index) {
@@ -202,7 +202,8 @@ std::vector<Value> unpack(Builder& builder, const Value& sequence, std::optional
         cat("cannot unpack ", counted(static_cast<size_t>(*known), "value"), " into ", counted(count, "target")));
   }
   if (has_items(source.type)) return items_of(source);
-  builder.check(ne(length, ir::int64(static_cast<int64_t>(count))), "ValueError", "wrong number of values to unpack");
+  builder.raise_if(ne(length, ir::int64(static_cast<int64_t>(count))), "ValueError",
+                   "wrong number of values to unpack");
   std::vector<Value> items;
   for (size_t k = 0; k < count; ++k) items.push_back(item_at(builder, source, ir::int64(static_cast<int64_t>(k))));
   return items;
@@ -214,7 +215,11 @@ Value subscript(Builder& builder, const Value& owner, const Value& index) {
   const Expr position = position_of(builder, index);
   if (has_items(owner.type) && builder.integer(position)) return tuple_item(builder, owner, position);
   const Value sequence = has_items(owner.type) ? owner : builder.share(owner);
-  return item_at(builder, sequence, compute(Op::Wrap, position, length_of(builder, sequence)));
+  const Expr length = builder.share(length_of(builder, sequence));
+  const Expr wrapped = builder.share(compute(Op::Wrap, position, length));
+  builder.raise_if(either(is_negative(wrapped), ge(wrapped, length)), "IndexError",
+                   has_items(owner.type) ? "tuple index out of range" : "range index out of range");
+  return item_at(builder, sequence, wrapped);
 }
 
 void assign_subscript(Builder& builder, const Value& owner, const Value& index, const Value& value) {

@@ -5,7 +5,9 @@
 #include "frontend/conversion.h"
 #include "frontend/function_lowering.h"
 #include "frontend/operators.h"
+#include "frontend/overlap.h"
 #include "frontend/sequences.h"
+#include "frontend/signatures.h"
 #include "support/text.h"
 
 namespace lanewise::frontend {
@@ -16,6 +18,25 @@ bool runs_on_entry(const syntax::Statement& statement) {
   using Kind = syntax::Statement::Kind;
   return statement.kind != Kind::While &&
          (statement.kind != Kind::Evaluate || statement.values[0].kind != syntax::Expression::Kind::Constant);
+}
+
+bool is_only_a_value(const syntax::Expression& expression) {
+  return expression.kind != syntax::Expression::Kind::Call && expression.kind != syntax::Expression::Kind::Walrus;
+}
+
+/// Null unless a value of `type` is or holds something to call.
+const ValueType* function_in(const ValueType& type) {
+  const auto* object = type.as<Object>();
+  if (type.is<const Intrinsic*>() || type.as(Form::Method) || type.as(Form::Closure) ||
+      (object && object->role == Object::Role::Function)) {
+    return &type;
+  }
+  if (const auto* whole = type.as<Compound>()) {
+    for (const ValueType& item : whole->items) {
+      if (const ValueType* found = function_in(item)) return found;
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -38,7 +59,13 @@ void FunctionLowering::lower(const std::vector<Statement>& block) {
 void FunctionLowering::lower(const Statement& statement) {
   using enum Statement::Kind;
   switch (statement.kind) {
-    case Evaluate: evaluate(statement.values[0]); return;
+    case Evaluate: {
+      const Value value = evaluate(statement.values[0]);
+      const ValueType* function = is_only_a_value(statement.values[0]) ? function_in(value.type) : nullptr;
+      if (!function) return;
+      builder_.fail(cat(describe(*function), " is named here but not called, so this does nothing"),
+                    "call it, with parentheses");
+    }
     case Assign: return lower_assignment(statement);
     case Update: return lower_update(statement);
     case Delete:
@@ -82,7 +109,7 @@ void FunctionLowering::assign(const Expression& target, Builder::Held value) {
   using enum Expression::Kind;
   const Override focus(builder_.focus, focus_on(target));
   if (target.kind == Name)
-    return variables_.assign(target.text, reopen(builder_.release(std::move(value))), !mixed_items_.empty());
+    return assign_name(target.text, reopen(builder_.release(std::move(value))), !mixed_items_.empty());
   if (target.kind == Tuple) return assign_items(target, std::move(value));
   if (target.kind == Unsupported) evaluate(target);
 
@@ -91,6 +118,23 @@ void FunctionLowering::assign(const Expression& target, Builder::Held value) {
   const Value source = builder_.release(std::move(value));
   if (target.kind == Attribute) return assign_attribute(owner, target.text, source);
   assign_subscript(builder_, owner, place[1], source);
+}
+
+const Type* FunctionLowering::declared_type(const std::string& name) const {
+  const Definition& definition = builder_.definition;
+  const auto found = definition.locals.find(name);
+  return found != definition.locals.end() && &syntax_ == &definition.syntax ? &found->second : nullptr;
+}
+
+void FunctionLowering::assign_name(const std::string& name, const Value& value, bool repeats) {
+  const Type* declared = declared_type(name);
+  if (!declared) return variables_.assign(name, value, repeats);
+  const std::optional<ValueType> type = declared_as(value.type, value_type(*declared));
+  if (!type) {
+    builder_.fail(
+        cat('\'', name, "' is declared as ", to_string(*declared), " in locals, but this is ", describe(value.type)));
+  }
+  variables_.assign(name, convert(builder_, value, *type), repeats);
 }
 
 void FunctionLowering::assign_items(const Expression& targets, Builder::Held value) {
@@ -145,7 +189,7 @@ void FunctionLowering::lower_update(const Statement& statement) {
   if (values.back().type.is<ArrayType>())
     return map_elements(builder_, values.back(), {values.back(), operand}, update);
   const Value result = update({values.back(), operand});
-  if (target.kind == Name) return variables_.assign(target.text, result, true);
+  if (target.kind == Name) return assign_name(target.text, result, true);
   if (target.kind == Attribute) return assign_attribute(values[0], target.text, result);
   assign_subscript(builder_, values[0], values[1], result);
 }

@@ -47,6 +47,15 @@ constexpr std::string_view symbol(Operator op) {
   return kSymbols[static_cast<int>(op)];
 }
 
+/// Its function in Python's `operator` module; empty if there is none with the same operands.
+constexpr std::string_view function_name(Operator op) {
+  constexpr std::string_view kNames[] = {"add",    "sub",    "mul",  "truediv", "floordiv", "mod",    "pow",
+                                         "lshift", "rshift", "and_", "or_",     "xor",      "matmul", "neg",
+                                         "pos",    "invert", "not_", "eq",      "ne",       "lt",     "le",
+                                         "gt",     "ge",     "is_",  "is_not",  "",         ""};
+  return kNames[static_cast<int>(op)];
+}
+
 struct Expression {
   /// Each comment lists the operands.
   enum class Kind : uint8_t {

@@ -100,7 +100,7 @@ std::string describe_compound(const Compound& whole) {
     case Form::Tuple: return cat('(', join(whole.items, ", ", describe), whole.items.size() == 1 ? ",)" : ")");
     case Form::Vector: return cat(describe(whole.items[0]), 'x', whole.items.size());
     case Form::Optional: return cat(describe(whole.items[1]), " or None");
-    case Form::Member: return "a member of an enumeration";
+    case Form::Member: return cat("a member of ", describe(whole.items[1]));
     case Form::Range: return "a range";
     case Form::Slice: return "a slice";
     case Form::Enumerate:
@@ -174,6 +174,19 @@ size_t count_items(const ValueType& type) {
   return count;
 }
 
+int depth_of(const ValueType& type) {
+  int depth = 0;
+  if (const auto* whole = type.as<Compound>()) {
+    for (const ValueType& item : whole->items) depth = std::max(depth, 1 + depth_of(item));
+  }
+  return depth;
+}
+
+const Object* enumeration_of(const ValueType& type) {
+  const Compound* member = type.as(Form::Member);
+  return member ? member->items[1].as<Object>() : nullptr;
+}
+
 Value joined_text(std::string text) {
   if (text.size() > kMaxTextBytes) throw Error(cat("a string may hold at most ", kMaxTextBytes, " bytes"));
   return {Text{std::move(text)}};
@@ -223,6 +236,10 @@ std::optional<ValueType> unify(const ValueType& a, const ValueType& b) {
     if (!present) return std::nullopt;
     return Compound{Form::Optional, {Scalar::Bool, *present}, {}};
   }
+  if (const Object *first = enumeration_of(a), *second = enumeration_of(b); first && second) {
+    if (*first == *second) return unify_compounds(*a.as<Compound>(), *b.as<Compound>());
+    if (first->role != Object::Role::MixedEnumeration || first->role != second->role) return std::nullopt;
+  }
   if (const auto* member = a.as(Form::Member)) return unify(member->items[0], b);
   if (b.as(Form::Member)) return unify(b, a);
   if (a.index() != b.index()) return std::nullopt;
@@ -248,6 +265,7 @@ std::optional<Type> argument_type(const ValueType& type) {
   if (type.is<NoneType>()) return NoneType{};
   if (const auto* scalar = type.as<Scalar>()) return *scalar;
   if (const auto* array = storage_of(type)) return *array;
+  if (const auto* member = type.as(Form::Member)) return argument_type(member->items[0]);
   if (!type.as(Form::Tuple) && !type.as(Form::Vector)) return std::nullopt;
   TupleType result{{}, type.as<Compound>()->names};
   for (const ValueType& item : type.as<Compound>()->items) {

@@ -27,14 +27,14 @@ enum class Form : uint8_t {
   Tuple,
   Vector,     ///< `float32x4` and its like, and `threadIdx`.
   Optional,   ///< Whether there is a value, and the value.
-  Member,     ///< The value of a member of an enumeration, under the enumeration's name.
+  Member,     ///< The value of a member of an enumeration, and its class.
   Range,      ///< Start, stop and step, of one type.
   Slice,      ///< Start, stop and step, each an integer or None.
   Enumerate,  ///< What is iterated, and the first number.
   Zip,
   Reversed,
   Flat,       ///< An array, indexed as if it had one axis.
-  Method,     ///< An intrinsic and its first argument.
+  Method,     ///< An intrinsic or an overloaded object, and its first argument.
   Closure,    ///< `Code`, a tuple of defaults and, once it is mentioned, a named tuple of the variables that it reads.
   Format,     ///< The pieces of an f-string that is not constant.
   Ellipsis,   ///< No item.
@@ -61,7 +61,16 @@ struct Text {
 
 /// An object that the kernel captured and that only the `Host` can look into.
 struct Object {
-  enum class Role : uint8_t { Other, Function, Array, TupleClass, ExceptionClass };
+  enum class Role : uint8_t {
+    Other,
+    Function,
+    Array,
+    TupleClass,
+    ExceptionClass,
+    Enumeration,       ///< A class whose members are all true, and equal no member of another.
+    FlagEnumeration,   ///< Likewise, but a member is as true as its value.
+    MixedEnumeration,  ///< One whose members are also numbers, strings or tuples, as with `IntEnum`.
+  };
 
   uint32_t id;  ///< Equal for identical objects.
   Role role;
@@ -111,6 +120,12 @@ struct Value {
   const ir::Expr& imag() const { return parts[1]; }
 };
 
+struct Argument {
+  Value value;
+  ir::Span span;
+  std::string keyword = {};  ///< Empty if it is positional.
+};
+
 Value number(ir::Expr value);
 Value complex_number(ir::Expr real, ir::Expr imag);
 Value compound(Form form, std::vector<Value> items, std::vector<std::string> names = {});
@@ -119,6 +134,10 @@ Value tuple_of_numbers(const std::vector<ir::Expr>& items);
 std::vector<Value> items_of(const Value& compound);
 /// Itself and all that is in it, at any depth.
 size_t count_items(const ValueType& type);
+/// How many compounds lie inside each other.
+int depth_of(const ValueType& type);
+/// The class of a member of an enumeration; null for any other type.
+const Object* enumeration_of(const ValueType& type);
 /// A string that the kernel puts together.
 Value joined_text(std::string text);
 /// Whether the types and all parts are equal.

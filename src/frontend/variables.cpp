@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontend/conversion.h"
+#include "support/text.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -13,6 +14,14 @@ ValueType joined(const ValueType& a, const ValueType& b) {
 }
 
 }  // namespace
+
+void require_settling(const ValueType& earlier, const ValueType& later, const std::string& what, const ir::Span& span) {
+  if (depth_of(later) <= std::max(depth_of(earlier), kMaxGrowingDepth)) return;
+  throw LimitReached({cat("the type of ", what, " never settles: each time round, it holds its earlier value"),
+                      span,
+                      {},
+                      "a kernel cannot build a linked structure; keep the items in a cuda.local.array"});
+}
 
 bool same(const Bindings& a, const Bindings& b) {
   bool differ = false;
@@ -102,6 +111,8 @@ void Variables::assign(const std::string& name, const Value& value, bool repeats
     const Expr known = builder_.folded(value.parts[k]);
     if (known->op == Op::Constant && target->parts[k]->op == Op::Variable) builder_.know(target->parts[k], known);
   }
+  if (once && value.type.is<Scalar>() && is_integer(value.scalar()))
+    builder_.know_range(target->real(), builder_.range_of(value.real()));
   bind(name, std::move(target));
 }
 
@@ -164,6 +175,7 @@ void Variables::arrive(Junction& junction) {
     if (!value) continue;
     const auto [entry, is_new] = junction.types.try_emplace(name, value->type);
     ValueType type = joined(entry->second, value->type);
+    require_settling(entry->second, type, cat('\'', name, '\''), builder_.statement_span);
     junction.is_outdated |= is_new ? junction.is_entered : junction.is_reached && type != entry->second;
     entry->second = std::move(type);
     move_home(name, *value, entry->second);

@@ -15,6 +15,9 @@ using Bindings = PersistentArray<std::shared_ptr<const Value>>;
 
 bool same(const Bindings& a, const Bindings& b);
 
+/// Ends the lowering if `what` has a type that holds its `earlier` self once more in every pass, as after `x = (x,)`.
+void require_settling(const ValueType& earlier, const ValueType& later, const std::string& what, const ir::Span& span);
+
 /// A point that a loop's paths lead to: its head or its exit. Paths arrive one by one, so the types there are carried
 /// over from the previous pass over the function.
 struct Junction {

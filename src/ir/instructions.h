@@ -48,9 +48,4 @@ inline const Instruction* instruction_named(std::string_view name) {
 /// The `Site::exception` of what hardware refuses, such as a misaligned address. The host raises `DeviceError`.
 inline constexpr uint32_t kDeviceFault = UINT32_MAX;
 
-/// Whether the launch fails if a thread raises at `site`. Otherwise the thread just ends.
-inline bool is_reported(const Module& module, SiteId site) {
-  return module.options.debug || module.sites[site].exception == kDeviceFault;
-}
-
 }  // namespace lanewise::ir

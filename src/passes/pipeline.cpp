@@ -16,6 +16,7 @@
 #include "passes/rematerialize.h"
 #include "passes/remove_dead_code.h"
 #include "passes/resolve_buffers.h"
+#include "passes/resolve_distances.h"
 #include "passes/reuse_loads.h"
 #include "passes/simplify.h"
 #include "passes/split_variables.h"
@@ -39,6 +40,7 @@ ir::Module prepare_for_c(ir::Module module, const ir::Assumptions& assumptions) 
   const trace::Stage stage("passes", module.kernel().name);
   before_passes(module);
   RUN(lower_indexing, assumptions.small_arrays);
+  RUN(resolve_distances, assumptions);
   // A debugger shows and changes variables, so they keep their types and every assignment.
   if (module.options.debuggable) {
     RUN(remove_line_marks);
@@ -58,6 +60,7 @@ ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions
   RUN(inline_calls);
   RUN(split_variables);
   RUN(resolve_buffers);
+  RUN(resolve_distances, assumptions);
   RUN(rematerialize);
   RUN(regroup_grid_loops);
   RUN(simplify, assumptions);

@@ -1,6 +1,7 @@
 #include "passes/resolve_buffers.h"
 
 #include "passes/blocks.h"
+#include "passes/resolve_distances.h"
 #include "passes/usage.h"
 
 namespace lanewise::passes {
@@ -12,8 +13,8 @@ namespace {
 /// Turns `Buffer` values into the buffers' numbers, except where an access names one.
 class Resolver {
  public:
-  Resolver(Function& function, FunctionId id, const PointsTo& points_to)
-      : function_(function), id_(id), points_to_(points_to) {}
+  Resolver(Module& module, FunctionId id, const PointsTo& points_to)
+      : module_(module), function_(module.functions[id]), id_(id), points_to_(points_to) {}
 
   void run() {
     rewrite_statements(function_.body, [&](Statement statement, Block& out) {
@@ -48,10 +49,23 @@ class Resolver {
       }
       return result ? result : constant(value->type, 0);
     }
+    if (value->op == Op::Distance) return resolve_distance(value->operands[0], value->operands[1]);
     std::vector<Expr> operands;
     operands.reserve(value->operands.size());
     for (const Expr& operand : value->operands) operands.push_back(resolve(operand));
     return operands == value->operands ? value : with_operands(value, std::move(operands));
+  }
+
+  Expr resolve_distance(const Expr& first, const Expr& second) const {
+    Expr result;
+    for (const BufferId from : points_to_.of(id_, first)) {
+      for (const BufferId to : points_to_.of(id_, second)) {
+        const Expr candidate = distance_between(module_, from, to, false);
+        const Expr is_this_pair = make(Op::And, {names(first, from), names(second, to)});
+        result = result ? make(Op::Select, {is_this_pair, candidate, result}) : candidate;
+      }
+    }
+    return result ? result : int64(kFarApart);
   }
 
   Block resolve(Perform access, Span span) {
@@ -75,6 +89,7 @@ class Resolver {
     return result;
   }
 
+  const Module& module_;
   Function& function_;
   FunctionId id_;
   const PointsTo& points_to_;
@@ -84,7 +99,7 @@ class Resolver {
 
 void resolve_buffers(Module& module) {
   const PointsTo points_to(module);
-  for (FunctionId id = 0; id < module.functions.size(); ++id) Resolver(module.functions[id], id, points_to).run();
+  for (FunctionId id = 0; id < module.functions.size(); ++id) Resolver(module, id, points_to).run();
 }
 
 }  // namespace lanewise::passes

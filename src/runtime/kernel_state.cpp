@@ -20,21 +20,16 @@ namespace {
 using settings::Tailoring;
 
 /// Absent unless a parameter of type `wanted` can take `argument`. An array may be more regular than it needs.
-std::optional<int> cost_of_passing(const Argument& argument, const Type& wanted) {
+bool can_pass(const Argument& argument, const Type& wanted, ir::Fit& fit) {
   if (const auto* number = std::get_if<Number>(&argument)) {
     const auto* scalar = std::get_if<Scalar>(&wanted);
-    const bool loses_fraction = scalar != nullptr && is_float(number->type) && !is_float(part_of(*scalar));
-    return scalar != nullptr && !loses_fraction ? conversion_cost(number->type, *scalar) : std::nullopt;
+    return scalar != nullptr && fit.add_number(number->type, *scalar);
   }
   const auto& array = std::get<Array>(argument);
   const auto* declared = std::get_if<ArrayType>(&wanted);
   const ArrayType given = array.type();
-  if (declared == nullptr || given.element != declared->element || given.ndim != declared->ndim ||
-      given.unit < declared->unit ||
-      (declared->order != Order::Any && !array.geometry().is_contiguous(declared->order))) {
-    return std::nullopt;
-  }
-  return (given.order != declared->order ? 1 : 0) + (given.unit != declared->unit ? 1 : 0);
+  const bool has_both_orders = given.order == Order::C && array.geometry().is_contiguous(Order::Fortran);
+  return declared != nullptr && given.unit >= declared->unit && fit.add_array(given, has_both_orders, *declared);
 }
 
 /// The default device's driver if it belongs to `backend`, so that the text is what would run.
@@ -76,15 +71,10 @@ void KernelState::add_parameter(const Type& type, const std::string& name) {
   for (const Scalar word : flatten(type)) word_types_.push_back(word);
 }
 
-std::optional<int> KernelState::cost_of(std::span<const Argument> arguments) const {
-  if (arguments.size() != leaves_.size()) return std::nullopt;
-  int total = 0;
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    const std::optional<int> cost = cost_of_passing(arguments[i], leaves_[i]);
-    if (!cost) return std::nullopt;
-    total += *cost;
-  }
-  return total;
+std::optional<ir::Fit> KernelState::fit_of(std::span<const Argument> arguments) const {
+  ir::Fit fit;
+  const auto passes = [&](const Argument& argument, const Type& wanted) { return can_pass(argument, wanted, fit); };
+  return std::ranges::equal(arguments, leaves_, passes) ? std::optional(fit) : std::nullopt;
 }
 
 void KernelState::bind(std::span<const Argument> arguments, Arguments& bound) const {
@@ -92,13 +82,16 @@ void KernelState::bind(std::span<const Argument> arguments, Arguments& bound) co
     throw LaunchError(cat("kernel ", name(), " takes ", leaves_.size(), " arguments, but got ", arguments.size()));
   }
   for (size_t i = 0; i < arguments.size(); ++i) {
-    if (!cost_of_passing(arguments[i], leaves_[i])) {
+    if (ir::Fit fit; !can_pass(arguments[i], leaves_[i], fit)) {
       throw LaunchError(cat("argument ", i + 1, " of kernel ", name(), " must be ", lanewise::to_string(leaves_[i]),
                             ", but is ", lanewise::to_string(type_of(arguments[i]))));
     }
     if (const auto* number = std::get_if<Number>(&arguments[i])) {
-      const Scalar wanted = std::get<Scalar>(leaves_[i]);
-      bound.add(number->type == wanted ? *number : convert(*number, wanted));
+      try {
+        bound.add(convert_argument(*number, std::get<Scalar>(leaves_[i])));
+      } catch (const Error& error) {
+        throw LaunchError(cat("argument ", i + 1, " of kernel ", name(), ": ", error.what()));
+      }
     } else {
       bound.add(std::get<Array>(arguments[i]));
     }

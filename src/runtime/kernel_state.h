@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/conversions.h"
 #include "lanewise/kernel.h"
 #include "passes/usage.h"
 #include "runtime/arguments.h"
@@ -41,8 +42,8 @@ class KernelState : public std::enable_shared_from_this<KernelState> {
   const passes::Usage& usage() const { return usage_; }
   std::span<const ArrayParameter> arrays() const { return arrays_; }
 
-  /// How far `arguments` are from having exactly the kernel's types, which costs 0. Absent if they do not fit.
-  std::optional<int> cost_of(std::span<const Argument> arguments) const;
+  /// How far `arguments` are from having exactly the kernel's types. Absent if they do not fit.
+  std::optional<ir::Fit> fit_of(std::span<const Argument> arguments) const;
   /// Converts numbers. Throws `LaunchError` if `arguments` do not fit.
   void bind(std::span<const Argument> arguments, Arguments& bound) const;
 

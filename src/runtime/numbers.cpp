@@ -1,11 +1,15 @@
 #include "runtime/numbers.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <charconv>
 #include <cmath>
-#include <limits>
+#include <string>
 
 #include "ir/expr.h"
+#include "lanewise/error.h"
+#include "support/text.h"
 
 namespace lanewise::runtime {
 namespace {
@@ -35,23 +39,38 @@ uint64_t convert_word(uint64_t word, Scalar from, Scalar to) {
   return (to == Scalar::Float32 ? Number::of(static_cast<float>(value->real)) : Number::of(value->real)).words[0];
 }
 
-int kind_of(Scalar type) { return is_complex(type) ? 3 : is_float(type) ? 2 : is_integer(type) ? 1 : 0; }
+/// The real number in `word` as text if it does not fit, and else nothing.
+std::string misfit(uint64_t word, Scalar from, Scalar to) {
+  if (to == Scalar::Bool) return {};
+  const ir::Wide whole = is_signed(from) ? ir::Wide{static_cast<int64_t>(word)} : ir::Wide{word};
+  const double real = is_float(from) ? real_of(word, from) : static_cast<double>(whole);
+  const bool is_whole = std::abs(real) <= 0x1p64 && real == std::trunc(real);
+  const bool fits =
+      is_float(to) ? !std::isfinite(real) || std::isfinite(ir::real_constant(to, real)->real)
+                   : is_whole && ir::Interval::of(to).contains(is_float(from) ? static_cast<ir::Wide>(real) : whole);
+  if (fits) return {};
+  if (!is_float(from)) return is_signed(from) ? cat(static_cast<int64_t>(word)) : cat(word);
+  std::array<char, 32> digits = {};
+  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), real).ptr};
+}
 
 }  // namespace
-
-std::optional<int> conversion_cost(Scalar from, Scalar to) {
-  if (from == to) return 0;
-  if (is_complex(from) && !is_complex(to)) return std::nullopt;
-  const int kinds = kind_of(to) - kind_of(from);
-  const bool narrows = size_of(part_of(to)) < size_of(part_of(from)) || (is_signed(from) && is_unsigned(to));
-  // Losing the fraction is worst, then losing bits, then changing kind.
-  return 1 + (kinds < 0 ? 10'000 : 0) + (narrows ? 100 : 0) + 2 * std::abs(kinds);
-}
 
 Number convert(const Number& number, Scalar to) {
   Number result{to, {convert_word(number.words[0], part_of(number.type), part_of(to))}};
   if (is_complex(number.type)) result.words[1] = convert_word(number.words[1], part_of(number.type), part_of(to));
   return result;
+}
+
+Number convert_argument(const Number& number, Scalar to) {
+  if (number.type == to) return number;
+  for (size_t part = 0; part < (is_complex(number.type) ? 2 : 1); ++part) {
+    if (const std::string text = misfit(number.words[part], part_of(number.type), part_of(to)); !text.empty()) {
+      throw Error(cat(text, " does not fit in ", name_of(to),
+                      "\nhelp: declare another type, or convert the number yourself if the loss is meant"));
+    }
+  }
+  return convert(number, to);
 }
 
 }  // namespace lanewise::runtime

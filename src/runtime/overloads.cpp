@@ -1,6 +1,5 @@
 #include "runtime/overloads.h"
 
-#include <limits>
 #include <utility>
 
 #include "runtime/kernel_state.h"
@@ -27,14 +26,10 @@ std::vector<Kernel> Overloads::typed() const {
 
 std::optional<Kernel> Overloads::best_for(std::span<const Argument> arguments) const {
   const std::lock_guard lock(mutex_);
-  const Kernel* best = nullptr;
-  int too_costly = typer_ ? 1 : std::numeric_limits<int>::max();
-  for (const Kernel& kernel : typed_) {
-    const std::optional<int> cost = kernel.state().cost_of(arguments);
-    if (!cost || *cost >= too_costly) continue;
-    best = &kernel;
-    too_costly = *cost;
-  }
+  const Kernel* best = ir::nearest(typed_, [&](const Kernel& kernel) {
+    const std::optional<ir::Fit> fit = kernel.state().fit_of(arguments);
+    return typer_ && fit && !fit->is_exact() ? std::nullopt : fit;
+  });
   return best != nullptr ? std::optional(*best) : std::nullopt;
 }
 

@@ -46,7 +46,7 @@ Event Queue::copy(const Array& target, const Array& source, const std::vector<Ev
 
 Event Queue::fill(const Array& target, Number value, const std::vector<Event>& depends) const {
   const Scalar type = target.element().scalar();
-  if (target.element().record() != nullptr || !runtime::conversion_cost(value.type, type)) {
+  if (target.element().record() != nullptr || (is_complex(value.type) && !is_complex(type))) {
     throw std::invalid_argument(
         cat("an array of ", to_string(target.element()), " cannot be filled with a ", name_of(value.type)));
   }

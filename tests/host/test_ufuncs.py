@@ -52,6 +52,8 @@ def test_strided_arguments_and_lists_are_read_in_order():
         (np.float32([1]), np.float32([2]), np.float32),
         (np.float32([1]), 2.0, np.float32),
         (np.int32([1]), 2, np.int32),
+        (np.float32([1]), np.float64(2), np.float32),
+        (np.int32([1]), np.int64(2), np.int32),
         (np.int8([1]), np.int8([2]), np.int32),
         (np.int32([1]), 2.0, np.float64),
         (np.float32([1]), np.float64([2]), np.float64),
@@ -77,10 +79,62 @@ def test_the_output_can_be_given_and_can_be_an_input(place):
     assert_array_equal(np.asarray(a), 2 * numbers(2, 3) + 1)
 
 
-def test_an_output_that_overlaps_an_input_gets_numpys_result():
-    a = numbers(2000)
-    add(a[:-1], a[:-1], out=a[1:])
-    assert_array_equal(a[1:], 2 * numbers(1999))
+@pytest.mark.parametrize("place", [np.copy, cuda.to_device], ids=["host", "device"])
+def test_an_output_that_overlaps_an_input_gets_numpys_result(place):
+    a, m = place(numbers(2000)), place(numbers(40, 40))
+    add(a[1:], a[:-1], out=a[1:])
+    assert_array_equal(np.asarray(a)[1:], 2 * numbers(1999) + 1)
+    add(m, m[:1], out=m)
+    assert_array_equal(np.asarray(m), numbers(40, 40) + numbers(40))
+
+    x = place(numbers(40))
+    product(m, x, out=x)
+    assert_array_equal(np.asarray(x), np.asarray(m) @ numbers(40))
+
+
+@pytest.mark.parametrize("place", [np.copy, cuda.to_device], ids=["host", "device"])
+def test_a_generalized_ufunc_casts_its_inputs_safely_and_its_outputs_within_their_kind(place):
+    out = place(np.zeros(3, np.float32))
+    product(place(numbers(3, 4, dtype=np.int32)), place(numbers(4, dtype=np.float32)), out=out)
+    assert_array_equal(np.asarray(out), numbers(3, 4) @ numbers(4))
+
+
+def test_a_writable_input_is_never_a_copy():
+    @cuda.guvectorize(["void(f8[:], f8[:])"], "(n)->()", writable_args=("row",))
+    def take_first(row, out):
+        out[0], row[0] = row[0], -1
+
+    row = numbers(3) + 5
+    assert (take_first(row), row[0]) == (5, -1)
+    with pytest.raises(TypeError, match="argument 1 is written to"):
+        take_first(np.float32([1]))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda a, stream: add(a, 1, out=a, stream=stream),
+        lambda a, stream: product(cuda.to_device(2 * np.eye(4)), a, out=a, stream=stream),
+    ],
+    ids=["ufunc", "gufunc"],
+)
+def test_a_call_is_ordered_with_the_stream_of_its_array_on_both_sides(call):
+    @cuda.jit
+    def slowly_square(a, rounds):
+        delay = min(a[cuda.grid(1)] + 1, 1.0)
+        for _ in range(rounds):
+            delay = math.sqrt(delay)
+        a[cuda.grid(1)] = (a[cuda.grid(1)] * delay) ** 2
+
+    theirs, ours = cuda.stream(), cuda.stream()
+    a, expected = cuda.to_device(numbers(4), stream=theirs), numbers(4) ** 2
+    call(expected, 0)
+    slowly_square[1, 4, ours](cuda.to_device(np.ones(4)), 2_000_000)
+    slowly_square[1, 4, theirs](a, 500_000)
+    call(a, ours)
+    slowly_square[1, 4, theirs](a, 0)
+    cuda.synchronize()
+    assert_array_equal(a.copy_to_host(), expected**2)
 
 
 def test_a_result_type_is_inferred():
@@ -117,6 +171,7 @@ def test_a_generalized_ufunc_takes_scalars_and_gives_several(shape):
         (lambda: add(numbers(2)), TypeError, "takes 2 inputs"),
         (lambda: add(numbers(2), numbers(3)), ValueError, "broadcast"),
         (lambda: add(numbers(2), 1j), TypeError, r"no signature of add takes \(float64, complex\)"),
+        (lambda: add(np.int32([1]), 2**40), ValueError, "1099511627776 does not fit in int32"),
         (lambda: add(numbers(2), 1, out=numbers(1)), ValueError, r"shape must be \(2,\)"),
         (lambda: add(numbers(2), 1, out=np.int32([0, 0])), TypeError, "must hold float64"),
         (lambda: add(numbers(2), 1, out=[0, 0]), TypeError, "must be an array"),

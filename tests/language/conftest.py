@@ -12,3 +12,8 @@ def load(tmp_path):
         return runpy.run_path(str(tmp_path / name))["k"]
 
     return load_text
+
+
+@pytest.fixture(params=[pytest.param("default"), pytest.param("opencl", marks=pytest.mark.opencl)])
+def also_on_opencl():
+    """Runs a test on the default device, and on OpenCL, which has the other code generator."""

@@ -114,14 +114,6 @@ def test_any_two_slices_of_one_array_are_copied_as_in_numpy():
     np.testing.assert_array_equal(ms, expected)
 
 
-def test_a_copy_between_different_shapes_raises_under_debug():
-    def k(out, a):
-        out[:] = a
-
-    with pytest.raises(ValueError, match="shapes"):
-        run(k, np.ones(3), debug=True)
-
-
 @pytest.mark.parametrize("dtype", [np.int8, np.float64])
 def test_arrays_have_reductions(dtype):
     def k(out, a):

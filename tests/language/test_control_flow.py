@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lanewise import cuda, float32, int32, uint8
+from lanewise import float32, int32, uint8
 
 from .support import agrees_with_python, run, types_of
 
@@ -178,44 +178,6 @@ def test_range_has_the_type_of_its_arguments():
 
     types = types_of(k, int32(3), uint8(3))
     assert (types["_a"], types["_b"], types["_c"]) == ({"int32"}, {"int64"}, {"uint64"})
-
-
-def test_a_failed_assert_ends_the_thread_and_is_reported_only_under_debug():
-    def k(out):
-        i = cuda.grid(1)
-        assert i != 1, "not one"
-        out[i] = 1
-
-    assert run(k, threads=3, size=3).tolist() == [1, 0, 1]
-    with pytest.raises(AssertionError, match="not one"):
-        run(k, threads=3, debug=True)
-
-
-class BadValueError(Exception):
-    pass
-
-
-def test_debug_raises_the_kernels_own_exception_from_a_device_function():
-    def validate(x):
-        if x < 0:
-            raise BadValueError("negative", 3)
-        return x
-
-    def k(out, x):
-        out[0] = validate(x)
-
-    assert run(k, 2, debug=True)[0] == 2
-    with pytest.raises(BadValueError, match="negative"):
-        run(k, -2, debug=True)
-
-
-@pytest.mark.parametrize("zero", [0, 0.0, 0j])
-def test_debug_raises_on_division_by_zero(zero):
-    def k(out, zero):
-        out[0] = abs(1 / zero)
-
-    with pytest.raises(ZeroDivisionError):
-        run(k, zero, debug=True)
 
 
 def test_a_number_that_only_other_paths_assign_reads_as_zero():

@@ -254,6 +254,44 @@ def local_array_in_recursion(out):
     f(3)
 
 
+@wrong
+def barrier_without_parentheses(out):
+    cuda.syncthreads  # noqa: B018  # error: cuda.syncthreads is named here but not called
+
+
+@wrong
+def method_without_parentheses(out):
+    cuda.cg.this_grid().sync  # noqa: B018  # error: a method is named here but not called
+
+
+@wrong
+def device_function_without_parentheses(out):
+    wrong  # noqa: B018  # error: the function wrong is named here but not called
+
+
+@wrong
+def condition_without_parentheses(out):
+    if cuda.activemask:  # error: so this is always true
+        out[0] = 1
+
+
+@wrong
+def linked_list(out):
+    head = None
+    for x in out:  # error: the type of 'head' never settles
+        head = x, head
+
+
+@wrong
+def linked_list_by_recursion(out):
+    def chain(n):
+        if n == 0:
+            return None
+        return n, chain(n - 1)  # error: the type of what 'chain' returns never settles
+
+    chain(3)
+
+
 @pytest.mark.parametrize("kernel", KERNELS, ids=lambda kernel: kernel.__name__)
 def test_an_error_names_its_line_and_its_cause(kernel):
     refused(kernel)

@@ -32,12 +32,43 @@ def test_arithmetic_on_literals_alone_is_pythons():
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_float_floor_division_and_modulo_match_numpy(dtype):
-    values = [-7.5, -2, -0.1, -0.0, 0, 0.1, 1, 2, 6, 1e5]
-    x, y = np.array(list(itertools.product(values, values)), dtype).T.copy()
+@pytest.mark.usefixtures("also_on_opencl")
+def test_float_floor_division_and_modulo_are_pythons_to_the_bit(dtype):
+    limits, generator = np.finfo(dtype), np.random.default_rng(0)
+    values = np.array(
+        [0, limits.smallest_subnormal, limits.tiny, 0.1, 1, 6, 7, 1e9, 2.0**53, limits.max, np.inf], dtype
+    )
+    edges = np.array(list(itertools.product([*values, *-values, np.nan], repeat=2)), dtype).T
+    wide = generator.normal(size=(2, 4000)) * 2.0 ** generator.integers(-35, 35, (2, 4000))
+    near_multiples = np.array([wide[1] * generator.integers(1, 2**26, 4000), wide[1]])
+    x, y = np.concatenate([edges, wide, near_multiples], axis=1).astype(dtype)
+
+    @cuda.jit
+    def k(x, y, out):
+        i = cuda.grid(1)
+        if i < len(x):
+            a, b = x[i], y[i]
+            out[i] = (a // b, a % b), divmod(a, b), (np.floor_divide(a, b), np.mod(a, b)), np.divmod(a, b)
+
+    out = np.zeros((len(x), 4, 2), dtype)
+    k.forall(len(x))(x, y, out)
     with np.errstate(all="ignore"):
-        np.testing.assert_array_equal(mapped(lambda a, b: a // b, x, y, dtype=dtype), x // y)
-        np.testing.assert_array_equal(mapped(lambda a, b: a % b, x, y, dtype=dtype), x % y)
+        expected = np.broadcast_to(np.stack(np.divmod(x, y), axis=1)[:, None], out.shape)
+    np.testing.assert_array_equal(out, expected)
+    np.testing.assert_array_equal(np.signbit(out[out == 0]), np.signbit(expected[out == 0]))
+
+
+def test_fmod_of_large_integers_is_exact():
+    x, y = np.int64([2**62 + 1, -(2**62) - 1, 7, -6]), np.int64([10, 10, -4, 3])
+    np.testing.assert_array_equal(mapped(lambda a, b: np.fmod(a, b), x, y, dtype=np.int64), np.fmod(x, y))
+
+
+def test_a_uniform_float32_is_never_one():
+    def k(out, states):
+        out[0] = random.xoroshiro128p_uniform_float32(states, 0)
+
+    states = np.array([(2**64 - 1, 0)], random.xoroshiro128p_dtype)
+    assert random.xoroshiro128p_uniform_float32(states.copy(), 0) == run(k, states)[0] == 1 - 2**-24
 
 
 def test_an_integer_to_a_negative_power_is_zero_unless_it_is_one_or_minus_one():

@@ -293,3 +293,7 @@ def test_each_of_numbas_exception_classes_catches_its_own_kind_and_no_other(pyth
     result = python("-m", "lanewise", "run", "a.py", files={"a.py": ERRORS}, **environment)
     expected = ["1 1 0 0 True", "0 0 1 0 True", "0 0 1 0 True", "0 0 0 0 True", "0 0 1 1 True"]
     assert result.stdout.splitlines() == expected, result.stderr
+
+
+def test_overloads_and_the_declarations_of_jitted_functions_reach_kernels(output_of, environment):
+    assert output_of(Path(__file__).with_name("extended_program.py").read_text(), environment) == ["done"]

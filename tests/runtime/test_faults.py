@@ -98,10 +98,12 @@ def test_a_debug_launch_raises_the_kernels_own_exception():
     assert caught.value.args[1] == 5
 
 
-def test_without_debug_a_raise_only_ends_its_thread():
-    a = np.zeros(64)
+def test_without_debug_the_next_wait_raises_it_once():
+    a = cuda.to_device(np.zeros(64))
     cuda.jit(picky)[2, 32](a)
-    assert np.flatnonzero(a == 0).tolist() == [37]
+    with pytest.raises(Custom, match="too far"):
+        cuda.synchronize()
+    assert np.flatnonzero(a.copy_to_host() == 0).tolist() == [37]
 
 
 def test_prints_come_in_order_with_pythons(python):

@@ -70,10 +70,10 @@ def test_a_record_is_passed_by_reference():
         ("float16", 0.1, np.float16(0.1)),
         ("float16", 3e-7, np.float16(3e-7)),
         ("float16", 0, 0),
-        ("float16", 1e9, np.inf),
-        ("int32", -2.9, -2),
-        ("int8", 200, -56),
-        ("uint8", -1, 255),
+        ("float16", -np.inf, -np.inf),
+        ("int32", -2.0, -2),
+        ("int8", -128, -128),
+        ("uint64", 2**63, 2**63),
         ("int64", True, 1),
         ("boolean", 256, 1),
         ("complex64", 2, 2),
@@ -84,6 +84,27 @@ def test_a_signature_converts_numbers(declared, given, expected):
     out = np.zeros(1, np.complex128)
     cuda.jit(f"void(complex128[:], {declared})")(store.py_func)[1, 1](out, given)
     assert out[0] == complex(expected)
+
+
+@pytest.mark.parametrize(
+    ("declared", "given"),
+    [
+        ("int32", 2**40 + 5),
+        ("int8", 128),
+        ("uint8", -1),
+        ("int64", 2**63),
+        ("int32", -2.9),
+        ("int64", np.nan),
+        ("uint64", 2.0**64),
+        ("float16", 70000),
+        ("complex64", 1e300j),
+        ("UniTuple(int16, 2)", (1, np.int32(40000))),
+    ],
+)
+def test_a_number_that_does_not_fit_its_parameter_is_refused(declared, given):
+    kernel = cuda.jit(f"void(UniTuple(int64, 2), {declared})")(lambda pair, number: None)
+    with pytest.raises(lw.LaunchError, match=r"argument `number` of kernel .*: \S+ does not fit in"):
+        kernel[1, 1]((1, 2), given)
 
 
 def test_the_signature_that_needs_the_least_conversion_is_chosen():

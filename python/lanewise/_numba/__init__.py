@@ -4,13 +4,12 @@ Kernels are compiled as always. Functions for numba's own CPU compiler run as pl
 """
 
 import threading
-from collections.abc import Callable
-from types import FunctionType
 from typing import Any
 
 from lanewise import cuda, types
 from lanewise._intrinsic import Intrinsic
-from lanewise._numba import core
+from lanewise._jitted import jit
+from lanewise._numba import core, extending
 from lanewise._numba.core import config, errors
 from lanewise._numba.core.errors import *
 from lanewise._numba.ufuncs import guvectorize, vectorize
@@ -30,16 +29,6 @@ class _LiteralUnroll(Intrinsic):
 
 
 literal_unroll = _LiteralUnroll("numba.literal_unroll")
-
-
-def jit(signature_or_function: Any = None, *arguments: Any, **options: Any) -> Any:
-    """Leave the function as it is. Kernels can call it."""
-
-    def mark(function: Callable[..., Any]) -> Callable[..., Any]:
-        vars(function)["py_func"] = function
-        return function
-
-    return mark(signature_or_function) if isinstance(signature_or_function, FunctionType) else mark
 
 
 njit = jit

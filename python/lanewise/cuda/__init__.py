@@ -60,7 +60,7 @@ legacy_default_stream = default_stream
 
 # Loaded on first use, to keep the import quick. Name: (module, attribute).
 _LAZY = {
-    **{name: (f"lanewise.cuda.{name}", None) for name in ("cg", "cudadrv", "fp16", "libdevice", "random")},
+    **{name: (f"lanewise.cuda.{name}", None) for name in ("cg", "cudadrv", "extending", "fp16", "libdevice", "random")},
     **{name: (f"lanewise.cuda.cudadrv.{name}", None) for name in ("devicearray", "devices", "driver")},
     **{name: ("lanewise.cuda.vectorizers", name) for name in ("vectorize", "guvectorize")},
     "config": ("lanewise._numba.core.config", None),

@@ -5,7 +5,8 @@ from typing import Any
 
 from lanewise import _core
 from lanewise._kernel import jit
-from lanewise.cuda._memory import device_array, is_cuda_array
+from lanewise.cuda._memory import device_array
+from lanewise.cuda._operands import in_stream_order, operand_of
 from lanewise.cuda._streams import StreamLike, queue_of
 
 THREADS = 256
@@ -54,7 +55,13 @@ class Reduce:
         """
         if arr.ndim != 1:
             raise TypeError(f"a reduction takes an array of one dimension, not {arr.ndim}")
-        values = (_core.as_array(arr) if is_cuda_array(arr) else arr)[:size]
+        values, res = operand_of(arr), operand_of(res)
+        if init is not None and values.dtype.names is None:
+            _core.check_number(init, values.dtype)
+        with in_stream_order([values, res], stream):
+            return self._combine(values[:size], res, init, stream)
+
+    def _combine(self, values: Any, res: Any, init: Any, stream: StreamLike) -> Any:
         initial = None if init is None else values.dtype.type(init)
         if values.size == 0:
             if initial is None:

@@ -7,14 +7,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lanewise import _core
+from lanewise._declarations import declaration_of, function_inside
 from lanewise._kernel import Kernel, jit
 from lanewise.cuda._loops import Loop, Operand
 from lanewise.cuda._memory import device_array, is_cuda_array
+from lanewise.cuda._operands import (
+    PYTHON_NUMBERS,
+    copy_as,
+    copy_elements,
+    empty_like,
+    in_stream_order,
+    is_same_view,
+    may_overlap,
+    operand_of,
+)
 from lanewise.cuda._reduce import Reduce
 from lanewise.cuda._streams import StreamLike
 from lanewise.types import as_signature
-
-_PYTHON_NUMBERS = (bool, int, float, complex)
 
 
 class _Version(NamedTuple):
@@ -32,48 +41,41 @@ def _element_dtype(written: Any) -> np.dtype[Any]:
     return np.dtype(element if hasattr(element, "dtype") else str(element))
 
 
-def _operand(value: Any) -> Any:
-    """Python's numbers stay as they are, since they suit several types."""
-    if isinstance(value, _core.Array | np.generic) or type(value) in _PYTHON_NUMBERS:
-        return value
-    return _core.as_array(value) if is_cuda_array(value) else np.asarray(value)
+def _is_number(value: Any) -> bool:
+    return type(value) in PYTHON_NUMBERS or isinstance(value, np.number | np.bool_)
 
 
-def _fit(value: Any, dtype: np.dtype[Any]) -> int | None:
-    """How far `value` is from having the type, or None if converting it would lose something."""
-    if type(value) in _PYTHON_NUMBERS:
-        return None if np.result_type(np.empty(1, dtype), value) != dtype else int(np.dtype(type(value)) != dtype)
-    return 0 if value.dtype == dtype else 100 if np.can_cast(value.dtype, dtype) else None
-
-
-def _converted(value: Any, dtype: np.dtype[Any], as_array: bool) -> Any:
-    if not isinstance(value, _core.Array):
-        return np.asarray(value, dtype) if as_array else dtype.type(value) if np.ndim(value) == 0 else value
-    if as_array and value.dtype != dtype:
-        raise TypeError(f"the ufunc takes an array of {dtype}, and this device array holds {value.dtype}")
-    return value
-
-
-def _apart_from(output: Any, value: Any) -> Any:
-    """A copy of the input `value` if threads could overwrite each other's elements of it, as NumPy makes."""
-    on_host = isinstance(output, np.ndarray) and isinstance(value, np.ndarray)
-    return value.copy() if on_host and value is not output and np.may_share_memory(value, output) else value
+def _number_as(value: Any, dtype: np.dtype[Any], as_array: bool) -> Any:
+    """As a launch converts it."""
+    _core.check_number(value, dtype)
+    array = np.asarray(value).astype(dtype)
+    return array if as_array else array[()]
 
 
 class GeneralizedUfunc:
     """With NumPy arguments it returns NumPy arrays. If any argument is a device array, its results stay there."""
 
     _returns = False
+    writable_inputs: frozenset[int] = frozenset()
 
     __reduce__: Any = Kernel.__reduce__
 
     def __init__(self, function: Any, inputs: list[list[str]], outputs: list[list[str]], options: dict[str, Any]):
-        self.py_func = getattr(function, "py_func", function)
+        self.py_func = function_inside(function)
         functools.update_wrapper(self, self.py_func, updated=())
         self.nin, self.nout = len(inputs), len(outputs)
         self._cores = inputs + outputs
-        self._options = options
+        self._options = {"locals": declaration_of(function).locals or None, **options}
         self._versions: list[_Version] = []
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return self._options
+
+    @property
+    def signatures(self) -> list[Any]:
+        """A kernel that calls the ufunc chooses among these."""
+        return [version.function.signatures[0] for version in self._versions]
 
     @property
     def types(self) -> list[str]:
@@ -89,23 +91,21 @@ class GeneralizedUfunc:
         if len(types) != len(self._cores) or not all(fits) or (not self._returns and 0 in ranks[self.nin :]):
             raise TypeError(f"the signature {signature} does not match the arguments of {self.py_func.__name__}")
         dtypes = [_element_dtype(each) for each in types]
-        loop = Loop(function, self._returns, self._options)
+        loop = Loop(function, self._returns, self._options | {"locals": None})
         self._versions.append(_Version(function, loop, dtypes, [rank > 0 for rank in ranks]))
 
     def _operand_types(self, function: Any, signature: Any) -> list[Any]:
         return list(as_signature(signature).args)
 
     def _version_for(self, inputs: Sequence[Any]) -> _Version:
-        """The first of the signatures that need the fewest conversions."""
-        costs = {}
-        for k, version in enumerate(self._versions):
-            fits = [_fit(value, dtype) for value, dtype in zip(inputs, version.dtypes)]
-            if None not in fits:
-                costs[k] = sum(fit or 0 for fit in fits)
-        if not costs:
-            given = ", ".join(str(getattr(value, "dtype", type(value).__name__)) for value in inputs)
-            raise TypeError(f"no signature of {self.py_func.__name__} takes ({given}); it has {self.types}")
-        return self._versions[min(costs, key=costs.__getitem__)]
+        given = [(np.asarray(value).dtype, False) if _is_number(value) else (value.dtype, True) for value in inputs]
+        best = None
+        if all(dtype.kind in "biufcV" for dtype, _ in given):
+            best = _core.choose_loop([version.dtypes[: self.nin] for version in self._versions], given)
+        if best is None:
+            names = ", ".join(str(getattr(value, "dtype", type(value).__name__)) for value in inputs)
+            raise TypeError(f"no signature of {self.py_func.__name__} takes ({names}); it has {self.types}")
+        return self._versions[best]
 
     def _split_arguments(self, arguments: Sequence[Any], out: Any) -> tuple[list[Any], list[Any]]:
         """The inputs and the outputs, with None for each that is to be made."""
@@ -117,7 +117,7 @@ class GeneralizedUfunc:
         outputs = list(arguments[self.nin :]) or [None] * self.nout
         if not all(value is None or isinstance(value, np.ndarray) or is_cuda_array(value) for value in outputs):
             raise TypeError("an output must be an array")
-        return [_operand(value) for value in arguments[: self.nin]], outputs
+        return [np.asarray(value) if value is None else operand_of(value) for value in arguments[: self.nin]], outputs
 
     def _shapes(self, operands: Sequence[Any]) -> tuple[tuple[int, ...], list[tuple[int, ...]]]:
         """The shape that the function is applied over, and that of each output."""
@@ -137,11 +137,41 @@ class GeneralizedUfunc:
         loop = np.broadcast_shapes(*loops)
         return loop, [(*loop, *(sizes[name] for name in core)) for core in self._cores[self.nin :]]
 
+    def _run(
+        self, version: _Version, operands: list[Any], given: list[int], loop: tuple[int, ...], stream: StreamLike
+    ) -> None:
+        """`given` has the positions of the outputs that the caller passed."""
+
+        def is_overwritten(value: Any) -> bool:
+            # A thread reads its own element before it writes it, which a function of sub-arrays need not do.
+            return any(
+                may_overlap(value, operands[k]) and not (self._returns and is_same_view(value, operands[k]))
+                for k in given
+            )
+
+        used = list(operands)
+        for k, (value, dtype, as_array) in enumerate(zip(operands, version.dtypes, version.as_array)):
+            needs_cast = as_array and value.dtype != dtype
+            if k >= self.nin:
+                used[k] = empty_like(value, dtype, stream) if needs_cast else value
+            elif k in self.writable_inputs:
+                if needs_cast:
+                    raise TypeError(f"argument {k + 1} is written to, so it must hold {dtype}, not {value.dtype}")
+            elif needs_cast or is_overwritten(value):
+                used[k] = copy_as(value, dtype, stream)
+        version.loop.run(list(map(Operand, used, map(len, self._cores), version.as_array)), loop, stream)
+        for k in given:
+            if used[k] is not operands[k]:
+                copy_elements(used[k], operands[k], stream)
+
     def __call__(self, *arguments: Any, out: Any = None, stream: StreamLike = 0) -> Any:
         inputs, given = self._split_arguments(arguments, out)
         version = self._version_for(inputs)
-        operands = list(map(_converted, inputs, version.dtypes, version.as_array))
-        operands += [None if value is None else _operand(value) for value in given]
+        operands = [
+            _number_as(value, dtype, as_array) if _is_number(value) else value
+            for value, dtype, as_array in zip(inputs, version.dtypes, version.as_array)
+        ]
+        operands += map(operand_of, given)
         loop, shapes = self._shapes(operands)
         device = next((value.device for value in operands if isinstance(value, _core.Array)), None)
         for k, shape in enumerate(shapes, self.nin):
@@ -151,11 +181,12 @@ class GeneralizedUfunc:
                     operands[k] = device_array(shape, dtype, stream=stream) if device else np.empty(shape, dtype)
             elif operands[k].shape != shape:
                 raise ValueError(f"the output's shape must be {shape}, not {operands[k].shape}")
-            elif not np.can_cast(dtype, operands[k].dtype, "same_kind" if self._returns else "no"):
+            elif not np.can_cast(dtype, operands[k].dtype, "same_kind"):
                 raise TypeError(f"the output must hold {dtype}, not {operands[k].dtype}")
-        if self._returns:
-            operands[:-1] = [_apart_from(operands[-1], value) for value in operands[:-1]]
-        version.loop.run(list(map(Operand, operands, map(len, self._cores), version.as_array)), loop, stream)
+        with in_stream_order(operands, stream):
+            self._run(
+                version, operands, [k for k, value in enumerate(given, self.nin) if value is not None], loop, stream
+            )
         made = [value if device or value.ndim else value[()] for value in operands[self.nin :]]
         results = tuple(new if old is None else old for old, new in zip(given, made))
         return results[0] if len(results) == 1 else results or None
@@ -167,7 +198,7 @@ class Ufunc(GeneralizedUfunc):
     _returns = True
 
     def __init__(self, function: Any, identity: Any, options: dict[str, Any]) -> None:
-        inputs = getattr(function, "py_func", function).__code__.co_argcount
+        inputs = function_inside(function).__code__.co_argcount
         super().__init__(function, [[]] * inputs, [[]], options)
         self.identity = None if identity == "reorderable" else identity
         self._reductions: dict[Any, Reduce] = {}
@@ -183,9 +214,13 @@ class Ufunc(GeneralizedUfunc):
         """Combine the elements of a one-dimensional array, in no fixed order."""
         if self.nin != 2:
             raise TypeError("only a ufunc of two arguments can reduce")
-        array = _operand(array)
+        array = operand_of(array)
         version = self._version_for([array, array])
         if version.function not in self._reductions:
             self._reductions[version.function] = Reduce(version.function)
-        values = _converted(array, version.dtypes[-1], as_array=True)
-        return self._reductions[version.function](values, init=None if values.size else self.identity, stream=stream)
+        dtype = version.dtypes[-1]
+        with in_stream_order([array], stream):
+            values = array if array.dtype == dtype else copy_as(array, dtype, stream)
+            return self._reductions[version.function](
+                values, init=None if values.size else self.identity, stream=stream
+            )

@@ -15,6 +15,7 @@ xoroshiro128p_type = from_dtype(xoroshiro128p_dtype)
 
 # The polynomial that advances a generator by 2**64 steps, low word first.
 _JUMP = (np.uint64(0xBEAC0467EBA5FACB), np.uint64(0xD86B048B86AA9922))
+_BELOW_ONE = np.nextafter(np.float32(1), np.float32(0))
 _TURN = 2 * math.pi
 
 # The functions for kernels are plain ones, so they also run on the host, on a NumPy array of states.
@@ -72,8 +73,8 @@ def xoroshiro128p_uniform_float64(states: Any, index: Any) -> Any:
 
 
 def xoroshiro128p_uniform_float32(states: Any, index: Any) -> Any:
-    """The float64 one, rounded."""
-    return float32(xoroshiro128p_uniform_float64(states, index))
+    """The float64 one, rounded, but never up to 1."""
+    return min(float32(xoroshiro128p_uniform_float64(states, index)), _BELOW_ONE)
 
 
 def xoroshiro128p_normal_float32(states: Any, index: Any) -> Any:

@@ -55,7 +55,12 @@ class CUDAGUFuncVectorize(_Builder):
         targetoptions: dict[str, Any] | None = None,
         writable_args: Any = (),
     ) -> None:
-        super().__init__(GeneralizedUfunc(func, *_parse_layout(sig), _kernel_options(targetoptions)))
+        ufunc = GeneralizedUfunc(func, *_parse_layout(sig), _kernel_options(targetoptions))
+        names = ufunc.py_func.__code__.co_varnames[: ufunc.py_func.__code__.co_argcount]
+        if unknown := [each for each in writable_args if each not in (*names, *range(len(names)))]:
+            raise ValueError(f"writable_args names {unknown[0]!r}, which is no parameter of {ufunc.py_func.__name__}")
+        ufunc.writable_inputs = frozenset(names.index(each) if each in names else each for each in writable_args)
+        super().__init__(ufunc)
 
 
 def _decorator(builder: Callable[..., _Builder], signatures: Any, options: dict[str, Any]) -> Callable[[Any], Any]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, overload
 
 from lanewise import _core, _kernel
+from lanewise._declarations import function_inside, is_stub
 from lanewise.pyccel._annotations import error_at, signatures_of
 
 # fmt: off
@@ -95,4 +96,15 @@ def stack_array(*names: str) -> Callable[[_Function], _Function]:
     return pure
 
 
-allow_negative_index = low_level = stack_array
+allow_negative_index = stack_array
+
+
+def low_level(name: str) -> Callable[[_Function], _Function]:
+    """It gives a function its name in another language. If the code is there too, nothing here can run it."""
+
+    def check(f: _Function) -> _Function:
+        if is_stub(function_inside(f)):
+            raise _core.Error(f"low_level({name!r}) declares code in another language, which lanewise cannot call")
+        return f
+
+    return check

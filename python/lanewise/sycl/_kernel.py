@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from types import FunctionType
 from typing import Any, overload
 
-from lanewise import _core, _kernel, _source, types
+from lanewise import _core, _jitted, _kernel, _source, types
 from lanewise.sycl._launch import SyclEvent
 from lanewise.sycl._types import ItemType, KernelSignature
 
@@ -104,10 +104,13 @@ def device_func(func_or_sig: Any = None, **options: Any) -> Any:
 
 
 def _device_function(function: _kernel.Function, signatures: Any = None, **options: Any) -> _kernel.Kernel:
-    # An item is no value that a signature could convert, so such a function is typed for its calls.
-    parameters = (each for signature in _kernel.listed(signatures) for each in types.as_signature(signature).args)
-    takes_item = any(isinstance(each, ItemType) for each in parameters)
-    return _kernel.Kernel(function, None if takes_item else signatures, **options | {"device": True})
+    def without_items(written: Any) -> types.Signature:
+        """The compiler has no type for an item, and takes one where a signature has None."""
+        signature = types.as_signature(written)
+        parameters = (types.none if isinstance(each, ItemType) else each for each in signature.args)
+        return types.Signature(signature.return_type, tuple(parameters))
+
+    return _kernel.Kernel(function, list(map(without_items, _kernel.listed(signatures))), **options | {"device": True})
 
 
 @functools.lru_cache(maxsize=256)
@@ -138,5 +141,5 @@ def call_kernel_async(
 
 
 def dpjit(func_or_sig: Any = None, **options: Any) -> Any:
-    """Leave the function as it is: it runs as plain Python, and can launch kernels."""
-    return func_or_sig if isinstance(func_or_sig, FunctionType) else lambda function: function
+    """Leave the function to run as plain Python, in which it can launch kernels."""
+    return _jitted.jit(func_or_sig, **_meaningful(options))

@@ -9,7 +9,6 @@
 #include "backends/cpu/fault_log.h"
 #include "backends/cpu/host_memory.h"
 #include "codegen/llvm/debug/state.h"
-#include "ir/instructions.h"
 #include "ir/printed_text.h"
 #include "passes/usage.h"
 #include "runtime/host.h"
@@ -101,8 +100,6 @@ class Run final : public Observer {
   void on_fault(const Fault& fault) noexcept override {
     if (program_.module->options.debuggable && !is_tolerated(fault)) {
       stop_in_debugger(fault.lanes, runtime::summary_of({kind_of(fault.kind), program_.module, fault.site}));
-      // A debug build reports every raise, but only the debugger hears of those that are otherwise silent.
-      if (fault.kind == FaultKind::Raise && !ir::is_reported(*program_.module, fault.site)) return;
     }
     const auto number = [](Dim3 position, Dim3 size) {
       return (uint64_t{position.z} * size.y + position.y) * size.x + position.x;

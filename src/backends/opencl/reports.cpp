@@ -5,7 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "ir/instructions.h"
 #include "ir/printed_text.h"
 #include "passes/blocks.h"
 #include "support/text.h"
@@ -95,14 +94,13 @@ void report_through_buffer(Module& module) {
       const auto* perform = statement.as<Perform>();
       if (perform && perform->op == Op::Print) {
         passes::append(out, reporter.print(*perform));
-      } else if (perform && perform->op == Op::Raise && is_reported(module, perform->site)) {
+      } else if (perform && perform->op == Op::Raise) {
         passes::append(out, reporter.raise(perform->site));
       } else {
         out.push_back(std::move(statement));
       }
     });
   }
-  module.options.debug = false;  // The raises that are left only end their threads.
 }
 
 void deliver(const ReportHeader& header, std::span<const uint32_t> records, runtime::Fault launch,

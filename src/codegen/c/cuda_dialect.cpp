@@ -84,6 +84,7 @@ const Dialect& cuda_dialect() {
       .unused = "[[maybe_unused]]",
       .barrier = "__syncthreads();",
       .breakpoint = "asm volatile(\"brkpt;\");",
+      .has_fault_record = true,
       // When ptxas 13.0 unrolls such a loop it loses the negation. It leaves alone what NVVM has unrolled.
       .before_negative_stop = "#pragma unroll 4",
       .shared = "__shared__ ",

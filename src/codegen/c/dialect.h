@@ -57,7 +57,8 @@ struct Dialect {
   std::string_view restrict_pointer;
   std::string_view unused;
   std::string_view barrier, breakpoint = {};  ///< Whole statements.
-  /// The macro that reports an exception, for code that has no `FaultRecord` to put it in.
+  /// An exception goes into a `FaultRecord`, or to a macro. With neither, an earlier pass has made it known.
+  bool has_fault_record = false;
   std::string_view assertion = {};
   /// A line for before a loop whose end may be a negated value, if the compiler needs one.
   std::string_view before_negative_stop = {};

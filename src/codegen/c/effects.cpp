@@ -97,11 +97,12 @@ void FunctionPrinter::print_output(const ir::Perform& output) {
 }
 
 void FunctionPrinter::print_raise(const ir::Perform& raise) {
-  if (ir::is_reported(unit_.module, raise.site)) {
-    const std::string_view assertion = unit_.library.dialect().assertion;
-    writer_.line(assertion.empty()
-                     ? cat(unit_.library.function(Op::Raise), '(', fault_, ", ", raise.site, ");")
-                     : cat(assertion, "(false && ", quoted(ir::exception_text(unit_.module.sites[raise.site])), ");"));
+  const Dialect& dialect = unit_.library.dialect();
+  if (dialect.has_fault_record) {
+    writer_.line(cat(unit_.library.function(Op::Raise), '(', fault_, ", ", raise.site, ");"));
+  } else if (!dialect.assertion.empty()) {
+    writer_.line(
+        cat(dialect.assertion, "(false && ", quoted(ir::exception_text(unit_.module.sites[raise.site])), ");"));
   }
   leave_grid();
   const std::string ending = id_ == 0 ? "return" : unit_.library.routine("exit") + "()";

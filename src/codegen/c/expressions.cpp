@@ -74,6 +74,12 @@ Code Expressions::translate(const ir::Node& node) {
       [[fallthrough]];
     case Op::LaneId: return call(library_.function(node.op), {}, Scalar::Int32);
     case Op::Load: return load(node);
+    case Op::Distance: {
+      const auto address = [&](const ir::Expr& buffer) {
+        return prefix(cat('(', library_.type_name(Scalar::Int64), ')'), print(buffer), Scalar::Int64);
+      };
+      return infix(address(node.operands[1]), "-", address(node.operands[0]), Scalar::Int64);
+    }
     case Op::Element: throw std::logic_error("the C printer needs a module from prepare_for_c");
     default: break;
   }

@@ -82,7 +82,7 @@ void find_homes(const ir::Module& module, const Dialect& dialect, Layout& layout
   }
 }
 
-Needs own_needs(const ir::Function& function, const ir::Module& module, const Dialect& dialect, const Layout& layout) {
+Needs own_needs(const ir::Function& function, const Dialect& dialect, const Layout& layout) {
   Needs needs;
   if (native_instruction(function, dialect) != nullptr) return needs;
   ir::for_each_node(function.body, [&](const ir::Expr& node) {
@@ -94,15 +94,14 @@ Needs own_needs(const ir::Function& function, const ir::Module& module, const Di
     if (perform == nullptr) return;
     const bool raises = perform->op == ir::Op::Raise;
     needs.scratch |= dialect.takes_scratch(perform->op);
-    needs.fault |= raises && dialect.assertion.empty() && ir::is_reported(module, perform->site);
+    needs.fault |= raises && dialect.has_fault_record;
     needs.grid |= perform->op == ir::Op::GridBarrier || (raises && layout.usage.grid_barrier);
   });
   return needs;
 }
 
 void find_needs(const ir::Module& module, const Dialect& dialect, Layout& layout) {
-  for (const ir::Function& function : module.functions)
-    layout.needs.push_back(own_needs(function, module, dialect, layout));
+  for (const ir::Function& function : module.functions) layout.needs.push_back(own_needs(function, dialect, layout));
   for (bool changed = true; changed;) {
     changed = false;
     for (const ir::FunctionId function : layout.order) {

@@ -161,6 +161,13 @@ Lanes evaluate(Context& context, const Expr& value, const Mask& active) {
   if (node.op == Op::Variable) return context.read(node.id);
   if (node.operands.empty()) return context.coordinate(node);
   if (node.op == Op::Load) return load(context, node, active);
+  if (node.op == Op::Distance) {
+    const auto address = [&](const Expr& buffer) {
+      return b.CreatePtrToInt(context.input_word(context.plan.placements[buffer->id].word, b.getPtrTy()),
+                              b.getInt64Ty());
+    };
+    return {b.CreateSub(address(node.operands[1]), address(node.operands[0]))};
+  }
   const bool is_lazy = node.op == Op::Select || node.op == Op::AndThen || node.op == Op::OrElse;
   if (is_lazy && !std::all_of(node.operands.begin() + 1, node.operands.end(), is_cheap))
     return evaluate_lazily(context, value, active);

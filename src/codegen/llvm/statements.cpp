@@ -7,7 +7,6 @@
 #include "codegen/llvm/loop_guards.h"
 #include "codegen/llvm/memory.h"
 #include "codegen/llvm/warp.h"
-#include "ir/instructions.h"
 #include "passes/blocks.h"
 #include "passes/cheap.h"
 #include "passes/interleaving.h"
@@ -321,8 +320,7 @@ void StatementEmitter::emit_perform(const Statement& statement) {
     default:
       if (perform.op == Op::Print) return emit_print(perform);
       if (perform.op == Op::Hook || perform.op == Op::Await) return emit_hook(statement);
-      if (context_.plan.module.options.debuggable || ir::is_reported(context_.plan.module, perform.site))
-        context_.report(FaultKind::Raise, perform.site, active_);
+      context_.report(FaultKind::Raise, perform.site, active_);
       return b_.jump(next_waiting(0, finished_));
   }
   if (perform.result) context_.assign(statement, *perform.result, result, active_);

@@ -90,7 +90,7 @@ Value reshape(Invocation& call) {
         call.builder.share(select(is_negative(extent), compute(Op::FloorDiv, size_of(view), known), extent)));
   }
   const View result = dense_view(view.type, view.buffer, view.offset, std::move(extents));
-  call.builder.check(ne(size_of(result), size_of(view)), "ValueError", "total size of new array must be unchanged");
+  call.builder.raise_if(ne(size_of(result), size_of(view)), "ValueError", "total size of new array must be unchanged");
   return array_value(result);
 }
 
@@ -178,7 +178,9 @@ void add_views(Table& table) {
     return Value{};
   });
   table.add("array.item", "self", [](Invocation& call) {
-    return read(call.builder, flat_element_view(call.builder, call.array(0), ir::int64(0)));
+    const View view = view_of(call.builder.steady(array_value(call.array(0))));
+    call.builder.raise_if(ne(size_of(view), ir::int64(1)), "ValueError", "item() needs an array of one element");
+    return read(call.builder, flat_element_view(call.builder, view, ir::int64(0)));
   });
   for (const char* name : {"shape", "size", "ndim"})
     table.add(cat("numpy.", name), "a", table.rows.at(cat("array.", name)).lower);
@@ -216,7 +218,7 @@ Value accumulate(Invocation& call, Operator op, bool averages) {
 std::vector<Value> find_extreme(Invocation& call, Operator beats) {
   Builder& builder = call.builder;
   const View view = numbers_of(call);
-  builder.check(is_zero(size_of(view)), "ValueError", "the array is empty");
+  builder.raise_if(is_zero(size_of(view)), "ValueError", "the array is empty");
   const Value zero = number(ir::int64(0)), first = read(builder, flat_element_view(builder, view, zero.real()));
   return items_of(reduce(builder, view, tuple({first, zero, zero}), [&](const Value& state, const Value& element) {
     const std::vector<Value> items = items_of(state);

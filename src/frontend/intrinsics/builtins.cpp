@@ -20,7 +20,7 @@ Value make_range(Invocation& call) {
   if (count == 1) bounds.insert(bounds.begin(), like(bounds[0], 0));
   if (count < 3) bounds.push_back(like(bounds[0], 1));
   if (ir::is_constant(bounds[2], 0)) call.reject(2, "anything but 0");
-  call.builder.check(is_zero(bounds[2]), "ValueError", "range() arg 3 must not be zero");
+  call.builder.raise_if(call.builder.test_zero(bounds[2]), "ValueError", "range() arg 3 must not be zero");
   return compound(Form::Range, items_of(tuple_of_numbers(bounds)));
 }
 
@@ -39,7 +39,7 @@ Value fold(Builder& builder, const Value& sequence, std::optional<Value> initial
   const Value items = builder.share(sequence);
   const Expr length = builder.share(length_of(builder, items));
   if (!initial) {
-    builder.check(is_zero(length), "ValueError", "the sequence is empty");
+    builder.raise_if(is_zero(length), "ValueError", "the sequence is empty");
     initial = item_at(builder, items, ir::int64(0));
   }
   ValueType type;
@@ -136,8 +136,12 @@ void add_numbers(Table& table) {
     const Value x = call.builder.share(call.number(0)), y = call.builder.share(call.number(1));
     return tuple({binary(call.builder, Operator::FloorDivide, x, y), binary(call.builder, Operator::Modulo, x, y)});
   });
-  table.add("builtins.isinstance", "object type",
-            [](Invocation& call) { return number(ir::boolean(is_instance(call, call[0].type, call[1]))); });
+  table.add("builtins.isinstance", "object type", [](Invocation& call) {
+    const bool is_optional = call.exact(0).type.as(Form::Optional) != nullptr;
+    const Value object = plain(call.builder, is_optional ? items_of(call.exact(0))[1] : call.exact(0));
+    const Expr matches = ir::boolean(is_instance(call, object.type, call[1]));
+    return number(is_optional ? both(matches, call.exact(0).parts[0]) : matches);
+  });
   table.add("builtins.type", "object", [](Invocation& call) { return Value{DType(call.number(0).scalar())}; });
 }
 
@@ -189,7 +193,8 @@ void add_operators(Table& table) {
                                  {"rshift", ShiftRight},
                                  {"and_", BitAnd},
                                  {"or_", BitOr},
-                                 {"xor", BitXor}}) {
+                                 {"xor", BitXor},
+                                 {"matmul", MatrixMultiply}}) {
     table.add("operator." + name, "a b",
               [op = op](Invocation& call) { return binary(call.builder, op, call[0], call[1]); });
     table.alias("operator.i" + name.substr(0, name.find('_')), "operator." + name);

@@ -58,9 +58,13 @@ Value declare_array(Invocation& call, Space space) {
     buffer.is_dynamic = true;
     extents[0] = compute(Op::Quotient, ir::position(Op::DynamicSharedBytes), ir::int64(element.size()));
   }
-  const Expr memory = ir::buffer(call.builder.program.buffer(std::move(buffer)));
-  return array_value(
-      dense_view({element, 1, Order::C, element.alignment(), space}, memory, ir::int64(0), std::move(extents)));
+  const ArrayType type = {element, 1, Order::C, element.alignment(), space};
+  const Expr units = ir::int64(buffer.alignment / type.unit);
+  const LocalArrays::Memory memory =
+      space == Space::Local
+          ? call.builder.local_arrays.allocate(std::move(buffer))
+          : LocalArrays::Memory{ir::buffer(call.builder.program.buffer(std::move(buffer))), ir::int64(0)};
+  return array_value(dense_view(type, memory.buffer, memory.offset * units, std::move(extents)));
 }
 
 View element_at(Invocation& call, const Value& index) {

@@ -6,6 +6,7 @@
 #include "frontend/complex.h"
 #include "frontend/intrinsics/invocation.h"
 #include "frontend/operators.h"
+#include "frontend/overlap.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -93,6 +94,13 @@ void add_arithmetic(Table& table) {
   add_ufunc(table, "divide", 2, [](Invocation& call) {
     return in_type(call, Divide, is_integral(common_type(call)) ? Float64 : common_type(call));
   });
+  table.add("numpy.divmod", "x1 x2", [](Invocation& call) {
+    const std::vector<Value> operands = {call.builder.share(call.number(0)), call.builder.share(call.number(1))};
+    const auto part = [&](Operator op) {
+      return apply([op](Invocation& inner) { return in_type(inner, op, common_type(inner)); }, call, operands);
+    };
+    return tuple({part(FloorDivide), part(Modulo)});
+  });
   add_ufunc(table, "float_power", 2,
             [](Invocation& call) { return in_type(call, Power, promote(common_type(call), Float64)); });
   for (const auto& [name, op] : {Row{"equal", Equal},
@@ -155,6 +163,13 @@ void add_extremes(Table& table) {
   });
 }
 
+/// C's `%`, whose result has the dividend's sign.
+Expr truncated_remainder(Invocation& call, Scalar type) {
+  const Expr x = call.builder.share(call.as(0, widened(type))), y = call.builder.share(call.as(1, widened(type)));
+  const Expr rest = call.builder.share(compute(Op::Mod, x, y));
+  return ir::convert(select(either(is_zero(rest), eq(is_negative(x), is_negative(y))), rest, rest - y), type);
+}
+
 void add_library(Table& table) {
   using Row = std::pair<std::string, Op>;
   for (const auto& [name, op] :
@@ -179,9 +194,9 @@ void add_library(Table& table) {
                                  {"nextafter", Op::NextAfter},
                                  {"fmod", Op::Fmod}}) {
     add_ufunc(table, name, 2, [op = op](Invocation& call) {
-      const Scalar type = inexact(common_type(call.real(0)->type, call.real(1)->type));
-      const Expr result = library_call(op, {call.as(0, type), call.as(1, type)});
-      return number(op == Op::Fmod ? ir::convert(result, common_type(call)) : result);
+      const Scalar type = common_type(call.real(0)->type, call.real(1)->type);
+      if (op == Op::Fmod && is_integral(type)) return number(truncated_remainder(call, type));
+      return number(library_call(op, {call.as(0, inexact(type)), call.as(1, inexact(type))}));
     });
   }
   add_ufunc(table, "signbit", 1,

@@ -99,8 +99,8 @@ void add_item_positions(Table& table) {
 template <class Enumeration>
 Enumeration member(Invocation& call, size_t k, const std::string& name, Enumeration last, Enumeration fallback) {
   if (!call.has(k)) return fallback;
-  const Compound* given = call.exact(k).type.as(Form::Member);
-  if (given && !given->names.empty() && given->names[0] != name) call.reject(k, "a member of " + name);
+  const Object* given = enumeration_of(call.exact(k).type);
+  if (given && !given->description.ends_with(' ' + name)) call.reject(k, "a member of " + name);
   const int64_t value = call.constant(k);
   if (value < 0 || value > static_cast<int64_t>(last)) call.reject(k, "a member of " + name);
   return static_cast<Enumeration>(value);

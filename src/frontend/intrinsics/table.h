@@ -13,7 +13,6 @@ namespace lanewise::frontend {
 
 class Builder;
 class Invocation;
-struct Argument;
 
 struct Intrinsic {
   std::string name;

@@ -91,20 +91,6 @@ def integer_division_of_the_smallest_value():
 
 
 @case
-def floor_division_and_modulo_of_floats():
-    @cuda.jit
-    def k(a, b, out):
-        i = cuda.grid(1)
-        out[i, 0], out[i, 1] = a[i] // b[i], a[i] % b[i]
-        out[i, 2] = math.copysign(1.0, out[i, 0]) if out[i, 0] == 0 else 0.0
-        out[i, 3] = math.copysign(1.0, out[i, 1]) if out[i, 1] == 0 else 0.0
-
-    left = [0.0, -0.0, 1.0, -1.0, 6.0, -7.5, 1e-30, 1e30, inf, -inf, nan]
-    right = [0.0, -0.0, 0.1, 3.0, -3.0, 1e30, inf, -inf, nan]
-    return tuple(pairs(k, t(left), t(right), 4, np.float64) for t in (np.float32, np.float64))
-
-
-@case
 def integer_powers_that_overflow_or_are_negative():
     @cuda.jit
     def k(a, b, out):

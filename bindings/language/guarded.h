@@ -1,0 +1,21 @@
+// Calls from the compiler into code that users may have written.
+#pragma once
+
+#include "lanewise/error.h"
+#include "python.h"
+#include "support/text.h"
+
+namespace lanewise::bindings {
+
+/// Runs such code, a property for example, and makes its exception an error in the kernel.
+auto guarded(const auto& action) {
+  try {
+    return action();
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_Exception)) throw;
+    if (error.matches(imported("lanewise._core", "Error"))) throw Error(text_of(error.value()));
+    throw Error(cat("reading this raised ", class_name(error.value()), ": ", text_of(error.value())));
+  }
+}
+
+}  // namespace lanewise::bindings
