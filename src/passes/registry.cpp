@@ -35,6 +35,17 @@
 namespace lanewise::passes {
 namespace {
 
+// These give a pass the form that it needs. They change nothing in a module that has it already.
+ir::Module& with_offsets(ir::Module& module) {
+  lower_indexing(module, false);
+  return module;
+}
+
+ir::Module& with_named_buffers(ir::Module& module) {
+  resolve_buffers(with_offsets(module));
+  return module;
+}
+
 #define PASS(name, call)                                                                        \
   Pass {                                                                                        \
     name, [](ir::Module& module, [[maybe_unused]] const ir::Assumptions& assumptions) { call; } \
@@ -42,30 +53,30 @@ namespace {
 
 constexpr std::array kPasses = {
     PASS("complete-debug-marks", complete_debug_marks(module)),
-    PASS("converge", converge(module, Branching::Uniform)),
-    PASS("group-stores", group_stores(module, assumptions)),
-    PASS("initialize-variables", initialize_variables(module)),
+    PASS("converge", converge(with_offsets(module), Branching::Uniform)),
+    PASS("group-stores", group_stores(with_named_buffers(module), assumptions)),
+    PASS("initialize-variables", initialize_variables(with_named_buffers(module))),
     PASS("inline-calls", inline_calls(module)),
     PASS("inline-waiting-calls", inline_waiting_calls(module)),
     PASS("lower-indexing", lower_indexing(module, assumptions.small_arrays)),
     PASS("lower-irregular-loops", lower_irregular_loops(module)),
-    PASS("make-resumable", make_resumable(module)),
-    PASS("merge-stores", merge_stores(module, assumptions)),
+    PASS("make-resumable", make_resumable(with_named_buffers(module))),
+    PASS("merge-stores", merge_stores(with_named_buffers(module), assumptions)),
     PASS("narrow-integers", narrow_integers(module, assumptions)),
-    PASS("predicate", predicate(module, Branching::Uniform)),
-    PASS("promote-local-arrays", promote_local_arrays(module)),
-    PASS("regroup-grid-loops", regroup_grid_loops(module)),
+    PASS("predicate", predicate(with_offsets(module), Branching::Uniform)),
+    PASS("promote-local-arrays", promote_local_arrays(with_named_buffers(module))),
+    PASS("regroup-grid-loops", regroup_grid_loops(with_named_buffers(module))),
     PASS("rematerialize", rematerialize(module)),
     PASS("remove-dead-code", remove_dead_code(module)),
     PASS("remove-debugger-hooks", remove_debugger_hooks(module)),
     PASS("remove-line-marks", remove_line_marks(module)),
     PASS("remove-unused-parameters", remove_unused_parameters(module)),
     PASS("resolve-buffers", resolve_buffers(module)),
-    PASS("resume-if-needed", resume_if_needed(module)),
-    PASS("reuse-loads", reuse_loads(module, assumptions)),
+    PASS("resume-if-needed", resume_if_needed(with_offsets(module))),
+    PASS("reuse-loads", reuse_loads(with_named_buffers(module), assumptions)),
     PASS("simplify", simplify(module, assumptions)),
     PASS("split-variables", split_variables(module)),
-    PASS("unroll-loops", unroll_loops(module)),
+    PASS("unroll-loops", unroll_loops(with_named_buffers(module))),
 };
 
 #undef PASS

@@ -43,6 +43,24 @@ def test_the_ir_of_each_saved_kernel_is_read_back_whole(sample):
             assert opt(overload.source("ir"), "--front-end") == (0, overload.source("ir"))
 
 
+@pytest.mark.parametrize("name", opt("", "--list")[1].split())
+def test_each_pass_takes_what_the_front_end_gives(name):
+    def clear(row):
+        for i in range(cuda.grid(1), row.size, cuda.gridsize(1)):
+            row[i] = row[i - 1]
+
+    @cuda.jit
+    def rows(a, b):
+        chosen = a if cuda.laneid else b
+        for k in range(2):
+            clear(chosen[k])
+            if chosen[k, cuda.laneid] > 0:
+                cuda.syncthreads()
+
+    status, output = opt(rows.source("ir", np.zeros((2, 2)), np.zeros((2, 2))), "--passes", name)
+    assert (status, "kernel rows#0(" in output) == (0, True), output
+
+
 def test_a_file_from_another_editor_reads_the_same():
     text = kernel("if true:  // why not", "  store(a@0, n%0, 1:int32)")
     untidy = "\ufeff" + text.replace("  ", "\t").replace("\n", " \r\n\r\n").rstrip()
