@@ -170,7 +170,7 @@ Draft describe_probe(const Actor& actor, const instrument::Event& event) {
   return invalid_value(
       actor,
       probe.name == "AssertionError" ? cat("an assertion failed", detail) : cat(probe.name, " was raised", detail),
-      "on a GPU the thread ends here, in silence unless the kernel has debug=True", "raise");
+      "without the checker the thread ends here, and the next wait raises the exception", "raise");
 }
 
 Draft describe_stray_access(const Actor& actor, const Index& index, int64_t byte_offset, runtime::Bounds bounds) {

@@ -63,3 +63,11 @@ def exception_under_debug(fixed):
         a[0] = 1 // n  # !
 
     k[1, 1](zeros(1), int(fixed))
+
+
+def reshape_to_more_elements(fixed):
+    @cuda.jit
+    def k(a, rows):
+        a.reshape(rows, 4)[rows - 1, cuda.grid(1)] = 1  # !
+
+    k[1, 4](zeros(16), 4 if fixed else 5)

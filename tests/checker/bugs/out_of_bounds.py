@@ -118,14 +118,6 @@ def guard_that_comes_second(fixed):
     k[1, 32](count(20), zeros(32))
 
 
-def reshape_to_more_elements(fixed):
-    @cuda.jit
-    def k(a, rows):
-        a.reshape(rows, 4)[rows - 1, cuda.grid(1)] = 1  # !
-
-    k[1, 4](zeros(16), 4 if fixed else 5)
-
-
 def field_of_a_record(fixed):
     @cuda.jit
     def k(points):
