@@ -135,7 +135,6 @@ nb::object produce(const Array& array, uint64_t flags) {
     Array array;
     Extents shape, strides;
   };
-  if (array.element().record() != nullptr) throw nb::buffer_error("DLPack cannot describe an array of records");
   auto held = std::make_unique<Export>(Export{{}, array, array.shape(), array.geometry().strides});
   for (int64_t& stride : held->strides) {
     if (stride % array.element().size() != 0) throw nb::buffer_error("DLPack needs strides that are whole elements");
@@ -207,6 +206,7 @@ Array import_dlpack(nb::handle value, const Queue* consumer) {
 }
 
 nb::object export_dlpack(const Array& array, nb::handle stream, nb::handle max_version, bool is_copy) {
+  if (array.element().record() != nullptr) throw nb::buffer_error("DLPack cannot describe an array of records");
   if (dlpack_device(array).device_type == kOpenCl) {
     throw nb::buffer_error(
         "an array on OpenCL goes through DLPack only as a copy on the host\nhelp: ask for that, as with "

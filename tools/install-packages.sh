@@ -32,7 +32,8 @@ case ${1:-} in
     need gdb gdb -nx -batch -ex "python pass"
     need pocl-opencl-icd test -e /etc/OpenCL/vendors/pocl.icd # the tests' OpenCL device
     need openmpi-bin command -v mpirun
-    need opencl-headers has_header CL/cl.h # for the tests of emitted launchers
+    need opencl-headers has_header CL/cl.h
+    need libcereal-dev has_header cereal/cereal.hpp
     need python3-venv "$python" -c "import ensurepip"
     need python3-dev "$python" -c "import sysconfig; open(sysconfig.get_path('include') + '/Python.h')"
     ;;

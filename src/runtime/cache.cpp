@@ -16,6 +16,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "support/packing.h"
 #include "support/settings.h"
 #include "support/text.h"
 
@@ -27,19 +28,9 @@ namespace fs = std::filesystem;
 /// In the name of every entry, finished or not. No other file is ever removed.
 constexpr std::string_view kSuffix = ".lwkernel";
 
-struct Header {
-  std::array<char, 8> magic = {'l', 'a', 'n', 'e', 'w', 'i', 's', 'e'};
-  uint64_t key_bytes = 0, code_bytes = 0, checksum = 0;
-  bool operator==(const Header&) const = default;
-};
-
 std::atomic<uint64_t> hits = 0, misses = 0;
 
 uint64_t hash(std::string_view bytes) { return std::hash<std::string_view>()(bytes); }
-
-Header header_for(std::string_view key, std::string_view code) {
-  return {.key_bytes = key.size(), .code_bytes = code.size(), .checksum = hash(code)};
-}
 
 class File {
  public:
@@ -131,15 +122,16 @@ std::string DiskCache::path_for(std::string_view key) const {
 std::optional<std::string> DiskCache::load(std::string_view key) const {
   const File file(open(path_for(key).c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
   const std::optional<std::string> contents = file.read_if_private(max_bytes_);
-  if (contents && contents->size() >= sizeof(Header) + key.size()) {
-    Header header;
-    std::memcpy(&header, contents->data(), sizeof(Header));
-    const std::string_view rest = std::string_view(*contents).substr(sizeof(Header));
-    const std::string_view code = rest.substr(key.size());
-    if (rest.starts_with(key) && header == header_for(key, code)) {
+  constexpr size_t kChecksumBytes = sizeof(uint64_t);
+  // The checksum is tested first, since the rest holds lengths.
+  if (contents && contents->size() > kChecksumBytes &&
+      contents->starts_with(pack(hash(std::string_view(*contents).substr(kChecksumBytes))))) {
+    std::string stored_key, code;
+    unpack(std::string_view(*contents).substr(kChecksumBytes), stored_key, code);
+    if (stored_key == key) {
       file.touch();
       ++hits;
-      return std::string(code);
+      return code;
     }
   }
   ++misses;
@@ -147,8 +139,8 @@ std::optional<std::string> DiskCache::load(std::string_view key) const {
 }
 
 void DiskCache::store(std::string_view key, std::string_view code) const {
-  const Header header = header_for(key, code);
-  const std::string contents = cat(std::string_view(reinterpret_cast<const char*>(&header), sizeof(header)), key, code);
+  const std::string entry = pack(std::string(key), std::string(code));
+  const std::string contents = pack(hash(entry)) + entry;
   if (contents.size() > max_bytes_) return;
 
   create_private_folder(folder_);

@@ -132,13 +132,13 @@ ir::Assumptions tailor_assumptions(const Facts& facts, std::span<const Scalar> w
 }
 
 std::string key_of(const ir::Assumptions& assumptions) {
+  // Taken apart whole, so that a new assumption cannot be left out.
+  const auto& [block, max_grid, max_global_size, inputs, small_arrays, disjoint, gapless] = assumptions;
   const auto show = [](Interval range) {
     return cat(static_cast<int64_t>(range.low), "..", static_cast<uint64_t>(range.high));
   };
-  return cat(assumptions.block ? to_string(*assumptions.block) : "any", to_string(assumptions.max_grid),
-             assumptions.max_global_size, assumptions.small_arrays ? " small" : "",
-             assumptions.gapless ? " gapless" : "", assumptions.disjoint ? " disjoint " : " ",
-             join(assumptions.inputs, ",", show));
+  return cat(block ? to_string(*block) : "any", to_string(max_grid), max_global_size, small_arrays ? " small" : "",
+             gapless ? " gapless" : "", disjoint ? " disjoint " : " ", join(inputs, ",", show));
 }
 
 }  // namespace lanewise::runtime

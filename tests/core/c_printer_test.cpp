@@ -176,13 +176,13 @@ TEST(CPrinter, LiteralsReadBackExactly) {
 
 TEST(CudaBinary, SurvivesTheCache) {
   const cuda::Binary binary = {"scale", {{0, 3}, false, true}, std::string("\n\0image", 7)};
-  const cuda::Binary again = cuda::Binary::parse(binary.serialize());
+  const cuda::Binary again = cuda::Binary::unpacked(binary.packed());
   EXPECT_EQ(again.kernel_name, "scale");
   EXPECT_THAT(again.signature.inputs, testing::ElementsAre(0, 3));
   EXPECT_FALSE(again.signature.takes_grid);
   EXPECT_TRUE(again.signature.takes_fault);
   EXPECT_EQ(again.image, binary.image);
-  EXPECT_THROW(cuda::Binary::parse("something else"), DeviceError);
+  EXPECT_THROW(cuda::Binary::unpacked(binary.packed().substr(0, 30)), DeviceError);
 }
 
 }  // namespace

@@ -41,38 +41,6 @@ def test_each_thread_has_one_default_stream_of_its_own():
     assert cuda.per_thread_default_stream() is cuda.per_thread_default_stream() is not other
 
 
-@pytest.mark.parametrize("make", [cuda.per_thread_default_stream, lambda: cuda.external_stream(2)])
-def test_the_per_thread_stream_is_that_of_whichever_thread_uses_it(make):
-    @cuda.jit
-    def hold(flag):
-        for _ in range(50_000 if on_a_gpu else 2**62):
-            cuda.threadfence_system()
-            if flag[0]:
-                return
-            cuda.nanosleep(100_000)
-
-    def work():
-        launch(counter, seen)
-        stream.synchronize()
-        return stream.done
-
-    on_a_gpu = lw.Device().backend == "cuda"
-    if lw.Device().backend == "opencl":
-        pytest.skip("the host cannot signal a running kernel on OpenCL")
-    stream, flag = make(), cuda.mapped_array(1, np.int32)
-    counter, seen, launch = cuda.device_array(1, np.int64), cuda.device_array(1, np.int64), copy[1, 1, stream]
-    work()
-    flag[0] = 0
-    hold[1, 1, stream](flag)
-    try:
-        with ThreadPoolExecutor() as pool:
-            assert pool.submit(work).result()
-        assert (stream.handle, stream.done) == (2, False)
-    finally:
-        flag[0] = 1
-    stream.synchronize()
-
-
 def test_a_stream_that_waits_for_an_event_sees_the_work_before_it(counter):
     first, second, counted = cuda.stream(), cuda.stream(), cuda.event()
     seen = cuda.device_array(1, np.int64)

@@ -168,3 +168,17 @@ def test_names_that_opencl_has_taken_are_still_free_in_python():
         kernel[get_local_id] = float4
 
     assert_agrees_with_the_cpu(step[1, 1], np.ones(1, np.int64), 5)
+
+
+def test_a_variable_called_active_is_not_taken_for_the_flag_that_turns_the_optimiser_off(tmp_path, monkeypatch):
+    @cuda.jit
+    def names_it(a):
+        active = a[cuda.grid(1)] > 0
+        cuda.syncthreads()
+        a[cuda.grid(1)] = active
+
+    monkeypatch.setenv("LANEWISE_CACHE_DIR", str(tmp_path / "cache"))
+    names_it[1, 32](np.ones(32))
+    [entry] = (tmp_path / "cache").iterdir()  # It holds the options that the driver was given.
+    assert b"-w" in entry.read_bytes()
+    assert b"-cl-opt-disable" not in entry.read_bytes()

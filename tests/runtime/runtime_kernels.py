@@ -3,6 +3,7 @@
 import contextlib
 
 import numpy as np
+import pytest
 
 from lanewise import cuda
 
@@ -45,11 +46,14 @@ def wait_for(flag, polls):
 @contextlib.contextmanager
 def held(queue):
     """Keeps `queue` busy inside the block. Kernels must be compiled before it: loading one may wait for a GPU."""
+    if queue.device.backend == "opencl" and queue.device.type != "cpu":
+        pytest.skip("the host cannot signal a running kernel on this device")
+    # Nothing can cancel a kernel on CUDA or OpenCL, so there it gives up after some seconds. OpenCL does not sleep.
+    polls = {"cpu": 2**62, "cuda": 50_000, "opencl": 2**31}[queue.device.backend]
     flag = cuda.mapped_array(1, np.int32)
     flag[0] = 0
     try:
-        # Nothing can cancel a GPU's kernel, so there it gives up after some seconds.
-        yield queue.submit(wait_for[1, 1], flag, 2**62 if queue.device.backend == "cpu" else 50_000)
+        yield queue.submit(wait_for[1, 1], flag, polls)
     finally:
         flag[0] = 1
 

@@ -203,11 +203,13 @@ LIMITED_FILES = """
 """ + MANY_KERNELS.format(count=1)
 
 
+@pytest.mark.cpu  # The limit on files would hit an OpenCL driver's own.
 def test_a_write_that_finds_no_room_leaves_nothing_behind(python, folder):
     runtime_programs.run(python, LIMITED_FILES, WHEN_FULL="SIG_IGN", ROOM="little")
     assert not list(folder.iterdir())
 
 
+@pytest.mark.cpu
 def test_what_a_killed_writer_left_is_never_read(python, folder):
     killed = runtime_programs.attempt(python, LIMITED_FILES, WHEN_FULL="SIG_DFL", ROOM="little")
     assert killed.returncode == -signal.SIGXFSZ

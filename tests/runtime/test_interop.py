@@ -167,6 +167,7 @@ def test_a_cpu_array_comes_back_through_the_cuda_interface_after_its_stream():
 
 
 @without_a_gpu
+@pytest.mark.cpu
 @pytest.mark.parametrize("changes", [{"data": (np.ones(4).ctypes.data, False)}, {"shape": (1 << 20,)}])
 def test_a_cuda_interface_must_lie_in_device_memory(changes):
     with pytest.raises(lw.DeviceError, match="not in the memory of any device"):

@@ -1,6 +1,7 @@
 import threading
 import time
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -84,6 +85,22 @@ def test_other_queues_do_not_wait_for_each_other(make):
         other.submit(launcher, a).wait()
         assert not blocker.done
     assert a[-1] == 2
+
+
+@pytest.mark.parametrize("make", [cuda.per_thread_default_stream, lambda: cuda.external_stream(2)])
+def test_the_per_thread_stream_is_that_of_whichever_thread_uses_it(make):
+    def work():
+        launch(a)
+        stream.synchronize()
+        return stream.done
+
+    stream, a = make(), cuda.to_device(np.zeros(1))
+    launch = add_one[1, 1, stream]
+    work()
+    with held(stream), ThreadPoolExecutor() as pool:
+        assert pool.submit(work).result()
+        assert (stream.handle, stream.done) == (2, False)
+    assert a[0] == 2
 
 
 def test_a_launch_with_a_numpy_argument_is_complete_on_any_queue():

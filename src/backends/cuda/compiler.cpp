@@ -1,11 +1,10 @@
 #include "backends/cuda/compiler.h"
 
-#include <sstream>
-
 #include "codegen/c/writer.h"
 #include "lanewise/error.h"
 #include "passes/pipeline.h"
 #include "passes/usage.h"
+#include "support/packing.h"
 #include "support/text.h"
 
 namespace lanewise::cuda {
@@ -45,19 +44,17 @@ Nvrtc::Compiled run_nvrtc(const ir::Module& module, const c::Source& source, con
 
 std::string Target::key() const { return cat("sm_", architecture, " nvrtc ", nvrtc().version()); }
 
-std::string Binary::serialize() const {
-  return cat(kernel_name, ' ', int{signature.takes_grid}, ' ', int{signature.takes_fault}, ' ',
-             join(signature.inputs, " "), '\n', image);
+void serialize(auto& archive, Binary& binary) {
+  auto& [kernel_name, signature, image] = binary;
+  auto& [inputs, takes_grid, takes_fault, takes_shared, takes_shared_bytes] = signature;
+  archive(kernel_name, inputs, takes_grid, takes_fault, takes_shared, takes_shared_bytes, image);
 }
 
-Binary Binary::parse(std::string_view bytes) {
-  const size_t end = bytes.find('\n');
-  std::istringstream header{std::string(bytes.substr(0, end))};
+std::string Binary::packed() const { return pack(*this); }
+
+Binary Binary::unpacked(std::string_view bytes) {
   Binary binary;
-  header >> binary.kernel_name >> binary.signature.takes_grid >> binary.signature.takes_fault;
-  if (!header || end == std::string_view::npos) throw DeviceError("these bytes are not a compiled CUDA kernel");
-  for (uint32_t input = 0; header >> input;) binary.signature.inputs.push_back(input);
-  binary.image = bytes.substr(end + 1);
+  unpack(bytes, binary);
   return binary;
 }
 

@@ -25,9 +25,9 @@ struct Binary {
   c::Signature signature;
   std::string image;
 
-  std::string serialize() const;
-  /// Throws `DeviceError` for bytes that `serialize` did not make.
-  static Binary parse(std::string_view bytes);
+  /// For the disk cache.
+  std::string packed() const;
+  static Binary unpacked(std::string_view bytes);
 };
 
 /// Throws `CompileError` if they take more than CUDA allows.

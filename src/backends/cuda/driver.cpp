@@ -30,12 +30,12 @@ MemoryInfo Driver::memory() {
 }
 
 std::string Driver::compile(const ir::Module& module, const ir::Assumptions& assumptions) {
-  return cuda::compile(module, assumptions, target()).serialize();
+  return cuda::compile(module, assumptions, target()).packed();
 }
 
 std::shared_ptr<runtime::Program> Driver::load(std::string_view code, const std::shared_ptr<const ir::Module>& module,
                                                const ir::Assumptions& /*assumptions*/) {
-  return std::make_shared<Program>(context_, Binary::parse(code), module, info_.multiprocessors);
+  return std::make_shared<Program>(context_, Binary::unpacked(code), module, info_.multiprocessors);
 }
 
 std::byte* Driver::allocate(size_t bytes, MemoryKind kind) {

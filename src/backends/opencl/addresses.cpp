@@ -26,15 +26,16 @@ Addresses& Addresses::instance() {
 }
 
 Status Addresses::add(Context& context, std::byte* memory, size_t bytes, MemoryKind kind) {
-  Status status = Status::Success;
+  Status status = CL_SUCCESS;
   Owned<BufferObject> buffer;
   if (kind != MemoryKind::Pinned) {
     const bool on_host = kind != MemoryKind::Device;
-    buffer = api().create_buffer.unchecked(status, context.handle(), kReadWrite | (on_host ? kUseHostMemory : 0),
-                                           lead_of(memory) + bytes, on_host ? memory - lead_of(memory) : nullptr);
+    buffer =
+        api().create_buffer.unchecked(status, context.handle(), CL_MEM_READ_WRITE | (on_host ? CL_MEM_USE_HOST_PTR : 0),
+                                      lead_of(memory) + bytes, on_host ? memory - lead_of(memory) : nullptr);
   }
   const std::scoped_lock lock(mutex_);
-  if (status == Status::Success) allocations_[memory] = {&context, bytes, kind, std::move(buffer)};
+  if (status == CL_SUCCESS) allocations_[memory] = {&context, bytes, kind, std::move(buffer)};
   return status;
 }
 
@@ -46,12 +47,12 @@ std::byte* Addresses::allocate(Context& context, size_t bytes, MemoryKind kind) 
   const auto unmap = [bytes](std::byte* start) { munmap(start, bytes); };
   std::unique_ptr<std::byte, decltype(unmap)> memory(static_cast<std::byte*>(mapped), unmap);
   const Status status = add(context, memory.get(), bytes, kind);
-  if (status == Status::InvalidBufferSize) {
+  if (status == CL_INVALID_BUFFER_SIZE) {
     throw DeviceError(cat("out of memory on opencl:", context.device().info.index, ": ", bytes >> 20,
                           " MiB were asked for, and one array may take at most ",
                           context.device().max_buffer_bytes >> 20, " MiB there\nhelp: work on the data in pieces"));
   }
-  if (status == Status::AllocationFailure || status == Status::OutOfResources || status == Status::OutOfHostMemory)
+  if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES || status == CL_OUT_OF_HOST_MEMORY)
     return nullptr;
   check(status, api().create_buffer.symbol);
   return memory.release();

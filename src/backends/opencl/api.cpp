@@ -18,27 +18,27 @@ std::pair<std::string_view, std::string_view> explanation(Status status) {
   constexpr std::string_view kFree = "delete arrays that are no longer needed";
   constexpr std::string_view kFind = "with LANEWISE_DEVICE=cpu the same program names the line of a stray access";
   switch (status) {
-    case Status::AllocationFailure: return {"the OpenCL device is out of memory", kFree};
-    case Status::OutOfHostMemory: return {"the OpenCL driver is out of memory", kFree};
-    case Status::OutOfResources:
+    case CL_MEM_OBJECT_ALLOCATION_FAILURE: return {"the OpenCL device is out of memory", kFree};
+    case CL_OUT_OF_HOST_MEMORY: return {"the OpenCL driver is out of memory", kFree};
+    case CL_OUT_OF_RESOURCES:
       return {"the OpenCL device ran out of resources, or a kernel strayed from its arrays", kFind};
-    case Status::WorkFailed:
+    case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
       return {"work failed on the OpenCL device, perhaps as a kernel strayed from its arrays", kFind};
     default: return {"the OpenCL driver failed", "check it with clinfo, or set LANEWISE_DEVICE=cpu"};
   }
 }
 
 template <class Object>
-void release(const Call<Object*>& call, Object* object) noexcept {
+void release(const Call<Status(Object*)>& call, Object* object) noexcept {
   if (!is_forked) call.unchecked(object);
 }
 
 }  // namespace
 
 void check(Status status, const char* symbol) {
-  if (status == Status::Success) return;
+  if (status == CL_SUCCESS) return;
   const auto [problem, help] = explanation(status);
-  throw DeviceError(cat(problem, " (error ", static_cast<int>(status), " from ", symbol, ")\nhelp: ", help));
+  throw DeviceError(cat(problem, " (error ", status, " from ", symbol, ")\nhelp: ", help));
 }
 
 void Release::operator()(ContextObject* object) const noexcept { release(table.release_context, object); }

@@ -1,79 +1,39 @@
-// OpenCL's loader as a table of symbols, with declarations of our own, so that lanewise builds without OpenCL.
+// OpenCL's loader as a table of symbols. It is opened at run time, so that lanewise runs without OpenCL.
 #pragma once
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#include <CL/cl_ext.h>
 
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "trace/trace.h"
 
 namespace lanewise::opencl {
 
-struct PlatformObject;
-struct DeviceObject;
-struct ContextObject;
-struct QueueObject;
-struct BufferObject;
-struct ProgramObject;
-struct KernelObject;
-struct EventObject;
-
-/// Those that lanewise tells apart.
-enum class Status : int32_t {
-  Success = 0,
-  AllocationFailure = -4,
-  OutOfResources = -5,
-  OutOfHostMemory = -6,
-  BuildFailure = -11,
-  WorkFailed = -14,
-  InvalidWorkGroupSize = -54,
-  InvalidWorkItemSize = -55,
-  InvalidBufferSize = -61,
-};
-
-enum class DeviceQuery : uint32_t {
-  Type = 0x1000,
-  ComputeUnits = 0x1002,
-  MaxGroupSize = 0x1004,
-  MaxGroupExtents = 0x1005,
-  ClockMegahertz = 0x100C,
-  MaxBufferBytes = 0x1010,
-  FloatFeatures = 0x101B,
-  CacheBytes = 0x101E,
-  MemoryBytes = 0x101F,
-  MaxConstantBytes = 0x1020,
-  MaxConstantArrays = 0x1021,
-  LocalMemoryBytes = 0x1023,
-  IsLittleEndian = 0x1026,
-  IsAvailable = 0x1027,
-  HasCompiler = 0x1028,
-  Name = 0x102B,
-  DriverVersion = 0x102D,
-  Profile = 0x102E,
-  Version = 0x102F,
-  Extensions = 0x1030,
-  Platform = 0x1031,
-  LanguageVersion = 0x103D,
-  Identity = 0x106A,
-  SubGroupSizes = 0x4108,
-};
-
-inline constexpr uint64_t kCpuDevice = 1 << 1, kGpuDevice = 1 << 2, kAllDevices = 0xFFFFFFFF;
-inline constexpr uint64_t kRoundsDivision = 1 << 7;
-inline constexpr uint64_t kQueueProfiling = 1 << 1;
-inline constexpr uint64_t kReadWrite = 1 << 0, kUseHostMemory = 1 << 3, kCopyHostMemory = 1 << 5;
-inline constexpr intptr_t kContextPlatform = 0x1084;
-inline constexpr uint32_t kBinarySizes = 0x1165, kBinaries = 0x1166, kBuildLog = 0x1183, kKernelLocalBytes = 0x11B2;
-inline constexpr uint32_t kExecutionStatus = 0x11D3, kTimeQueued = 0x1280, kTimeEnded = 0x1283;
-inline constexpr int32_t kComplete = 0;
+using PlatformObject = std::remove_pointer_t<cl_platform_id>;
+using DeviceObject = std::remove_pointer_t<cl_device_id>;
+using ContextObject = std::remove_pointer_t<cl_context>;
+using QueueObject = std::remove_pointer_t<cl_command_queue>;
+using BufferObject = std::remove_pointer_t<cl_mem>;
+using ProgramObject = std::remove_pointer_t<cl_program>;
+using KernelObject = std::remove_pointer_t<cl_kernel>;
+using EventObject = std::remove_pointer_t<cl_event>;
+using Status = cl_int;
 
 /// Throws a `DeviceError` that says what went wrong, unless nothing did.
 void check(Status status, const char* symbol);
 
+template <class Function>
+struct Call;
+
 template <class... Parameters>
-struct Call {
+struct Call<Status(Parameters...)> {
   const char* symbol;
   Status (*untraced)(Parameters...) = nullptr;
 
@@ -83,7 +43,7 @@ struct Call {
     if (!trace::is_on(trace::Point::Call)) return untraced(arguments...);
     const int64_t start_ns = trace::now_ns();
     const Status status = untraced(arguments...);
-    trace::driver_call(symbol, trace::show_arguments(arguments...), static_cast<int>(status), start_ns);
+    trace::driver_call(symbol, trace::show_arguments(arguments...), status, start_ns);
     return status;
   }
 };
@@ -101,31 +61,39 @@ struct Release {
 template <class Object>
 using Owned = std::unique_ptr<Object, Release>;
 
-template <class Object, class... Parameters>
-struct Create {
-  const char* symbol;
-  Object* (*untraced)(Parameters..., Status*) = nullptr;
+template <class Function>
+struct Create;
 
-  Owned<Object> operator()(Parameters... arguments) const {
-    Status status = Status::Success;
+/// The last of the `Parameters` takes the status.
+template <class Object, class... Parameters>
+struct Create<Object*(Parameters...)> {
+  const char* symbol;
+  Object* (*untraced)(Parameters...) = nullptr;
+
+  Owned<Object> operator()(auto... arguments) const {
+    Status status = CL_SUCCESS;
     Owned<Object> object = unchecked(status, arguments...);
     check(status, symbol);
     return object;
   }
 
-  Owned<Object> unchecked(Status& status, Parameters... arguments) const {
+  Owned<Object> unchecked(Status& status, auto... arguments) const {
     const int64_t start_ns = trace::now_ns();
     Owned<Object> object(untraced(arguments..., &status));
     if (trace::is_on(trace::Point::Call)) {
-      trace::driver_call(symbol, trace::show_arguments(arguments...), static_cast<int>(status), start_ns);
+      trace::driver_call(symbol, trace::show_arguments(as_c(arguments)...), status, start_ns);
     }
     return object;
   }
+
+ private:
+  static auto as_c(auto argument) { return argument; }
+  static const void* as_c(std::nullptr_t) { return nullptr; }
 };
 
 struct Api {
-#define CALL(member, symbol, ...) Call<__VA_ARGS__> member = {symbol};
-#define CREATE(member, symbol, ...) Create<__VA_ARGS__> member = {symbol};
+#define CALL(member, function) Call<decltype(function)> member = {#function};
+#define CREATE(member, function) Create<decltype(function)> member = {#function};
 #include "backends/opencl/api.def"
 #undef CALL
 #undef CREATE

@@ -27,11 +27,11 @@ class Driver final : public runtime::Driver {
 
   std::string target_key() override { return cat(info().name, '\n', context_.device().versions); }
   std::string compile(const ir::Module& module, const ir::Assumptions& assumptions) override {
-    return opencl::compile(module, assumptions, context_).serialize();
+    return opencl::compile(module, assumptions, context_).packed();
   }
   std::shared_ptr<runtime::Program> load(std::string_view code, const std::shared_ptr<const ir::Module>& module,
                                          const ir::Assumptions& /*assumptions*/) override {
-    return std::make_shared<Program>(context_, Code::parse(code), module);
+    return std::make_shared<Program>(context_, Code::unpacked(code), module);
   }
 
   std::byte* allocate(size_t bytes, MemoryKind kind) override {

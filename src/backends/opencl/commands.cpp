@@ -13,11 +13,12 @@ using namespace std::chrono_literals;
 
 bool has_ended(EventObject* event) {
   // A wait asks many times, and only its last answer is news to a trace.
-  int32_t state = kComplete;
-  const Status status = api().event_info.untraced(event, kExecutionStatus, sizeof state, &state, nullptr);
-  if (status == Status::Success && state > kComplete) return false;
-  if (ask<int32_t>(api().event_info, event, kExecutionStatus) < kComplete)
-    check(Status::WorkFailed, api().event_info.symbol);
+  int32_t state = CL_COMPLETE;
+  const Status status =
+      api().event_info.untraced(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
+  if (status == CL_SUCCESS && state > CL_COMPLETE) return false;
+  if (ask<int32_t>(api().event_info, event, CL_EVENT_COMMAND_EXECUTION_STATUS) < CL_COMPLETE)
+    check(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, api().event_info.symbol);
   return true;
 }
 
@@ -55,7 +56,7 @@ void Commands::Calls::serve(runtime::Listener& listener) {
     } catch (const DeviceError& error) {
       listener.on_failure(error.what());
     }
-    api().set_user_event.unchecked(call.done.get(), kComplete);
+    api().set_user_event.unchecked(call.done.get(), CL_COMPLETE);
   }
 }
 

@@ -47,7 +47,7 @@ class Commands {
     EventObject* event = nullptr;
     const Status status = command.unchecked(queue_.get(), arguments..., awaited != nullptr ? 1 : 0,
                                             awaited != nullptr ? &awaited : nullptr, &event);
-    if (status != Status::Success) return status;
+    if (status != CL_SUCCESS) return status;
     last_ = Owned<EventObject>(event);
     return api().flush.unchecked(queue_.get());
   }

@@ -1,12 +1,11 @@
 #include "backends/opencl/compiler.h"
 
-#include <sstream>
-
 #include "backends/opencl/lowering.h"
 #include "codegen/c/printer.h"
 #include "lanewise/error.h"
 #include "passes/predicate.h"
 #include "passes/usage.h"
+#include "support/packing.h"
 #include "support/text.h"
 
 namespace lanewise::opencl {
@@ -34,25 +33,21 @@ std::vector<Parameter> parameters_of(const c::Signature& signature, const ir::Mo
 
 }  // namespace
 
-std::string Code::serialize() const {
-  const auto show = [](const Parameter& parameter) {
-    return cat(static_cast<int>(parameter.kind), ' ', parameter.index, ' ', parameter.bytes);
-  };
-  return cat(kernel_name, ' ', join(parameters, " ", show), '\n', options, '\n', source, '\0', binary);
+void serialize(auto& archive, Parameter& parameter) {
+  auto& [kind, index, bytes] = parameter;
+  archive(kind, index, bytes);
 }
 
-Code Code::parse(std::string_view bytes) {
-  const size_t first = bytes.find('\n'), second = bytes.find('\n', first + 1);
-  const size_t third = bytes.find('\0', second);
-  if (third == std::string_view::npos) throw DeviceError("these bytes are not a compiled OpenCL kernel");
-  Code code = {.options = std::string(bytes.substr(first + 1, second - first - 1)),
-               .source = std::string(bytes.substr(second + 1, third - second - 1)),
-               .binary = std::string(bytes.substr(third + 1))};
-  std::istringstream header{std::string(bytes.substr(0, first))};
-  header >> code.kernel_name;
-  for (uint32_t kind = 0, index = 0, size = 0; header >> kind >> index >> size;) {
-    code.parameters.push_back({static_cast<Kind>(kind), index, size});
-  }
+void serialize(auto& archive, Code& code) {
+  auto& [kernel_name, parameters, options, source, binary] = code;
+  archive(kernel_name, parameters, options, source, binary);
+}
+
+std::string Code::packed() const { return pack(*this); }
+
+Code Code::unpacked(std::string_view bytes) {
+  Code code;
+  unpack(bytes, code);
   return code;
 }
 
@@ -84,9 +79,9 @@ Code compile(const ir::Module& module, const ir::Assumptions& assumptions, Conte
               .help = cat("kernel.source(\"opencl\", ...) shows the code of which it says:\n", built.log)},
              module.sources);
   }
-  code.binary.assign(ask<size_t>(api().program_info, built.program.get(), kBinarySizes), '\0');
+  code.binary.assign(ask<size_t>(api().program_info, built.program.get(), CL_PROGRAM_BINARY_SIZES), '\0');
   char* binary = code.binary.data();
-  api().program_info(built.program.get(), kBinaries, sizeof binary, static_cast<void*>(&binary), nullptr);
+  api().program_info(built.program.get(), CL_PROGRAM_BINARIES, sizeof binary, static_cast<void*>(&binary), nullptr);
   return code;
 }
 

@@ -35,9 +35,9 @@ struct Code {
   std::string source;
   std::string binary = {};  ///< A driver may have none to give, or refuse it after an update.
 
-  std::string serialize() const;
-  /// Throws `DeviceError` for bytes that `serialize` did not make.
-  static Code parse(std::string_view bytes);
+  /// For the disk cache.
+  std::string packed() const;
+  static Code unpacked(std::string_view bytes);
 };
 
 Code to_opencl(const ir::Module& module, const ir::Assumptions& assumptions, const Target& target);

@@ -28,7 +28,8 @@ Program::Program(Context& context, const Code& code, std::shared_ptr<const ir::M
       usage_(passes::usage_of(*module_)),
       program_(program_of(code, context)),
       kernel_(api().create_kernel(program_.get(), code.kernel_name.c_str())),
-      static_shared_bytes_(ask<int64_t>(api().kernel_info, kernel_.get(), context.device().handle, kKernelLocalBytes)) {
+      static_shared_bytes_(
+          ask<int64_t>(api().kernel_info, kernel_.get(), context.device().handle, CL_KERNEL_LOCAL_MEM_SIZE)) {
   for (const Parameter& parameter : parameters_) {
     reports_ |= parameter.kind == Kind::Report;
     if (parameter.kind != Kind::Constant) continue;
@@ -84,7 +85,7 @@ void Program::launch(const runtime::Launch& launch, Commands& commands, BufferOb
   for (const auto& [word, place] : mapped) commands.update_buffer(place, launch.bounds[word]);
   // NVIDIA's driver understates what a kernel allows, so only the launch itself can tell.
   const Status status = commands.try_enqueue(api().launch, kernel_.get(), 3U, nullptr, global.data(), local.data());
-  if (status == Status::InvalidWorkGroupSize || status == Status::InvalidWorkItemSize) {
+  if (status == CL_INVALID_WORK_GROUP_SIZE || status == CL_INVALID_WORK_ITEM_SIZE) {
     throw LaunchError(cat("this OpenCL device cannot run kernel ", module_->kernel().name, " in blocks of ",
                           runtime::to_string(launch.block), " threads\nhelp: use smaller blocks"));
   }

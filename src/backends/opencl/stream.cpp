@@ -25,13 +25,14 @@ class Marker final : public runtime::Marker {
 
   int64_t time_ns() override {
     std::call_once(timing_, [&] {
-      time_ns_ = context_.host_time(device_time(kTimeEnded), device_time(kTimeQueued), earliest_ns_, latest_ns_);
+      time_ns_ = context_.host_time(device_time(CL_PROFILING_COMMAND_END), device_time(CL_PROFILING_COMMAND_QUEUED),
+                                    earliest_ns_, latest_ns_);
     });
     return time_ns_;
   }
 
   int64_t nanoseconds_since(runtime::Marker& earlier) override {
-    return device_time(kTimeEnded) - dynamic_cast<Marker&>(earlier).device_time(kTimeEnded);
+    return device_time(CL_PROFILING_COMMAND_END) - dynamic_cast<Marker&>(earlier).device_time(CL_PROFILING_COMMAND_END);
   }
 
  private:
@@ -117,7 +118,7 @@ class Stream final : public runtime::Stream {
  private:
   void make_room_for_report(size_t bytes) {
     if (bytes <= report_bytes_) return;
-    report_ = api().create_buffer(context_.handle(), kReadWrite, bytes, nullptr);
+    report_ = api().create_buffer(context_.handle(), CL_MEM_READ_WRITE, bytes, nullptr);
     report_bytes_ = bytes;
   }
 

@@ -15,6 +15,7 @@
 
 #include "codegen/llvm/kernel.h"
 #include "lanewise/error.h"
+#include "support/packing.h"
 #include "support/text.h"
 
 namespace lanewise::cpu {
@@ -105,8 +106,8 @@ std::string compile(const ir::Module& module, const ir::Assumptions& assumptions
       emitter, stream, nullptr,
       output == Output::Object ? llvm::CodeGenFileType::ObjectFile : llvm::CodeGenFileType::AssemblyFile);
   emitter.run(generated);
-  return cat(std::string_view(reinterpret_cast<const char*>(&header), output == Output::Object ? sizeof header : 0),
-             text.str().str());
+  if (output != Output::Object) return text.str().str();
+  return pack(cereal::binary_data(&header, sizeof header), text.str().str());
 }
 
 }  // namespace lanewise::cpu

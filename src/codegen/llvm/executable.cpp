@@ -4,13 +4,13 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
+#include <string>
 #include <vector>
 
 #include "codegen/llvm/abi.h"
 #include "codegen/llvm/debug/warps.h"
 #include "codegen/llvm/linker.h"
-#include "lanewise/error.h"
+#include "support/packing.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -74,9 +74,9 @@ struct Executable::Code {
 
 Executable::Executable(std::string_view object) {
   Header header{};
-  if (object.size() <= sizeof header) throw DeviceError("a compiled kernel is cut short");
-  std::memcpy(&header, object.data(), sizeof header);
-  code_ = std::make_unique<Code>(header, object.substr(sizeof header));
+  std::string bytes;
+  unpack(object, cereal::binary_data(&header, sizeof header), bytes);
+  code_ = std::make_unique<Code>(header, bytes);
 }
 
 Executable::Executable(Executable&&) noexcept = default;
