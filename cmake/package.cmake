@@ -13,7 +13,7 @@ if(NOT SKBUILD)
   write_package(${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/cmake ../../../include)
 endif()
 
-# The wheel holds code of these three, so it carries their licences as the system has them.
+# The wheel holds code of these, so it carries their licences as the system has them.
 function(install_license name file)
   if(SKBUILD AND EXISTS ${file})
     install(FILES ${file} DESTINATION ${SKBUILD_METADATA_DIR}/licenses RENAME ${name}.txt)
@@ -22,5 +22,6 @@ endfunction()
 
 install_license(llvm /usr/share/doc/llvm-${LLVM_VERSION_MAJOR}-dev/copyright)
 install_license(zstd /usr/share/doc/libzstd-dev/copyright)
+install_license(cereal /usr/share/doc/libcereal-dev/copyright)
 file(GLOB nanobind_license ${nanobind_DIR}/../../nanobind-*.dist-info/licenses/LICENSE)
 install_license(nanobind "${nanobind_license}")

@@ -36,6 +36,9 @@ class PythonHost final : public frontend::Host {
   std::optional<frontend::Extension> extension(const Value& owner, const std::string& name) override;
   Object exception_class(const std::string& name) override;
   std::pair<uint32_t, std::string> exception(const Object& exception_class, std::span<const Value> arguments) override;
+  void check_interrupt() override {
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  }
   const std::vector<ir::Source>& sources() const override { return sources_; }
 
  private:

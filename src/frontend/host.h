@@ -72,6 +72,9 @@ class Host {
   virtual std::pair<uint32_t, std::string> exception(const Object& exception_class,
                                                      std::span<const Value> arguments) = 0;
 
+  /// Called now and then. What it throws ends the compilation, and reaches the caller as it is.
+  virtual void check_interrupt() {}
+
   /// What the spans of all definitions so far refer to.
   virtual const std::vector<ir::Source>& sources() const = 0;
 };

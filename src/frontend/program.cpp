@@ -158,6 +158,8 @@ const std::vector<Value>& Program::captured_items(const Object& function, const 
 }
 
 void Program::spend(int64_t steps, const ir::Span& span) {
+  constexpr int64_t kStepsBetweenInterrupts = 4096;
+  if (steps_ % kStepsBetweenInterrupts + steps >= kStepsBetweenInterrupts) host.check_interrupt();
   steps_ += steps;
   if (steps_ <= kMaxTypingSteps) return;
   throw LimitReached({cat("typing the kernel takes more than ", kMaxTypingSteps, " steps"),

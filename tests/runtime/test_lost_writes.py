@@ -155,3 +155,10 @@ def test_bytes_and_equality_are_numpys():
     assert (device == cuda.to_device(host)).tolist() == (host == device).tolist() == [[True] * 3] * 2
     assert (device[0] != 1).tolist() == [True, False, True]
     assert {device: "kept"}[device] == "kept"
+
+
+def test_a_ufunc_may_write_to_one_map_of_a_file_what_it_reads_from_another(two_maps):
+    first, second = two_maps
+    first[:] = np.arange(first.size)
+    cuda.vectorize(["int64(int64)"], target="cuda")(lambda x: x)(first[:100_000], out=second)
+    np.testing.assert_array_equal(second, np.arange(100_000))

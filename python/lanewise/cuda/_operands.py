@@ -54,15 +54,7 @@ def is_same_view(a: Any, b: Any) -> bool:
 
 
 def may_overlap(a: Any, b: Any) -> bool:
-    def bounds(array: Any) -> tuple[int, int]:
-        spans = [(size - 1) * stride for size, stride in zip(array.shape, array.strides)]
-        low, high = (_address(array) + sum(side(span, 0) for span in spans) for side in (min, max))
-        return low, high + array.dtype.itemsize
-
-    if not all(isinstance(each, np.ndarray | _core.Array) and each.size for each in (a, b)):
-        return False
-    (a_low, a_high), (b_low, b_high) = bounds(a), bounds(b)
-    return a_low < b_high and b_low < a_high
+    return all(isinstance(each, np.ndarray | _core.Array) for each in (a, b)) and _core.may_overlap(a, b)
 
 
 def empty_like(array: Any, dtype: np.dtype[Any], stream: StreamLike) -> Any:
