@@ -270,7 +270,7 @@ void bind_arrays(nb::module_& module) {
   bind_views(type);
   bind_copies(type);
   bind_values(type);
-  record_class = reinterpret_cast<PyTypeObject*>(bind_records(module).ptr());
+  record_class = reinterpret_cast<PyTypeObject*>(bind_device_records(module).ptr());
 
   module.def("to_device", to_device, "obj"_a, "stream"_a = nb::none(), "copy"_a = true, "to"_a = nb::none(),
              "A copy of `obj` on the device, or `obj` itself if it is there already.");

@@ -45,7 +45,7 @@ nb::object record_attribute(const DeviceRecord& self, const nb::str& name) {
 
 }  // namespace
 
-nb::handle bind_records(nb::module_& module) {
+nb::handle bind_device_records(nb::module_& module) {
   const auto stream = "stream"_a = nb::none();
   const auto get = [](const DeviceRecord& self, nb::handle key, nb::handle on) {
     return get_item(self.view, field_key(self, key), on);

@@ -6,6 +6,6 @@
 namespace lanewise::bindings {
 
 /// Returns the class of `DeviceRecord`.
-nanobind::handle bind_records(nanobind::module_& module);
+nanobind::handle bind_device_records(nanobind::module_& module);
 
 }  // namespace lanewise::bindings
