@@ -63,9 +63,7 @@ class Origins {
     const bool is_ours = nb::cast<bool>(module.attr("startswith")("lanewise."));
     const int line = PyFrame_GetLineNumber(frame);
     const auto read = [&] { return text_of(imported("lanewise._source", "line_of")(code, globals, line)); };
-    const Origin* origin =
-        is_ours ? nullptr
-                : Origin::at(encode_path(code.attr("co_filename")), line, wants_text ? on_large_stack(read) : "");
+    const Origin* origin = is_ours ? nullptr : Origin::at(file_of(code), line, wants_text ? on_large_stack(read) : "");
     entry = {code, instruction, wants_text, origin};
     return origin;
   }
@@ -200,7 +198,9 @@ void sleep_until_exit() {
   for (;;) pause();
 }
 
-void bind_host(nb::module_& /*module*/) {
+void bind_host(nb::module_& module) {
+  module.def("shut_down", runtime::shut_down, nb::arg("was_interrupted"),
+             "Finishes queued work, as the program's end does, and returns the exit status that it has earned.");
   runtime::set_host(*new Interpreter);
   cuda::set_package_folders(import_path());
   nb::module_::import_("atexit").attr("register")(nb::cpp_function(before_exit));

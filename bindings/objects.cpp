@@ -27,6 +27,14 @@ nb::str decode_path(std::string_view path) {
   return nb::steal<nb::str>(decoded);
 }
 
+bool may_be_in_notebook() { return PyDict_GetItemString(PyImport_GetModuleDict(), "IPython") != nullptr; }
+
+std::string file_of(nb::handle code) {
+  const nb::object file = code.attr("co_filename");
+  if (!may_be_in_notebook()) return encode_path(file);
+  return encode_path(nb::module_::import_("lanewise.notebook.cells").attr("name_of")(file));
+}
+
 std::string type_name_of(nb::handle value) { return nb::str(value.type().attr("__name__")).c_str(); }
 
 std::string brief_repr(nb::handle value) {

@@ -13,6 +13,10 @@ nanobind::str decode(std::string_view text);
 /// Between a file's name in Python and its bytes, which need not be UTF-8.
 std::string encode_path(nanobind::handle path);
 nanobind::str decode_path(std::string_view path);
+/// The file of a code object, or for a notebook's cell the name that the notebook shows.
+std::string file_of(nanobind::handle code);
+/// Whether IPython is loaded, so that code may be from a cell.
+bool may_be_in_notebook();
 /// The name of `value`'s class.
 std::string type_name_of(nanobind::handle value);
 /// `repr(value)`, cut short.

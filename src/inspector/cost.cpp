@@ -88,6 +88,19 @@ int ideal_cost_of(const Request& request, Space space) {
   return (Pieces(starts, UINT32_MAX, 1).size() * request.width + capacity - 1) / capacity;
 }
 
+int lines_of(const Request& request) { return Pieces(request, UINT32_MAX, kLineBytes).size(); }
+
+int turns_of(const Request& request) {
+  int most = 0;
+  for (int lane = 0; lane < kWarpSize; ++lane) {
+    int count = 0;
+    for (int other = lane; other < kWarpSize; ++other)
+      count += is_active(request, other) && request.addresses[other] == request.addresses[lane] ? 1 : 0;
+    most = std::max(most, count);
+  }
+  return most;
+}
+
 Pattern pattern_of(const Request& request, int element_bytes, uint32_t row_starts) {
   using enum Pattern::Kind;
   std::optional<int64_t> step = std::has_single_bit(request.mask) ? 0 : common_step(request, 0);

@@ -11,6 +11,7 @@
 namespace lanewise::inspector {
 
 inline constexpr int kSectorBytes = 32;
+inline constexpr int kLineBytes = 128;
 inline constexpr int kBanks = 32;
 inline constexpr int kBankBytes = 4;
 
@@ -25,6 +26,10 @@ struct Request {
 int cost_of(const Request& request, Space space);
 /// What the same number of different bytes costs in the best place.
 int ideal_cost_of(const Request& request, Space space);
+/// The lines of the cache that it touches. L1 serves one in a cycle.
+int lines_of(const Request& request);
+/// The most lanes that have one address. As atomics, they take turns.
+int turns_of(const Request& request);
 
 struct Pattern {
   enum class Kind : uint8_t { Broadcast, Contiguous, Strided, Scattered };

@@ -1,7 +1,6 @@
 #include "inspector/kernel_facts.h"
 
-#include <algorithm>
-#include <set>
+#include <optional>
 
 #include "ir/excerpt.h"
 #include "ir/instructions.h"
@@ -24,38 +23,6 @@ std::optional<ArrayShape> declared_shape(const ir::Local& local, ir::BufferId bu
     shape.steps.push_back(static_cast<int64_t>(*stride) * array->unit);
   }
   return shape;
-}
-
-bool computes_in_float64(const ir::Statement& statement) {
-  bool found = false;
-  ir::for_each_operand(statement, [&](const ir::Expr& root) {
-    ir::for_each_node(root, [&](const ir::Expr& node) {
-      found |=
-          node->type == Scalar::Float64 && (has(node->op, ir::Trait::Arithmetic) || has(node->op, ir::Trait::Maths));
-    });
-  });
-  return found;
-}
-
-void find_float64(const ir::Module& module, const ir::Function& function, std::vector<ir::Span>& spans) {
-  const auto asks_for_it = [&](const ir::Statement& statement) {
-    const std::string text = text_at(module, statement.span);
-    return text.find("float64") != std::string::npos || text.find("double") != std::string::npos;
-  };
-  std::set<std::string> intended;
-  ir::for_each_statement(function.body, [&](const ir::Statement& statement) {
-    ir::for_each_target(statement, [&](ir::VariableId target) {
-      const ir::Variable& variable = function.variables[target];
-      if (variable.type == Scalar::Float64 && !variable.name.empty() && asks_for_it(statement))
-        intended.insert(variable.name);
-    });
-  });
-  ir::for_each_statement(function.body, [&](const ir::Statement& statement) {
-    bool is_intended = asks_for_it(statement);
-    ir::for_each_target(
-        statement, [&](ir::VariableId target) { is_intended |= intended.contains(function.variables[target].name); });
-    if (statement.span.line != 0 && !is_intended && computes_in_float64(statement)) spans.push_back(statement.span);
-  });
 }
 
 }  // namespace
@@ -102,18 +69,10 @@ std::string text_at(const ir::Module& module, const ir::Span& span) {
   return std::string(line.substr(span.column, span.end_line == span.line ? span.end_column - span.column : SIZE_MAX));
 }
 
-std::vector<ir::Span> unintended_float64(const ir::Module& module) {
-  const auto has_array_of = [&](Scalar type) {
-    return std::any_of(module.buffers.begin(), module.buffers.end(), [&](const ir::Buffer& buffer) {
-      return buffer.space == Space::Global && buffer.element == type;
-    });
-  };
-  std::vector<ir::Span> spans;
-  if (has_array_of(Scalar::Float64) || !(has_array_of(Scalar::Float32) || has_array_of(Scalar::Float16))) return spans;
-  for (const ir::Function& function : module.functions) {
-    if (function.instruction == nullptr) find_float64(module, function, spans);
-  }
-  return spans;
+Place place_of(const ir::Module& module, const ir::Span& span) {
+  const ir::Source& source = module.sources[span.source];
+  return {source.path, span.line, static_cast<uint32_t>(ir::column_of(source, span.line, span.column)),
+          text_at(module, span)};
 }
 
 }  // namespace lanewise::inspector

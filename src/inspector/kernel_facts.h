@@ -29,8 +29,13 @@ void fail_on_fault(const ir::Module& module, const instrument::Probe& probe);
 /// The text of `span`, up to the end of its first line.
 std::string text_at(const ir::Module& module, const ir::Span& span);
 
-/// The statements that compute in float64 although the kernel's arrays are of narrower floats, unless they say
-/// "float64" or assign a variable that is elsewhere assigned by such a statement.
-std::vector<ir::Span> unintended_float64(const ir::Module& module);
+struct Place {
+  std::string file;
+  uint32_t line, column;
+  std::string text;
+  auto operator<=>(const Place&) const = default;
+};
+
+Place place_of(const ir::Module& module, const ir::Span& span);
 
 }  // namespace lanewise::inspector

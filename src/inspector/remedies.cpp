@@ -1,8 +1,10 @@
 #include "inspector/remedies.h"
 
 #include <algorithm>
+#include <bit>
 #include <functional>
 #include <optional>
+#include <tuple>
 
 #include "layout/layout.h"
 #include "support/text.h"
@@ -15,7 +17,7 @@ constexpr int64_t kRowOfBanks = int64_t{kBanks} * kBankBytes;
 constexpr size_t kMostStrides = 16;
 
 struct Candidate {
-  std::string kind, text;
+  Arrangement arrangement;
   std::function<int64_t(int64_t address)> move;
 };
 
@@ -39,22 +41,48 @@ Candidates paddings(const ArrayUse& array, int64_t most_bytes) {
   for (int64_t extra = 1; extra * element <= most_bytes; ++extra) {
     std::vector<int64_t> padded = shape.extents;
     padded.back() += rank > 1 ? extra : (padded.back() - 1) * element / row * extra;
-    const std::string index = cat("i + i // ", row / element, extra > 1 ? cat(" * ", extra) : "");
-    candidates.push_back({"padding",
-                          rank > 1
-                              ? cat("pad the rows of `", array.name, "`: give it the shape (", join(padded, ", "), ')')
-                              : cat("give `", array.name, "` ", padded[0], " elements, and index it with ", index),
-                          [=](int64_t address) { return address + address / row * extra * element; }});
+    const std::string index = rank > 1 ? "" : cat("i + i // ", row / element, extra > 1 ? cat(" * ", extra) : "");
+    const std::string text =
+        rank > 1 ? cat("pad the rows of `", array.name, "`: give it the shape (", join(padded, ", "), ')')
+                 : cat("give `", array.name, "` ", padded[0], " elements, and index it with ", index);
+    candidates.push_back(
+        {{"padding", text, padded, index}, [=](int64_t address) { return address + address / row * extra * element; }});
   }
   return candidates;
 }
 
+/// The last index of a C-ordered array after `swizzle`, which changes no other.
+std::string swizzled_index(const layout::Swizzle& swizzle, const std::vector<int64_t>& extents) {
+  const auto name = [](size_t axis) { return cat(static_cast<char>('i' + axis)); };
+  const size_t last = extents.size() - 1;
+  std::string source = name(0);
+  for (size_t axis = 1; axis <= last; ++axis) source = cat('(', source, " * ", extents[axis], " + ", name(axis), ')');
+  int shift = swizzle.shift();
+  // Usually all the bits that are read are those of the row.
+  const auto row = static_cast<uint64_t>(extents[last]);
+  if (last == 1 && std::has_single_bit(row) && swizzle.base() + shift >= std::countr_zero(row)) {
+    source = name(0);
+    shift -= std::countr_zero(row);
+  }
+  if (shift != 0) source = cat('(', source, shift > 0 ? " >> " : " << ", std::abs(shift), ')');
+  return cat(name(last), " ^ (", source, " & ", swizzle.mask() >> swizzle.shift(), ')');
+}
+
 Candidates swizzles(const ArrayUse& array) {
+  constexpr size_t kMostAxes = 4;
+  const std::vector<int64_t>& extents = array.shape.extents;
   const int64_t element = array.shape.element_bytes;
   Candidates candidates;
+  if (extents.empty() || extents.size() > kMostAxes) return candidates;
+  const std::string others = std::string("i, j, k, ").substr(0, 3 * (extents.size() - 1));
+  const std::string indices = cat(others, static_cast<char>('i' + extents.size() - 1));
   for (const layout::Swizzle& swizzle : layout::swizzles_within(size_of(array.shape))) {
-    if (element << swizzle.base() >= kRowOfBanks) continue;
-    candidates.push_back({"swizzle", cat("pass each flat index of `", array.name, "` through ", to_string(swizzle)),
+    const bool stays_in_row = extents.back() % (int64_t{1} << (swizzle.base() + swizzle.bits())) == 0;
+    if (element << swizzle.base() >= kRowOfBanks || !stays_in_row) continue;
+    const std::string index = swizzled_index(swizzle, extents);
+    const std::string text = cat("wherever it says ", array.name, '[', indices, "], write ", array.name, '[', others,
+                                 index, "], which is ", to_string(swizzle));
+    candidates.push_back({{"swizzle", text, {}, index},
                           [=](int64_t address) { return swizzle(address / element) * element + address % element; }});
   }
   return candidates;
@@ -74,7 +102,7 @@ Candidates transpositions(const ArrayUse& array) {
     } else if (shape.steps.size() > 1 && axis < std::ssize(shape.steps)) {
       text = cat("store `", array.name, "` transposed, so that its axis ", axis, " is the contiguous one");
     }
-    candidates.push_back({"transposition", std::move(text), [rows, stride = stride, size = size](int64_t address) {
+    candidates.push_back({{"transposition", std::move(text)}, [rows, stride = stride, size = size](int64_t address) {
                             return (address % stride / size * rows + address / stride) * size + address % size;
                           }});
   }
@@ -84,9 +112,8 @@ Candidates transpositions(const ArrayUse& array) {
 Candidates shifts(const ArrayUse& array) {
   Candidates candidates;
   for (int64_t count = 1, bytes = 0; (bytes += array.shape.element_bytes) < kSectorBytes; ++count) {
-    candidates.push_back({"alignment",
-                          cat("put ", count, " unused element", count > 1 ? "s" : "", " before `", array.name,
-                              "`, so that warps start at a sector"),
+    candidates.push_back({{"alignment", cat("put ", count, " unused element", count > 1 ? "s" : "", " before `",
+                                            array.name, "`, so that warps start at a sector")},
                           [=](int64_t address) { return address + bytes; }});
   }
   return candidates;
@@ -134,14 +161,13 @@ size_t RequestHash::operator()(const Request& request) const {
   return hash;
 }
 
-std::map<size_t, std::vector<Remedy>> find_remedies(const ArrayUse& array) {
-  std::map<size_t, Remedy> present;
+std::vector<Replay> best_arrangements(const ArrayUse& array) {
+  std::map<size_t, int64_t> before;
   int64_t total = 0, ideal = 0;
   for (const auto& [access, requests] : array.requests) {
     for (const auto& [request, count] : requests) {
       const int64_t cost = count * cost_of(request, array.space);
-      present[access].requests += count;
-      present[access].before += cost;
+      before[access] += cost;
       total += cost;
       ideal += count * ideal_cost_of(request, array.space);
     }
@@ -151,21 +177,31 @@ std::map<size_t, std::vector<Remedy>> find_remedies(const ArrayUse& array) {
   const std::vector<Candidates> kinds =
       array.space == Space::Shared ? std::vector{paddings(array, kRowOfBanks), swizzles(array)}
                                    : std::vector{transpositions(array), shifts(array), paddings(array, kSectorBytes)};
-  std::multimap<int64_t, Outcome> winners;
+  std::vector<Replay> winners;
   for (const Candidates& candidates : kinds) {
     Outcome best{nullptr, {}, total};
     for (auto candidate = candidates.begin(); candidate != candidates.end() && best.total > ideal; ++candidate)
       best = try_out(array, *candidate, best.total).value_or(best);
-    if (best.candidate != nullptr) winners.emplace(best.total, best);
+    if (best.candidate != nullptr)
+      winners.push_back({best.candidate->arrangement, before, best.costs, total, best.total});
   }
+  std::sort(winners.begin(), winners.end(), [](const Replay& a, const Replay& b) {
+    return std::tie(a.total_after, a.arrangement.kind) < std::tie(b.total_after, b.arrangement.kind);
+  });
+  return winners;
+}
 
+std::map<size_t, std::vector<Remedy>> find_remedies(const ArrayUse& array) {
   std::map<size_t, std::vector<Remedy>> remedies;
-  for (const auto& [cost, winner] : winners) {
-    if (cost > winners.begin()->first) break;
-    for (const auto& [access, after] : winner.costs) {
-      const Remedy& now = present[access];
-      if (after < now.before)
-        remedies[access].push_back({winner.candidate->kind, winner.candidate->text, now.requests, now.before, after});
+  const std::vector<Replay> winners = best_arrangements(array);
+  for (const Replay& winner : winners) {
+    if (winner.total_after > winners.front().total_after) break;
+    for (const auto& [access, before] : winner.before) {
+      const int64_t after = winner.after.at(access);
+      if (after >= before) continue;
+      int64_t requests = 0;
+      for (const auto& [request, count] : array.requests.at(access)) requests += count;
+      remedies[access].push_back({winner.arrangement.kind, winner.arrangement.text, requests, before, after});
     }
   }
   return remedies;

@@ -53,7 +53,8 @@ struct Launch {
   std::shared_ptr<const Instrumented> kernel;
   Dim3 grid, block;
   std::vector<Memory> buffers;
-  const Origin* origin;  ///< May be null.
+  const Origin* origin;                             ///< May be null.
+  std::shared_ptr<const ir::Module> original = {};  ///< The kernel without its probes.
 };
 
 struct Block {

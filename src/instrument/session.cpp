@@ -145,8 +145,13 @@ class Session::Tool final : public runtime::Tool {
     point.queue.drain();
     const runtime::CriticalWork holding_the_listener;
     const std::shared_ptr<const Instrumented>& probed = build_of(kernel, options_).probed;
-    const Launch launch{
-        point, probed, compiled.grid, compiled.block, buffers_of(kernel, *probed, compiled, arrays), compiled.origin};
+    const Launch launch{point,
+                        probed,
+                        compiled.grid,
+                        compiled.block,
+                        buffers_of(kernel, *probed, compiled, arrays),
+                        compiled.origin,
+                        kernel.shared_module()};
     const bool is_tiny = static_cast<const cpu::CpuProgram&>(*compiled.program).is_tiny(compiled);
     exclusively([&] {
       if (is_running_) throw LaunchError(cat("a signal handler cannot launch a kernel while ", name_, " runs another"));

@@ -159,10 +159,9 @@ def test_a_hardware_copy_is_one_wide_access_and_its_remedy_keeps_it_aligned():
     load, matrices = only(profile, "a"), only(profile, "tile")
     assert (load.requests, load.sectors, load.pattern) == (1, 16, "contiguous")
     assert (matrices.requests, matrices.wavefronts, matrices.ideal) == (1, 16, 2)
-    assert [remedy.text.split(maxsplit=7)[-1] for remedy in matrices.remedies] == [
-        "the shape (32, 72)",
-        "Swizzle(3, 3, 3)",
-    ]
+    padding, swizzle = matrices.remedies
+    assert padding.text.endswith("the shape (32, 72)")
+    assert swizzle.text.endswith("write tile[i, j ^ ((i << 3) & 56)], which is Swizzle(3, 3, 3)")
     assert not profile.branches
 
 

@@ -178,6 +178,13 @@ def test_a_bug_in_an_exit_handler_fails_the_check(lanewise):
     assert "1 finding in 1 launch" in done.stderr
 
 
+def test_a_fault_that_nothing_waited_for_keeps_the_earlier_timeline(lanewise, tmp_path):
+    WRITERS["timeline.json"](tmp_path / "t.json")
+    earlier = (tmp_path / "t.json").read_bytes()
+    assert lanewise("trace", "-o", "t.json", "main.py", 0, "fill[1, 9](cuda.device_array(8))").returncode == 1
+    assert (tmp_path / "t.json").read_bytes() == earlier
+
+
 def test_a_kernel_that_goes_wrong_fails_the_inspection(lanewise):
     assert lanewise("inspect", "main.py", 0, "fill[1, 9](np.zeros(8))").returncode == 1
 

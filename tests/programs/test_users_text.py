@@ -55,7 +55,8 @@ def shown(path):
 def lanewise(*arguments):
     """With the strict encoding that a terminal has."""
     command = [sys.executable, "-m", "lanewise", *arguments]
-    done = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "utf-8"}, capture_output=True, timeout=120)
+    settings = {"PYTHONIOENCODING": "utf-8", "LANEWISE_STRAY": "warn"}
+    done = subprocess.run(command, env=os.environ | settings, capture_output=True, timeout=120)
     output = (done.stdout + done.stderr).decode(errors="replace")
     assert "Traceback" not in output, output
     return output

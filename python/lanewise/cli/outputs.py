@@ -1,10 +1,12 @@
 """The files that a command was asked to write."""
 
 import argparse
+import json
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 from lanewise._core import printable
 from lanewise._outputs import Kind, Output, as_json
@@ -53,3 +55,23 @@ def deliver_reports(
             say(options, f"error: {complaint(error)}")
             are_all_written = False
     return are_all_written
+
+
+def read_baseline(options: argparse.Namespace, kind: Kind, try_out: Callable[[Any], object]) -> Any:
+    """The report that `--baseline` names, if it names one. `try_out` uses every field that will be needed."""
+    if options.baseline is None:
+        return None
+    try:
+        report = json.loads(options.baseline.read_bytes())
+        if report["version"] != 1:
+            raise ValueError(f"it has version {report['version']}, from a later release")
+        try_out(report)
+    except OSError as error:
+        problem = error.strerror
+    except KeyError as error:
+        problem = f"it is not {kind.name}: it lacks {error}"
+    except (ValueError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
+        problem = f"it is not {kind.name}: {error}"
+    else:
+        return report
+    return options.parser.error(f"cannot use the baseline {str(options.baseline)!r}: {problem}")

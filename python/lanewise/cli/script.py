@@ -6,6 +6,7 @@ import importlib.machinery
 import importlib.util
 import io
 import linecache
+import multiprocessing
 import os
 import runpy
 import sys
@@ -16,6 +17,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import lanewise as lw
+from lanewise import _core
 from lanewise._children import install_everywhere
 
 INTERRUPTED = 130
@@ -119,7 +121,7 @@ def status_of(exit_: SystemExit) -> int:
 
 
 def run_to_end(options: argparse.Namespace, end: Callable[[int], int]) -> int:
-    """Runs the program, its threads and its exit handlers, which may all launch kernels, and then `end`.
+    """Runs the program, its threads, its workers and its exit handlers, which may all launch kernels, and then `end`.
 
     That gets the program's exit status and returns the command's. After Ctrl-C it is called too.
     """
@@ -130,7 +132,8 @@ def run_to_end(options: argparse.Namespace, end: Callable[[int], int]) -> int:
         if os.getpid() == process:
             own, status = status, 1  # which stays if `end` raises
             sys.stdout = stdout
-            status = end(own)
+            of_work = _core.shut_down(own == INTERRUPTED)
+            status = end(own or of_work)
 
     stdout = sys.stdout
     # Handlers run last in, first out: so after the program's, and before lanewise shuts down.
@@ -141,6 +144,9 @@ def run_to_end(options: argparse.Namespace, end: Callable[[int], int]) -> int:
         except SystemExit as exit_:
             own = status_of(exit_)
         threading._shutdown()  # type: ignore[attr-defined]
+        for child in multiprocessing.active_children() if os.getpid() == process else ():
+            if not child.daemon:
+                child.join()
     except KeyboardInterrupt:
         atexit.unregister(end_tool)
         end_tool()

@@ -56,7 +56,7 @@ class Session:
         self.stdout.flush()
 
     def end(self, status: int) -> int:
-        self.summary.close(wait=status != script.INTERRUPTED)
+        self.summary.close(wait=False)
         for listener in self.listeners:
             listener.close(wait=False)
         if self.is_first_rank and not self.stdout.closed:

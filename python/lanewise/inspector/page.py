@@ -1,19 +1,32 @@
 """The HTML report. All of its content is written here, escaped; its script only shows, hides and highlights."""
 
+import html
+import re
 from collections import defaultdict
-from html import escape
 from importlib import resources
 from string import Template
 
+from lanewise._core import printable
 from lanewise._pictures import colour_of
-from lanewise.inspector.profile import Access, Line, Note, Profile, Source, access_notes, counted, shown
+from lanewise.inspector import wording
+from lanewise.inspector.profile import Profile
+from lanewise.inspector.records import Access, Advice, KernelRuns, Line, Source
+from lanewise.inspector.wording import Note, access_notes, counted
 
 _WORD_BYTES = 4
 _WORST_LINES = 5
 
 
+def escape(text: str) -> str:
+    return html.escape(printable(text))
+
+
+def _prose(text: str) -> str:
+    return re.sub("`([^`]+)`", r"<code>\1</code>", escape(text))
+
+
 def _notes(notes: list[Note]) -> str:
-    return "".join(f'<p class="{note.tone}">{escape(note.text)}</p>' for note in notes)
+    return "".join(f'<p class="{note.tone}">{_prose(note.text)}</p>' for note in notes)
 
 
 def _threads(access: Access) -> str:
@@ -22,7 +35,7 @@ def _threads(access: Access) -> str:
     return "".join(
         f'<div class="thread idle">T{32 * request.warp + lane}<b>-</b></div>'
         if element is None
-        else f'<div class="thread" tabindex="0" data-lanes="{lane}" style="background:{colour_of(lane)}">'
+        else f'<div class="thread" tabindex="-1" data-lanes="{lane}" style="background:{colour_of(lane)}">'
         f"T{32 * request.warp + lane}<b>{element}</b></div>"
         for lane, element in enumerate(request.elements)
     )
@@ -68,8 +81,8 @@ def _access(access: Access) -> str:
 
 def _detail(rank: int, line: Line) -> str:
     return (
-        f'<section id="line-{rank}" hidden><h2>{escape(shown(line.file))}:{line.number}</h2>'
-        f"<pre>{escape(line.text.strip())}</pre>{_notes(line.remarks())}"
+        f'<section id="line-{rank}" hidden><h2>{escape(line.file)}:{line.number}</h2>'
+        f"<pre>{escape(line.text.strip())}</pre>{_notes(wording.remarks(line))}"
         f"{''.join(map(_access, line.accesses))}</section>"
     )
 
@@ -79,7 +92,7 @@ def _row(number: int, text: str, ranked: tuple[int, Line] | None) -> str:
     if ranked is None:
         return f'<div class="line">{code}</div>'
     rank, line = ranked
-    badges = [f"{access.cost / access.ideal:.1f}x" for access in line.accesses if access.cost > access.ideal]
+    badges = [f"{access.ratio:.1f}x" for access in line.accesses if access.cost > access.ideal]
     badges += [f"{branch.active:.0%}" for branch in line.branches if branch.active and branch.active < 1]
     badges += ["f64"] * line.float64 + ["!"] * bool(line.problems)
     mark = f'<em class="bad">{" ".join(badges)}</em>' if badges else "<em>ok</em>"
@@ -89,7 +102,26 @@ def _row(number: int, text: str, ranked: tuple[int, Line] | None) -> str:
 def _listing(source: Source, ranked: dict[tuple[str, int], tuple[int, Line]]) -> str:
     numbered = enumerate(source.lines, source.first_line)
     rows = "".join(_row(number, text, ranked.get((source.file, number))) for number, text in numbered)
-    return f"<h2>{escape(source.function)} <small>{escape(shown(source.file))}</small></h2>{rows}"
+    heading = f"<h2>{escape(source.function)} <small>{escape(source.file)}</small></h2>"
+    return f'<div class="listing">{heading}{rows}</div>'
+
+
+def _change(advice: Advice) -> str:
+    edits = "".join(f'<span class="{note.tone}">{escape(note.text)}</span>\n' for note in wording.difference(advice))
+    return (
+        f"<li><b>{escape(advice.kind)}</b> <small>{escape(advice.file)}:{advice.line}</small>"
+        f"<p>{_prose(advice.text)}</p>{f'<pre>{edits}</pre>' if edits and not wording.is_quoted(advice) else ''}</li>"
+    )
+
+
+def _verdict(profile: Profile) -> str:
+    heading = escape(wording.verdict(profile)[0].text)
+    return f'<h2>{heading}</h2><ol id="verdict">{"".join(map(_change, profile.advice))}</ol>'
+
+
+def _kernel(kernel: KernelRuns) -> str:
+    facts = "".join(f"<dt>{name}</dt><dd>{escape(text)}</dd>" for name, text in wording.kernel_facts(kernel))
+    return f"<h2>{escape(wording.kernel_heading(kernel))}</h2><dl>{facts}</dl>"
 
 
 def render(profile: Profile) -> str:
@@ -102,7 +134,8 @@ def render(profile: Profile) -> str:
     )
     page = Template(resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8"))
     return page.substitute(
-        summary="<br>".join(map(escape, profile.summary())),
+        verdict=_verdict(profile),
+        kernels="".join(map(_kernel, profile.kernels)),
         worst=f"<h2>Worst lines</h2>{worst}" if worst else "",
         listings="".join(_listing(source, ranked) for source in profile.sources),
         details="".join(_detail(rank, line) for rank, line in enumerate(lines)),
