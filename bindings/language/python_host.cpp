@@ -167,7 +167,7 @@ const frontend::Definition& PythonHost::definition(const Object& function) {
   frontend::Definition definition;
   guarded([&] { read_declaration(python_object(function), definition); });
   const nb::object plain = plain_function(function), code = plain.attr("__code__");
-  const std::string path = encode_path(code.attr("co_filename"));
+  const std::string path = file_of(code);
   const int line = nb::cast<int>(code.attr("co_firstlineno"));
   const nb::object found = imported("lanewise._source", "find")(plain);
   const ir::Span span = {static_cast<uint32_t>(sources_.size()), static_cast<uint32_t>(line)};

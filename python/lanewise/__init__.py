@@ -88,6 +88,11 @@ def get_cmake_dir() -> str:
     return str(Path(__file__).resolve().parent / "cmake")
 
 
+def load_ipython_extension(shell: Any) -> None:
+    """What `%load_ext lanewise` calls."""
+    importlib.import_module("lanewise.notebook.magics").load(shell)
+
+
 def __dir__() -> list[str]:
     return sorted({*globals(), *__all__})
 

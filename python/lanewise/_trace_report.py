@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping
+from typing import TextIO
 
 from rich.console import Console
 from rich.table import Column, Table
@@ -62,8 +63,9 @@ def _overheads(totals: Totals) -> Table:
     return table
 
 
-def print_totals(totals: Totals) -> None:
-    console = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 200)
+def print_totals(totals: Totals, file: TextIO | None = None) -> None:
+    width = None if (file or sys.stdout).isatty() else 200
+    console = Console(file=file, markup=False, highlight=False, emoji=False, force_jupyter=False, width=width)
     console.print()
     console.print(_kernels(totals) if totals.kernels else "No kernel ran.")
     console.print()

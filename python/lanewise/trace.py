@@ -2,11 +2,12 @@
 
 import atexit
 import functools
+import io
 import os
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple, ParamSpec, Self, TypeVar
+from typing import Any, NamedTuple, ParamSpec, Self, TypeVar
 
 from lanewise import _core
 from lanewise._core import Record, printable
@@ -184,6 +185,12 @@ class Summary(Subscription):
         from lanewise._trace_report import print_totals
 
         print_totals(self.totals)
+
+    def _repr_pretty_(self, printer: Any, _is_cycle: bool) -> None:
+        from lanewise._trace_report import print_totals
+
+        print_totals(self.totals, text := io.StringIO())
+        printer.text(text.getvalue().strip())
 
 
 class region:

@@ -1,5 +1,7 @@
 """The checker's results."""
 
+import html
+import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
@@ -57,6 +59,20 @@ class Finding:
 
     def __str__(self) -> str:
         return self.text
+
+    def __repr__(self) -> str:
+        return f"<Finding {self.kind} at {_core.printable(self.file)}:{self.line}: {self.message}>"
+
+    def _repr_html_(self) -> str:
+        return _as_html(self.text)
+
+
+def _as_html(text: str) -> str:
+    """The colours can be read on a light theme and on a dark one."""
+    page = html.escape(text)
+    for start, colour in ((r"error\[", "#e5484d"), (r"note\[", "#0090ff"), ("help:", "#30a46c")):
+        page = re.sub(f"(?m)^{start}.*", rf'<b style="color: {colour}">\g<0></b>', page)
+    return f"<pre>{page}</pre>"
 
 
 def _witness(fields: dict[str, Any]) -> Witness:
@@ -119,3 +135,9 @@ class Report:
 
     def __repr__(self) -> str:
         return f"<Report: {self.summary()}>"
+
+    def _repr_pretty_(self, printer: Any, _is_cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _repr_html_(self) -> str:
+        return _as_html(str(self))

@@ -1,0 +1,1 @@
+"""lanewise in Jupyter and IPython. Nothing here is loaded unless IPython is."""
