@@ -25,6 +25,27 @@ def test_a_failed_assert_ends_its_thread_and_is_raised_by_the_next_wait():
     assert out.copy_to_host().tolist() == [1, 0, 1]
 
 
+def test_only_the_replay_that_fails_raises_after_many_launches_that_could_have():
+    @cuda.jit
+    def k(a, n):
+        assert a[0] < n
+        a[0] += 1
+
+    queue, a = lw.Queue(), cuda.to_device(np.zeros(1))
+    for threads in range(1, 200):
+        k[1, threads, queue](cuda.to_device(np.zeros(1), stream=queue), 10_000)
+    with queue.capture() as graph:
+        k[1, 1, queue](a, 2)
+    graph.replay()
+    graph.replay()
+    queue.wait()
+    graph.replay()
+    with pytest.raises(AssertionError, match="in kernel k, launched at"):
+        queue.wait()
+    queue.wait()
+    assert a.copy_to_host()[0] == 2
+
+
 class BadValueError(Exception):
     pass
 

@@ -62,6 +62,7 @@ void Context::synchronize() {
   const std::vector<ModuleHandle> unused = std::exchange(retired_, {});
   lock.unlock();
   api().synchronize_context();
+  faults_.deliver();
   for (const ModuleHandle module : unused) api().unload_module(module);
 }
 

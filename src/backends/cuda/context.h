@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "backends/cuda/faults.h"
 #include "backends/cuda/api.h"
 #include "backends/cuda/compiler.h"
 
@@ -67,6 +68,8 @@ class Context {
   /// Waits for everything on the device.
   void synchronize();
 
+  Faults& faults() { return faults_; }
+
   EventHandle take_event(bool timed);
   void give_back(EventHandle event, bool timed) noexcept;
   /// When a timed event was reached, on the clock of `runtime::now_ns`.
@@ -79,6 +82,8 @@ class Context {
   const Target target_;
   std::atomic<ContextHandle> handle_ = {};
   bool abandoned_ = false;
+
+  Faults faults_;
 
   std::mutex mutex_;
   std::vector<ModuleHandle> retired_;

@@ -1,5 +1,8 @@
 // Recorded work as a CUDA graph.
+#include <memory>
 #include <optional>
+#include <utility>
+#include <vector>
 
 #include "backends/cuda/program.h"
 #include "backends/cuda/stream.h"
@@ -7,11 +10,13 @@
 namespace lanewise::cuda {
 namespace {
 
+using Slots = std::vector<std::shared_ptr<FaultSlot>>;
+
 /// Gives commands to a stream that the driver captures, up to the first that a graph could not repeat: one that needs
 /// the host, or memory that lasts only for the call.
 class Capture final : public runtime::Stream {
  public:
-  Capture(Context& context, Transfers& transfers) : context_(context), transfers_(transfers) {
+  Capture(Context& context, Transfers& transfers, cuda::Stream& target) : context_(context), transfers_(transfers), target_(target) {
     api().create_stream(&stream_, kStreamNonBlocking);
   }
   Capture(const Capture&) = delete;
@@ -36,13 +41,15 @@ class Capture final : public runtime::Stream {
     return executable;
   }
   bool prints() const { return prints_; }
+  const Slots& slots() const { return slots_; }
 
   void launch(const runtime::Launch& launch) override {
     const auto& program = static_cast<const Program&>(*launch.program);  // NOLINT(*-static-cast-downcast)
     prints_ |= program.prints();
-    if (admit(!program.signature().takes_grid && !program.signature().takes_fault)) {
-      program.launch(launch, stream_, nullptr, nullptr);
-    }
+    if (!admit(!program.signature().takes_grid)) return;
+    const c::FaultRecord* fault = nullptr;
+    if (program.signature().takes_fault) fault = slots_.emplace_back(target_.slot_for_graph(program, launch))->record();
+    program.launch(launch, stream_, nullptr, fault);
   }
   void copy(const runtime::Transfer& transfer, runtime::Direction /*direction*/) override {
     if (admit(transfer.axes.empty())) transfers_.copy(transfer, stream_);
@@ -60,6 +67,8 @@ class Capture final : public runtime::Stream {
 
   Context& context_;
   Transfers& transfers_;
+  cuda::Stream& target_;
+  Slots slots_;
   StreamHandle stream_ = {};
   GraphHandle graph_ = {};
   bool is_open_ = false, is_repeatable_ = true, prints_ = false;
@@ -67,25 +76,28 @@ class Capture final : public runtime::Stream {
 
 class Graph final : public runtime::Batch {
  public:
-  Graph(Context& context, ExecutableHandle executable, StreamHandle stream)
-      : context_(context), executable_(executable), stream_(stream) {}
+  Graph(Context& context, ExecutableHandle executable, Stream& stream, Slots slots)
+      : context_(context), executable_(executable), stream_(stream), slots_(std::move(slots)) {}
   Graph(const Graph&) = delete;
   Graph& operator=(const Graph&) = delete;
   /// The driver lets launches that are in flight end first.
   ~Graph() override {
-    context_.clean_up([&] { api().destroy_executable(executable_); });
+    context_.clean_up([&] {
+ api().destroy_executable(executable_);
+ stream_.take_back(slots_); });
   }
 
   void run() override {
     const Context::Scope scope(context_);
     const std::scoped_lock lock(mutex_);
-    api().launch_graph(executable_, stream_);
+    api().launch_graph(executable_, StreamHandle{stream_.native_handle()});
   }
 
  private:
   Context& context_;
   const ExecutableHandle executable_;
-  const StreamHandle stream_;
+  Stream& stream_;
+  const Slots slots_;
   std::mutex mutex_;  ///< The driver does not guard its graphs.
 };
 
@@ -94,11 +106,11 @@ class Graph final : public runtime::Batch {
 std::unique_ptr<runtime::Batch> Stream::batch(const std::function<void(runtime::Stream&)>& commands) {
   const Context::Scope scope(context_);
   // The capture has a stream of its own, because the legacy stream cannot be captured.
-  Capture capture(context_, transfers_);
+  Capture capture(context_, transfers_, *this);
   const std::optional<ExecutableHandle> executable = capture.instantiate(commands);
   if (!executable) return nullptr;
   if (capture.prints()) has_printed_ = true;
-  return std::make_unique<Graph>(context_, *executable, handle_);
+  return std::make_unique<Graph>(context_, *executable, *this, capture.slots());
 }
 
 }  // namespace lanewise::cuda

@@ -1,5 +1,6 @@
 #include "backends/cuda/stream.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <new>
 #include <system_error>
@@ -46,6 +47,7 @@ class Marker final : public runtime::Marker {
   bool wait(std::chrono::nanoseconds patience) override {
     const Context::RelaxedScope scope(context_);
     if (!poll(patience, [&] { return api().query_event.unless(Result::NotReady, event_); })) return false;
+    context_.faults().deliver();
     if (after_print_) {
       api().synchronize_event(event_);
       std::fflush(stdout);
@@ -125,20 +127,37 @@ void Stream::launch_with_state(const Program& program, const runtime::Launch& la
     api().set_bytes(grid_word_, 0, sizeof(uint64_t), handle_);
     is_grid_word_clear_ = !is_captured;
   }
-  c::FaultRecord* const fault = program.signature().takes_fault ? &mailbox().fault : nullptr;
-  program.launch(launch, handle_, grid_word_, fault);
-  if (fault == nullptr) return;
-  const auto report = [this, fault, module = program.module(), origin = launch.origin, waiter = launch.waiter,
-                       size = launch.block] {
-    const c::FaultRecord record = std::exchange(*fault, {});
-    if (record.raised == 0) return;
-    listener_.on_fault(
-        {runtime::FaultKind::Raise, module, record.site, record.block, record.thread, origin, waiter, size});
-  };
-  if (!is_captured) return on_driver_thread(handle_, report);
-  api().launch_host_function(
-      handle_, [](void* call) { (*static_cast<std::function<void()>*>(call))(); },
-      &captured_calls_.emplace_back(report));
+  const std::shared_ptr<FaultSlot> slot = program.signature().takes_fault ? slot_for(program, launch) : nullptr;
+  if (slot && is_captured) captured_slots_.insert(slot);
+  program.launch(launch, handle_, grid_word_, slot ? slot->record() : nullptr);
+  constexpr size_t kMostSlots = 64;
+  // The task holds them until the kernels that may write to them have ended.
+  if (slots_.size() > kMostSlots && !is_captured) on_driver_thread(handle_, [slots = std::exchange(slots_, {})] {});
+}
+
+std::shared_ptr<FaultSlot> Stream::slot_for(const Program& program, const runtime::Launch& launch) {
+  runtime::Fault described = {.kind = runtime::FaultKind::Raise,
+                              .module = program.module(),
+                              .origin = launch.origin,
+                              .waiter = launch.waiter,
+                              .block_size = launch.block};
+  for (const std::shared_ptr<FaultSlot>& slot : slots_) {
+    if (slot->serves(described)) return slot;
+  }
+  const Context::RelaxedScope scope(context_);
+  return slots_.emplace_back(std::make_shared<FaultSlot>(context_.faults(), listener_, std::move(described)));
+}
+
+std::shared_ptr<FaultSlot> Stream::slot_for_graph(const Program& program, const runtime::Launch& launch) {
+  const std::scoped_lock lock(state_mutex_);
+  return slot_for(program, launch);
+}
+
+void Stream::take_back(const std::vector<std::shared_ptr<FaultSlot>>& slots) {
+  const std::scoped_lock lock(state_mutex_);
+  for (const std::shared_ptr<FaultSlot>& slot : slots) {
+    if (std::ranges::find(slots_, slot) == slots_.end()) slots_.push_back(slot);
+  }
 }
 
 void Stream::copy(const runtime::Transfer& transfer, runtime::Direction /*direction*/) {
@@ -221,6 +240,7 @@ bool Stream::wait(std::chrono::nanoseconds patience) {
   const Context::RelaxedScope scope(context_);
   if (patience.count() == 0 && is_being_captured()) return false;  // Asking would spoil the capture.
   if (!poll(patience, [&] { return api().query_stream.unless(Result::NotReady, handle_); })) return false;
+  context_.faults().deliver();
   // The driver writes out what kernels have printed only when it is asked to wait.
   if (has_printed_) {
     api().synchronize_stream(handle_);

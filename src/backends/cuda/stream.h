@@ -3,10 +3,10 @@
 
 #include <atomic>
 #include <functional>
-#include <list>
 #include <memory>
 #include <mutex>
 #include <set>
+#include <vector>
 
 #include "backends/cuda/context.h"
 #include "backends/cuda/transfers.h"
@@ -38,6 +38,10 @@ class Stream final : public runtime::Stream {
   /// A CUDA graph, if one can hold all of the commands. Defined in graph.cpp.
   std::unique_ptr<runtime::Batch> batch(const std::function<void(runtime::Stream&)>& commands) override;
 
+  /// A graph holds the slots of its launches, and gives them back at its end, when a replay may still be running.
+  std::shared_ptr<FaultSlot> slot_for_graph(const Program& program, const runtime::Launch& launch);
+  void take_back(const std::vector<std::shared_ptr<FaultSlot>>& slots);
+
   void catch_up() override;
   bool must_last() const override { return was_captured_; }
 
@@ -46,7 +50,6 @@ class Stream final : public runtime::Stream {
  private:
   /// Host memory that the GPU uses too.
   struct Mailbox {
-    c::FaultRecord fault;
     std::atomic<uint32_t> calls_ended = 0;
   };
 
@@ -58,8 +61,9 @@ class Stream final : public runtime::Stream {
 
   // These need the context's scope and `state_mutex_`.
   Mailbox& mailbox();
+  std::shared_ptr<FaultSlot> slot_for(const Program& program, const runtime::Launch& launch);
   /// For a kernel with a grid barrier or a fault to report. A stream runs one kernel at a time, so its launches share
-  /// the memory for both.
+  /// the barrier's memory.
   void launch_with_state(const Program& program, const runtime::Launch& launch, bool is_captured);
 
   Context& context_;
@@ -78,9 +82,10 @@ class Stream final : public runtime::Stream {
   bool is_grid_word_clear_ = false;
   Mailbox* mailbox_ = nullptr;
   uint32_t calls_made_ = 0;
+  std::vector<std::shared_ptr<FaultSlot>> slots_;  ///< Of recent launches.
   /// What other libraries' graphs refer to. Nothing tells when those are destroyed.
   std::set<std::shared_ptr<runtime::Program>> captured_programs_;
-  std::list<std::function<void()>> captured_calls_;
+  std::set<std::shared_ptr<FaultSlot>> captured_slots_;
 };
 
 }  // namespace lanewise::cuda

@@ -34,10 +34,12 @@ constexpr std::string_view kFault = R"(struct Fault {
 };)";
 
 constexpr std::string_view kRaise = R"($F void $N($(fault)* fault, unsigned site) {
-  if (*(volatile unsigned*)&fault->raised == 0 && atomicExch(&fault->raised, 1u) == 0) {
+  if (*(volatile unsigned*)&fault->raised == 0 && atomicCAS(&fault->raised, 0u, 1u) == 0) {
     fault->site = site;
     fault->block = blockIdx;
     fault->thread = threadIdx;
+    __threadfence_system();
+    *(volatile unsigned*)&fault->raised = 2;
   }
 })";
 

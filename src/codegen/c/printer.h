@@ -13,6 +13,9 @@ namespace lanewise::c {
 
 /// Where the first thread that raises an exception says so.
 struct FaultRecord {
+  /// What CUDA code sets `raised` to once it has written the rest, since the host may look while the kernel runs.
+  static constexpr uint32_t kWhole = 2;
+
   uint32_t raised = 0;
   ir::SiteId site = 0;
   Dim3 block, thread;
