@@ -27,7 +27,7 @@ configure = cmake -S . -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release -
 cpp_files = $(shell git ls-files --cached --others --exclude-standard '*.cpp' '*.h')
 
 .PHONY: help setup run test fuzz bench bench-checker bench-solvers latency wheel test-wheel lint format clean
-.PHONY: bench-compile bench-memory fuzz-inputs sanitize sanitize-quick build-packages lint-packages
+.PHONY: numba-suite bench-compile bench-memory fuzz-inputs sanitize sanitize-quick build-packages lint-packages
 .NOTPARALLEL:
 .DEFAULT_GOAL := setup
 
@@ -50,6 +50,9 @@ fuzz: setup ## Compare thousands of random kernels with plain Python; try ARGS=-
 
 fuzz-inputs: setup ## Feed the compiler and the parsers bad input; try ARGS=--help
 	PYTHONPATH=tests $(bin)/python -m fuzzing $(ARGS)
+
+numba-suite: setup .venv/with-numba ## Download numba-cuda's own tests and run them on lanewise; try ARGS=--help
+	$(bin)/python tests/numba_suite $(ARGS)
 
 sanitize: setup ## Run the C++ tests under the address, undefined-behaviour and thread sanitizers
 	@cmake --build $(BUILD) --target $@

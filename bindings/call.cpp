@@ -107,6 +107,8 @@ void Call::add_unusual(nb::handle value, int depth) {
     if (as_numpy_array(original) != nullptr) refuse_if_masked(original);
     return add_numpy(held_.emplace_back(numpy().attr("asarray")(original).attr("copy")("A")).ptr());
   }
+  if (is_instance(value, "lanewise.cuda.args", "InOut") && depth < kMaxTupleDepth)
+    return add(held_.emplace_back(value.attr("value")).ptr(), depth + 1);
   if (range != nullptr && nb::hasattr(value, "__sycl_usm_array_interface__")) {
     if (!usm_views) usm_views = nb::module_::import_("lanewise.sycl._usm").attr("HostViews")();
     return add_numpy(held_.emplace_back(usm_views.attr("view")(value)).ptr());

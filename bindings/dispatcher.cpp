@@ -93,7 +93,8 @@ const Dispatcher::Declaration& Dispatcher::declaration(nb::handle self) {
     for (const nb::handle value : defaults) declared.defaults.push_back(nb::borrow(value));
   }
   declared.takes_any_number = (nb::cast<int>(code.attr("co_flags")) & CO_VARARGS) != 0;
-  for (const nb::handle written : self.attr("signatures")) declared.signatures.push_back(signature_of(written));
+  for (const nb::handle written : self.attr("declared_signatures"))
+    declared.signatures.push_back(signature_of(written));
   if (const nb::object item = nb::getattr(self, "_item", nb::bool_(false)); !item.is(nb::bool_(false))) {
     declared.is_sycl = true;
     if (!item.is_none()) declared.item = item_named(item);

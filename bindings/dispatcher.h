@@ -72,6 +72,8 @@ class Dispatcher {
                          std::optional<frontend::SyclLaunch> sycl = {}, const Enumerations& enumerations = {});
   const std::vector<std::unique_ptr<Overload>>& overloads() const { return overloads_; }
 
+  bool has_extensions = false;  ///< Then Python sees the arguments of each launch first.
+
  private:
   /// Where arguments of one list of types go.
   struct Route {

@@ -47,6 +47,7 @@ void bind_overload(nb::module_& module) {
                      for (const std::string& word : signature_words(self.types, self.sycl)) names.append(word);
                      return nb::tuple(names);
                    })
+      .def_prop_ro("_outlines", [](const Overload& self) { return outlines_of(self.types); })
       .def_prop_ro("shared_bytes", [](const Overload& self) { return self.kernel.state().usage().static_shared_bytes; })
       .def_prop_ro("local_bytes", [](const Overload& self) { return bytes_in(self, Space::Local); })
       .def_prop_ro("constant_bytes", [](const Overload& self) { return bytes_in(self, Space::Constant); })
@@ -81,6 +82,7 @@ void bind_dispatcher(nb::module_& module) {
       .def(nb::init<>())
       .def("source", source, "format"_a, "arguments"_a, "blocks"_a = nb::none(), "threads"_a = nb::none(),
            R"(The code for these arguments, as "ir", "cuda", "ptx", "opencl", "llvm" or "asm". It needs no GPU.)")
+      .def_rw("_has_extensions", &Dispatcher::has_extensions)
       .def("_overloads",
            [](Self self) {
              nb::list all;

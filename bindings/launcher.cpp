@@ -194,7 +194,9 @@ PyObject* configure_launch(PyObject* kernel, PyObject* configuration) noexcept {
     const LaunchShape shape{runtime::checked_grid(sizes_of(items[0], "blocks")),
                             runtime::checked_block(sizes_of(items[1], "threads")),
                             count > 3 ? count_of(items[3], "bytes of shared memory") : 0};
-    return new_launcher(kernel, shape, {}, count > 2 ? stream_of(items[2]) : nb::object()).release().ptr();
+    nb::object launcher = new_launcher(kernel, shape, {}, count > 2 ? stream_of(items[2]) : nb::object());
+    if (Dispatcher::of(kernel)->has_extensions) launcher = nb::handle(kernel).attr("_extended")(launcher);
+    return launcher.release().ptr();
   } catch (...) {
     set_python_error();
     return nullptr;

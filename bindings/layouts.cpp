@@ -212,7 +212,7 @@ void bind_algebra(nb::module_& module) {
 nb::dict hardware_copies() {
   nb::dict copies;
   for (const ir::Instruction& copy : ir::kInstructions) {
-    if (copy.bytes == 0) continue;
+    if (copy.bytes == 0 || !copy.cache.empty()) continue;
     const std::string name(copy.name);
     copies[name.c_str()] = nb::make_tuple(name.substr(0, name.find('.')), copy.matrices > 0 ? 2 : 0, 8 * copy.matrices,
                                           copy.bytes, 1, copy.is_transposed, false);

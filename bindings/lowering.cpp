@@ -73,6 +73,16 @@ Lowered lower_kernel(nb::handle kernel, std::span<const Type> arguments, bool fo
   });
 }
 
+nb::list outlines_of(std::span<const Type> types) {
+  nb::list outlines;
+  for (const Type& type : types) {
+    frontend::Value unknown{frontend::value_type(type)};
+    for (const frontend::Part& part : layout(unknown.type)) unknown.parts.push_back(ir::read(0, part.variable.type));
+    outlines.append(PythonHost().outline_of(unknown));
+  }
+  return outlines;
+}
+
 void bind_language(nb::module_& module) {
   module.def(
       "intrinsic_names",

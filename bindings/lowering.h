@@ -36,6 +36,9 @@ struct Signature {
 /// One signature as users write it: text, a tuple of type objects, or `result(parameters...)`.
 Signature signature_of(nanobind::handle written);
 
+/// The outline of each type, which `lanewise._outlines` makes a type object from.
+nanobind::list outlines_of(std::span<const Type> types);
+
 /// Adds the type objects and whatever else the language needs to the extension module.
 void bind_language(nanobind::module_& module);
 

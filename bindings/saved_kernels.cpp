@@ -38,7 +38,7 @@ Dispatcher& dispatcher_of(nb::handle kernel) {
   // Pyccel's kernels are not typed for their signatures until a launch needs one.
   if (const size_t declared = dispatcher.declaration(kernel).signatures.size();
       dispatcher.overloads().size() < declared) {
-    for (const nb::handle signature : kernel.attr("signatures")) kernel.attr("compile")(signature);
+    for (const nb::handle signature : kernel.attr("declared_signatures")) kernel.attr("compile")(signature);
   }
   return dispatcher;
 }

@@ -22,7 +22,6 @@ nb::object PythonHost::callable_of(const frontend::ValueType& callee) const {
   return nb::getattr(module, name.substr(dot + 1).c_str(), nb::none());
 }
 
-// `lanewise._outlines` reads this.
 nb::object PythonHost::outline_of(const Value& value) const {
   using frontend::Form;
   const frontend::ValueType& type = value.type;

@@ -17,6 +17,8 @@ class PythonHost final : public frontend::Host {
 
   /// What `object` is to a kernel, decided by its identity and never by the name that holds it.
   Value value_of(nb::handle object, int depth = 0);
+  /// What `lanewise._outlines` makes a type object from.
+  nb::object outline_of(const Value& value) const;
   Object class_of(nb::handle type) { return std::get<Object>(value_of(type).type); }
   const nb::object& python_object(const Object& object) const { return objects_[object.id]; }
   /// For each `Site::exception`, a tuple of the class and its arguments.
@@ -51,7 +53,6 @@ class PythonHost final : public frontend::Host {
   const nb::object& resolver();
   /// None for an intrinsic that is no member of one of Python's modules.
   nb::object callable_of(const frontend::ValueType& callee) const;
-  nb::object outline_of(const Value& value) const;
 
   std::vector<nb::object> objects_;
   std::unordered_map<PyObject*, std::pair<nb::object, Value>> classified_;

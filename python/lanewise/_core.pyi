@@ -349,6 +349,8 @@ class Overload:
     @property
     def signature(self) -> tuple[str, ...]: ...
     @property
+    def _outlines(self) -> list[tuple[Any, ...]]: ...
+    @property
     def shared_bytes(self) -> int: ...
     @property
     def local_bytes(self) -> int: ...
@@ -368,7 +370,9 @@ class Overload:
         """The code that serves any launch."""
 
 class Dispatcher:
-    """The base of `lanewise.Kernel`, whose `py_func`, `signatures` and `options` it reads."""
+    """The base of `lanewise.Kernel`, whose `py_func`, `declared_signatures` and `options` it reads."""
+
+    _has_extensions: bool
 
     def __init__(self) -> None: ...
     def __getitem__(self, configuration: tuple[Any, ...], /) -> Launcher: ...

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from types import FunctionType
 from typing import Any, NamedTuple
 
-from lanewise import _core
+from lanewise import _core, types
 
 _FAST_MATH_FLAGS = frozenset({"afn", "arcp", "contract", "ninf", "nnan", "nsz", "reassoc"})
 
@@ -20,6 +20,11 @@ class Declaration(NamedTuple):
 
 def _is_numbas(value: Any, name: str) -> bool:
     return any(base.__name__ == name and base.__module__.startswith("numba.") for base in type(value).__mro__)
+
+
+def is_type(value: Any) -> bool:
+    """Whether it is one of our type objects, or one of numba's."""
+    return isinstance(value, types.Type) or _is_numbas(value, "Type")
 
 
 def function_inside(value: Any) -> Any:
@@ -66,7 +71,7 @@ def declaration_of(function: Any) -> Declaration:
         signatures = _signatures_of_numbas(function, not function._can_compile)
         options = {**function.targetoptions, "locals": function.locals}
     elif isinstance(getattr(function, "options", None), dict):
-        signatures, options = function.signatures, function.options
+        signatures, options = function.declared_signatures, function.options
     else:
         signatures, options = [], {}
     return Declaration(

@@ -39,7 +39,7 @@ class Jitted:
         self._written = _kernel.listed(signatures)
 
     @functools.cached_property
-    def signatures(self) -> list[types.Signature]:
+    def declared_signatures(self) -> list[types.Signature]:
         return [types.as_signature(each) for each in self._written]
 
     def __get__(self, instance: Any, owner: Any = None) -> Any:
@@ -51,7 +51,7 @@ class Jitted:
                 f"{self.py_func.__name__} declares locals=, which plain Python cannot keep\n"
                 "help: call it from a kernel, or install numba"
             )
-        if not self.signatures:
+        if not self.declared_signatures:
             return self.py_func(*arguments, **keywords)
         bound = inspect.signature(self.py_func).bind(*arguments, **keywords)
         bound.apply_defaults()
@@ -73,7 +73,7 @@ class Jitted:
 
         candidates = [
             each
-            for each in self.signatures
+            for each in self.declared_signatures
             if len(each.args) == len(values) and all(map(fits, range(len(values)), each.args))
         ]
         best = _core.choose_loop(
@@ -81,7 +81,9 @@ class Jitted:
             [(np.asarray(values[k]).dtype, False) for k in numbers],
         )
         if best is None:
-            raise TypeError(f"No matching definition: {self.py_func.__name__} is declared for {self.signatures}")
+            raise TypeError(
+                f"No matching definition: {self.py_func.__name__} is declared for {self.declared_signatures}"
+            )
         return candidates[best]
 
 

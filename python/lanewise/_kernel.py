@@ -16,11 +16,12 @@ Fact = TypeVar("Fact")
 
 _OPTIONS = frozenset(
     {"cache", "debug", "device", "fastmath", "forceinline", "inline", "launch_bounds", "lineinfo"}
-    | {"locals", "max_registers", "max_shared_bytes"}
+    | {"extensions", "locals", "max_registers", "max_shared_bytes"}
     # These only tune numba's compiler, and change no result.
     | {"lto", "opt", "shared_memory_carveout"}
 )
-_UNSUPPORTED_OPTIONS = frozenset({"boundscheck", "extensions", "link"})
+_UNSUPPORTED_OPTIONS = frozenset({"boundscheck", "link"})
+_CARVEOUTS = frozenset({"default", "maxl1", "maxshared", *map(str, range(-1, 101))})
 _FORALL_THREADS = 256
 
 
@@ -30,6 +31,7 @@ class Kernel(_core.Dispatcher):
     __name__: str
     __qualname__: str
     _launch = "{0}[blocks, threads](...)"
+    _specialized_for: tuple[str, ...] | None = None
 
     def __init__(self, function: Function, signatures: Any = None, **options: Any) -> None:
         super().__init__()
@@ -43,10 +45,11 @@ class Kernel(_core.Dispatcher):
         functools.update_wrapper(self, function)
         self.py_func: Function = function
         self.options = _checked_options(options)
-        self.signatures = listed(signatures)
-        self.specialized = False
+        self.declared_signatures = listed(signatures)
+        self.specialized = signatures is not None and not isinstance(signatures, list)
+        self._has_extensions = bool(self.options.get("extensions"))
         if not self.options.get("device"):
-            for signature in self.signatures:
+            for signature in self.declared_signatures:
                 self.compile(signature)
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
@@ -64,6 +67,12 @@ class Kernel(_core.Dispatcher):
         from lanewise import _pickling
 
         return _pickling.reduce_kernel(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "signatures" in state:  # as pickles from 0.1.0 call them
+            self.declared_signatures = vars(self).pop("signatures")
+        self._has_extensions = bool(self.options.get("extensions"))
 
     def __copy__(self) -> Self:
         return self
@@ -88,20 +97,48 @@ class Kernel(_core.Dispatcher):
         return self._overload_for_signature(sig)
 
     def specialize(self, *arguments: Any) -> Self:
-        """A copy of this kernel that is typed for these arguments."""
-        twin = type(self)(self.py_func, self.signatures, **self.options)
-        twin._overload_for_arguments(*arguments)
-        twin.specialized = True
-        return twin
+        """A copy of this kernel that is typed for these arguments or types. Equal types get the same copy."""
+        if self.specialized:
+            raise RuntimeError(f"Dispatcher already specialized: {self.__name__} has one signature")
+        are_types = bool(arguments) and all(map(_declarations.is_type, arguments))
+        twin = type(self)(self.py_func, self.declared_signatures, **self.options)
+        typed = twin.compile(arguments) if are_types else twin._overload_for_arguments(*arguments)
+        twin.specialized, twin._specialized_for = True, typed.signature
+        return self.specializations.setdefault(typed.signature, twin)
+
+    @functools.cached_property
+    def specializations(self) -> dict[tuple[str, ...], Self]:
+        return {}
+
+    @property
+    def signatures(self) -> list[tuple[Any, ...]]:
+        """The types of the arguments that it has been typed for so far, as numba's type objects if those are loaded."""
+        from lanewise import _outlines
+
+        family = _outlines.loaded_family()
+        return [tuple(_outlines.type_of(each, family) for each in typed._outlines) for typed in self._overloads()]
+
+    @property
+    def extensions(self) -> list[Any]:
+        """Objects whose `prepare_args(ty, val, stream, retr)` may replace each argument of a launch, last one first."""
+        self._has_extensions = True
+        extensions: list[Any] = self.options.setdefault("extensions", [])
+        return extensions
+
+    def _extended(self, launcher: _core.Launcher) -> Callable[..., None]:
+        from lanewise.cuda.args import launch_with_extensions
+
+        extensions = self.options.get("extensions")
+        return functools.partial(launch_with_extensions, launcher, extensions) if extensions else launcher
 
     @property
     def targetoptions(self) -> dict[str, Any]:
         return self.options
 
     @property
-    def overloads(self) -> _Overloads:
+    def overloads(self) -> dict[tuple[str, ...], _core.Overload]:
         """The kernel for each list of argument types that it has been typed for."""
-        return _Overloads(self)
+        return _BySignature(self, lambda typed: typed)
 
     def inspect_asm(self, signature: Any = None) -> str | dict[tuple[str, ...], str]:
         """The PTX."""
@@ -134,20 +171,21 @@ class Kernel(_core.Dispatcher):
     def _for_each(self, signature: Any, fact: Callable[[_core.Overload], Fact]) -> Fact | dict[tuple[str, ...], Fact]:
         if signature is not None:
             return fact(self.overloads[signature])
-        if self.specialized:
-            return fact(self._overloads()[0])
-        return {typed.signature: fact(typed) for typed in self._overloads()}
+        if self.specialized and not self.options.get("device"):
+            key = self._specialized_for
+            return fact(self.compile(self.declared_signatures[0]) if key is None else self.overloads[key])
+        return _BySignature(self, fact)
 
 
-class _Overloads(dict[tuple[str, ...], _core.Overload]):
+class _BySignature(dict[tuple[str, ...], Fact]):
     """Keyed by the names of the types, and also found by a signature in any other spelling."""
 
-    def __init__(self, kernel: Kernel) -> None:
-        super().__init__((typed.signature, typed) for typed in kernel._overloads())
-        self._kernel = kernel
+    def __init__(self, kernel: Kernel, fact: Callable[[_core.Overload], Fact]) -> None:
+        super().__init__((typed.signature, fact(typed)) for typed in kernel._overloads())
+        self._kernel, self._fact = kernel, fact
 
-    def __missing__(self, signature: Any) -> _core.Overload:
-        return self._kernel.compile(signature)
+    def __missing__(self, signature: Any) -> Fact:
+        return self._fact(self._kernel.compile(signature))
 
 
 def listed(signatures: Any) -> list[Any]:
@@ -166,8 +204,14 @@ def _checked_options(options: dict[str, Any]) -> dict[str, Any]:
             continue
         elif name == "locals":
             checked[name] = dict(value)
+        elif name == "extensions":
+            checked[name] = list(value)
         elif name == "launch_bounds":
             checked[name] = tuple(_count(name, bound) for bound in (value if isinstance(value, tuple) else (value,)))
+            if len(checked[name]) > 3:
+                raise ValueError(f"launch_bounds takes threads, blocks and clusters at most, but got {value!r}")
+        elif name == "shared_memory_carveout" and str(value).lower() not in _CARVEOUTS:
+            raise ValueError(f"{name} must be between -1 and 100, 'default', 'MaxL1' or 'MaxShared', not {value!r}")
         elif name in ("max_registers", "max_shared_bytes"):
             checked[name] = _count(name, value)
         else:

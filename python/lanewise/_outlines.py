@@ -23,9 +23,14 @@ def _package_of(value: Any) -> str:
     return "numba" if name == "numba" or str(name).startswith("numba.core.types") else ""
 
 
+def loaded_family() -> ModuleType:
+    """numba's types if the real numba has been imported, and else ours."""
+    return sys.modules.get("numba.core.types", types)
+
+
 def family_among(values: Iterable[Any]) -> ModuleType | None:
     """numba's types and ours never compare equal, so code must be handed the ones that it names."""
-    families = {"lanewise": types, "numba": sys.modules.get("numba.core.types", types)}
+    families = {"lanewise": types, "numba": loaded_family()}
     return next((families[package] for package in map(_package_of, values) if package), None)
 
 

@@ -213,7 +213,7 @@ class Resolver:
             if overload.low_level:
                 continue
             family = _outlines.family_named_by(
-                overload.choose, sys.modules["numba.core.types"] if overload.is_numbas else types
+                overload.choose, _outlines.loaded_family() if overload.is_numbas else types
             )
             for literally in (overload.prefer_literal, not overload.prefer_literal):
                 try:

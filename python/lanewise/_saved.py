@@ -20,7 +20,7 @@ class SavedKernel(Kernel):
         _core.Dispatcher.__init__(self)
         self.__name__ = self.__qualname__ = name
         self.options = options
-        self.signatures = []
+        self.declared_signatures = []
         self.specialized = False
 
     def __reduce__(self) -> tuple[Any, ...]:

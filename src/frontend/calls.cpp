@@ -54,6 +54,22 @@ Value FunctionLowering::evaluate_call(const Expression& call) {
   }
   if (callee.type.is<DType>()) return invoke(builder_, *find_intrinsic("dtype.__call__"), std::move(arguments));
   arguments.erase(arguments.begin());
+  if (!callee.type.as(Form::Choice)) return call_value(call, callee, std::move(arguments));
+  for (Argument& argument : arguments) argument.value = builder_.share(std::move(argument.value));
+  return call_chosen(call, builder_.share(callee), 0, alternatives_of(callee.type).size(), arguments);
+}
+
+Value FunctionLowering::call_chosen(const Expression& call, const Value& choice, size_t first, size_t count,
+                                    const std::vector<Argument>& arguments) {
+  if (count == 1) return call_value(call, {choice.type.as<Compound>()->items[1 + first]}, arguments);
+  const size_t half = count / 2;
+  return choose(
+      builder_.folded(lt(choice.parts[0], ir::constant(Scalar::Int32, first + half))),
+      [&] { return call_chosen(call, choice, first, half, arguments); },
+      [&] { return call_chosen(call, choice, first + half, count - half, arguments); });
+}
+
+Value FunctionLowering::call_value(const Expression& call, const Value& callee, std::vector<Argument> arguments) {
   // A group's `leader` is a property in numba-dpex and a method in SYCL.
   if (call.operands[0].text == "leader" && callee.type == ValueType(Scalar::Bool) && arguments.empty()) return callee;
   if (callee.type == ValueType(find_intrinsic("builtins.getattr")) && arguments.size() == 2) {

@@ -52,6 +52,19 @@ Value convert_to_optional(Builder& builder, const Value& value, const ValueType&
   return compound(Form::Optional, {items[0], convert(builder, items[1], payload)});
 }
 
+Value convert_to_choice(Builder& builder, const Value& value, const ValueType& type) {
+  const std::vector<ValueType> given = alternatives_of(value.type), wanted = alternatives_of(type);
+  Expr chosen;
+  for (size_t k = 0; k < given.size(); ++k) {
+    const auto found = std::ranges::find(wanted, given[k]);
+    if (found == wanted.end()) refuse(builder, value, type);
+    const Expr number = ir::constant(Scalar::Int32, found - wanted.begin());
+    chosen = chosen ? select(eq(value.parts[0], ir::constant(Scalar::Int32, k)), number, chosen) : number;
+  }
+  if (!chosen) refuse(builder, value, type);
+  return {type, {chosen}};
+}
+
 Value present(Builder& builder, const Value& optional) {
   builder.raise_if(negation(optional.parts[0]), "TypeError", "expected a value, got None");
   return items_of(optional)[1];
@@ -69,6 +82,7 @@ Value convert(Builder& builder, const Value& value, const ValueType& type) {
   if (const auto* optional = type.as(Form::Optional)) return convert_to_optional(builder, value, optional->items[1]);
   if (value.type.as(Form::Optional)) return convert(builder, present(builder, value), type);
   if (value.type.as(Form::Member) && !type.as(Form::Member)) return convert(builder, items_of(value)[0], type);
+  if (type.as(Form::Choice)) return convert_to_choice(builder, value, type);
   if (value.type.index() != type.index()) refuse(builder, value, type);
   if (type.is<Scalar>()) return convert_scalar(builder, value, *type.as<Scalar>());
   if (const auto* whole = type.as<Compound>()) {
@@ -96,7 +110,7 @@ Expr truth(Builder& builder, const Value& value) {
     return enumeration->role == Object::Role::Enumeration ? ir::boolean(true) : truth(builder, items_of(value)[0]);
   if (value.type.as(Form::Optional)) return both(value.parts[0], truth(builder, items_of(value)[1]));
   const auto* object = value.type.as<Object>();
-  if (value.type.as(Form::Closure) || value.type.is<const Intrinsic*>() ||
+  if (value.type.as(Form::Closure) || value.type.as(Form::Choice) || value.type.is<const Intrinsic*>() ||
       (object && object->role == Object::Role::Function)) {
     return ir::boolean(true);
   }

@@ -103,6 +103,11 @@ class FunctionLowering {
 
   // calls.cpp
   Value evaluate_call(const Expression& call);
+  /// `callee` is what the first operand of `call` gave.
+  Value call_value(const Expression& call, const Value& callee, std::vector<Argument> arguments);
+  /// Calls the chosen one, given that it is among the `count` alternatives from `first` on.
+  Value call_chosen(const Expression& call, const Value& choice, size_t first, size_t count,
+                    const std::vector<Argument>& arguments);
   Value call_function(const Object& function, std::vector<Argument> arguments);
   Value call_overload(const ValueType& callee, std::vector<Argument> arguments);
   /// `built_in()`, or if that fails, what users have overloaded the intrinsic of that name with.

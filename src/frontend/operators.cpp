@@ -194,6 +194,11 @@ Expr identical(Builder& builder, const Value& left, const Value& right) {
   if (left.type.as(Form::Optional) || right.type.as(Form::Optional)) {
     return compare_optionals(left, right, [&](const Value& a, const Value& b) { return identical(builder, a, b); });
   }
+  if (left.type.as(Form::Choice) || right.type.as(Form::Choice)) {
+    const std::optional<ValueType> type = unify(left.type, right.type);
+    if (!type) refuse(builder, Operator::Is, left, right);
+    return eq(convert(builder, left, *type).parts[0], convert(builder, right, *type).parts[0]);
+  }
   if (left.parts.empty() || right.parts.empty()) return ir::boolean(left.type == right.type);
   if (are_of_two_enumerations(left, right)) return ir::boolean(false);
   // A signature turns a member of an enumeration into its value, which may be a tuple.
@@ -291,6 +296,7 @@ Expr compare(Builder& builder, Operator op, const Value& left, const Value& righ
       return answer(compare_optionals(
           left, right, [&](const Value& a, const Value& b) { return compare(builder, Operator::Equal, a, b); }));
     }
+    if (left.type.as(Form::Choice) || right.type.as(Form::Choice)) return answer(identical(builder, left, right));
     const auto is_mixed_in = [](const Value& member) {
       return enumeration_of(member.type)->role == Object::Role::MixedEnumeration;
     };

@@ -27,7 +27,7 @@ bool is_only_a_value(const syntax::Expression& expression) {
 /// Null unless a value of `type` is or holds something to call.
 const ValueType* function_in(const ValueType& type) {
   const auto* object = type.as<Object>();
-  if (type.is<const Intrinsic*>() || type.as(Form::Method) || type.as(Form::Closure) ||
+  if (type.is<const Intrinsic*>() || type.as(Form::Method) || type.as(Form::Closure) || type.as(Form::Choice) ||
       (object && object->role == Object::Role::Function)) {
     return &type;
   }

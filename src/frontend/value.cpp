@@ -109,6 +109,7 @@ std::string describe_compound(const Compound& whole) {
     case Form::Flat: return "an iterator";
     case Form::Method: return "a method";
     case Form::Closure: return "an inner function";
+    case Form::Choice: return "a function that is chosen at run time";
     case Form::Format: return "a formatted string";
     case Form::Ellipsis: return "'...'";
     case Form::GridGroup: return "a grid group";
@@ -172,6 +173,15 @@ size_t count_items(const ValueType& type) {
     for (const ValueType& item : whole->items) count += count_items(item);
   }
   return count;
+}
+
+std::vector<ValueType> alternatives_of(const ValueType& type) {
+  if (const Compound* choice = type.as(Form::Choice)) return {choice->items.begin() + 1, choice->items.end()};
+  const auto* object = type.as<Object>();
+  const Compound* closure = type.as(Form::Closure);
+  const bool is_function = type.is<const Intrinsic*>() || (object && object->role == Object::Role::Function) ||
+                           (closure && closure->items.size() > 2 && count_parts(type) == 0);
+  return is_function ? std::vector{type} : std::vector<ValueType>();
 }
 
 int depth_of(const ValueType& type) {
@@ -242,6 +252,13 @@ std::optional<ValueType> unify(const ValueType& a, const ValueType& b) {
   }
   if (const auto* member = a.as(Form::Member)) return unify(member->items[0], b);
   if (b.as(Form::Member)) return unify(b, a);
+  if (std::vector<ValueType> items = alternatives_of(a), more = alternatives_of(b); !items.empty() && !more.empty()) {
+    for (ValueType& function : more) {
+      if (std::ranges::find(items, function) == items.end()) items.push_back(std::move(function));
+    }
+    items.insert(items.begin(), Scalar::Int32);
+    return Compound{Form::Choice, std::move(items), {}};
+  }
   if (a.index() != b.index()) return std::nullopt;
   if (a.is<Scalar>()) return promote(*a.as<Scalar>(), *b.as<Scalar>());
   if (a.is<Compound>()) return unify_compounds(*a.as<Compound>(), *b.as<Compound>());

@@ -36,6 +36,7 @@ enum class Form : uint8_t {
   Flat,       ///< An array, indexed as if it had one axis.
   Method,     ///< An intrinsic or an overloaded object, and its first argument.
   Closure,    ///< `Code`, a tuple of defaults and, once it is mentioned, a named tuple of the variables that it reads.
+  Choice,     ///< A number from 0, and the functions that it picks among, which have no parts.
   Format,     ///< The pieces of an f-string that is not constant.
   Ellipsis,   ///< No item.
   GridGroup,  ///< No item, as for the next three.
@@ -134,6 +135,8 @@ Value tuple_of_numbers(const std::vector<ir::Expr>& items);
 std::vector<Value> items_of(const Value& compound);
 /// Itself and all that is in it, at any depth.
 size_t count_items(const ValueType& type);
+/// The functions that a value of `type` may be, if it is one that has no parts, or a choice among such. Else none.
+std::vector<ValueType> alternatives_of(const ValueType& type);
 /// How many compounds lie inside each other.
 int depth_of(const ValueType& type);
 /// The class of a member of an enumeration; null for any other type.

@@ -201,3 +201,64 @@ def test_an_unsigned_index_never_wraps_and_a_signed_one_does():
         out[0], out[1] = a[big], a[negative]
 
     assert run(k, np.arange(300.0), np.uint8(255), np.int8(-1))[:2].tolist() == [255, 299]
+
+
+@pytest.mark.parametrize("dtype", [np.int16, np.float32, np.complex128])
+def test_arrays_have_a_variance_and_a_count_of_nonzeros(dtype):
+    def k(out, a):
+        out[:4] = a.var(), np.std(a), np.count_nonzero(a), np.nanvar(a[0])
+
+    agrees_with_python(
+        k, (np.array([[1000, 0, 3], [-4, 0, 120]]) * (1 - 2j if dtype == np.complex128 else 1)).astype(dtype), rtol=1e-6
+    )
+
+
+def test_reductions_can_skip_nans():
+    def k(out, a):
+        out[:6] = np.nansum(a), np.nanprod(a), np.nanmean(a), np.nanstd(a), np.nanmin(a), np.nanmax(a)
+
+    agrees_with_python(k, np.array([np.nan, 2, -3, np.nan, 7]), rtol=1e-15)
+    np.testing.assert_array_equal(run(k, np.full(2, np.nan))[:6], [0, 1, *[np.nan] * 4])
+
+
+def test_a_sum_of_float16_does_not_stop_growing():
+    def k(out, a):
+        out[:2] = a.sum(), a.mean()
+
+    agrees_with_python(k, np.ones(5000, np.float16))
+
+
+def test_an_array_of_a_constant_shape_can_be_copied():
+    table = np.arange(3.0)
+
+    def k(out):
+        copy = table.copy()
+        copy[0] = 7
+        out[:3], out[3:6] = copy, table
+
+    agrees_with_python(k)
+
+
+def test_a_record_is_indexed_from_its_end():
+    def k(out, table):
+        out[0] = table[0][-1]
+
+    agrees_with_python(k, np.array([(1, 2, 3)], "f4,f4,f4"))
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.float16, np.uint32, np.float64])
+def test_an_access_with_a_cache_hint_is_an_access_and_reaches_the_ptx(dtype):
+    @cuda.jit
+    def k(a, m):
+        i = cuda.grid(1)
+        tile = cuda.shared.array(4, dtype)
+        cuda.stwb(tile, i, cuda.ldca(a, i))
+        cuda.stcg(m, (i, 0), cuda.ldcg(tile, i))
+        cuda.stcs(m, (i, 1), cuda.ldcs(a, -1))
+        cuda.stwt(m, (i, 2), cuda.ldlu(a, i) + cuda.ldcv(a, 0))
+
+    a, m = np.arange(1, 5, dtype=dtype), np.zeros((4, 3), dtype)
+    k[1, 4](a, m)
+    assert m.T.tolist() == [[1, 2, 3, 4], [4] * 4, [2, 3, 4, 5]]
+    text, bits = k.source("cuda", a, m), 8 * a.itemsize
+    assert all(f"{access}.b{bits} " in text for access in ("ld.global.ca", "ld.global.cv", "st.global.wt"))

@@ -245,3 +245,26 @@ def test_print_writes_numbers_strings_and_tuples(python):
 def test_an_intrinsic_says_that_it_needs_a_kernel(use):
     with pytest.raises(Exception, match="only be used inside a kernel"):
         use()
+
+
+def test_a_function_can_be_chosen_at_run_time():
+    def double(x):
+        return 2 * x
+
+    def mark(x):
+        x[7] += 1
+
+    steps = (double, math.sqrt, lambda x: x - 1, double)
+
+    def k(out, n):
+        for i in range(n):
+            out[i] = steps[i](9)
+        last = mark if n > 2 else lambda x: None
+        last(out)
+        chosen = abs
+        if n > 3:
+            chosen = steps[-n]
+        out[4:7] = chosen(-4), chosen is double, chosen == abs
+
+    agrees_with_python(k, 4)
+    agrees_with_python(k, 2)

@@ -262,3 +262,9 @@ def test_libdevices_integer_functions_do_not_overflow():
         out[6] = (-big).bit_count()
 
     assert run(k, 2**31 - 1)[:7].tolist() == [2**31 - 1, -(2**31), 17, -5, 10, -0.1, 31]
+
+
+def test_fmin_and_fmax_of_complex_numbers_skip_nans():
+    x, y = np.array([1 + 2j, np.nan, 3, 1j]), np.array([1 + 1j, 2j, complex(0, np.nan), 2])
+    for function in np.fmin, np.fmax:
+        np.testing.assert_array_equal(mapped(lambda a, b: function(a, b), x, y, dtype=complex), function(x, y))

@@ -40,7 +40,7 @@ def test_any_other_kernel_is_pickled_with_its_function_and_options():
     twin = pickle.loads(pickle.dumps(cuda.jit("void(float64[:])", fastmath=True)(plain_function)))
     a = np.zeros(1)
     twin[1, 1](a)
-    assert (a[0], twin.options["fastmath"], twin.signatures) == (3, True, ["void(float64[:])"])
+    assert (a[0], twin.options["fastmath"], twin.declared_signatures) == (3, True, ["void(float64[:])"])
 
 
 def test_a_closure_takes_its_values_along_and_is_typed_once_however_often_it_arrives():

@@ -25,7 +25,7 @@ def product(x: float, y: "double") -> float:
 
 
 def declared(function):
-    return [str(signature) for signature in kernel(function).signatures]
+    return [str(signature) for signature in kernel(function).declared_signatures]
 
 
 def test_a_kernel_runs_on_host_and_device_arrays_and_may_call_what_follows_it():
@@ -39,7 +39,7 @@ def test_a_kernel_runs_on_host_and_device_arrays_and_may_call_what_follows_it():
 
 def test_annotations_declare_the_signature_as_cuda_jit_does():
     twin = lw.kernel("(float64[:, :], int64[:], float64)")(scale.py_func)
-    assert [scale.compile(signature).signature for signature in scale.signatures] == list(twin.overloads)
+    assert [scale.compile(signature).signature for signature in scale.declared_signatures] == list(twin.overloads)
     with pytest.raises(lw.LaunchError, match=r"is declared for \(float64\[:, :\], int64\[:\], float64\)"):
         scale[1, 1](np.zeros((1, 1), np.float32), np.zeros(1, np.int64), 1.0)
 
@@ -70,7 +70,7 @@ def test_templates_and_the_types_decorator_work_above_and_below_kernel():
         a = np.zeros(3, dtype)
         fill[1, 3](a, 7)
         assert (a == 7).all()
-    assert len(fill.signatures) == 2
+    assert len(fill.declared_signatures) == 2
 
 
 def test_each_misuse_has_its_own_message():

@@ -51,7 +51,7 @@ def _kernels_of(module: types.ModuleType) -> dict[str, lw.Kernel]:
 
 def _overloads_of(kernel: lw.Kernel) -> list[_core.Overload]:
     takes_nothing = kernel.py_func.__code__.co_argcount == 0
-    return list(dict.fromkeys(map(kernel.compile, kernel.signatures or [()] * takes_nothing)))
+    return list(dict.fromkeys(map(kernel.compile, kernel.declared_signatures or [()] * takes_nothing)))
 
 
 def _translate(path: Path, target: str) -> list[tuple[str, str]]:

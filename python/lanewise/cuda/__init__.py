@@ -29,9 +29,6 @@ from lanewise.cuda._devices import (
 )
 from lanewise.cuda._intrinsics import *
 from lanewise.cuda._memory import (
-    In as In,
-    InOut as InOut,
-    Out as Out,
     device_array as device_array,
     device_array_like as device_array_like,
     is_cuda_array as is_cuda_array,
@@ -52,6 +49,7 @@ from lanewise.cuda._streams import (
     per_thread_default_stream as per_thread_default_stream,
     stream as stream,
 )
+from lanewise.cuda.args import In as In, InOut as InOut, Out as Out
 
 CudaSupportError = _core.MissingDeviceError
 as_cuda_array = _core.as_array
@@ -63,6 +61,7 @@ _LAZY = {
     **{name: (f"lanewise.cuda.{name}", None) for name in ("cg", "cudadrv", "extending", "fp16", "libdevice", "random")},
     **{name: (f"lanewise.cuda.cudadrv.{name}", None) for name in ("devicearray", "devices", "driver")},
     **{name: ("lanewise.cuda.vectorizers", name) for name in ("vectorize", "guvectorize")},
+    **{name: ("lanewise.cuda.compiler", name) for name in ("compile_ptx", "compile_ptx_for_current_device")},
     "config": ("lanewise._numba.core.config", None),
     "literal_unroll": ("lanewise._numba", "literal_unroll"),
     "types": ("lanewise.types", None),

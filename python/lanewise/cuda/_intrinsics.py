@@ -42,6 +42,16 @@ selp = Intrinsic("cuda.selp", "selp(predicate, a, b): a if the predicate is true
 fma = Intrinsic("cuda.fma", "fma(x, y, z): x * y + z, rounded once.")
 cbrt = Intrinsic("cuda.cbrt", "cbrt(x): the cube root.")
 
+ldca = Intrinsic("cuda.ldca", "ldca(array, i): array[i], kept in all caches.")
+ldcg = Intrinsic("cuda.ldcg", "ldcg(array, i): array[i], kept only in the cache that the whole GPU shares.")
+ldcs = Intrinsic("cuda.ldcs", "ldcs(array, i): array[i], which will not be needed again soon.")
+ldlu = Intrinsic("cuda.ldlu", "ldlu(array, i): array[i], for the last time.")
+ldcv = Intrinsic("cuda.ldcv", "ldcv(array, i): array[i], fetched anew.")
+stwb = Intrinsic("cuda.stwb", "stwb(array, i, value): a store that caches write back later.")
+stcg = Intrinsic("cuda.stcg", "stcg(array, i, value): a store that only the GPU's shared cache keeps.")
+stcs = Intrinsic("cuda.stcs", "stcs(array, i, value): a store of what will not be needed soon.")
+stwt = Intrinsic("cuda.stwt", "stwt(array, i, value): a store that goes through to memory.")
+
 
 class shared:
     """Memory that the threads of a block have in common."""
@@ -80,15 +90,22 @@ class atomic:
     compare_and_swap = Intrinsic("cuda.atomic.compare_and_swap", "compare_and_swap(ary, old, val): cas on ary[0].")
 
 
-def _vector_types() -> dict[str, Intrinsic]:
+class Vector(Intrinsic):
+    """Makes a vector of one to four numbers."""
+
+    aliases: tuple[str, ...] = ()
+
+
+def _vector_types() -> dict[str, Vector]:
     """`float32x4` and its like, also under CUDA C's names such as `float4`."""
     c_names = {"char": "int8", "short": "int16", "int": "int32", "long": "int64", "longlong": "int64"}
     c_names |= {f"u{name}": f"u{element}" for name, element in c_names.items()}
     c_names |= {"float": "float32", "double": "float64"}
-    types = {}
+    types: dict[str, Vector] = {}
     for c_name, element in c_names.items():
-        for count, vector in intrinsics(f"cuda.{element}x").items():
-            types[c_name + count] = types[vector.__name__] = vector
+        for count, row in intrinsics(f"cuda.{element}x").items():
+            vector = types[c_name + count] = types.setdefault(row.__name__, Vector(row.name))
+            vector.aliases += (c_name + count,)
     return types
 
 

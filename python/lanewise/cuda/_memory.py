@@ -138,17 +138,3 @@ def is_cuda_array(obj: object) -> bool:
             return False
     ours = isinstance(obj, _core.Array | _core.DeviceRecord)
     return ours or _core.twin_takes(obj) or hasattr(obj, "__cuda_array_interface__")
-
-
-def In(value: Any) -> Any:
-    """A kernel's argument that is copied at each launch, and whose changes are not copied back to the host."""
-    on_host = isinstance(value, np.ndarray | np.void) and not is_cuda_array(value)
-    return _core.InputOnly(value) if on_host else value
-
-
-def InOut(value: Any) -> Any:
-    """A kernel's argument whose changes reach the host, as any argument's do."""
-    return value
-
-
-Out = InOut

@@ -73,9 +73,9 @@ class GeneralizedUfunc:
         return self._options
 
     @property
-    def signatures(self) -> list[Any]:
+    def declared_signatures(self) -> list[Any]:
         """A kernel that calls the ufunc chooses among these."""
-        return [version.function.signatures[0] for version in self._versions]
+        return [version.function.declared_signatures[0] for version in self._versions]
 
     @property
     def types(self) -> list[str]:
@@ -95,7 +95,10 @@ class GeneralizedUfunc:
         self._versions.append(_Version(function, loop, dtypes, [rank > 0 for rank in ranks]))
 
     def _operand_types(self, function: Any, signature: Any) -> list[Any]:
-        return list(as_signature(signature).args)
+        parsed = as_signature(signature)
+        if parsed.return_type is not None and str(parsed.return_type) != "none":
+            raise TypeError(f"guvectorized functions cannot return values, but {signature} gives {parsed.return_type}")
+        return list(parsed.args)
 
     def _version_for(self, inputs: Sequence[Any]) -> _Version:
         given = [(np.asarray(value).dtype, False) if _is_number(value) else (value.dtype, True) for value in inputs]

@@ -21,7 +21,10 @@ def _parse_layout(layout: str) -> tuple[list[list[str]], list[list[str]]]:
 
 
 def _kernel_options(options: dict[str, Any] | None) -> dict[str, Any]:
-    return {name: value for name, value in (options or {}).items() if name != "nopython"}
+    kept = dict(options or {})
+    if not kept.pop("nopython", True):
+        raise TypeError("nopython flag must be True")
+    return kept
 
 
 class _Builder:

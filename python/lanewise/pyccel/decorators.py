@@ -34,13 +34,13 @@ class Kernel(_kernel.Kernel):
             )
 
     def _declare(self) -> None:
-        vars(self).pop("signatures", None)
+        vars(self).pop("declared_signatures", None)
         # A `template` above this decorator may yet explain a name. If none does, the first use raises the error.
         with contextlib.suppress(_core.CompileError):
-            self.signatures = signatures_of(self.py_func)
+            self.declared_signatures = signatures_of(self.py_func)
 
     @functools.cached_property
-    def signatures(self) -> list[Any]:  # type: ignore[override]
+    def declared_signatures(self) -> list[Any]:  # type: ignore[override]
         return signatures_of(self.py_func)
 
 

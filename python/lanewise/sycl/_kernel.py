@@ -31,10 +31,16 @@ class Kernel(_kernel.Kernel):
     __getitem__ = _core.Dispatcher._over_range
 
     def __init__(self, function: _kernel.Function, signatures: Any = None, **options: Any) -> None:
+        if options.get("extensions"):
+            raise _core.Error("a SYCL kernel has no option 'extensions'")
         super().__init__(function, **options)
-        self.signatures = [self._declared(each) for each in _kernel.listed(signatures)]
-        for signature in self.signatures:
+        self.declared_signatures = [self._declared(each) for each in _kernel.listed(signatures)]
+        for signature in self.declared_signatures:
             self.compile(signature)
+
+    @property
+    def extensions(self) -> list[Any]:
+        raise _core.Error("extensions are numba.cuda's, and a SYCL kernel has none")
 
     def configure(self, global_size: Any, local_size: Any = None, queue: Any = None) -> _core.Launcher:  # type: ignore[override]
         return self._over_range((global_size, local_size, queue))

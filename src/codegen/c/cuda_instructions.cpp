@@ -10,7 +10,8 @@ using Kind = ir::Instruction::Kind;
 /// Prints one `asm` statement, and the unions through which its registers are packed and unpacked.
 class Assembly {
  public:
-  explicit Assembly(Unit& unit) : unit_(unit) {}
+  /// Eight bytes take two registers, unless `has_long_words`.
+  Assembly(Unit& unit, bool has_long_words) : unit_(unit), word_bytes_(has_long_words ? 8 : 4) {}
 
   /// These return the operand as it stands in the instruction. The output comes first.
   std::string output(Scalar type, size_t count) {
@@ -37,18 +38,26 @@ class Assembly {
  private:
   std::string registers(const std::string& name, Scalar type, size_t count, const std::string& initializer,
                         const char* modifier, std::vector<std::string>& list) {
-    const size_t bytes = count * size_of(type), words = (bytes + 3) / 4;
+    const size_t bytes = count * size_of(type), words = (bytes + word_bytes_ - 1) / word_bytes_;
     unit_.writer.line(cat("union { ", unit_.library.type_name(type), " items[", count, "]; unsigned ",
-                          bytes < 4 ? "short " : "", "words[", words, "]; } ", name, initializer, ';'));
+                          bytes < 4          ? "short "
+                          : word_bytes_ == 8 ? "long long "
+                                             : "",
+                          "words[", words, "]; } ", name, initializer, ';'));
     std::vector<std::string> numbers;
     for (size_t k = 0; k < words; ++k) {
-      list.push_back(cat('"', modifier, bytes < 4 ? 'h' : 'r', "\"(", name, ".words[", k, "])"));
+      list.push_back(cat('"', modifier,
+                         bytes < 4          ? 'h'
+                         : word_bytes_ == 8 ? 'l'
+                                            : 'r',
+                         "\"(", name, ".words[", k, "])"));
       numbers.push_back(cat('%', operands_++));
     }
     return cat('{', join(numbers, ", "), '}');
   }
 
   Unit& unit_;
+  size_t word_bytes_;
   std::vector<std::string> outputs_, inputs_, results_;
   int operands_ = 0;
 };
@@ -65,7 +74,7 @@ void print_matrix_product(Assembly& assembly, std::span<const std::string> fragm
 
 void print_cuda_instruction(Unit& unit, const ir::Function& function, const ir::Instruction& instruction,
                             std::span<const std::string> parameters) {
-  Assembly assembly(unit);
+  Assembly assembly(unit, !instruction.cache.empty() && instruction.bytes == 8);
   if (instruction.kind == Kind::MatrixProduct) return print_matrix_product(assembly, parameters);
 
   const bool loads = instruction.kind == Kind::LoadMatrix || instruction.kind == Kind::LoadVector;
@@ -78,7 +87,8 @@ void print_cuda_instruction(Unit& unit, const ir::Function& function, const ir::
                                   ? assembly.address('r', cat("(unsigned)__cvta_generic_to_shared(", pointer, ')'))
                                   : assembly.address('l', pointer);
   const std::string modifiers =
-      instruction.matrices > 0
+      !instruction.cache.empty() ? cat(".global.", instruction.cache, ".b", 8 * instruction.bytes)
+      : instruction.matrices > 0
           ? cat("matrix.sync.aligned.m8n8.x", instruction.matrices, instruction.is_transposed ? ".trans" : "",
                 ".shared.b16")
           : cat(is_shared ? ".shared" : "", data.space == Space::Global ? ".global" : "",

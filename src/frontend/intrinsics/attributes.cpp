@@ -3,13 +3,11 @@
 
 #include "frontend/arrays.h"
 #include "frontend/intrinsics/invocation.h"
-#include "frontend/operators.h"
 
 namespace lanewise::frontend {
 namespace {
 
 using enum Scalar;
-using syntax::Operator;
 
 Value reinterpret_number(Invocation& call) {
   const DType type = call.dtype(1);
@@ -187,73 +185,6 @@ void add_views(Table& table) {
   for (const char* name : {"reshape", "transpose", "ravel"}) table.alias(cat("numpy.", name), cat("array.", name));
 }
 
-View numbers_of(Invocation& call) {
-  if (call.array(0).type.element.record()) call.reject(0, "an array of numbers");
-  return view_of(call.builder.share(call[0]));
-}
-
-/// Runs `step(state, element)` over all elements in C order, and gives the last state.
-Value reduce(Builder& builder, const View& view, const Value& initial,
-             const std::function<Value(const Value&, const Value&)>& step) {
-  Value state = builder.variables(initial.type);
-  builder.assign(state, initial);
-  for_each_index(builder, view.extents, [&](std::span<const Expr> indices) {
-    const Value element = builder.share(read(builder, element_view(builder, view, indices)));
-    builder.assign(state, convert(builder, step(state, element), state.type));
-  });
-  return state;
-}
-
-Value accumulate(Invocation& call, Operator op, bool averages) {
-  Builder& builder = call.builder;
-  const View view = numbers_of(call);
-  const Scalar element = view.type.element.scalar();
-  const Scalar type = !is_integral(element) ? element : averages ? Float64 : widened(element);
-  const Value total = reduce(builder, view, convert(builder, number(ir::int64(op == Operator::Add ? 0 : 1)), type),
-                             [&](const Value& a, const Value& b) { return binary(builder, op, a, b); });
-  return averages ? convert(builder, binary(builder, Operator::Divide, total, number(size_of(view))), type) : total;
-}
-
-/// The least or greatest element, or the first NaN, and its position.
-std::vector<Value> find_extreme(Invocation& call, Operator beats) {
-  Builder& builder = call.builder;
-  const View view = numbers_of(call);
-  builder.raise_if(is_zero(size_of(view)), "ValueError", "the array is empty");
-  const Value zero = number(ir::int64(0)), first = read(builder, flat_element_view(builder, view, zero.real()));
-  return items_of(reduce(builder, view, tuple({first, zero, zero}), [&](const Value& state, const Value& element) {
-    const std::vector<Value> items = items_of(state);
-    Expr wins = compare(builder, beats, element, items[0]);
-    if (is_float(element.scalar()))
-      wins = either(wins, both(is_nan(element.real()), negation(is_nan(items[0].real()))));
-    std::vector<Value> next =
-        items_of(select_value(builder, wins, tuple({element, items[2]}), tuple({items[0], items[1]})));
-    next.push_back(number(items[2].real() + ir::int64(1)));
-    return tuple(std::move(next));
-  }));
-}
-
-void add_reductions(Table& table) {
-  const auto add = [&](const std::string& name, const Lowering& lower) {
-    table.add("array." + name, "self", lower);
-    table.add("numpy." + name, "a", lower);
-  };
-  add("sum", [](Invocation& call) { return accumulate(call, Operator::Add, false); });
-  add("prod", [](Invocation& call) { return accumulate(call, Operator::Multiply, false); });
-  add("mean", [](Invocation& call) { return accumulate(call, Operator::Add, true); });
-  for (const auto& [name, beats] : {std::pair{"min", Operator::Less}, {"max", Operator::Greater}}) {
-    add(name, [beats = beats](Invocation& call) { return find_extreme(call, beats)[0]; });
-    add(cat("arg", name), [beats = beats](Invocation& call) { return find_extreme(call, beats)[1]; });
-    table.alias(cat("numpy.a", name), cat("numpy.", name));
-  }
-  for (const bool all : {false, true}) {
-    add(all ? "all" : "any", [all](Invocation& call) {
-      return reduce(call.builder, numbers_of(call), number(ir::boolean(all)), [&](const Value& a, const Value& b) {
-        return number(compute(all ? Op::And : Op::Or, a.real(), truth(call.builder, b)));
-      });
-    });
-  }
-}
-
 }  // namespace
 
 void add_attributes(Table& table) {
@@ -261,7 +192,6 @@ void add_attributes(Table& table) {
   table.add("builtins.getattr", "object name", [](Invocation& call) -> Value { call.reject(1, "a constant string"); });
   add_scalars(table);
   add_views(table);
-  add_reductions(table);
 }
 
 }  // namespace lanewise::frontend

@@ -72,6 +72,7 @@ struct Copy {
     return lanes % kWarpSize == 0 ? ir::boolean(true) : lt(lane(), int32(lanes));
   }
   void require_alignment() const {
+    if (instruction.bytes == size_of(type)) return;
     const Expr excess = offset & ir::int64(instruction.bytes / size_of(type) - 1);
     fault_if(builder, both(supplies_address(), negation(is_zero(excess))),
              cat("misaligned address: ", instruction.name, " needs a multiple of ", instruction.bytes, " bytes"));
@@ -112,6 +113,9 @@ struct Copy {
   Exprs run(int count, const Exprs& stored) const {
     if (instruction.kind == Kind::LoadMatrix) return load_matrices(count);
     if (instruction.kind == Kind::StoreMatrix) store_matrices(stored);
+    // These two read past the first cache, so a thread may use them to wait for another's store.
+    if (instruction.kind == Kind::LoadVector && (instruction.cache == "cv" || instruction.cache == "cg"))
+      builder.perform(Op::Sleep, {ir::constant(UInt32, 0)});
     Exprs loaded;
     for (int k = 0; k < count; ++k) {
       if (instruction.kind == Kind::LoadVector) loaded.push_back(builder.save(load(ir::int64(k))));

@@ -62,6 +62,7 @@ void add_print(Table& table);
 void add_math(Table& table);
 void add_numpy(Table& table);
 void add_attributes(Table& table);
+void add_reductions(Table& table);
 void add_threads(Table& table);
 void add_memory(Table& table);
 void add_libdevice(Table& table);

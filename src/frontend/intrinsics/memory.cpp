@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "frontend/arrays.h"
+#include "frontend/intrinsics/emulation.h"
 #include "frontend/intrinsics/invocation.h"
 
 namespace lanewise::frontend {
@@ -65,6 +66,18 @@ Value declare_array(Invocation& call, Space space) {
           ? call.builder.local_arrays.allocate(std::move(buffer))
           : LocalArrays::Memory{ir::buffer(call.builder.program.buffer(std::move(buffer))), ir::int64(0)};
   return array_value(dense_view(type, memory.buffer, memory.offset * units, std::move(extents)));
+}
+
+Value copy_array(Invocation& call) {
+  const View source = call.array(0);
+  const auto is_known = [&](const Expr& extent) { return call.builder.required_integer(extent).has_value(); };
+  if (!std::ranges::all_of(source.extents, is_known))
+    call.reject(0, "an array of a constant shape", "a kernel cannot allocate; assign it to a slice of another array");
+  const ir::Span& span = call.builder.focus.span;
+  Value copy = invoke(call.builder, *find_intrinsic("cuda.local.array"),
+                      {{tuple_of_numbers(source.extents), span}, {{source.type.element}, span}});
+  write(call.builder, view_of(copy), call[0]);
+  return copy;
 }
 
 View element_at(Invocation& call, const Value& index) {
@@ -131,6 +144,25 @@ void add_atomics(Table& table) {
   });
 }
 
+/// Only global memory has the caches that a hint is about.
+Value hinted_access(Invocation& call, const std::string& name) {
+  Builder& builder = call.builder;
+  const View place = element_at(call, call[1]);
+  const Scalar type = place.type.element.scalar();
+  if (place.type.element.record() || !(is_integer(type) || is_float(type)))
+    call.reject(0, "an array of integers or floats");
+  const bool loads = name.starts_with("ld");
+  if (place.type.space != Space::Global || place.type.unit != size_of(type)) {
+    if (loads) return read(builder, place);
+    write(builder, place, call.number(2));
+    return {};
+  }
+  const ir::Instruction& instruction = *ir::instruction_named(cat(name, ".b", 8 * size_of(type)));
+  if (loads) return number(emit_copy(builder, instruction, place, 1)[0]);
+  emit_copy(builder, instruction, place, 1, {call.as(2, type)});
+  return {};
+}
+
 }  // namespace
 
 void add_memory(Table& table) {
@@ -143,6 +175,12 @@ void add_memory(Table& table) {
       call.reject(0, "a NumPy array that is a global or closure variable");
     return call[0];
   });
+  for (const std::string name : {"ldca", "ldcg", "ldcs", "ldlu", "ldcv", "stwb", "stcg", "stcs", "stwt"}) {
+    table.add("cuda." + name, name.starts_with("ld") ? "array i" : "array i value",
+              [name](Invocation& call) { return hinted_access(call, name); });
+  }
+  table.add("array.copy", "self", copy_array);
+  table.add("numpy.copy", "a", copy_array);
   add_atomics(table);
 }
 

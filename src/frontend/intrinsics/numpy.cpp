@@ -75,6 +75,15 @@ Value extreme_or_nan(Builder& builder, Op op, const Value& a, const Value& b) {
   return number(select(is_nan(second.real()), ir::convert(second.real(), result.scalar()), result.real()));
 }
 
+Value extreme_unless_nan(Invocation& call, Op op, Scalar complex_type) {
+  Builder& builder = call.builder;
+  const Value x = builder.share(convert(builder, call[0], complex_type));
+  const Value y = builder.share(convert(builder, call[1], complex_type));
+  const auto has_nan = [](const Value& z) { return either(is_nan(z.real()), is_nan(z.imag())); };
+  const Expr wins = compare_parts(builder, op == Op::Min ? Operator::Less : Operator::Greater, y, x);
+  return select_value(builder, both(negation(has_nan(y)), either(has_nan(x), wins)), y, x);
+}
+
 void add_arithmetic(Table& table) {
   using enum Operator;
   using Row = std::pair<std::string, Operator>;
@@ -152,6 +161,7 @@ void add_extremes(Table& table) {
     });
     add_ufunc(table, cat('f', ir::info(op).text), 2, [op](Invocation& call) {
       const Scalar type = common_type(call);
+      if (is_complex(type)) return extreme_unless_nan(call, op, type);
       return is_float(type) ? number(compute(op, call.as(0, type), call.as(1, type)))
                             : extreme(call.builder, op, call[0], call[1]);
     });

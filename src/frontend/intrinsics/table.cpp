@@ -10,8 +10,8 @@ namespace {
 const Table& the_table() {
   static const Table table = [] {
     Table rows;
-    for (const auto add : {add_builtins, add_print, add_math, add_numpy, add_attributes, add_threads, add_memory,
-                           add_libdevice, add_tiles, add_sycl, add_pyccel}) {
+    for (const auto add : {add_builtins, add_print, add_math, add_numpy, add_attributes, add_reductions, add_threads,
+                           add_memory, add_libdevice, add_tiles, add_sycl, add_pyccel}) {
       add(rows);
     }
     return rows;
