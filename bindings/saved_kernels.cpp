@@ -58,6 +58,19 @@ std::optional<ir::Module> other_build(nb::handle kernel, const Overload& overloa
   }
 }
 
+/// A file has no classes, so it cannot tell apart overloads for the members of two enumerations.
+bool repeats_an_earlier_one(const std::vector<std::unique_ptr<Overload>>& overloads, size_t index) {
+  const Overload& overload = *overloads[index];
+  for (size_t i = 0; i < index; ++i) {
+    if (overloads[i]->types != overload.types || overloads[i]->sycl != overload.sycl) continue;
+    if (overloads[i]->kernel.source("ir") == overload.kernel.source("ir")) return true;
+    throw Error(cat("kernel ", overload.kernel.name(),
+                    " was launched with arguments that differ only in their enumerations, ",
+                    "which a file cannot hold\nhelp: pass the members' values"));
+  }
+  return false;
+}
+
 nb::bytes encode(nb::iterable named_kernels, bool keeps_folders, bool keeps_source) {
   const auto strip = [&](ir::Module& module) {
     if (!keeps_folders) saved::strip_folders(module);
@@ -76,6 +89,7 @@ nb::bytes encode(nb::iterable named_kernels, bool keeps_folders, bool keeps_sour
     // Lowering runs Python, in which another thread may add an overload.
     for (size_t i = 0, count = overloads.size(); i < count; ++i) {
       const Overload& overload = *overloads[i];
+      if (repeats_an_earlier_one(overloads, i)) continue;
       distinct.add(name, self_contained(overload));
       saved::Entry entry{name, overload.kernel.state().options(), overload.kernel.module(),
                          other_build(kernel, overload)};

@@ -46,10 +46,10 @@ class CudaAudit:
         try:
             loaded = lw._core.decode_kernels(lw._core.encode_kernels([("kernel", kernel)]))["kernel"]
         except lw.Error as error:
-            if "captures the device array" in str(error):
+            if "captures the device array" in str(error) or "their enumerations" in str(error):
                 return
             raise
-        for before, after in zip(kernel._overloads(), loaded._overloads(), strict=True):
+        for before, after in zip(kernel.overloads.values(), loaded._overloads(), strict=True):
             assert after.source("ir") == before.source("ir")
 
     def compile(self, overload):

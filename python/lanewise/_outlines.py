@@ -73,7 +73,7 @@ def type_of(outline: Outline, family: Any, literally: bool = False) -> Any:
             kind = family.IntEnumMember if issubclass(enumeration, int) else family.EnumMember
             return kind(enumeration, type_of(item, family))
         case ("tuple", items, names):
-            named = collections.namedtuple("NamedTuple", names, rename=True) if names else None  # type: ignore[misc]
+            named = collections.namedtuple("NamedTuple", names, rename=True) if names else None
             return family.BaseTuple.from_types([inner(item) for item in items], named)
     return family.Opaque(outline[1])
 

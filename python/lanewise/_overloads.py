@@ -48,6 +48,7 @@ _read_from_numba = {"globals": 0, "attributes": 0}
 def _list_of(function: Any, create: bool = False) -> list[Overload]:
     if isinstance(function, _Bound):
         return function.overloads
+    table: dict[Any, tuple[Any, list[Overload]]]
     table, key = (vars(function), _ATTRIBUTE) if isinstance(function, FunctionType) else (_of_objects, id(function))
     owner, overloads = table.get(key, (None, []))
     if owner is not function:  # `functools.wraps` copies the attribute
@@ -208,7 +209,7 @@ class Resolver:
         def types_for(family: ModuleType, literally: bool) -> list[tuple[str, Any]]:
             return [(keyword, _outlines.type_of(each, family, literally)) for keyword, each in arguments]
 
-        reasons = {}
+        reasons: dict[str, None] = {}
         for overload in [each for target in self._targets for each in overloads if each.target == target]:
             if overload.low_level:
                 continue

@@ -7,6 +7,7 @@ import functools
 import numpy as np
 import pytest
 
+import lanewise as lw
 from lanewise import cuda, float32, int32, sycl, uint8
 from lanewise._numba import njit
 
@@ -101,7 +102,8 @@ def test_debug_on_a_device_function_checks_its_divisions():
     ("flags", "is_fast"), [(True, True), ({"fast"}, True), ({"nsz"}, False), ({"nnan": False}, False)]
 )
 def test_some_fastmath_flags_do_not_switch_on_the_others(flags, is_fast):
-    assert ("fastmath" in cuda.jit(fastmath=flags)(lambda: None).source("ir")) == is_fast
+    header = cuda.jit(fastmath=flags)(lambda: None).source("ir").partition("\nsource ")[0]
+    assert ("fastmath" in header) == is_fast
 
 
 def test_a_sycl_function_that_takes_an_item_keeps_its_signature():
@@ -142,7 +144,6 @@ Holder = collections.namedtuple("Holder", "member")
 
 
 def test_a_member_keeps_its_enumeration():
-    @cuda.jit
     def k(out, a, held):
         b = held.member
         out[:] = a == b, a != b, a is b, a in (b, Shape.none), bool(a), a.value, a == Colour.red
@@ -150,9 +151,28 @@ def test_a_member_keeps_its_enumeration():
     members = [Shape.round, Shape.none, Colour.red, Namesake.red, Level.low, Rank.first, Access.none]
     for a, b in [*zip(members, members[1:]), (Shape.round, Colour.red), (Colour.red, Colour.red)]:
         found, expected = np.zeros(7), np.zeros(7)
-        k[1, 1](found, a, Holder(b))
-        k.py_func(expected, a, Holder(b))
+        cuda.jit(k)[1, 1](found, a, Holder(b))
+        k(expected, a, Holder(b))
         assert found.tolist() == expected.tolist(), (a, b)
+
+
+def test_a_kernel_is_typed_for_each_enumeration_and_saved_only_if_that_made_no_difference(tmp_path):
+    @cuda.jit
+    def is_red(out, member):
+        out[0] = member == Colour.red
+
+    @cuda.jit
+    def store(out, member):
+        out[0] = member
+
+    out = np.zeros(2)
+    for kernel in store, is_red:
+        kernel[1, 1](out, Colour.red)
+        kernel[1, 1](out[1:], Shape.round)
+    assert out.tolist() == [1, 0]
+    lw.save_kernels(tmp_path / "store.lwk", store)
+    with pytest.raises(lw.Error, match="differ only in their enumerations"):
+        lw.save_kernels(tmp_path / "is_red.lwk", is_red)
 
 
 def test_a_variable_cannot_hold_members_of_two_enumerations():
