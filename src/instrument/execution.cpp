@@ -2,18 +2,16 @@
 
 #include <algorithm>
 #include <utility>
+
 #include "ir/printed_text.h"
+#include "support/float_mode.h"
 
 namespace lanewise::instrument {
 namespace {
 
-/// The answer that holds a lane at an `Op::Await`.
-constexpr uint64_t kWait = UINT64_MAX;
 /// A lane is held after this many iterations in which nothing changed. One is not enough in a loop with barriers, where
 /// the other threads may be up to an iteration behind.
 constexpr int64_t kIdleIterations = 4;
-/// A block whose polling keeps changing memory lets others run after this many iterations of its warps.
-constexpr int64_t kTurn = 1 << 12;
 /// A loop that has run off the end of an array, and reads only zeros from there on, might never end.
 constexpr int64_t kMostStrayIndices = 1 << 22;
 
@@ -45,6 +43,7 @@ Execution::Execution(const Launch& launch, const runtime::Launch& compiled, Bloc
 }
 
 bool Execution::run() {
+  const StandardFloatMode float_mode;
   const uint64_t blocks = launch_.grid.count();
   const auto resident = static_cast<size_t>(
       std::max<int64_t>(program_.max_cooperative_blocks(launch_.block, frame_.dynamic_shared_bytes), 1));
@@ -77,15 +76,17 @@ Execution::Seat& Execution::take_seat(uint64_t block) {
 
 void Execution::run_block(Seat& seat, bool is_new) {
   running_ = &seat;
-  idle_iterations_ = stray_indices_ = 0;
+  stray_indices_ = 0;
   listener_.on_block(seat.block, is_new);
   cpu::Outcome outcome = seat.runner->run(seat.block.number, !is_new);
   while (outcome == cpu::Outcome::AtGridBarrier && seat.waits.break_up_meeting()) {
     outcome = seat.runner->run(seat.block.number, true);
   }
-  if (stopped_.fetch_and(~kBlockGivenUp) != 0 || outcome != cpu::Outcome::AtGridBarrier) return end_block(seat);
-  seat.stalled_at = idle_iterations_ >= kTurn ? 0 : version_;
-  (seat.waits.spinning().empty() ? at_grid_barrier_ : stalled_).push_back(&seat);
+  const bool has_paused = outcome == cpu::Outcome::Paused;
+  if (stopped_.fetch_and(~kBlockGivenUp) != 0 || (!has_paused && outcome != cpu::Outcome::AtGridBarrier))
+    return end_block(seat);
+  seat.stalled_at = has_paused ? 0 : version_;
+  (has_paused || !seat.waits.spinning().empty() ? stalled_ : at_grid_barrier_).push_back(&seat);
 }
 
 void Execution::end_block(Seat& seat) {
@@ -159,13 +160,9 @@ void Execution::dispatch(const cpu::HookCall& call) {
     case ProbeKind::Arrive: return running_->waits.arrive(event);
     case ProbeKind::Depart: return running_->waits.depart(event);
     case ProbeKind::Exit: return running_->waits.exit(event);
-    case ProbeKind::Spin: return spin(probe, event, call.words);
+    case ProbeKind::Spin: return spin(probe, event);
     case ProbeKind::Progress: ++version_; return;
-    case ProbeKind::Warp: {
-      const uint32_t held = running_->waits.meet(event);
-      for (int lane = 0; lane < kWarpSize; ++lane) call.words[lane] = (held >> lane & 1) != 0 ? kWait : 0;
-      return;
-    }
+    case ProbeKind::Warp: return running_->waits.meet(event);
     default:
       listener_.on_probe(probe, event);
       if (probe.kind != ProbeKind::OutOfBounds || ++stray_indices_ < kMostStrayIndices) return;
@@ -207,15 +204,14 @@ void Execution::access(const Probe& probe, const Event& event) {
 }
 
 /// A lane's answer counts its idle iterations since memory last changed, and it hands that in again the next time.
-void Execution::spin(const Probe& probe, const Event& event, uint64_t* results) {
-  const bool turn_is_over = probe.can_wait && ++idle_iterations_ >= kTurn;
+void Execution::spin(const Probe& probe, const Event& event) {
   const auto first_answer = static_cast<uint64_t>(version_ * kIdleIterations);
   uint32_t held = 0;
   for_each_lane(event.mask, [&](int lane) {
     const uint64_t answer = std::max(event.operand(0, lane) + 1, first_answer);
-    const bool waits = turn_is_over || answer >= first_answer + kIdleIterations;
+    const bool waits = answer >= first_answer + kIdleIterations;
     held |= waits ? 1U << lane : 0;
-    results[lane] = waits ? kWait : answer;
+    event.answer(lane, waits ? kWait : static_cast<int64_t>(answer));
   });
   running_->waits.spin(event, held);
   if (held == 0 || probe.can_wait) return;

@@ -34,7 +34,7 @@ class Execution final : private cpu::Observer {
     Block block;
     std::unique_ptr<cpu::BlockRunner> runner;
     Waits waits;
-    int64_t stalled_at = 0;  ///< The version of memory with which it could not go on.
+    int64_t stalled_at = 0;  ///< The version of memory with which it could not go on, or 0 if it only paused.
   };
 
   void on_fault(const cpu::Fault& fault) noexcept override;
@@ -42,7 +42,7 @@ class Execution final : private cpu::Observer {
   void on_hook(const cpu::HookCall& call) noexcept override;
   void dispatch(const cpu::HookCall& call);
   void access(const Probe& probe, const Event& event);
-  void spin(const Probe& probe, const Event& event, uint64_t* results);
+  void spin(const Probe& probe, const Event& event);
 
   void stop(uint32_t reason) { stopped_.fetch_or(reason); }
   Seat& take_seat(uint64_t block);
@@ -65,7 +65,7 @@ class Execution final : private cpu::Observer {
   Seat* running_ = nullptr;
   /// Grows whenever something happens that could end a wait.
   int64_t version_ = 1;
-  int64_t idle_iterations_ = 0, stray_indices_ = 0;  ///< Since the running block last got its turn.
+  int64_t stray_indices_ = 0;  ///< Since the running block last got its turn.
   bool is_complete_ = true;
   std::atomic<uint64_t> blocks_done_ = 0;
   std::exception_ptr error_;

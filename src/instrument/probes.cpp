@@ -9,6 +9,8 @@
 #include "ir/access.h"
 #include "passes/blocks.h"
 #include "passes/call_graph.h"
+#include "passes/fuse_products.h"
+#include "passes/mark_polling_loops.h"
 #include "passes/usage.h"
 
 namespace lanewise::instrument {
@@ -33,13 +35,14 @@ struct Job {
   Instrumented result = {original, {}, std::vector<BufferFacts>(original.buffers.size())};
   passes::Usage usage = passes::usage_of(original);
   std::vector<bool> recursive = passes::call_graph(original).recursive;
+  std::vector<bool> may_wait = passes::functions_that_may_wait(original);
   WaitingLoops waits = find_waiting_loops(original);
   std::map<std::pair<FunctionId, bool>, FunctionId> copies = {};
 };
 
 class FunctionRewriter {
  public:
-  /// Threads cannot be held up in or under a recursive function, which is never inlined.
+  /// Holding threads up in a recursive function means flattening it, which is kept for those that may wait.
   FunctionRewriter(Job& job, FunctionId id, std::vector<Span> callers, bool can_wait, ProbeId first_alternative)
       : job_(job),
         id_(id),
@@ -102,6 +105,13 @@ class FunctionRewriter {
     return out_.collect([&] { rewrite(block); });
   }
 
+  /// A lane that returns in one iteration is not expected at any line of the next.
+  void rewrite_loop_body(const ir::Block& body) {
+    const ProbeId outer = std::exchange(first_alternative_, std::min(first_alternative_, next_probe()));
+    rewrite(body);
+    first_alternative_ = outer;
+  }
+
   void rewrite_all(std::vector<Expr>& values) {
     for (Expr& value : values) value = out_.rewrite(value);
   }
@@ -124,7 +134,7 @@ class FunctionRewriter {
     Call call = original;
     rewrite_all(call.arguments);
     const bool is_recursive = job_.recursive[call.callee];
-    const bool can_wait = can_wait_ && !is_recursive;
+    const bool can_wait = can_wait_ && (!is_recursive || job_.may_wait[call.callee]);
     std::vector<Function>& functions = job_.result.module.functions;
     const auto [known, is_first] = job_.copies.try_emplace({call.callee, can_wait});
     if (is_first || (!is_recursive && functions.size() < kMostCopies)) {
@@ -155,7 +165,7 @@ class FunctionRewriter {
     result.body = out_.collect([&] {
       Expr goes_on = boolean(true);
       out_.hook_branch(goes_on);
-      rewrite(loop.body);
+      rewrite_loop_body(loop.body);
     });
     out_.emit(std::move(result));
   }
@@ -173,7 +183,7 @@ class FunctionRewriter {
       body.push_back({If{ends, {{Break{}, statement.span}}, {}}, statement.span});
     }
     passes::append(body, out_.collect([&] { watch_for_spinning(statement, last_answer); }));
-    passes::append(body, rewritten(loop.body));
+    passes::append(body, out_.collect([&] { rewrite_loop_body(loop.body); }));
     out_.emit(While{std::move(condition), std::move(body)});
   }
 
@@ -224,11 +234,14 @@ class FunctionRewriter {
     };
     if (passes::is_barrier(statement)) {
       out_.hook(probe(ProbeKind::Arrive));
-    } else if (effect_of(perform.op) == Effect::Warp && perform.op != Op::ActiveMask) {
+    } else if (passes::is_meeting(statement)) {
       Probe meeting = probe(ProbeKind::Warp);
-      meeting.can_wait = can_wait_;
+      meeting.can_wait = true;
       meeting.first_alternative = std::min(first_alternative_, next_probe());
-      out_.hook(std::move(meeting), {perform.operands[0]});
+      const Expr partners = out_.temporary(Scalar::Int64);
+      out_.hook(std::move(meeting), {perform.operands[0]}, partners->id);
+      if (perform.op == Op::WarpBarrier) return;
+      perform.operands[0] = convert(partners, Scalar::UInt32);
     } else if (effect_of(perform.op) == Effect::Fence && perform.op != Op::Sleep) {
       out_.hook(probe(ProbeKind::Fence));
     } else if (perform.op == Op::Raise) {
@@ -264,7 +277,9 @@ void find_grains(const Module& module, std::vector<BufferFacts>& buffers) {
 
 }  // namespace
 
-Instrumented add_probes(const Module& module, const Options& options) {
+Instrumented add_probes(const Module& written, const Options& options) {
+  Module module = written;
+  passes::fuse_products(module);  // Before hooks take expressions apart.
   Job job{module, options};
   job.result.module.functions.resize(1);
   job.result.module.options.debuggable &= options.debuggable;

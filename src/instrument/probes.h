@@ -35,7 +35,7 @@ enum class ProbeKind : uint8_t {
   // These tell who waits for whom. Listeners hear what follows from them instead.
   Arrive,    ///< At a block or grid barrier.
   Depart,    ///< From one.
-  Warp,      ///< (mask), before the warp operation `op`.
+  Warp,      ///< (mask) -> the lanes that it meets, which then are the mask of the warp operation `op`.
   Exit,      ///< From the kernel.
   Spin,      ///< (the last result): an iteration of a loop has left the thread as it was.
   Progress,  ///< It has not, in a loop that the thread runs together with others.
@@ -53,7 +53,7 @@ struct Probe {
   bool uses_result = false;  ///< Of an atomic.
   bool can_wait = false;     ///< It is an `Op::Await`.
   /// Of a warp operation or an early exit: the lanes here are not expected at the probes from this one on, which come
-  /// later or lie in other arms of the branches around it.
+  /// later, or lie in other arms of the branches around it or in the loops around it.
   ProbeId first_alternative = UINT32_MAX;
   std::vector<ir::Span> callers = {};  ///< The calls that lead here, innermost first.
 };

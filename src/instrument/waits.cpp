@@ -1,5 +1,7 @@
 #include "instrument/waits.h"
 
+#include <algorithm>
+
 namespace lanewise::instrument {
 
 Waits::Waits(const std::vector<Probe>& probes, BlockListener& listener, uint32_t threads)
@@ -7,7 +9,8 @@ Waits::Waits(const std::vector<Probe>& probes, BlockListener& listener, uint32_t
 
 void Waits::reset() {
   for (Warp& warp : warps_) {
-    warp.exited = warp.at_barrier = warp.spinning = warp.meeting = warp.released = 0;
+    warp.exited = warp.at_barrier = warp.spinning = warp.meeting = warp.released = warp.behind = 0;
+    warp.expected_before.fill(0);
   }
   if (threads_ % kWarpSize != 0) warps_.back().exited = ~0U << threads_ % kWarpSize;
   at_barriers_.clear();
@@ -28,14 +31,7 @@ void Waits::depart(const Lanes& lanes) {
 
 void Waits::exit(const Lanes& lanes) {
   Warp& warp = warps_[lanes.warp];
-  for (uint32_t left = warp.meeting & ~warp.released; left != 0;) {
-    const int lane = std::countr_zero(left);
-    const uint32_t partners = partners_of(warp, lane), absent = warp.masks[lane] & lanes.mask;
-    left &= ~partners;
-    if (absent != 0 && warp.probes[lane] < probes_[lanes.probe].first_alternative) {
-      report_absent(lanes.warp, partners, absent);
-    }
-  }
+  for_each_lane(lanes.mask, [&](int lane) { warp.expected_before[lane] = probes_[lanes.probe].first_alternative; });
   warp.exited |= lanes.mask;
 }
 
@@ -46,34 +42,52 @@ uint32_t Waits::lanes_at(const Warp& warp, uint32_t among, ProbeId probe) {
 }
 
 uint32_t Waits::partners_of(const Warp& warp, int lane) const {
-  // Values pass only between lanes at one place, but `syncwarp` calls in the arms of one branch make a pair.
-  const auto are_paired = [&](ProbeId a, ProbeId b) {
-    return a == b || (probes_[a].op == ir::Op::WarpBarrier && probes_[b].op == ir::Op::WarpBarrier &&
-                      std::min(a, b) >= probes_[std::max(a, b)].first_alternative);
-  };
+  const ir::Op op = probes_[warp.probes[lane]].op;
   uint32_t partners = 0;
   for_each_lane(warp.meeting & ~warp.released, [&](int other) {
-    if (warp.masks[other] == warp.masks[lane] && are_paired(warp.probes[other], warp.probes[lane]))
-      partners |= 1U << other;
+    if (warp.masks[other] == warp.masks[lane] && probes_[warp.probes[other]].op == op) partners |= 1U << other;
   });
   return partners;
 }
 
 void Waits::release(uint32_t number, uint32_t partners) {
   Warp& warp = warps_[number];
-  warp.released |= partners;
   const int first = std::countr_zero(partners);
-  if (probes_[warp.probes[first]].op != ir::Op::WarpBarrier) return;
-  listener_.on_warp_barrier(number, partners | (warp.masks[first] & warp.exited));
+  uint32_t absent = warp.masks[first] & ~warp.exited & ~partners;
+  for_each_lane(warp.masks[first] & warp.exited,
+                [&](int lane) { absent |= warp.probes[first] < warp.expected_before[lane] ? 1U << lane : 0; });
+  if (absent != 0) report_absent(number, partners, absent);
+  if (probes_[warp.probes[first]].op == ir::Op::WarpBarrier)
+    listener_.on_warp_barrier(number, partners | (warp.masks[first] & warp.exited));
+  note_steps(warp, partners);
+  warp.released |= partners;
+  for_each_lane(partners, [&](int lane) { warp.masks[lane] = partners; });
+}
+
+/// Meeting from different lines is no fault. But if lanes skip one call and are then missed at the last, it is the
+/// skipped one that the report should name.
+void Waits::note_steps(Warp& warp, uint32_t partners) const {
+  ProbeId earliest = UINT32_MAX, latest = 0;
+  for_each_lane(partners, [&](int lane) {
+    earliest = std::min(earliest, warp.probes[lane]);
+    latest = std::max(latest, warp.probes[lane]);
+  });
+  if (earliest == latest || earliest >= probes_[latest].first_alternative) {
+    warp.behind &= ~partners;
+  } else if ((warp.behind & partners) == 0) {
+    warp.behind = lanes_at(warp, partners, earliest);
+    warp.fell_behind_at = earliest;
+  }
 }
 
 void Waits::report_absent(uint32_t number, uint32_t partners, uint32_t absent) {
   const Warp& warp = warps_[number];
   const int first = std::countr_zero(partners);
-  listener_.on_mask_error({{warp.probes[first], number, partners}, warp.masks[first], absent});
+  const ProbeId probe = (partners & ~warp.behind) == 0 ? warp.fell_behind_at : warp.probes[first];
+  listener_.on_mask_error({{probe, number, partners}, warp.masks[first], absent});
 }
 
-uint32_t Waits::meet(const Event& event) {
+void Waits::meet(const Event& event) {
   Warp& warp = warps_[event.warp];
   uint32_t strangers = 0;
   for_each_lane(event.mask & ~warp.meeting, [&](int lane) {
@@ -83,23 +97,22 @@ uint32_t Waits::meet(const Event& event) {
   });
   if (strangers != 0) {
     listener_.on_mask_error({{event.probe, event.warp, strangers}, warp.masks[std::countr_zero(strangers)], 0});
+    for_each_lane(strangers, [&](int lane) { warp.masks[lane] = strangers; });
   }
-  warp.meeting |= event.mask & ~strangers;
+  warp.meeting |= event.mask;
+  warp.released |= strangers;
 
-  for (uint32_t left = event.mask & warp.meeting & ~warp.released; left != 0;) {
+  for (uint32_t left = event.mask & ~warp.released; left != 0;) {
     const int lane = std::countr_zero(left);
-    const uint32_t partners = partners_of(warp, lane), absent = warp.masks[lane] & ~warp.exited & ~partners;
+    const uint32_t partners = partners_of(warp, lane);
     left &= ~partners;
-    if (absent != 0 && probes_[event.probe].can_wait) continue;
-    if (absent != 0) report_absent(event.warp, partners, absent);
-    release(event.warp, partners);
+    if ((warp.masks[lane] & ~warp.exited & ~partners) == 0) release(event.warp, partners);
   }
-  // Those that meet at this place must also perform the operation in one step.
-  const uint32_t lagging = lanes_at(warp, warp.released & ~event.mask, event.probe);
-  const uint32_t passing = lagging != 0 ? 0 : event.mask & warp.released;
+  const uint32_t passing = event.mask & warp.released;
+  for_each_lane(event.mask,
+                [&](int lane) { event.answer(lane, (passing >> lane & 1) != 0 ? warp.masks[lane] : kWait); });
   warp.meeting &= ~passing;
   warp.released &= ~passing;
-  return event.mask & warp.meeting;
 }
 
 void Waits::spin(const Lanes& lanes, uint32_t held) {
@@ -118,7 +131,6 @@ bool Waits::break_up_meeting() {
     for_each_lane(warp.meeting, [&](int lane) { first = warp.probes[lane] < warp.probes[first] ? lane : first; });
     const uint32_t partners = partners_of(warp, first), absent = warp.masks[first] & ~warp.exited & ~partners;
     if (partners == 0 || (warp.spinning != 0 && (absent & warp.at_barrier) == 0)) continue;
-    report_absent(number, partners, absent);
     release(number, partners);
     found = true;
   }

@@ -8,6 +8,9 @@
 
 namespace lanewise::instrument {
 
+/// The answer that holds a lane at an `Op::Await`.
+inline constexpr int64_t kWait = -1;
+
 class Waits {
  public:
   Waits(const std::vector<Probe>& probes, BlockListener& listener, uint32_t threads);
@@ -18,8 +21,8 @@ class Waits {
   void arrive(const Lanes& lanes);
   void depart(const Lanes& lanes);
   void exit(const Lanes& lanes);
-  /// At a warp operation, with each lane's mask. Returns the lanes that must wait.
-  uint32_t meet(const Event& event);
+  /// At a warp operation, with each lane's mask. Answers each lane with those that it meets, or holds it.
+  void meet(const Event& event);
   /// Of `lanes`, those that are `held` wait for memory to change.
   void spin(const Lanes& lanes, uint32_t held);
 
@@ -37,13 +40,20 @@ class Waits {
     uint32_t meeting = 0;                   ///< Waiting at a warp operation,
     uint32_t released = 0;                  ///< and of those, the ones whose partners have all come.
     std::array<ProbeId, kWarpSize> probes;  ///< Where each lane waits.
-    std::array<uint32_t, kWarpSize> masks;
+    std::array<uint32_t, kWarpSize> masks;  ///< As written, and once it is released, the lanes that it has met.
+    /// Of a lane that has ended: it merely skipped the warp operations before this probe, and returned before the rest.
+    std::array<ProbeId, kWarpSize> expected_before;
+    /// The lanes that last met others at a later line, and have been a step behind since; and their own line then.
+    uint32_t behind = 0;
+    ProbeId fell_behind_at = 0;
   };
 
-  /// The waiting lanes that are at the same operation as `lane`, with the same mask.
+  /// The waiting lanes that are at the same kind of operation as `lane`, on any line, with the same mask.
   uint32_t partners_of(const Warp& warp, int lane) const;
   static uint32_t lanes_at(const Warp& warp, uint32_t among, ProbeId probe);
+  /// Reports the lanes of their mask that are missing.
   void release(uint32_t number, uint32_t partners);
+  void note_steps(Warp& warp, uint32_t partners) const;
   void report_absent(uint32_t number, uint32_t partners, uint32_t absent);
 
   const std::vector<Probe>& probes_;

@@ -62,7 +62,8 @@ Expr fold_floats(const Node& node, double a, double b) {
   switch (node.op) {
     case Op::Add: return result(a + b);
     case Op::Sub: return result(a - b);
-    case Op::Mul: return result(a * b);
+    case Op::Mul:
+    case Op::RoundedMul: return result(a * b);
     case Op::Div: return result(a / b);
     case Op::Neg: return result(-a);
     case Op::Abs: return result(std::fabs(a));

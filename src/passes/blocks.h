@@ -52,6 +52,15 @@ inline bool performs(const ir::Statement& statement, ir::Effect effect) {
   return statement.as<ir::Perform>() && effect_of(statement.as<ir::Perform>()->op) == effect;
 }
 
+inline bool performs(const ir::Statement& statement, ir::Op op) {
+  return statement.as<ir::Perform>() && statement.as<ir::Perform>()->op == op;
+}
+
+/// Whether it is a warp operation at which a lane waits for those of its mask.
+inline bool is_meeting(const ir::Statement& statement) {
+  return performs(statement, ir::Effect::Warp) && !performs(statement, ir::Op::ActiveMask);
+}
+
 inline bool is_barrier(const ir::Statement& statement) {
   return performs(statement, ir::Effect::Block) || performs(statement, ir::Effect::Grid);
 }

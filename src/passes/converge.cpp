@@ -7,6 +7,8 @@
 #include "passes/call_graph.h"
 #include "passes/inline_calls.h"
 #include "passes/make_resumable.h"
+#include "passes/mark_polling_loops.h"
+#include "passes/pipeline.h"
 #include "passes/resolve_buffers.h"
 #include "passes/split_variables.h"
 #include "passes/usage.h"
@@ -44,13 +46,14 @@ Module flattened(Module module, const std::vector<bool>& kept) {
 
 }  // namespace
 
-void resume_if_needed(Module& module) {
+void resume_if_needed(Module& module, const Assumptions& assumptions) {
   const Usage usage = usage_of(module);
   if (!usage.block_barrier && !usage.warp && !usage.atomic && !usage.fence) return;
   Module whole = flattened(module, {});
+  if (!will_resume(whole, assumptions)) return;
   resolve_buffers(whole);
-  if (!needs_resuming(whole)) return;
-  make_resumable(whole);
+  mark_polling_loops(whole);
+  make_resumable(whole, BlockScheduling::ByDevice);
   module = std::move(whole);
 }
 

@@ -51,8 +51,7 @@ GangLayout choose_gang_layout(const Module& module, const Assumptions& assumptio
     lowest = cost.instructions / threads;
   };
   if (usage.warp || usage.hooks) {
-    const bool rows_are_warps = block && (block->x % kWarpSize == 0 || block->x == block->count());
-    consider({rows_are_warps ? Kind::Rows : Kind::Linear, kWarpSize});
+    consider(GangLayout::of_warps(block));
     return best;
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "ir/assumptions.h"
 #include "ir/module.h"
@@ -18,6 +19,12 @@ struct GangLayout {
   int32_t width = 1;
   int32_t axis = 0;
   int32_t bool_bits = 32;  ///< Of each lane of a vector of bools, on a processor without mask registers.
+
+  /// The layout whose gangs are warps.
+  static GangLayout of_warps(std::optional<Dim3> block) {
+    const bool rows_are_warps = block && (block->x % kWarpSize == 0 || block->x == block->count());
+    return {rows_are_warps ? Kind::Rows : Kind::Linear, kWarpSize};
+  }
 
   /// The gangs in one block, or in a run of `blocks` fused ones.
   uint64_t gangs_in(Dim3 block, uint64_t blocks = 1) const {

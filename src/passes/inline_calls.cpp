@@ -12,18 +12,6 @@ using namespace ir;
 
 namespace {
 
-/// Makes the function's own returns assign `results`. Those of functions inlined earlier stay as they are.
-void assign_results(Block& block, const std::vector<VariableId>& results) {
-  rewrite_statements(block, [&](Statement statement, Block& out) {
-    if (auto* exit = statement.as<Return>()) {
-      for (size_t k = 0; k < exit->values.size(); ++k)
-        out.push_back({Assign{results[k], exit->values[k]}, statement.span});
-      exit->values.clear();
-    }
-    out.push_back(std::move(statement));
-  });
-}
-
 bool returns(const Statement& statement) {
   bool found = statement.as<Return>() != nullptr;
   if (statement.as<Scope>()) return false;
@@ -75,6 +63,17 @@ void drop_unused_functions(Module& module) {
 }
 
 }  // namespace
+
+void assign_results(Block& block, const std::vector<VariableId>& results) {
+  rewrite_statements(block, [&](Statement statement, Block& out) {
+    if (auto* exit = statement.as<Return>()) {
+      for (size_t k = 0; k < exit->values.size(); ++k)
+        out.push_back({Assign{results[k], exit->values[k]}, statement.span});
+      exit->values.clear();
+    }
+    out.push_back(std::move(statement));
+  });
+}
 
 void inline_calls(Module& module, const std::vector<bool>& kept) {
   const CallGraph graph = call_graph(module);

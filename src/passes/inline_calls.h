@@ -18,4 +18,7 @@ namespace lanewise::passes {
 /// Needs nothing; the front end's limits bound the result's size. Afterwards functions may have other numbers.
 void inline_calls(ir::Module& module, const std::vector<bool>& kept = {});
 
+/// Makes the returns of a function's body assign `results`. Those of functions inlined earlier stay as they are.
+void assign_results(ir::Block& block, const std::vector<ir::VariableId>& results);
+
 }  // namespace lanewise::passes

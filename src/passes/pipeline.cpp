@@ -2,12 +2,15 @@
 
 #include "ir/verifier.h"
 #include "passes/debug_marks.h"
+#include "passes/flatten_recursion.h"
+#include "passes/fuse_products.h"
 #include "passes/group_stores.h"
 #include "passes/initialize_variables.h"
 #include "passes/inline_calls.h"
 #include "passes/lower_indexing.h"
 #include "passes/lower_loops.h"
 #include "passes/make_resumable.h"
+#include "passes/mark_polling_loops.h"
 #include "passes/merge_stores.h"
 #include "passes/narrow_integers.h"
 #include "passes/promote_local_arrays.h"
@@ -21,18 +24,27 @@
 #include "passes/simplify.h"
 #include "passes/split_variables.h"
 #include "passes/unroll_loops.h"
+#include "passes/usage.h"
 #include "trace/trace.h"
 
 namespace lanewise::passes {
-namespace {
 
-bool will_resume(ir::Module module) {
+bool will_resume(ir::Module module, const ir::Assumptions& assumptions) {
+  const Usage usage = usage_of(module);
+  remove_debugger_hooks(module);
   inline_calls(module);
+  split_variables(module);
   resolve_buffers(module);
-  return needs_resuming(module);
+  mark_polling_loops(module);
+  flatten_recursion(module);
+  // A code generator must see for itself that the threads reach each barrier together.
+  if (has_divergent_barrier(module)) return true;
+  if (usage.warp) {
+    rematerialize(module);
+    simplify(module, assumptions);
+  }
+  return needs_resuming(module, assumptions);
 }
-
-}  // namespace
 
 #define RUN(pass, ...) (pass(module __VA_OPT__(, ) __VA_ARGS__), after_pass(#pass, module))
 
@@ -56,12 +68,15 @@ ir::Module prepare_for_c(ir::Module module, const ir::Assumptions& assumptions) 
 ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions) {
   const trace::Stage stage("passes", module.kernel().name);
   before_passes(module);
+  RUN(fuse_products);
   RUN(lower_indexing, false);
   RUN(inline_calls);
   RUN(split_variables);
   RUN(resolve_buffers);
   RUN(resolve_distances, assumptions);
   RUN(rematerialize);
+  RUN(mark_polling_loops);
+  RUN(flatten_recursion);
   RUN(regroup_grid_loops);
   RUN(simplify, assumptions);
   // Unrolling one loop can make the bounds of another constant.
@@ -76,21 +91,29 @@ ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions
   RUN(remove_dead_code);
   RUN(narrow_integers, assumptions);
   RUN(lower_irregular_loops);
-  RUN(make_resumable);
+  if (needs_resuming(module, assumptions)) RUN(make_resumable, BlockScheduling::ByPausing);
   RUN(initialize_variables);
   ir::verify(module);
   return module;
 }
 
-ir::Module prepare_for_debugger(ir::Module module) {
+ir::Module prepare_for_debugger(ir::Module module, const ir::Assumptions& assumptions) {
   before_passes(module);
+  RUN(fuse_products);
   RUN(lower_indexing, false);
+  const bool resumes = will_resume(module, assumptions);
   RUN(complete_debug_marks);
-  const bool resumes = will_resume(module);
-  if (resumes) RUN(inline_waiting_calls);
+  if (resumes) {
+    RUN(mark_polling_loops);  // Those of device functions, which must then be inlined.
+    RUN(inline_waiting_calls);
+  }
   RUN(resolve_buffers);
+  if (resumes) {
+    RUN(mark_polling_loops);
+    RUN(flatten_recursion);
+  }
   RUN(lower_irregular_loops);
-  if (resumes) RUN(make_resumable);
+  if (resumes) RUN(make_resumable, BlockScheduling::ByPausing);
   RUN(initialize_variables);
   ir::verify(module);
   return module;

@@ -18,6 +18,10 @@ ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions
 
 /// For the vectoriser's debug build, which keeps every variable, assignment and nearly every call. Afterwards every
 /// access names its buffer, no `For` can overflow, and the lanes of a warp reach each barrier together.
-ir::Module prepare_for_debugger(ir::Module module);
+ir::Module prepare_for_debugger(ir::Module module, const ir::Assumptions& assumptions);
+
+/// `needs_resuming`, for a pipeline that will not inline and simplify the module as far as the proof takes. Needs
+/// indexing lowered.
+bool will_resume(ir::Module module, const ir::Assumptions& assumptions);
 
 }  // namespace lanewise::passes

@@ -10,12 +10,15 @@
 #include "ir/verifier.h"
 #include "passes/converge.h"
 #include "passes/debug_marks.h"
+#include "passes/flatten_recursion.h"
+#include "passes/fuse_products.h"
 #include "passes/group_stores.h"
 #include "passes/initialize_variables.h"
 #include "passes/inline_calls.h"
 #include "passes/lower_indexing.h"
 #include "passes/lower_loops.h"
 #include "passes/make_resumable.h"
+#include "passes/mark_polling_loops.h"
 #include "passes/merge_stores.h"
 #include "passes/narrow_integers.h"
 #include "passes/predicate.h"
@@ -54,13 +57,17 @@ ir::Module& with_named_buffers(ir::Module& module) {
 constexpr std::array kPasses = {
     PASS("complete-debug-marks", complete_debug_marks(module)),
     PASS("converge", converge(with_offsets(module), Branching::Uniform)),
+    PASS("flatten-recursion", flatten_recursion(with_named_buffers(module))),
+    PASS("fuse-products", fuse_products(module)),
     PASS("group-stores", group_stores(with_named_buffers(module), assumptions)),
     PASS("initialize-variables", initialize_variables(with_named_buffers(module))),
     PASS("inline-calls", inline_calls(module)),
     PASS("inline-waiting-calls", inline_waiting_calls(module)),
     PASS("lower-indexing", lower_indexing(module, assumptions.small_arrays)),
     PASS("lower-irregular-loops", lower_irregular_loops(module)),
-    PASS("make-resumable", make_resumable(with_named_buffers(module))),
+    PASS("make-resumable", if (needs_resuming(with_named_buffers(module), assumptions))
+                               make_resumable(module, BlockScheduling::ByPausing)),
+    PASS("mark-polling-loops", mark_polling_loops(module)),
     PASS("merge-stores", merge_stores(with_named_buffers(module), assumptions)),
     PASS("narrow-integers", narrow_integers(module, assumptions)),
     PASS("predicate", predicate(with_offsets(module), Branching::Uniform)),
@@ -72,7 +79,7 @@ constexpr std::array kPasses = {
     PASS("remove-line-marks", remove_line_marks(module)),
     PASS("remove-unused-parameters", remove_unused_parameters(module)),
     PASS("resolve-buffers", resolve_buffers(module)),
-    PASS("resume-if-needed", resume_if_needed(with_offsets(module))),
+    PASS("resume-if-needed", resume_if_needed(with_offsets(module), assumptions)),
     PASS("reuse-loads", reuse_loads(with_named_buffers(module), assumptions)),
     PASS("simplify", simplify(module, assumptions)),
     PASS("split-variables", split_variables(module)),

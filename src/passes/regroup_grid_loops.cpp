@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/ranges.h"
 #include "passes/blocks.h"
 #include "passes/divergence.h"
 
@@ -47,6 +48,22 @@ bool jumps(const Block& body) {
   });
 }
 
+/// Whether no thread's `value` is less than that of the grid's first thread, or anywhere near overflowing.
+bool rises_with_position(const Expr& value) {
+  return !any_node(value, [](const Expr& node) {
+    const bool rises = node->operands.empty() || node->op == Op::Add || node->op == Op::Mul || node->op == Op::Convert;
+    const bool scales = node->op == Op::Shl || node->op == Op::Shr || node->op == Op::Quotient;
+    return !(rises || (scales && node->operands[1]->op == Op::Constant)) || !node->range.within({0, Wide{1} << 62}) ||
+           (!node->operands.empty() && may_wrap(*node));
+  });
+}
+
+Expr in_first_thread(const Expr& value) {
+  return rewrite_nodes(value, [](const Expr& node) {
+    return effect_of(node->op) == Effect::Thread || node->op == Op::BlockIdx ? constant(node->type, 0) : node;
+  });
+}
+
 bool strides_over_grid(const For& loop, const Divergence& in_block) {
   const bool spans_grid =
       any_node(loop.step, [](const Expr& node) { return node->op == Op::GridDim || node->op == Op::GlobalDim; });
@@ -54,7 +71,7 @@ bool strides_over_grid(const For& loop, const Divergence& in_block) {
     return is_barrier(statement) || performs(statement, Effect::Warp) || performs(statement, Effect::Report);
   });
   return spans_grid && loop.step->type == Scalar::Int64 && loop.step->range.low > 0 && is_formula(loop.step) &&
-         is_formula(loop.start) && loop.start->range.low >= 0 && !in_block.shape(loop.start).is_uniform() &&
+         is_formula(loop.start) && rises_with_position(loop.start) && !in_block.shape(loop.start).is_uniform() &&
          in_block.shape(loop.step).is_uniform() && in_block.shape(loop.stop).is_uniform() && !cooperates &&
          !jumps(loop.body);
 }
@@ -70,11 +87,13 @@ void regroup_grid_loops(Module& module) {
     std::optional<For> loop = as_counted(statement, {kernel.body.data(), index}, in_block.liveness());
     if (!loop || !strides_over_grid(*loop, in_block)) continue;
     const VariableId base = kernel.add_variable({"", Scalar::Int64});
+    const Expr first = in_first_thread(loop->start);
+    const Expr ahead = make(Op::Sub, {loop->start, first});
     Block body = {{Perform{Op::Regroup}, statement.span},
-                  {Assign{loop->counter, make(Op::Add, {loop->start, kernel.read(base)})}, statement.span}};
+                  {Assign{loop->counter, make(Op::Add, {ahead, kernel.read(base)})}, statement.span}};
     body.push_back(
         {If{make(Op::Lt, {kernel.read(loop->counter), loop->stop}), std::move(loop->body), {}}, statement.span});
-    statement.node = For{base, int64(0), loop->stop, loop->step, std::move(body)};
+    statement.node = For{base, first, loop->stop, loop->step, std::move(body)};
   }
 }
 

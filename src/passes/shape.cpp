@@ -51,6 +51,16 @@ Shape conversion(const Node& node, const Shape& from, int width) {
                                                                                                    : Shape::varying();
 }
 
+/// `t < 64` is the same in all lanes of a gang that is an aligned run, as is any test with its bound between two runs.
+bool splits_between_runs(const Node& comparison, const Shape& run, const Shape& bound, int width) {
+  const int lane_bits = std::countr_zero(static_cast<unsigned>(width));
+  if (run.kind != Shape::Kind::Affine || run.stride != 1 || run.alignment < lane_bits || !bound.is_uniform())
+    return false;
+  if (comparison.op == Op::Lt || comparison.op == Op::Ge) return bound.alignment >= lane_bits;
+  const std::optional<Wide> last = integer_value(comparison.operands[1]);
+  return (comparison.op == Op::Le || comparison.op == Op::Gt) && last && (*last + 1) % width == 0;
+}
+
 Shape uniform_result(const Node& node, std::span<const Shape> operands) {
   if (!is_integer(node.type) || !is_integer(node.operands[0]->type)) return Shape::uniform();
   if (node.op == Op::Add || node.op == Op::Sub) return sum(operands[0], operands[1], 1);
@@ -80,6 +90,7 @@ Shape shape_from_operands(const Node& node, std::span<const Shape> operands, int
     return uniform_result(node, operands);
   }
   if (node.op == Op::Load) return {Shape::Kind::Scattered};
+  if (is_comparison(node.op) && splits_between_runs(node, operands[0], operands[1], width)) return Shape::uniform();
   if (!is_integer(node.type)) return Shape::varying();
   const Shape& a = operands.front();
   const Shape& b = operands.back();

@@ -38,6 +38,8 @@ struct Usage {
   bool raises = false;
   bool hooks = false;  ///< Of either kind.
   bool awaits = false;
+  bool yields = false;
+  bool pauses = false;
 };
 
 Usage usage_of(const ir::Module& module);

@@ -9,6 +9,7 @@
 
 #include "ir/expr.h"
 #include "lanewise/error.h"
+#include "support/float_mode.h"
 #include "support/text.h"
 
 namespace lanewise::runtime {
@@ -57,6 +58,7 @@ std::string misfit(uint64_t word, Scalar from, Scalar to) {
 }  // namespace
 
 Number convert(const Number& number, Scalar to) {
+  const StandardFloatMode float_mode;
   Number result{to, {convert_word(number.words[0], part_of(number.type), part_of(to))}};
   if (is_complex(number.type)) result.words[1] = convert_word(number.words[1], part_of(number.type), part_of(to));
   return result;
@@ -64,6 +66,7 @@ Number convert(const Number& number, Scalar to) {
 
 Number convert_argument(const Number& number, Scalar to) {
   if (number.type == to) return number;
+  const StandardFloatMode float_mode;
   for (size_t part = 0; part < (is_complex(number.type) ? 2 : 1); ++part) {
     if (const std::string text = misfit(number.words[part], part_of(number.type), part_of(to)); !text.empty()) {
       throw Error(cat(text, " does not fit in ", name_of(to),

@@ -5,6 +5,7 @@
 
 #include <exception>
 
+#include "support/float_mode.h"
 #include "support/mapping.h"
 
 // Null unless AddressSanitizer is in the process. It must know the stack's bounds to follow an exception.
@@ -51,6 +52,7 @@ std::unique_ptr<Mapping> stack_if_possible() {
 }  // namespace
 
 void run_on_large_stack(const std::function<void()>& work) {
+  const StandardFloatMode float_mode;
   const std::unique_ptr<Mapping> stack = current_job == nullptr ? stack_if_possible() : nullptr;
   if (!stack) return work();
   mprotect(stack->data(), kGuardBytes, PROT_NONE);

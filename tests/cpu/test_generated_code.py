@@ -156,7 +156,7 @@ def test_a_small_local_array_lives_in_registers():
         out[i] = powers[3]
 
     text = llvm(pairs, floats(N), floats(N))
-    assert count(r"fmul contract <", text) == 3
+    assert count(r"fmul <", text) == 3
     assert count(r"store <\d+ x float>", text) == count(
         r"store <\d+ x float>", llvm(saxpy, floats(N), floats(N), floats(N), N)
     )

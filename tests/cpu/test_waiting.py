@@ -1,8 +1,14 @@
 """Threads that wait for each other where the compiler cannot see that they arrive together."""
 
+import os
+import signal
+import threading
+import time
+
 import numpy as np
 import pytest
 
+import lanewise as lw
 from lanewise import cuda, int32
 
 pytestmark = pytest.mark.cpu
@@ -113,3 +119,93 @@ def test_lanes_shuffle_and_synchronise_across_the_arms_of_a_branch(dtype):
     a, out = np.arange(-64, 64).astype(dtype).reshape(2, 64), np.zeros(64, dtype)
     exchange[1, 64](a, out)
     assert out.tolist() == [a[1 - t % 2, t ^ 2] for t in range(64)]
+
+
+def test_a_recursion_that_waits_fails_clearly_when_it_is_too_deep():
+    @cuda.jit(device=True)
+    def descend(depth):
+        if depth == 0:
+            return 0
+        below = descend(depth - 1)
+        cuda.syncwarp()
+        return below + depth
+
+    @cuda.jit
+    def kernel(out, depth):
+        out[cuda.threadIdx.x] = descend(depth)
+
+    out = np.zeros(32, np.int64)
+    kernel[1, 32](out, 500)
+    assert (out == 125250).all()
+    with pytest.raises(lw.DeviceError, match="recursion"):
+        kernel[1, 32](out, 5000)
+
+
+def test_a_kernel_sees_a_flag_that_the_host_sets():
+    @cuda.jit
+    def serve(started, stop):
+        cuda.atomic.add(started, 0, 1)
+        while stop[0] == 0:
+            pass
+
+    started, stop, queue = cuda.mapped_array(1, np.int32), cuda.mapped_array(1, np.int32), lw.Queue()
+    started[0] = stop[0] = 0
+    done = queue.submit(serve[8, 64], started, stop)
+    while started[0] < 512:
+        time.sleep(0.001)
+    stop[0] = 1
+    done.wait()
+    assert started[0] == 512
+
+
+def test_atomic_sums_reach_the_host_while_a_kernel_runs_and_survive_ctrl_c():
+    @cuda.jit
+    def count(hits, steps, n):
+        for j in range(n):
+            cuda.atomic.add(hits, 0, 1)
+            steps[cuda.grid(1)] = j
+
+    def interrupt_once_there_are_hits():
+        while hits[0] == 0:
+            time.sleep(0.001)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    hits, steps = np.zeros(1, np.int64), np.zeros(64, np.int64)
+    threading.Thread(target=interrupt_once_there_are_hits, daemon=True).start()
+    with pytest.raises(KeyboardInterrupt):
+        count[1, 64](hits, steps, 2**62)
+    assert hits[0] >= steps.sum() > 0
+
+
+def test_the_usual_warp_reductions_stay_in_lock_step(capfd, monkeypatch):
+    @cuda.jit(device=True)
+    def warp_sum(mask, value, width):
+        while width > 1:
+            width //= 2
+            value += cuda.shfl_xor_sync(mask, value, width)
+        return value
+
+    @cuda.jit(cache=False)
+    def row_sums(a, out, counter):
+        partial, t = cuda.shared.array(32, a.dtype), cuda.threadIdx.x
+        for row in range(cuda.blockIdx.x, a.shape[0], cuda.gridDim.x):
+            total = a.dtype.type(0)
+            for column in range(t, a.shape[1], cuda.blockDim.x):
+                total += a[row, column]
+            total = warp_sum(FULL, total, 32)
+            if cuda.laneid == 0:
+                partial[t // 32] = total
+            cuda.syncthreads()
+            if t < 32:
+                total = warp_sum(0xF << (cuda.laneid & 28), partial[t % 4], 4)
+                if t == 0:
+                    out[cuda.atomic.add(counter, 0, 1)] = total
+            cuda.syncthreads()
+
+    monkeypatch.setenv("LANEWISE_PRINT_PASSES", "1")
+    out = np.zeros(5, np.float32)
+    row_sums[2, 128](np.ones((5, 300), np.float32), out, np.zeros(1, np.int32))
+    assert (out == 300).all()
+    passes = capfd.readouterr().err
+    assert "after simplify" in passes
+    assert "after make_resumable" not in passes

@@ -7,7 +7,8 @@
 
 #include "backends/cpu/cost.h"
 #include "backends/cpu/fault_log.h"
-#include "backends/cpu/host_memory.h"
+#include "backends/cpu/resident_blocks.h"
+#include "backends/cpu/scratch.h"
 #include "codegen/llvm/debug/state.h"
 #include "ir/printed_text.h"
 #include "passes/usage.h"
@@ -29,33 +30,9 @@ constexpr double kLargestChunk = 1 << 25;
 /// failed already is given up after this many stray accesses of a gang, which take a second or so.
 constexpr uint64_t kMostStrayAccesses = 1 << 22;
 
-constexpr size_t kScratchAlignment = 64;
 constexpr size_t kUsualWords = 32;
 
 const CpuProgram& program_of(const runtime::Launch& launch) { return static_cast<const CpuProgram&>(*launch.program); }
-
-/// Memory that kernels work in. It only grows.
-class Scratch {
- public:
-  Scratch() = default;
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-  ~Scratch() { release_host(data_, bytes_); }
-
-  /// Null if memory has run out.
-  std::byte* reserve(size_t bytes) {
-    if (bytes > bytes_ || data_ == nullptr) {
-      release_host(data_, bytes_);
-      data_ = allocate_host(std::max(bytes, kScratchAlignment));
-      bytes_ = data_ != nullptr ? bytes : 0;
-    }
-    return data_;
-  }
-
- private:
-  std::byte* data_ = nullptr;
-  size_t bytes_ = 0;
-};
 
 /// One launch's frame, and what its threads report.
 class Run final : public Observer {
@@ -206,6 +183,26 @@ class CooperativeJob final : public KernelJob {
   bool resumes_ = false;
 };
 
+class PollingJob final : public KernelJob {
+ public:
+  PollingJob(const runtime::Launch& launch, runtime::Listener& listener)
+      : KernelJob(launch, listener),
+        blocks_(launch.grid.count(),
+                program_of(launch).max_cooperative_blocks(launch.block, launch.dynamic_shared_bytes),
+                state().scratch_bytes(), [this](std::byte* scratch, uint64_t block, bool resume) {
+                  return state().run_blocks(scratch, block, 1, resume);
+                }) {}
+
+  void run(uint64_t first, uint64_t count) noexcept override {
+    for (uint64_t block = first; block < first + count; ++block) blocks_.admit(block);
+  }
+
+  bool end_round() noexcept override { return (blocks_.end_round() && cancelled() == 0) || KernelJob::end_round(); }
+
+ private:
+  ResidentBlocks blocks_;
+};
+
 }  // namespace
 
 CpuProgram::CpuProgram(std::string_view object, std::shared_ptr<const ir::Module> source)
@@ -216,7 +213,6 @@ CpuProgram::CpuProgram(std::string_view object, std::shared_ptr<const ir::Module
   const passes::Usage usage = passes::usage_of(*module);
   has_grid_barrier = usage.grid_barrier && !module->options.debuggable;
   static_shared_bytes_ = usage.static_shared_bytes;
-  may_wait_for_other_blocks_ = std::isinf(operations_) && (usage.atomic || usage.fence);
 }
 
 int64_t CpuProgram::max_cooperative_blocks(Dim3 block, int64_t dynamic_shared_bytes) const {
@@ -229,25 +225,25 @@ int64_t CpuProgram::max_cooperative_blocks(Dim3 block, int64_t dynamic_shared_by
 
 bool CpuProgram::is_tiny(const runtime::Launch& launch) const {
   const auto lanes = static_cast<double>(std::max<uint64_t>(launch.block.count(), kWarpSize));
-  return !has_grid_barrier && !module->options.debuggable &&
+  return !has_grid_barrier && !executable.can_pause() && !module->options.debuggable &&
          operations_ * lanes * static_cast<double>(launch.grid.count()) <= kTinyLaunch;
 }
 
 Division CpuProgram::divide(const runtime::Launch& launch) const {
   // One worker takes it all, so that a stop in a debugger repeats.
   if (module->options.debuggable) return {.units = launch.grid.count(), .min_chunk = launch.grid.count()};
+  if (executable.can_pause()) return {.units = launch.grid.count(), .max_chunk = 1};
   const double per_block = operations_ * static_cast<double>(std::max<uint64_t>(launch.block.count(), kWarpSize));
   Division division{.units = launch.grid.count(), .is_bounded = per_block <= kLargestChunk};
   if (division.is_bounded) {
     division.min_chunk = static_cast<uint64_t>(std::ceil(kSmallestChunk / per_block));
     division.max_chunk = std::max(division.min_chunk, static_cast<uint64_t>(kLargestChunk / per_block));
-  } else if (may_wait_for_other_blocks_) {
-    division.max_chunk = 1;
   }
   return division;
 }
 
 std::unique_ptr<Job> make_kernel_job(const runtime::Launch& launch, runtime::Listener& listener) {
+  if (program_of(launch).executable.can_pause()) return std::make_unique<PollingJob>(launch, listener);
   if (program_of(launch).has_grid_barrier) return std::make_unique<CooperativeJob>(launch, listener);
   return std::make_unique<KernelJob>(launch, listener);
 }

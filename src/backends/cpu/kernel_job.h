@@ -33,7 +33,6 @@ class CpuProgram final : public runtime::Program {
  private:
   double operations_;  ///< Of one thread, at most.
   int64_t static_shared_bytes_ = 0;
-  bool may_wait_for_other_blocks_ = false;
 };
 
 std::unique_ptr<Job> make_kernel_job(const runtime::Launch& launch, runtime::Listener& listener);

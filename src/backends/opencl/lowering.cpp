@@ -126,7 +126,7 @@ Module lower(Module module, const Assumptions& assumptions, const Target& target
   passes::remove_debugger_hooks(module);
   if (reporting == Reporting::Buffer) pass_spare_constants(module, target);
   passes::lower_indexing(module, assumptions.small_arrays);
-  passes::resume_if_needed(module);
+  passes::resume_if_needed(module, assumptions);
   passes::after_pass("resume_if_needed", module);
   if (reporting == Reporting::Buffer) report_through_buffer(module);
   passes::converge(module, target.branches_around_barriers ? passes::Branching::Uniform : passes::Branching::None);

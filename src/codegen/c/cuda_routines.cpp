@@ -124,6 +124,8 @@ constexpr Routine kRoutines[] = {
     {"abs", kInt64, "llabs"},
     {"abs", kFloat, "fabsf"},
     {"abs", kDouble, "fabs"},
+    {"mul_rn", kFloat, "__fmul_rn"},
+    {"mul_rn", kDouble, "__dmul_rn"},
     {"min", kIntegers, "min"},
     {"min", kFloat, "fminf"},
     {"min", kDouble, "fmin"},

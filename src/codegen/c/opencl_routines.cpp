@@ -65,6 +65,7 @@ constexpr Routine kRoutines[] = {
 
     {"abs", kIntegers, "abs_$S", "$F $T $N($T x) { return abs(x); }"},
     {"abs", kFloats, "fabs"},
+    {"mul_rn", kFloats, "mul_rn_$S", "$F $T $N($T a, $T b) {\n#pragma OPENCL FP_CONTRACT OFF\n  return a * b;\n}"},
     {"min", kIntegers, "min"},
     {"min", kFloats, "fmin"},
     {"max", kIntegers, "max"},

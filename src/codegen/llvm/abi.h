@@ -24,7 +24,7 @@ struct Cursor {
   const std::byte* stack_limit;
   passes::GangLayout layout;
   int32_t count;   ///< The blocks to run, from `block` on: along the layout's axis if it is fused, else along x.
-  int32_t resume;  ///< Whether to go on from a grid barrier.
+  int32_t resume;  ///< Whether to go on from a grid barrier or a pause.
   int32_t block[3];
   /// Lane 0's `threadIdx`. In a fused layout, its `GlobalIdx` along the axis; in a linear one, its number, first.
   int64_t first[3];
@@ -42,7 +42,8 @@ inline constexpr int kCacheLineBytes = 64;
 struct Header {
   passes::GangLayout layout;
   bool has_barrier, is_recursive;
-  uint16_t is_debuggable;            ///< Then the entry runs one warp: see `debug/warps.h`.
+  bool is_debuggable;  ///< Then the entry runs one warp: see `debug/warps.h`.
+  bool can_pause;
   uint64_t block_bytes, gang_bytes;  ///< Multiples of 64.
 };
 
@@ -76,6 +77,9 @@ void report_fault(const Cursor* cursor, FaultKind kind, uint32_t site, uint32_t 
 /// `words` holds a gang's width of 64-bit words for each of the `count` values.
 void print_lanes(const Cursor* cursor, uint32_t site, uint32_t lanes, const uint64_t* words, const Scalar* types,
                  uint32_t count) noexcept;
+
+/// Adds a worker's own sums, integers of `size` bytes, to the array that they stand for, and clears them.
+void hand_in_sums(std::byte* own, std::byte* array, int64_t bytes, int32_t size) noexcept;
 
 /// The arguments are those of `HookCall`.
 void call_hook(const Cursor* cursor, uint32_t probe, uint32_t lanes, uint64_t* words) noexcept;

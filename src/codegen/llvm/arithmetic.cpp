@@ -67,8 +67,6 @@ Value* float_to_integer(Builder& b, Value* value, Scalar from, Scalar to, const 
 
 /// Each half of an int64 becomes the low bits of a double with a fixed exponent. Only the last sum rounds.
 Value* wide_to_double(Builder& b, Value* value) {
-  const Builder::FastMathFlagGuard guard(b);
-  b.clearFastMathFlags();
   llvm::Type* reals = b.vector_type(Scalar::Float64);
   const auto bits_of = [&](double number) { return integer(value, std::bit_cast<int64_t>(number)); };
   Value* low = b.CreateBitCast(b.CreateOr(b.CreateAnd(value, UINT32_MAX), bits_of(0x1p52)), reals);
@@ -107,8 +105,6 @@ Value* truncating_quotient(Builder& b, Value* x, Value* y, bool sign, const Mask
   const auto divide = [&] { return sign ? b.CreateSDiv(x, y) : b.CreateUDiv(x, y); };
   if (!type->isVectorTy() || llvm::isa<llvm::Constant>(y)) return divide();
   // No processor divides vectors of integers, but doubles are exact for small ones.
-  const Builder::FastMathFlagGuard guard(b);
-  b.clearFastMathFlags();
   llvm::Type* reals = b.vector_type(Scalar::Float64);
   if (type->getScalarSizeInBits() <= 32) {
     const auto real = [&](Value* value) { return sign ? b.CreateSIToFP(value, reals) : b.CreateUIToFP(value, reals); };
@@ -131,8 +127,6 @@ Value* truncating_quotient(Builder& b, Value* x, Value* y, bool sign, const Mask
 
 /// With a dividend under 2**23, a float32 quotient is never rounded up to the next whole number.
 Value* quotient_of_small(Builder& b, Value* x, Value* y) {
-  const Builder::FastMathFlagGuard guard(b);
-  b.clearFastMathFlags();
   llvm::Type* reals = b.vector_type(Scalar::Float32);
   return b.CreateFreeze(b.CreateFPToSI(b.CreateFDiv(b.CreateSIToFP(x, reals), b.CreateSIToFP(y, reals)), x->getType()));
 }
@@ -235,18 +229,40 @@ Value* compute_integer(Builder& b, const ir::Node& node, Value* x, Value* y, con
   }
 }
 
+/// LLVM leaves open which of two zeros it takes, and chooses by the width. A GPU counts -0 as less than 0.
+Value* extreme(Builder& b, const ir::Node& node, Value* x, Value* y) {
+  const bool is_least = node.op == Op::Min;
+  Value* result = b.CreateBinaryIntrinsic(is_least ? intrinsic::minnum : intrinsic::maxnum, x, y);
+  for (size_t k = 0; k < 2; ++k) {
+    const ir::Node& bound = *node.operands[k];
+    if (bound.op != Op::Constant) continue;
+    if (bound.real != 0) return result;
+    Value* zero = k == 0 ? x : y;
+    Value* other = k == 0 ? y : x;
+    const bool wins_tie = std::signbit(bound.real) == is_least;
+    using enum llvm::CmpInst::Predicate;
+    const auto is_beyond = is_least ? (wins_tie ? FCMP_OLT : FCMP_OLE) : (wins_tie ? FCMP_OGT : FCMP_OGE);
+    return b.CreateSelect(b.CreateFCmp(is_beyond, other, zero), other, zero);
+  }
+  llvm::Type* bits = Builder::like(x, b.getIntNTy(x->getType()->getScalarSizeInBits()));
+  Value* tie = b.CreateBinOp(is_least ? llvm::Instruction::Or : llvm::Instruction::And, b.CreateBitCast(x, bits),
+                             b.CreateBitCast(y, bits));
+  return b.CreateSelect(b.CreateFCmpOEQ(x, y), b.CreateBitCast(tie, x->getType()), result);
+}
+
 Value* compute_float(Builder& b, const ir::Node& node, llvm::ArrayRef<Value*> operands, const Mask& active) {
   Value* x = operands.front();
   Value* y = operands.back();
   switch (node.op) {
     case Op::Add: return b.CreateFAdd(x, y);
     case Op::Sub: return b.CreateFSub(x, y);
-    case Op::Mul: return b.CreateFMul(x, y);
+    case Op::Mul:
+    case Op::RoundedMul: return b.CreateFMul(x, y);
     case Op::Div: return b.CreateFDiv(x, y);
     case Op::Neg: return b.CreateFNeg(x);
     case Op::Abs: return b.CreateUnaryIntrinsic(intrinsic::fabs, x);
-    case Op::Min: return b.CreateBinaryIntrinsic(intrinsic::minnum, x, y);
-    case Op::Max: return b.CreateBinaryIntrinsic(intrinsic::maxnum, x, y);
+    case Op::Min:
+    case Op::Max: return extreme(b, node, x, y);
     case Op::Fma: return b.CreateIntrinsic(intrinsic::fma, {x->getType()}, operands);
     case Op::Sqrt: return b.CreateUnaryIntrinsic(intrinsic::sqrt, x);
     case Op::Floor: return b.CreateUnaryIntrinsic(intrinsic::floor, x);
@@ -275,8 +291,6 @@ Value* compute(Builder& b, const ir::Node& node, llvm::ArrayRef<Value*> operands
   llvm::Type* wide = Builder::like(operands[0], node.op == Op::Fma ? b.getDoubleTy() : b.getFloatTy());
   llvm::SmallVector<Value*, 3> widened;
   for (Value* operand : operands) widened.push_back(b.CreateFPExt(operand, wide));
-  const Builder::FastMathFlagGuard guard(b);
-  b.clearFastMathFlags();
   return b.CreateFPTrunc(compute_float(b, node, widened, active), operands[0]->getType());
 }
 

@@ -60,7 +60,7 @@ class BlockEmitter {
     b_.resume(fresh);
   }
 
-  /// Returns to the runtime, which calls again when every block has come this far.
+  /// Returns to the runtime, which calls again when every block has come this far, or after a pause when it likes.
   void emit_grid_barrier(const Statement& barrier) {
     std::vector<std::pair<llvm::AllocaInst*, uint64_t>> kept;
     in_block_.liveness().after(barrier).for_each([&](ir::VariableId id) {
@@ -70,7 +70,8 @@ class BlockEmitter {
     for (const auto& [slot, offset] : kept) b_.CreateStore(b_.load(slot), context_.in_block_memory(offset));
     llvm::ConstantInt* number = b_.getInt32(resume_->getNumCases() + 1);
     b_.CreateStore(number, context_.in_block_memory(stopped_at_));
-    b_.CreateRet(b_.getInt32(static_cast<uint32_t>(Outcome::AtGridBarrier)));
+    const Outcome outcome = passes::performs(barrier, ir::Op::Pause) ? Outcome::Paused : Outcome::AtGridBarrier;
+    b_.CreateRet(b_.getInt32(static_cast<uint32_t>(outcome)));
     b_.ClearInsertionPoint();
     BasicBlock* resumed = b_.block("resumed");
     resume_->addCase(number, resumed);

@@ -1,5 +1,6 @@
 #include "codegen/llvm/context.h"
 
+#include "codegen/llvm/private_sums.h"
 #include "ir/walk.h"
 
 namespace lanewise::cpu {
@@ -16,10 +17,6 @@ Context::Context(Plan& plan, ir::FunctionId id)
       is_kernel_(id == 0),
       cursor_(plan.functions[id]->getArg(0)),
       slots_(function.variables.size()) {
-  llvm::FastMathFlags flags;
-  flags.setAllowContract();
-  flags.setAllowReciprocal(function.fastmath);
-  builder.setFastMathFlags(flags);
   for (int axis = 0; axis < 3; ++axis) {
     position.block[axis] = cursor_field(offsetof(Cursor, block) + axis * sizeof(int32_t), builder.getInt32Ty());
     if (!is_kernel_ || plan.module.options.debuggable)
@@ -183,6 +180,7 @@ void Context::check_cancelled() {
   Builder& b = builder;
   Value* flag = b.in_region(b.CreateLoad(b.getInt32Ty(), frame_field(offsetof(Frame, cancelled), b.getPtrTy()), true),
                             "cancelled");
+  hand_in_private_sums_if_due(*this, b.CreateIsNotNull(flag));
   BasicBlock* cancelled = b.block("cancelled");
   llvm::ReturnInst::Create(b.getContext(), b.getInt32(is_kernel_ ? static_cast<uint32_t>(Outcome::Cancelled) : 0),
                            cancelled);

@@ -10,6 +10,7 @@
 #include "codegen/llvm/abi.h"
 #include "codegen/llvm/debug/warps.h"
 #include "codegen/llvm/linker.h"
+#include "support/float_mode.h"
 #include "support/packing.h"
 
 namespace lanewise::cpu {
@@ -63,9 +64,7 @@ class ScratchRunner final : public BlockRunner {
 
 struct Executable::Code {
   Code(const Header& header, std::string_view bytes)
-      : header(header),
-        object(bytes, header.is_debuggable != 0),
-        entry(reinterpret_cast<Entry>(object.find(kEntryName))) {}
+      : header(header), object(bytes, header.is_debuggable), entry(reinterpret_cast<Entry>(object.find(kEntryName))) {}
 
   Header header;
   LinkedObject object;
@@ -83,6 +82,8 @@ Executable::Executable(Executable&&) noexcept = default;
 Executable& Executable::operator=(Executable&&) noexcept = default;
 Executable::~Executable() = default;
 
+bool Executable::can_pause() const { return code_->header.can_pause && !code_->header.is_debuggable; }
+
 size_t Executable::scratch_bytes(const Frame& frame) const {
   const Header& header = code_->header;
   const uint64_t gangs = header.has_barrier != 0
@@ -92,13 +93,14 @@ size_t Executable::scratch_bytes(const Frame& frame) const {
 }
 
 std::unique_ptr<BlockRunner> Executable::make_block_runner(const Frame& frame) const {
-  if (code_->header.is_debuggable != 0) return make_warp_runner(code_->entry, code_->header, frame);
+  if (code_->header.is_debuggable) return make_warp_runner(code_->entry, code_->header, frame);
   return std::make_unique<ScratchRunner>(*this, frame);
 }
 
 Outcome Executable::run(const Frame& frame, std::byte* scratch, uint64_t first, uint64_t count, bool resume) const {
+  const StandardFloatMode float_mode;
   const Header& header = code_->header;
-  if (header.is_debuggable != 0) return run_warps(code_->entry, header, frame);
+  if (header.is_debuggable) return run_warps(code_->entry, header, frame);
   Cursor cursor;
   cursor.frame = &frame;
   cursor.block_memory = scratch;

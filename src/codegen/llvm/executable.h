@@ -64,12 +64,12 @@ struct Frame {
   int launch_line = 0;
 };
 
-enum class Outcome : uint32_t { Finished, AtGridBarrier, Cancelled, OutOfMemory };
+enum class Outcome : uint32_t { Finished, AtGridBarrier, Paused, Cancelled, OutOfMemory };
 
 /// The stack that a thread needs to run any kernel.
 inline constexpr size_t kStackBytes = size_t{4} << 20;
 
-/// Runs one block at a time in memory of its own, so that the block can be left at a grid barrier.
+/// Runs one block at a time in memory of its own, so that the block can be left at a grid barrier or a pause.
 class BlockRunner {
  public:
   virtual ~BlockRunner() = default;
@@ -84,6 +84,9 @@ class Executable {
   Executable(Executable&&) noexcept;
   Executable& operator=(Executable&&) noexcept;
   ~Executable();
+
+  /// Whether `run` may leave a block `Paused`, because its threads poll. Blocks are then run as at a grid barrier.
+  bool can_pause() const;
 
   /// The size of the memory that `run` works in. It must be aligned to 64 bytes, and need not be cleared.
   size_t scratch_bytes(const Frame& frame) const;

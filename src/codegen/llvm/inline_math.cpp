@@ -177,9 +177,6 @@ class Functions {
 }  // namespace
 
 Value* inline_math(Builder& b, Op op, Value* argument, const Mask& active, llvm::function_ref<Value*()> library) {
-  if (!b.target().has("fma")) return nullptr;
-  const Builder::FastMathFlagGuard guard(b);
-  b.clearFastMathFlags();
   Functions functions(b, argument->getType());
   if (op == Op::Exp) return functions.exp(argument);
   if (op == Op::Log) return functions.log(argument);

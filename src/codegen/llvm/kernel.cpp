@@ -73,8 +73,8 @@ void cut_large_functions(Plan& plan) {
 Header generate_kernel(const ir::Module& written, const ir::Assumptions& assumptions, const Target& target,
                        llvm::Module& generated) {
   const bool is_debuggable = written.options.debuggable;
-  const ir::Module module =
-      is_debuggable ? passes::prepare_for_debugger(written) : passes::prepare_for_cpu(written, assumptions);
+  const ir::Module module = is_debuggable ? passes::prepare_for_debugger(written, assumptions)
+                                          : passes::prepare_for_cpu(written, assumptions);
   Plan plan(module, assumptions, target);
   std::optional<DebugBuild> debug;
   if (is_debuggable) debug.emplace(plan, written, generated);
@@ -91,8 +91,13 @@ Header generate_kernel(const ir::Module& written, const ir::Assumptions& assumpt
   Context context(plan, 0);
   debug ? debug->generate_warp(context) : generate_blocks(context);
   if (!is_debuggable) cut_large_functions(plan);
-  return {plan.layout,   plan.usage.block_barrier || plan.usage.grid_barrier, module.functions.size() > 1,
-          is_debuggable, llvm::alignTo(plan.block_bytes, 64) + kPadding,      llvm::alignTo(plan.gang_bytes, 64)};
+  return {plan.layout,
+          plan.usage.block_barrier || plan.usage.grid_barrier,
+          module.functions.size() > 1,
+          is_debuggable,
+          plan.usage.pauses,
+          llvm::alignTo(plan.block_bytes, 64) + kPadding,
+          llvm::alignTo(plan.gang_bytes, 64)};
 }
 
 }  // namespace lanewise::cpu

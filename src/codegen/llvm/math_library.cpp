@@ -30,33 +30,40 @@ Value* call_each_lane(Builder& b, const std::string& name, llvm::ArrayRef<Value*
   return b.CreateAlignedLoad(type, staged[0], llvm::Align(16));
 }
 
+/// The library's versions of a function differ in their last bits. So every gang and every uniform value gets the one
+/// for the processor's widest vectors, however few lanes it has.
 Value* call_library(Builder& b, ir::Op op, llvm::ArrayRef<Value*> operands, const Mask& active) {
   llvm::Type* type = operands[0]->getType();
   const int element_bits = static_cast<int>(type->getScalarSizeInBits());
   const std::string name = cat(info(op).spelling, element_bits == 32 ? "f" : "");
-  if (!type->isVectorTy()) return call_pure(b, name, operands);
-
-  const int bits = std::min(b.vector_bits(), b.width() * element_bits);
+  const int bits = b.vector_bits();
   const int lanes = bits / element_bits;
   const char isa = bits == 512 ? 'e' : bits == 256 ? 'd' : 'b';
   const std::string vector_name = cat("_ZGV", isa, 'N', lanes, std::string(operands.size(), 'v'), '_', name);
-  if (find_symbol(vector_name) == nullptr) return call_each_lane(b, name, operands, active);
+  if (find_symbol(vector_name) == nullptr)
+    return type->isVectorTy() ? call_each_lane(b, name, operands, active) : call_pure(b, name, operands);
 
+  llvm::SmallVector<Value*, 2> whole;
+  if (!type->isVectorTy()) {
+    for (Value* operand : operands) whole.push_back(b.CreateVectorSplat(lanes, operand));
+    return b.CreateExtractElement(call_pure(b, vector_name, whole), uint64_t{0});
+  }
   // What inactive lanes hold could send the library down its slow path for special values.
-  llvm::SmallVector<Value*, 2> harmless;
   for (Value* operand : operands) {
-    harmless.push_back(b.select_path(
+    whole.push_back(b.select_path(
         active.all, Odds::Likely, [&] { return operand; },
         [&] { return b.choose(active.lanes(), operand, llvm::ConstantFP::get(type, op == ir::Op::Acosh ? 2 : 0.5)); }));
   }
   llvm::SmallVector<Value*> results;
   for (int first = 0; first < b.width(); first += lanes) {
+    llvm::SmallVector<int> taken;
+    for (int lane = first; lane < first + lanes; ++lane) taken.push_back(lane % b.width());
     llvm::SmallVector<Value*, 2> pieces;
-    for (Value* operand : harmless)
-      pieces.push_back(b.CreateShuffleVector(operand, llvm::createSequentialMask(first, lanes, 0)));
+    for (Value* operand : whole) pieces.push_back(b.CreateShuffleVector(operand, taken));
     results.push_back(call_pure(b, vector_name, pieces));
   }
-  return results.size() == 1 ? results[0] : llvm::concatenateVectors(b, results);
+  return results.size() == 1 ? b.CreateShuffleVector(results[0], llvm::createSequentialMask(0, b.width(), 0))
+                             : llvm::concatenateVectors(b, results);
 }
 
 }  // namespace

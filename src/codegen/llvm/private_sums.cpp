@@ -1,5 +1,7 @@
 #include "codegen/llvm/private_sums.h"
 
+#include <algorithm>
+
 namespace lanewise::cpu {
 namespace {
 
@@ -43,15 +45,22 @@ void hand_in_private_sums(Context& context) {
   Builder& b = context.builder;
   for_each_private_array(context, [&](ir::BufferId id) {
     const Placement& placement = context.plan.placements[id];
-    b.repeat(b.getInt64(0), bytes_of(context, id), placement.summed, [&](Value* offset) {
-      Value* sum = b.CreateLoad(b.getIntNTy(8 * placement.summed), b.at(private_sums(context, id), offset));
-      const auto hand_in = [&] {
-        Value* address = b.at(context.input_word(placement.word, b.getPtrTy()), offset);
-        b.CreateAtomicRMW(llvm::AtomicRMWInst::Add, address, sum, {}, llvm::AtomicOrdering::SequentiallyConsistent);
-      };
-      b.take_path(b.CreateIsNotNull(sum), Odds::Even, hand_in, [] {});
-    });
+    b.call_host("hand_in_sums", b.getVoidTy(),
+                {private_sums(context, id), context.input_word(placement.word, b.getPtrTy()), bytes_of(context, id),
+                 b.getInt32(placement.summed)});
   });
+}
+
+void hand_in_private_sums_if_due(Context& context, Value* is_cancelled) {
+  if (std::ranges::none_of(context.plan.placements, &Placement::summed)) return;
+  Builder& b = context.builder;
+  llvm::AllocaInst* visits = b.slot(b.getInt16Ty());
+  b.once([&] { return b.CreateStore(b.getInt16(0), visits); });
+  Value* count = b.CreateAdd(b.load(visits), b.getInt16(1));
+  b.CreateStore(count, visits);
+  b.take_path(
+      b.CreateAnd(b.CreateIsNotNull(count), b.CreateNot(is_cancelled)), Odds::AlmostCertain, [] {},
+      [&] { hand_in_private_sums(context); });
 }
 
 }  // namespace lanewise::cpu

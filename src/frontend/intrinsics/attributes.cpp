@@ -18,6 +18,12 @@ Value reinterpret_number(Invocation& call) {
   return number(ir::bitcast(call.real(0), to));
 }
 
+/// Whoever writes `float32(a * b) + c` asks for two roundings.
+Expr never_fused(const Expr& value) {
+  if (value->op == Op::Neg) return compute(Op::Neg, never_fused(value->operands[0]));
+  return value->op == Op::Mul && value->type != Scalar::Float16 ? ir::make(Op::RoundedMul, value->operands) : value;
+}
+
 Value cast(Invocation& call) {
   const DType type = call.dtype(0);
   if (type.record()) call.builder.fail("a kernel cannot make a record", "declare a cuda.local.array of one record");
@@ -25,7 +31,8 @@ Value cast(Invocation& call) {
     call.builder.fail(cat("cannot convert ", describe(call[1].type), " to ", to_string(type)),
                       call[1].type.is<ArrayType>() ? "convert its elements one at a time" : "");
   }
-  return convert(call.builder, call[1], type.scalar());
+  const bool rounds = is_float(type.scalar()) && is_float(call[1].scalar());
+  return convert(call.builder, rounds ? number(never_fused(call[1].real())) : call[1], type.scalar());
 }
 
 void add_scalars(Table& table) {

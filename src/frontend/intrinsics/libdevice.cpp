@@ -158,9 +158,8 @@ void add_float_functions(Libdevice& library) {
     library.add(cat(letter, "div_rn"), {type, type}, instruction(Op::Div));
     library.add(cat(letter, "sqrt_rn"), {type}, instruction(Op::Sqrt));
     library.add(cat(letter, "rcp_rn"), {type}, [](Builder&, Operands x) { return reciprocal(x[0]); });
-    // Written as fused operations, these cannot be fused with their neighbours, which is what they are for.
-    library.add(cat(letter, "mul_rn"), {type, type},
-                [](Builder&, Operands x) { return compute(Op::Fma, x[0], x[1], like(x[0], -0.0)); });
+    library.add(cat(letter, "mul_rn"), {type, type}, instruction(Op::RoundedMul));
+    // Written as a fused operation, a sum cannot be fused with its neighbours, which is what this one is for.
     library.add(cat(letter, "add_rn"), {type, type},
                 [](Builder&, Operands x) { return compute(Op::Fma, x[0], like(x[0], 1), x[1]); });
     library.add(type == Float32 ? "fmaf_rn" : "fma_rn", Overload(3, type), instruction(Op::Fma));

@@ -1,0 +1,133 @@
+"""A kernel has one meaning, however it is built and whoever calls it."""
+
+import contextlib
+import ctypes
+import math
+import subprocess
+
+import numpy as np
+import pytest
+
+from builds import BUILDS, environment
+from lanewise import cuda, float32, float64
+
+pytestmark = pytest.mark.cpu
+
+WIDTHS = [environment(LANEWISE_GANG_WIDTH=width, LANEWISE_TAILOR="always") for width in ("1", "4", "16", "32")]
+FUNCTIONS = ("atan", "tan", "asin", "sinh", "asinh", "erf", "erfc", "expm1", "log1p", "log2", "cbrt", "exp", "sin")
+
+
+def results(function, ways, *arguments, **options):
+    """The bytes of the last argument, after a new compilation and a launch in each way."""
+    found = set()
+    for way in ways:
+        out = np.zeros_like(arguments[-1])
+        with way():
+            cuda.jit(function, **options)[out.shape[-1] // 64, 64](*arguments[:-1], out)
+        found.add(np.where(np.isnan(out), np.nan, out).tobytes())
+    return found
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_maths_functions_give_the_same_bits_in_every_build(dtype):
+    functions = tuple(getattr(math, name) for name in FUNCTIONS)
+
+    def kernel(a, out):
+        i, row = cuda.grid(1), 0
+        for function in functions:
+            out[row, 0, i], out[row, 1, i] = function(a[i]), function(a[cuda.blockIdx.x])
+            row += 1
+        out[row, 0, i], out[row, 1, i] = abs(a[i]) ** a[i - 1], math.atan2(a[i], a[i - 1]) + math.sin(a[i] * 1e12)
+
+    a = np.random.default_rng(0).normal(size=1024).astype(dtype)
+    assert len(results(kernel, [*BUILDS.values(), *WIDTHS], a, np.zeros((len(functions) + 1, 2, 1024), dtype))) == 1
+
+
+@pytest.mark.parametrize("fastmath", [False, True])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_the_same_products_are_fused_in_every_build_and_instruction_set(dtype, fastmath):
+    def square(x):
+        return x * x
+
+    def kernel(a, n, out):
+        i = cuda.grid(1)
+        x, y, z, tenth = a[i], a[i - 1], a[i - 2], a.dtype.type(0.1)
+        product = x * y
+        out[0, i] = x * y + y * z
+        out[1, i] = x * y - z / x
+        out[2, i] = product + z
+        out[3, i] = square(x) - tenth * tenth + a[0] * a[1]
+        out[4, i] = (x * y if i % 2 else x * z) + z
+        out[5, i] = (complex(x, y) * complex(z, x)).real + x / 3 + y / a[0] + z / a[0]
+        for k in range(n):
+            out[6, i] += a[k] * x + tenth * k + math.exp(x)
+
+    a = np.random.default_rng(1).normal(size=256).astype(dtype)
+    ways = [*BUILDS.values(), *WIDTHS, environment(LANEWISE_CPU_ISA="sse2")]
+    assert len(results(kernel, ways, a, 3, np.zeros((7, 256), dtype), fastmath=fastmath)) == 1
+
+
+def test_minus_zero_is_the_lesser_zero_in_every_build():
+    def kernel(a, out):
+        i = cuda.grid(1)
+        x, y = a[i % 2], a[i // 2 % 2]
+        out[0, i], out[1, i], out[2, i], out[3, i] = min(x, y), max(x, y), min(x, 0.0), max(0.0, x)
+
+    expected = np.tile([[0.0, -0.0, -0.0, -0.0], [0.0, 0.0, 0.0, -0.0], [0.0, -0.0] * 2, [0.0] * 4], 16)
+    assert results(kernel, [*BUILDS.values(), *WIDTHS], np.array([0.0, -0.0]), expected) == {expected.tobytes()}
+
+
+def rounding(a, out):
+    i = cuda.grid(1)
+    out[0, i] = np.float32(float64(a[i]) * float64(a[i])) - np.float32(1)
+    out[1, i] = float32(a[i] * a[i]) - float32(1)
+    out[2, i] = cuda.libdevice.fmul_rn(a[i], a[i]) - float32(1)
+    out[3, i] = -(float32(-(a[i] * a[i])) + float32(1))
+
+
+def test_an_explicit_rounding_is_kept():
+    a = (1 + np.random.default_rng(0).random(64) / 1000).astype(np.float32)
+    expected = np.tile(a * a - np.float32(1), (4, 1))
+    assert results(rounding, [*BUILDS.values(), *WIDTHS], a, expected) == {expected.tobytes()}
+
+
+def test_nvrtc_keeps_an_explicit_rounding():
+    ptx = cuda.jit(rounding).source("ptx", np.zeros(1, np.float32), np.zeros((4, 1), np.float32))
+    assert "mul.rn.f32" in ptx
+    assert "fma" not in ptx
+
+
+@pytest.fixture(scope="module")
+def float_mode(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("mode")
+    (folder / "mode.c").write_text(
+        "#include <xmmintrin.h>\nint swap(int mode) { int old = _mm_getcsr(); _mm_setcsr(mode); return old & ~63; }"
+    )
+    subprocess.run(["cc", "-shared", "-fPIC", "mode.c", "-o", "mode.so"], cwd=folder, check=True)
+    swap = ctypes.CDLL(str(folder / "mode.so")).swap
+
+    @contextlib.contextmanager
+    def in_mode(mode):
+        before = swap(mode)
+        try:
+            yield
+        finally:
+            assert swap(before) == mode
+
+    return in_mode
+
+
+@pytest.mark.parametrize("mode", [0x9FC0, 0x7F80], ids=["flush to zero", "round towards zero"])
+@pytest.mark.parametrize("name", BUILDS)
+def test_the_callers_float_mode_does_not_reach_a_kernel(float_mode, mode, name):
+    tiny = np.array([8], np.uint32).view(np.float32)[0]
+
+    def kernel(a, given, converted, out):
+        out[0], out[1], out[2], out[3] = a[0] / float32(2), tiny * float32(2), given, converted
+        out[4], out[5] = float32(1e-40), a[1] / float32(3)
+
+    a, out = np.float32([tiny, 1]), np.zeros(6, np.float32)
+    expected = np.float32([tiny / 2, tiny * 2, tiny, 1e-41, 1e-40, np.float32(1) / 3])
+    with float_mode(mode), BUILDS[name]():
+        cuda.jit("void(float32[:], float32, float32, float32[:])")(kernel)[1, 1](a, tiny, 1e-41, out)
+    assert out.view(np.uint32).tolist() == expected.view(np.uint32).tolist()
