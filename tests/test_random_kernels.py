@@ -10,7 +10,7 @@ from random_kernels.shrink import shrink
 
 @pytest.mark.cpu
 @pytest.mark.parametrize("seed", range(60))
-def test_a_random_kernel_agrees_with_plain_python_at_every_gang_width(seed):
+def test_a_random_kernel_agrees_with_plain_python_in_every_build(seed):
     source, expected = generate(seed)
     for target in cpu_targets(seed):
         assert compare(source, expected, target) is None, f'{target}: try make fuzz ARGS="--first {seed} --count 1"'
@@ -25,7 +25,13 @@ def test_a_random_kernel_agrees_with_plain_python_on_the_gpu(seed):
 @pytest.mark.opencl
 @pytest.mark.parametrize("seed", [*range(12), 34, 49, 68, 76])  # The last four trip PoCL unless it is humoured.
 def test_a_random_kernel_agrees_with_plain_python_on_opencl(seed):
-    assert compare(*generate(seed), {}) is None
+    assert compare(*generate(seed, allowed=()), {}) is None
+
+
+@pytest.mark.opencl
+@pytest.mark.parametrize("seed", range(6))
+def test_random_divergent_warps_agree_with_plain_python_on_opencl(seed):
+    assert compare(*generate(seed, allowed=("divergent warps", "retries")), {}) is None
 
 
 def program(body):
@@ -48,6 +54,13 @@ def test_a_seed_always_gives_the_same_program():
 def test_the_reference_exchanges_values_across_a_barrier():
     body = "out[t] = t\ncuda.syncthreads()\nv = out[t - 1]\ncuda.syncthreads()\nout[t] = v * 2**62"
     assert reference.run(program(body))["out"].tolist() == [-(2**62), 0, 2**62, -(2**63)]
+
+
+def test_the_reference_pairs_shuffles_on_different_lines():
+    body = (
+        "if t < 2:\n    out[t] = cuda.shfl_xor_sync(15, t, 2)\n    return\nout[t] = cuda.shfl_xor_sync(15, 10 * t, 2)"
+    )
+    assert reference.run(program(body))["out"].tolist() == [20, 30, 0, 1]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Compare random kernels with plain Python, at every gang width.
+"""Compare random kernels with plain Python, at every gang width and in every build.
 
 examples:
   make fuzz                                    seeds 0 to 1999
@@ -16,6 +16,7 @@ from sandbox import Sandbox
 from . import reference
 from .program import generate
 from .running import compare, cpu_targets
+from .scope import WAITING_FEATURES
 from .shrink import shrink
 
 
@@ -77,9 +78,11 @@ def main():
     sandbox = Sandbox(options.timeout)
     if options.replay:
         return replay(options, sandbox)
+    # OpenCL does not promise that a group runs while an earlier one waits for it.
+    allowed = set(WAITING_FEATURES) - ({"handshakes"} if "opencl" in options.device else set())
     ran = failed = 0
     for seed in range(options.first, options.first + options.count):
-        source, expected = generate(seed)
+        source, expected = generate(seed, allowed)
         if options.show:
             print(source)
             continue

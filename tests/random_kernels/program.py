@@ -11,17 +11,20 @@ from .scope import (
     BLOCK_VARIABLES,
     DATA_SIZE,
     FEATURES,
+    HANDSHAKES,
     OUT_COLUMNS,
     STACK_SIZE,
     TABLE_COLUMNS,
     TABLE_ROWS,
     VARIABLES,
+    WAITING_FEATURES,
     Function,
     Level,
     Plan,
     Scope,
 )
-from .statements import Statements, indent
+from .statements import indent
+from .waiting import Waiting
 
 BLOCKS = (
     *((size, 1, 1) for size in (1, 7, 32, 33, 33, 48, 64, 64, 70)),
@@ -44,7 +47,8 @@ def arguments():
     out = np.zeros(({plan.threads}, {out_columns}), np.int64, order="{out_order}")
     left, right = rng.integers(-9, 9, (2, 2 * {plan.threads}), np.int32)
     counts, lock, guarded = np.zeros((4, {bins}), np.int32), np.zeros(1, np.int32), np.zeros(3, np.int64)
-    return {arrays}, {n}, np.int32({m})
+    flags, mailbox = np.zeros((2, {handshakes}, {plan.threads}), np.int64)
+    return {arrays}, {n}, np.int32({m}), flags, mailbox
 
 {functions}
 
@@ -53,7 +57,7 @@ if __name__ == "__main__":
 """
 
 
-class Generator(Statements):
+class Generator(Waiting):
     def coordinates(self):
         """Defines x and y, the thread's number in its block t, the block's number, and the thread's in the grid i."""
         plan = self.plan
@@ -103,16 +107,16 @@ class Generator(Statements):
             body += self.statement(Scope())
         results = [*VARIABLES, *BLOCK_VARIABLES, "b0"]
         body += [f"out[i, {-1 - k}] += {name}" for k, name in enumerate(results) if self.rng.random() < 0.85]
-        return ["@cuda.jit", f"def kernel({ARRAYS}, n, m):", *indent(body)]
+        return ["@cuda.jit", f"def kernel({ARRAYS}, n, m, flags, mailbox):", *indent(body)]
 
 
-def draft(rng):
+def draft(rng, waiting):
     """A program that is very likely well defined. Each has only some features, so that those get room to interact."""
     grid, block = rng.choice(GRIDS), rng.choice(BLOCKS)
     share = rng.choice((0.2, 0.5, 0.8))
     features = frozenset(f for f in FEATURES if rng.random() < (share / 3 if f == "locks" else share))
     own_index = rng.choice(("i", "i", "2 * i + 1", "-1 - i", "i - 5", "i ^ 1", "len(left) - 1 - i"))
-    plan = Plan(grid, block, features, own_index)
+    plan = Plan(grid, block, features | waiting, own_index)
     generator = Generator(rng, plan)
     functions = [generator.device_function() for _ in range(rng.randint(1, 3) if "functions" in features else 0)]
     rows, columns = TABLE_ROWS, TABLE_COLUMNS
@@ -129,6 +133,7 @@ def draft(rng):
         out_columns=OUT_COLUMNS,
         out_order=rng.choice("CF"),
         bins=BINS,
+        handshakes=HANDSHAKES,
         arrays=ARRAYS,
         n=rng.randint(1, plan.threads + 8),
         m=rng.randint(-9, 40),
@@ -137,11 +142,13 @@ def draft(rng):
     return ast.unparse(ast.parse(text)) + "\n"
 
 
-def generate(seed):
-    """The source of the program for `seed`, and its arguments after plain Python has run it."""
-    rng = random.Random(seed)
+def generate(seed, allowed=WAITING_FEATURES):
+    """The source of the program for `seed`, and its arrays after plain Python has run it."""
+    rng, chooser = random.Random(seed), random.Random(-seed - 1)
+    share = chooser.choice((0, 0.3, 0.3, 0.6))
+    waiting = frozenset(feature for feature in WAITING_FEATURES if chooser.random() < share and feature in allowed)
     while True:
-        source = draft(rng)
+        source = draft(rng, waiting)
         try:
             return source, reference.run(source)
         except reference.Undefined:

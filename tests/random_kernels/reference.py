@@ -6,22 +6,11 @@ import functools
 import itertools
 import math
 import operator
-from types import SimpleNamespace
 
 import numpy as np
 
+from .machine import POLL, WAITS, Machine
 from .memory import Allocation, Array, Undefined, wrap
-
-MOST_STEPS = 40_000
-BARRIERS = {"syncthreads": len, "syncthreads_count": sum, "syncthreads_or": any, "syncthreads_and": all}
-VOTES = {"any_sync": any, "all_sync": all}
-SHUFFLES = {
-    "shfl_sync": lambda lane, operand: operand,
-    "shfl_xor_sync": operator.xor,
-    "shfl_up_sync": operator.sub,
-    "shfl_down_sync": operator.add,
-}
-WAITS = {*BARRIERS, *VOTES, *SHUFFLES, "ballot_sync"}
 
 
 def int64_result(value):
@@ -49,15 +38,6 @@ OPERATORS = {
 }
 
 
-class Garbage:
-    """What a shuffle takes from a lane that is not there. It may be moved, but not looked at."""
-
-    def refuse(self, *_):
-        raise Undefined("a value from an absent lane is used")
-
-    __bool__ = __eq__ = __int__ = __index__ = refuse
-
-
 def refuse_large_constant(node):
     """Python folds arithmetic on literals with unlimited integers, before any kernel compiler sees it."""
     if not any(isinstance(part, ast.Name) for part in ast.walk(node)):
@@ -67,7 +47,7 @@ def refuse_large_constant(node):
 
 
 class AsGenerators(ast.NodeTransformer):
-    """Gives arithmetic 64 bits, and makes every call that may wait a yield."""
+    """Gives arithmetic 64 bits, and makes a yield of every call that may wait and of every look at `flags`."""
 
     def __init__(self, functions):
         self.functions = functions
@@ -100,8 +80,9 @@ class AsGenerators(ast.NodeTransformer):
         return ast.YieldFrom(node) if getattr(node.func, "id", None) in self.functions else node
 
     def visit_For(self, node):
+        polls = any(isinstance(part, ast.Name) and part.id == "flags" for part in ast.walk(node))
         self.generic_visit(node)
-        node.body.insert(0, ast.parse("count_step()").body[0])
+        node.body.insert(0, ast.parse(f"yield (({POLL!r}, {node.lineno}),)" if polls else "count_step()").body[0])
         return node
 
     visit_While = visit_For
@@ -121,115 +102,16 @@ class Locked(Allocation):
             raise Undefined("the lock is not held")
 
 
-def coordinates(shape):
-    return [SimpleNamespace(x=x, y=y, z=z) for z, y, x in itertools.product(*map(range, reversed(shape)))]
+class Signalled(Allocation):
+    """Flags, and memory that flags or `syncwarp` order. Its elements are written once, so an early read shows."""
+
+    def touch(self, element, kind):
+        if kind == "load" and element not in self.accesses:
+            raise Undefined("a mailbox is read before it is written")
+        self.accesses[element] = kind
 
 
-class Machine:
-    """Runs one launch. Programs see it as `cuda`."""
-
-    def __init__(self, grid, block):
-        self.gridDim, self.blockDim = (SimpleNamespace(**dict(zip("xyz", shape))) for shape in (grid, block))
-        self.blocks, self.threads = coordinates(grid), coordinates(block)
-        self.block = self.epoch = self.thread = self.steps = 0
-        self.lock = None
-        self.shared_arrays, self.shared_seen = [], {}
-        self.local = SimpleNamespace(array=self.allocate)
-        self.shared = SimpleNamespace(array=self.shared_array)
-        self.atomic = SimpleNamespace(
-            add=self.commuting(operator.add),
-            xor=self.commuting(operator.xor),
-            max=self.commuting(max),
-            min=self.commuting(min),
-            cas=lambda array, index, old, new: array.update(index, "lock", lambda now: new if now == old else now),
-            exch=lambda array, index, new: array.update(index, "lock", lambda _: new),
-        )
-
-    threadIdx = property(lambda self: self.threads[self.thread])
-    blockIdx = property(lambda self: self.blocks[self.block])
-    laneid = property(lambda self: self.thread % 32)
-
-    def grid(self, rank):
-        x = self.blockIdx.x * self.blockDim.x + self.threadIdx.x
-        return x if rank == 1 else (x, self.blockIdx.y * self.blockDim.y + self.threadIdx.y)
-
-    def threadfence(self):
-        pass
-
-    @staticmethod
-    def ffs(value):
-        return (value & -value).bit_length()
-
-    @staticmethod
-    def commuting(combine):
-        return lambda array, index, value: array.update(index, combine, lambda old: combine(old, value))
-
-    def holds_lock(self):
-        return self.lock.allocation.values[0] != 0
-
-    def allocate(self, size, cast):
-        return Array(Allocation(self, cast.dtype, [None] * size), np.arange(size))
-
-    def shared_array(self, size, cast):
-        """The block's nth array, for the nth call by each thread."""
-        nth = self.shared_seen[self.thread] = self.shared_seen.get(self.thread, -1) + 1
-        if nth == len(self.shared_arrays):
-            self.shared_arrays.append(self.allocate(size, cast))
-        return self.shared_arrays[nth]
-
-    def count_step(self):
-        self.steps += 1
-        if self.steps > MOST_STEPS:
-            raise Undefined("too many steps")
-
-    def launch(self, kernel, arguments):
-        for block in range(len(self.blocks)):
-            self.block, self.shared_arrays, self.shared_seen = block, [], {}
-            threads = [kernel(*arguments) for _ in self.threads]
-            waiting, answers = {}, dict.fromkeys(range(len(threads)))
-            while answers:
-                for self.thread, answer in answers.items():
-                    try:
-                        waiting[self.thread] = threads[self.thread].send(answer)
-                    except StopIteration:
-                        waiting.pop(self.thread, None)
-                    if self.holds_lock():
-                        raise Undefined("a thread stops with the lock")
-                answers = self.answer_warps(waiting) or self.answer_barrier(waiting)
-
-    @staticmethod
-    def answer_warps(waiting):
-        """Completes each warp operation that all the live threads of its mask have reached."""
-        answers = {}
-        for thread, (site, *operands) in waiting.items():
-            if thread in answers or site[0] in BARRIERS:
-                continue
-            first, mask = thread - thread % 32, operands[0]
-            lanes = {k: waiting[first + k] for k in range(32) if mask >> k & 1 and first + k in waiting}
-            if thread - first in lanes and all(request[:2] == (site, mask) for request in lanes.values()):
-                answers |= {first + lane: warp_result(site[0], lane, lanes) for lane in lanes}
-        return answers
-
-    def answer_barrier(self, waiting):
-        if not waiting:
-            return {}
-        sites = {request[0] for request in waiting.values()}
-        name = min(sites)[0]
-        if len(sites) > 1 or name not in BARRIERS:
-            raise Undefined("threads wait in different places")
-        self.epoch += 1
-        return dict.fromkeys(waiting, int(BARRIERS[name]([bool(request[-1]) for request in waiting.values()])))
-
-
-def warp_result(name, lane, requests):
-    """`requests` has (site, mask, value, ...) for each lane that takes part."""
-    if name in VOTES:
-        return VOTES[name](request[2] for request in requests.values())
-    if name == "ballot_sync":
-        return sum(bool(request[2]) << k for k, request in requests.items())
-    source = SHUFFLES[name](lane, requests[lane][3])
-    source = source if 0 <= source < 32 else lane
-    return requests[source][2] if source in requests else Garbage()
+ALLOCATIONS = {"lock": Locked, "guarded": Locked, "flags": Signalled, "mailbox": Signalled}
 
 
 def checked_range(*bounds):
@@ -268,7 +150,7 @@ def run(source):
     arguments = {}
     for parameter, value in zip(functions[-1].args.args, host["arguments"]()):
         if isinstance(value, np.ndarray):
-            kind = Locked if parameter.arg in ("lock", "guarded") else Allocation
+            kind = ALLOCATIONS.get(parameter.arg, Allocation)
             elements = np.arange(math.prod(value.shape)).reshape(value.shape)
             arguments[parameter.arg] = Array(kind(machine, value.dtype, value.ravel().tolist()), elements)
         else:

@@ -1,5 +1,6 @@
 """Runs a random program on lanewise and says how its results differ from plain Python's."""
 
+import contextlib
 import os
 import runpy
 import tempfile
@@ -9,15 +10,22 @@ from unittest import mock
 
 import numpy as np
 
+import lanewise as lw
 from sandbox import Failure
 
 GANG_WIDTHS = ("", 1, 4, 8, 16, 32)  # The first lets the compiler choose.
 INSTRUCTION_SETS = ("sse2", "avx2", "avx512")
+BUILD = "build"  # in a target: "checked" runs it under the checker
+# Random programs divide by zero on purpose, but they have none of these bugs.
+FALSE_FINDINGS = {"race", "deadlock", "warp-mask", "barrier-divergence", "out-of-bounds"}
 
 
 def cpu_targets(seed):
-    """Environments for every gang width. The instruction sets take turns, and so do general and tailored code."""
-    return [
+    """Environments for every gang width, and for the checked and debug builds.
+
+    The instruction sets take turns, and so do general and tailored code.
+    """
+    return [{BUILD: "checked"}, *[{"LANEWISE_DEBUG": "1"}] * (seed % 4 == 0)] + [
         {
             "LANEWISE_GANG_WIDTH": str(width),
             "LANEWISE_CPU_ISA": INSTRUCTION_SETS[(seed + k) % len(INSTRUCTION_SETS)],
@@ -35,8 +43,13 @@ def compare(source, expected, environment):
         path.write_text(source)
         program = runpy.run_path(str(path))
         arguments = program["arguments"]()
-        program["kernel"][program["GRID"], program["BLOCK"]](*arguments)
-    for (name, want), got in zip(expected.items(), arguments):
+        with lw.check() if environment.get(BUILD) == "checked" else contextlib.nullcontext() as report:
+            program["kernel"][program["GRID"], program["BLOCK"]](*arguments)
+    for finding in report.findings if report is not None else ():
+        if finding.kind in FALSE_FINDINGS:
+            return Failure(f"false {finding.kind}", str(finding))
+    arrays = [argument for argument in arguments if isinstance(argument, np.ndarray)]
+    for (name, want), got in zip(expected.items(), arrays, strict=True):
         if wrong := np.argwhere(got != want).tolist():
             first = tuple(wrong[0])
             return Failure("wrong result", f"{name}{wrong[0]} is {got[first]}, not {want[first]}; {len(wrong)} differ")

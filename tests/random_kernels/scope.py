@@ -8,6 +8,7 @@ TABLE_ROWS, TABLE_COLUMNS = 9, 13
 OUT_COLUMNS = 14
 STACK_SIZE = 5
 BINS = 8
+HANDSHAKES = 3
 
 FEATURES = (
     "atomics",
@@ -22,6 +23,7 @@ FEATURES = (
     "views",
     "warps",
 )
+WAITING_FEATURES = ("divergent warps", "grid strides", "handshakes", "retries")
 
 # Every function has the same variables. BLOCK_VARIABLES hold one value for the whole block. The rest hold anything,
 # often a uniform or affine value, which tempts a compiler to treat them as such.

@@ -57,7 +57,12 @@ class Statements(Expressions):
             (barriers and not scope.reading and 4, lambda: self.exchange(scope)),
             (self.has("warps") and scope.level <= Level.WARP and 4, lambda: self.warp_operation(scope)),
             (bool(callees) and 3, lambda: self.call_statement(scope, self.rng.choice(callees))),
+            *self.more_statements(scope),
         )
+
+    def more_statements(self, scope):
+        """Further (weight, function) pairs for `statement`."""
+        return ()
 
     def assignment(self, scope):
         name, operator = self.variable(), self.rng.choice(("+", "+", "-", "*", "^", "|", "//", "%"))
