@@ -59,10 +59,19 @@ void bind_checker(nb::module_& module) {
   nb::class_<checker::Checker>(module, "Checker", "Checks every launch of the process until `stop`.")
       .def(
           "__init__",
-          [](checker::Checker* self, bool nonfinite, bool debuggable, nb::handle progress) {
-            new (self) checker::Checker({nonfinite, debuggable}, progress_of(progress));
+          [](checker::Checker* self, bool nonfinite, bool debuggable, nb::handle progress, nb::handle selects,
+             nb::handle after_work) {
+            const auto asks = [held = share_object(selects)](const std::string& kernel) {
+              const nb::gil_scoped_acquire gil;
+              return nb::cast<bool>(nb::handle(static_cast<PyObject*>(held.get()))(decode(kernel)));
+            };
+            const auto tells = [held = share_object(after_work)](size_t findings) {
+              const nb::gil_scoped_acquire gil;
+              nb::handle(static_cast<PyObject*>(held.get()))(findings);
+            };
+            new (self) checker::Checker({nonfinite, debuggable, asks, tells}, progress_of(progress));
           },
-          "nonfinite"_a, "debuggable"_a, "progress"_a)
+          "nonfinite"_a, "debuggable"_a, "progress"_a, "selects"_a, "after_work"_a)
       .def("stop", &checker::Checker::stop)
       .def(
           "results",

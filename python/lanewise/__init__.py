@@ -1,6 +1,7 @@
 """Run GPU kernels written in Python, fast, on the CPU and on GPUs."""
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 from lanewise import _generated as _generated, types
@@ -110,3 +111,7 @@ def __getattr__(name: str) -> Any:
     if name == "install":
         return importlib.import_module("lanewise._install").install
     raise AttributeError(f"module 'lanewise' has no attribute {name!r}", name=name)
+
+
+if "LANEWISE_CHECK_FOLDER" in os.environ:
+    importlib.import_module("lanewise.checker.processes").join()

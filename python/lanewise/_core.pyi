@@ -414,7 +414,14 @@ def submit_kernel(
 class Checker:
     """Checks every launch of the process until `stop`."""
 
-    def __init__(self, nonfinite: bool, debuggable: bool, progress: Callable[[str, int, int], None]) -> None: ...
+    def __init__(
+        self,
+        nonfinite: bool,
+        debuggable: bool,
+        progress: Callable[[str, int, int], None],
+        selects: Callable[[str], bool],
+        after_work: Callable[[int], None],
+    ) -> None: ...
     def stop(self) -> None: ...
     def results(self) -> tuple[tuple[dict[str, Any], ...], int]:
         """The findings and notes so far, and the number of launches."""

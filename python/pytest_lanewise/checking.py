@@ -11,6 +11,9 @@ def _checked(item: pytest.Item, phase: str) -> Generator[None, None, None]:
     with lw.check(nonfinite=item.config.getoption("lanewise_nonfinite")) as report:
         try:
             yield
+        except (pytest.skip.Exception, pytest.xfail.Exception):
+            if not report.findings:
+                raise
         except (Exception, pytest.fail.Exception):
             # The test's own failure stays; the findings may explain it.
             if report.findings:
@@ -18,6 +21,18 @@ def _checked(item: pytest.Item, phase: str) -> Generator[None, None, None]:
             raise
     if report.findings:
         pytest.fail(str(report), pytrace=False)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(
+    collector: pytest.Collector,
+) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+    """A module may launch kernels as it is imported."""
+    with lw.check(nonfinite=collector.config.getoption("lanewise_nonfinite")) as report:
+        outcome = yield
+    if report.findings and not outcome.failed:
+        outcome.outcome, outcome.longrepr = "failed", str(report)
+    return outcome
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,5 +1,8 @@
 #include "checker/checker.h"
 
+#include <exception>
+#include <utility>
+
 #include "checker/budget.h"
 #include "checker/copies.h"
 #include "checker/launch_check.h"
@@ -10,7 +13,15 @@ namespace lanewise::checker {
 
 class Checker::Listener final : public instrument::Listener {
  public:
+  explicit Listener(Options options) : options_(std::move(options)) {}
+
   Results results() const { return {state_.findings.list(), launches_}; }
+
+  bool wants(const std::string& kernel, std::span<runtime::Memory* const> memories) override {
+    if (!options_.selects || options_.selects(kernel)) return true;
+    for (runtime::Memory* memory : memories) state_.fresh_arrays.forget(memory);
+    return false;
+  }
 
   instrument::BlockListener& on_launch_begin(const instrument::Launch& launch) override {
     if (launch.kernel->probes.size() > Stamp::kProbes) {
@@ -29,13 +40,17 @@ class Checker::Listener final : public instrument::Listener {
   void on_launch_end(bool is_complete) override {
     if (launch_) launch_->finish(is_complete);
     launch_.reset();
+    // An exception that ended the launch is on its way, and must not be replaced.
+    if (is_complete || !std::current_exception()) tell();
   }
 
   void on_copy(runtime::QueuePoint point, const Array& target, const Array* source, bool blocks) override {
     check_copy(state_, point, target, source, blocks);
+    if (state_.findings.size() > told_) tell();
   }
   void on_operation(runtime::QueuePoint point, const runtime::Operation& operation) override {
     check_operation(state_, point, operation);
+    if (state_.findings.size() > told_) tell();
   }
   void on_follow(runtime::QueuePoint later, runtime::QueuePoint earlier) override {
     state_.queues.follow(later, earlier, state_.now);
@@ -47,12 +62,19 @@ class Checker::Listener final : public instrument::Listener {
   }
 
  private:
+  void tell() {
+    told_ = state_.findings.size();
+    if (options_.after_work) options_.after_work(told_);
+  }
+
+  Options options_;
+  size_t told_ = 0;
   State state_;
   std::optional<LaunchCheck> launch_;
   uint64_t launches_ = 0;
 };
 
-Checker::Checker(Options options, instrument::Progress progress) : listener_(std::make_shared<Listener>()) {
+Checker::Checker(Options options, instrument::Progress progress) : listener_(std::make_shared<Listener>(options)) {
   session_.emplace(
       "the checker", listener_,
       instrument::Options{.values = true, .nonfinite = options.nonfinite, .debuggable = options.debuggable},

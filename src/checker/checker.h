@@ -1,8 +1,10 @@
 // Finds races, stray accesses, barrier bugs and invalid values in the kernels that run while it lives.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "checker/findings.h"
@@ -13,6 +15,11 @@ namespace lanewise::checker {
 struct Options {
   bool nonfinite = false;   ///< Also report the first operation of each launch that makes a NaN or an infinity.
   bool debuggable = false;  ///< Keep debug builds as they are, and stop a debugger at each new finding.
+  /// Whether to check a launch of this kernel. Null for all.
+  std::function<bool(const std::string& kernel)> selects = nullptr;
+  /// Called after each checked launch, and after other work that adds a finding, with the number of findings and notes.
+  /// It may ask for the results. What it throws reaches the program.
+  std::function<void(size_t findings)> after_work = nullptr;
 };
 
 class Checker {

@@ -93,6 +93,8 @@ class Findings {
   Finding* add(const Draft& draft);
   /// In the order in which they were found.
   std::vector<Finding> list() const;
+  /// It only grows.
+  size_t size() const { return found_.size(); }
 
  private:
   using Line = std::pair<std::string, int>;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "instrument/probes.h"
@@ -143,6 +144,8 @@ class Listener {
  public:
   virtual ~Listener() = default;
 
+  /// A launch that is not wanted runs unheard, and may write to its `memories`. Some of those may be null.
+  virtual bool wants(const std::string& /*kernel*/, std::span<runtime::Memory* const> /*memories*/) { return true; }
   /// `launch` lasts until `on_launch_end`, and so must the result.
   virtual BlockListener& on_launch_begin(const Launch& launch) = 0;
   /// Always follows a beginning that returned. Unless `is_complete`, some threads never reached their end.

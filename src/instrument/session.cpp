@@ -131,6 +131,16 @@ class Session::Tool final : public runtime::Tool {
 
   runtime::DeviceState& device() override { return cpu_.state(); }
 
+  bool takes(const runtime::KernelState& kernel, std::span<const runtime::ArrayArgument> arrays) override {
+    std::vector<runtime::Memory*> written;
+    for (size_t k = 0; k < arrays.size(); ++k) {
+      if (kernel.arrays()[k].is_written) written.push_back(arrays[k].memory);
+    }
+    bool is_wanted = true;
+    ask([&] { is_wanted = listener_->wants(kernel.name(), written); });
+    return is_wanted;
+  }
+
   runtime::KernelState& instrumented(const runtime::KernelState& kernel, runtime::DeviceState& device) override {
     if (&device != &cpu_.state()) {
       throw LaunchError(cat(name_, " runs kernels on the CPU, but the arrays or the queue of kernel ", kernel.name(),
@@ -171,10 +181,10 @@ class Session::Tool final : public runtime::Tool {
   }
 
   void on_copy(runtime::QueuePoint point, const Array& target, const Array* source, bool blocks) override {
-    tell([&] { listener_->on_copy(point, target, source, blocks); });
+    ask([&] { listener_->on_copy(point, target, source, blocks); });
   }
   void on_operation(runtime::QueuePoint point, const runtime::Operation& operation) override {
-    tell([&] { listener_->on_operation(point, operation); });
+    ask([&] { listener_->on_operation(point, operation); });
   }
   void on_follow(runtime::QueuePoint later, runtime::QueuePoint earlier) override {
     tell([&] { listener_->on_follow(later, earlier); });
@@ -189,6 +199,12 @@ class Session::Tool final : public runtime::Tool {
     exclusively([&] {
       if (!is_running_) news();
     });
+  }
+
+  /// For news on which the listener may run the host's code. Another thread must not fork meanwhile.
+  void ask(const std::function<void()>& news) {
+    const runtime::CriticalWork holding_the_listener;
+    tell(news);
   }
 
   /// On a thread of its own, while this one looks for Ctrl-C and shows progress.

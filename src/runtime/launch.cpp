@@ -64,11 +64,16 @@ class Measured {
   int64_t largest_bytes_ = 0;
 };
 
+std::shared_ptr<Tool> tool_for(const KernelState& kernel, const Arguments& arguments) {
+  std::shared_ptr<Tool> tool = active_tool();
+  return tool && tool->takes(kernel, arguments.arrays) ? tool : nullptr;
+}
+
 /// A launch that has passed every check and has its code.
 class Ready {
  public:
   Ready(KernelState& kernel, const LaunchShape& shape, Arguments& arguments, QueueState& queue)
-      : tool_(queue.is_captured() ? nullptr : active_tool()),
+      : tool_(queue.is_captured() ? nullptr : tool_for(kernel, arguments)),
         kernel_(kernel),
         shape_(shape),
         arguments_(arguments),

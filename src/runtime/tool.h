@@ -39,6 +39,9 @@ class Tool {
 
   /// Takes the place of the default device.
   virtual DeviceState& device() = 0;
+  /// Asked once for each launch that is not replayed from a graph. One that it does not take runs as if it were not
+  /// there.
+  virtual bool takes(const KernelState& kernel, std::span<const ArrayArgument> arrays) = 0;
   /// What to compile in the place of `kernel`. Throws `LaunchError` if the tool cannot watch `device`.
   virtual KernelState& instrumented(const KernelState& kernel, DeviceState& device) = 0;
   /// Runs the launch to its end. `launch` has the instrumented program.

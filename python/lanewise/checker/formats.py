@@ -63,10 +63,13 @@ def _sarif_result(finding: Finding, level: str, root: Path) -> dict[str, Any]:
     }
 
 
-def as_sarif(report: Report, root: Path) -> dict[str, Any]:
-    """Files under `root`, an absolute path, are named relative to it."""
+def as_sarif(report: Report, root: Path, new: list[Finding] | None = None) -> dict[str, Any]:
+    """Files under `root`, an absolute path, are named relative to it. `new` are those that a baseline lacks."""
     rules = [{"id": kind, "shortDescription": {"text": meaning}} for kind, meaning in RULES.items()]
     results = [_sarif_result(finding, "error", root) for finding in report.findings]
+    if new is not None:
+        for result, finding in zip(results, report.findings):
+            result["baselineState"] = "new" if finding in new else "unchanged"
     results += [_sarif_result(note, "note", root) for note in report.notes]
     driver = {"name": "lanewise", "version": __version__, "rules": rules}
     return {

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
 from lanewise import _core
+from lanewise.checker.processes import Watch
 
 Position: TypeAlias = tuple[int, int, int]
 
@@ -80,11 +81,17 @@ def _witness(fields: dict[str, Any]) -> Witness:
     return Witness(Location(*fields["location"]), callers, fields["block"], fields["thread"], fields["label"])
 
 
+def _with_count(text: str, count: int) -> str:
+    """Other processes may have added to it."""
+    return re.sub(r"(?m)^note: this happened \d+ times$", f"note: this happened {count} times", text)
+
+
 def _finding(fields: dict[str, Any]) -> Finding:
     first = _witness(fields["first"])
     second = _witness(fields["second"]) if fields["second"] else None
     return Finding(
-        **{name: fields[name] for name in ("kind", "message", "array", "index", "count", "help", "text")},
+        **{name: fields[name] for name in ("kind", "message", "array", "index", "count", "help")},
+        text=_with_count(fields["text"], fields["count"]),
         file=first.location.file,
         line=first.location.line,
         block=first.block,
@@ -104,11 +111,12 @@ def _counted(count: int, singular: str, plural: str) -> str:
 class Report:
     """What the checker has found so far."""
 
-    def __init__(self, checker: _core.Checker) -> None:
-        self._checker = checker
+    def __init__(self, watch: Watch) -> None:
+        self._watch = watch
 
-    def _results(self, are_notes: bool) -> list[Finding]:
-        return [_finding(fields) for fields in self._checker.results()[0] if fields["is_note"] == are_notes]
+    def _results(self, are_notes: bool, with_own: bool = True) -> list[Finding]:
+        found, _ = self._watch.results(with_own=with_own)
+        return [_finding(fields) for fields in found if fields["is_note"] == are_notes]
 
     @property
     def findings(self) -> list[Finding]:
@@ -123,7 +131,7 @@ class Report:
     @property
     def launches(self) -> int:
         """How many were checked."""
-        return self._checker.results()[1]
+        return self._watch.results()[1]
 
     def summary(self) -> str:
         findings = _counted(len(self.findings), "finding", "findings")

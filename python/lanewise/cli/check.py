@@ -4,20 +4,28 @@ examples:
   lanewise check train.py --epochs 1       what follows the script goes to it
   lanewise check --sarif bugs.sarif -m package.module
   lanewise check --nonfinite train.py      also find the line that makes the first NaN
+  lanewise check --first --kernel 'blur*' --launches 2 train.py
+  lanewise check --baseline known.json train.py
 """
 
+from __future__ import annotations
+
 import argparse
+import multiprocessing
+import os
 import re
+import signal
 import sys
+import threading
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 import lanewise as lw
 from lanewise._outputs import FINDINGS, SARIF
 from lanewise.cli import outputs, script
 
 if TYPE_CHECKING:
-    from lanewise.checker import Report
+    from lanewise.checker import Finding, Report
 
 STYLES = {
     r"^error\[.*": "bold red",
@@ -28,21 +36,28 @@ STYLES = {
 }
 
 
+def add_scope_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--nonfinite", action="store_true", help="report the first line that makes a NaN or an infinity")
+    add("--kernel", metavar="PATTERN", help="check only the kernels whose names match, such as 'blur*'")
+    add("--launches", metavar="N", type=script.positive, help="check only the first N launches of each kernel")
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", metavar="FILE", type=Path, help="also write the findings as JSON")
-    parser.add_argument("--sarif", metavar="FILE", type=Path, help="also write them as SARIF, for code review")
-    parser.add_argument(
-        "--nonfinite", action="store_true", help="report the first line that makes a NaN or an infinity"
-    )
+    add = parser.add_argument
+    add("--json", metavar="FILE", type=Path, help="also write the findings as JSON")
+    add("--sarif", metavar="FILE", type=Path, help="also write them as SARIF, for code review")
+    add_scope_arguments(parser)
+    add("--first", action="store_true", help="end the program at the first finding")
+    add("--baseline", metavar="FILE", type=Path, help="fail only on findings that this JSON report lacks")
     script.add_arguments(parser)
 
 
-def _show(report: "Report") -> None:
+def _show(text: str) -> None:
     if not sys.stdout.closed:
         sys.stdout.flush()
-    text = "\n\n".join([*map(str, report.notes + report.findings), f"lanewise check: {report.summary()}"])
     if not sys.stderr.isatty():
-        print(text, file=sys.stderr)
+        print(text, file=sys.stderr, flush=True)
         return
     from rich.console import Console
     from rich.text import Text
@@ -53,19 +68,91 @@ def _show(report: "Report") -> None:
     Console(stderr=True, soft_wrap=True).print(styled)
 
 
+def _check_subprocesses_too() -> None:
+    from lanewise import checker
+
+    folders = [str(Path(checker.__file__).with_name("startup")), *filter(None, [os.environ.get("PYTHONPATH")])]
+    os.environ.update(PYTHONPATH=os.pathsep.join(folders), LANEWISE_CHECK_PREFIX=sys.prefix)
+
+
+class Session:
+    report: Report
+
+    def __init__(self, options: argparse.Namespace) -> None:
+        from lanewise.checker.baseline import Baseline
+
+        self.options = options
+        self.root = Path.cwd()
+        self.files = outputs.claim(options, (options.json, FINDINGS), (options.sarif, SARIF))
+        self.baseline = Baseline(outputs.read_baseline(options, FINDINGS, Baseline) or {"findings": []})
+        self.shown: set[object] = set()
+        self.is_stopped = False
+
+    def run(self) -> int:
+        from lanewise.checker import processes
+
+        options = self.options
+        options.device = options.device or "cpu"
+        script.prepare(options)
+        _check_subprocesses_too()
+        if options.first:
+            signal.signal(processes.NEWS, self.on_signal)
+        scope = {name: getattr(options, name) for name in ("nonfinite", "kernel", "launches")}
+        with lw.check(**scope, on_finding=self.on_finding) as self.report:
+            return script.run_to_end(options, self.end)
+
+    def show_new_findings(self) -> list[Finding]:
+        new = self.baseline.new_among(self.report.findings)
+        for finding in new:
+            key = finding.kind, finding.array, frozenset(side.location[:2] for side in finding.witnesses)
+            if key not in self.shown and not (self.options.first and self.shown):
+                self.shown.add(key)
+                _show(f"{finding}\n")
+        return new
+
+    def on_finding(self) -> None:
+        if self.show_new_findings() and self.options.first:
+            self.stop_program()
+
+    def on_signal(self, *_: object) -> None:
+        """From a worker or another thread. This process may be in a launch, so its own findings are not read."""
+        if self.is_stopped or self.baseline.new_among(self.report._results(are_notes=False, with_own=False)):
+            self.stop_program()
+
+    def stop_program(self) -> NoReturn:
+        from lanewise.checker import processes
+
+        self.is_stopped = True
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(processes.NEWS, signal.SIG_IGN)
+            for child in multiprocessing.active_children():
+                if not child.daemon:  # Python would wait for it.
+                    child.terminate()
+        else:
+            os.kill(os.getpid(), processes.NEWS)
+        raise SystemExit(1)
+
+    def end(self, status: int) -> int:
+        from lanewise.checker import formats, processes
+
+        signal.signal(processes.NEWS, signal.SIG_IGN)
+        options, report = self.options, self.report
+        new = self.show_new_findings()
+        known = len(report.findings) - len(new)
+        summary = f"lanewise check: {report.summary()}" + f"; {known} in the baseline, {len(new)} new" * bool(
+            options.baseline
+        )
+        summary += "; stopped at the first" * self.is_stopped
+        summary += f"; no kernel's name matches {options.kernel!r}" * bool(options.kernel and not report.launches)
+        _show("\n\n".join([*map(str, report.notes), summary]))
+
+        json_file, sarif_file = self.files
+        sarif = formats.as_sarif(report, self.root, new if options.baseline else None)
+        contents = {json_file: formats.as_json(report), sarif_file: sarif}
+        has_failed = status != 0 and not self.is_stopped
+        is_written = outputs.deliver_reports(options, contents, has_failed=has_failed, is_empty=not report.launches)
+        return status or int(bool(new) or not is_written)
+
+
 def main(options: argparse.Namespace) -> int:
-    from lanewise.checker import formats
-
-    root = Path.cwd()
-    json_file, sarif_file = outputs.claim(options, (options.json, FINDINGS), (options.sarif, SARIF))
-    options.device = options.device or "cpu"
-    script.prepare(options)
-
-    def end(status: int) -> int:
-        _show(report)
-        contents = {json_file: formats.as_json(report), sarif_file: formats.as_sarif(report, root)}
-        is_written = outputs.deliver_reports(options, contents, has_failed=status != 0, is_empty=not report.launches)
-        return status or int(bool(report.findings) or not is_written)
-
-    with lw.check(nonfinite=options.nonfinite) as report:
-        return script.run_to_end(options, end)
+    return Session(options).run()

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from lanewise.inspector import Profile
 
 
-def _ratio(text: str) -> float:
+def ratio(text: str) -> float:
     if not 1 <= float(text) < math.inf:
         raise argparse.ArgumentTypeError(f"{text} is out of range: an ideal access has the ratio 1, and none has less")
     return float(text)
@@ -33,18 +33,9 @@ def _gpu(text: str) -> str:
         raise argparse.ArgumentTypeError(str(error)) from None
 
 
-def _sample(text: str) -> int:
-    if not 0 < int(text) < 2**63:
-        raise argparse.ArgumentTypeError("it takes a positive number of blocks")
-    return int(text)
-
-
-_ratio.__name__, _sample.__name__ = "ratio", "number"  # argparse's messages name the function
-
-
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--sample", metavar="BLOCKS", type=_sample, help="count at most this many blocks of each launch")
+    add("--sample", metavar="BLOCKS", type=script.positive, help="count at most this many blocks of each launch")
     add("--gpu", metavar="NAME", type=_gpu, default="H100", help="such as A100, RTX4090 or T4; default: %(default)s")
 
 
@@ -54,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", metavar="FILE", type=Path, help="also write the report as JSON")
     add_model_arguments(parser)
     add("--baseline", metavar="FILE", type=Path, help="show what has changed since this JSON report")
-    add("--fail-above", metavar="RATIO", type=_ratio, help="exit with 1 if an access costs over RATIO times its ideal")
+    add("--fail-above", metavar="RATIO", type=ratio, help="exit with 1 if an access costs over RATIO times its ideal")
     script.add_arguments(parser)
 
 

@@ -23,6 +23,12 @@ from lanewise._children import install_everywhere
 INTERRUPTED = 130
 
 
+def positive(text: str) -> int:
+    if not 0 < int(text) < 2**63:
+        raise argparse.ArgumentTypeError(f"expected a positive number, but got {text}")
+    return int(text)
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [options] (SCRIPT | -m MODULE) [ARGUMENT ...]"
     parser.add_argument("--device", metavar="FILTER", help="such as cpu or cuda:1; `lanewise devices` lists them")

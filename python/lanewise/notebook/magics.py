@@ -11,6 +11,7 @@ from IPython.display import display
 
 import lanewise as lw
 from lanewise._children import install_everywhere
+from lanewise.cli.check import add_scope_arguments
 from lanewise.cli.inspect import add_model_arguments
 from lanewise.notebook import reprs
 from lanewise.notebook.cells import run_body
@@ -64,9 +65,12 @@ def load(shell: Any) -> None:
     install_everywhere()
     reprs.register(shell.display_formatter.formatters["text/plain"])
     check = _register(
-        shell, "check", "Report the bugs of the cell's kernels.", lambda o: lw.check(nonfinite=o.nonfinite)
+        shell,
+        "check",
+        "Report the bugs of the cell's kernels.",
+        lambda o: lw.check(nonfinite=o.nonfinite, kernel=o.kernel, launches=o.launches),
     )
-    check.add_argument("--nonfinite", action="store_true")
+    add_scope_arguments(check)
     inspect = _register(
         shell, "inspect", "Say what to change in the cell's kernels.", lambda o: lw.inspect(sample=o.sample, gpu=o.gpu)
     )
