@@ -49,30 +49,53 @@ Op instruction(Operator op) {
   }
 }
 
-/// `fmod(|x|, |y|)`, exactly. The fused `|x| - times * |y|` is the remainder itself whenever it lands in `[0, |y|)`,
-/// and adding `|y|` is exact if the quotient was rounded up to the next integer. So the library, which is slow, is
-/// needed only for a quotient with more digits than the type holds, and for operands that are not finite.
-Expr remainder_of_magnitudes(Builder& builder, const Expr& x, const Expr& y) {
-  const Expr dividend = absolute(x), divisor = absolute(y);
-  const Expr times = compute(Op::Floor, dividend / divisor);
-  const Expr first = builder.share(compute(Op::Fma, -times, divisor, dividend));
-  const Expr rest = builder.share(select(is_negative(first), first + divisor, first));
-  return builder.share(
-      select(both(ge(rest, like(x, 0)), lt(rest, divisor)), rest, compute(Op::Fmod, dividend, divisor)));
+/// Whether `0 <= value < limit`, by one comparison of their bits. It may also hold if both are NaN.
+Expr is_below(const Expr& value, const Expr& limit) {
+  const Scalar bits = value->type == Scalar::Float32 ? Scalar::UInt32 : Scalar::UInt64;
+  return lt(ir::bitcast(value, bits), ir::bitcast(limit, bits));
 }
 
-/// Python's `//` or `%` on floats: the remainder has the divisor's sign.
-Expr floored_division(Builder& builder, Operator op, Expr x, Expr y) {
-  y = builder.share(y);
-  x = builder.share(x);
+/// The quotient as CPython rounds it, which shows once it has about as many digits as the type.
+Expr floored_quotient(Builder& builder, const Expr& x, const Expr& y, const Expr& rest, const Expr& steps_down) {
   const Expr zero = like(x, 0), one = like(x, 1);
-  const Expr remainder = builder.share(compute(Op::CopySign, remainder_of_magnitudes(builder, x, y), x));
-  const Expr overshot = both(ne(remainder, zero), ne(is_negative(y), is_negative(remainder)));
-  if (op == Operator::Modulo) return select(overshot, remainder + y, compute(Op::CopySign, remainder, y));
-  const Expr quotient = builder.share((x - remainder) / y - select(overshot, one, zero));
+  const Expr quotient = builder.share((x - compute(Op::CopySign, rest, x)) / y - select(steps_down, one, zero));
   const Expr floor = builder.share(compute(Op::Floor, quotient));
   const Expr nearest = select(gt(quotient - floor, like(x, 0.5)), floor + one, floor);
   return select(is_zero(y), x / y, select(is_zero(quotient), compute(Op::CopySign, zero, x / y), nearest));
+}
+
+/// Python's `//` or `%` on floats: the remainder has the divisor's sign.
+///
+/// The fused `|x| - times * |y|` is exactly `fmod(|x|, |y|)` whenever it lands in `[0, |y|)`, and adding `|y|` is exact
+/// if the quotient was rounded up to the next integer. So the library, which is slow, is needed only for a quotient
+/// with more digits than the type holds, and for operands that are not finite.
+Expr floored_division(Builder& builder, Operator op, Expr x, Expr y) {
+  y = builder.share(y);
+  x = builder.share(x);
+  const bool is_single = x->type == Scalar::Float32;
+  const Expr dividend = absolute(x), divisor = absolute(y);
+  const Expr times = builder.share(compute(Op::Floor, dividend / divisor));
+  const Expr rest = builder.variables(x->type).real();
+  builder.assign(rest, compute(Op::Fma, -times, divisor, dividend));
+  const auto mend_rest = [&] {
+    builder.assign(rest, select(is_negative(rest), rest + divisor, rest));
+    builder.when(negation(is_below(rest, divisor)),
+                 [&] { builder.assign(rest, compute(Op::Fmod, dividend, divisor)); });
+  };
+  const Scalar bits = is_single ? Scalar::Int32 : Scalar::Int64;
+  const Expr signs_differ = is_negative(compute(Op::Xor, ir::bitcast(x, bits), ir::bitcast(y, bits)));
+  const Expr steps_down = signs_differ & ne(rest, like(x, 0));
+  if (op == Operator::Modulo) {
+    builder.when(negation(is_below(rest, divisor)), mend_rest);
+    return compute(Op::CopySign, select(steps_down, divisor - rest, rest), y);
+  }
+  const Expr quotient = builder.variables(x->type).real();
+  builder.assign(quotient, select(signs_differ, -select(steps_down, times + like(x, 1), times), times));
+  builder.when(negation(is_below(rest, divisor) & lt(times, like(x, is_single ? 0x1p21 : 0x1p50))), [&] {
+    mend_rest();
+    builder.assign(quotient, floored_quotient(builder, x, y, rest, steps_down));
+  });
+  return quotient;
 }
 
 Expr constant_power(Builder& builder, Expr base, ir::Wide exponent) {
@@ -183,6 +206,15 @@ Expr compare_optionals(const Value& left, const Value& right, const auto& alike)
   return select(is_none(left), is_none(right), both(negation(is_none(right)), alike(inside(left), inside(right))));
 }
 
+/// Python calls them unequal whatever the number, and numba refuses them. Whoever writes this means the value.
+void refuse_member_beside_number(Builder& builder, const Value& left, const Value& right) {
+  const Object *first = enumeration_of(left.type), *second = enumeration_of(right.type);
+  if ((first != nullptr) == (second != nullptr) || (first ? first : second)->role == Object::Role::MixedEnumeration)
+    return;
+  builder.fail(cat(describe(left.type), " is never equal to ", describe(right.type)),
+               "compare the member's .value, or use an IntEnum; a signature turns a member into its value");
+}
+
 bool are_of_two_enumerations(const Value& left, const Value& right) {
   const Object *first = enumeration_of(left.type), *second = enumeration_of(right.type);
   return first && second && *first != *second;
@@ -199,6 +231,7 @@ Expr identical(Builder& builder, const Value& left, const Value& right) {
     if (!type) refuse(builder, Operator::Is, left, right);
     return eq(convert(builder, left, *type).parts[0], convert(builder, right, *type).parts[0]);
   }
+  refuse_member_beside_number(builder, left, right);
   if (left.parts.empty() || right.parts.empty()) return ir::boolean(left.type == right.type);
   if (are_of_two_enumerations(left, right)) return ir::boolean(false);
   // A signature turns a member of an enumeration into its value, which may be a tuple.
@@ -259,6 +292,11 @@ Expr integer_power(Builder& builder, const Expr& base, const Expr& exponent) {
 Value unary(Builder& builder, Operator op, const Value& operand) {
   if (op == Operator::Not) return number(negation(truth(builder, operand)));
   Value value = plain(builder, operand);
+  if (const Object* flags = enumeration_of(operand.type);
+      flags && flags->role == Object::Role::FlagEnumeration && op == Operator::Invert) {
+    const std::optional<Value> all = builder.program.host.attribute(*flags, "_flag_mask_");
+    if (all) return compound(Form::Member, {binary(builder, Operator::BitXor, value, *all), {*flags}});
+  }
   if (!value.type.is<Scalar>() || (op == Operator::Invert && !is_integral(value.scalar()))) {
     builder.fail(cat("cannot apply '", symbol(op), "' to ", describe(value.type)));
   }
@@ -273,6 +311,11 @@ Value unary(Builder& builder, Operator op, const Value& operand) {
 
 Value binary(Builder& builder, Operator op, const Value& left, const Value& right) {
   const Value a = plain(builder, left), b = plain(builder, right);
+  if (const Object* flags = enumeration_of(left.type); flags && flags->role == Object::Role::FlagEnumeration &&
+                                                       left.type == right.type && op >= Operator::BitAnd &&
+                                                       op <= Operator::BitXor) {
+    return compound(Form::Member, {binary(builder, op, a, b), {*flags}});
+  }
   if (std::optional<Value> combined = combine_sequences(builder, op, a, b)) return std::move(*combined);
   const auto types =
       a.type.is<Scalar>() && b.type.is<Scalar>() ? operand_types(op, a.scalar(), b.scalar()) : std::nullopt;
@@ -297,6 +340,7 @@ Expr compare(Builder& builder, Operator op, const Value& left, const Value& righ
           left, right, [&](const Value& a, const Value& b) { return compare(builder, Operator::Equal, a, b); }));
     }
     if (left.type.as(Form::Choice) || right.type.as(Form::Choice)) return answer(identical(builder, left, right));
+    refuse_member_beside_number(builder, left, right);
     const auto is_mixed_in = [](const Value& member) {
       return enumeration_of(member.type)->role == Object::Role::MixedEnumeration;
     };

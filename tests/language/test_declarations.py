@@ -175,6 +175,17 @@ def test_a_kernel_is_typed_for_each_enumeration_and_saved_only_if_that_made_no_d
         lw.save_kernels(tmp_path / "is_red.lwk", is_red)
 
 
+def test_only_a_member_that_is_a_number_compares_with_one():
+    def k(out, level, access):
+        out[:4] = level == 1, access & Access.read == Access.read, access | ~access == Access.read, bool(~access)
+
+    def with_a_plain_one(out, shape):
+        out[0] = shape == 1  # error: a member of the class Shape is never equal to int64
+
+    agrees_with_python(k, Level.low, Access.read)
+    refused(with_a_plain_one, Shape.round)
+
+
 def test_a_variable_cannot_hold_members_of_two_enumerations():
     def k(out):
         either = Shape.round if out[0] else Colour.red  # error: depending on a condition

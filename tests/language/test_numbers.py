@@ -268,3 +268,8 @@ def test_fmin_and_fmax_of_complex_numbers_skip_nans():
     x, y = np.array([1 + 2j, np.nan, 3, 1j]), np.array([1 + 1j, 2j, complex(0, np.nan), 2])
     for function in np.fmin, np.fmax:
         np.testing.assert_array_equal(mapped(lambda a, b: function(a, b), x, y, dtype=complex), function(x, y))
+
+
+def test_ldexp_takes_an_exponent_of_any_size():
+    exponents = np.int64([2**32 + 1, -(2**32) - 1, 3])
+    assert mapped(lambda n: math.ldexp(1.0, n), exponents, dtype=np.float64).tolist() == [math.inf, 0, 8]

@@ -5,7 +5,7 @@ import pytest
 
 import lanewise as lw
 from lanewise.pyccel import cuda, device, kernel
-from lanewise.pyccel.decorators import inline, pure, stack_array, template, types
+from lanewise.pyccel.decorators import inline, low_level, pure, stack_array, template, types
 
 Number = TypeVar("Number", int, float)
 
@@ -95,3 +95,21 @@ def test_each_misuse_has_its_own_message():
     assert caught.value.line == takes_a_list.__code__.co_firstlineno
     with pytest.raises(lw.CompileError, match=r"threadIdx\(\) expects 0, 1 or 2"):
         kernel(lambda: print(cuda.threadIdx(3)))[1, 1]()
+
+
+def test_an_annotation_counts_also_where_other_parameters_have_none():
+    @kernel
+    def store(out, x: "float32"):
+        out[0] = x
+
+    out = np.zeros(1)
+    store[1, 1](out, 0.1)
+    assert out[0] == float(np.float32(0.1))
+
+
+def test_a_stub_for_code_in_another_language_is_refused():
+    with pytest.raises(lw.Error, match="code in another language"):
+
+        @low_level("dgemm")
+        def product(a, b):
+            pass

@@ -1,11 +1,13 @@
 """`numba.vectorize` and `numba.guvectorize` for the stand-in. With signatures, every target is compiled."""
 
+import functools
 from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
 import numpy as np
 
+from lanewise import _jitted
 from lanewise.cuda import vectorizers
 
 
@@ -16,9 +18,11 @@ def _without_target(options: dict[str, Any]) -> dict[str, Any]:
     return options
 
 
-def _in_plain_python(function: Callable[..., Any]) -> Any:
-    ufunc = np.vectorize(function)
-    vars(ufunc)["py_func"] = function  # kernels can call it
+def _in_plain_python(function: Callable[..., Any], **options: Any) -> Any:
+    declared = _jitted.declared(function, None, options)
+    ufunc = np.vectorize(declared)
+    # Kernels can call it.
+    vars(ufunc).update(py_func=function, declared_signatures=[], options=getattr(declared, "options", {}))
     return ufunc
 
 
@@ -26,7 +30,8 @@ def vectorize(signatures: Any = (), **options: Any) -> Any:
     if isinstance(signatures, FunctionType):
         return _in_plain_python(signatures)
     if not signatures and options.get("target") != "cuda":
-        return _in_plain_python
+        options.pop("identity", None)  # only `reduce` would use it, which this one lacks
+        return functools.partial(_in_plain_python, **_without_target(options))
     return vectorizers.vectorize(signatures, **_without_target(options))
 
 

@@ -3,7 +3,7 @@
 import itertools
 import re
 import typing
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from types import UnionType
 from typing import Any
 
@@ -77,33 +77,49 @@ class _Reader:
         return [types.Array(each, axes.count(":"), "A") for each in found] if axes else found
 
 
-def signatures_of(function: Any) -> list[types.Signature]:
-    """One for each combination that the annotations allow; none unless every parameter has one."""
+def _read_annotations(function: Any, chosen: dict[str, Any]) -> tuple[dict[str, list[Any]], dict[str, Sequence[Any]]]:
+    """What each parameter and "return" may be, or `[None]`, if templates are `chosen` so; and the templates used."""
     code = function.__code__
     names = [*code.co_varnames[: code.co_argcount], "return"]
     written = dict(zip(names, vars(function).get("_pyccel_types", ()))) | function.__annotations__
-    templates = vars(function).get("_pyccel_templates", {})
+    reader = _Reader(function.__globals__, vars(function).get("_pyccel_templates", {}), chosen)
 
-    def read(reader: _Reader) -> Iterator[list[Any]]:
-        for name in names:
-            try:
-                yield reader.alternatives(written[name]) if name in written else [None]
-            except _NotAType:
-                raise error_at(
-                    function,
-                    f"the annotation {written[name]!r} of '{name}' is not a type that a kernel can take",
-                    "write a number's type such as int or 'float32', or an array's such as 'float64[:,:]'",
-                ) from None
+    def read(name: str) -> list[Any]:
+        try:
+            return reader.alternatives(written[name]) if name in written else [None]
+        except _NotAType:
+            raise error_at(
+                function,
+                f"the annotation {written[name]!r} of '{name}' is not a type that a kernel can take",
+                "write a number's type such as int or 'float32', or an array's such as 'float64[:,:]'",
+            ) from None
 
-    survey = _Reader(function.__globals__, templates, {})
-    if [None] in list(read(survey))[:-1]:
+    return {name: read(name) for name in names}, reader.used
+
+
+def signatures_of(function: Any) -> list[types.Signature]:
+    """One for each combination that the annotations allow; none unless every parameter has one."""
+    survey, templates = _read_annotations(function, {})
+    if [None] in list(survey.values())[:-1]:
         return []
     found: dict[types.Signature, None] = {}
-    for choice in itertools.product(*survey.used.values()):
-        *parameters, results = read(_Reader(function.__globals__, templates, dict(zip(survey.used, choice))))
+    for choice in itertools.product(*templates.values()):
+        *parameters, results = _read_annotations(function, dict(zip(templates, choice)))[0].values()
         for combination in itertools.product(*parameters):
             found[types.Signature(results[0] if len(results) == 1 else None, combination)] = None
     return list(found)
+
+
+def parameter_types_of(function: Any) -> dict[str, types.Type]:
+    """The parameters whose annotations allow just one type, whatever the templates stand for."""
+    templates = _read_annotations(function, {})[1]
+    choices = itertools.product(*templates.values())
+    readings = [_read_annotations(function, dict(zip(templates, choice)))[0] for choice in choices]
+    return {
+        name: first
+        for name, (first, *_) in readings[0].items()
+        if name != "return" and first is not None and all(each[name] == [first] for each in readings)
+    }
 
 
 def error_at(function: Any, message: str, help: str) -> _core.CompileError:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, overload
 
 from lanewise import _core, _kernel
 from lanewise._declarations import function_inside, is_stub
-from lanewise.pyccel._annotations import error_at, signatures_of
+from lanewise.pyccel._annotations import error_at, parameter_types_of, signatures_of
 
 # fmt: off
 __all__ = [
@@ -38,6 +38,8 @@ class Kernel(_kernel.Kernel):
         # A `template` above this decorator may yet explain a name. If none does, the first use raises the error.
         with contextlib.suppress(_core.CompileError):
             self.declared_signatures = signatures_of(self.py_func)
+            if not self.declared_signatures:
+                self.options["locals"] = parameter_types_of(self.py_func) | self.options.get("locals", {})
 
     @functools.cached_property
     def declared_signatures(self) -> list[Any]:  # type: ignore[override]

@@ -146,7 +146,13 @@ void add_real_functions(Table& table) {
     return number(ir::make(Op::Fma, call.resolved(overloads)));
   });
   table.add("math.ldexp", "x i", [](Invocation& call) {
-    return number(compute(Op::Ldexp, nearest_float(call), ir::convert(call.integer(1), Int32)));
+    Expr exponent = call.integer(1);
+    if (!exponent->range.fits(Int32)) {
+      constexpr double kBeyondAnyFloat = 4096;
+      exponent = compute(Op::Min, exponent, like(exponent, kBeyondAnyFloat));
+      if (is_signed(exponent->type)) exponent = compute(Op::Max, exponent, like(exponent, -kBeyondAnyFloat));
+    }
+    return number(compute(Op::Ldexp, nearest_float(call), ir::convert(exponent, Int32)));
   });
   table.add("math.frexp", "x", fraction_and_exponent);
   table.add("math.modf", "x", fraction_and_whole);
