@@ -151,6 +151,7 @@ class Estimator {
     const bool divides = has(node->op, Trait::Divides) && node->operands[1]->op != Op::Constant;
     double size = is_library_call(node->op) ? (is_vector ? kLibraryCall : kScalarLibraryCall) : 1;
     if (node->op == Op::Div || node->op == Op::Sqrt) size = kFloatDivision;
+    if (node->op == Op::Fma) size = 2;  // The other prices are in these units, in which it is a product and a sum.
     if (divides) size = kIntegerDivision;
     instructions_ += runs * size *
                      (is_vector                   ? registers(type) + (divides ? 0 : kLatency)
