@@ -28,6 +28,7 @@ cpp_files = $(shell git ls-files --cached --others --exclude-standard '*.cpp' '*
 
 .PHONY: help setup run test fuzz bench bench-checker bench-solvers latency wheel test-wheel lint format clean
 .PHONY: numba-suite bench-compile bench-memory fuzz-inputs sanitize sanitize-quick build-packages lint-packages
+.PHONY: bench-forwarding
 .NOTPARALLEL:
 .DEFAULT_GOAL := setup
 
@@ -40,7 +41,7 @@ setup: build-packages $(BUILD)/build.ninja ## Install what is missing, make .ven
 run: setup ## Run the heat diffusion example
 	@$(bin)/python examples/heat.py
 
-test: setup .venv/with-numba ## Run the C++ tests and the Python tests; ARGS go to pytest
+test: setup .venv/with-numba .venv/with-torch ## Run the C++ tests and the Python tests; ARGS go to pytest
 	@cmake --build $(BUILD) --target core_tests
 	$(BUILD)/core_tests --gtest_brief=1
 	$(bin)/python -m pytest -q -n auto --maxprocesses 8 --timeout 300 $(ARGS)
@@ -75,6 +76,9 @@ bench-memory: setup ## Show memory over a million launches and ten thousand comp
 
 bench-compile: setup ## Time the compiler on kernels of 200 and 2,000 lines
 	$(bin)/python benchmarks/compile_time.py $(ARGS)
+
+bench-forwarding: setup .venv/with-torch ## Time what the stand-ins for CuPy and PyTorch add to a call
+	PYTHONPATH=$$(echo .venv/with-torch/lib/python3.??/site-packages) $(bin)/python benchmarks/forwarding.py
 
 latency: setup .venv/bench.stamp ## Time launches, compiles, start-up, bandwidth and scaling; try ARGS=cuda
 	$(with_peers) $(bin)/python benchmarks/latency.py $(ARGS)
@@ -124,6 +128,13 @@ build-packages lint-packages: %-packages:
 	@rm -rf $@.partial
 	$(pip_install) --target $@.partial numba
 	@mv $@.partial $@
+
+# PyPI's PyTorch needs gigabytes of CUDA libraries, and conda-forge's CPU build none. Without it, its tests are skipped.
+.venv/with-torch: | .venv/base.stamp
+	@if command -v micromamba >/dev/null; then \
+	  micromamba create --yes --quiet --prefix '$(CURDIR)/$@' --override-channels --channel conda-forge \
+	    python=$$($(bin)/python -c 'import sysconfig; print(sysconfig.get_python_version())') 'pytorch=*=cpu_generic*' numpy; \
+	else echo "micromamba is not installed, so PyTorch is left out"; fi
 
 $(BUILD)/build.ninja: .venv/base.stamp
 	$(configure) -DLANEWISE_PRECOMPILE_HEADERS=ON -B $(BUILD)

@@ -189,6 +189,7 @@ Overload& Dispatcher::overload_for(nb::handle self, const std::vector<Type>& typ
   const runtime::CriticalWork lowering;  // It runs Python code, which may import modules.
   const trace::Stage stage("lower", declaration(self).name, runtime::user_location());
   Lowered lowered = lower_kernel(self, types, settings::debugs_every_kernel(), sycl, enumerations);
+  if (settings::debugs_every_kernel()) give_sources_files(lowered.module);
   KernelOptions options;
   read_options(self.attr("options"), lowered.module.options, options);
   auto overload = std::make_unique<Overload>(types, std::move(lowered), options);

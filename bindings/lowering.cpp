@@ -83,6 +83,13 @@ nb::list outlines_of(std::span<const Type> types) {
   return outlines;
 }
 
+void give_sources_files(ir::Module& module) {
+  for (ir::Source& source : module.sources) {
+    const nb::str text = decode(std::string(source.first_line - 1, '\n') + join(source.lines, "\n"));
+    source.path = encode_path(imported("lanewise._generated", "file_for")(decode_path(source.path), text));
+  }
+}
+
 void bind_language(nb::module_& module) {
   module.def(
       "intrinsic_names",

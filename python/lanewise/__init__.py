@@ -4,6 +4,9 @@ import importlib
 import os
 from typing import TYPE_CHECKING, Any
 
+# First, because in a conda environment it loads the newer libstdc++ that the packages there need.
+import numpy as _numpy  # noqa: F401
+
 from lanewise import _generated as _generated, types
 from lanewise._core import (
     Array,

@@ -11,9 +11,12 @@ import threading
 import weakref
 from collections.abc import Iterator
 from types import CodeType
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from lanewise import _core
+
+if TYPE_CHECKING:
+    import tempfile
 
 _MAX_RECENT_BYTES = 16 << 20
 # These compile files, which can be read again, or text that we hold already.
@@ -54,6 +57,26 @@ def inputs(code: CodeType) -> Iterator[Input]:
         newest_first = [*reversed(_recent)]
     name = code.co_name.encode() if code.co_name.isascii() and code.co_name.isidentifier() else b""
     yield from (each for each in newest_first if name in each.contents)
+
+
+@functools.cache
+def _folder() -> "tempfile.TemporaryDirectory[str]":
+    import tempfile
+
+    return tempfile.TemporaryDirectory(prefix="lanewise-generated-")
+
+
+@functools.cache
+def file_for(path: str, text: str) -> str:
+    """`path` if there is such a file, else one of that name with `text` in it, which lasts as long as the process."""
+    from pathlib import Path
+
+    if Path(path).is_file():
+        return path
+    file = Path(_folder().name, str(file_for.cache_info().misses), Path(path).name[:100] or "generated")
+    file.parent.mkdir()
+    file.write_text(f"{text}\n", "utf-8", "replace")
+    return str(file)
 
 
 def _on_compile(source: object, _file: object) -> None:

@@ -110,6 +110,7 @@ def install() -> None:
     """
     if _aliases in sys.meta_path:
         return
+    libraries = hooks.chosen()
     has_numba = _is_installed("numba")
     stand_ins = [aliases for name, aliases in _STAND_INS.items() if not _is_installed(name)]
     sys.meta_path.insert(0, _aliases)
@@ -118,3 +119,7 @@ def install() -> None:
             _aliases.add(alias, package)
     if has_numba:
         hooks.AfterImport("numba.core.errors", _join_numbas_errors)
+    if "cupy" in libraries:
+        sys.meta_path.insert(0, hooks.CupyFinder())
+    if "torch" in libraries:
+        hooks.AfterImport("torch", hooks.attach_to_torch)

@@ -17,7 +17,7 @@ import warnings
 import weakref
 from collections.abc import Iterable, Iterator
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, cast
 
 from lanewise import _generated, _trees
 from lanewise._generated import nested
@@ -181,8 +181,7 @@ class _Unit:
     def _parse(self) -> ast.Module:
         if isinstance(self._source, str):
             with contextlib.suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
-                tree: ast.Module = compile(self._source, "", "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
-                return tree
+                return cast(ast.Module, compile(self._source, "", "exec", ast.PyCF_ONLY_AST, dont_inherit=True))
             return ast.Module([], [])
         body = pickle.loads(self._source).body
         return ast.Module(body if isinstance(body, list) else [ast.copy_location(ast.Expr(body), body)], [])
@@ -202,7 +201,9 @@ class _Unit:
         elif way == "prompt":
             pieces = ((each, ast.Interactive([each])) for each in self._tree.body)
         elif way == "pytest" and (pytest := sys.modules.get("_pytest.assertion.rewrite")):
-            config = next((each.config for each in sys.meta_path if type(each).__module__ == pytest.__name__), None)
+            config = next(
+                (vars(each)["config"] for each in sys.meta_path if type(each).__module__ == pytest.__name__), None
+            )
             with warnings.catch_warnings(action="ignore"):
                 pytest.rewrite_asserts(rewritten := self._parse(), str(self._source).encode(), None, config)
             pieces = [(self._tree, rewritten)]

@@ -104,3 +104,17 @@ def test_cuda_gdb_stops_steps_and_shows_locals_in_the_python_file(python):
     assert "$1 = 11" in output, output
     assert re.search(r"#0 .*distance.*nested_functions.py:\d+\n#1 .*lengths.*nested_functions.py:21", output), output
     assert "x = 22\ny = 23" in output, output
+
+
+@pytest.mark.cpu
+def test_a_generated_kernel_is_shown_with_its_text(python):
+    program = """
+        import numpy as np
+        from numba import cuda
+        exec("\\ndef fill(a):\\n    a[0] = 7\\n    a[1] = 8")
+        cuda.jit(fill)[1, 1](np.zeros(2))
+    """
+    done = python(
+        *DEBUG, "--batch", *commands("break fill", "run", "next", "continue"), "a.py", files={"a.py": program}
+    )
+    assert re.search(r"<string>:3\n3\t    a\[0\] = 7\n.*^4\t    a\[1\] = 8$", done.stdout, re.DOTALL | re.MULTILINE)
