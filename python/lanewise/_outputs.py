@@ -81,10 +81,10 @@ class Output:
         self._kind = kind
         self._written: Path | None = None
         with self._blamed():
-            self.path, self._descriptor = _follow(Path(path).absolute())
-            self.is_stream = self._descriptor is not None or self.path.is_fifo() or self.path.is_char_device()
-            if self._descriptor is not None:
-                os.write(self._descriptor, b"")
+            self.path, self.descriptor = _follow(Path(path).absolute())
+            self.is_stream = self.descriptor is not None or self.path.is_fifo() or self.path.is_char_device()
+            if self.descriptor is not None:
+                os.write(self.descriptor, b"")
             elif not self.is_stream:
                 self._earlier(self.path)
                 if not os.access(self.path.parent, os.W_OK):
@@ -169,7 +169,7 @@ class Output:
             if stream and not stream.closed:
                 stream.flush()
         # Opening /dev/stdout anew would empty a file that the shell redirects it to.
-        return self.path.open("ab") if self._descriptor is None else os.fdopen(os.dup(self._descriptor), "wb")
+        return self.path.open("ab") if self.descriptor is None else os.fdopen(os.dup(self.descriptor), "wb")
 
     def _open_draft(self) -> tuple[Path, BinaryIO]:
         earlier = self._earlier(self.path)
@@ -196,7 +196,8 @@ def _follow(path: Path) -> tuple[Path, int | None]:
         path = folder / path.name
         if folder == Path(os.path.realpath("/proc/self/fd")) and path.name.isdecimal():
             return path, int(path.name)
-        if not path.is_symlink() or path.is_fifo():
+        # The link to another process's pipe leads to no path.
+        if not path.is_symlink() or (folder.is_relative_to("/proc") and path.is_fifo()):
             return path, None
         path = folder / path.readlink()
     raise OSError(errno.ELOOP, os.strerror(errno.ELOOP))

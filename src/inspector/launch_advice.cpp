@@ -130,22 +130,23 @@ bool shrink_grid(Advisor& advisor) {
 }  // namespace
 
 void advise_on_launch(Advisor& advisor) {
-  // With one block, the size is the problem's and was not chosen.
-  if (advisor.shape.blocks() == 1 || shrink_grid(advisor)) return;
   const BlockNeeds& needs = advisor.needs;
   const Occupancy occupancy = occupancy_of(needs, advisor.gpu);
+  const std::string cause =
+      cat("a multiprocessor holds only ", percent(occupancy.share), " of the warps that it could");
+  const bool is_one_block = advisor.shape.blocks() == 1;
+  if (occupancy.limit == Occupancy::Limit::SharedMemory && occupancy.share <= (is_one_block ? 0.25 : 0.5))
+    return free_shared_memory(advisor, cause);
+  // With one block, the size is the problem's and was not chosen.
+  if (is_one_block || shrink_grid(advisor)) return;
+
   const double filled = static_cast<double>(needs.threads) / (needs.warps() * kWarpSize);
   const std::string waste = cat("a block of ", needs.threads, needs.threads == 1 ? " thread" : " threads", " leaves ",
                                 percent(1 - filled), " of its warps' lanes idle");
   if (needs.threads < kWarpSize) return resize_block(advisor, "occupancy", waste);
-
-  // Half is often enough to hide latency, and small tests often have small blocks.
-  const bool is_low = occupancy.share < 0.5 || (occupancy.share == 0.5 && advisor.shape.blocks() >= 64);
-  const std::string cause =
-      cat("a multiprocessor holds only ", percent(occupancy.share), " of the warps that it could");
-  if (is_low && occupancy.limit == Occupancy::Limit::SharedMemory) return free_shared_memory(advisor, cause);
   if (occupancy.share < 0.3 && occupancy.limit == Occupancy::Limit::Registers) return free_registers(advisor, cause);
-  if (is_low && occupancy.limit == Occupancy::Limit::BlockSize)
+  // Small tests often have blocks of one warp, and then only a few.
+  if (occupancy.share <= 0.5 && occupancy.limit == Occupancy::Limit::BlockSize && advisor.shape.blocks() >= 64)
     return resize_block(advisor, "occupancy", cat(cause, ", because its blocks have ", needs.threads, " threads"));
   if (filled < 0.85) resize_block(advisor, "partial-warp", waste);
 }

@@ -122,7 +122,7 @@ class MemoryAdvice {
     for (const int other : {1, 2}) {
       const bool can_launch = shape.grid[0] <= kMostGridHeight && (other == 1 || shape.block[0] <= kMostBlockDepth);
       const Change tried = swapped(other, is_global);
-      if (!can_launch || !tried.divides_by(1.5) || swapped(other, every).lines_saved <= 0) continue;
+      if (!can_launch || !tried.divides_by(1.3) || swapped(other, every).lines_saved <= 0) continue;
       if (tried.saved() <= global.saved()) continue;
       axis = other;
       global = tried;
@@ -146,7 +146,7 @@ class MemoryAdvice {
     advisor_.add(std::move(advice), after(swapped(axis, every)));
     // What is left of these will show once the axes are right.
     for (const auto& [key, array] : kernel_.arrays) {
-      if (swapped(axis, array).divides_by(1.5)) settled_.insert(&array);
+      if (swapped(axis, array).divides_by(1.3)) settled_.insert(&array);
     }
   }
 

@@ -152,6 +152,13 @@ def test_a_redirected_standard_output_is_added_to(lanewise, tmp_path):
     assert (before, during, json.loads(report)["launches"]) == ("before", "during", 0)
 
 
+@pytest.mark.parametrize("name", ["inspect", "trace"])
+def test_a_file_on_the_standard_output_is_not_mixed_with_the_report(lanewise, name):
+    done = lanewise(name, REPORTS[name][0], "/dev/stdout", "main.py", 1)
+    assert json.loads(done.stdout)
+    assert "fill" in done.stderr
+
+
 def test_a_pipe_stays_a_pipe(tmp_path):
     pipe, heard = tmp_path / "pipe", []
     os.mkfifo(pipe)

@@ -248,3 +248,11 @@ def test_generated_code_holds_no_controls_and_sarif_no_placeholders(tmp_path):
 def test_emit_refuses_a_name_that_would_end_its_include(tmp_path):
     (tmp_path / 'a".py').write_text(STEERING, encoding="utf-8")
     assert "cannot include a header" in lanewise("emit", tmp_path / 'a".py', "-o", tmp_path)
+
+
+@pytest.mark.cpu
+@pytest.mark.parametrize("stray", ["warn", ""])
+def test_nor_does_a_line_that_python_quotes_for_an_error_or_a_warning(python, stray):
+    program = f"import lanewise as lw, numpy\ndef k(a): a[9] = 1\nlw.kernel(k)[1, 1](numpy.ones(1))  # {CONTROLS}"
+    done = python("-m", "lanewise", "run", "a.py", files={"a.py": program}, LANEWISE_STRAY=stray)
+    assert "numpy.ones(1))  # \ufffd[2J" in done.stderr

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import lanewise as lw
-from lanewise._core import printable
-from lanewise.cli import check, copy, debug, devices, emit, inspect, run, solve, trace
+from lanewise.cli import check, copy, debug, devices, emit, inspect, outputs, run, solve, trace
 
 COMMANDS = {
     "run": run,
@@ -36,7 +35,7 @@ examples:
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        super().error("\n".join(map(printable, message.split("\n"))))
+        super().error(outputs.printable_lines(message))
 
 
 class PrintFolder(argparse.Action):

@@ -70,6 +70,7 @@ def main(options: argparse.Namespace) -> int:
     options.device = options.device or "cpu"
     script.prepare(options)
 
+    @outputs.beside(page_file, json_file)
     def end(status: int) -> int:
         profile.stop()
         status = status or int(bool(profile.problems))

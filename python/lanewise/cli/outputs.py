@@ -1,15 +1,28 @@
 """The files that a command was asked to write."""
 
 import argparse
+import contextlib
 import json
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from lanewise._core import printable
 from lanewise._outputs import Kind, Output, as_json
+
+
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
+
+
+@contextlib.contextmanager
+def beside(*files: Output | None) -> Iterator[None]:
+    """Sends what is printed to stderr, if one of the files is the standard output."""
+    is_taken = any(file and file.descriptor == 1 for file in files)
+    with contextlib.redirect_stdout(sys.stderr if is_taken else sys.stdout):
+        yield
 
 
 def complaint(error: OSError) -> str:

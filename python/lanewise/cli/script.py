@@ -11,7 +11,9 @@ import os
 import runpy
 import sys
 import threading
+import traceback
 import types
+import warnings
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
@@ -19,6 +21,7 @@ from pathlib import Path
 import lanewise as lw
 from lanewise import _core
 from lanewise._children import install_everywhere
+from lanewise.cli import outputs
 
 INTERRUPTED = 130
 
@@ -68,16 +71,27 @@ def _run_standard_input() -> None:
     exec(compile(text, "<stdin>", "exec", dont_inherit=True), vars(sys.modules["__main__"]))
 
 
-def _without_our_frames(traceback: types.TracebackType | None) -> types.TracebackType | None:
-    while traceback and traceback.tb_frame.f_globals.get("__name__", "").startswith(("lanewise.cli.", "runpy")):
-        traceback = traceback.tb_next
-    return traceback
+def _without_our_frames(frames: types.TracebackType | None) -> types.TracebackType | None:
+    while frames and frames.tb_frame.f_globals.get("__name__", "").startswith(("lanewise.cli.", "runpy")):
+        frames = frames.tb_next
+    return frames
 
 
 def show_exception(error: Exception) -> None:
-    """As Python shows one that ends a program."""
+    """As Python shows one that ends a program, except that no control in the source reaches the terminal."""
     error = error.with_traceback(_without_our_frames(error.__traceback__))
-    sys.excepthook(type(error), error, error.__traceback__)
+    text = "".join(traceback.format_exception(error))
+    if sys.excepthook is sys.__excepthook__ and outputs.printable_lines(text) != text:
+        print(outputs.printable_lines(text), end="", file=sys.stderr)
+    else:
+        sys.excepthook(type(error), error, error.__traceback__)
+
+
+def _keep_warnings_printable() -> None:
+    """Python quotes the line that a warning is about."""
+    plain = warnings.formatwarning
+    if plain.__module__ != __name__:
+        warnings.formatwarning = lambda *details, **more: outputs.printable_lines(plain(*details, **more))
 
 
 def _module_exists(name: str) -> bool:
@@ -94,6 +108,7 @@ def prepare(options: argparse.Namespace) -> list[str]:
     sys.path[0:1] = [str(Path.cwd() if options.is_module else path.resolve().parent)]
     _choose_device(options)
     install_everywhere()
+    _keep_warnings_printable()
     if not (_module_exists(name) if options.is_module else name == "-" or path.exists()):
         options.parser.error(f"there is no {'module' if options.is_module else 'file'} named {name!r}")
     return list(sys.argv)

@@ -73,4 +73,5 @@ def main(options: argparse.Namespace) -> int:
         refuse("--plot needs Matplotlib\nhelp: pip install 'lanewise[solvers]'")
     wanted = (options.json, SOLVER_TIMES), (options.plot, PLOT), (options.trace, TIMELINE)
     options.json, options.plot, options.trace = outputs.claim(options, *wanted)
-    return session.run(options)
+    with outputs.beside(options.json, options.plot, options.trace):
+        return session.run(options)

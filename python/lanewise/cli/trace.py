@@ -60,7 +60,8 @@ class Session:
         for listener in self.listeners:
             listener.close(wait=False)
         if self.is_first_rank and not self.stdout.closed:
-            self.summary.print()
+            with outputs.beside(*self.files):
+                self.summary.print()
         timeline_file, graph_file = self.files
         assert timeline_file is not None
         try:
@@ -72,7 +73,7 @@ class Session:
         except (lw.Error, OSError) as error:
             outputs.say(self.options, f"error: {error}")
             return status or 1
-        if self.is_first_rank and not self.stdout.closed and not timeline_file.is_stream:
+        if self.is_first_rank and not self.stdout.closed and not any(file and file.is_stream for file in self.files):
             name = self.options.output if place == timeline_file.path else str(place)
             print(f"\nOpen {printable(name)} at https://ui.perfetto.dev")
         return status

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import lanewise as lw
-from lanewise._core import printable
 from lanewise._outputs import Output
 from lanewise._ranks import SharedTimeline
 from lanewise.cli import outputs
@@ -57,7 +56,7 @@ def _agreed_problem(options: argparse.Namespace, world: World) -> Problem | None
         kind = f"{device.backend} ({device.name})"
         problem = Problem(options, world, device)
     except BadFile as error:
-        complaint = "\n".join(map(printable, f"cannot use {options.matrix}: {error}".split("\n")))
+        complaint = outputs.printable_lines(f"cannot use {options.matrix}: {error}")
     except (lw.Error, MemoryError) as error:
         complaint = str(error)
     kinds, complaints = zip(*world.everyones((kind, complaint)))
