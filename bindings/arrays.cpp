@@ -6,6 +6,7 @@
 #include "array_operations.h"
 #include "bindings.h"
 #include "dtypes.h"
+#include "hooks.h"
 #include "interop.h"
 #include "numpy.h"
 #include "objects.h"
@@ -163,11 +164,7 @@ void bind_copies(Class& type) {
       .def("__array__", as_numpy, "dtype"_a = nb::none(), "copy"_a = nb::none())
       .def("__copy__", same_copy)
       .def("__deepcopy__", [](const DeviceArray& self, nb::handle /*memo*/) { return same_copy(self); })
-      .def("__reduce__",
-           [](const DeviceArray& self) {
-             return nb::make_tuple(nb::module_::import_("lanewise._pickling").attr("load_array"),
-                                   nb::make_tuple(copy_to_host(self, nb::none(), nb::none()), self.device().filter()));
-           })
+      .def("__reduce__", [](nb::handle_t<DeviceArray> self) { return hook("reduce_array")(self); })
       .def_prop_ro("__cuda_array_interface__",
                    [](const DeviceArray& self) { return export_cuda_interface(self.array, queue_of(self.stream)); })
       .def("__dlpack__", to_dlpack, nb::kw_only(), stream, "max_version"_a = nb::none(), "dl_device"_a = nb::none(),

@@ -15,6 +15,7 @@
 #include "call.h"
 #include "dtypes.h"
 #include "errors.h"
+#include "hooks.h"
 #include "host.h"
 #include "interop.h"
 #include "numpy.h"
@@ -109,7 +110,7 @@ std::optional<Graph> read(nb::handle object) {
 template <>
 std::optional<solvers::Matrix> read(nb::handle object) {
   if (std::optional<Array> dense = read<Array>(object)) return std::move(*dense);
-  const nb::object sparse = nb::module_::import_("lanewise.solvers._matrices").attr("as_csr")(object);
+  const nb::object sparse = hook("as_csr")(object);
   if (sparse.is_none()) return std::nullopt;
   // In C++ only the rows are counted.
   if (const Extents shape = extents_of(sparse.attr("shape")); shape.front() != shape.back()) {
@@ -158,8 +159,8 @@ nb::object make(const Array& array) {
 
 nb::object make(const solvers::Result& result) {
   const nb::object history = result.history.empty() ? nb::none() : make(Array(std::vector(result.history)));
-  return nb::module_::import_("lanewise.solvers")
-      .attr("Result")(make(result.x), result.converged, result.iterations, result.residual, result.reason, history);
+  return hook("solver_result")(make(result.x), result.converged, result.iterations, result.residual, result.reason,
+                               history);
 }
 
 template <class Value>

@@ -5,6 +5,7 @@
 
 #include "arrays.h"
 #include "dtypes.h"
+#include "hooks.h"
 #include "numpy.h"
 #include "objects.h"
 #include "runtime/numbers.h"
@@ -110,7 +111,7 @@ void Call::add_unusual(nb::handle value, int depth) {
   if (is_instance(value, "lanewise.cuda.args", "InOut") && depth < kMaxTupleDepth)
     return add(held_.emplace_back(value.attr("value")).ptr(), depth + 1);
   if (range != nullptr && nb::hasattr(value, "__sycl_usm_array_interface__")) {
-    if (!usm_views) usm_views = nb::module_::import_("lanewise.sycl._usm").attr("HostViews")();
+    if (!usm_views) usm_views = hook("usm_views")();
     return add_numpy(held_.emplace_back(usm_views.attr("view")(value)).ptr());
   }
   if (std::optional<Imported> found = import_array(value, queue_)) {

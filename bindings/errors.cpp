@@ -125,6 +125,10 @@ void set_python_error() noexcept {
   PyObject_CallNoArgs(rethrower.ptr());
 }
 
+nb::handle base_error() { return classes.error; }
+
+nb::handle device_error() { return classes.device_error; }
+
 nb::handle layout_error() { return classes.layout_error; }
 
 nb::handle stray_access_warning() { return classes.stray_access_warning; }

@@ -21,6 +21,8 @@ void translate_error(const std::exception_ptr& exception, void* payload);
 /// Makes the exception that is being handled Python's current one, in slots that nanobind does not wrap.
 void set_python_error() noexcept;
 
+nanobind::handle base_error();
+nanobind::handle device_error();
 nanobind::handle layout_error();
 nanobind::handle stray_access_warning();
 

@@ -12,6 +12,7 @@
 #include "backends/cuda/nvrtc.h"
 #include "bindings.h"
 #include "errors.h"
+#include "hooks.h"
 #include "language/python.h"
 #include "objects.h"
 #include "runtime/critical_work.h"
@@ -62,7 +63,7 @@ class Origins {
     const nb::str module(globals.attr("get")("__name__", ""));
     const bool is_ours = nb::cast<bool>(module.attr("startswith")("lanewise."));
     const int line = PyFrame_GetLineNumber(frame);
-    const auto read = [&] { return text_of(imported("lanewise._source", "line_of")(code, globals, line)); };
+    const auto read = [&] { return text_of(hook("source_line")(code, globals, line)); };
     const Origin* origin = is_ours ? nullptr : Origin::at(file_of(code), line, wants_text ? on_large_stack(read) : "");
     entry = {code, instruction, wants_text, origin};
     return origin;

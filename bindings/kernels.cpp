@@ -3,6 +3,7 @@
 
 #include "bindings.h"
 #include "dispatcher.h"
+#include "hooks.h"
 #include "launcher.h"
 #include "objects.h"
 #include "runtime/launch.h"
@@ -82,6 +83,9 @@ void bind_dispatcher(nb::module_& module) {
       .def(nb::init<>())
       .def("source", source, "format"_a, "arguments"_a, "blocks"_a = nb::none(), "threads"_a = nb::none(),
            R"(The code for these arguments, as "ir", "cuda", "ptx", "opencl", "llvm" or "asm". It needs no GPU.)")
+      .def(
+          "__reduce__", [](nb::handle self) { return hook("reduce_kernel")(self); },
+          "Ufuncs and other wrappers of functions borrow this.")
       .def_rw("_has_extensions", &Dispatcher::has_extensions)
       .def("_overloads",
            [](Self self) {

@@ -6,6 +6,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "errors.h"
+#include "hooks.h"
 #include "ir/instructions.h"
 #include "language/python.h"
 #include "layout/algebra.h"
@@ -93,7 +94,7 @@ nb::class_<Function> function_class(nb::module_& module, const char* name, const
            })
       .def_prop_ro("_call_in_kernel", [](const Function& self) {
         const ComposedLayout whole = composed(self);
-        return nb::make_tuple(imported("lanewise._intrinsic", "Intrinsic")("layout.__call__"),
+        return nb::make_tuple(hook("Intrinsic")("layout.__call__"),
                               nb::make_tuple(to_python(whole.layout.shape()), to_python(whole.layout.stride()),
                                              whole.offset, whole.swizzle.mask(), whole.swizzle.shift()));
       });
@@ -105,7 +106,7 @@ void add_extents(nb::class_<Function>& type) {
   type.def_prop_ro("shape", [](const Function& self) { return to_python(composed(self).layout.shape()); })
       .def_prop_ro("size", [](const Function& self) { return composed(self).layout.size(); })
       .def_prop_ro("rank", [](const Function& self) { return composed(self).layout.modes().size(); })
-      .def("_repr_svg_", [](nb::handle self) { return imported("lanewise.layout", "draw")(self).attr("svg")(); });
+      .def("_repr_svg_", [](nb::handle self) { return hook("layout_svg")(self); });
 }
 
 void bind_functions(nb::module_& module) {

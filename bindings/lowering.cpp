@@ -4,6 +4,7 @@
 #include "dtypes.h"
 #include "frontend/intrinsics/table.h"
 #include "frontend/lower.h"
+#include "hooks.h"
 #include "lanewise/error.h"
 #include "language/python_host.h"
 #include "objects.h"
@@ -58,7 +59,7 @@ Lowered lower_kernel(nb::handle kernel, std::span<const Type> arguments, bool fo
                      const std::optional<frontend::SyclLaunch>& sycl, std::span<PyObject* const> enumerations) {
   const bool debug = static_cast<bool>(nb::bool_(kernel.attr("options").attr("get")("debug")));
   const ir::Options options = {.debug = debug, .debuggable = debug || for_debugger};
-  if (may_be_in_notebook()) nb::module_::import_("lanewise.notebook.frozen").attr("remember")(kernel);
+  if (may_be_in_notebook()) hook("remember_for_notebook")(kernel);
   return on_large_stack([&] {
     PythonHost host;
     std::vector<std::optional<frontend::Object>> classes;

@@ -2,6 +2,7 @@
 
 #include "bindings.h"
 #include "emit.h"
+#include "hooks.h"
 #include "lanewise/device.h"
 #include "language/audit.h"
 #include "lowering.h"
@@ -16,6 +17,7 @@ NB_MODULE(_core, module) {
   nanobind::set_leak_warnings(false);
   module.attr("__version__") = lanewise::version();
   import_numpy();
+  bind_hooks(module);
   bind_errors(module);
   bind_host(module);
   bind_devices(module);

@@ -1,4 +1,5 @@
 #include "objects.h"
+#include "hooks.h"
 
 namespace lanewise::bindings {
 
@@ -32,7 +33,7 @@ bool may_be_in_notebook() { return PyDict_GetItemString(PyImport_GetModuleDict()
 std::string file_of(nb::handle code) {
   const nb::object file = code.attr("co_filename");
   if (!may_be_in_notebook()) return encode_path(file);
-  return encode_path(nb::module_::import_("lanewise.notebook.cells").attr("name_of")(file));
+  return encode_path(hook("notebook_name")(file));
 }
 
 std::string type_name_of(nb::handle value) { return nb::str(value.type().attr("__name__")).c_str(); }

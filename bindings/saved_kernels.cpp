@@ -9,6 +9,8 @@
 
 #include "bindings.h"
 #include "dispatcher.h"
+#include "errors.h"
+#include "hooks.h"
 #include "host.h"
 #include "ir/walk.h"
 #include "objects.h"
@@ -106,7 +108,7 @@ nb::bytes encode(nb::iterable named_kernels, bool keeps_folders, bool keeps_sour
 /// A file names the classes that a kernel raises. Only the built-in ones can be found again.
 std::vector<nb::object> exceptions_of(const ir::Module& module) {
   const nb::module_ builtins = nb::module_::import_("builtins");
-  const nb::object unknown = nb::make_tuple(nb::module_::import_("lanewise").attr("DeviceError"), nb::tuple());
+  const nb::object unknown = nb::make_tuple(device_error(), nb::tuple());
   std::vector<nb::object> exceptions(module.sites.size(), unknown);
   for (const ir::Function& function : module.functions) {
     ir::for_each_statement(function.body, [&](const ir::Statement& statement) {
@@ -166,8 +168,7 @@ nb::object to_python(const std::string& name, const Kernel& kernel) {
     overloads.push_back(std::move(overload));
     if (module.options.max_threads > 0) options["launch_bounds"] = nb::make_tuple(module.options.max_threads);
   }
-  nb::object result = nb::module_::import_(declared.is_sycl ? "lanewise.sycl._saved" : "lanewise._saved")
-                          .attr("SavedKernel")(decode(name), options);
+  nb::object result = hook("saved_kernel")(decode(name), options, declared.is_sycl);
   Dispatcher::of(result)->adopt(std::move(declared), std::move(overloads));
   return result;
 }

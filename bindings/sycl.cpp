@@ -5,6 +5,7 @@
 #include "bindings.h"
 #include "dispatcher.h"
 #include "dtypes.h"
+#include "hooks.h"
 #include "launcher.h"
 #include "numpy.h"
 #include "objects.h"
@@ -61,7 +62,7 @@ nb::object launcher_for(nb::handle kernel, nb::handle range) {
     throw LaunchError(cat("a kernel is called over a Range or an NdRange, but got ", brief_repr(range)));
   }
   if (nb::isinstance<Dispatcher>(kernel)) return configure(kernel, range);
-  return configure(nb::handle(nb::module_::import_("lanewise.sycl._kernel").attr("as_kernel")(kernel)), range);
+  return configure(nb::handle(hook("sycl_kernel")(kernel)), range);
 }
 
 /// An array's own `T` is a copy, as in numba.

@@ -2,6 +2,7 @@
 #include <string>
 
 #include "../dtypes.h"
+#include "../hooks.h"
 #include "constants.h"
 #include "frontend/intrinsics/table.h"
 #include "guarded.h"
@@ -10,7 +11,7 @@
 namespace lanewise::bindings {
 
 const nb::object& PythonHost::resolver() {
-  if (!resolver_.is_valid()) resolver_ = imported("lanewise._overloads", "Resolver")();
+  if (!resolver_.is_valid()) resolver_ = hook("overload_resolver")();
   return resolver_;
 }
 

@@ -1,6 +1,7 @@
 // Calls from the compiler into code that users may have written.
 #pragma once
 
+#include "../errors.h"
 #include "lanewise/error.h"
 #include "python.h"
 #include "support/text.h"
@@ -13,7 +14,7 @@ auto guarded(const auto& action) {
     return action();
   } catch (const nb::python_error& error) {
     if (!error.matches(PyExc_Exception)) throw;
-    if (error.matches(imported("lanewise._core", "Error"))) throw Error(text_of(error.value()));
+    if (error.matches(base_error())) throw Error(text_of(error.value()));
     throw Error(cat("reading this raised ", class_name(error.value()), ": ", text_of(error.value())));
   }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "../dtypes.h"
+#include "../hooks.h"
 #include "../lowering.h"
 #include "../objects.h"
 #include "constants.h"
@@ -72,12 +73,12 @@ Role role_of_class(nb::handle type) {
 /// What a decorator has wrapped, if anything.
 nb::object function_inside(nb::handle object) {
   if (PyFunction_Check(object.ptr())) return nb::borrow(object);
-  return imported("lanewise._declarations", "function_inside")(object);
+  return hook("function_inside")(object);
 }
 
 void read_declaration(nb::handle function, frontend::Definition& definition) {
   if (PyFunction_Check(function.ptr())) return;
-  const nb::object declared = imported("lanewise._declarations", "declaration_of")(function);
+  const nb::object declared = hook("declaration_of")(function);
   definition.fastmath = nb::cast<bool>(declared.attr("fastmath"));
   definition.always_inline = nb::cast<bool>(declared.attr("always_inline"));
   definition.checks_division = nb::cast<bool>(declared.attr("checks_division"));
@@ -138,7 +139,7 @@ Value PythonHost::value_of(nb::handle object, int depth) {
 
 Value PythonHost::classify(nb::handle object) {
   if (PyModule_Check(object.ptr())) return {opaque(object, Role::Other, description_of(object))};
-  if (nb::isinstance(object, imported("lanewise._intrinsic", "Intrinsic"))) {
+  if (nb::isinstance(object, hook("Intrinsic"))) {
     const std::string name = text_of(object.attr("name"));
     if (const frontend::Intrinsic* row = frontend::find_intrinsic(name)) return {row};
     throw Error(cat(name, " is not supported"));
@@ -169,7 +170,7 @@ const frontend::Definition& PythonHost::definition(const Object& function) {
   const nb::object plain = plain_function(function), code = plain.attr("__code__");
   const std::string path = file_of(code);
   const int line = nb::cast<int>(code.attr("co_firstlineno"));
-  const nb::object found = imported("lanewise._source", "find")(plain);
+  const nb::object found = hook("find_source")(plain);
   const ir::Span span = {static_cast<uint32_t>(sources_.size()), static_cast<uint32_t>(line)};
   sources_.push_back({path, text_of(code.attr("co_name")), line, {}, text_of(plain.attr("__module__"))});
   if (nb::isinstance<nb::str>(found)) throw frontend::Failure({text_of(found), span});

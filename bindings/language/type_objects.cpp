@@ -1,6 +1,7 @@
 #include "type_objects.h"
 
 #include "../dtypes.h"
+#include "../hooks.h"
 #include "../lowering.h"
 #include "lanewise/error.h"
 #include "support/text.h"
@@ -30,7 +31,7 @@ ArrayType array_of(const DType& element, int ndim, const std::string& layout) {
 }  // namespace
 
 Type type_of(nb::handle written) {
-  if (nb::isinstance<nb::str>(written)) return type_of(imported("lanewise.types", "parse")(written));
+  if (nb::isinstance<nb::str>(written)) return type_of(hook("parse_type")(written));
   if (const std::optional<DType> element = element_type_of(written)) {
     return element->record() ? Type(array_of(*element, 0, "C")) : Type(element->scalar());
   }
@@ -67,7 +68,7 @@ std::optional<DType> element_type_of(nb::handle object) {
 }
 
 Signature signature_of(nb::handle written) {
-  const nb::object parsed = imported("lanewise.types", "as_signature")(written);
+  const nb::object parsed = hook("as_signature")(written);
   Signature signature;
   for (const nb::handle parameter : parsed.attr("args")) signature.parameters.push_back(type_of(parameter));
   if (const nb::object result = parsed.attr("return_type"); !result.is_none()) signature.result = type_of(result);

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 # First, because in a conda environment it loads the newer libstdc++ that the packages there need.
 import numpy as _numpy  # noqa: F401
 
-from lanewise import _generated as _generated, types
+from lanewise import _core, _generated as _generated, _hooks, types
 from lanewise._core import (
     Array,
     CompileError,
@@ -28,6 +28,8 @@ from lanewise._core import (
 )
 from lanewise._kernel import Kernel, device, jit as kernel
 from lanewise.types import *  # noqa: F403
+
+_core.set_hooks(_hooks)
 
 if TYPE_CHECKING:
     from lanewise import cuda, layout, ops, pyccel, solvers, sycl, trace

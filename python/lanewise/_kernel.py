@@ -63,11 +63,6 @@ class Kernel(_core.Dispatcher):
     def __repr__(self) -> str:
         return f"<{'device function' if self.options.get('device') else 'kernel'} {self.__qualname__}>"
 
-    def __reduce__(self) -> str | tuple[Any, ...]:
-        from lanewise import _pickling
-
-        return _pickling.reduce_kernel(self)
-
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         if "signatures" in state:  # as pickles from 0.1.0 call them

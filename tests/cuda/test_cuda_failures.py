@@ -109,3 +109,26 @@ def test_a_search_that_finds_no_nvrtc_says_what_to_install(complaint):
     # Whichever this machine has, none compiles for so old a GPU.
     message = complaint({"cuDeviceGetAttribute": "*out = (int)second == 75 ? 3 : 0;"}, LANEWISE_NVRTC="")
     assert re.search(r"NVRTC.* was not found.*\nhelp: pip install nvidia-cuda-nvrtc-cu12", message)
+
+
+def test_using_the_second_gpu_leaves_a_thread_with_no_context_as_it_was(complaint, python, tmp_path):
+    two_gpus = {
+        "cuDeviceGetCount": "*out = 2;",
+        "cuDeviceGet": "*out = second;",
+        "cuDevicePrimaryCtxRetain": "*(long*)out = 100 + (int)second;",
+        # The mock has no variables outside its functions, so this one tells where it keeps the context.
+        "cuCtxGetCurrent": "static long now; if (!out) return (long)&now; *(long*)out = now;",
+        "cuCtxSetCurrent": "*(long*)cuCtxGetCurrent(0, 0) = (long)out;",
+    }
+    program = """
+        import ctypes
+        import lanewise as lw
+
+        with lw.Device("cuda:1"):
+            lw.cuda.device_array(1)
+        current = ctypes.c_long(-1)
+        ctypes.CDLL("libcuda.so.1").cuCtxGetCurrent(ctypes.byref(current))
+        print(current.value)
+    """
+    assert complaint(two_gpus) == ""
+    assert python("main.py", files={"main.py": program}, LD_LIBRARY_PATH=str(tmp_path)).stdout == "0\n"

@@ -2,7 +2,6 @@
 
 import gc
 import os
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -287,16 +286,6 @@ def test_the_per_thread_stream_is_cupys(cupy):
         theirs.sum()
         add_one[1, 32, cuda.per_thread_default_stream()](ours, ours, 100)
         assert theirs.sum() == 32
-
-
-def test_a_thread_that_had_no_context_is_not_left_on_another_device(cupy):
-    def current_after_use():
-        with lw.Device(f"cuda:{len(cuda.gpus) - 1}"):
-            cuda.to_device(np.zeros(1)).copy_to_host()
-        return cupy.cuda.runtime.getDevice()
-
-    with ThreadPoolExecutor() as pool:
-        assert pool.submit(current_after_use).result() == 0
 
 
 def test_a_fault_of_the_gpu_that_nothing_waited_for_fails_the_program(python):

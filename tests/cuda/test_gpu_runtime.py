@@ -220,21 +220,21 @@ def test_after_a_fault_every_use_of_the_gpu_is_an_error_and_the_cpu_goes_on(pyth
     assert (result.returncode, result.stdout.split()) == (0, ["True"] * 6), result.stderr
 
 
-def test_the_interpreter_exits_while_a_kernel_runs(python):
+def test_a_kernel_that_is_running_at_exit_is_finished(python, tmp_path):
     program = """
         import numpy as np
         import lanewise as lw
 
         @lw.kernel
         def dawdle(a):
-            for _ in range(50_000):
+            for _ in range(25_000):
                 lw.cuda.nanosleep(100_000)
             a[0] = 1
 
-        lw.Queue().submit(dawdle[1, 1], np.zeros(1))
+        lw.Queue().submit(dawdle[1, 1], np.memmap("data", np.uint8, "w+", shape=1))
     """
     result = python("main.py", files={"main.py": program})
-    assert (result.returncode, "work still running on cuda" in result.stderr) == (0, True), result.stderr
+    assert (result.returncode, result.stderr, (tmp_path / "data").read_bytes()) == (0, "", b"\1")
 
 
 def test_a_child_that_is_forked_after_another_library_started_cuda_is_told_to_spawn(python):

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lanewise import cuda
+from lanewise._kernel import jit
+from lanewise.cuda import _intrinsics
 from lanewise.cuda._streams import StreamLike
 
 THREADS = 256
@@ -69,9 +70,9 @@ class Loop:
         operands = [o._replace(value=o.value.reshape(1)) if _needs_an_axis(o) else o for o in operands]
         source = _source(operands, shape, self._returns)
         if source not in self._kernels:
-            names = {"__name__": __name__, "cuda": cuda, "function": self._function}
+            names = {"__name__": __name__, "cuda": _intrinsics, "function": self._function}
             exec(compile(source, "<lanewise ufunc>", "exec"), names)
-            self._kernels[source] = cuda.jit(**self._options)(names["loop"])
+            self._kernels[source] = jit(**self._options)(names["loop"])
         self._kernels[source][-(-count // THREADS), THREADS, stream](count, shape, *(o.value for o in operands))
 
 

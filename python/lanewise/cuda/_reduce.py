@@ -5,6 +5,7 @@ from typing import Any
 
 from lanewise import _core
 from lanewise._kernel import jit
+from lanewise.cuda import _intrinsics
 from lanewise.cuda._memory import device_array
 from lanewise.cuda._operands import in_stream_order, operand_of
 from lanewise.cuda._streams import StreamLike, queue_of
@@ -15,8 +16,7 @@ CHUNK = 32 * THREADS
 
 def _folding_kernel(combine: Any) -> Any:
     """A kernel in which each block folds one chunk of `values` into one element of `totals`."""
-    cuda: Any
-    from lanewise import cuda
+    cuda: Any = _intrinsics
 
     def fold(values: Any, totals: Any, initial: Any) -> None:
         tile = cuda.shared.array(THREADS, totals.dtype)

@@ -1,17 +1,22 @@
 """The HTML report. All of its content is written here, escaped; its script only shows, hides and highlights."""
 
+from __future__ import annotations
+
 import html
 import re
 from collections import defaultdict
 from importlib import resources
 from string import Template
+from typing import TYPE_CHECKING
 
 from lanewise._core import printable
 from lanewise._pictures import colour_of
 from lanewise.inspector import wording
-from lanewise.inspector.profile import Profile
 from lanewise.inspector.records import Access, Advice, KernelRuns, Line, Source
 from lanewise.inspector.wording import Note, access_notes, counted
+
+if TYPE_CHECKING:
+    from lanewise.inspector.profile import Profile
 
 _WORD_BYTES = 4
 _WORST_LINES = 5

@@ -1,0 +1,93 @@
+"""All that the C++ bindings call in this package. They import none of it; what few programs need is loaded on use."""
+
+from types import CodeType, FunctionType
+from typing import Any
+
+from lanewise import _core
+from lanewise._declarations import declaration_of as declaration_of, function_inside as function_inside
+from lanewise._intrinsic import Intrinsic as Intrinsic
+from lanewise.types import as_signature as as_signature, parse
+
+parse_type = parse
+
+
+def find_source(function: FunctionType) -> Any:
+    from lanewise._source import find
+
+    return find(function)
+
+
+def source_line(code: CodeType, module_globals: dict[str, Any], number: int) -> str:
+    from lanewise._source import line_of
+
+    return line_of(code, module_globals, number)
+
+
+def overload_resolver() -> Any:
+    from lanewise._overloads import Resolver
+
+    return Resolver()
+
+
+def reduce_kernel(kernel: Any) -> str | tuple[Any, ...]:
+    from lanewise import _pickling
+
+    return _pickling.reduce_kernel(kernel)
+
+
+def reduce_array(array: _core.Array) -> tuple[Any, ...]:
+    from lanewise._pickling import load_array
+
+    return load_array, (array.copy_to_host(), array.device.filter)
+
+
+def saved_kernel(name: str, options: dict[str, Any], is_sycl: bool) -> Any:
+    if is_sycl:
+        from lanewise.sycl import _saved as sycl_saved
+
+        return sycl_saved.SavedKernel(name, options)
+    from lanewise._saved import SavedKernel
+
+    return SavedKernel(name, options)
+
+
+def sycl_kernel(function: Any) -> Any:
+    from lanewise.sycl._kernel import as_kernel
+
+    return as_kernel(function)
+
+
+def usm_views() -> Any:
+    from lanewise.sycl._usm import HostViews
+
+    return HostViews()
+
+
+def as_csr(matrix: Any) -> Any:
+    from lanewise.solvers._matrices import as_csr
+
+    return as_csr(matrix)
+
+
+def solver_result(*fields: Any) -> Any:
+    from lanewise.solvers import Result
+
+    return Result(*fields)
+
+
+def layout_svg(layout: Any) -> str:
+    from lanewise.layout import draw
+
+    return draw(layout).svg()
+
+
+def notebook_name(file: str) -> str:
+    from lanewise.notebook.cells import name_of
+
+    return name_of(file)
+
+
+def remember_for_notebook(kernel: Any) -> None:
+    from lanewise.notebook.frozen import remember
+
+    remember(kernel)
