@@ -87,7 +87,7 @@ nb::list outlines_of(std::span<const Type> types) {
 void give_sources_files(ir::Module& module) {
   for (ir::Source& source : module.sources) {
     const nb::str text = decode(std::string(source.first_line - 1, '\n') + join(source.lines, "\n"));
-    source.path = encode_path(imported("lanewise._generated", "file_for")(decode_path(source.path), text));
+    source.path = encode_path(hook("file_for_generated")(decode_path(source.path), text));
   }
 }
 

@@ -58,8 +58,7 @@ def test_llvm_and_python_each_have_one_home():
 
 MODULES = {
     ".".join(path.relative_to(ROOT / "python").with_suffix("").parts).removesuffix(".__init__"): path
-    for path in (ROOT / "python").rglob("*.py*")
-    if path.suffix in (".py", ".pyi")
+    for path in (ROOT / "python").rglob("*.py")
 }
 
 
@@ -69,7 +68,7 @@ def imports(node):
         yield from (alias.name for alias in node.names)
     elif isinstance(node, ast.ImportFrom):
         members = (f"{node.module}.{alias.name}" for alias in node.names)
-        yield from (member if member in MODULES else node.module for member in members)
+        yield from (member if member in {*MODULES, "lanewise._core"} else node.module for member in members)
     elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
         for child in ast.iter_child_nodes(node):
             yield from imports(child)
@@ -80,7 +79,7 @@ def test_pythons_imports_form_no_circle():
         name: set(imports(ast.parse(path.read_text()))) & MODULES.keys() - {name} for name, path in MODULES.items()
     }
     order = list(graphlib.TopologicalSorter(graph).static_order())  # It raises an error that lists a circle.
-    assert order.index("lanewise._core") < order.index("lanewise._kernel") < order.index("lanewise")
+    assert order.index("lanewise.types") < order.index("lanewise._kernel") < order.index("lanewise")
 
 
 def test_the_bindings_reach_the_package_only_through_its_hooks():

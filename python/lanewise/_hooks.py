@@ -5,10 +5,11 @@ from typing import Any
 
 from lanewise import _core
 from lanewise._declarations import declaration_of as declaration_of, function_inside as function_inside
+from lanewise._generated import file_for
 from lanewise._intrinsic import Intrinsic as Intrinsic
 from lanewise.types import as_signature as as_signature, parse
 
-parse_type = parse
+file_for_generated, parse_type = file_for, parse
 
 
 def find_source(function: FunctionType) -> Any:

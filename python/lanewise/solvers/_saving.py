@@ -5,8 +5,7 @@ import itertools
 import os
 from collections import defaultdict
 
-import lanewise
-from lanewise import _core
+from lanewise import _core, _saved
 from lanewise._kernel import Kernel
 from lanewise.solvers import _iterations
 
@@ -38,4 +37,4 @@ def kernels() -> dict[str, Kernel]:
 
 def save_kernels(path: str | os.PathLike[str]) -> None:
     """Write those kernels to a file, from which a C++ program with no Python in it can load them and solve."""
-    lanewise.save_kernels(path, kernels())
+    _saved.save_kernels(path, kernels())

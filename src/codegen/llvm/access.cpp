@@ -50,6 +50,7 @@ Access::Access(Context& context, AccessInfo::Kind kind, const std::vector<Expr>&
       guess_holds_(b_.getTrue()) {
   find_bounds(operands[0]->id);
   is_proved_ = context.plan.bounds.contain(operands, type, unit);
+  if (is_proved_ && has_gaps() && gaps_.is_proved_clear(b_, operands[1], lowest_)) gaps_ = {};
   // In the steps of a scan, the stride grows as lanes drop out, and would take those far outside the array.
   const bool is_sparse = space_ == Space::Shared && !active.is_full() && !is_guarded_already_ &&
                          context.divergence.shape_unless_wrapped(operands[1]).kind == Shape::Kind::Strided;

@@ -31,7 +31,7 @@ class Access {
 
   /// Whether `address` and `addresses` are right and inside the array, for the active lanes at least.
   Value* is_safe();
-  /// Whether the array is a view with gaps. If not, all that lies between two safe accesses is safe.
+  /// Whether it might meet the gaps of a view. If not, all that lies between two safe accesses is safe.
   bool has_gaps() const { return gaps_.is_needed(); }
   /// Whether a linear access that is safe stays out of the gaps as it moves in `steps` (i64) equal steps to `last`.
   Value* misses_gaps_up_to(const Access& last, Value* steps);
