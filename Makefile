@@ -27,7 +27,7 @@ configure = cmake -S . -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release -
 cpp_files = $(shell git ls-files --cached --others --exclude-standard '*.cpp' '*.h')
 
 .PHONY: help setup run test fuzz bench bench-checker bench-solvers latency wheel test-wheel lint format clean
-.PHONY: numba-suite bench-compile bench-memory fuzz-inputs sanitize sanitize-quick build-packages lint-packages
+.PHONY: numba-suite bench-compile bench-memory fuzz-inputs sanitize sanitize-quick vscode build-packages lint-packages
 .PHONY: bench-forwarding
 .NOTPARALLEL:
 .DEFAULT_GOAL := setup
@@ -88,6 +88,10 @@ wheel: build-packages .venv/wheel.stamp ## Build a manylinux wheel in dist/
 	CMAKE_ARGS='$(cmake_options)' $(bin)/python -m pip wheel --quiet --disable-pip-version-check --no-build-isolation \
 	  --no-deps --config-settings 'build-dir=build/{wheel_tag}' --wheel-dir build/plain-wheel .
 	PATH="$(CURDIR)/$(bin):$$PATH" auditwheel repair --wheel-dir dist build/plain-wheel/*.whl
+
+vscode: ## Build the extension for VS Code, dist/lanewise.vsix
+	@mkdir -p dist
+	cd editors/vscode && $(PYTHON) -m zipfile --create '$(CURDIR)/dist/lanewise.vsix' *
 
 test-wheel: wheel ## Install that wheel in a new environment, and test it and the C++ examples there
 	$(bin)/python -m pytest -q --timeout 300 --confcutdir tests/installed tests/installed --package="$$(echo dist/*.whl)" $(ARGS)

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "debugging.h"
 #include "runtime/critical_work.h"
 #include "runtime/kernel_state.h"
 #include "runtime/overloads.h"
@@ -192,8 +193,10 @@ Overload& Dispatcher::overload_for(nb::handle self, const std::vector<Type>& typ
   if (settings::debugs_every_kernel()) give_sources_files(lowered.module);
   KernelOptions options;
   read_options(self.attr("options"), lowered.module.options, options);
+  const std::vector<nb::object> functions = std::move(lowered.functions);
   auto overload = std::make_unique<Overload>(types, std::move(lowered), options);
   overload->enumerations = enumerations;
+  remember_scopes(overload->kernel.state().shared_module(), functions);
   if (const auto known = find(); known != overloads_.end()) return **known;
   return *overloads_.emplace_back(std::move(overload));
 }

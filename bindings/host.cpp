@@ -11,6 +11,7 @@
 
 #include "backends/cuda/nvrtc.h"
 #include "bindings.h"
+#include "debugging.h"
 #include "errors.h"
 #include "hooks.h"
 #include "language/python.h"
@@ -137,6 +138,11 @@ class Interpreter final : public runtime::Host {
   }
 
   const Origin* origin() override { return PyGILState_Check() != 0 ? origins_.current() : nullptr; }
+
+  const Origin* debugged_origin(const ir::Module& kernel) override {
+    const Origin* line = origin();
+    return line != nullptr ? with_context(*line, kernel) : nullptr;
+  }
 
   std::shared_ptr<void> retain(void* object) override { return share_object(static_cast<PyObject*>(object)); }
 

@@ -67,7 +67,7 @@ Lowered lower_kernel(nb::handle kernel, std::span<const Type> arguments, bool fo
       classes.push_back(type != nullptr ? std::optional(host.class_of(type)) : std::nullopt);
     frontend::LoweredKernel lowered =
         frontend::lower(host, function_of(host, kernel), arguments, options, sycl, classes);
-    Lowered result{std::move(lowered.module), {}, host.exceptions(), sycl, lowered.sycl_use};
+    Lowered result{std::move(lowered.module), {}, host.exceptions(), sycl, lowered.sycl_use, host.functions()};
     for (const frontend::Object& array : lowered.captured_arrays)
       result.captured_arrays.push_back(host.python_object(array));
     return result;

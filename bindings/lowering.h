@@ -20,6 +20,7 @@ struct Lowered {
   std::vector<nanobind::object> exceptions;
   std::optional<frontend::SyclLaunch> sycl = {};
   frontend::SyclUse sycl_use = {};
+  std::vector<nanobind::object> functions = {};  ///< For each of `Module::sources`, the Python function.
 };
 
 /// Types `kernel`, a `lanewise.Kernel`, for `arguments`, which `enumerations_of` may say more about. Leaves

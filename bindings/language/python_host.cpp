@@ -173,6 +173,7 @@ const frontend::Definition& PythonHost::definition(const Object& function) {
   const nb::object found = hook("find_source")(plain);
   const ir::Span span = {static_cast<uint32_t>(sources_.size()), static_cast<uint32_t>(line)};
   sources_.push_back({path, text_of(code.attr("co_name")), line, {}, text_of(plain.attr("__module__"))});
+  functions_.push_back(plain);
   if (nb::isinstance<nb::str>(found)) throw frontend::Failure({text_of(found), span});
   sources_.back().lines = names_in(found[1]);
   definition.syntax = convert_function(found[0], sources_, code);

@@ -23,6 +23,8 @@ class PythonHost final : public frontend::Host {
   const nb::object& python_object(const Object& object) const { return objects_[object.id]; }
   /// For each `Site::exception`, a tuple of the class and its arguments.
   const std::vector<nb::object>& exceptions() const { return exceptions_; }
+  /// For each of `sources`, the Python function.
+  const std::vector<nb::object>& functions() const { return functions_; }
 
   const frontend::Definition& definition(const Object& function) override;
   std::optional<Value> lookup(const Object& function, const std::string& name) override;
@@ -58,7 +60,7 @@ class PythonHost final : public frontend::Host {
   std::unordered_map<PyObject*, std::pair<nb::object, Value>> classified_;
   std::map<uint32_t, frontend::Definition> definitions_;
   std::vector<ir::Source> sources_;
-  std::vector<nb::object> exceptions_;
+  std::vector<nb::object> exceptions_, functions_;
   nb::object resolver_;
 };
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "codegen/llvm/debug/state.h"
 #include "runtime/memory.h"
 #include "support/text.h"
 
@@ -59,15 +58,16 @@ void LaunchCheck::finish(bool is_complete) {
   }
 }
 
-void LaunchCheck::report(Kind kind, ProbeId probe, uint64_t other, uint32_t lanes,
-                         const std::function<Draft()>& draft) {
+void LaunchCheck::report(Kind kind, ProbeId probe, uint64_t other, uint32_t lanes, const std::function<Draft()>& draft,
+                         const cpu::OtherAccess* rival) {
   const auto [entry, is_new] = reported_.try_emplace({kind, probe, other});
   if (is_new) entry->second = state_.findings.add(draft());
   Finding* finding = entry->second;
   if (finding == nullptr) return;
   const bool is_first = finding->count == 0;
   finding->count += std::popcount(lanes);
-  if (is_first && !finding->is_note) cpu::stop_in_debugger(lanes, cat(name_of(finding->kind), ": ", finding->message));
+  if (is_first && !finding->is_note)
+    cpu::stop_in_debugger(lanes, cat(name_of(finding->kind), ": ", finding->message), rival);
 }
 
 void LaunchCheck::on_block(instrument::Block block, bool is_new) {
@@ -170,11 +170,15 @@ void LaunchCheck::on_race(const Race& race) {
   if (access.site.kind != ProbeKind::Load && !race.stores_same_value) {
     for (auto& [probe, doubts] : doubts_) doubts.by_address.erase(race.address);
   }
-  report(Kind::Race, access.probe, 2 * race.other_probe + (race.stores_same_value ? 1 : 0), 1U << race.lane, [&] {
+  const auto draft = [&] {
     return describe_race(actor_of(access.probe, access.thread(race.lane)),
                          {work_, race.other_probe, race.other_block, race.other_thread}, index_of(access, race.lane),
                          race.stores_same_value);
-  });
+  };
+  const cpu::OtherAccess other = {race.other_probe, race.other_thread, race.other_block, access.operand(0, race.lane),
+                                  access.operand(1, race.lane)};
+  report(Kind::Race, access.probe, 2 * race.other_probe + (race.stores_same_value ? 1 : 0), 1U << race.lane, draft,
+         &other);
 }
 
 void LaunchCheck::check_rivals(const Access& access) {

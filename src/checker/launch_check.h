@@ -14,6 +14,7 @@
 #include "checker/thread_order.h"
 #include "checker/wording.h"
 #include "checker/written.h"
+#include "codegen/llvm/debug/state.h"
 #include "instrument/listener.h"
 
 namespace lanewise::checker {
@@ -70,8 +71,8 @@ class LaunchCheck final : public instrument::BlockListener {
   Actor actor_of(instrument::ProbeId probe, uint32_t thread) const { return {work_, probe, block_.number, thread}; }
   Actor actor_of(const instrument::Lanes& lanes) const { return actor_of(lanes.probe, lanes.first_thread()); }
   /// Counts the `lanes` of the running warp towards a finding, which is drafted the first time that its probes meet.
-  void report(Kind kind, instrument::ProbeId probe, uint64_t other, uint32_t lanes,
-              const std::function<Draft()>& draft);
+  void report(Kind kind, instrument::ProbeId probe, uint64_t other, uint32_t lanes, const std::function<Draft()>& draft,
+              const cpu::OtherAccess* rival = nullptr);
 
   RaceDetector::Cells cells_of(ir::BufferId buffer);
   size_t local_bytes(ir::BufferId buffer) const { return (launch_.buffers[buffer].bounds.end + 7) / 8 * 8; }

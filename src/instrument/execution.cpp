@@ -37,7 +37,9 @@ Execution::Execution(const Launch& launch, const runtime::Launch& compiled, Bloc
   for (const runtime::Bounds& bounds : compiled.bounds) bounds_.push_back({bounds.begin, bounds.end});
   frame_ = {compiled.words.data(),         bounds_.data(), launch.grid, launch.block,
             compiled.dynamic_shared_bytes, &stopped_,      this};
+  frame_.module = &program_.module;
   if (launch.origin == nullptr) return;
+  frame_.context = launch.origin->context;
   frame_.launch_file = launch.origin->file.c_str();
   frame_.launch_line = launch.origin->line;
 }

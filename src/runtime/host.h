@@ -7,11 +7,17 @@
 
 namespace lanewise {
 
+class LaunchContext;
+namespace ir {
+struct Module;
+}
+
 /// A line of the user's program that submits work. There is one object for each line, and it lasts.
 struct Origin {
   std::string file;
   int line;
-  std::string text;  ///< Only while a tool is active, and only if it is known to be what runs.
+  std::string text;                        ///< Only while a tool is active, and only if it is known to be what runs.
+  const LaunchContext* context = nullptr;  ///< Only for the launch of a debug build.
 
   static const Origin* at(std::string_view file, int line, std::string_view text = {});
 };
@@ -37,6 +43,8 @@ class Host {
   virtual void flush_output() {}
   virtual void warn(const std::string& message);
   virtual const Origin* origin() { return nullptr; }
+  /// The same for a launch of `kernel`, which is built for a debugger.
+  virtual const Origin* debugged_origin(const ir::Module& /*kernel*/) { return origin(); }
   /// Keeps `object`, the owner of a host array in `Arguments`, alive.
   virtual std::shared_ptr<void> retain(void* /*object*/) { return nullptr; }
 };

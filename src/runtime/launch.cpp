@@ -90,8 +90,10 @@ class Ready {
     for (const ArrayArgument& array : arguments_.arrays) {
       if (array.memory != nullptr) memories.push_back(array.memory);
     }
-    const Launch launch{variant_.program, shape_.grid,        shape_.block,    shape_.shared_bytes,
-                        arguments_.words, measured_.bounds(), host().origin(), waiter};
+    const ir::Module& module = kernel_.module();
+    const Origin* origin = module.options.debuggable ? host().debugged_origin(module) : host().origin();
+    const Launch launch{variant_.program, shape_.grid,        shape_.block, shape_.shared_bytes,
+                        arguments_.words, measured_.bounds(), origin,       waiter};
     const auto work = [&](Stream& stream) {
       if (Recording* recording = queue_.recording()) return record(*recording, launch);
       if (!tool_) return stream.launch(launch);

@@ -1,4 +1,4 @@
-"""The program that test_gdb.py debugs. It pauses, runs the scenario that a file names, and pauses again.
+"""The program that scenarios.py debugs. It pauses, runs the scenario that a file names, and pauses again.
 
 A comment at the end of a line gives tests a name for it.
 """
@@ -179,6 +179,68 @@ def run_scatters():
     scatters[4, 64](np.zeros(256), np.zeros(1, np.int32))
 
 
+SCALE = 3
+TABLE = np.array([[1, 20], [300, -4]], np.int16)
+
+
+def run_captures():
+    global SCALE
+    offset, on_device = 0.5, cuda.to_device(np.arange(4.0))
+
+    @cuda.jit
+    def captures(out):
+        t = cuda.threadIdx.x
+        astray = out[t + 10**9]
+        out[t, 0] = SCALE * TABLE[0, 0] + offset + on_device[t]  # captures
+
+    SCALE = 3
+    captures[1, 4](np.zeros((4, 1)))
+    SCALE = 1000
+    print("launched again")
+    captures[1, 4](np.zeros((4, 1)))
+
+
+@cuda.jit
+def tiles(out):
+    tile = cuda.shared.array((3, 20), int32)
+    x, y = cuda.threadIdx.x, cuda.threadIdx.y
+    tile[y, x] = 100 * y + x  # fill
+    cuda.syncthreads()
+    out[y, x] = tile[y, x]  # copy
+
+
+def run_tiles():
+    tiles[1, (20, 3)](np.zeros((40, 40), np.int32))
+
+
+@cuda.jit
+def rewrites(out, best):
+    i = cuda.grid(1)
+    if i % 64 == 7:
+        print("thread", i)  # prints
+    out[i % 100] = i // 128  # rewrite
+    cuda.atomic.max(best, 0, 50 - abs(i - 70))  # maximum
+    total = out[i % 100]  # read back
+
+
+def run_rewrites():
+    out, best = np.full(100, -1), np.zeros(1, np.int64)
+    rewrites[4, 64](out, best)
+    print("out:", out.sum(), best[0])
+
+
+@cuda.jit
+def fills(out):
+    i = cuda.grid(1)
+    out[i * 512] = 1
+    if i == 511:
+        out[0] = 2  # last
+
+
+def run_fills():
+    fills[4, 128](np.zeros(512 * 512))
+
+
 def faults(out, kind):
     i = cuda.grid(1)
     assert kind != 0 or i != 37, "not 37"  # assert
@@ -202,6 +264,6 @@ if __name__ == "__main__":
         signal.raise_signal(signal.SIGUSR1)
         name, *arguments = Path(sys.argv[1]).read_text().split()
         try:
-            globals()[f"run_{name}"](*arguments)
+            globals()[f"run_{name}"](*arguments)  # runs
         except Exception as error:
             print("raised", type(error).__name__)

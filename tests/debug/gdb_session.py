@@ -9,10 +9,12 @@ import sys
 PROMPT = "<gdb is ready>"
 # What gdb says of threads and of other libraries' debug information differs from machine to machine.
 NOISE = re.compile(
-    r"^(\[Thread debugging|Using host libthread_db|\[Switching to Thread|\[New Thread|\[Thread 0x|Starting program"
+    r"^(\[Thread debugging|Using host libthread_db|\[Switching to [Tt]hread|\[New Thread|\[Thread 0x|Starting program"
     r"|Reading symbols|\(No debugging symbols|BFD: |warning: |Run till exit|Continuing\.).*\n",
     re.MULTILINE,
 )
+# Later versions of gdb put one before each error and warning.
+EMOJI = re.compile("[\u274c\u26a0]\ufe0f ")
 LANEWISE_DEBUG = [sys.executable, "-m", "lanewise", "debug"]
 
 
@@ -37,7 +39,7 @@ class Session:
                 assert select.select([self.process.stdout], [], [], 120)[0], f"no answer to {command}: {output}"
                 output += (more := os.read(self.process.stdout.fileno(), 1 << 16))
                 assert more, f"gdb ended at {command}: {output}"
-        return NOISE.sub("", output.decode().removesuffix(PROMPT)).strip("\n")
+        return NOISE.sub("", EMOJI.sub("", output.decode().removesuffix(PROMPT))).strip("\n")
 
     def value(self, expression):
         return re.sub(r"^\$\d+ = ", "", self(f"print {expression}"))

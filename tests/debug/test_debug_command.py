@@ -88,6 +88,7 @@ def test_an_editor_gets_lanes_and_variables_through_the_machine_interface(monkey
         input="\n".join([*requests, ""]),
         capture_output=True,
         text=True,
+        errors="replace",
         timeout=120,
     )
     stops = re.findall(r'^\*stopped,reason="([\w-]+)".*?line="(\d+)"', done.stdout, re.MULTILINE)

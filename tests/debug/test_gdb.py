@@ -1,84 +1,9 @@
-"""Kernels under the real gdb. One process serves all of these tests, because starting gdb takes a second or two."""
+"""Breakpoints, stepping, data and lanes, under the real gdb."""
 
 import re
-from pathlib import Path
 
 import pytest
-from gdb_session import LANEWISE_DEBUG, Session
-
-PROGRAM = Path(__file__).with_name("debugged_kernels.py")
-LINES = {
-    found[1]: number
-    for number, text in enumerate(PROGRAM.read_text().splitlines(), 1)
-    if (found := re.search(r"  # (.+)", text))
-}
-PAUSE = "received signal SIGUSR1"
-
-
-def at(name):
-    return f"{PROGRAM.name}:{LINES[name]}"
-
-
-def line_of(output):
-    """The name of the source line that gdb showed last."""
-    names = re.findall(r"^(?:0x\w+\t)?\d+\t.*  # (.+)$", output, re.MULTILINE)
-    assert names, output
-    return names[-1]
-
-
-def lanes_of(output):
-    found = re.search(r"with SIMD lanes? (\[.*?\]|\d+)", output)
-    assert found, output
-    return found[1]
-
-
-class Scenarios(Session):
-    is_paused = False
-
-    def __init__(self, choice):
-        super().__init__([*LANEWISE_DEBUG, PROGRAM, choice])
-        self.choice = choice
-        assert PAUSE in self("handle SIGUSR1 stop print nopass", "run")
-
-    def __call__(self, *commands):
-        output = super().__call__(*commands)
-        if PAUSE in output or commands[-1] == "continue":
-            self.is_paused = PAUSE in output
-        return output
-
-    def start(self, scenario, *commands):
-        self.choice.write_text(scenario)
-        return self(*commands, "continue")
-
-    def stops(self, scenario, *commands):
-        """What gdb says at each stop until the scenario ends."""
-        outputs = [self.start(scenario, *commands)]
-        while not self.is_paused:
-            outputs.append(self.resume())
-        return outputs[:-1]
-
-    def resume(self):
-        output = self("continue")
-        assert "not being run" not in output
-        return output
-
-    def finish(self):
-        output = self("delete", "undisplay")
-        while not self.is_paused:
-            output = self.resume()
-        return output
-
-
-@pytest.fixture(scope="module")
-def process(tmp_path_factory):
-    with Scenarios(tmp_path_factory.mktemp("gdb") / "scenario") as session:
-        yield session
-
-
-@pytest.fixture
-def gdb(process):
-    yield process
-    process.finish()
+from scenarios import LINES, PROGRAM, at, gdb, lanes_of, line_of, process
 
 
 def test_a_breakpoint_in_a_kernel_that_is_compiled_later_does_not_slide_into_another(gdb):
@@ -254,13 +179,14 @@ def test_the_other_warps_have_run_and_the_callers_variables_remain_after_a_barri
         ("divergent_barrier", [("exchange", "after barrier"), ("divergent_barrier", "divergent exchange")]),
     ],
 )
-def test_a_backtrace_has_python_names_and_lines_and_ends_at_the_launch(gdb, scenario, frames):
+def test_a_backtrace_has_python_names_and_lines_and_goes_on_through_the_host(gdb, scenario, frames):
     gdb.start(scenario, f"break {at(frames[0][1])} if threadIdx.x == 2")
-    *shown, launch = re.findall(r"^#\d+ +(\S+) \(.*\) at (\S+)$", gdb("backtrace"), re.MULTILINE)
+    *shown, launch, module = re.findall(r"^#\d+ +(\S+) \(.*\) at (\S+)$", gdb("backtrace"), re.MULTILINE)
     assert shown == [(f"__main__::{function}", at(place)) for function, place in frames]
     launching = PROGRAM.read_text().splitlines()[int(launch[1].removeprefix(f"{PROGRAM.name}:")) - 1]
-    assert launch[0] == "<launch>"
+    assert launch[0] == f"run_{scenario}"
     assert launching.strip().startswith(f"{scenario}[")
+    assert module == ("<module>", at("runs"))
 
 
 def test_locals_are_pythons_own_and_last_to_the_end(gdb):
@@ -314,11 +240,10 @@ def test_an_index_with_commas_gives_the_element_or_an_error(gdb):
     assert gdb("p/x fortran[3, fortran[0, 2]]").endswith("= 0xb")
     assert gdb("print-lanes fortran[t, 0]").splitlines()[3] == "lane 3: 9"
     assert gdb("output fortran[1, 2]").startswith("<error: index every axis")
-    assert "<error: index every axis" in gdb("display cube[1, 0, 1]")
-    assert "write -location fortran[1][2]" in gdb("watch -l fortran[1, 2]")
-    assert gdb("print strided[1, 2]") == "cannot subscript something of type `float32'"
+    assert gdb("display cube[1, 0, 1]").endswith(": cube[1, 0, 1] = 5")
+    assert "has 1 dimension, but 2 indices" in gdb("print strided[1, 2]")
     assert gdb("print fortran[1, 3]") == "Index 3 is out of bounds for an axis of length 3."
-    assert gdb("print strided[0.5]") == "An index must be an integer, not double."
+    assert gdb("print strided[factor]") == "An index must be an integer, not float32."
 
 
 def test_set_var_changes_one_lanes_locals_arguments_and_elements(gdb):
@@ -392,4 +317,4 @@ def test_a_fault_stops_at_its_line_and_lane(gdb, kind, message, line, lanes, thr
 def test_debugging_changes_no_result(gdb):
     assert "out: 0.0 2.0 1.0" in gdb.start("faults 4")
     gdb.start("faults 0")
-    assert "out: 0.0 2.0 0.0" in gdb.finish()
+    assert "raised AssertionError" in gdb.finish()

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import lanewise as lw
-from lanewise.cli import check, copy, debug, devices, emit, inspect, outputs, run, solve, trace
+from lanewise.cli import check, copy, dap, debug, devices, emit, inspect, outputs, run, solve, trace
 
 COMMANDS = {
     "run": run,
     "debug": debug,
+    "dap": dap,
     "check": check,
     "inspect": inspect,
     "copy": copy,

@@ -46,7 +46,7 @@ def _fail(message: str, advice: str) -> NoReturn:
     sys.exit(f"lanewise debug: {message}\nhelp: {advice}")
 
 
-def _find_gdb() -> str:
+def find_gdb() -> str:
     gdb = shutil.which("gdb") or _fail("gdb is not installed, or not on the PATH", "sudo apt-get install gdb")
     report = _probe(gdb, "-ex", PYTHON_PROBE)
     version = re.search(r"^Python in gdb \D*(\d+)", report, re.MULTILINE)
@@ -98,7 +98,7 @@ def main(options: argparse.Namespace) -> int:
     if os.environ.get("NO_COLOR"):  # gdb 13 does not read it.
         setup += ["-iex", "set style enabled off"]
     if backend == "cpu":
-        gdb = _find_gdb()
+        gdb = find_gdb()
         setup += ["-ix", f"{EXTENSION}/load.py", "-ix", f"{EXTENSION}/exit_status.py", "-iex", "set host-functions off"]
     elif backend == "cuda":
         gdb = _find_cuda_gdb()

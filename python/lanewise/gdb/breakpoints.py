@@ -4,14 +4,15 @@ import re
 
 import gdb
 
-from . import conditions, expressions
-from .warp import is_kernel_symtab
+from . import conditions, syntax, watchpoints
+from .syntax import NotPython
+from .warp import Warp, is_kernel_symtab, on_kernel_load
+from .watchpoints import is_watchpoint
 
-_WATCHPOINTS = (gdb.BP_WATCHPOINT, gdb.BP_HARDWARE_WATCHPOINT, gdb.BP_READ_WATCHPOINT, gdb.BP_ACCESS_WATCHPOINT)
-
-
-def is_watchpoint(point: gdb.Breakpoint) -> bool:
-    return point.type in _WATCHPOINTS
+# What the program was last told, and which process and launch that was.
+_told: object = None
+# gdb 13 disables a pending breakpoint whose condition is changed, so the new one waits here, by its number.
+_deferred: dict[int, str] = {}
 
 
 class _HostFunctions(gdb.Parameter):
@@ -47,24 +48,137 @@ def _is_unwanted(written: str, place: gdb.BreakpointLocation) -> bool:
     return int(line[1]) < _first_line_of_function(place.address)
 
 
-def _adapt(point: gdb.Breakpoint) -> None:
-    if is_watchpoint(point):
-        if point.expression and point.expression != expressions.rewrite(point.expression) and point.enabled:
-            point.enabled = False
-            gdb.write(f"Watchpoint {point.number} is disabled: write {expressions.rewrite(point.expression)}\n")
+def tell_program(deleted: gdb.Breakpoint | None = None) -> None:
+    """Of the breakpoints and watchpoints, if they have changed."""
+    global _told
+    warp = Warp.loaded()
+    if warp is None or watchpoints.are_suspended:
         return
-    for place in point.locations:
-        if place.enabled and _is_unwanted(point.location or "", place):
-            place.enabled = False
-    condition = point.condition
-    if condition and condition != conditions.wrap(condition) and any(map(_is_in_kernel, point.locations)):
-        point.condition = conditions.wrap(condition)
+    enabled = [point for point in gdb.breakpoints() if point.is_valid() and point.enabled and point is not deleted]
+    breakpoints = [
+        {"number": point.number, "address": place.address, "condition": conditions.for_program(condition)}
+        for point in enabled
+        if not is_watchpoint(point) and point.visible
+        for condition in [conditions.unwrap(point.condition)]
+        for place in point.locations
+        if place.enabled and _is_in_kernel(place)
+    ]
+    watched = [point.for_program() for point in enabled if isinstance(point, watchpoints.Watchpoint)]
+    news = (gdb.selected_inferior().pid, breakpoints, watched)
+    if news != _told:
+        _told = news
+        warp.post(breakpoints=breakpoints, watchpoints=watched)
+
+
+def _adapt(point: gdb.Breakpoint) -> None:
+    if not point.visible:
+        return
+    if is_watchpoint(point):
+        text = point.expression or ""
+        if not isinstance(point, watchpoints.Watchpoint) and text != syntax.for_gdb(text) and point.enabled:
+            point.enabled = False
+            gdb.write(f"Watchpoint {point.number} is disabled: write {syntax.for_gdb(text)}\n")
+    else:
+        if not point.pending and point.number in _deferred:
+            set_condition(point, _deferred.pop(point.number))
+        for place in point.locations:
+            if place.enabled and _is_unwanted(point.location or "", place):
+                place.enabled = False
+        condition = point.condition
+        if condition and condition != conditions.wrap(condition) and any(map(_is_in_kernel, point.locations)):
+            point.condition = conditions.wrap(condition)
+    tell_program()
+
+
+def set_condition(point: gdb.Breakpoint, text: str) -> None:
+    """gdb never parses a kernel's, so it cannot drop the breakpoint for one that it does not understand."""
+    if is_watchpoint(point):
+        watchpoints.set_condition(point, text)
+        return
+    if point.pending:
+        _deferred[point.number] = text
+    elif text:
+        point.condition = conditions.wrap(text)  # A name may come to mean a kernel's function too.
+    else:
+        point.condition = None
+
+
+def _remark_on(point: gdb.Breakpoint, condition: str) -> None:
+    try:
+        if condition and (point.pending or any(map(_is_in_kernel, point.locations))):
+            syntax.parse(conditions.unwrap(condition))
+    except NotPython as reason:
+        gdb.write(f"The condition is not Python ({reason}). gdb will test it as C++, and stop there if it cannot.\n")
+
+
+def create(location: str, condition: str, is_temporary: bool = False) -> gdb.Breakpoint:
+    point = gdb.Breakpoint(location, temporary=is_temporary)
+    _remark_on(point, condition)
+    if condition:
+        set_condition(point, condition)
+    return point
+
+
+class _Break(gdb.Command):
+    """Set breakpoint at specified location.
+    Usage: break|tbreak [LOCATION] [thread THREADNUM] [if CONDITION]
+
+    These are gdb's own commands, except that in a kernel CONDITION is Python, and is tested in each lane.
+    A breakpoint from tbreak is deleted when it is hit. "help hbreak" describes locations."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, gdb.COMMAND_BREAKPOINTS, gdb.COMPLETE_LOCATION)
+        self._is_temporary = name == "tbreak"
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        location, *condition = re.split(r"(?:^|\s)(?:-force-condition\s+)?if(?=[\s(])", argument, maxsplit=1)
+        try:
+            create(location, "".join(condition).strip(), self._is_temporary)
+        except (gdb.error, RuntimeError) as error:
+            raise gdb.GdbError(str(error)) from None
+
+
+class _Condition(gdb.Command):
+    """Specify breakpoint number N to break only if COND is true.
+    Usage: condition N [COND]
+
+    In a kernel COND is Python, and is tested in each lane. Without it, the breakpoint becomes unconditional."""
+
+    def __init__(self) -> None:
+        super().__init__("condition", gdb.COMMAND_BREAKPOINTS, gdb.COMPLETE_EXPRESSION)
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        parts = re.fullmatch(r"(?:-force\s+)?(\d+|\$\w+)\s*(.*)", argument, re.DOTALL)
+        if parts is None:
+            raise gdb.GdbError("Expected a breakpoint's number, as in: condition 1 i == 163")
+        try:
+            number = int(gdb.parse_and_eval(parts[1]))
+            point = next((each for each in gdb.breakpoints() if each.number == number), None)
+            if point is None:
+                raise gdb.GdbError(f"No breakpoint number {number}.")
+            _remark_on(point, parts[2])
+            set_condition(point, parts[2])
+        except gdb.error as error:
+            raise gdb.GdbError(str(error)) from None
+        if from_tty and not parts[2]:
+            gdb.write(f"Breakpoint {number} now unconditional.\n")
+
+
+def _forget_process(_event: object) -> None:
+    global _told
+    _told = None
 
 
 def install() -> None:
     gdb.execute("set breakpoint pending on")
     _HostFunctions()
+    _Break("break")
+    _Break("tbreak")
+    _Condition()
     gdb.events.breakpoint_created.connect(_adapt)
     gdb.events.breakpoint_modified.connect(_adapt)
+    gdb.events.breakpoint_deleted.connect(lambda point: point.visible and tell_program(point))
+    on_kernel_load(tell_program)
+    gdb.events.exited.connect(_forget_process)
     for point in gdb.breakpoints():
         _adapt(point)

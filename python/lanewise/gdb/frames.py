@@ -1,15 +1,16 @@
-"""Backtraces: a warp's frames, then the Python line that launched it."""
+"""Backtraces: a warp's frames, then the Python frames that launched it."""
 
+import itertools
 import linecache
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import gdb
 from gdb.FrameDecorator import FrameDecorator, FrameVars  # type: ignore[attr-defined]
 
-from .warp import Warp, is_kernel_frame
+from .warp import Warp, is_kernel_frame, read_json
 
 
 def _path(read: Callable[[], str]) -> str:
@@ -20,16 +21,37 @@ def _path(read: Callable[[], str]) -> str:
         return os.fsdecode(error.object)
 
 
-def _file_of(frame: gdb.Frame) -> str:
-    return os.fsencode(_path(lambda: frame.find_sal().symtab.filename)).decode(errors="replace")
+def path_of(place: gdb.Symtab_and_line) -> str:
+    return _path(place.symtab.fullname)
+
+
+def describe_place(place: gdb.Symtab_and_line) -> str:
+    return f"{os.fsencode(_path(lambda: place.symtab.filename)).decode(errors='replace')}:{place.line}"
+
+
+def describe_line(frame: gdb.Frame) -> str:
+    place = frame.find_sal()
+    linecache.checkcache(path := path_of(place))
+    return f"{place.line}\t{linecache.getline(path, place.line).rstrip()}"
 
 
 def describe_location(frame: gdb.Frame) -> str:
     """The function and its place, then the line of source."""
-    place = frame.find_sal()
-    linecache.checkcache(path := _path(place.symtab.fullname))
-    text = linecache.getline(path, place.line).rstrip()
-    return f"{frame.name()} (...) at {_file_of(frame)}:{place.line}\n{place.line}\t{text}"
+    return f"{frame.name()} (...) at {describe_place(frame.find_sal())}\n{describe_line(frame)}"
+
+
+class HostFrame(NamedTuple):
+    function: str
+    file: str
+    line: int
+
+
+def host_frames() -> list[HostFrame]:
+    """Innermost first."""
+    found = [HostFrame(*each) for each in read_json(Warp()["host_frames"])]
+    for first in found[:1]:
+        found[0] = first._replace(function="<launch>" if first.function in ("", "<module>") else first.function)
+    return found
 
 
 class _KernelFrame(FrameDecorator):
@@ -37,7 +59,7 @@ class _KernelFrame(FrameDecorator):
         return None
 
     def filename(self) -> str:
-        return _file_of(self.inferior_frame())
+        return describe_place(self.inferior_frame().find_sal()).rpartition(":")[0]
 
     # gdb's own versions of these read the file's name too.
     def line(self) -> int:
@@ -51,16 +73,20 @@ class _KernelFrame(FrameDecorator):
 
 
 class _Launch(_KernelFrame):
-    """Stands in the place of the frame that called the kernel."""
+    """Stands in the place of one of the frames that the program puts under the kernel's for this."""
+
+    def __init__(self, base: Any, host: HostFrame) -> None:
+        super().__init__(base)
+        self._host = host
 
     def function(self) -> str:
-        return "<launch>"
+        return self._host.function
 
     def filename(self) -> str:
-        return Path(Warp()["launch_file"].string(errors="replace")).name
+        return Path(self._host.file).name
 
     def line(self) -> int:
-        return int(Warp()["launch_line"])
+        return self._host.line
 
     def frame_args(self) -> None:
         return None
@@ -83,8 +109,7 @@ class _Filter:
             elif not was_in_kernel:
                 yield frame
             else:
-                if Warp()["launch_file"]:
-                    yield _Launch(frame)
+                yield from map(_Launch, itertools.chain([frame], iterator), host_frames())
                 return
 
 

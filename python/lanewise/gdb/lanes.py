@@ -4,8 +4,8 @@ import re
 
 import gdb
 
-from . import expressions
-from .values import Rows, quiet_indexing, reason_for
+from . import evaluation, expressions
+from .values import show
 from .warp import Warp, name_lanes
 
 
@@ -15,8 +15,11 @@ def _checked(lane: int, warp: Warp) -> int:
     return lane
 
 
-def _evaluate(expression: str) -> gdb.Value:
-    return gdb.parse_and_eval(expressions.rewrite(expression))
+def number_from(argument: str, what: str) -> int:
+    try:
+        return int(evaluation.evaluate(argument))
+    except (gdb.error, gdb.GdbError) as error:
+        raise gdb.GdbError(f"Expected {what}: {error}") from None
 
 
 class _Lane(gdb.Command):
@@ -31,11 +34,7 @@ class _Lane(gdb.Command):
     def invoke(self, argument: str, from_tty: bool) -> None:
         warp = Warp.stopped()
         if argument:
-            try:
-                lane = int(_evaluate(argument))
-            except gdb.error as error:
-                raise gdb.GdbError(f"Expected a lane's number: {error}") from None
-            warp.focus = _checked(lane, warp)
+            warp.focus = _checked(number_from(argument, "a lane's number"), warp)
         gdb.write(f"{warp.describe_focus()}\n")
 
 
@@ -90,22 +89,12 @@ class _PrintLanes(gdb.Command):
 
     def invoke(self, argument: str, from_tty: bool) -> None:
         warp = Warp.stopped()
-        parts = re.fullmatch(r"(?:/(\w)\s+)?(.+)", argument)
-        if parts is None:
+        letter, text = expressions.split_format(argument)
+        if not text:
             raise gdb.GdbError("Expected an expression, as in: print-lanes a[i]")
-        texts, failures = {}, {}
-        with Rows.shown(), quiet_indexing(), warp.visit(warp.lanes("active")) as lanes:
-            for lane in lanes:
-                try:
-                    value = _evaluate(parts[2])
-                    texts[lane] = value.format_string(format=parts[1]) if parts[1] else str(value)
-                except gdb.error as error:
-                    failures[lane] = reason_for(error)
-                    texts[lane] = f"<error: {failures[lane]}>"
-        if failures and len(failures) == len(texts):
-            raise gdb.GdbError(failures[min(failures)])
-        for lane, text in texts.items():
-            gdb.write(f"lane {lane}: {text}\n")
+        lanes = warp.lanes("active") or warp.lanes("threads")
+        for lane, value in zip(lanes, evaluation.unless_all_failed(evaluation.in_lanes(text, lanes))):
+            gdb.write(f"lane {lane}: {show(value, letter) if isinstance(value, gdb.Value) else f'<error: {value}>'}\n")
 
 
 def install() -> None:

@@ -7,6 +7,11 @@ from pathlib import Path
 
 import gdb
 
+_PARTS = (
+    *("values", "expressions", "assignments", "displays", "conditions", "breakpoints", "watchpoints"),
+    *("stops", "frames", "lanes", "block", "history"),
+)
+
 
 def _load_lanewise(folder: Path) -> None:
     if int(gdb.VERSION.partition(".")[0].rpartition(" ")[2]) < 13:
@@ -16,7 +21,7 @@ def _load_lanewise(folder: Path) -> None:
     spec = importlib.util.spec_from_file_location("lanewise_gdb", folder / "__init__.py")
     assert spec is not None
     sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    for part in ("values", "expressions", "conditions", "breakpoints", "stops", "frames", "lanes"):
+    for part in _PARTS:
         importlib.import_module(f"{spec.name}.{part}").install()
 
 

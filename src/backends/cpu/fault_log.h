@@ -33,6 +33,12 @@ class FaultLog {
     first.fault = fault;
   }
 
+  /// For when only one worker is left.
+  void clear() {
+    is_used_ = false;
+    slots_.clear();
+  }
+
   /// For when the workers have left.
   void for_each(auto visit) const {
     for (const Slot& slot : slots_) {

@@ -50,7 +50,9 @@ class Run final : public Observer {
       bounds_[word] = {launch.bounds[word].begin, launch.bounds[word].end};
     }
     frame_ = {words, bounds_.data(), launch.grid, launch.block, launch.dynamic_shared_bytes, &cancelled, this};
+    frame_.module = &program_.module;
     if (origin_ != nullptr) {
+      frame_.context = origin_->context;
       frame_.launch_file = origin_->file.c_str();
       frame_.launch_line = origin_->line;
     }
@@ -90,6 +92,11 @@ class Run final : public Observer {
 
   void on_print(ir::SiteId site, std::span<const std::string> values) noexcept override {
     listener_.on_print(ir::printed_text(program_.module->sites[site], values));
+  }
+
+  void on_start_over() noexcept override {
+    faults_.clear();
+    stray_accesses_ = 0;
   }
 
   void report_faults() const {

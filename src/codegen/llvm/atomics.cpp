@@ -1,4 +1,5 @@
 #include "codegen/llvm/access.h"
+#include "codegen/llvm/debug/build.h"
 #include "codegen/llvm/expressions.h"
 #include "codegen/llvm/memory.h"
 #include "codegen/llvm/private_sums.h"
@@ -149,6 +150,7 @@ class Atomic {
     stage_operands();
     const auto address_of = access_.addresses(false);
     const auto update = [&](Value* lane) {
+      if (b_.current_lane != nullptr) emit_write_event(b_, address_of(lane), size_of(type_), true);
       if (is_integer_sum()) return set_result(lane, add(address_of(lane), operand(0, lane)));
       exchange(address_of(lane), [&](Value* old) {
         set_result(lane, old);

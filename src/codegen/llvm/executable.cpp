@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "codegen/llvm/abi.h"
-#include "codegen/llvm/debug/warps.h"
+#include "codegen/llvm/debug/launch.h"
 #include "codegen/llvm/linker.h"
 #include "support/float_mode.h"
 #include "support/packing.h"
@@ -111,8 +111,11 @@ Outcome Executable::run(const Frame& frame, std::byte* scratch, uint64_t first, 
   if (header.is_recursive) {
     static thread_local const std::byte* const stack_limit = find_stack_limit();
     // The same depth overflows on every thread, however large its stack.
-    cursor.stack_limit = std::max(stack_limit, reinterpret_cast<const std::byte*>(reinterpret_cast<uintptr_t>(&cursor) -
-                                                                                  kStackBytes + 2 * kStackReserve));
+    const auto* here = reinterpret_cast<const std::byte*>(&cursor);
+    cursor.stack_limit =
+        reinterpret_cast<const std::byte*>(reinterpret_cast<uintptr_t>(here) - kStackBytes + 2 * kStackReserve);
+    // A debugger's expression runs on a warp's stack, which may lie anywhere.
+    if (stack_limit - kStackReserve < here) cursor.stack_limit = std::max(cursor.stack_limit, stack_limit);
   }
   // The blocks of a fused kernel cannot wait for each other, so they may be numbered along its axis first.
   const int along = is_fused(header) ? header.layout.axis : 0;

@@ -11,6 +11,13 @@
 #include "ir/expr.h"
 #include "lanewise/types.h"
 
+namespace lanewise {
+class LaunchContext;
+namespace ir {
+struct Module;
+}
+}  // namespace lanewise
+
 namespace lanewise::cpu {
 
 enum class FaultKind : uint32_t {
@@ -45,6 +52,8 @@ class Observer {
   /// One thread's print: each value as text, to go between the site's pieces.
   virtual void on_print(ir::SiteId site, std::span<const std::string> values) noexcept = 0;
   virtual void on_hook(const HookCall& /*call*/) noexcept {}
+  /// A debugger has taken the launch back to its start. Its faults will be heard again, if they happen again.
+  virtual void on_start_over() noexcept {}
 };
 
 /// The bytes that belong to an array, counted from its first element: `begin <= 0`. Empty for an empty array.
@@ -62,6 +71,8 @@ struct Frame {
   Observer* observer;
   const char* launch_file = nullptr;  ///< For a debugger, if it is known.
   int launch_line = 0;
+  const LaunchContext* context = nullptr;
+  const std::shared_ptr<const ir::Module>* module = nullptr;  ///< What a debug build was compiled from.
 };
 
 enum class Outcome : uint32_t { Finished, AtGridBarrier, Paused, Cancelled, OutOfMemory };

@@ -1,8 +1,11 @@
 #include "codegen/llvm/debug/build.h"
 
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Intrinsics.h>
 #include <llvm/IR/Module.h>
 
 #include "codegen/llvm/access.h"
+#include "codegen/llvm/debug/events.h"
 #include "codegen/llvm/debug/scopes.h"
 #include "codegen/llvm/debug/state.h"
 #include "codegen/llvm/expressions.h"
@@ -30,7 +33,8 @@ class FunctionHooks final : public DebugHooks {
   FunctionHooks(Context& context, DebugInfo& info)
       : context_(context), b_(context.builder), info_(info), variables_(context, info) {
     b_.GetInsertBlock()->getParent()->addFnAttr("frame-pointer", "all");
-    locations_ = describe_scopes(context, info, variables_);
+    scopes_ = describe_scopes(context, info, variables_);
+    activation_ = begin_activation();
   }
 
   Value* read(ir::VariableId id) override { return variables_.read(id); }
@@ -40,7 +44,8 @@ class FunctionHooks final : public DebugHooks {
     const auto* perform = statement.as<ir::Perform>();
     if (perform == nullptr) return false;
     if (perform->op == Op::Line) {
-      begin_line(locations_.at(&statement), active);
+      line_ = statement.span;
+      begin_line(scopes_.lines.at(&statement), active);
     } else if (perform->op == Op::Breakpoint) {
       b_.call_host("stop_at_breakpoint", b_.getVoidTy(), {b_.bits(active)});
     } else if (passes::is_barrier(statement)) {
@@ -57,23 +62,47 @@ class FunctionHooks final : public DebugHooks {
  private:
   Value* state(size_t offset) { return state_field(b_, info_, offset); }
 
+  Value* begin_activation() {
+    constexpr size_t kWord = sizeof(void*);
+    Value* activation =
+        b_.slot(llvm::ArrayType::get(b_.getPtrTy(), sizeof(Activation) / kWord + scopes_.storage.size()));
+    const auto set = [&](size_t offset, Value* value) {
+      b_.CreateStore(value, b_.at(activation, static_cast<int64_t>(offset)));
+    };
+    set(offsetof(Activation, site), scopes_.entry);
+    set(offsetof(Activation, sp), b_.CreateStackSave());
+    set(offsetof(Activation, bp), b_.CreateIntrinsic(llvm::Intrinsic::frameaddress, {b_.getPtrTy()}, {b_.getInt32(0)}));
+    for (size_t slot = 0; slot < scopes_.storage.size(); ++slot)
+      set(sizeof(Activation) + slot * kWord, ShownVariables::first_lane(b_, scopes_.storage[slot]));
+    info_.activations[b_.GetInsertBlock()->getParent()] = activation;
+    return activation;
+  }
+
   /// A line starts at one instruction, where the state is complete and no variable is in a register.
-  void begin_line(llvm::DILocation* location, const Mask& active) {
+  void begin_line(const Scopes::Line& line, const Mask& active) {
     b_.CreateStore(b_.bits(active), state(offsetof(DebugState, lanes.active)));
-    Value* followed = b_.CreateLoad(b_.getPtrTy(), state(offsetof(DebugState, followed)));
-    Value* running = b_.CreateLoad(b_.getPtrTy(), state(offsetof(DebugState, running)));
+    BasicBlock* mark = b_.block("mark");
     BasicBlock* begun = b_.block("line");
-    b_.require(b_.CreateOr(b_.CreateIsNull(followed), b_.CreateICmpEQ(followed, running)), begun);
-    b_.SetCurrentDebugLocation(location);
+    Value* takes_mark =
+        b_.call_host("note_line", b_.getInt32Ty(), {activation_, line.site, llvm::BlockAddress::get(mark)});
+    b_.branch(b_.CreateIsNotNull(takes_mark), mark, begun);
+    b_.resume(mark);
+    b_.SetCurrentDebugLocation(line.location);
     b_.CreateStore(b_.getInt8(0), unread_, true);
     b_.resume(begun);
+    b_.call_host("arrive", b_.getVoidTy(), {});
+    b_.call_host("attend", b_.getVoidTy(), {});
   }
 
   void wait(const ir::Statement& statement, const Mask& active) {
     const ir::Perform& barrier = *statement.as<ir::Perform>();
     Value* votes = barrier.operands.empty() ? b_.getInt32(0) : count_votes(context_, barrier, active);
+    const WarpStatus status = barrier.op == Op::GridBarrier ? WarpStatus::AtGridBarrier
+                              : barrier.op == Op::Pause     ? WarpStatus::Paused
+                              : statement.span == line_     ? WarpStatus::AtBarrier
+                                                            : WarpStatus::GivingWay;
     Value* total =
-        b_.call_host("wait_at_barrier", b_.getInt32Ty(), {votes, b_.getInt32(barrier.op == Op::GridBarrier)});
+        b_.call_host("wait_at_barrier", b_.getInt32Ty(), {votes, b_.getInt32(static_cast<uint32_t>(status))});
     if (barrier.result) context_.assign(statement, *barrier.result, {barrier_result(b_, barrier, total)}, active);
   }
 
@@ -104,6 +133,7 @@ class FunctionHooks final : public DebugHooks {
         [&] { return access.take_slow_path(); });
     const auto address_of = access.addresses(false);
     b_.for_each_lane(lanes, [&](Value* lane) {
+      emit_write_event(b_, address_of(lane), size_of(in_memory->type), false);
       b_.CreateAlignedStore(b_.lane_of(values, access.element(), lane), address_of(lane), access.alignment());
     });
   }
@@ -112,7 +142,9 @@ class FunctionHooks final : public DebugHooks {
   Builder& b_;
   DebugInfo& info_;
   ShownVariables variables_;
-  Locations locations_;
+  Scopes scopes_;
+  Value* activation_;
+  ir::Span line_;                            ///< Of the last mark.
   Value* unread_ = b_.slot(b_.getInt8Ty());  ///< Writing it is the instruction that starts a line.
 };
 
@@ -122,6 +154,26 @@ std::vector<llvm::ReturnInst*> returns_of(llvm::Function& function) {
     if (auto* exit = llvm::dyn_cast<llvm::ReturnInst>(block.getTerminator())) found.push_back(exit);
   }
   return found;
+}
+
+/// Adds an event after each call in which the debugger may stop, or other warps may run.
+void note_returns(llvm::Function& function, Value* activation) {
+  std::vector<llvm::CallInst*> calls;
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+    const llvm::Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
+    constexpr std::array<llvm::StringLiteral, 6> kMayStop = {"access_lanes", "begin_warp",         "call_hook",
+                                                             "report_fault", "stop_at_breakpoint", "wait_at_barrier"};
+    if (callee != nullptr && (callee->hasInternalLinkage() || llvm::is_contained(kMayStop, callee->getName())))
+      calls.push_back(call);
+  }
+  llvm::Module& module = *function.getParent();
+  for (llvm::CallInst* call : calls) {
+    llvm::IRBuilder<> b(call->getNextNode());
+    b.SetCurrentDebugLocation(call->getDebugLoc());
+    b.CreateCall(module.getOrInsertFunction("note_return", b.getVoidTy(), b.getPtrTy()), activation);
+    b.CreateCall(module.getOrInsertFunction("attend", b.getVoidTy()));
+  }
 }
 
 /// Makes a device function return the result of the lane in focus too, in the register where `finish` looks for it.
@@ -148,6 +200,11 @@ void return_focused_result(Builder& model, const DebugInfo& info, llvm::Function
     exit->eraseFromParent();
   }
   for (llvm::User* user : llvm::make_early_inc_range(function.users())) {
+    if (auto* mark = llvm::dyn_cast<llvm::BlockAddress>(user)) {
+      mark->replaceAllUsesWith(llvm::BlockAddress::get(twin, mark->getBasicBlock()));
+      mark->destroyConstant();
+      continue;
+    }
     auto* call = llvm::cast<llvm::CallInst>(user);
     llvm::IRBuilder<> b(call);
     call->replaceAllUsesWith(b.CreateExtractValue(b.CreateCall(twin, llvm::SmallVector<Value*>(call->args())), 1));
@@ -158,6 +215,15 @@ void return_focused_result(Builder& model, const DebugInfo& info, llvm::Function
 
 }  // namespace
 
+void emit_write_event(Builder& b, Value* address, int size, bool is_atomic) {
+  Value* has_debugger = b.at(b.module().getNamedGlobal("debug_state"), offsetof(DebugState, has_debugger));
+  BasicBlock* noted = b.block("noted");
+  b.require(b.CreateIsNotNull(b.CreateLoad(b.getInt32Ty(), has_debugger)), noted);
+  b.call_host("note_write", b.getVoidTy(), {address, b.getInt32(size), b.getInt32(is_atomic ? 1 : 0)});
+  b.call_host("attend", b.getVoidTy(), {});
+  b.resume(noted);
+}
+
 DebugBuild::DebugBuild(Plan& plan, const ir::Module& written, llvm::Module& generated)
     : info_(std::make_unique<DebugInfo>(written, generated)) {
   plan.make_hooks = [this](Context& context) { return std::make_unique<FunctionHooks>(context, *info_); };
@@ -167,7 +233,10 @@ DebugBuild::~DebugBuild() = default;
 
 void DebugBuild::generate_warp(Context& context) {
   Builder& b = context.builder;
+  const Plan& plan = context.plan;
+  Value* activation = info_->activations.at(plan.functions[0]);
   context.load_inputs();
+  b.call_host("begin_warp", b.getVoidTy(), {activation});
   const Mask threads =
       b.mask_of_bits(b.CreateLoad(b.getInt32Ty(), state_field(b, *info_, offsetof(DebugState, lanes.threads))));
   BasicBlock* finished = b.block("finished");
@@ -175,9 +244,15 @@ void DebugBuild::generate_warp(Context& context) {
     note_finished(b, *info_, lanes);
   }).emit(context.function.body);
   b.resume(finished);
-  if (b.is_reachable()) b.CreateRet(b.getInt32(static_cast<uint32_t>(Outcome::Finished)));
+  if (b.is_reachable()) {
+    // The warp ends inside the kernel's frame, so that a step never comes out in the host's code.
+    b.call_host("note_exit", b.getVoidTy(), {activation});
+    b.call_host("attend", b.getVoidTy(), {});
+    b.call_host("leave_warp", b.getVoidTy(), {});
+    b.CreateRet(b.getInt32(static_cast<uint32_t>(Outcome::Finished)));
+  }
 
-  const Plan& plan = context.plan;
+  for (llvm::Function* function : plan.functions) note_returns(*function, info_->activations.at(function));
   for (ir::FunctionId id = 1; id < plan.functions.size(); ++id) {
     // `finish` stops before the caller's next instruction, and must find the lanes that came back.
     for (llvm::ReturnInst* exit : returns_of(*plan.functions[id])) {

@@ -9,6 +9,9 @@ namespace lanewise::cpu {
 
 class DebugInfo;
 
+/// Tells the host, if a debugger is there, that the lane in focus is about to write `size` bytes.
+void emit_write_event(Builder& b, Value* address, int size, bool is_atomic);
+
 class DebugBuild {
  public:
   /// Puts its hooks into `plan`. `written` is the module before `prepare_for_debugger`.

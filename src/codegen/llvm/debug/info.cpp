@@ -85,26 +85,63 @@ void DebugInfo::describe_state(llvm::Module& generated) {
   global("True", types.of(Scalar::Bool), {DW_OP_constu, 1, DW_OP_stack_value});
   global("False", types.of(Scalar::Bool), {DW_OP_constu, 0, DW_OP_stack_value});
 
-  constexpr int64_t kRowWords = sizeof(DebugState::rows) / sizeof(uint64_t);
-  llvm::DIType* threads = types.array_of(dim3, kWarpSize, sizeof(DebugState::thread_index));
-  field("lanewise_state",
-        types.structure(
-            "lanewise_debug_state", sizeof(DebugState),
-            {{"focus", word, offsetof(DebugState, focus)},
-             {"running", word, offsetof(DebugState, running)},
-             {"followed", word, offsetof(DebugState, followed)},
-             {"threads", bits, offsetof(DebugState, lanes.threads)},
-             {"active", bits, offsetof(DebugState, lanes.active)},
-             {"finished", bits, offsetof(DebugState, lanes.finished)},
-             {"warp", bits, offsetof(DebugState, warp)},
-             {"thread_index", threads, offsetof(DebugState, thread_index)},
-             {"block_index", dim3, offsetof(DebugState, block_index)},
-             {"launch_line", int32, offsetof(DebugState, launch_line)},
-             {"launch_file", text, offsetof(DebugState, launch_file)},
-             {"stopped", bits, offsetof(DebugState, stopped)},
-             {"message", text, offsetof(DebugState, message)},
-             {"rows", types.array_of(word, kRowWords, sizeof(DebugState::rows)), offsetof(DebugState, rows)}}),
-        0);
+  llvm::DIType* byte = types.of(Scalar::UInt8);
+  const auto array = [&](llvm::DIType* element, size_t bytes) {
+    return types.array_of(element, static_cast<int64_t>(8 * bytes / element->getSizeInBits()), bytes);
+  };
+#define MEMBER(structure, name, type) {#name, type, offsetof(structure, name)}
+#define LANES(structure, name) {#name, bits, offsetof(structure, lanes.name)}
+  llvm::DIType* warp =
+      types.structure("lanewise_warp", sizeof(WarpRecord),
+                      {MEMBER(WarpRecord, status, bits), LANES(WarpRecord, threads), LANES(WarpRecord, active),
+                       LANES(WarpRecord, finished), MEMBER(WarpRecord, identity, word), MEMBER(WarpRecord, pc, word),
+                       MEMBER(WarpRecord, sp, word), MEMBER(WarpRecord, bp, word)});
+#define STATE(name, type) MEMBER(DebugState, name, type)
+#define STATE_ARRAY(name, element) STATE(name, array(element, sizeof(DebugState::name)))
+  const std::vector<DebugTypes::Member> members = {
+      STATE(focus, word),
+      STATE(running, word),
+      STATE(followed, word),
+      LANES(DebugState, threads),
+      LANES(DebugState, active),
+      LANES(DebugState, finished),
+      STATE(warp, bits),
+      STATE_ARRAY(thread_index, dim3),
+      STATE(block_index, dim3),
+      STATE(block_size, dim3),
+      STATE(grid_size, dim3),
+      STATE(warps, types.pointer_to(warp)),
+      STATE(host_frames, text),
+      STATE(launch, word),
+      STATE(clock, word),
+      STATE(is_poised, bits),
+      STATE(is_on_errand, bits),
+      STATE(is_behind_checker, bits),
+      STATE(why_no_history, text),
+      STATE(history_bytes, word),
+      STATE(cause, bits),
+      STATE(stopped, bits),
+      STATE(message, text),
+      STATE(has_other_access, bits),
+      STATE(verdicts, text),
+      STATE(has_mail, bits),
+      STATE_ARRAY(mail, byte),
+      STATE_ARRAY(question, byte),
+      STATE(answer, types.pointer_to(dwarf.createSubroutineType(dwarf.getOrCreateTypeArray({text})))),
+      STATE_ARRAY(rows, word),
+      STATE_ARRAY(decoys, byte)};
+#undef STATE_ARRAY
+#undef STATE
+#undef LANES
+#undef MEMBER
+  field("lanewise_state", types.structure("lanewise_debug_state", sizeof(DebugState), members), 0);
+
+  // An expression may give a number of any type, or a value that only the extension can describe.
+  std::vector<DebugTypes::Member> results = {
+      {"computed", types.structure("lanewise_computed", sizeof(uint64_t), {{"number", word, 0}}), 0}};
+  for (int type = 0; type < static_cast<int>(Scalar::Buffer); ++type)
+    results.push_back({std::string(name_of(static_cast<Scalar>(type))), types.of(static_cast<Scalar>(type)), 0});
+  field("lanewise_types", types.structure("lanewise_result_types", size_of(Scalar::Complex128), results), 0);
 }
 
 }  // namespace lanewise::cpu

@@ -19,6 +19,7 @@ class DebugInfo {
   llvm::DIBuilder dwarf;
   llvm::DICompileUnit* const unit;
   DebugTypes types;
+  std::map<const llvm::Function*, llvm::Value*> activations;
 
  private:
   llvm::DIFile* file_of(const ir::Source& source);

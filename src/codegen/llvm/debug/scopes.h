@@ -7,10 +7,19 @@
 
 namespace lanewise::cpu {
 
-using Locations = std::unordered_map<const ir::Statement*, llvm::DILocation*>;
+struct Scopes {
+  struct Line {
+    llvm::DILocation* location;
+    llvm::Constant* site;  ///< A `LineSite`.
+  };
+
+  std::unordered_map<const ir::Statement*, Line> lines;  ///< For each `Line` mark.
+  llvm::Constant* entry = nullptr;                       ///< The site before the first.
+  std::vector<llvm::AllocaInst*> storage;                ///< The slots of the function's `Activation`.
+};
 
 /// Describes the function that `context` has just begun, and those inlined in it, and gives their variables a place.
-/// Returns the location of each `Line` mark. A name with several types means, at each, the one assigned last before it.
-Locations describe_scopes(Context& context, DebugInfo& info, ShownVariables& variables);
+/// A name with several types means, at each line, the one assigned last before it.
+Scopes describe_scopes(Context& context, DebugInfo& info, ShownVariables& variables);
 
 }  // namespace lanewise::cpu

@@ -39,6 +39,8 @@ void ShownVariables::declare(llvm::AllocaInst* storage, const Type& type, llvm::
   info_.dwarf.insertDeclare(storage, variable, info_.dwarf.createExpression(in_focus), location, b_.GetInsertBlock());
 }
 
+Value* ShownVariables::first_lane(Builder& b, llvm::AllocaInst* storage) { return b.at(storage, kHeaderBytes); }
+
 void ShownVariables::bind(llvm::AllocaInst* storage, const Type& type, std::span<const Expr> parts) {
   bind_value({storage, kHeaderBytes, shown_size(type)}, type, parts);
 }

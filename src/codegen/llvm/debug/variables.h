@@ -21,6 +21,9 @@ class ShownVariables {
   void declare(llvm::AllocaInst* storage, const Type& type, llvm::DILocalVariable* variable,
                llvm::DILocation* location);
 
+  /// The address of lane 0's value.
+  static Value* first_lane(Builder& b, llvm::AllocaInst* storage);
+
   /// Null unless the variable is a number that is shown.
   Value* read(ir::VariableId id);
   void write(ir::VariableId id, Value* lanes);

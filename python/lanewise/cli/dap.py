@@ -1,0 +1,41 @@
+"""Be a debug adapter for an editor: speak the Debug Adapter Protocol on standard input and output.
+
+The editor starts this. Its `launch` request takes:
+  program   the Python script
+  args      a list of the script's arguments
+  cwd       the folder to run it in
+  env       more environment variables
+  check     true to run the checker too, and stop at its findings
+"""
+
+import argparse
+import os
+import sys
+
+from lanewise.cli import debug
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """It has none."""
+
+
+def main(options: argparse.Namespace) -> int:
+    gdb = debug.find_gdb()
+    # gdb gets none of the protocol's streams as its own, so nothing that it prints can come between two messages.
+    requests, replies = os.dup(0), os.dup(1)
+    for stream in (0, 1):
+        os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+    (out, program_out), (err, program_err), script = os.pipe(), os.pipe(), os.memfd_create("launch")
+    for descriptor in (requests, replies, out, program_out, err, program_err, script):
+        os.set_inheritable(descriptor, True)
+    starter = {"python": sys.executable, "shell": os.environ.get("SHELL")}
+    starter |= {"script": script, "stdout": program_out, "stderr": program_err}  # type: ignore[dict-item]
+    arguments = (requests, replies, {out: "stdout", err: "stderr"}, starter)
+    settings = (*debug.SETTINGS, "host-functions off", "style enabled off", "confirm off", "width 0")
+    commands = [
+        *(f"set {setting}" for setting in settings),
+        f"python import lanewise_gdb.dap.adapter as a; a.serve{arguments!a}",
+    ]
+    command = [gdb, "-nx", "-batch", "-x", f"{debug.EXTENSION}/load.py"]
+    command += [word for each in commands for word in ("-ex", each)]
+    return os.execve(gdb, [*command, sys.executable], os.environ | {"SHELL": "/bin/sh"})
