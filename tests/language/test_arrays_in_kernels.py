@@ -89,31 +89,6 @@ def test_overlapping_views_of_one_array_are_copied_as_in_numpy(order):
     agrees_with_python(k, np.arange(7), *squares, np.array([(1, 2.5), (3, 4.5), (5, 6.5)], "i4,f8"))
 
 
-def test_any_two_slices_of_one_array_are_copied_as_in_numpy():
-    def part(m, bounds, transposes):
-        view = m.T if transposes else m
-        return view[bounds[0, 0] :: bounds[0, 1], bounds[1, 0] :: bounds[1, 1]][: bounds[0, 2], : bounds[1, 2]]
-
-    @cuda.jit
-    def k(ms, bounds, transposes):
-        i = cuda.grid(1)
-        part(ms[i], bounds[i, 0], transposes[i, 0])[:] = part(ms[i], bounds[i, 1], transposes[i, 1])
-
-    count, random = 2048, np.random.default_rng(0)
-    counts = random.integers(1, 5, (count, 1, 2)).repeat(2, axis=1)
-    counts[:, 1][random.random((count, 2)) < 0.15] = 1
-    steps = random.choice([-2, -1, 1, 1, 2], counts.shape)
-    spans = (counts - 1) * abs(steps)
-    starts = random.integers(0, 7 - spans) + np.where(steps < 0, spans, 0)
-    bounds, transposes = np.stack([starts, steps, counts], axis=-1), random.random((count, 2)) < 0.5
-    ms = np.tile(np.arange(49).reshape(7, 7), (count, 1, 1))
-    expected = ms.copy()
-    for m, (target, source), flags in zip(expected, bounds, transposes):
-        part(m, target, flags[0])[:] = part(m, source, flags[1]).copy()
-    k[count // 64, 64](ms, bounds, transposes)
-    np.testing.assert_array_equal(ms, expected)
-
-
 @pytest.mark.parametrize("dtype", [np.int8, np.float64])
 def test_arrays_have_reductions(dtype):
     def k(out, a):

@@ -50,7 +50,8 @@ def test_two_arguments_may_overlap(kernel, views):
     agree(kernel, views, np.arange(12.0) ** 2)
 
 
-def test_random_views_of_one_array_are_updated_as_in_numpy():
+@pytest.mark.parametrize("operation", [assign, update])
+def test_random_views_of_one_array_give_numpys_result(operation):
     def part(m, bounds, transposes):
         view = m.T if transposes else m
         return view[bounds[0, 0] :: bounds[0, 1], bounds[1, 0] :: bounds[1, 1]][: bounds[0, 2], : bounds[1, 2]]
@@ -58,20 +59,19 @@ def test_random_views_of_one_array_are_updated_as_in_numpy():
     @cuda.jit
     def k(ms, bounds, transposes):
         i = cuda.grid(1)
-        target = part(ms[i], bounds[i, 0], transposes[i, 0])
-        target -= part(ms[i], bounds[i, 1], transposes[i, 1])
+        operation(part(ms[i], bounds[i, 0], transposes[i, 0]), part(ms[i], bounds[i, 1], transposes[i, 1]))
 
     count, random = 4096, np.random.default_rng(1)
     counts = random.integers(1, 5, (count, 1, 2)).repeat(2, axis=1)
     counts[:, 1][random.random((count, 2)) < 0.3] = 1
-    steps = random.choice([-1, 1], counts.shape) * np.where(counts < 4, random.integers(1, 3, counts.shape), 1)
+    steps = random.choice([-2, -1, 1, 1, 2], counts.shape)
     spans = (counts - 1) * abs(steps)
-    starts = random.integers(0, 5 - spans) + np.where(steps < 0, spans, 0)
+    starts = random.integers(0, 7 - spans) + np.where(steps < 0, spans, 0)
     bounds, transposes = np.stack([starts, steps, counts], axis=-1), random.random((count, 2)) < 0.5
-    ms = random.integers(0, 1000, (count, 5, 5))
+    ms = random.integers(0, 1000, (count, 7, 7))
     expected = ms.copy()
     for m, (target, source), flags in zip(expected, bounds, transposes):
-        part(m, target, flags[0])[:] -= part(m, source, flags[1]).copy()
+        operation.py_func(part(m, target, flags[0]), part(m, source, flags[1]).copy())
     k[count // 64, 64](ms, bounds, transposes)
     assert_array_equal(ms, expected)
 

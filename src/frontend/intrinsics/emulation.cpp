@@ -113,9 +113,8 @@ struct Copy {
   Exprs run(int count, const Exprs& stored) const {
     if (instruction.kind == Kind::LoadMatrix) return load_matrices(count);
     if (instruction.kind == Kind::StoreMatrix) store_matrices(stored);
-    // These two read past the first cache, so a thread may use them to wait for another's store.
-    if (instruction.kind == Kind::LoadVector && (instruction.cache == "cv" || instruction.cache == "cg"))
-      builder.perform(Op::Sleep, {ir::constant(UInt32, 0)});
+    // A volatile load is how a thread waits for another's store.
+    if (instruction.cache == "cv") builder.perform(Op::Sleep, {ir::constant(UInt32, 0)});
     Exprs loaded;
     for (int k = 0; k < count; ++k) {
       if (instruction.kind == Kind::LoadVector) loaded.push_back(builder.save(load(ir::int64(k))));
