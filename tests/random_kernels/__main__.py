@@ -15,7 +15,7 @@ from sandbox import Sandbox
 
 from . import reference
 from .program import generate
-from .running import compare, cpu_targets
+from .running import compare, cpu_targets, quick_targets
 from .scope import WAITING_FEATURES
 from .shrink import shrink
 
@@ -27,6 +27,7 @@ def parse_options():
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=2000, help="how many seeds")
     parser.add_argument("--device", default="cpu", help="a device filter, such as cpu or cuda")
+    parser.add_argument("--quick", action="store_true", help="only the checked build and one fast build for each seed")
     parser.add_argument("--show", action="store_true", help="print the programs and run nothing")
     parser.add_argument("--replay", type=Path, metavar="FILE", help="run this program on every target")
     parser.add_argument("--shrink", type=float, default=60, metavar="SECONDS", help="time for each failure; may be 0")
@@ -37,7 +38,9 @@ def parse_options():
 
 
 def targets(options, seeds):
-    return [target for seed in seeds for target in cpu_targets(seed)] if options.device == "cpu" else [{}]
+    if options.device != "cpu":
+        return [{}]
+    return [target for seed in seeds for target in (quick_targets if options.quick else cpu_targets)(seed)]
 
 
 def describe(target):

@@ -35,6 +35,12 @@ def cpu_targets(seed):
     ]
 
 
+def quick_targets(seed):
+    """The checked build, and one of the fast ones in turn."""
+    targets = cpu_targets(seed)
+    return [targets[0], targets[-1 - seed % len(GANG_WIDTHS)]]
+
+
 def compare(source, expected, environment):
     """A Failure if an array differs from `expected`, else None. Errors and warnings are raised."""
     with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, environment), warnings.catch_warnings():
