@@ -78,7 +78,8 @@ nb::list outlines_of(std::span<const Type> types) {
   nb::list outlines;
   for (const Type& type : types) {
     frontend::Value unknown{frontend::value_type(type)};
-    for (const frontend::Part& part : layout(unknown.type)) unknown.parts.push_back(ir::read(0, part.variable.type));
+    for (const frontend::Part& part : frontend::layout(unknown.type))
+      unknown.parts.push_back(ir::read(0, part.variable.type));
     outlines.append(PythonHost().outline_of(unknown));
   }
   return outlines;
