@@ -4,6 +4,8 @@
 
 #include <array>
 #include <complex>
+#include <cstdio>
+#include <cstdlib>
 #include <fstream>
 #include <iterator>
 #include <span>
@@ -55,6 +57,18 @@ TEST_F(Api, ArgumentsThatFitNoSignatureAreRefusedWithTheSignatures) {
   EXPECT_THAT(launch({std::vector<int>{1}, 2}),
               ThrowsMessage<lw::LaunchError>(HasSubstr("(float64[:, :], float64), but got (int32[::1], int32)")));
   EXPECT_THAT(launch({constant, 2}), ThrowsMessage<lw::LaunchError>(HasSubstr("read-only")));
+}
+
+TEST_F(Api, QueuedWorkFinishesAtExitAndAnErrorThatNoWaitThrewFailsTheProgram) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto end_without_waiting = [&] {
+    static std::vector<float> values(1 << 20, 1);
+    std::atexit([] { std::fprintf(stderr, "last is %g\n", values.back()); });
+    for (int i = 0; i < 10; ++i) queue.submit(scale, lw::LaunchShape::covering(1 << 20), {values, 2});
+    queue.submit(kernels["complain"], {1, 1}, {-1});
+    std::exit(0);
+  };
+  EXPECT_EXIT(end_without_waiting(), testing::ExitedWithCode(1), "negative.*last is 1024");
 }
 
 TEST_F(Api, AKernelWithSeveralSignaturesHasTypesOnceItIsSpecialized) {

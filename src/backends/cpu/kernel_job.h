@@ -22,7 +22,7 @@ class CpuProgram final : public runtime::Program {
   /// Whether the launch is sure to take less time than handing it to another thread would.
   bool is_tiny(const runtime::Launch& launch) const;
   /// Whether each thread is sure to end, and before very long.
-  bool is_bounded() const { return operations_ < 0x1p32; }
+  bool is_bounded() const { return operations_ < 0x1p20; }
   Division divide(const runtime::Launch& launch) const;
 
   const Executable executable;
