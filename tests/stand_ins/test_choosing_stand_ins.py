@@ -85,3 +85,16 @@ def test_functions_that_cupy_would_compile_are_run_as_they_are(python):
         print(fused(a), cupy.vectorize(lambda x: x if x > 1 else -x)(a + 1), cupy.asarray(plus(a, a)), float(a[2:]))
     """
     assert run(python, text).stdout == "5.0 [-1.  2.  3.] [0. 2. 4.] 2.0\n"
+
+
+@cpu
+def test_dask_takes_the_stand_in_for_cupy(python):
+    text = """
+        import cupy, dask, dask.array as da
+        from cupyx.scipy import sparse
+        with dask.config.set({"array.backend": "cupy"}):
+            drawn = da.random.default_rng(1).random(4, chunks=2)
+        blocks = da.from_array(cupy.eye(4), chunks=2, asarray=False).map_blocks(sparse.csr_matrix, dtype=float)
+        print(type(drawn.compute()), type(blocks.compute()).__module__, (drawn < 1).sum().compute())
+    """
+    assert run(python, text).stdout == "<class 'cupy.ndarray'> cupyx.scipy.sparse 4\n"

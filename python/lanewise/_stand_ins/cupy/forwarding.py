@@ -58,11 +58,10 @@ def forward(
         elif type(each) in _PLAIN:
             plain.append(each)
         else:
-            known = len(operands)
             takes_host = host is _ALL or (host is Host.ALL_BUT_FIRST and bool(plain))
             plain.append(unwrap(each, operands, takes_host))
             is_array = host is _NOT_EVEN_LISTS or (len(plain) == 1 and not takes_host)
-            if is_array and type(each) in (list, tuple, range) and len(operands) == known:
+            if is_array and type(each) in (list, tuple, range) and not _holds_residents(each):
                 refuse(each)
     given = {}
     if keywords:
@@ -128,6 +127,12 @@ def named(call: Function, name: str, original: Function) -> Function:
 
 
 class MixingError(TypeError): ...
+
+
+def _holds_residents(value: Any) -> bool:
+    return isinstance(value, Resident | _core.Array) or (
+        isinstance(value, list | tuple) and any(map(_holds_residents, value))
+    )
 
 
 def refuse(value: object) -> None:

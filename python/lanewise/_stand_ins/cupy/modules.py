@@ -47,6 +47,9 @@ def _makers(module: str, names: Names) -> dict[str, _Maker]:
         source, _, listed = entry.partition(":")
         for name in listed.split(",") if listed else _own(source, "__all__"):
             makers[name] = functools.partial(_own, source, name)
+            # Libraries tell CuPy's objects by their class's module.
+            if not listed and isinstance(kind := _own(source, name), type) and kind.__module__.startswith("lanewise."):
+                kind.__module__ = module
     for other in MODULES:
         parent, _, name = other.rpartition(".")
         if parent == module:

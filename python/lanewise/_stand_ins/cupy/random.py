@@ -79,6 +79,7 @@ def _entropy(seed: Any) -> Any:
 class BitGenerator:
     def __init__(self, seed: Any = None, *, size: int = -1) -> None:
         self._host = np.random.PCG64(_entropy(seed))
+        self._seed_seq = self._host.seed_seq  # dask spawns from it
 
 
 class XORWOW(BitGenerator): ...
