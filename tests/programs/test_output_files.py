@@ -179,8 +179,9 @@ def test_a_recording_that_an_exception_ends_is_set_aside(tmp_path):
     assert recording.path == tmp_path / "t.partial.json"
 
 
-def test_a_bug_in_an_exit_handler_fails_the_check(lanewise):
-    done = lanewise("check", "main.py", 0, "import atexit; atexit.register(fill[1, 9], np.zeros(8))")
+@pytest.mark.parametrize("ending", ["atexit.register(fill[1, 9], np.zeros(8))", "fill[1, 9](np.zeros(8)); os._exit(0)"])
+def test_a_bug_fails_the_check_however_the_program_ends(lanewise, ending):
+    done = lanewise("check", "main.py", 0, f"import atexit, os; {ending}")
     assert done.returncode == 1
     assert "1 finding in 1 launch" in done.stderr
 

@@ -17,6 +17,7 @@ import warnings
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import NoReturn
 
 import lanewise as lw
 from lanewise import _core
@@ -150,13 +151,26 @@ def run_to_end(options: argparse.Namespace, end: Callable[[int], int]) -> int:
 
     def end_tool() -> None:
         nonlocal status
+        os._exit = plain_exit
         if os.getpid() == process:
             own, status = status, 1  # which stays if `end` raises
             sys.stdout = stdout
             of_work = _core.shut_down(own == INTERRUPTED)
             status = end(own or of_work)
 
-    stdout = sys.stdout
+    def exit_at_once(own: int) -> NoReturn:
+        """`os._exit(0)` would skip the report, and hide its findings behind success."""
+        nonlocal status
+        status = own
+        try:
+            end_tool()
+            if os.getpid() == process:
+                stdout.flush()
+        finally:
+            plain_exit(status)
+
+    stdout, plain_exit = sys.stdout, os._exit
+    os._exit = exit_at_once  # type: ignore[assignment]
     # Handlers run last in, first out: so after the program's, and before lanewise shuts down.
     atexit.register(end_tool)
     try:
