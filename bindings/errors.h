@@ -7,7 +7,7 @@
 #include <memory>
 #include <vector>
 
-#include "ir/module.h"
+#include "ir/forward.h"
 
 namespace lanewise::bindings {
 

@@ -2,7 +2,6 @@
 
 #include "call.h"
 #include "dtypes.h"
-#include "frontend/intrinsics/table.h"
 #include "frontend/lower.h"
 #include "hooks.h"
 #include "lanewise/error.h"

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "frontend/value.h"
+#include "frontend/host.h"
 #include "python.h"
 
 namespace lanewise::bindings {

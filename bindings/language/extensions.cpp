@@ -4,7 +4,6 @@
 #include "../dtypes.h"
 #include "../hooks.h"
 #include "constants.h"
-#include "frontend/intrinsics/table.h"
 #include "guarded.h"
 #include "python_host.h"
 
@@ -17,7 +16,7 @@ const nb::object& PythonHost::resolver() {
 
 nb::object PythonHost::callable_of(const frontend::ValueType& callee) const {
   if (const auto* object = callee.as<Object>()) return python_object(*object);
-  const std::string& name = (*callee.as<const frontend::Intrinsic*>())->name;
+  const std::string& name = intrinsic_name(**callee.as<const frontend::Intrinsic*>());
   const size_t dot = name.rfind('.');
   const nb::object module = imported("sys", "modules").attr("get")(name.substr(0, dot).c_str());
   return nb::getattr(module, name.substr(dot + 1).c_str(), nb::none());

@@ -4,8 +4,9 @@
 #include <map>
 
 #include "constants.h"
-#include "frontend/builder.h"
+#include "frontend/host.h"
 #include "lanewise/error.h"
+#include "support/override.h"
 #include "support/text.h"
 
 namespace lanewise::bindings {
@@ -116,7 +117,7 @@ class Converter {
     }
     if (const nb::object docstring = imported("ast", "get_docstring")(node); !docstring.is_none())
       result.docstring = text_of(docstring);
-    const frontend::Override globals(globals_, {});
+    const Override globals(globals_, {});
     result.body = block(node.attr("body"));
     return result;
   }
@@ -142,7 +143,7 @@ class Converter {
     return result;
   }
 
-  frontend::Override<int> descend(nb::handle node, int levels = 1) {
+  Override<int> descend(nb::handle node, int levels = 1) {
     if (depth_ + levels > kMaxNesting) {
       throw frontend::Failure(
           {cat("the code nests more than ", kMaxNesting, " deep"), span(node), {}, "split it into several statements"});

@@ -141,8 +141,8 @@ Finding* Findings::add(const Draft& draft) {
   // A comment may be on one call of a function and not on another, so each occurrence is asked.
   if (is_silenced(draft.first, draft.kind) || (draft.second && is_silenced(*draft.second, draft.kind))) return nullptr;
   if (known != known_.end()) return known->second;
-  found_.push_back({draft.kind, draft.is_note, draft.message, ir::respell(draft.help, draft.first.space), draft.array,
-                    draft.index, witness_of(draft.first),
+  found_.push_back({draft.kind, draft.is_note, draft.message, ir::respell(draft.help, draft.first.vocabulary),
+                    draft.array, draft.index, witness_of(draft.first),
                     draft.second ? std::optional(witness_of(*draft.second)) : std::nullopt, excerpts_of(draft)});
   return known_[key] = &found_.back();
 }

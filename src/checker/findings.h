@@ -72,7 +72,8 @@ struct Scene {
   const Origin* origin;  ///< The line that submitted the work, if it is known.
   std::optional<Dim3> block, thread;
   std::string label;
-  std::optional<ir::IndexSpace> space = {};  ///< Of a SYCL kernel.
+  std::optional<ir::IndexSpace> space = {};  ///< This and the next are the module's.
+  std::span<const ir::Phrase> vocabulary = {};
 };
 
 struct Draft {

@@ -19,6 +19,9 @@ std::string array_of(const Actor& actor) { return probe_of(actor).name.empty() ?
 
 std::string element(const std::string& array, const Index& index) { return cat(array, '[', join(index, ", "), ']'); }
 std::optional<ir::IndexSpace> space_of(const Actor& actor) { return actor.work.kernel->module.index_space; }
+std::string respell(std::string_view words, const Actor& actor) {
+  return ir::respell(words, actor.work.kernel->module.vocabulary);
+}
 std::string block_of(const Actor& actor, uint64_t block) {
   return ir::name_block(space_of(actor), instrument::position_of(block, actor.work.grid));
 }
@@ -40,7 +43,8 @@ Scene scene_of(const Actor& actor, std::string label) {
           instrument::position_of(actor.block, actor.work.grid),
           instrument::position_of(actor.thread, actor.work.block),
           std::move(label),
-          space_of(actor)};
+          space_of(actor),
+          actor.work.kernel->module.vocabulary};
 }
 Scene scene_in(const Actor& actor) { return scene_of(actor, cat("in ", thread_of(actor))); }
 
@@ -213,21 +217,21 @@ Draft describe_race(const Actor& later, const Actor& earlier, const Index& index
   const std::string name = element(array_of(later), index);
   const std::string alias =
       array_of(later) == array_of(earlier) ? "" : cat(", which is also in ", array_of(earlier), ',');
-  return {.kind = Kind::Race,
-          .message =
-              stores_same_value
-                  ? cat(ir::respell("several threads", space), " store the same value in ", name)
-                  : cat(ir::respell(share_block || (space && space->is_guarded) ? "two threads" : "two blocks", space),
-                        " use ", name, alias,
-                        shares_group ? " with no barrier between them" : " with nothing to order them"),
-          .help = stores_same_value ? "this is harmless, as long as they always agree" : help_for_race(later, earlier),
-          .first = scene_of(first, cat(done_by(use_of(probe_of(first).kind)), thread_of(first))),
-          .second = scene_of(second, cat(done_by(use_of(probe_of(second).kind)),
-                                         share_block ? thread_of(second) : thread_and_block_of(second))),
-          .array = array_of(later),
-          .index = index,
-          .subject = array_of(first),
-          .is_note = stores_same_value};
+  return {
+      .kind = Kind::Race,
+      .message =
+          stores_same_value
+              ? cat(respell("several threads", later), " store the same value in ", name)
+              : cat(respell(share_block || (space && space->is_guarded) ? "two threads" : "two blocks", later), " use ",
+                    name, alias, shares_group ? " with no barrier between them" : " with nothing to order them"),
+      .help = stores_same_value ? "this is harmless, as long as they always agree" : help_for_race(later, earlier),
+      .first = scene_of(first, cat(done_by(use_of(probe_of(first).kind)), thread_of(first))),
+      .second = scene_of(second, cat(done_by(use_of(probe_of(second).kind)),
+                                     share_block ? thread_of(second) : thread_and_block_of(second))),
+      .array = array_of(later),
+      .index = index,
+      .subject = array_of(first),
+      .is_note = stores_same_value};
 }
 
 Draft describe_stream_race(const Actor& later, Use later_use, const Actor& earlier, Use earlier_use,
@@ -255,7 +259,7 @@ Draft describe_stream_race(const Actor& later, Use later_use, const Actor& earli
 Draft describe_divergence(const Actor& one, const Actor& other) {
   const bool share_block = one.block == other.block;
   return {.kind = Kind::BarrierDivergence,
-          .message = share_block ? ir::respell("threads of one block wait at different barriers", space_of(one))
+          .message = share_block ? respell("threads of one block wait at different barriers", one)
                                  : "blocks wait at different grid barriers",
           .help = "every thread that has not returned must reach the same barrier: move it out of the branch or loop",
           .first = scene_of(one, cat(thread_of(one), " waits here")),

@@ -20,7 +20,7 @@ constexpr std::string_view kOwnNames[] = {"blocks", "threads",      "stream",   
                                           "kernel", "shared_bytes", "status",        "global_size", "grid",
                                           "fabs",   "cooperative",  "configuration", "size_t"};
 
-/// Whether an argument is the one that holds a SYCL kernel's range.
+/// Whether an argument is the one that holds the sizes of the kernel's range.
 bool is_range(const ir::Module& module, size_t index) {
   const std::optional<ir::IndexSpace> space = module.index_space;
   return space && module.argument_names.at(index) == ir::hidden_name(*space) &&

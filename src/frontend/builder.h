@@ -10,22 +10,9 @@
 #include "frontend/failure.h"
 #include "frontend/program.h"
 #include "frontend/shorthand.h"
+#include "support/override.h"
 
 namespace lanewise::frontend {
-
-/// Gives a variable a value until the end of the scope.
-template <class T>
-class Override {
- public:
-  Override(T& variable, T value) : variable_(variable), saved_(std::exchange(variable, std::move(value))) {}
-  ~Override() { variable_ = std::move(saved_); }
-  Override(const Override&) = delete;
-  Override& operator=(const Override&) = delete;
-
- private:
-  T& variable_;
-  T saved_;
-};
 
 /// A longer chain of operators goes on from a variable, as C compilers and our own passes want shallow trees.
 inline constexpr int kMaxChainLength = 32;

@@ -1,15 +1,25 @@
-// What the front end asks of the language that kernels are embedded in.
+// What the front end asks of the language that kernels are embedded in, and all that the answers are made of. A host
+// includes this header, and calls the functions of `lower.h`; the rest of the folder is private.
 #pragma once
 
 #include <map>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "frontend/failure.h"
+#include "frontend/limits.h"
 #include "frontend/syntax.h"
 
 namespace lanewise::frontend {
+
+/// A row of the table of what the language has built in, such as "math.sin". Null if there is none.
+const Intrinsic* find_intrinsic(std::string_view name);
+/// What follows `prefix` in the names that have it, sorted. Names with an underscore in front are left out.
+std::vector<std::string> intrinsic_names(std::string_view prefix);
+const std::string& intrinsic_name(const Intrinsic& intrinsic);
 
 struct DeclaredSignature {
   std::vector<Type> parameters;

@@ -103,7 +103,7 @@ const Specialization& specialize(Program& program, const Object& function, std::
     if (lowered.failure) throw Failure(*lowered.failure);
     return lowered;
   } catch (Failure& failure) {
-    failure.diagnostic.help = ir::respell(std::move(failure.diagnostic.help), space);
+    if (space) failure.diagnostic.help = ir::respell(failure.diagnostic.help, vocabulary_for(*space));
     ir::fail(failure.diagnostic, program.host.sources());
   } catch (const LimitReached& limit) {
     ir::fail(limit.diagnostic, program.host.sources());
@@ -126,7 +126,10 @@ LoweredKernel lower(Host& host, const Object& kernel, std::span<const Type> argu
   ir::Module& module = program.module;
   module.sources = host.sources();
   module.argument_types.assign(arguments.begin(), arguments.end());
-  if (program.sycl) module.argument_types.push_back(ir::hidden_type(module.index_space.emplace(program.sycl->space)));
+  if (program.sycl) {
+    module.argument_types.push_back(ir::hidden_type(program.sycl->space));
+    describe_launch(module, *program.sycl);
+  }
   module.argument_names = lowered.names;
   for (const Object& array : lowered.captured_arrays) {
     module.argument_types.emplace_back(program.captured_array(array).type);

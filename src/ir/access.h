@@ -8,7 +8,7 @@
 
 namespace lanewise::ir {
 
-/// Refers to the node or statement that it was taken from.
+/// Refers to the expressions that it was made from.
 struct Access {
   enum class Kind : uint8_t { Load, Store, Atomic };
 
@@ -20,6 +20,8 @@ struct Access {
   SiteId site;
   bool in_bounds;  ///< Something else has guarded it already.
 
+  Access(Kind kind, const Expr& buffer, const Expr& offset, Scalar type, int unit, SiteId site = 0)
+      : kind(kind), buffer(buffer), offset(offset), type(type), unit(unit), site(site), in_bounds(false) {}
   explicit Access(const Node& load)
       : kind(Kind::Load),
         buffer(load.operands[0]),

@@ -14,9 +14,6 @@
 
 namespace lanewise::ir {
 
-struct Node;
-using Expr = std::shared_ptr<const Node>;
-
 /// Passes walk expressions as trees, so a large subtree that is used twice belongs in a variable.
 struct Node {
   Op op;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 namespace lanewise::ir {
 
@@ -12,5 +13,7 @@ using BufferId = uint32_t;
 using SiteId = uint32_t;
 
 struct Module;
+struct Node;
+using Expr = std::shared_ptr<const Node>;
 
 }  // namespace lanewise::ir

@@ -1,8 +1,10 @@
-// How the work-items of a SYCL launch lie on a grid of blocks. The front end and the launch must agree on it.
+// How the work-items of a launch over a range lie on a grid of blocks. The front end and the launch must agree on it.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "lanewise/types.h"
 
@@ -26,10 +28,18 @@ struct IndexSpace {
   bool operator==(const IndexSpace&) const = default;
 };
 
-/// A SYCL kernel has one hidden argument after the user's. It is a tuple of the global sizes, which are None where the
+/// Such a kernel has one hidden argument after the user's. It is a tuple of the global sizes, which are None where the
 /// grid tells them; a folded launch adds the numbers of blocks, and then a block's sizes.
 Type hidden_type(const IndexSpace& space);
 std::string hidden_name(const IndexSpace& space);
+
+/// An argument whose type is None, since the kernel declares an array in shared memory in its place.
+struct SharedArgument {
+  DType element;
+  std::vector<int64_t> shape;
+  size_t position = 0;  ///< Among the arguments.
+  bool operator==(const SharedArgument&) const = default;
+};
 
 /// Such as "Range(2)".
 std::string to_string(const IndexSpace& space);

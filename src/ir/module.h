@@ -177,6 +177,8 @@ struct Module {
   std::vector<Source> sources;
   Options options;
   std::optional<IndexSpace> index_space = {};  ///< If it is launched over a range instead of a grid.
+  std::vector<SharedArgument> shared_arguments = {};
+  std::vector<Phrase> vocabulary = {};  ///< For `respell`.
 
   Function& kernel() { return functions.front(); }
   const Function& kernel() const { return functions.front(); }

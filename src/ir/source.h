@@ -24,6 +24,11 @@ struct Span {
   bool operator==(const Span&) const = default;
 };
 
+/// Messages are written in the words of numba.cuda. A kernel's own language may have others.
+struct Phrase {
+  std::string usual, own;
+};
+
 struct Diagnostic {
   std::string message;
   Span span;

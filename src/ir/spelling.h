@@ -2,14 +2,18 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 
 #include "ir/index_space.h"
+#include "ir/source.h"
 
 namespace lanewise::ir {
 
-/// `advice` with SYCL's names if the kernel has an index space. It must hold none of the user's own names.
-std::string respell(std::string advice, const std::optional<IndexSpace>& space);
+/// `advice`, which must hold none of the user's own names, in `vocabulary`. Of several phrases that match, the first
+/// counts.
+std::string respell(std::string_view advice, std::span<const Phrase> vocabulary);
 
 /// Whether a thread's name says all about where it is. A folded launch's positions depend on its sizes, so they are
 /// given as the device has them.

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "ir/module.h"
+#include "ir/forward.h"
 
 namespace lanewise::passes {
 

@@ -34,10 +34,9 @@ FixedBounds::FixedBounds(const Module& module, const Assumptions& assumptions) :
   });
 }
 
-bool FixedBounds::contain(const std::vector<Expr>& operands, Scalar type, int unit) const {
-  const std::optional<Interval>& bytes = bytes_[operands[0]->id];
-  const Interval offsets = operands[1]->range;
-  return bytes && Interval{offsets.low * unit, offsets.high * unit + size_of(type) - 1}.within(*bytes);
+bool FixedBounds::contain(const Access& access) const {
+  const std::optional<Interval>& bytes = bytes_[access.buffer_id()];
+  return bytes && access.bytes().within(*bytes);
 }
 
 }  // namespace lanewise::passes

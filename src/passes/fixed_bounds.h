@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
+#include "ir/access.h"
 #include "ir/assumptions.h"
-#include "ir/module.h"
 
 namespace lanewise::passes {
 
@@ -16,9 +16,7 @@ class FixedBounds {
   /// The offsets of the buffer's bytes from its first element.
   const std::optional<ir::Interval>& bytes(ir::BufferId buffer) const { return bytes_[buffer]; }
   /// Whether the threads that make this access are sure to stay inside. It must name its buffer.
-  bool contain(const ir::Node& load) const { return contain(load.operands, load.type, load.unit); }
-  bool contain(const ir::Perform& write) const { return contain(write.operands, write.operands[2]->type, write.unit); }
-  bool contain(const std::vector<ir::Expr>& operands, Scalar type, int unit) const;
+  bool contain(const ir::Access& access) const;
 
  private:
   std::vector<std::optional<ir::Interval>> bytes_;

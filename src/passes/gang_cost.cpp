@@ -67,8 +67,8 @@ class Estimator {
       if (performs(statement, Effect::Atomic)) instructions_ += runs * kAtomicLane * width_;
       if (interleaved == 0) interleaved = interleaved_stores(block, divergence_);
       if (performs(statement, Effect::Write)) {
-        const Perform& store = *statement.as<Perform>();
-        instructions_ += runs * access(store.operands, store.operands[2]->type, store.unit, interleaved > 0);
+        const Access store(*statement.as<Perform>());
+        instructions_ += runs * cost_of(store, interleaved > 0);
         interleaved -= interleaved > 0 ? 1 : 0;
         if (fills_part_of_line(store)) instructions_ += runs * kPartialLine;
       }
@@ -86,10 +86,10 @@ class Estimator {
     }
   }
 
-  bool fills_part_of_line(const Perform& store) const {
-    const Shape offset = divergence_.shape_unless_wrapped(store.operands[1]);
-    return offset.stride == 1 && width_ * size_of(store.operands[2]->type) < kLineBytes &&
-           module_.buffers[store.operands[0]->id].space == Space::Global;
+  bool fills_part_of_line(const Access& store) const {
+    const Shape offset = divergence_.shape_unless_wrapped(store.offset);
+    return offset.stride == 1 && width_ * store.width() < kLineBytes &&
+           module_.buffers[store.buffer_id()].space == Space::Global;
   }
 
   static bool accumulates(const Statement& statement) {
@@ -144,7 +144,7 @@ class Estimator {
     for (const Expr& operand : node->operands) add(operand, runs, node->op == Op::Load || (is_offset && is_free));
     if (node->operands.empty() || is_free) return;
     if (node->op == Op::Load) {
-      instructions_ += runs * access(node->operands, node->type, node->unit, true);
+      instructions_ += runs * cost_of(Access(*node), true);
       return;
     }
     const Scalar type = node->operands.back()->type;
@@ -161,10 +161,11 @@ class Estimator {
     if (has_vector_operand && (node->op == Op::Select || is_comparison(node->op))) note_select(type, runs);
   }
 
-  double access(const std::vector<Expr>& operands, Scalar type, int unit, bool shuffles) const {
-    const Shape offset = divergence_.shape_unless_wrapped(operands[1]);
-    const Space space = module_.buffers[operands[0]->id].space;
-    const double guard = bounds_.contain(operands, type, unit) ? 0 : kGuard;
+  double cost_of(const Access& access, bool shuffles) const {
+    const Scalar type = access.type;
+    const Shape offset = divergence_.shape_unless_wrapped(access.offset);
+    const Space space = module_.buffers[access.buffer_id()].space;
+    const double guard = bounds_.contain(access) ? 0 : kGuard;
     const double lane = unit_.gathers_quickly && size_of(type) >= 4 ? kQuicklyGatheredLane : kGatheredLane;
     const double gather = guard * registers(Scalar::Int32) + lane * width_ + (offset.is_varying() ? kLoadLatency : 0);
     if (space == Space::Local) return offset.is_uniform() ? registers(type) : gather;

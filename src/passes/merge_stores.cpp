@@ -25,7 +25,7 @@ Expr in_either(const Expr& a, const Expr& b) {
 /// its own line, and an offset that the arm computes would no longer be regular.
 const Perform* final_store(const Block& arm, const FixedBounds& bounds) {
   const auto* store = arm.empty() ? nullptr : arm.back().as<Perform>();
-  if (store == nullptr || store->op != Op::Store || !bounds.contain(*store)) return nullptr;
+  if (store == nullptr || store->op != Op::Store || !bounds.contain(Access(*store))) return nullptr;
   const bool is_computed = any_node(store->operands[1], [&](const Expr& node) {
     return node->op == Op::Load || (node->op == Op::Variable && assigns(arm, node->id));
   });

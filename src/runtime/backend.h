@@ -17,7 +17,7 @@
 #include <vector>
 
 #include "ir/assumptions.h"
-#include "ir/module.h"
+#include "ir/forward.h"
 #include "lanewise/device.h"
 
 namespace lanewise {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/module.h"
 #include "runtime/kernel_state.h"
 #include "runtime/overloads.h"
 #include "runtime/validation.h"

@@ -55,6 +55,8 @@ KernelState::KernelState(ir::Module module, KernelOptions options)
   }
 }
 
+const std::string& KernelState::name() const { return module_->kernel().name; }
+
 void KernelState::add_parameter(const Type& type, const std::string& name) {
   if (const auto* tuple = std::get_if<TupleType>(&type)) {
     for (size_t i = 0; i < tuple->items.size(); ++i) add_parameter(tuple->items[i], cat(name, '[', i, ']'));

@@ -37,7 +37,7 @@ class KernelState : public std::enable_shared_from_this<KernelState> {
 
   const ir::Module& module() const { return *module_; }
   const std::shared_ptr<const ir::Module>& shared_module() const { return module_; }
-  const std::string& name() const { return module_->kernel().name; }
+  const std::string& name() const;
   const KernelOptions& options() const { return options_; }
   const passes::Usage& usage() const { return usage_; }
   std::span<const ArrayParameter> arrays() const { return arrays_; }

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "ir/module.h"
 #include "runtime/device_state.h"
 #include "runtime/exit.h"
 #include "runtime/host.h"

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/module.h"
 #include "ir/spelling.h"
 #include "lanewise/kernel.h"
 #include "runtime/host.h"

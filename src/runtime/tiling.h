@@ -1,4 +1,4 @@
-// From a SYCL launch, which counts work-items, to a grid of blocks. Each function throws `LaunchError`.
+// From a launch over a range, which counts work-items, to a grid of blocks. Each function throws `LaunchError`.
 #pragma once
 
 #include <array>

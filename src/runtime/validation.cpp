@@ -1,5 +1,6 @@
 #include "runtime/validation.h"
 
+#include "ir/module.h"
 #include "ir/spelling.h"
 #include "runtime/device_state.h"
 #include "runtime/errors.h"
@@ -39,8 +40,7 @@ void check_shared_memory(const KernelState& kernel, int64_t dynamic_bytes, const
     refuse(need, "a block may have ", allowed, " bytes, and on this device never more than ", present);
   }
   refuse(need, "a block may have ", allowed, " bytes (", allowed >> 10, " KiB)\nhelp: opt in to more with ",
-         ir::respell("@cuda.jit", kernel.module().index_space), "(max_shared_bytes=", static_bytes + dynamic_bytes,
-         ')');
+         ir::respell("@cuda.jit", kernel.module().vocabulary), "(max_shared_bytes=", static_bytes + dynamic_bytes, ')');
 }
 
 [[noreturn]] void refuse_read_only(const KernelState& kernel, const ArrayParameter& array) {

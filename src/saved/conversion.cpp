@@ -45,7 +45,7 @@ class Freezer {
   }
 
   static v1::Module of(const ir::Module& module) {
-    const auto& [functions, types, names, inputs, buffers, sites, sources, options, index_space] = module;
+    const auto& [functions, types, names, inputs, buffers, sites, sources, options, space, shared, vocabulary] = module;
     return {all(functions), all(types), names, all(inputs), all(buffers), all(sites), all(sources), of(options)};
   }
 
@@ -133,20 +133,6 @@ class Freezer {
   }
 };
 
-std::optional<ir::IndexSpace> index_space_told_by(const std::vector<std::string>& names,
-                                                  const std::vector<Type>& types) {
-  using Item = ir::IndexSpace::Item;
-  for (size_t k = std::min(names.size(), types.size()); k-- > 0;) {
-    for (const Item item : {Item::None, Item::Item, Item::NdItem}) {
-      for (int choice = 0; choice < 12; ++choice) {
-        const ir::IndexSpace space = {choice / 4 + 1, item, (choice & 1) != 0, (choice & 2) != 0};
-        if (names[k] == hidden_name(space) && types[k] == hidden_type(space)) return space;
-      }
-    }
-  }
-  return std::nullopt;
-}
-
 class Thawer {
  public:
   template <class Item>
@@ -158,16 +144,14 @@ class Thawer {
   }
 
   static ir::Module of(const v1::Module& frozen) {
-    ir::Module module = {.functions = all(frozen.functions),
-                         .argument_types = all(frozen.argument_types),
-                         .argument_names = frozen.argument_names,
-                         .inputs = all(frozen.inputs),
-                         .buffers = all(frozen.buffers),
-                         .sites = all(frozen.sites),
-                         .sources = all(frozen.sources),
-                         .options = of(frozen.options)};
-    module.index_space = index_space_told_by(module.argument_names, module.argument_types);
-    return module;
+    return {.functions = all(frozen.functions),
+            .argument_types = all(frozen.argument_types),
+            .argument_names = frozen.argument_names,
+            .inputs = all(frozen.inputs),
+            .buffers = all(frozen.buffers),
+            .sites = all(frozen.sites),
+            .sources = all(frozen.sources),
+            .options = of(frozen.options)};
   }
 
  private:

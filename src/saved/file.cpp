@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 
+#include "frontend/sycl.h"
 #include "ir/walk.h"
 #include "lanewise/device.h"
 #include "saved/archive.h"
@@ -68,9 +69,10 @@ std::string_view payload_of(std::string_view contents, std::string_view origin) 
   return contents;
 }
 
-/// Ranges are not stored. They follow from the operands, once those are known to be sound.
+/// Ranges are not stored, nor how the kernel is launched. They follow from the rest, once that is known to be sound.
 void complete(ir::Module& module) {
   validate(module);
+  frontend::recover_launch(module);
   for (ir::Function& function : module.functions) {
     ir::rewrite_nodes(function.body, [](const ir::Expr& node) { return ir::with_operands(node, node->operands); });
   }

@@ -6,7 +6,7 @@
 #include <system_error>
 #include <utility>
 
-#include "frontend/sycl.h"
+#include "ir/module.h"
 #include "lanewise/saved.h"
 #include "runtime/overloads.h"
 #include "saved/file.h"
@@ -66,7 +66,8 @@ void KernelSet::add(const std::string& name, const Kernel& kernel) {
   for (const Kernel& added : kernel.overloads()) {
     const auto is_alike = [&](const Kernel& known) {
       return std::ranges::equal(known.argument_types(), added.argument_types()) &&
-             frontend::sycl_launch_of(known.module()) == frontend::sycl_launch_of(added.module());
+             known.module().index_space == added.module().index_space &&
+             known.module().shared_arguments == added.module().shared_arguments;
     };
     if (std::ranges::any_of(typed, is_alike)) {
       throw Error(cat("two kernels named ", name, " take ", runtime::describe(added.argument_types())));

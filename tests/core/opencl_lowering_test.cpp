@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backends/opencl/compiler.h"
+#include "ir/module.h"
 #include "lanewise/error.h"
 
 namespace lanewise {

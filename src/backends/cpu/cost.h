@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/module.h"
+#include "ir/forward.h"
 
 namespace lanewise::cpu {
 

@@ -9,7 +9,7 @@
 #include "backends/opencl/context.h"
 #include "backends/opencl/target.h"
 #include "ir/assumptions.h"
-#include "ir/module.h"
+#include "ir/forward.h"
 
 namespace lanewise::opencl {
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "ir/module.h"
 #include "lanewise/error.h"
 #include "runtime/reports.h"
 #include "support/text.h"

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "codegen/c/printer.h"
-#include "ir/module.h"
+#include "ir/forward.h"
 #include "runtime/backend.h"
 
 namespace lanewise::opencl {

@@ -30,34 +30,34 @@ Value* times(Builder& b, Value* x, Value* y) {
 
 }  // namespace
 
-Access::Access(Context& context, AccessInfo::Kind kind, const std::vector<Expr>& operands, Scalar type, int unit,
-               ir::SiteId site, const Mask& active, bool in_bounds)
+Access::Access(Context& context, const ir::Access& access, const Mask& active)
     : context_(context),
       b_(context.builder),
       active_(active),
       info_{.word = -1,
-            .site = site,
-            .scale = static_cast<uint32_t>(unit),
-            .kind = kind,
-            .size = static_cast<uint8_t>(size_of(type)),
-            .unit = static_cast<uint8_t>(unit)},
-
-      element_(b_.type(type == Scalar::Bool ? Scalar::UInt8 : type)),
-      space_(context.plan.module.buffers[operands[0]->id].space),
-      is_guarded_already_(in_bounds),
+            .site = access.site,
+            .scale = static_cast<uint32_t>(access.unit),
+            .kind = !access.writes() ? AccessInfo::Kind::Load
+                    : access.reads() ? AccessInfo::Kind::Atomic
+                                     : AccessInfo::Kind::Store,
+            .size = static_cast<uint8_t>(access.width()),
+            .unit = static_cast<uint8_t>(access.unit)},
+      element_(b_.type(access.type == Scalar::Bool ? Scalar::UInt8 : access.type)),
+      space_(context.plan.module.buffers[access.buffer_id()].space),
+      is_guarded_already_(access.in_bounds),
       first_(b_.getInt64(0)),
       stride_(b_.getInt64(0)),
       guess_holds_(b_.getTrue()) {
-  find_bounds(operands[0]->id);
-  is_proved_ = context.plan.bounds.contain(operands, type, unit);
-  if (is_proved_ && has_gaps() && gaps_.is_proved_clear(b_, operands[1], lowest_)) gaps_ = {};
+  find_bounds(access.buffer_id());
+  is_proved_ = context.plan.bounds.contain(access);
+  if (is_proved_ && has_gaps() && gaps_.is_proved_clear(b_, access.offset, lowest_)) gaps_ = {};
   // In the steps of a scan, the stride grows as lanes drop out, and would take those far outside the array.
   const bool is_sparse = space_ == Space::Shared && !active.is_full() && !is_guarded_already_ &&
-                         context.divergence.shape_unless_wrapped(operands[1]).kind == Shape::Kind::Strided;
-  is_sparse ? add_varying(operands[1], evaluate(context, operands[1], active), b_.getInt64(1))
-            : add_term(operands[1], b_.getInt64(1));
+                         context.divergence.shape_unless_wrapped(access.offset).kind == Shape::Kind::Strided;
+  is_sparse ? add_varying(access.offset, evaluate(context, access.offset, active), b_.getInt64(1))
+            : add_term(access.offset, b_.getInt64(1));
   if (varying_ == nullptr) return;
-  if (kind != AccessInfo::Kind::Atomic && !is_sparse) guess_contiguous();
+  if (info_.kind != AccessInfo::Kind::Atomic && !is_sparse) guess_contiguous();
   stop_speculating();
 }
 

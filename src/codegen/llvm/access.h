@@ -3,19 +3,16 @@
 
 #include "codegen/llvm/context.h"
 #include "codegen/llvm/gap_guard.h"
+#include "ir/access.h"
 
 namespace lanewise::cpu {
 
 class Access {
  public:
-  /// Evaluates the offset. `operands` start with the buffer and the offset.
-  Access(Context& context, AccessInfo::Kind kind, const std::vector<ir::Expr>& operands, Scalar type, int unit,
-         ir::SiteId site, const Mask& active, bool in_bounds = false);
-  Access(Context& context, const ir::Node& load, const Mask& active)
-      : Access(context, AccessInfo::Kind::Load, load.operands, load.type, load.unit, load.id, active, load.in_bounds) {}
-  Access(Context& context, const ir::Perform& store, const Mask& active)
-      : Access(context, store.op == ir::Op::Store ? AccessInfo::Kind::Store : AccessInfo::Kind::Atomic, store.operands,
-               store.operands[2]->type, store.unit, store.site, active, store.in_bounds) {}
+  /// Evaluates the offset.
+  Access(Context& context, const ir::Access& access, const Mask& active);
+  Access(Context& context, const ir::Node& load, const Mask& active) : Access(context, ir::Access(load), active) {}
+  Access(Context& context, const ir::Perform& store, const Mask& active) : Access(context, ir::Access(store), active) {}
 
   /// The type in memory: a byte for a bool.
   llvm::Type* element() const { return element_; }

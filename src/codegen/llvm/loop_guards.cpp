@@ -44,11 +44,10 @@ struct Walk {
   std::vector<Expr> indices;  ///< It is right only while these are not negative.
 };
 
-const std::vector<Expr>* access_operands(const Statement& statement) {
-  if (const auto* assign = statement.as<ir::Assign>())
-    return assign->value->op == Op::Load ? &assign->value->operands : nullptr;
-  const auto* perform = statement.as<ir::Perform>();
-  return perform && perform->op == Op::Store ? &perform->operands : nullptr;
+/// The store that `statement` is, or the load that it assigns.
+std::optional<ir::Access> plain_access(const Statement& statement) {
+  if (const auto* assign = statement.as<ir::Assign>()) return access_of(assign->value);
+  return passes::performs(statement, ir::Effect::Write) ? access_of(statement) : std::nullopt;
 }
 
 class WalkFinder {
@@ -61,9 +60,9 @@ class WalkFinder {
     for (const Statement& statement : loop.body) {
       // The ranges of later nodes may rest on the jump not being taken.
       if (passes::any_statement({&statement, 1}, passes::is_jump)) break;
-      if (const std::vector<Expr>* operands = access_operands(statement)) {
+      if (const std::optional<ir::Access> access = plain_access(statement)) {
         std::vector<Expr> indices;
-        const Expr offset = resolved((*operands)[1]);
+        const Expr offset = resolved(access->offset);
         if (const std::optional<Linear> linear = offset ? as_linear(offset, indices) : std::nullopt)
           walks.push_back({&statement, linear->value, std::move(indices)});
       }

@@ -26,18 +26,13 @@ constexpr int kLeastGuardsForFullMask = 2;
 /// Under a mask, a vector access needs a guard even if its active lanes are known to be inside their array.
 bool profits_from_full_mask(const Context& context, std::span<const Statement> statements) {
   int guards = 0;
-  const auto count = [&](const auto& access) {
-    const Shape shape = context.divergence.shape(access.operands[1]);
-    const bool is_global = context.plan.module.buffers[access.operands[0]->id].space == Space::Global;
-    if (is_global && !shape.is_uniform() && !shape.is_varying() && context.plan.bounds.contain(access)) ++guards;
-  };
   for_each_statement(statements, [&](const Statement& statement) {
-    for_each_operand(statement, [&](const Expr& operand) {
-      for_each_node(operand, [&](const Expr& node) {
-        if (node->op == Op::Load) count(*node);
-      });
+    for_each_access(statement, [&](const ir::Access& access) {
+      const Shape shape = context.divergence.shape(access.offset);
+      const bool is_global = context.plan.module.buffers[access.buffer_id()].space == Space::Global;
+      const bool is_linear = access.kind != ir::Access::Kind::Atomic && !shape.is_uniform() && !shape.is_varying();
+      if (is_global && is_linear && context.plan.bounds.contain(access)) ++guards;
     });
-    if (passes::performs(statement, ir::Effect::Write)) count(*statement.as<ir::Perform>());
   });
   return guards >= kLeastGuardsForFullMask;
 }

@@ -61,6 +61,8 @@ std::vector<std::string> intrinsic_names(std::string_view prefix) {
   return names;
 }
 
+const std::string& intrinsic_name(const Intrinsic& intrinsic) { return intrinsic.name; }
+
 std::string display_name(const Intrinsic& intrinsic) {
   constexpr std::string_view kBuiltins = "builtins.";
   return intrinsic.name.substr(intrinsic.name.starts_with(kBuiltins) ? kBuiltins.size() : 0);

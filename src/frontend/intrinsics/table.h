@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "frontend/syntax.h"
+#include "frontend/host.h"
 
 namespace lanewise::frontend {
 
@@ -22,10 +22,6 @@ struct Intrinsic {
   bool is_property = false;  ///< Mentioning it evaluates it, as with `threadIdx` and `shape`.
 };
 
-/// Null if there is no such row.
-const Intrinsic* find_intrinsic(std::string_view name);
-/// What follows `prefix` in the names that have it, sorted. Names with an underscore in front are left out.
-std::vector<std::string> intrinsic_names(std::string_view prefix);
 /// As users write it.
 std::string display_name(const Intrinsic& intrinsic);
 

@@ -133,7 +133,7 @@ class Reader : public Scanner {
       Field& field = record.fields.emplace_back(Field{.name = quoted()});
       expect(":");
       field.type = nested([&] { return next<DType>(); });
-      for (; accept("["); expect("]")) field.shape.push_back(next<int64_t>());
+      field.shape = extents();
       expect("offset=");
       read(field.offset);
     }
@@ -166,6 +166,13 @@ class Reader : public Scanner {
   }
 
  public:
+  /// Such as "[4][8]".
+  std::vector<int64_t> extents() {
+    std::vector<int64_t> shape;
+    for (; accept("["); expect("]")) shape.push_back(next<int64_t>());
+    return shape;
+  }
+
   /// A string and a colon.
   std::string label() {
     std::string text = quoted();
@@ -494,6 +501,12 @@ void parse_declaration(Reader& in, Module& module) {
   } else if (in.accept_keyword("argument")) {
     module.argument_names.push_back(in.label());
     module.argument_types.push_back(in.next<Type>());
+  } else if (in.accept_keyword("shared_argument")) {
+    const auto position = in.next<size_t>();
+    in.expect(":");
+    module.shared_arguments.push_back({in.next<DType>(), in.extents(), position});
+  } else if (in.accept_keyword("phrase")) {
+    module.vocabulary.push_back({in.label(), in.quoted()});
   } else if (in.accept_keyword("site")) {
     in.attributes(add_numbered(in, module.sites));
   } else if (in.accept_keyword("source")) {

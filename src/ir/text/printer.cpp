@@ -359,8 +359,8 @@ class FunctionPrinter {
 
 std::string to_text(const Module& module) {
   using text::Name, text::Quoted;
-  const auto& [functions, argument_types, argument_names, inputs, buffers, sites, sources, options, index_space] =
-      module;
+  const auto& [functions, argument_types, argument_names, inputs, buffers, sites, sources, options, index_space,
+               shared_arguments, vocabulary] = module;
   text::Writer out;
   const auto end_line = [&](const auto& structure) {
     out.attributes(structure);
@@ -373,6 +373,11 @@ std::string to_text(const Module& module) {
   }
   for (size_t k = 0; k < argument_types.size(); ++k)
     out("argument ", Quoted{argument_names.at(k)}, ": ", argument_types[k], '\n');
+  for (const auto& [element, shape, position] : shared_arguments) {
+    out("shared_argument ", position, ": ", element);
+    for (const int64_t extent : shape) out('[', extent, ']');
+    out('\n');
+  }
   for (size_t id = 0; id < buffers.size(); ++id) {
     out(buffers[id].space, ' ', Name{buffers[id].name}, '@', id, ": ", buffers[id].element);
     end_line(buffers[id]);
@@ -383,6 +388,7 @@ std::string to_text(const Module& module) {
     out("site ", id);
     end_line(sites[id]);
   }
+  for (const auto& [usual, own] : vocabulary) out("phrase ", Quoted{usual}, ": ", Quoted{own}, '\n');
   for (size_t id = 0; id < sources.size(); ++id) {
     out("source ", id);
     end_line(sources[id]);

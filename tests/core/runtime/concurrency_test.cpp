@@ -7,6 +7,7 @@
 #include <thread>
 #include <vector>
 
+#include "ir/module.h"
 #include "lanewise/lanewise.h"
 #include "runtime/critical_work.h"
 #include "runtime/device_state.h"

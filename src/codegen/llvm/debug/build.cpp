@@ -126,7 +126,9 @@ class FunctionHooks final : public DebugHooks {
     const ir::Expr& value = store.operands[2];
     const ir::Expr in_memory = value->type == Scalar::Bool ? convert(value, Scalar::UInt8) : value;
     Value* values = b_.stage(b_.vector(evaluate(context_, in_memory, active)));
-    Access access(context_, AccessInfo::Kind::Atomic, store.operands, value->type, store.unit, store.site, active);
+    Access access(context_,
+                  {ir::Access::Kind::Atomic, store.operands[0], store.operands[1], value->type, store.unit, store.site},
+                  active);
     access.stop_speculating();
     Value* lanes = b_.select_path(
         access.is_safe(), Odds::AlmostCertain, [&] { return b_.bits(active); },

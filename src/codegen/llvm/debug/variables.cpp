@@ -102,7 +102,7 @@ Value* ShownVariables::first_elements(const ArrayType& type, const Expr& buffer,
   for (ir::BufferId id = 0; id < buffers.size(); ++id) {
     const Expr is_chosen = make(Op::Eq, {buffer, ir::constant(buffer->type, id)});
     if (is_constant(is_chosen, 0) || (type.space != Space::Generic && type.space != buffers[id].space)) continue;
-    Access access(context_, AccessInfo::Kind::Atomic, {ir::buffer(id), offset}, Scalar::UInt8, type.unit, 0, all);
+    Access access(context_, {ir::Access::Kind::Atomic, ir::buffer(id), offset, Scalar::UInt8, type.unit}, all);
     addresses = b_.choose(b_.vector(evaluate(context_, is_chosen, all)),
                           b_.CreatePtrToInt(access.address_vector(), addresses->getType()), addresses);
   }
