@@ -28,6 +28,7 @@
 #include "passes/remove_dead_code.h"
 #include "passes/remove_unused_parameters.h"
 #include "passes/resolve_buffers.h"
+#include "passes/resolve_distances.h"
 #include "passes/reuse_loads.h"
 #include "passes/simplify.h"
 #include "passes/split_variables.h"
@@ -79,6 +80,7 @@ constexpr std::array kPasses = {
     PASS("remove-line-marks", remove_line_marks(module)),
     PASS("remove-unused-parameters", remove_unused_parameters(module)),
     PASS("resolve-buffers", resolve_buffers(module)),
+    PASS("resolve-distances", resolve_distances(module, assumptions)),
     PASS("resume-if-needed", resume_if_needed(with_offsets(module), assumptions)),
     PASS("reuse-loads", reuse_loads(with_named_buffers(module), assumptions)),
     PASS("simplify", simplify(module, assumptions)),
