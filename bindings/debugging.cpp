@@ -10,7 +10,7 @@
 #include "language/python.h"
 #include "lowering.h"
 #include "objects.h"
-#include "passes/debug_marks.h"
+#include "passes/lower/debug_marks.h"
 #include "runtime/arguments.h"
 #include "runtime/reports.h"
 #include "support/text.h"

@@ -2,7 +2,7 @@
 
 #include "call.h"
 #include "dtypes.h"
-#include "frontend/lower.h"
+#include "frontend/python/lower.h"
 #include "hooks.h"
 #include "lanewise/error.h"
 #include "language/python_host.h"

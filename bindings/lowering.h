@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "frontend/sycl.h"
+#include "frontend/python/sycl/launch.h"
 #include "ir/module.h"
 
 namespace lanewise::bindings {

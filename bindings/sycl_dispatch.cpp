@@ -115,7 +115,7 @@ const Dispatcher::Route& Dispatcher::route_over_range(nb::handle self, std::span
   bool needs_own_blocks = true;
   if (!declared.is_saved || std::none_of(overloads_.begin(), overloads_.end(), has_groups)) {
     const Route& guarded = route();
-    const passes::Usage& usage = guarded.overload->kernel.state().usage();
+    const analysis::Usage& usage = guarded.overload->kernel.state().usage();
     needs_own_blocks = usage.static_shared_bytes > 0 || usage.block_barrier || usage.warp;
     if (!guarded.overload->sees_groups && !needs_own_blocks) return guarded;
   }

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "frontend/sycl.h"
+#include "frontend/python/sycl/launch.h"
 #include "type_code.h"
 
 namespace lanewise::bindings {

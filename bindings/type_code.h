@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "frontend/sycl.h"
+#include "frontend/python/sycl/launch.h"
 #include "lanewise/types.h"
 #include "runtime/strides.h"
 

@@ -74,6 +74,7 @@ def pytest_configure(config):
     cache = tempfile.TemporaryDirectory(prefix="lanewise-cache-")
     config.add_cleanup(cache.cleanup)
     os.environ["LANEWISE_CACHE_DIR"] = cache.name
+    os.environ["LANEWISE_VERIFY_PASSES"] = "1"
     os.environ.setdefault("POCL_CACHE_DIR", f"{cache.name}/pocl")
     if not config.getoption("no_nvrtc") and lw.Device().backend != "cuda":
         audit.watch_new_kernels()

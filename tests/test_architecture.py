@@ -44,6 +44,13 @@ def test_a_file_includes_only_its_own_folder_and_lower_layers():
     assert wrong == []
 
 
+def test_nothing_outside_the_python_front_end_includes_its_private_headers():
+    inside = ROOT / "src/frontend/python"
+    used = {name for path in SOURCES if inside not in path.parents for name in includes(path)}
+    public = {f"frontend/python/{name}" for name in ("host.h", "lower.h", "sycl/launch.h")}
+    assert {name for name in used if name.startswith("frontend/python/")} == public
+
+
 def test_llvm_and_python_each_have_one_home():
     def users(pattern):
         return {

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "frontend/host.h"
+#include "frontend/python/host.h"
 #include "python.h"
 
 namespace lanewise::bindings {

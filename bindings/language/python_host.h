@@ -4,7 +4,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "frontend/host.h"
+#include "frontend/python/host.h"
 #include "python.h"
 
 namespace lanewise::bindings {

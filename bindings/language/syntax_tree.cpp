@@ -4,7 +4,7 @@
 #include <map>
 
 #include "constants.h"
-#include "frontend/host.h"
+#include "frontend/python/host.h"
 #include "lanewise/error.h"
 #include "support/override.h"
 #include "support/text.h"

@@ -1,7 +1,7 @@
 // From Python's `ast` to the front end's syntax tree.
 #pragma once
 
-#include "frontend/host.h"
+#include "frontend/python/host.h"
 #include "python.h"
 
 namespace lanewise::bindings {

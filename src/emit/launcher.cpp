@@ -4,10 +4,10 @@
 #include <optional>
 #include <utility>
 
+#include "analysis/usage.h"
 #include "ir/index_space.h"
-#include "passes/debug_marks.h"
-#include "passes/remove_unused_parameters.h"
-#include "passes/usage.h"
+#include "passes/lower/debug_marks.h"
+#include "passes/simplify/remove_unused_parameters.h"
 #include "support/text.h"
 #include "support/utf8.h"
 
@@ -31,7 +31,7 @@ bool is_range(const ir::Module& module, size_t index) {
 class Arguments {
  public:
   Arguments(const ir::Module& module, Launcher& launcher)
-      : module_(module), usage_(passes::usage_of(module)), launcher_(launcher) {
+      : module_(module), usage_(analysis::usage_of(module)), launcher_(launcher) {
     names_.open_scope();
     for (const std::string_view name : kOwnNames) names_.declare(name);
     for (size_t index = 0; index < module.argument_types.size(); ++index) {
@@ -99,7 +99,7 @@ class Arguments {
   }
 
   const ir::Module& module_;
-  const passes::Usage usage_;
+  const analysis::Usage usage_;
   Launcher& launcher_;
   const c::Library library_{c::cuda_dialect()};  ///< The host's code may be C++ whatever the kernel is.
   c::Names names_{library_};

@@ -3,8 +3,8 @@
 #include "backends/opencl/lowering.h"
 #include "emit/emit.h"
 #include "emit/launcher.h"
+#include "ir/blocks.h"
 #include "ir/printed_text.h"
-#include "passes/blocks.h"
 #include "support/text.h"
 
 namespace lanewise::emit {
@@ -13,7 +13,7 @@ namespace {
 /// OpenCL has no way to fail a launch, so a thread prints its exception before it ends.
 void print_exceptions(ir::Module& module) {
   for (ir::Function& function : module.functions) {
-    passes::rewrite_statements(function.body, [&](ir::Statement statement, ir::Block& out) {
+    ir::rewrite_statements(function.body, [&](ir::Statement statement, ir::Block& out) {
       if (const auto* raise = statement.as<ir::Perform>(); raise && raise->op == ir::Op::Raise) {
         const std::string text = ir::exception_text(module.sites[raise->site]);
         out.push_back(

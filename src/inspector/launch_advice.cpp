@@ -3,9 +3,9 @@
 #include <optional>
 #include <utility>
 
+#include "analysis/usage.h"
 #include "inspector/advisor.h"
 #include "ir/walk.h"
-#include "passes/usage.h"
 #include "support/text.h"
 
 namespace lanewise::inspector {
@@ -15,7 +15,7 @@ constexpr int kGoodBlockThreads = 256;
 
 /// Whether a thread's work depends only on its place in the whole grid, so that the grid may be cut up anew.
 bool ignores_its_block(const ir::Module& module) {
-  const passes::Usage usage = passes::usage_of(module);
+  const analysis::Usage usage = analysis::usage_of(module);
   bool ignores = !usage.block_barrier && !usage.grid_barrier && !usage.warp &&
                  std::none_of(module.buffers.begin(), module.buffers.end(),
                               [](const ir::Buffer& buffer) { return buffer.space == Space::Shared; });

@@ -5,9 +5,9 @@
 #include <numeric>
 #include <utility>
 
+#include "analysis/usage.h"
 #include "inspector/float64.h"
 #include "ir/walk.h"
-#include "passes/usage.h"
 
 namespace lanewise::inspector {
 namespace {
@@ -42,7 +42,7 @@ ProbeFacts::ProbeFacts(const instrument::Launch& launch)
     : widths(instruction_widths(*launch.kernel)),
       stretches(stretches_of(*launch.kernel)),
       float64(unintended_float64(*launch.original)) {
-  const passes::Usage usage = passes::usage_of(*launch.original);
+  const analysis::Usage usage = analysis::usage_of(*launch.original);
   static_shared_bytes = usage.static_shared_bytes;
   knows_its_warp = usage.warp;
   for (const ir::Function& function : launch.original->functions)

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "passes/blocks.h"
+#include "ir/blocks.h"
 #include "support/text.h"
 
 namespace lanewise::inspector {
@@ -36,7 +36,7 @@ class Carrier {
   }
 
   void run() {
-    passes::rewrite_statements(function_.body, [&](Statement statement, Block& out) {
+    ir::rewrite_statements(function_.body, [&](Statement statement, Block& out) {
       std::vector<VariableId> targets;
       for_each_target(statement, [&](VariableId target) { targets.push_back(target); });
       carry(statement, out);

@@ -1,7 +1,7 @@
 #include "instrument/assignments.h"
 
+#include "analysis/liveness.h"
 #include "ir/walk.h"
-#include "passes/liveness.h"
 
 namespace lanewise::instrument {
 
@@ -17,7 +17,7 @@ Assignments::Assignments(Function& function, const std::vector<Input>& inputs) {
   for (VariableId id = 0; id < function.variables.size(); ++id) {
     if (!function.variables[id].name.empty()) names_.try_emplace(id, function.variables[id].name);
   }
-  passes::VariableSet doubtful = passes::Liveness(function).at_entry();
+  analysis::VariableSet doubtful = analysis::Liveness(function).at_entry();
   for (const VariableId parameter : function.parameters) doubtful.erase(parameter);
   for (const Input& input : inputs) {
     if (input.type != Scalar::Buffer) doubtful.erase(input.id);

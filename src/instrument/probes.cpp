@@ -4,14 +4,14 @@
 #include <map>
 #include <utility>
 
+#include "analysis/call_graph.h"
+#include "analysis/usage.h"
 #include "instrument/expressions.h"
 #include "instrument/waiting_loops.h"
 #include "ir/access.h"
-#include "passes/blocks.h"
-#include "passes/call_graph.h"
-#include "passes/fuse_products.h"
-#include "passes/mark_polling_loops.h"
-#include "passes/usage.h"
+#include "ir/blocks.h"
+#include "passes/lower/fuse_products.h"
+#include "passes/waiting/mark_polling_loops.h"
 
 namespace lanewise::instrument {
 
@@ -33,8 +33,8 @@ struct Job {
   const Module& original;
   const Options& options;
   Instrumented result = {original, {}, std::vector<BufferFacts>(original.buffers.size())};
-  passes::Usage usage = passes::usage_of(original);
-  std::vector<bool> recursive = passes::call_graph(original).recursive;
+  analysis::Usage usage = analysis::usage_of(original);
+  std::vector<bool> recursive = analysis::call_graph(original).recursive;
   std::vector<bool> may_wait = passes::functions_that_may_wait(original);
   WaitingLoops waits = find_waiting_loops(original);
   std::map<std::pair<FunctionId, bool>, FunctionId> copies = {};
@@ -182,8 +182,8 @@ class FunctionRewriter {
       const Expr ends = make(Op::Not, {std::exchange(condition, boolean(true))});
       body.push_back({If{ends, {{Break{}, statement.span}}, {}}, statement.span});
     }
-    passes::append(body, out_.collect([&] { watch_for_spinning(statement, last_answer); }));
-    passes::append(body, out_.collect([&] { rewrite_loop_body(loop.body); }));
+    ir::append(body, out_.collect([&] { watch_for_spinning(statement, last_answer); }));
+    ir::append(body, out_.collect([&] { rewrite_loop_body(loop.body); }));
     out_.emit(While{std::move(condition), std::move(body)});
   }
 
@@ -232,9 +232,9 @@ class FunctionRewriter {
     const auto probe = [&](ProbeKind kind) {
       return Probe{.kind = kind, .span = job_.original.sites[perform.site].span, .op = perform.op};
     };
-    if (passes::is_barrier(statement)) {
+    if (ir::is_barrier(statement)) {
       out_.hook(probe(ProbeKind::Arrive));
-    } else if (passes::is_meeting(statement)) {
+    } else if (ir::is_meeting(statement)) {
       Probe meeting = probe(ProbeKind::Warp);
       meeting.can_wait = true;
       meeting.first_alternative = std::min(first_alternative_, next_probe());
@@ -250,7 +250,7 @@ class FunctionRewriter {
       hook_exit(site.span, true);
     }
     out_.emit(perform);
-    if (passes::is_barrier(statement)) out_.hook(probe(ProbeKind::Depart));
+    if (ir::is_barrier(statement)) out_.hook(probe(ProbeKind::Depart));
   }
 
   Job& job_;
@@ -266,7 +266,7 @@ class FunctionRewriter {
 };
 
 void find_grains(const Module& module, std::vector<BufferFacts>& buffers) {
-  const passes::PointsTo points_to(module);
+  const analysis::PointsTo points_to(module);
   for (FunctionId function = 0; function < module.functions.size(); ++function) {
     for_each_access(module.functions[function].body, [&](const ir::Access& access) {
       for (const BufferId id : points_to.of(function, access.buffer))

@@ -70,7 +70,7 @@ std::vector<Memory> buffers_of(const runtime::KernelState& kernel, const Instrum
                                const runtime::Launch& launch, std::span<const runtime::ArrayArgument> arrays) {
   std::vector<Memory> buffers;
   for (const ir::Buffer& buffer : kernel.module().buffers) {
-    const passes::BufferUsage& use = kernel.usage().buffers[buffers.size()];
+    const analysis::BufferUsage& use = kernel.usage().buffers[buffers.size()];
     const int64_t bytes = buffer.is_dynamic ? launch.dynamic_shared_bytes : buffer.bytes;
     const BufferFacts& facts = probed.buffers[buffers.size()];
     buffers.push_back(

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "passes/blocks.h"
-#include "passes/liveness.h"
-#include "passes/usage.h"
+#include "analysis/liveness.h"
+#include "analysis/usage.h"
+#include "ir/blocks.h"
 
 namespace lanewise::instrument {
 
@@ -23,7 +23,8 @@ struct Effects {
 /// A slice of one loop, backwards from what can end it and from what other waiting threads depend on.
 class Slicer {
  public:
-  Slicer(const Module& module, const passes::PointsTo& points_to, FunctionId function, const std::vector<bool>& awaited)
+  Slicer(const Module& module, const analysis::PointsTo& points_to, FunctionId function,
+         const std::vector<bool>& awaited)
       : module_(module),
         points_to_(points_to),
         function_(function),
@@ -38,7 +39,7 @@ class Slicer {
     } while (grew_);
   }
 
-  const passes::VariableSet& needed() const { return needed_; }
+  const analysis::VariableSet& needed() const { return needed_; }
   const Effects& effects() const { return effects_; }
 
  private:
@@ -51,7 +52,7 @@ class Slicer {
     if (const auto* perform = statement.as<Perform>()) {
       if (accesses_memory(perform->op)) add_buffers(into.writes, function, perform->operands[0]);
       if (accesses_memory(perform->op) && perform->result) add_buffers(into.reads, function, perform->operands[0]);
-      into.meets_others |= passes::is_barrier(statement) || passes::performs(statement, Effect::Warp);
+      into.meets_others |= ir::is_barrier(statement) || ir::performs(statement, Effect::Warp);
       into.raises |= perform->op == Op::Raise;
     }
     const auto* call = statement.as<Call>();
@@ -79,7 +80,7 @@ class Slicer {
       Effects own;
       std::set<FunctionId> seen;
       add_effects(own, function_, statement, seen);
-      bool matters = passes::is_jump(statement) || own.meets_others || own.raises ||
+      bool matters = ir::is_jump(statement) || own.meets_others || own.raises ||
                      std::any_of(own.writes.begin(), own.writes.end(), [&](BufferId id) { return awaited_[id]; });
       for_each_target(statement, [&](VariableId id) { matters |= needed_.contains(id); });
       for_each_block(statement, [&](const ir::Block& nested) { matters |= slice(nested); });
@@ -93,16 +94,16 @@ class Slicer {
   }
 
   const Module& module_;
-  const passes::PointsTo& points_to_;
+  const analysis::PointsTo& points_to_;
   FunctionId function_;
   const std::vector<bool>& awaited_;
-  passes::VariableSet needed_;
+  analysis::VariableSet needed_;
   Effects effects_;
   bool grew_ = false;
 };
 
-std::vector<VariableId> state_of(const Statement& loop, const passes::VariableSet& needed,
-                                 const passes::Liveness& liveness) {
+std::vector<VariableId> state_of(const Statement& loop, const analysis::VariableSet& needed,
+                                 const analysis::Liveness& liveness) {
   std::set<VariableId> state;
   for_each_statement(loop.as<While>()->body, [&](const Statement& statement) {
     for_each_target(statement, [&](VariableId id) {
@@ -115,8 +116,8 @@ std::vector<VariableId> state_of(const Statement& loop, const passes::VariableSe
 }  // namespace
 
 WaitingLoops find_waiting_loops(const Module& module) {
-  const passes::PointsTo points_to(module);
-  const passes::Usage usage = passes::usage_of(module);
+  const analysis::PointsTo points_to(module);
+  const analysis::Usage usage = analysis::usage_of(module);
   // Two arguments may be the same memory.
   const auto others_may_write = [&](BufferId read) {
     for (BufferId id = 0; id < module.buffers.size(); ++id) {
@@ -130,7 +131,7 @@ WaitingLoops find_waiting_loops(const Module& module) {
   for (std::vector<bool> known; known != found.awaited;) {
     known = found.awaited;
     for (FunctionId id = 0; id < module.functions.size(); ++id) {
-      const passes::Liveness liveness(module.functions[id]);
+      const analysis::Liveness liveness(module.functions[id]);
       for_each_statement(module.functions[id].body, [&](const Statement& statement) {
         if (!statement.as<While>()) return;
         Slicer slicer(module, points_to, id, known);

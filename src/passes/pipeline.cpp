@@ -1,50 +1,33 @@
 #include "passes/pipeline.h"
 
 #include "ir/verifier.h"
-#include "passes/debug_marks.h"
-#include "passes/flatten_recursion.h"
-#include "passes/fuse_products.h"
-#include "passes/group_stores.h"
-#include "passes/initialize_variables.h"
-#include "passes/inline_calls.h"
-#include "passes/lower_indexing.h"
-#include "passes/lower_loops.h"
-#include "passes/make_resumable.h"
-#include "passes/mark_polling_loops.h"
-#include "passes/merge_stores.h"
-#include "passes/narrow_integers.h"
-#include "passes/promote_local_arrays.h"
+#include "passes/lower/debug_marks.h"
+#include "passes/lower/fuse_products.h"
+#include "passes/lower/initialize_variables.h"
+#include "passes/lower/inline_calls.h"
+#include "passes/lower/lower_indexing.h"
+#include "passes/lower/lower_loops.h"
+#include "passes/lower/resolve_buffers.h"
+#include "passes/lower/resolve_distances.h"
+#include "passes/memory/group_stores.h"
+#include "passes/memory/merge_stores.h"
+#include "passes/memory/promote_local_arrays.h"
+#include "passes/memory/regroup_grid_loops.h"
+#include "passes/memory/reuse_loads.h"
 #include "passes/registry.h"
-#include "passes/regroup_grid_loops.h"
-#include "passes/rematerialize.h"
-#include "passes/remove_dead_code.h"
-#include "passes/resolve_buffers.h"
-#include "passes/resolve_distances.h"
-#include "passes/reuse_loads.h"
-#include "passes/simplify.h"
-#include "passes/split_variables.h"
-#include "passes/unroll_loops.h"
-#include "passes/usage.h"
+#include "passes/simplify/narrow_integers.h"
+#include "passes/simplify/rematerialize.h"
+#include "passes/simplify/remove_dead_code.h"
+#include "passes/simplify/simplify.h"
+#include "passes/simplify/split_variables.h"
+#include "passes/simplify/unroll_loops.h"
+#include "passes/waiting/flatten_recursion.h"
+#include "passes/waiting/make_resumable.h"
+#include "passes/waiting/mark_polling_loops.h"
+#include "passes/waiting/will_resume.h"
 #include "trace/trace.h"
 
 namespace lanewise::passes {
-
-bool will_resume(ir::Module module, const ir::Assumptions& assumptions) {
-  const Usage usage = usage_of(module);
-  remove_debugger_hooks(module);
-  inline_calls(module);
-  split_variables(module);
-  resolve_buffers(module);
-  mark_polling_loops(module);
-  flatten_recursion(module);
-  // A code generator must see for itself that the threads reach each barrier together.
-  if (has_divergent_barrier(module)) return true;
-  if (usage.warp) {
-    rematerialize(module);
-    simplify(module, assumptions);
-  }
-  return needs_resuming(module, assumptions);
-}
 
 #define RUN(pass, ...) (pass(module __VA_OPT__(, ) __VA_ARGS__), after_pass(#pass, module))
 

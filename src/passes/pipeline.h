@@ -20,8 +20,4 @@ ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions
 /// access names its buffer, no `For` can overflow, and the lanes of a warp reach each barrier together.
 ir::Module prepare_for_debugger(ir::Module module, const ir::Assumptions& assumptions);
 
-/// `needs_resuming`, for a pipeline that will not inline and simplify the module as far as the proof takes. Needs
-/// indexing lowered.
-bool will_resume(ir::Module module, const ir::Assumptions& assumptions);
-
 }  // namespace lanewise::passes

@@ -47,7 +47,7 @@ Driver* driver_to_show(const Backend& backend) {
 KernelState::KernelState(ir::Module module, KernelOptions options)
     : module_(share_tree(std::move(module))),
       options_(options),
-      usage_(on_large_stack([&] { return passes::usage_of(*module_); })),
+      usage_(on_large_stack([&] { return analysis::usage_of(*module_); })),
       tailoring_(usage_.hooks || module_->options.debuggable ? Tailoring::Never : settings::tailoring()) {
   const std::vector<std::string>& names = module_->argument_names;
   for (size_t i = 0; i < module_->argument_types.size(); ++i) {
@@ -65,7 +65,7 @@ void KernelState::add_parameter(const Type& type, const std::string& name) {
   if (std::holds_alternative<NoneType>(type)) return;
   if (const auto* array = std::get_if<ArrayType>(&type)) {
     const size_t word = word_types_.size();
-    const passes::BufferUsage& use = usage_.buffers.at(module_->inputs.at(word).id);
+    const analysis::BufferUsage& use = usage_.buffers.at(module_->inputs.at(word).id);
     arrays_.push_back(
         {name, *array, array->element.size(), word, use.read || use.written, use.written, use.write_site});
   }

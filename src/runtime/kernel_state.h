@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
+#include "analysis/usage.h"
 #include "ir/conversions.h"
 #include "lanewise/kernel.h"
-#include "passes/usage.h"
 #include "runtime/arguments.h"
 #include "runtime/backend.h"
 #include "runtime/variants.h"
@@ -39,7 +39,7 @@ class KernelState : public std::enable_shared_from_this<KernelState> {
   const std::shared_ptr<const ir::Module>& shared_module() const { return module_; }
   const std::string& name() const;
   const KernelOptions& options() const { return options_; }
-  const passes::Usage& usage() const { return usage_; }
+  const analysis::Usage& usage() const { return usage_; }
   std::span<const ArrayParameter> arrays() const { return arrays_; }
 
   /// How far `arguments` are from having exactly the kernel's types. Absent if they do not fit.
@@ -68,7 +68,7 @@ class KernelState : public std::enable_shared_from_this<KernelState> {
 
   std::shared_ptr<const ir::Module> module_;
   KernelOptions options_;
-  passes::Usage usage_;
+  analysis::Usage usage_;
   settings::Tailoring tailoring_;
   std::vector<Type> leaves_;  ///< The numbers and arrays in the arguments.
   std::vector<Scalar> word_types_;

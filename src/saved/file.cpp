@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "frontend/sycl.h"
+#include "frontend/python/sycl/launch.h"
 #include "ir/walk.h"
 #include "lanewise/device.h"
 #include "saved/archive.h"

@@ -2,10 +2,10 @@
 
 #include <vector>
 
+#include "analysis/call_graph.h"
 #include "frontend/limits.h"
+#include "ir/blocks.h"
 #include "ir/verifier.h"
-#include "passes/blocks.h"
-#include "passes/call_graph.h"
 #include "saved/format.h"
 
 namespace lanewise::saved {
@@ -13,15 +13,15 @@ namespace {
 
 /// Neither a barrier nor a local array can follow a recursion.
 void check_calls(const ir::Module& module) {
-  const passes::CallGraph graph = passes::call_graph(module);
+  const analysis::CallGraph graph = analysis::call_graph(module);
   if (graph.callees_first.size() != module.functions.size()) throw Invalid("a function is never called");
   for (const ir::Buffer& buffer : module.buffers) {
     if (buffer.space == Space::Local && graph.recursive[buffer.owner]) throw Invalid("a recursion has a local array");
   }
   std::vector<bool> waits(module.functions.size());
   for (const ir::FunctionId id : graph.callees_first) {
-    waits[id] = passes::any_statement(module.functions[id].body, [&](const ir::Statement& statement) {
-      return passes::is_barrier(statement) || (statement.as<ir::Call>() && waits[statement.as<ir::Call>()->callee]);
+    waits[id] = ir::any_statement(module.functions[id].body, [&](const ir::Statement& statement) {
+      return ir::is_barrier(statement) || (statement.as<ir::Call>() && waits[statement.as<ir::Call>()->callee]);
     });
     if (waits[id] && graph.recursive[id]) throw Invalid("a recursion has a barrier");
   }

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "passes/cost.h"
+#include "analysis/cost.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -18,10 +18,10 @@ class Counter {
 
   double of(ir::FunctionId function) {
     if (!known_[function]) {
-      known_[function] = passes::kUnboundedCost;  // What a recursive call finds.
-      const passes::Prices prices = {[&](const ir::Statement& statement) { return 1 + effect_of(statement); },
-                                     [](const ir::Node& /*node*/) { return 1.0; }, 1};
-      known_[function] = passes::worst_cost(module_.functions[function].body, prices);
+      known_[function] = analysis::kUnboundedCost;  // What a recursive call finds.
+      const analysis::Prices prices = {[&](const ir::Statement& statement) { return 1 + effect_of(statement); },
+                                       [](const ir::Node& /*node*/) { return 1.0; }, 1};
+      known_[function] = analysis::worst_cost(module_.functions[function].body, prices);
     }
     return *known_[function];
   }
@@ -31,7 +31,7 @@ class Counter {
     if (const auto* call = statement.as<ir::Call>()) return of(call->callee);
     const auto* perform = statement.as<ir::Perform>();
     if (perform == nullptr) return 0;
-    if (perform->op == ir::Op::Sleep) return passes::kUnboundedCost;
+    if (perform->op == ir::Op::Sleep) return analysis::kUnboundedCost;
     return perform->op == ir::Op::Print ? kPrintOperations : kEffectOperations;
   }
 
@@ -43,7 +43,7 @@ class Counter {
 
 double max_operations(const ir::Module& module) {
   const double operations = Counter(module).of(0);
-  return operations < passes::kUnboundedCost ? operations : std::numeric_limits<double>::infinity();
+  return operations < analysis::kUnboundedCost ? operations : std::numeric_limits<double>::infinity();
 }
 
 }  // namespace lanewise::cpu

@@ -5,13 +5,13 @@
 #include <mutex>
 #include <vector>
 
+#include "analysis/usage.h"
 #include "backends/cpu/cost.h"
 #include "backends/cpu/fault_log.h"
 #include "backends/cpu/resident_blocks.h"
 #include "backends/cpu/scratch.h"
 #include "codegen/llvm/debug/state.h"
 #include "ir/printed_text.h"
-#include "passes/usage.h"
 #include "runtime/host.h"
 #include "runtime/reports.h"
 #include "runtime/small_vector.h"
@@ -217,7 +217,7 @@ CpuProgram::CpuProgram(std::string_view object, std::shared_ptr<const ir::Module
       module(std::move(source)),
       tolerates_strays(settings::tolerates_strays()),
       operations_(max_operations(*module)) {
-  const passes::Usage usage = passes::usage_of(*module);
+  const analysis::Usage usage = analysis::usage_of(*module);
   has_grid_barrier = usage.grid_barrier && !module->options.debuggable;
   static_shared_bytes_ = usage.static_shared_bytes;
 }

@@ -1,9 +1,9 @@
 #include "backends/cuda/compiler.h"
 
+#include "analysis/usage.h"
 #include "codegen/c/writer.h"
 #include "lanewise/error.h"
 #include "passes/pipeline.h"
-#include "passes/usage.h"
 #include "support/packing.h"
 #include "support/text.h"
 
@@ -60,7 +60,7 @@ Binary Binary::unpacked(std::string_view bytes) {
 
 void check_shared_arrays(const ir::Module& module) {
   const ir::Function& kernel = module.kernel();
-  if (const int64_t bytes = passes::usage_of(module).static_shared_bytes; bytes > kMaxStaticSharedBytes) {
+  if (const int64_t bytes = analysis::usage_of(module).static_shared_bytes; bytes > kMaxStaticSharedBytes) {
     ir::fail({.message = cat("the shared arrays of '", kernel.name, "' take ", bytes, " bytes, and CUDA allows ",
                              kMaxStaticSharedBytes, " for those of a fixed size"),
               .span = kernel.span,

@@ -4,9 +4,9 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/usage.h"
 #include "backends/cuda/suspects.h"
 #include "lanewise/error.h"
-#include "passes/usage.h"
 #include "support/text.h"
 
 namespace lanewise::cuda {
@@ -22,7 +22,7 @@ Program::Program(Context& context, const Binary& binary, std::shared_ptr<const i
       signature_(binary.signature),
       module_(std::move(module)),
       multiprocessors_(multiprocessors),
-      prints_(passes::usage_of(*module_).prints) {
+      prints_(analysis::usage_of(*module_).prints) {
   const Context::RelaxedScope scope(context_);
   handle_ = context_.load(binary.image);
   try {

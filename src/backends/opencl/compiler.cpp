@@ -1,10 +1,10 @@
 #include "backends/opencl/compiler.h"
 
+#include "analysis/usage.h"
 #include "backends/opencl/lowering.h"
 #include "codegen/c/printer.h"
 #include "lanewise/error.h"
-#include "passes/predicate.h"
-#include "passes/usage.h"
+#include "passes/waiting/predicate.h"
 #include "support/packing.h"
 #include "support/text.h"
 
@@ -53,7 +53,7 @@ Code Code::unpacked(std::string_view bytes) {
 
 Code to_opencl(const ir::Module& module, const ir::Assumptions& assumptions, const Target& target) {
   const ir::Module lowered = lower(module, assumptions, target, Reporting::Buffer);
-  const passes::Usage usage = passes::usage_of(lowered);
+  const analysis::Usage usage = analysis::usage_of(lowered);
   const std::optional<Dim3>& block = assumptions.block;
   const bool uses_sub_groups =
       usage.warp && target.has_warps && block && block->x == block->count() && block->x % kWarpSize == 0;

@@ -4,16 +4,16 @@
 #include <set>
 #include <utility>
 
+#include "analysis/call_graph.h"
+#include "analysis/usage.h"
 #include "backends/opencl/reports.h"
-#include "passes/blocks.h"
-#include "passes/call_graph.h"
-#include "passes/converge.h"
-#include "passes/debug_marks.h"
-#include "passes/lower_indexing.h"
+#include "ir/blocks.h"
+#include "passes/lower/debug_marks.h"
+#include "passes/lower/lower_indexing.h"
+#include "passes/lower/resolve_buffers.h"
 #include "passes/pipeline.h"
 #include "passes/registry.h"
-#include "passes/resolve_buffers.h"
-#include "passes/usage.h"
+#include "passes/waiting/converge.h"
 #include "support/text.h"
 
 namespace lanewise::opencl {
@@ -24,13 +24,13 @@ using namespace ir;
 constexpr const char* kOtherDevices = "run this kernel on the CPU or with CUDA";
 
 void for_each_statement(const Module& module, auto&& visit) {
-  for (const FunctionId id : passes::call_graph(module).callees_first)
+  for (const FunctionId id : analysis::call_graph(module).callees_first)
     ir::for_each_statement(module.functions[id].body, visit);
 }
 
 bool computes(const Statement& statement, auto&& test) {
   bool found = false;
-  for_each_operand(statement, [&](const Expr& operand) { found = found || passes::any_node(operand, test); });
+  for_each_operand(statement, [&](const Expr& operand) { found = found || ir::any_node(operand, test); });
   return found;
 }
 
@@ -39,7 +39,7 @@ bool is_bessel_function(const Expr& node) {
 }
 
 void refuse_what_opencl_lacks(const Module& module) {
-  const std::vector<bool> recursive = passes::call_graph(module).recursive;
+  const std::vector<bool> recursive = analysis::call_graph(module).recursive;
   for_each_statement(module, [&](const Statement& statement) {
     const auto refuse = [&](const std::string& what, const std::string& help) {
       fail({.message = cat("OpenCL has no ", what), .span = statement.span, .help = help}, module.sources);
@@ -48,7 +48,7 @@ void refuse_what_opencl_lacks(const Module& module) {
       refuse(cat("recursion, and '", module.functions[call->callee].name, "' is recursive"),
              cat("use a loop, or ", kOtherDevices));
     }
-    if (passes::performs(statement, Effect::Grid)) {
+    if (ir::performs(statement, Effect::Grid)) {
       refuse("grid barrier", cat("end the kernel here and launch another, or ", kOtherDevices));
     }
     if (computes(statement, is_bessel_function)) {
@@ -67,7 +67,7 @@ void refuse_what_the_device_lacks(const Module& module, const Target& target) {
     if (!target.has_doubles && computes(statement, [](const Expr& node) { return node->type == Scalar::Float64; })) {
       refuse("float64", "Python's floats, and the quotient of two integers, are float64: write float32(0.5) for 0.5");
     }
-    if (!target.has_long_atomics && passes::performs(statement, Effect::Atomic) &&
+    if (!target.has_long_atomics && ir::performs(statement, Effect::Atomic) &&
         size_of(statement.as<Perform>()->operands.back()->type) == 8) {
       refuse("64-bit atomics", "use an array of a 32-bit type");
     }
@@ -91,7 +91,7 @@ void pass_spare_constants(Module& module, const Target& target) {
 
 /// Whether each pointer has one address space.
 bool has_plain_pointers(const Module& module) {
-  const passes::PointsTo points_to(module);
+  const analysis::PointsTo points_to(module);
   bool is_plain = true;
   for (FunctionId id = 0; id < module.functions.size(); ++id) {
     const auto count_spaces = [&](const Expr& value) {

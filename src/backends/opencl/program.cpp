@@ -26,7 +26,7 @@ Program::Program(Context& context, const Code& code, std::shared_ptr<const ir::M
     : context_(context),
       parameters_(code.parameters),
       module_(std::move(module)),
-      usage_(passes::usage_of(*module_)),
+      usage_(analysis::usage_of(*module_)),
       program_(program_of(code, context)),
       kernel_(api().create_kernel(program_.get(), code.kernel_name.c_str())),
       static_shared_bytes_(

@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/usage.h"
 #include "backends/opencl/commands.h"
 #include "backends/opencl/compiler.h"
-#include "passes/usage.h"
 #include "runtime/backend.h"
 
 namespace lanewise::opencl {
@@ -36,7 +36,7 @@ class Program final : public runtime::Program {
   Context& context_;
   const std::vector<Parameter> parameters_;
   const std::shared_ptr<const ir::Module> module_;
-  const passes::Usage usage_;
+  const analysis::Usage usage_;
   const Owned<ProgramObject> program_;
   const Owned<KernelObject> kernel_;
   const int64_t static_shared_bytes_;  ///< As the driver counts them, with our own scratch memory.

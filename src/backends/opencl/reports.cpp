@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "ir/blocks.h"
 #include "ir/printed_text.h"
-#include "passes/blocks.h"
 #include "support/text.h"
 
 namespace lanewise::opencl {
@@ -89,13 +89,13 @@ void report_through_buffer(Module& module) {
   module.inputs.push_back({Scalar::Buffer, report});
   module.sites.emplace_back();
   for (Function& function : module.functions) {
-    passes::rewrite_statements(function.body, [&](Statement statement, Block& out) {
+    ir::rewrite_statements(function.body, [&](Statement statement, Block& out) {
       const Reporter reporter = {function, buffer(report), site, statement.span};
       const auto* perform = statement.as<Perform>();
       if (perform && perform->op == Op::Print) {
-        passes::append(out, reporter.print(*perform));
+        ir::append(out, reporter.print(*perform));
       } else if (perform && perform->op == Op::Raise) {
-        passes::append(out, reporter.raise(perform->site));
+        ir::append(out, reporter.raise(perform->site));
       } else {
         out.push_back(std::move(statement));
       }

@@ -124,7 +124,8 @@ void find_needs(const ir::Module& module, const Dialect& dialect, Layout& layout
 
 }  // namespace
 
-Layout::Layout(const ir::Module& module, const Dialect& dialect) : usage(passes::usage_of(module)), points_to(module) {
+Layout::Layout(const ir::Module& module, const Dialect& dialect)
+    : usage(analysis::usage_of(module)), points_to(module) {
   std::set<ir::FunctionId> open;
   order_from(0, module, open, *this);
   find_homes(module, dialect, *this);

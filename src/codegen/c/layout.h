@@ -5,9 +5,9 @@
 #include <set>
 #include <vector>
 
+#include "analysis/usage.h"
 #include "codegen/c/dialect.h"
 #include "ir/module.h"
-#include "passes/usage.h"
 
 namespace lanewise::c {
 
@@ -35,8 +35,8 @@ constexpr Scalar stored_as(Scalar type) { return type == Scalar::Bool ? Scalar::
 struct Layout {
   Layout(const ir::Module& module, const Dialect& dialect);
 
-  passes::Usage usage;
-  passes::PointsTo points_to;
+  analysis::Usage usage;
+  analysis::PointsTo points_to;
   std::vector<BufferLayout> buffers;
   std::vector<Needs> needs;            ///< For each function.
   std::vector<ir::FunctionId> order;   ///< The functions that can be reached, callees first and the kernel last.

@@ -18,7 +18,7 @@ std::vector<ir::VariableId> parameters_of(const ir::Module& module, ir::Function
 /// `restrict` also promises that no other thread writes the array. Threads that synchronise may read each other's
 /// writes, and a kernel with a fence may be watching memory that something else changes.
 bool may_restrict(const Unit& unit, ir::BufferId id) {
-  const passes::Usage& usage = unit.layout.usage;
+  const analysis::Usage& usage = unit.layout.usage;
   const bool synchronises = usage.block_barrier || usage.grid_barrier || usage.warp || usage.atomic;
   return unit.assumptions.disjoint && !usage.fence && !(synchronises && usage.buffers[id].written);
 }

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "passes/blocks.h"
-#include "passes/call_graph.h"
+#include "analysis/call_graph.h"
+#include "ir/blocks.h"
 
 namespace lanewise::c {
 namespace {
@@ -29,9 +29,9 @@ class Finder {
         has_effects_(module.functions.size(), true),
         reads_(function.variables.size()),
         writes_(function.variables.size()) {
-    for (const FunctionId id : passes::call_graph(module).callees_first) {
-      has_effects_[id] = passes::any_statement(module.functions[id].body,
-                                               [&](const Statement& statement) { return has_effect(statement); });
+    for (const FunctionId id : analysis::call_graph(module).callees_first) {
+      has_effects_[id] = ir::any_statement(module.functions[id].body,
+                                           [&](const Statement& statement) { return has_effect(statement); });
     }
     for_each_node(function.body, [&](const Expr& node) {
       if (node->op == Op::Variable) ++reads_[node->id];
@@ -88,7 +88,7 @@ class Finder {
   }
 
   static bool can_take(const Statement& user, VariableId result, bool may_write) {
-    if (passes::is_loop(user) || (user.as<Perform>() && user.as<Perform>()->op == Op::Print)) return false;
+    if (ir::is_loop(user) || (user.as<Perform>() && user.as<Perform>()->op == Op::Print)) return false;
     bool is_read = false, loads = false;
     for_each_operand(user, [&](const Expr& operand) {
       is_read |= always_reads(operand, result);

@@ -19,7 +19,7 @@
 namespace lanewise::cpu {
 namespace {
 
-using Kind = passes::GangLayout::Kind;
+using Kind = analysis::GangLayout::Kind;
 
 Fault locate(const Cursor& cursor, FaultKind kind, uint32_t site, int lane) {
   const Dim3 size = cursor.frame->block;

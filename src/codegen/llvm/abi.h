@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "analysis/gang_layout.h"
 #include "codegen/llvm/executable.h"
-#include "passes/gang_layout.h"
 #include "support/gaps.h"
 
 namespace lanewise::cpu {
@@ -22,7 +22,7 @@ struct Cursor {
   std::byte* gang_memory;  ///< Local arrays and saved variables: of each gang in turn if there are barriers.
   std::byte* this_gang;
   const std::byte* stack_limit;
-  passes::GangLayout layout;
+  analysis::GangLayout layout;
   int32_t count;   ///< The blocks to run, from `block` on: along the layout's axis if it is fused, else along x.
   int32_t resume;  ///< Whether to go on from a grid barrier or a pause.
   int32_t block[3];
@@ -40,7 +40,7 @@ inline constexpr int kCacheLineBytes = 64;
 
 /// Stands before the object file in a compiled kernel.
 struct Header {
-  passes::GangLayout layout;
+  analysis::GangLayout layout;
   bool has_barrier, is_recursive;
   bool is_debuggable;  ///< Then the entry runs one warp: see `debug/warps.h`.
   bool can_pause;

@@ -8,9 +8,9 @@
 
 namespace lanewise::cpu {
 
+using analysis::Shape;
 using ir::Expr;
 using ir::Op;
-using passes::Shape;
 
 namespace {
 
@@ -155,7 +155,7 @@ void Access::add_varying(const Expr& term, const Lanes& lanes, Value* factor) {
 }
 
 bool Access::add_parts(const Expr& term, Value* factor) {
-  const passes::Divergence& divergence = context_.divergence;
+  const analysis::Divergence& divergence = context_.divergence;
   const std::vector<Expr>& operands = term->operands;
   if (operands.empty() || !is_integer(operands[0]->type)) return false;
   const bool is_wide = size_of(term->type) == 8;
@@ -186,7 +186,7 @@ bool Access::add_parts(const Expr& term, Value* factor) {
       if (shape.kind != Shape::Kind::Affine || !divergence.shape(operands[1]).is_uniform()) return false;
       // Lanes that share an index also share the cost of wrapping it.
       if (shape.is_uniform() && (b_.width() > 1 || info_.kind == AccessInfo::Kind::Atomic)) return false;
-      if (!is_wide && !passes::base_is_signed(*operands[0], shape.stride, b_.width())) return false;
+      if (!is_wide && !analysis::base_is_signed(*operands[0], shape.stride, b_.width())) return false;
       const Lanes index = {uniform_value(operands[0]), b_.getInt64(shape.stride)};
       first_ = plus(b_, first_, times(b_, index.value, factor));
       stride_ = plus(b_, stride_, times(b_, index.stride, factor));

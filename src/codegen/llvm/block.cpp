@@ -3,7 +3,7 @@
 #include "codegen/llvm/counters.h"
 #include "codegen/llvm/private_sums.h"
 #include "codegen/llvm/region.h"
-#include "passes/jumps.h"
+#include "ir/jumps.h"
 
 namespace lanewise::cpu {
 
@@ -24,7 +24,7 @@ class BlockEmitter {
     clear_private_sums(context_);
     const Plan& plan = context_.plan;
     if (plan.usage.grid_barrier) prepare_resuming();
-    if (plan.usage.grid_barrier || plan.layout.kind == passes::GangLayout::Kind::Fused) {
+    if (plan.usage.grid_barrier || plan.layout.kind == analysis::GangLayout::Kind::Fused) {
       emit_block();
     } else {
       Value* first = context_.position.block[0];
@@ -70,7 +70,7 @@ class BlockEmitter {
     for (const auto& [slot, offset] : kept) b_.CreateStore(b_.load(slot), context_.in_block_memory(offset));
     llvm::ConstantInt* number = b_.getInt32(resume_->getNumCases() + 1);
     b_.CreateStore(number, context_.in_block_memory(stopped_at_));
-    const Outcome outcome = passes::performs(barrier, ir::Op::Pause) ? Outcome::Paused : Outcome::AtGridBarrier;
+    const Outcome outcome = ir::performs(barrier, ir::Op::Pause) ? Outcome::Paused : Outcome::AtGridBarrier;
     b_.CreateRet(b_.getInt32(static_cast<uint32_t>(outcome)));
     b_.ClearInsertionPoint();
     BasicBlock* resumed = b_.block("resumed");
@@ -89,7 +89,7 @@ class BlockEmitter {
 
   /// Whether the block takes this statement as one.
   bool is_for_block(const Statement& statement) const {
-    bool found = passes::is_barrier(statement) || passes::target_of(statement, open_);
+    bool found = ir::is_barrier(statement) || ir::target_of(statement, open_);
     for_each_block(statement, [&](const ir::Block&) {
       found = in_block_.paths(statement).has_barrier || in_block_.paths(statement).is_left_locally;
     });
@@ -102,7 +102,7 @@ class BlockEmitter {
           std::find_if(statements.begin(), statements.end(), [&](const Statement& s) { return is_for_block(s); }) -
           statements.begin();
       const Statement* next = length < statements.size() ? &statements[length] : nullptr;
-      regions_.emit(statements.first(length), next != nullptr && passes::is_barrier(*next) ? next : nullptr);
+      regions_.emit(statements.first(length), next != nullptr && ir::is_barrier(*next) ? next : nullptr);
       if (next == nullptr || !b_.is_reachable()) return;
       emit(*next);
       statements = statements.subspan(length + 1);
@@ -110,9 +110,9 @@ class BlockEmitter {
   }
 
   void emit(const Statement& statement) {
-    if (passes::performs(statement, ir::Effect::Grid)) return emit_grid_barrier(statement);
-    if (passes::is_barrier(statement)) return;
-    if (const std::optional<size_t> target = passes::target_of(statement, open_)) {
+    if (ir::performs(statement, ir::Effect::Grid)) return emit_grid_barrier(statement);
+    if (ir::is_barrier(statement)) return;
+    if (const std::optional<size_t> target = ir::target_of(statement, open_)) {
       return b_.jump(statement.as<ir::Continue>() ? open_[*target].latch : open_[*target].exit);
     }
     BasicBlock* exit = b_.block("block.exit");
@@ -151,7 +151,7 @@ class BlockEmitter {
 
   Context& context_;
   Builder& b_;
-  passes::Divergence in_block_;
+  analysis::Divergence in_block_;
   RegionEmitter regions_;
   std::vector<Target> open_;
   llvm::SwitchInst* resume_ = nullptr;

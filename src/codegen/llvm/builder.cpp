@@ -17,7 +17,7 @@ bool is_known(Value* value, bool truth) {
 
 }  // namespace
 
-Builder::Builder(llvm::Function* function, const Target& target, const passes::GangLayout& layout)
+Builder::Builder(llvm::Function* function, const Target& target, const analysis::GangLayout& layout)
     : IRBuilder(function->getContext()),
       target_(target),
       width_(layout.width),

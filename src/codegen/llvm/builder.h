@@ -5,9 +5,9 @@
 
 #include <functional>
 
+#include "analysis/gang_layout.h"
 #include "codegen/llvm/compiler.h"
 #include "lanewise/types.h"
-#include "passes/gang_layout.h"
 
 namespace lanewise::cpu {
 
@@ -41,7 +41,7 @@ enum class Odds { Even, Likely, AlmostCertain };
 class Builder : public llvm::IRBuilder<> {
  public:
   /// Starts `function`, with an entry block for slots and for what is computed once.
-  Builder(llvm::Function* function, const Target& target, const passes::GangLayout& layout);
+  Builder(llvm::Function* function, const Target& target, const analysis::GangLayout& layout);
 
   const Target& target() const { return target_; }
   int width() const { return width_; }

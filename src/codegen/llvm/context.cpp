@@ -5,9 +5,9 @@
 
 namespace lanewise::cpu {
 
+using analysis::Shape;
 using ir::Op;
-using passes::Shape;
-using Layout = passes::GangLayout::Kind;
+using Layout = analysis::GangLayout::Kind;
 
 Context::Context(Plan& plan, ir::FunctionId id)
     : plan(plan),
@@ -76,7 +76,7 @@ Value* Context::block_size(int axis) {
 
 Lanes Context::thread_index(int axis) {
   Builder& b = builder;
-  const passes::GangLayout& layout = plan.layout;
+  const analysis::GangLayout& layout = plan.layout;
   if (plan.assumptions.block && (*plan.assumptions.block)[axis] == 1) return {b.getInt32(0)};
   if (layout.kind != Layout::Linear)
     return {b.CreateTrunc(position.first[axis], b.getInt32Ty()), axis == layout.axis ? b.getInt32(1) : nullptr};

@@ -5,10 +5,10 @@
 #include <span>
 #include <vector>
 
+#include "analysis/divergence.h"
 #include "codegen/llvm/abi.h"
 #include "codegen/llvm/builder.h"
 #include "codegen/llvm/plan.h"
-#include "passes/divergence.h"
 
 namespace lanewise::cpu {
 
@@ -37,7 +37,7 @@ class Context {
   Plan& plan;
   const ir::Function& function;
   Builder builder;
-  passes::Divergence divergence;
+  analysis::Divergence divergence;
   Position position;
   std::unique_ptr<DebugHooks> hooks;  ///< Null in the fast build.
 

@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "codegen/llvm/expressions.h"
-#include "passes/blocks.h"
+#include "ir/blocks.h"
 
 namespace lanewise::cpu {
 
+using analysis::Shape;
 using ir::Expr;
 using ir::Op;
 using ir::Statement;
-using passes::Shape;
 
 namespace {
 
@@ -54,10 +54,10 @@ bool has_monotone_test(Context& context, const Statement& statement) {
   if (loop == nullptr) return false;
   const Shape counter = context.divergence.shape(loop->counter);
   return counter.kind == Shape::Kind::Affine && context.divergence.shape(loop->stop).is_uniform() &&
-         passes::whole_gang_range(counter_at_test(*loop)->range, counter.stride, context.builder.width())
+         analysis::whole_gang_range(counter_at_test(*loop)->range, counter.stride, context.builder.width())
              .fits(loop->stop->type) &&
-         !passes::any_statement(
-             loop->body, [](const Statement& nested) { return passes::is_jump(nested) || nested.as<ir::Call>(); });
+         !ir::any_statement(loop->body,
+                            [](const Statement& nested) { return ir::is_jump(nested) || nested.as<ir::Call>(); });
 }
 
 }  // namespace lanewise::cpu

@@ -21,7 +21,7 @@ constexpr uint64_t kMostThreadsInRun = 1 << 18;
 /// For the deepest frame of a recursive function, and what that calls.
 constexpr size_t kStackReserve = 192 << 10;
 
-bool is_fused(const Header& header) { return header.layout.kind == passes::GangLayout::Kind::Fused; }
+bool is_fused(const Header& header) { return header.layout.kind == analysis::GangLayout::Kind::Fused; }
 
 /// In blocks. Fused ones that save variables are few enough for those to stay in the first-level cache.
 uint64_t longest_run(const Header& header, const Frame& frame) {

@@ -1,15 +1,15 @@
 #include "codegen/llvm/expressions.h"
 
+#include "analysis/speculation.h"
 #include "codegen/llvm/arithmetic.h"
 #include "codegen/llvm/memory.h"
-#include "passes/cheap.h"
 
 namespace lanewise::cpu {
 
+using analysis::is_cheap;
+using analysis::Shape;
 using ir::Expr;
 using ir::Op;
-using passes::is_cheap;
-using passes::Shape;
 
 namespace {
 
@@ -108,7 +108,7 @@ bool compares_affine_values(Context& context, const ir::Node& node) {
   return std::all_of(node.operands.begin(), node.operands.end(), [&](const Expr& operand) {
     const Shape shape = context.divergence.shape(operand);
     return shape.kind == Shape::Kind::Affine && operand->range.within(kSafeToSubtract) &&
-           passes::base_is_signed(*operand, shape.stride, context.builder.width());
+           analysis::base_is_signed(*operand, shape.stride, context.builder.width());
   });
 }
 
@@ -150,7 +150,7 @@ Value* exact_base(Context& context, const Expr& value, const Lanes& lanes) {
   if (lanes.is_uniform()) return b.CreateIntCast(lanes.value, b.getInt64Ty(), is_signed(value->type));
   const Shape shape = context.divergence.shape(value);
   if (shape.kind != Shape::Kind::Affine) return nullptr;
-  const std::optional<bool> sign = passes::base_is_signed(*value, shape.stride, b.width());
+  const std::optional<bool> sign = analysis::base_is_signed(*value, shape.stride, b.width());
   return sign ? b.CreateIntCast(lanes.value, b.getInt64Ty(), *sign) : nullptr;
 }
 

@@ -2,7 +2,7 @@
 
 namespace lanewise::cpu {
 
-using Layout = passes::GangLayout::Kind;
+using Layout = analysis::GangLayout::Kind;
 
 namespace {
 
@@ -19,7 +19,7 @@ Mask lanes_before(Builder& b, Value* first, Value* end) {
 
 void for_each_gang(Context& context, Value* gang_bytes, Value* row_end, llvm::function_ref<void(const Mask&)> body) {
   Builder& b = context.builder;
-  const passes::GangLayout& layout = context.plan.layout;
+  const analysis::GangLayout& layout = context.plan.layout;
   const Position outside = context.position;
   std::array<Value*, 3> size = {};
   for (int axis = 0; axis < 3; ++axis) size[axis] = b.CreateZExt(context.block_size(axis), b.getInt64Ty());

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "analysis/array_arguments.h"
 #include "ir/ranges.h"
-#include "passes/array_arguments.h"
 #include "support/gaps.h"
 
 namespace lanewise::cpu {
@@ -48,7 +48,7 @@ GapGuard::GapGuard(Context& context, ir::BufferId buffer, AccessInfo& info) {
   const Plan& plan = context.plan;
   if (plan.assumptions.gapless) return;
   ArrayType array;
-  passes::for_each_array_argument(plan.module.argument_types, [&](const ArrayType& each, size_t word) {
+  analysis::for_each_array_argument(plan.module.argument_types, [&](const ArrayType& each, size_t word) {
     if (plan.module.inputs[word].id == buffer) array = each;
   });
   if (!Gaps::are_reachable(array)) return;

@@ -4,12 +4,12 @@
 #include <cmath>
 #include <map>
 
+#include "analysis/cost.h"
+#include "analysis/speculation.h"
 #include "codegen/llvm/access.h"
 #include "codegen/llvm/expressions.h"
+#include "ir/blocks.h"
 #include "ir/ranges.h"
-#include "passes/blocks.h"
-#include "passes/cheap.h"
-#include "passes/cost.h"
 
 namespace lanewise::cpu {
 
@@ -34,7 +34,7 @@ Wide work_of(const auto& code) {
     return node.op == Op::Load ? kAccessWork : is_library_call(node.op) ? kLibraryWork : 1;
   };
   return static_cast<Wide>(
-      std::min<double>(passes::worst_cost(code, {of_statement, of_node, 1}), kMostUncheckedWork + 1));
+      std::min<double>(analysis::worst_cost(code, {of_statement, of_node, 1}), kMostUncheckedWork + 1));
 }
 
 /// A load or a store that every iteration makes, at an offset that moves by a fixed distance.
@@ -47,7 +47,7 @@ struct Walk {
 /// The store that `statement` is, or the load that it assigns.
 std::optional<ir::Access> plain_access(const Statement& statement) {
   if (const auto* assign = statement.as<ir::Assign>()) return access_of(assign->value);
-  return passes::performs(statement, ir::Effect::Write) ? access_of(statement) : std::nullopt;
+  return ir::performs(statement, ir::Effect::Write) ? access_of(statement) : std::nullopt;
 }
 
 class WalkFinder {
@@ -59,7 +59,7 @@ class WalkFinder {
     forget_targets(loop.body);
     for (const Statement& statement : loop.body) {
       // The ranges of later nodes may rest on the jump not being taken.
-      if (passes::any_statement({&statement, 1}, passes::is_jump)) break;
+      if (ir::any_statement({&statement, 1}, ir::is_jump)) break;
       if (const std::optional<ir::Access> access = plain_access(statement)) {
         std::vector<Expr> indices;
         const Expr offset = resolved(access->offset);
@@ -69,7 +69,7 @@ class WalkFinder {
       const auto* assign = statement.as<ir::Assign>();
       const Expr value = assign ? resolved(assign->value) : nullptr;
       forget_targets({&statement, 1});
-      if (value && passes::is_cheap(value)) definitions_[assign->target] = value;
+      if (value && analysis::is_cheap(value)) definitions_[assign->target] = value;
     }
   }
 
@@ -94,7 +94,7 @@ class WalkFinder {
   }
 
   bool moves(const Expr& value) const {
-    return passes::any_node(value, [&](const Expr& node) { return node->op == Op::Variable && node->id == counter_; });
+    return ir::any_node(value, [&](const Expr& node) { return node->op == Op::Variable && node->id == counter_; });
   }
 
   /// A linear function of the counter, and a bound on how far it moves.
@@ -190,7 +190,7 @@ std::optional<HoistedGuards> hoist_guards(Context& context, const Statement& sta
   const Wide step = loop != nullptr ? integer_value(loop->step).value_or(0) : 0;
   if (step == 0 || !context.divergence.shape(loop->counter).is_uniform() ||
       !context.divergence.shape(loop->stop).is_uniform() ||
-      passes::any_statement(loop->body, [](const Statement& s) { return passes::is_loop(s) || s.as<ir::Call>(); })) {
+      ir::any_statement(loop->body, [](const Statement& s) { return ir::is_loop(s) || s.as<ir::Call>(); })) {
     return std::nullopt;
   }
   const Scalar type = loop->step->type;

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 
+#include "analysis/array_arguments.h"
 #include "ir/access.h"
-#include "passes/array_arguments.h"
-#include "passes/blocks.h"
+#include "ir/blocks.h"
 
 namespace lanewise::cpu {
 
@@ -33,13 +33,13 @@ Plan::Plan(const ir::Module& module, const ir::Assumptions& assumptions, const T
     : module(module),
       assumptions(assumptions),
       target(target),
-      usage(passes::usage_of(module)),
+      usage(analysis::usage_of(module)),
       bounds(module, assumptions),
-      layout(passes::choose_gang_layout(module, assumptions, {target.vector_bits(), target.gathers_quickly()},
-                                        target.gang_width)),
+      layout(analysis::choose_gang_layout(module, assumptions, {target.vector_bits(), target.gathers_quickly()},
+                                          target.gang_width)),
       placements(module.buffers.size()) {
-  passes::for_each_array_argument(module.argument_types,
-                                  [&](const ArrayType& array, size_t word) { place_argument(array, word); });
+  analysis::for_each_array_argument(module.argument_types,
+                                    [&](const ArrayType& array, size_t word) { place_argument(array, word); });
   // A debugger shows every array in one piece, and watches each write.
   const bool is_plain = module.options.debuggable;
   const std::vector<int> sizes = is_plain ? std::vector(module.buffers.size(), 0) : access_sizes(module);
@@ -87,7 +87,7 @@ void Plan::choose_streams() {
   rule_out(module.kernel().body,
            [&](const ir::Perform& store) { return store.site != usage.buffers[store.operands[0]->id].write_site; });
   for_each_statement(module.kernel().body, [&](const ir::Statement& statement) {
-    if (!passes::is_loop(statement)) return;
+    if (!ir::is_loop(statement)) return;
     for_each_block(statement, [&](const ir::Block& body) {
       const auto* first = body.empty() ? nullptr : body[0].as<ir::Perform>();
       if (first == nullptr || first->op != Op::Regroup) rule_out(body, [](const ir::Perform&) { return true; });

@@ -5,10 +5,10 @@
 #include <memory>
 #include <vector>
 
+#include "analysis/fixed_bounds.h"
+#include "analysis/usage.h"
 #include "codegen/llvm/abi.h"
 #include "codegen/llvm/compiler.h"
-#include "passes/fixed_bounds.h"
-#include "passes/usage.h"
 
 namespace llvm {
 class Function;
@@ -49,9 +49,9 @@ struct Plan {
   const ir::Module& module;
   const ir::Assumptions& assumptions;
   const Target& target;
-  passes::Usage usage;
-  passes::FixedBounds bounds;
-  passes::GangLayout layout;
+  analysis::Usage usage;
+  analysis::FixedBounds bounds;
+  analysis::GangLayout layout;
   std::vector<Placement> placements;
   uint64_t block_bytes = kPadding, gang_bytes = 0;
   std::vector<llvm::Function*> functions;

@@ -5,31 +5,31 @@
 #include "codegen/llvm/expressions.h"
 #include "codegen/llvm/gangs.h"
 #include "codegen/llvm/statements.h"
+#include "ir/blocks.h"
 #include "ir/ranges.h"
-#include "passes/blocks.h"
 
 namespace lanewise::cpu {
 
+using analysis::VariableSet;
 using ir::Expr;
 using ir::Op;
 using ir::Statement;
 using ir::VariableId;
-using passes::VariableSet;
 
 namespace {
 
-bool ends_threads(const passes::Divergence& divergence, const Statement& statement) {
-  if (statement.as<ir::If>() || statement.as<ir::Scope>() || passes::is_loop(statement))
+bool ends_threads(const analysis::Divergence& divergence, const Statement& statement) {
+  if (statement.as<ir::If>() || statement.as<ir::Scope>() || ir::is_loop(statement))
     return divergence.paths(statement).is_left;
-  return passes::is_jump(statement) || statement.as<ir::Call>();
+  return ir::is_jump(statement) || statement.as<ir::Call>();
 }
 
 /// Whether a thread may end while others go on to a barrier.
-bool threads_end_early(const passes::Divergence& divergence, const ir::Block& body) {
+bool threads_end_early(const analysis::Divergence& divergence, const ir::Block& body) {
   bool has_ended = false;
   for (const Statement& statement : body) {
     has_ended = has_ended || ends_threads(divergence, statement);
-    bool has_barrier = passes::is_barrier(statement);
+    bool has_barrier = ir::is_barrier(statement);
     for_each_block(statement, [&](const ir::Block&) { has_barrier = divergence.paths(statement).has_barrier; });
     if (has_ended && has_barrier) return true;
   }
@@ -43,7 +43,7 @@ Expr without_widening(const Expr& value) {
 
 }  // namespace
 
-RegionEmitter::RegionEmitter(Context& context, const passes::Divergence& in_block)
+RegionEmitter::RegionEmitter(Context& context, const analysis::Divergence& in_block)
     : context_(context), b_(context.builder), in_block_(in_block) {
   if (!context.plan.usage.block_barrier && !context.plan.usage.grid_barrier) return;
   gang_bytes_ = llvm::cast<llvm::Instruction>(b_.once([&] { return b_.CreateFreeze(b_.getInt64(0)); }));
@@ -97,9 +97,10 @@ void RegionEmitter::emit(std::span<const Statement> statements, const Statement*
 
 /// For a region that is only `if threadIdx < bound`, as in each step of a reduction: the bound.
 Value* RegionEmitter::row_end(std::span<const Statement> statements) {
-  const passes::GangLayout& layout = context_.plan.layout;
+  const analysis::GangLayout& layout = context_.plan.layout;
   const auto* branch = statements.size() == 1 ? statements[0].as<ir::If>() : nullptr;
-  if (layout.kind != passes::GangLayout::Kind::Rows || branch == nullptr || !branch->else_body.empty()) return nullptr;
+  if (layout.kind != analysis::GangLayout::Kind::Rows || branch == nullptr || !branch->else_body.empty())
+    return nullptr;
   const ir::Node* condition = branch->condition.get();
   while (condition->op == Op::AndThen) condition = condition->operands[0].get();
   if (condition->op != Op::Lt && condition->op != Op::Le && condition->op != Op::Eq) return nullptr;
@@ -132,7 +133,7 @@ void RegionEmitter::transfer(VariableId id, bool to_memory) {
 }
 
 void RegionEmitter::emit_gangs(std::span<const Statement> statements, const Statement* vote) {
-  const passes::Liveness& liveness = context_.divergence.liveness();
+  const analysis::Liveness& liveness = context_.divergence.liveness();
   const VariableSet& live_in = liveness.before(statements.empty() ? *vote : statements.front());
   const VariableSet& live_out = vote != nullptr ? liveness.after(*vote) : liveness.after(statements.back());
   VariableSet assigned(context_.function.variables.size());
@@ -142,7 +143,7 @@ void RegionEmitter::emit_gangs(std::span<const Statement> statements, const Stat
   for_each_statement(statements, [&](const Statement& statement) {
     for_each_target(statement, [&](VariableId id) { assigned.insert(id); });
     for_each_operand(statement, [&](const Expr& operand) { touched.insert_reads(operand); });
-    has_loop |= passes::is_loop(statement) || statement.as<ir::Call>();
+    has_loop |= ir::is_loop(statement) || statement.as<ir::Call>();
   });
   for (const Statement& statement : statements) may_end |= ends_threads(in_block_, statement);
   if (vote != nullptr) touched.insert_reads(vote->as<ir::Perform>()->operands[0]);

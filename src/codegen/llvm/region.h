@@ -10,7 +10,7 @@ namespace lanewise::cpu {
 class RegionEmitter {
  public:
   /// `in_block` tells which values the whole block shares. Those stay in their slots; others are saved for each gang.
-  RegionEmitter(Context& context, const passes::Divergence& in_block);
+  RegionEmitter(Context& context, const analysis::Divergence& in_block);
   RegionEmitter(const RegionEmitter&) = delete;
   RegionEmitter& operator=(const RegionEmitter&) = delete;
 
@@ -35,7 +35,7 @@ class RegionEmitter {
 
   Context& context_;
   Builder& b_;
-  const passes::Divergence& in_block_;
+  const analysis::Divergence& in_block_;
   llvm::Instruction* gang_bytes_ = nullptr;  ///< A placeholder until `finish`; null without barriers.
   /// Where each gang keeps the bits of its threads that have not returned; absent if all reach every barrier.
   std::optional<uint64_t> alive_;

@@ -2,22 +2,22 @@
 
 #include <utility>
 
+#include "analysis/interleaving.h"
+#include "analysis/speculation.h"
 #include "codegen/llvm/counters.h"
 #include "codegen/llvm/expressions.h"
 #include "codegen/llvm/loop_guards.h"
 #include "codegen/llvm/memory.h"
 #include "codegen/llvm/warp.h"
-#include "passes/blocks.h"
-#include "passes/cheap.h"
-#include "passes/interleaving.h"
-#include "passes/jumps.h"
+#include "ir/blocks.h"
+#include "ir/jumps.h"
 
 namespace lanewise::cpu {
 
+using analysis::Shape;
 using ir::Expr;
 using ir::Op;
 using ir::Statement;
-using passes::Shape;
 
 namespace {
 
@@ -74,7 +74,7 @@ void StatementEmitter::emit(std::span<const Statement> statements) {
       };
       return emit_versions(active_.all, true, emit_full, emit_partial);
     }
-    const size_t stores = context_.hooks ? 0 : passes::interleaved_stores(statements, context_.divergence);
+    const size_t stores = context_.hooks ? 0 : analysis::interleaved_stores(statements, context_.divergence);
     stores > 0 ? store_interleaved(context_, statements.first(stores), active_) : emit(statements.front());
     statements = statements.subspan(std::max<size_t>(stores, 1));
   }
@@ -123,14 +123,14 @@ void StatementEmitter::emit(const Statement& statement) {
     emit_call(statement);
   } else if (statement.as<ir::If>()) {
     context_.divergence.paths(statement).parts ? emit_divergent_branch(statement) : emit_branch(statement);
-  } else if (passes::is_loop(statement)) {
+  } else if (ir::is_loop(statement)) {
     emit_loop(statement);
   } else if (const auto* scope = statement.as<ir::Scope>()) {
     open(statement);
     emit(scope->body);
     leave(open_.size() - 1);
     close();
-  } else if (const std::optional<size_t> target = passes::target_of(statement, open_)) {
+  } else if (const std::optional<size_t> target = ir::target_of(statement, open_)) {
     statement.as<ir::Continue>() ? go_to_latch(*target) : leave(*target);
   } else {
     emit_return(*statement.as<ir::Return>());
@@ -211,7 +211,7 @@ void StatementEmitter::emit_divergent_branch(const Statement& statement) {
   const Mask others = b_.both(entered, b_.opposite(condition));
   const auto emit_arm = [&](const ir::Block& body, const Mask& lanes, BasicBlock* next) {
     open_.back().when_empty = next;
-    active_ = passes::is_better_unconditional(body) ? lanes : b_.enter(lanes, next);
+    active_ = analysis::is_better_unconditional(body) ? lanes : b_.enter(lanes, next);
     emit(body);
     const bool falls_through = b_.is_reachable();
     leave(open_.size() - 1);

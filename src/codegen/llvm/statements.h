@@ -25,7 +25,7 @@ class StatementEmitter {
   /// A branch, loop or scope that is being emitted.
   struct Construct {
     const ir::Statement* statement;
-    passes::Paths paths;
+    analysis::Paths paths;
     Mask entered;
     BasicBlock* exit;
     /// Where to go when no lane is active. Null unless lanes can be waiting in this construct.

@@ -11,7 +11,7 @@
 #include "codegen/llvm/expressions.h"
 #include "codegen/llvm/memory.h"
 #include "codegen/llvm/statements.h"
-#include "passes/blocks.h"
+#include "ir/blocks.h"
 
 namespace lanewise::cpu {
 
@@ -48,7 +48,7 @@ class FunctionHooks final : public DebugHooks {
       begin_line(scopes_.lines.at(&statement), active);
     } else if (perform->op == Op::Breakpoint) {
       b_.call_host("stop_at_breakpoint", b_.getVoidTy(), {b_.bits(active)});
-    } else if (passes::is_barrier(statement)) {
+    } else if (ir::is_barrier(statement)) {
       wait(statement, active);
     } else if (accesses_memory(perform->op)) {
       write_lane_by_lane(statement, active);

@@ -2,10 +2,10 @@
 
 #include <array>
 
+#include "analysis/usage.h"
+#include "ir/blocks.h"
 #include "lanewise/error.h"
-#include "passes/blocks.h"
-#include "passes/inline_calls.h"
-#include "passes/usage.h"
+#include "passes/lower/inline_calls.h"
 
 namespace lanewise::cpu {
 
@@ -15,7 +15,7 @@ using ir::Op;
 namespace {
 
 void refuse_effects(const ir::Module& module) {
-  const passes::Usage usage = passes::usage_of(module);
+  const analysis::Usage usage = analysis::usage_of(module);
   if (usage.block_barrier || usage.grid_barrier || usage.warp)
     throw Error("The debugger evaluates one thread at a time, so it cannot meet others at a barrier, shuffle or vote.");
   if (usage.prints) throw Error("An expression in the debugger cannot print.");
@@ -90,7 +90,7 @@ void take_position_as_inputs(ir::Module& module) {
 void make_expression_kernel(LoweredExpression& expression) {
   ir::Module& module = expression.module;
   refuse_effects(module);
-  passes::rewrite_statements(module.kernel().body, [](ir::Statement statement, ir::Block& out) {
+  ir::rewrite_statements(module.kernel().body, [](ir::Statement statement, ir::Block& out) {
     ir::for_each_operand(statement, [&](const Expr& root) { test_indices(root, ir::boolean(true), out); });
     out.push_back(std::move(statement));
   });

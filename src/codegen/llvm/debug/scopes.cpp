@@ -4,7 +4,7 @@
 
 #include <deque>
 
-#include "passes/blocks.h"
+#include "ir/blocks.h"
 
 namespace lanewise::cpu {
 
@@ -74,7 +74,7 @@ class ScopeWalker {
     const Bindings taken = bindings_;
     std::copy(before.begin(), before.end(), bindings_.begin());
     walk(branch.else_body);
-    if (branch.then_body.empty() || passes::is_jump(branch.then_body.back())) return;
+    if (branch.then_body.empty() || ir::is_jump(branch.then_body.back())) return;
     for (size_t name = 0; name < before.size(); ++name) {
       if (bindings_[name] == before[name]) bindings_[name] = taken[name];
     }

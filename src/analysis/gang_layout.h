@@ -1,0 +1,45 @@
+// How the threads of a block are dealt into gangs.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "ir/assumptions.h"
+#include "ir/module.h"
+
+namespace lanewise::analysis {
+
+struct GangLayout {
+  enum class Kind : uint32_t {
+    Rows,    ///< A gang is a run of threads along `axis`. The last gang of a row may be partly empty.
+    Fused,   ///< Likewise, but a row runs on through neighbouring blocks, which the kernel cannot tell apart.
+    Linear,  ///< A gang is a run of threads in CUDA's order, across rows: with a width of 32, a warp.
+  };
+  Kind kind = Kind::Rows;
+  int32_t width = 1;
+  int32_t axis = 0;
+  int32_t bool_bits = 32;  ///< Of each lane of a vector of bools, on a processor without mask registers.
+
+  /// The layout whose gangs are warps.
+  static GangLayout of_warps(std::optional<Dim3> block) {
+    const bool rows_are_warps = block && (block->x % kWarpSize == 0 || block->x == block->count());
+    return {rows_are_warps ? Kind::Rows : Kind::Linear, kWarpSize};
+  }
+
+  /// The gangs in one block, or in a run of `blocks` fused ones.
+  uint64_t gangs_in(Dim3 block, uint64_t blocks = 1) const {
+    if (kind == Kind::Linear) return (block.count() + width - 1) / width;
+    return block.count() / block[axis] * ((blocks * block[axis] + width - 1) / width);
+  }
+};
+
+struct VectorUnit {
+  int bits;
+  bool gathers_quickly;  ///< Elements of 32 and 64 bits.
+};
+
+/// The layout that should run `module` fastest on `unit`. A `width` other than 0 is kept, unless
+/// the kernel has warp operations.
+GangLayout choose_gang_layout(const ir::Module& module, const ir::Assumptions& assumptions, VectorUnit unit, int width);
+
+}  // namespace lanewise::analysis

@@ -1,0 +1,204 @@
+// The attributes and methods of numbers, types, ranges and arrays.
+#include <algorithm>
+
+#include "frontend/python/arrays.h"
+#include "frontend/python/intrinsics/invocation.h"
+
+namespace lanewise::frontend {
+namespace {
+
+using enum Scalar;
+
+Value reinterpret_number(Invocation& call) {
+  const DType type = call.dtype(1);
+  const Scalar from = call.real(0)->type, to = type.scalar();
+  if (type.record() || is_complex(to) || to == Bool || from == Bool || size_of(to) != size_of(from)) {
+    call.reject(1, cat("an integer or float type of ", counted(size_of(from), "byte")));
+  }
+  return number(ir::bitcast(call.real(0), to));
+}
+
+/// Whoever writes `float32(a * b) + c` asks for two roundings.
+Expr never_fused(const Expr& value) {
+  if (value->op == Op::Neg) return compute(Op::Neg, never_fused(value->operands[0]));
+  return value->op == Op::Mul && value->type != Scalar::Float16 ? ir::make(Op::RoundedMul, value->operands) : value;
+}
+
+Value cast(Invocation& call) {
+  const DType type = call.dtype(0);
+  if (type.record()) call.builder.fail("a kernel cannot make a record", "declare a cuda.local.array of one record");
+  if (!call[1].type.is<Scalar>()) {
+    call.builder.fail(cat("cannot convert ", describe(call[1].type), " to ", to_string(type)),
+                      call[1].type.is<ArrayType>() ? "convert its elements one at a time" : "");
+  }
+  const bool rounds = is_float(type.scalar()) && is_float(call[1].scalar());
+  return convert(call.builder, rounds ? number(never_fused(call[1].real())) : call[1], type.scalar());
+}
+
+void add_scalars(Table& table) {
+  table.add_property("number.real", "self", [](Invocation& call) { return number(call.number(0).real()); });
+  table.add_property("number.imag", "self", [](Invocation& call) {
+    return number(is_complex(call.number(0).scalar()) ? call[0].imag() : like(call[0].real(), 0));
+  });
+  table.add_property("number.dtype", "self", [](Invocation& call) { return Value{DType(call[0].scalar())}; });
+  table.alias("number.conjugate", "numpy.conjugate");
+  table.add("number.view", "self dtype", reinterpret_number);
+  table.add("number.bit_count", "self",
+            [](Invocation& call) { return number(compute(Op::PopCount, magnitude(number(call.integer(0))).real())); });
+  table.add("number.item", "self", [](Invocation& call) { return call[0]; });
+  table.add("numpy.real", "val", table.rows.at("number.real").lower);
+  table.add("numpy.imag", "val", table.rows.at("number.imag").lower);
+
+  table.add("dtype.__call__", "self value", cast);
+  table.add_property("dtype.type", "self", [](Invocation& call) { return call[0]; });
+  table.add_property("dtype.itemsize", "self",
+                     [](Invocation& call) { return number(ir::int64(call.dtype(0).size())); });
+  table.add_property("dtype.kind", "self", [](Invocation& call) {
+    const Scalar type = call.dtype(0).scalar();
+    return Value{Text{call.dtype(0).record() ? "V" : std::string(name_of(type).substr(0, 1))}};
+  });
+  table.add("numpy.dtype", "dtype", [](Invocation& call) { return Value{call.dtype(0)}; });
+
+  size_t part = 0;
+  for (const char* name : {"range.start", "range.stop", "range.step"}) {
+    table.add_property(name, "self", [k = part++](Invocation& call) { return number(call[0].parts[k]); });
+  }
+}
+
+/// Integers, given one by one or as a tuple.
+std::vector<Expr> integers(Invocation& call, size_t k) {
+  std::vector<Value> items = items_of(call[k]);
+  if (items.size() == 1 && items[0].type.as(Form::Tuple)) items = items_of(items[0]);
+  std::vector<Expr> values;
+  for (const Value& item : items) {
+    if (!item.type.is<Scalar>() || !is_integer(item.scalar())) call.reject(k, "integers");
+    values.push_back(call.builder.share(call.builder.folded(ir::convert(item.real(), Int64))));
+  }
+  return values;
+}
+
+View contiguous(Invocation& call) {
+  View view = call.array(0);
+  if (view.type.order != Order::C)
+    call.reject(0, "a C-contiguous array", "anything else would need a copy; .flat works on any array");
+  return view;
+}
+
+Value reshape(Invocation& call) {
+  const View view = view_of(call.builder.share(array_value(contiguous(call))));
+  const std::vector<Expr> given = integers(call, 1);
+  Expr known = ir::int64(1);
+  for (const Expr& extent : given) known = known * select(is_negative(extent), ir::int64(1), extent);
+  std::vector<Expr> extents;
+  for (const Expr& extent : given) {
+    extents.push_back(
+        call.builder.share(select(is_negative(extent), compute(Op::FloorDiv, size_of(view), known), extent)));
+  }
+  const View result = dense_view(view.type, view.buffer, view.offset, std::move(extents));
+  call.builder.raise_if(ne(size_of(result), size_of(view)), "ValueError", "total size of new array must be unchanged");
+  return array_value(result);
+}
+
+View reversed_axes(View view) {
+  std::reverse(view.extents.begin(), view.extents.end());
+  std::reverse(view.strides.begin(), view.strides.end());
+  if (view.type.order != Order::Any) view.type.order = view.type.order == Order::C ? Order::Fortran : Order::C;
+  return view;
+}
+
+Value transpose(Invocation& call) {
+  const View view = call.array(0);
+  const std::vector<Expr> axes = integers(call, 1);
+  if (axes.empty()) return array_value(reversed_axes(view));
+  View result{view.type, view.buffer, view.offset};
+  result.type.order = Order::Any;
+  std::vector<bool> used(view.extents.size());
+  for (const Expr& given : axes) {
+    const auto axis = call.builder.required_integer(compute(Op::Wrap, given, ir::int64(view.type.ndim)));
+    if (!axis || *axis < 0 || *axis >= view.type.ndim || used[*axis] || axes.size() != used.size()) {
+      call.reject(1, "each axis once, as a constant,");
+    }
+    used[*axis] = true;
+    result.extents.push_back(view.extents[*axis]);
+    result.strides.push_back(view.strides[*axis]);
+  }
+  return array_value(result);
+}
+
+Value reinterpret_array(Invocation& call) {
+  const DType element = call.dtype(1);
+  View view = call.array(0);
+  const int64_t old_size = view.type.element.size();
+  if (element.size() == old_size) return array_value(part_view(view, element, 0));
+  if (view.type.order == Order::Any || view.extents.empty())
+    call.reject(0, "a contiguous array, because the element's size changes,");
+  const Order order = view.type.order;
+  const size_t axis = order == Order::C ? view.extents.size() - 1 : 0;
+  view = part_view(view, element, 0);
+  view.type.order = order;
+  view.extents[axis] = compute(Op::FloorDiv, view.extents[axis] * ir::int64(old_size), ir::int64(element.size()));
+  view.strides[axis] = ir::int64(element.size() / view.type.unit);
+  const bool starts_aligned = view.type.space != Space::Global && view.type.space != Space::Generic;
+  if (!starts_aligned || order != Order::C || view.type.unit == element.alignment()) return array_value(view);
+  // This is how bytes of shared memory are carved up. Atomics and speed both need the result to be known as aligned.
+  const Expr offset = call.builder.share(view.offset), ratio = ir::int64(element.alignment() / view.type.unit);
+  call.builder.raise_if(negation(is_zero(compute(Op::Mod, offset, ratio))), "ValueError",
+                        "the view is not aligned for its type");
+  view.type.unit = element.alignment();
+  return array_value(dense_view(view.type, view.buffer, compute(Op::FloorDiv, offset, ratio), view.extents));
+}
+
+Value complex_part(Invocation& call, bool imaginary) {
+  const View view = call.array(0);
+  const Scalar type = view.type.element.scalar();
+  if (is_complex(type)) return array_value(part_view(view, part_of(type), imaginary ? size_of(part_of(type)) : 0));
+  if (imaginary) call.reject(0, "an array of complex numbers");
+  return call[0];
+}
+
+void add_views(Table& table) {
+  const auto property = [&](const std::string& name, Value (*get)(const View&)) {
+    table.add_property("array." + name, "self", [get](Invocation& call) { return get(call.array(0)); });
+  };
+  property("shape", [](const View& view) { return tuple_of_numbers(view.extents); });
+  property("strides", [](const View& view) { return tuple_of_numbers(with_unit(view, 1).strides); });
+  property("size", [](const View& view) { return number(size_of(view)); });
+  property("ndim", [](const View& view) { return number(ir::int64(view.type.ndim)); });
+  property("dtype", [](const View& view) { return Value{view.type.element}; });
+  property("itemsize", [](const View& view) { return number(ir::int64(view.type.element.size())); });
+  property("nbytes", [](const View& view) { return number(size_of(view) * ir::int64(view.type.element.size())); });
+  property("T", [](const View& view) { return array_value(reversed_axes(view)); });
+  property("flat", [](const View& view) { return compound(Form::Flat, {array_value(view)}); });
+  table.add_property("array.real", "self", [](Invocation& call) { return complex_part(call, false); });
+  table.add_property("array.imag", "self", [](Invocation& call) { return complex_part(call, true); });
+  table.add("array.reshape", "self *shape", reshape);
+  table.add("array.transpose", "self *axes", transpose);
+  table.add("array.view", "self dtype", reinterpret_array);
+  table.add("array.ravel", "self", [](Invocation& call) {
+    const View view = contiguous(call);
+    return array_value(dense_view(view.type, view.buffer, view.offset, {size_of(view)}));
+  });
+  table.add("array.fill", "self value", [](Invocation& call) {
+    write(call.builder, call.array(0), call.number(1));
+    return Value{};
+  });
+  table.add("array.item", "self", [](Invocation& call) {
+    const View view = view_of(call.builder.steady(array_value(call.array(0))));
+    call.builder.raise_if(ne(size_of(view), ir::int64(1)), "ValueError", "item() needs an array of one element");
+    return read(call.builder, flat_element_view(call.builder, view, ir::int64(0)));
+  });
+  for (const char* name : {"shape", "size", "ndim"})
+    table.add(cat("numpy.", name), "a", table.rows.at(cat("array.", name)).lower);
+  for (const char* name : {"reshape", "transpose", "ravel"}) table.alias(cat("numpy.", name), cat("array.", name));
+}
+
+}  // namespace
+
+void add_attributes(Table& table) {
+  // A call with a constant name is an attribute, and never gets here.
+  table.add("builtins.getattr", "object name", [](Invocation& call) -> Value { call.reject(1, "a constant string"); });
+  add_scalars(table);
+  add_views(table);
+}
+
+}  // namespace lanewise::frontend

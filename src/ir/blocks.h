@@ -1,0 +1,83 @@
+#pragma once
+
+#include <iterator>
+#include <span>
+#include <utility>
+
+#include "ir/walk.h"
+
+namespace lanewise::ir {
+
+inline void append(Block& block, Block more) {
+  block.insert(block.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+}
+
+/// Rebuilds `block` from the inside out: `rewrite(statement, out)` appends to `out` what takes the statement's place.
+template <class Rewrite>
+void rewrite_statements(Block& block, Rewrite&& rewrite) {
+  Block out;
+  out.reserve(block.size());
+  for (Statement& statement : block) {
+    for_each_block(statement, [&](Block& nested) { rewrite_statements(nested, rewrite); });
+    rewrite(std::move(statement), out);
+  }
+  block = std::move(out);
+}
+
+/// Whether `test(statement)` holds anywhere in `block`.
+bool any_statement(std::span<const Statement> block, auto&& test) {
+  bool found = false;
+  for_each_statement(block, [&](const Statement& statement) { found = found || test(statement); });
+  return found;
+}
+
+inline bool assigns(std::span<const Statement> statements, VariableId variable) {
+  return any_statement(statements, [&](const Statement& statement) {
+    bool found = false;
+    for_each_target(statement, [&](VariableId id) { found |= id == variable; });
+    return found;
+  });
+}
+
+/// Whether `test(node)` holds anywhere in `value`.
+bool any_node(const Expr& value, auto&& test) {
+  bool found = false;
+  for_each_node(value, [&](const Expr& node) { found = found || test(node); });
+  return found;
+}
+
+inline bool is_loop(const Statement& statement) { return statement.as<While>() || statement.as<For>(); }
+
+inline bool performs(const Statement& statement, Effect effect) {
+  return statement.as<Perform>() && effect_of(statement.as<Perform>()->op) == effect;
+}
+
+inline bool performs(const Statement& statement, Op op) {
+  return statement.as<Perform>() && statement.as<Perform>()->op == op;
+}
+
+/// Whether it is a warp operation at which a lane waits for those of its mask.
+inline bool is_meeting(const Statement& statement) {
+  return performs(statement, Effect::Warp) && !performs(statement, Op::ActiveMask);
+}
+
+inline bool is_barrier(const Statement& statement) {
+  return performs(statement, Effect::Block) || performs(statement, Effect::Grid);
+}
+
+/// Whether a thread never goes on to the statement after this one.
+inline bool is_jump(const Statement& statement) {
+  return statement.as<Break>() || statement.as<Continue>() || statement.as<Return>() ||
+         (statement.as<Perform>() && statement.as<Perform>()->op == Op::Raise);
+}
+
+/// Changes each variable that `block` reads or assigns to `renamed(id)`, which has the same type.
+void rename_variables(Block& block, auto&& renamed) {
+  for_each_statement(
+      block, [&](Statement& statement) { for_each_target(statement, [&](VariableId& id) { id = renamed(id); }); });
+  rewrite_nodes(block, [&](const Expr& node) {
+    return node->op == Op::Variable ? with_range(read(renamed(node->id), node->type), node->range) : node;
+  });
+}
+
+}  // namespace lanewise::ir

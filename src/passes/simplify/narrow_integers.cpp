@@ -1,0 +1,177 @@
+#include "passes/simplify/narrow_integers.h"
+
+#include <algorithm>
+
+#include "ir/blocks.h"
+#include "ir/ranges.h"
+#include "passes/simplify/simplify.h"
+
+namespace lanewise::passes {
+
+using namespace ir;
+
+namespace {
+
+bool is_wide(Scalar type) { return type == Scalar::Int64 || type == Scalar::UInt64; }
+bool fits(const Expr& value) { return value->range.fits(Scalar::Int32); }
+bool operands_fit(const Node& node) { return std::all_of(node.operands.begin(), node.operands.end(), fits); }
+
+/// Rewrites expressions for a function whose variables already have their new types.
+class Narrower {
+ public:
+  explicit Narrower(const Function& function) : function_(function) {}
+
+  /// `value`, converted to `type`, which is its own or int32.
+  Expr as(const Expr& value, Scalar type) const { return type == value->type ? rewrite(value) : low_half(value); }
+
+  /// `value`, as int32 if it is wide and fits.
+  Expr narrowest(const Expr& value) const {
+    return as(value, is_wide(value->type) && fits(value) ? Scalar::Int32 : value->type);
+  }
+
+  /// `value` with its own type.
+  Expr rewrite(const Expr& value) const {
+    if (value->op == Op::Constant) return value;
+    if (is_wide(value->type) && fits(value) && has_narrow_form(*value)) return convert(low_half(value), value->type);
+    return with_rewritten_operands(value);
+  }
+
+ private:
+  Expr with_rewritten_operands(const Expr& value) const {
+    const Node& node = *value;
+    if (node.op == Op::Variable) {
+      const Expr variable = function_.read(node.id);
+      const Interval range = node.range.meet(variable->range);
+      return convert(range.empty() ? variable : with_range(variable, range), node.type);
+    }
+    if (node.op == Op::Load) return with_operands(value, {rewrite(node.operands[0]), narrowest(node.operands[1])});
+    if (node.op == Op::Convert && is_integer(node.type) && size_of(node.type) <= 4 && is_wide(node.operands[0]->type)) {
+      return with_operands(value, {low_half(node.operands[0])});
+    }
+    const bool sees_values_only = node.op == Op::Convert || (is_comparison(node.op) && operands_fit(node));
+    if (tests_wide_bits(node))
+      return with_operands(value, {with_rewritten_operands(node.operands[0]), node.operands[1]});
+    std::vector<Expr> operands;
+    operands.reserve(node.operands.size());
+    for (const Expr& operand : node.operands)
+      operands.push_back(sees_values_only ? narrowest(operand) : rewrite(operand));
+    return with_operands(value, std::move(operands));
+  }
+
+  /// As in `x & 1 == 0` for an `x` that stays wide: packing a vector of those costs more than the narrow test saves.
+  bool tests_wide_bits(const Node& node) const {
+    if (!is_comparison(node.op) || node.operands[1]->op != Op::Constant) return false;
+    const Node& bits = *node.operands[0];
+    return bits.op == Op::And && bits.operands[0]->op == Op::Variable &&
+           is_wide(function_.variables[bits.operands[0]->id].type);
+  }
+
+  /// Whether the low half of `node` can be computed from the low halves of its operands.
+  static bool has_narrow_form(const Node& node) {
+    switch (node.op) {
+      case Op::Add:
+      case Op::Sub:
+      case Op::Mul:
+      case Op::Neg:
+      case Op::And:
+      case Op::Or:
+      case Op::Xor:
+      case Op::Not:
+      case Op::Select: return true;
+      case Op::Shl: return node.operands[1]->range.within({0, 31});
+      case Op::Shr: return fits(node.operands[0]) && node.operands[1]->range.within({0, 31});
+      case Op::Wrap: return fits(node.operands[0]);
+      case Op::FloorDiv: return operands_fit(node) && node.range.fits(Scalar::Int32);
+      case Op::Abs:
+      case Op::Min:
+      case Op::Max:
+      case Op::Mod:
+      case Op::Quotient:
+      case Op::Remainder: return operands_fit(node);
+      default: return false;
+    }
+  }
+
+  Expr low_half(const Expr& value) const {
+    const Node& node = *value;
+    if (node.op == Op::Convert && is_wide(node.operands[0]->type)) return low_half(node.operands[0]);
+    if (!has_narrow_form(node)) return convert(with_rewritten_operands(value), Scalar::Int32);
+    std::vector<Expr> operands;
+    operands.reserve(node.operands.size());
+    for (const Expr& operand : node.operands)
+      operands.push_back(is_wide(operand->type) ? low_half(operand) : rewrite(operand));
+    if (!fits(value)) return make(node.op, std::move(operands));
+    if (operands_fit(node) && !may_wrap(node)) return make_exact(node.op, std::move(operands), node.range);
+    return with_range(make(node.op, std::move(operands)), node.range);
+  }
+
+  const Function& function_;
+};
+
+/// For each variable of each function, whether all that it ever holds fits in int32.
+std::vector<std::vector<bool>> small_variables(const Module& module, const Assumptions& assumptions) {
+  std::vector<std::vector<bool>> small;
+  small.reserve(module.functions.size());
+  for (const Function& function : module.functions) small.emplace_back(function.variables.size(), true);
+  for (size_t word = 0; word < module.inputs.size(); ++word) {
+    const Input& input = module.inputs[word];
+    if (input.type != Scalar::Buffer) small[0][input.id] = input_range(module, assumptions, word).fits(Scalar::Int32);
+  }
+  for (FunctionId id = 0; id < module.functions.size(); ++id) {
+    for_each_statement(module.functions[id].body, [&](const Statement& statement) {
+      bool targets_fit = statement.as<Assign>() && fits(statement.as<Assign>()->value);
+      if (const auto* loop = statement.as<For>()) {
+        const Interval step = loop->step->range.join({0, 0});
+        const Interval last = {loop->stop->range.low + step.low, loop->stop->range.high + step.high};
+        targets_fit = fits(loop->start) && fits(loop->step) && last.fits(Scalar::Int32);
+      } else if (const auto* call = statement.as<Call>()) {
+        for (size_t k = 0; k < call->arguments.size(); ++k) {
+          if (!fits(call->arguments[k])) small[call->callee][module.functions[call->callee].parameters[k]] = false;
+        }
+      }
+      if (!targets_fit) for_each_target(statement, [&](VariableId target) { small[id][target] = false; });
+    });
+  }
+  return small;
+}
+
+void rewrite(const Module& module, const Function& function, Statement& statement) {
+  const Narrower narrower(function);
+  auto* perform = statement.as<Perform>();
+  if (auto* call = statement.as<Call>()) {
+    const Function& callee = module.functions[call->callee];
+    for (size_t k = 0; k < call->arguments.size(); ++k) {
+      call->arguments[k] = narrower.as(call->arguments[k], callee.variables[callee.parameters[k]].type);
+    }
+  } else if (statement.as<Assign>() || statement.as<For>()) {
+    for_each_target(statement, [&](VariableId target) {
+      for_each_operand(statement,
+                       [&](Expr& operand) { operand = narrower.as(operand, function.variables[target].type); });
+    });
+  } else {
+    for_each_operand(statement, [&](Expr& operand) {
+      const bool is_offset = perform && accesses_memory(perform->op) && &operand == &perform->operands[1];
+      operand = is_offset ? narrower.narrowest(operand) : narrower.rewrite(operand);
+    });
+  }
+}
+
+}  // namespace
+
+void narrow_integers(Module& module, const Assumptions& assumptions) {
+  const std::vector<std::vector<bool>> small = small_variables(module, assumptions);
+  for (FunctionId id = 0; id < module.functions.size(); ++id) {
+    std::vector<Variable>& variables = module.functions[id].variables;
+    for (VariableId variable = 0; variable < variables.size(); ++variable) {
+      if (small[id][variable] && is_wide(variables[variable].type)) variables[variable].type = Scalar::Int32;
+    }
+  }
+  for (Input& input : module.inputs) {
+    if (input.type != Scalar::Buffer) input.type = module.kernel().variables[input.id].type;
+  }
+  for (Function& function : module.functions) {
+    for_each_statement(function.body, [&](Statement& statement) { rewrite(module, function, statement); });
+  }
+}
+
+}  // namespace lanewise::passes

@@ -1,0 +1,95 @@
+#include "passes/simplify/strength_reduction.h"
+
+#include <bit>
+
+#include "ir/ranges.h"
+
+namespace lanewise::passes {
+
+using namespace ir;
+
+namespace {
+
+Expr reduce_division(const Expr& value) {
+  const Expr& dividend = value->operands[0];
+  const Expr& divisor = value->operands[1];
+  const bool wants_quotient = value->op == Op::FloorDiv;
+  if (divisor->range.low <= 0) return value;
+  if (dividend->range.low >= 0) {
+    if (!wants_quotient && dividend->range.high < divisor->range.low) return dividend;
+    // All divisors above the dividend give the same result, and a small one can be narrowed.
+    const bool caps = dividend->range.high < INT32_MAX && divisor->range.high > INT32_MAX;
+    return make(wants_quotient ? Op::Quotient : Op::Remainder,
+                {dividend, caps ? make(Op::Min, {divisor, constant(value->type, INT32_MAX)}) : divisor});
+  }
+  const auto magnitude = static_cast<uint64_t>(divisor->range.low);
+  if (divisor->op != Op::Constant || !std::has_single_bit(magnitude)) return value;
+  if (wants_quotient) return make(Op::Shr, {dividend, constant(value->type, std::countr_zero(magnitude))});
+  return make(Op::And, {dividend, constant(value->type, magnitude - 1)});
+}
+
+Expr reduce_extreme(const Expr& value) {
+  const Expr& a = value->operands[0];
+  const Expr& b = value->operands[1];
+  if (reads_memory(value)) return value;
+  if (a->range.high <= b->range.low) return value->op == Op::Min ? a : b;
+  if (b->range.high <= a->range.low) return value->op == Op::Min ? b : a;
+  return value;
+}
+
+/// The ranges of a sum's terms, tightened by what is known of the sum: `i * n + j` is an index, so `i * n` is small.
+Expr tighten_terms(const Expr& sum) {
+  if (may_wrap(*sum) || range_from_operands(*sum) == sum->range) return sum;
+  std::vector<Expr> terms = sum->operands;
+  for (int k = 0; k < 2; ++k) {
+    const Interval other = terms[1 - k]->range;
+    const Interval range = terms[k]->range.meet({sum->range.low - other.high, sum->range.high - other.low});
+    if (!range.empty()) terms[k] = reduce_strength(with_range(terms[k], range));
+  }
+  return with_operands(sum, std::move(terms));
+}
+
+/// A float64 as a float32 with exactly the same value, or null.
+Expr as_float32(const Expr& value) {
+  if (value->op == Op::Constant) {
+    Expr narrow = convert(value, Scalar::Float32);
+    return narrow->real == value->real ? narrow : nullptr;
+  }
+  if (value->op != Op::Convert) return nullptr;
+  const Expr& from = value->operands[0];
+  const bool is_exact = is_float(from->type) || from->range.within({-(1 << 24), 1 << 24});
+  return is_exact ? convert(from, Scalar::Float32) : nullptr;
+}
+
+/// A literal makes `x * 2` or `x < 1` float64. One operation on float32 values that is then rounded to float32 gives
+/// the same result without the detour, since a double has over twice the bits.
+Expr avoid_float64(const Expr& value) {
+  const bool rounds = value->op == Op::Convert && value->type == Scalar::Float32;
+  const Expr& operation = rounds ? value->operands[0] : value;
+  const bool is_basic = has(operation->op, Trait::Arithmetic) || operation->op == Op::Sqrt;
+  if (rounds ? !is_basic : !is_comparison(operation->op)) return value;
+  std::vector<Expr> operands;
+  for (const Expr& operand : operation->operands) {
+    operands.push_back(operand->type == Scalar::Float64 ? as_float32(operand) : nullptr);
+    if (!operands.back()) return value;
+  }
+  return make(operation->op, std::move(operands));
+}
+
+}  // namespace
+
+Expr reduce_strength(const Expr& value) {
+  if (!is_integer(value->type)) return avoid_float64(value);
+  switch (value->op) {
+    case Op::FloorDiv:
+    case Op::Mod: return reduce_division(value);
+    case Op::Min:
+    case Op::Max: return reduce_extreme(value);
+    case Op::Add: return tighten_terms(value);
+    case Op::Abs: return value->operands[0]->range.low >= 0 ? value->operands[0] : value;
+    case Op::Wrap: return value->operands[0]->range.high < 0 ? make(Op::Add, value->operands) : value;
+    default: return value;
+  }
+}
+
+}  // namespace lanewise::passes
