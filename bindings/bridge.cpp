@@ -10,19 +10,19 @@
 #include <utility>
 #include <vector>
 
-#include "arrays.h"
-#include "bindings.h"
-#include "call.h"
-#include "dtypes.h"
-#include "errors.h"
-#include "hooks.h"
-#include "host.h"
-#include "interop.h"
-#include "numpy.h"
-#include "queues.h"
-#include "runtime/memory.h"
-#include "runtime/queue_state.h"
-#include "saved_kernels.h"
+#include "bindings/arrays/arrays.h"
+#include "bindings/arrays/dtypes.h"
+#include "bindings/arrays/interop.h"
+#include "bindings/arrays/numpy.h"
+#include "bindings/bindings.h"
+#include "bindings/errors.h"
+#include "bindings/hooks.h"
+#include "bindings/host.h"
+#include "bindings/launch/call.h"
+#include "bindings/launch/queues.h"
+#include "bindings/launch/saved_kernels.h"
+#include "runtime/memory/memory.h"
+#include "runtime/queue/queue_state.h"
 #include "support/text.h"
 
 namespace lanewise::bindings {

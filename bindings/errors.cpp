@@ -1,15 +1,15 @@
-#include "errors.h"
+#include "bindings/errors.h"
 
 #include <exception>
 #include <new>
 #include <stdexcept>
 #include <unordered_map>
 
-#include "bindings.h"
-#include "host.h"
+#include "bindings/bindings.h"
+#include "bindings/host.h"
+#include "bindings/objects.h"
 #include "lanewise/kernel.h"
 #include "layout/layout.h"
-#include "objects.h"
 #include "runtime/errors.h"
 #include "support/text.h"
 #include "support/utf8.h"

@@ -1,4 +1,4 @@
-#include "hooks.h"
+#include "bindings/hooks.h"
 
 #include "lanewise/error.h"
 

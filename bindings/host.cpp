@@ -1,5 +1,5 @@
 // Python as the runtime's host: the GIL, signals, stdout, warnings and frames.
-#include "host.h"
+#include "bindings/host.h"
 
 #include <unistd.h>
 
@@ -10,12 +10,12 @@
 #include <vector>
 
 #include "backends/cuda/nvrtc.h"
-#include "bindings.h"
-#include "debugging.h"
-#include "errors.h"
-#include "hooks.h"
-#include "language/python.h"
-#include "objects.h"
+#include "bindings/bindings.h"
+#include "bindings/errors.h"
+#include "bindings/hooks.h"
+#include "bindings/language/python.h"
+#include "bindings/objects.h"
+#include "bindings/tools/debugging.h"
 #include "runtime/critical_work.h"
 #include "runtime/exit.h"
 #include "runtime/host.h"

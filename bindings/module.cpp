@@ -1,15 +1,15 @@
 #include <nanobind/stl/string_view.h>
 
-#include "bindings.h"
-#include "emit.h"
-#include "hooks.h"
+#include "bindings/arrays/numpy.h"
+#include "bindings/arrays/twin.h"
+#include "bindings/bindings.h"
+#include "bindings/hooks.h"
+#include "bindings/language/audit.h"
+#include "bindings/language/lowering.h"
+#include "bindings/tools/emit.h"
+#include "bindings/tools/solvers.h"
+#include "bindings/tools/tiles.h"
 #include "lanewise/device.h"
-#include "language/audit.h"
-#include "lowering.h"
-#include "numpy.h"
-#include "solvers.h"
-#include "tiles.h"
-#include "twin.h"
 
 NB_MODULE(_core, module) {
   using namespace lanewise::bindings;

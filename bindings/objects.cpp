@@ -1,5 +1,5 @@
-#include "objects.h"
-#include "hooks.h"
+#include "bindings/objects.h"
+#include "bindings/hooks.h"
 
 namespace lanewise::bindings {
 

@@ -95,3 +95,9 @@ def test_the_bindings_reach_the_package_only_through_its_hooks():
     called = set(re.findall(r'\bhook\("(\w+)"\)', bindings))
     own = {name for name, value in vars(_hooks).items() if getattr(value, "__module__", "") == _hooks.__name__}
     assert own <= called <= vars(_hooks).keys()
+
+
+def test_one_file_reads_the_environment():
+    assert [path for path in SOURCES if re.search(r"\bgetenv\(", path.read_text())] == [
+        ROOT / "src/support/settings.cpp"
+    ]

@@ -1,5 +1,5 @@
 // A hook written in Python would be called for every audit event, and so slow down each `id()` and `open()`.
-#include "audit.h"
+#include "bindings/language/audit.h"
 
 #include <cstring>
 

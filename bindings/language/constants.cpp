@@ -1,6 +1,6 @@
-#include "constants.h"
+#include "bindings/language/constants.h"
 
-#include "../dtypes.h"
+#include "bindings/arrays/dtypes.h"
 #include "lanewise/error.h"
 #include "support/text.h"
 

@@ -3,8 +3,8 @@
 
 #include <optional>
 
+#include "bindings/language/python.h"
 #include "frontend/python/host.h"
-#include "python.h"
 
 namespace lanewise::bindings {
 

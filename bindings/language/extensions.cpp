@@ -1,11 +1,11 @@
 // The host's answers about `overload` and its kin. The users' functions that choose are called from Python.
 #include <string>
 
-#include "../dtypes.h"
-#include "../hooks.h"
-#include "constants.h"
-#include "guarded.h"
-#include "python_host.h"
+#include "bindings/arrays/dtypes.h"
+#include "bindings/hooks.h"
+#include "bindings/language/constants.h"
+#include "bindings/language/guarded.h"
+#include "bindings/language/python_host.h"
 
 namespace lanewise::bindings {
 

@@ -1,9 +1,9 @@
 // Calls from the compiler into code that users may have written.
 #pragma once
 
-#include "../errors.h"
+#include "bindings/errors.h"
+#include "bindings/language/python.h"
 #include "lanewise/error.h"
-#include "python.h"
 #include "support/text.h"
 
 namespace lanewise::bindings {

@@ -1,17 +1,17 @@
-#include "python_host.h"
+#include "bindings/language/python_host.h"
 
 #include <algorithm>
 
-#include "../dtypes.h"
-#include "../hooks.h"
-#include "../lowering.h"
-#include "../objects.h"
-#include "constants.h"
-#include "guarded.h"
+#include "bindings/arrays/dtypes.h"
+#include "bindings/hooks.h"
+#include "bindings/language/constants.h"
+#include "bindings/language/guarded.h"
+#include "bindings/language/lowering.h"
+#include "bindings/language/syntax_tree.h"
+#include "bindings/language/type_objects.h"
+#include "bindings/objects.h"
 #include "lanewise/error.h"
 #include "support/text.h"
-#include "syntax_tree.h"
-#include "type_objects.h"
 
 namespace lanewise::bindings {
 namespace {

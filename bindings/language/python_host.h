@@ -4,8 +4,8 @@
 #include <map>
 #include <unordered_map>
 
+#include "bindings/language/python.h"
 #include "frontend/python/host.h"
-#include "python.h"
 
 namespace lanewise::bindings {
 

@@ -1,9 +1,9 @@
-#include "syntax_tree.h"
+#include "bindings/language/syntax_tree.h"
 
 #include <algorithm>
 #include <map>
 
-#include "constants.h"
+#include "bindings/language/constants.h"
 #include "frontend/python/host.h"
 #include "lanewise/error.h"
 #include "support/override.h"

@@ -1,8 +1,8 @@
 // From Python's `ast` to the front end's syntax tree.
 #pragma once
 
+#include "bindings/language/python.h"
 #include "frontend/python/host.h"
-#include "python.h"
 
 namespace lanewise::bindings {
 

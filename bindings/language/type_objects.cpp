@@ -1,8 +1,8 @@
-#include "type_objects.h"
+#include "bindings/language/type_objects.h"
 
-#include "../dtypes.h"
-#include "../hooks.h"
-#include "../lowering.h"
+#include "bindings/arrays/dtypes.h"
+#include "bindings/hooks.h"
+#include "bindings/language/lowering.h"
 #include "lanewise/error.h"
 #include "support/text.h"
 

@@ -3,8 +3,8 @@
 
 #include <optional>
 
+#include "bindings/language/python.h"
 #include "lanewise/types.h"
-#include "python.h"
 
 namespace lanewise::bindings {
 

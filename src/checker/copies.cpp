@@ -4,8 +4,8 @@
 #include <map>
 #include <numeric>
 
-#include "runtime/memory.h"
-#include "runtime/transfer.h"
+#include "runtime/memory/memory.h"
+#include "runtime/memory/transfer.h"
 
 namespace lanewise::checker {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/memory.h"
+#include "runtime/memory/memory.h"
 #include "support/text.h"
 
 namespace lanewise::checker {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/queue_state.h"
+#include "runtime/queue/queue_state.h"
 
 namespace lanewise::checker {
 

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <new>
 
-#include "runtime/memory.h"
+#include "runtime/memory/memory.h"
 
 namespace lanewise::checker {
 

@@ -10,7 +10,7 @@
 
 #include "instrument/probes.h"
 #include "runtime/host.h"
-#include "runtime/strides.h"
+#include "runtime/memory/strides.h"
 #include "runtime/tool.h"
 
 namespace lanewise::runtime {

@@ -8,9 +8,9 @@
 #include "backends/cpu/threads.h"
 #include "instrument/execution.h"
 #include "runtime/critical_work.h"
-#include "runtime/device_state.h"
-#include "runtime/kernel_state.h"
-#include "runtime/queue_state.h"
+#include "runtime/device/device_state.h"
+#include "runtime/kernel/kernel_state.h"
+#include "runtime/queue/queue_state.h"
 #include "support/large_stack.h"
 #include "support/text.h"
 

@@ -16,10 +16,10 @@
 
 #include "lanewise/error.h"
 #include "runtime/critical_work.h"
-#include "runtime/device_state.h"
+#include "runtime/device/device_state.h"
 #include "runtime/host.h"
 #include "runtime/interruptible.h"
-#include "runtime/queue_state.h"
+#include "runtime/queue/queue_state.h"
 
 namespace lanewise::runtime {
 namespace {

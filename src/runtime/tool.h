@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "lanewise/array.h"
-#include "runtime/pool.h"
+#include "runtime/memory/pool.h"
 
 namespace lanewise::runtime {
 

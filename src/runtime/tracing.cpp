@@ -10,9 +10,9 @@
 #include <utility>
 
 #include "lanewise/error.h"
-#include "runtime/device_state.h"
+#include "runtime/device/device_state.h"
 #include "runtime/host.h"
-#include "runtime/queue_state.h"
+#include "runtime/queue/queue_state.h"
 
 namespace lanewise::runtime {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "ir/module.h"
 #include "lanewise/saved.h"
-#include "runtime/overloads.h"
+#include "runtime/kernel/overloads.h"
 #include "saved/file.h"
 #include "support/large_stack.h"
 #include "support/settings.h"

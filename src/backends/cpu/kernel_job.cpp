@@ -13,7 +13,7 @@
 #include "codegen/llvm/debug/state.h"
 #include "ir/printed_text.h"
 #include "runtime/host.h"
-#include "runtime/reports.h"
+#include "runtime/queue/reports.h"
 #include "runtime/small_vector.h"
 #include "support/settings.h"
 #include "support/text.h"

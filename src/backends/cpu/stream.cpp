@@ -7,7 +7,7 @@
 #include "backends/cpu/kernel_job.h"
 #include "backends/cpu/scheduler.h"
 #include "backends/cpu/threads.h"
-#include "runtime/transfer.h"
+#include "runtime/memory/transfer.h"
 
 namespace lanewise::cpu {
 namespace {

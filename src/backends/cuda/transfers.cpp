@@ -7,7 +7,7 @@
 #include <span>
 
 #include "lanewise/error.h"
-#include "runtime/transfer.h"
+#include "runtime/memory/transfer.h"
 #include "support/text.h"
 
 namespace lanewise::cuda {

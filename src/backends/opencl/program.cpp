@@ -6,7 +6,7 @@
 
 #include "ir/module.h"
 #include "lanewise/error.h"
-#include "runtime/reports.h"
+#include "runtime/queue/reports.h"
 #include "support/text.h"
 
 namespace lanewise::opencl {

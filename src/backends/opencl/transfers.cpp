@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "lanewise/error.h"
-#include "runtime/transfer.h"
+#include "runtime/memory/transfer.h"
 #include "support/text.h"
 
 namespace lanewise::opencl {

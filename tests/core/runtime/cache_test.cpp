@@ -1,4 +1,4 @@
-#include "runtime/cache.h"
+#include "runtime/kernel/cache.h"
 
 #include <gtest/gtest.h>
 #include <sys/stat.h>

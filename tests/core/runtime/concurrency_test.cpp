@@ -10,7 +10,7 @@
 #include "ir/module.h"
 #include "lanewise/lanewise.h"
 #include "runtime/critical_work.h"
-#include "runtime/device_state.h"
+#include "runtime/device/device_state.h"
 #include "trace/subscriber.h"
 
 namespace lanewise {

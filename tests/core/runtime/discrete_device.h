@@ -7,8 +7,8 @@
 #include <memory>
 
 #include "runtime/backend.h"
-#include "runtime/device_state.h"
-#include "runtime/transfer.h"
+#include "runtime/device/device_state.h"
+#include "runtime/memory/transfer.h"
 
 namespace lanewise::runtime {
 

@@ -8,8 +8,8 @@
 #include <stdexcept>
 #include <vector>
 
-#include "runtime/strides.h"
-#include "runtime/transfer.h"
+#include "runtime/memory/strides.h"
+#include "runtime/memory/transfer.h"
 
 namespace lanewise::runtime {
 namespace {

@@ -11,7 +11,7 @@
 #include "discrete_device.h"
 #include "ir/module.h"
 #include "lanewise/kernel.h"
-#include "runtime/queue_state.h"
+#include "runtime/queue/queue_state.h"
 
 namespace lanewise::runtime {
 namespace {

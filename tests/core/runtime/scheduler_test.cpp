@@ -6,7 +6,7 @@
 #include <thread>
 #include <vector>
 
-#include "runtime/reports.h"
+#include "runtime/queue/reports.h"
 
 namespace lanewise::cpu {
 namespace {

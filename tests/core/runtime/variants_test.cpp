@@ -1,4 +1,4 @@
-#include "runtime/variants.h"
+#include "runtime/kernel/variants.h"
 
 #include <gtest/gtest.h>
 

@@ -1,0 +1,196 @@
+#include "runtime/queue/reports.h"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "ir/module.h"
+#include "ir/spelling.h"
+#include "lanewise/kernel.h"
+#include "runtime/host.h"
+#include "runtime/tracing.h"
+#include "support/fork_safe_mutex.h"
+#include "support/text.h"
+
+namespace lanewise::runtime {
+namespace {
+
+/// Bounds the memory of a kernel that prints without end while nobody waits.
+constexpr size_t kMaxUndeliveredBytes = size_t{256} << 20;
+
+struct Output {
+  std::mutex& mutex = fork_safe_mutex();
+  std::atomic<bool> pending = false;
+  std::string text;
+  bool overflowed = false;
+  std::vector<std::string> warnings;
+  /// The lines that have been warned of, for as long as the kernel that strayed there lives.
+  std::map<std::pair<std::string, uint32_t>, std::weak_ptr<const ir::Module>> warned;
+};
+
+Output& output() {
+  static auto& instance = *new Output;
+  return instance;
+}
+
+ir::Diagnostic diagnose(const Fault& fault) {
+  const ir::Module& module = *fault.module;
+  const bool has_site = fault.kind != FaultKind::StackOverflow && fault.site < module.sites.size();
+  const ir::Site site = has_site ? module.sites[fault.site] : ir::Site{module.kernel().span};
+  const std::string array = site.name.empty() ? "an array" : cat('`', site.name, '`');
+
+  ir::Diagnostic diagnostic{.span = site.span};
+  const std::optional<ir::IndexSpace> space = module.index_space;
+  diagnostic.context = ir::name_thread(space, fault.thread, fault.block, fault.block_size);
+  if (!ir::has_global_ids(space))
+    diagnostic.context = cat(ir::name_block(space, fault.block), ", ", diagnostic.context);
+  if (fault.is_tolerated) diagnostic.severity = "warning";
+  switch (fault.kind) {
+    case FaultKind::StrayLoad:
+    case FaultKind::StrayStore:
+      diagnostic.message = fault.kind == FaultKind::StrayLoad
+                               ? cat("a load out of the bounds of ", array, " gave 0")
+                               : cat("a store out of the bounds of ", array, " was dropped");
+      diagnostic.help = cat("compare the index with the array's shape first",
+                            fault.is_tolerated ? "" : ", or set LANEWISE_STRAY=warn to go on regardless");
+      break;
+    case FaultKind::Raise: diagnostic.message = site.pieces.empty() ? site.name : site.pieces.front(); break;
+    case FaultKind::StackOverflow:
+      diagnostic.message = "recursion went too deep for the stack";
+      diagnostic.help = "check the base case, or use a loop";
+      break;
+  }
+  return diagnostic;
+}
+
+std::string describe(const Fault& fault) {
+  const ir::Module& module = *fault.module;
+  std::string text = cat(ir::render(diagnose(fault), module.sources), "\nnote: in kernel ", module.kernel().name);
+  if (fault.origin != nullptr) text += cat(", launched at ", fault.origin->file, ':', fault.origin->line);
+  if (fault.ended_launch) text += "\nnote: the launch was cut short, because it went out of bounds millions of times";
+  return text;
+}
+
+void warn_once(const Fault& fault) {
+  Output& out = output();
+  const std::lock_guard lock(out.mutex);
+  const ir::Span span = fault.module->sites[fault.site].span;
+  const auto& sources = fault.module->sources;
+  std::erase_if(out.warned, [](const auto& entry) { return entry.second.expired(); });
+  const std::string file = span.source < sources.size() ? sources[span.source].path : "";
+  if (!out.warned.try_emplace({file, span.line}, fault.module).second) return;
+  out.warnings.push_back(describe(fault));
+  out.pending = true;
+}
+
+}  // namespace
+
+std::string summary_of(const Fault& fault) {
+  const std::string message = diagnose(fault).message;
+  const bool has_class = fault.kind == FaultKind::Raise && !fault.module->sites[fault.site].pieces.empty();
+  return has_class ? cat(fault.module->sites[fault.site].name, ": ", message) : message;
+}
+
+std::string to_string(Dim3 size) { return cat('(', size.x, ", ", size.y, ", ", size.z, ')'); }
+
+void Reports::keep(ThreadNumber addressee, auto make_error, pid_t process) {
+  const std::lock_guard lock(fork_safe_mutex());
+  if (std::ranges::find(errors_, addressee, &Kept::addressee) != errors_.end()) return;
+  errors_.push_back({addressee, std::make_exception_ptr(make_error()), process});
+  has_error_ = true;
+}
+
+void Reports::on_fault(const Fault& fault) noexcept {
+  if (fault.is_tolerated) return warn_once(fault);
+  if (fault.kind == FaultKind::Raise && fault.site < fault.module->sites.size()) {
+    const uint32_t exception = fault.module->sites[fault.site].exception;
+    keep(fault.waiter, [&] { return KernelError(describe(fault), fault.module, exception); });
+  } else {
+    keep(fault.waiter, [&] { return DeviceError(describe(fault)); });
+  }
+}
+
+void Reports::on_failure(std::string_view message) noexcept {
+  keep(ThreadNumber::Any, [&] { return DeviceError(std::string(message)); });
+}
+
+void Reports::on_cancelled(ThreadNumber submitter) noexcept {
+  keep(submitter, [] {
+    return DeviceError(
+        "the work was cancelled, because another thread was interrupted while it waited\n"
+        "help: arrays hold only part of its results; submit it again");
+  });
+}
+
+void Reports::on_left_to_parent() noexcept {
+  const auto make_error = [] {
+    return DeviceError(
+        "this process was forked while a kernel was running, and has only part of its results\n"
+        "help: synchronize before forking");
+  };
+  keep(ThreadNumber::Any, make_error, getppid());
+}
+
+void Reports::on_print(std::string_view text) noexcept {
+  Output& out = output();
+  const std::lock_guard lock(out.mutex);
+  if (out.text.size() < kMaxUndeliveredBytes) {
+    out.text += text;
+  } else if (!std::exchange(out.overflowed, true)) {
+    out.text += "[lanewise dropped further output of kernels: too much was printed between two waits]\n";
+  }
+  out.pending = true;
+}
+
+std::exception_ptr Reports::take_error() {
+  const auto is_ours = [us = calling_thread()](const Kept& kept) {
+    return kept.addressee == ThreadNumber::Any || kept.addressee == us;
+  };
+  std::unique_lock lock(fork_safe_mutex());
+  const auto first = std::ranges::find_if(errors_, is_ours);
+  std::exception_ptr error = first != errors_.end() ? first->error : nullptr;
+  std::erase_if(errors_, is_ours);
+  has_error_ = !errors_.empty();
+  lock.unlock();
+  trace_error(error);
+  return error;
+}
+
+std::vector<std::exception_ptr> Reports::take_unheard_errors() {
+  std::vector<std::exception_ptr> unheard;
+  std::unique_lock lock(fork_safe_mutex());
+  for (const Kept& kept : std::exchange(errors_, {})) {
+    if (kept.addressee == ThreadNumber::Any && kept.process == getpid()) unheard.push_back(kept.error);
+  }
+  has_error_ = false;
+  lock.unlock();
+  for (const std::exception_ptr& error : unheard) trace_error(error);
+  return unheard;
+}
+
+void deliver_prints() {
+  Output& out = output();
+  std::unique_lock lock(out.mutex);
+  const std::string text = std::exchange(out.text, {});
+  out.overflowed = false;
+  lock.unlock();
+  if (!text.empty()) host().print(text);
+}
+
+void deliver_output() {
+  Output& out = output();
+  if (!out.pending.load(std::memory_order_acquire)) return;
+  std::unique_lock lock(out.mutex);
+  const std::vector<std::string> warnings = std::exchange(out.warnings, {});
+  out.pending = false;
+  lock.unlock();
+  deliver_prints();
+  for (const std::string& warning : warnings) {
+    trace_diagnostic("warning", warning.c_str());
+    host().warn(warning);
+  }
+}
+
+}  // namespace lanewise::runtime
