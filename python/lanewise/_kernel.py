@@ -137,11 +137,11 @@ class Kernel(_core.Dispatcher):
 
     def inspect_asm(self, signature: Any = None) -> str | dict[tuple[str, ...], str]:
         """The PTX."""
-        return self._for_each(signature, lambda typed: typed.source("ptx"))
+        return self._source_for(signature, "ptx")
 
     def inspect_llvm(self, signature: Any = None) -> str | dict[tuple[str, ...], str]:
         """The LLVM IR for the CPU."""
-        return self._for_each(signature, lambda typed: typed.source("llvm"))
+        return self._source_for(signature, "llvm")
 
     def inspect_types(self, file: Any = None) -> None:
         """Print the typed IR."""
@@ -162,6 +162,11 @@ class Kernel(_core.Dispatcher):
 
     def get_max_threads_per_block(self, signature: Any = None) -> int | dict[tuple[str, ...], int]:
         return self._for_each(signature, operator.attrgetter("max_threads_per_block"))
+
+    def _source_for(self, signature: Any, format_: str) -> str | dict[tuple[str, ...], str]:
+        if signature is not None:
+            return self.overloads[signature].source(format_)
+        return _BySignature(self, lambda typed: typed.source(format_))
 
     def _for_each(self, signature: Any, fact: Callable[[_core.Overload], Fact]) -> Fact | dict[tuple[str, ...], Fact]:
         if signature is not None:

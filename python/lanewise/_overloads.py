@@ -48,8 +48,9 @@ _read_from_numba = {"globals": 0, "attributes": 0}
 def _list_of(function: Any, create: bool = False) -> list[Overload]:
     if isinstance(function, _Bound):
         return function.overloads
-    table: dict[Any, tuple[Any, list[Overload]]]
-    table, key = (vars(function), _ATTRIBUTE) if isinstance(function, FunctionType) else (_of_objects, id(function))
+    carries_them = isinstance(function, FunctionType)
+    table: dict[Any, Any] = vars(function) if carries_them else _of_objects
+    key = _ATTRIBUTE if carries_them else id(function)
     owner, overloads = table.get(key, (None, []))
     if owner is not function:  # `functools.wraps` copies the attribute
         overloads = []

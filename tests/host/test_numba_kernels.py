@@ -36,6 +36,11 @@ def test_a_query_gives_one_number_for_one_signature_and_else_a_table():
     assert (table[signature.args], sorted(table.values())) == (40, [40, 80])
 
 
+def test_the_code_comes_as_a_table_even_for_one_signature():
+    (ptx,) = cuda.jit("void(float32[:], int64)")(fill).inspect_asm().values()
+    assert ".entry" in ptx
+
+
 def test_equal_types_get_the_same_specialization():
     kernel = cuda.jit(fill)
     special = kernel.specialize(np.zeros(1, np.float32), 1)

@@ -99,6 +99,12 @@ def test_a_generalized_ufunc_casts_its_inputs_safely_and_its_outputs_within_thei
     assert_array_equal(np.asarray(out), numbers(3, 4) @ numbers(4))
 
 
+def test_an_output_may_leave_out_leading_axes_of_one_element():
+    out = np.zeros(3)
+    product(numbers(1, 3, 4), numbers(4), out=out)
+    assert_array_equal(out, numbers(3, 4) @ numbers(4))
+
+
 def test_a_writable_input_is_never_a_copy():
     @cuda.guvectorize(["void(f8[:], f8[:])"], "(n)->()", writable_args=("row",))
     def take_first(row, out):

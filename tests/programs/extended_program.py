@@ -57,14 +57,21 @@ def triple(x):
     pass
 
 
-@numba.extending.overload(triple)
+@numba.cuda.extending.overload(triple, target="generic")
 def triple_anything(x):
     return lambda x: 3 * x
 
 
+def negated(x):
+    pass
+
+
+numba.extending.overload(negated)(lambda x: lambda x: -x)
+
+
 @njit("int32(float64)")
 def whole(x):
-    return triple(x)
+    return -negated(triple(x))
 
 
 @njit(locals={"x": float32})

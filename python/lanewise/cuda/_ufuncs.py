@@ -182,7 +182,7 @@ class GeneralizedUfunc:
             if operands[k] is None:
                 with _core.Device(device):
                     operands[k] = device_array(shape, dtype, stream=stream) if device else np.empty(shape, dtype)
-            elif operands[k].shape != shape:
+            elif (1,) * (len(shape) - operands[k].ndim) + operands[k].shape != shape:
                 raise ValueError(f"the output's shape must be {shape}, not {operands[k].shape}")
             elif not np.can_cast(dtype, operands[k].dtype, "same_kind"):
                 raise TypeError(f"the output must hold {dtype}, not {operands[k].dtype}")
@@ -191,7 +191,7 @@ class GeneralizedUfunc:
                 version, operands, [k for k, value in enumerate(given, self.nin) if value is not None], loop, stream
             )
         made = [value if device or value.ndim else value[()] for value in operands[self.nin :]]
-        results = tuple(new if old is None else old for old, new in zip(given, made))
+        results = tuple(old if isinstance(old, np.ndarray) else new for old, new in zip(given, made))
         return results[0] if len(results) == 1 else results or None
 
 

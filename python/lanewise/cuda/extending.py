@@ -1,12 +1,13 @@
 """numba's high-level extensions: functions, methods and attributes whose code depends on their arguments' types."""
 
 import functools
+import sys
 from collections.abc import Callable, Mapping
 from types import FunctionType
 from typing import Any, TypeVar
 
-from lanewise import _core, _overloads
-from lanewise._declarations import function_inside
+from lanewise import _core, _outlines, _overloads
+from lanewise._declarations import function_inside, is_stub
 
 __all__ = [
     "intrinsic",
@@ -34,10 +35,25 @@ def _described(
     strict: bool = True,
     inline: Any = "never",
     prefer_literal: bool = False,
-    target: str = "generic",
+    target: str = "cuda",
 ) -> _overloads.Overload:
     options = {"inline": "always" if inline == "always" else None, **(jit_options or {})}
     return _overloads.Overload(choose, target, options, strict, prefer_literal)
+
+
+def _forward(*arguments: Any, _run_overload: Any, **keywords: Any) -> Any:
+    return _run_overload(arguments, keywords)
+
+
+def _fill(stub: Any) -> None:
+    """Without numba, `njit` functions are plain Python and call the stub itself. It must not do nothing in silence."""
+
+    def run_overload(arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        given = [*(("", value) for value in arguments), *keywords.items()]
+        outlines = tuple((keyword, _outlines.outline_of(value)) for keyword, value in given)
+        return _overloads.Resolver(_overloads.HOST_TARGETS).implementation(stub, outlines)(*arguments, **keywords)
+
+    stub.__code__, stub.__defaults__, stub.__kwdefaults__ = _forward.__code__, None, {"_run_overload": run_overload}
 
 
 def overload(func: Any, *arguments: Any, **options: Any) -> Callable[[_Function], _Function]:
@@ -48,7 +64,15 @@ def overload(func: Any, *arguments: Any, **options: Any) -> Callable[[_Function]
     """
 
     def register(choose: _Function) -> _Function:
-        _overloads.add(func, _described(choose, *arguments, **options))
+        described = _described(choose, *arguments, **options)
+        serves_host = described.target in _overloads.HOST_TARGETS
+        numbas = sys.modules.get("numba.core.extending")
+        if serves_host and numbas and numbas.__name__ == "numba.core.extending":
+            numbas.overload(func, *arguments, **options)(choose)  # kernels read its registry too
+            return choose
+        if serves_host and is_stub(func):
+            _fill(func)
+        _overloads.add(func, described)
         return choose
 
     return register
@@ -62,14 +86,14 @@ def _member(is_method: bool, typ: Any, attr: str, options: dict[str, Any]) -> Ca
     return register
 
 
-def overload_method(typ: Any, attr: str, target: str = "cuda", **options: Any) -> Callable[[_Function], _Function]:
+def overload_method(typ: Any, attr: str, **options: Any) -> Callable[[_Function], _Function]:
     """As `overload`, for a new method of a type or of a class of types. Its owner is the first argument."""
-    return _member(True, typ, attr, {"target": target, **options})
+    return _member(True, typ, attr, options)
 
 
-def overload_attribute(typ: Any, attr: str, target: str = "cuda", **options: Any) -> Callable[[_Function], _Function]:
+def overload_attribute(typ: Any, attr: str, **options: Any) -> Callable[[_Function], _Function]:
     """As `overload_method`, for an attribute that can be read."""
-    return _member(False, typ, attr, {"target": target, **options})
+    return _member(False, typ, attr, options)
 
 
 def register_jitable(function: Any = None, **options: Any) -> Any:
