@@ -137,7 +137,7 @@ build-packages lint-packages: %-packages:
 .venv/with-torch: | .venv/base.stamp
 	@if command -v micromamba >/dev/null; then \
 	  micromamba create --yes --quiet --prefix '$(CURDIR)/$@' --override-channels --channel conda-forge \
-	    python=$$($(bin)/python -c 'import sysconfig; print(sysconfig.get_python_version())') 'pytorch=*=cpu_generic*' numpy; \
+	    python=$$($(bin)/python -c 'import sysconfig; print(sysconfig.get_python_version())') 'pytorch=2.13=cpu_generic*' numpy; \
 	else echo "micromamba is not installed, so PyTorch is left out"; fi
 
 $(BUILD)/build.ninja: .venv/base.stamp

@@ -164,7 +164,7 @@ void publish_address(const Array& array) {
 
 std::optional<Array> find_twin_array(void* data, const Geometry& geometry, bool writable) {
   // It checks the geometry, and finds mapped and managed memory.
-  const Array host = Array::on_host(data, geometry, {}, writable);
+  Array host = Array::on_host(data, geometry, {}, writable);
   if (host.device() == twin()) return host;
   const runtime::Bounds bounds = runtime::Strides::of(geometry).bounds();
   auto memory = published_memory().holding(host.data() + bounds.begin, bounds.end - bounds.begin);

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import torch
 from torch.utils.weak import WeakIdKeyDictionary
 
-from lanewise import _core
+from lanewise import _core, types
 from lanewise._stand_ins import twin
 from lanewise._stand_ins.torch.streams import current
 
@@ -123,7 +122,8 @@ def exported(tensor: Any, keeps: bool = True) -> _core.Array:
         raise RuntimeError("a tensor that requires grad cannot be given to a kernel or another library; use detach()")
     if tensor.is_conj() or tensor.is_neg() or not has_memory(tensor):
         raise RuntimeError("only a dense tensor can be given to a kernel, with any lazy conjugate or negation resolved")
-    return array_of(tensor, np.dtype(str(tensor.dtype).removeprefix("torch.")), keeps)
+    name = str(tensor.dtype).removeprefix("torch.")
+    return array_of(tensor, getattr(types, name, name), keeps)
 
 
 def borrowed(value: object) -> Any:
