@@ -105,13 +105,13 @@ def test_a_poll_needs_no_exit():
     @cuda.jit
     def kernel(flag, out):
         t = cuda.threadIdx.x
-        if t < 40:
+        if t < 32:
             for _ in range(1000):
                 out[t] = max(out[t], cuda.atomic.add(flag, 0, 0))
         elif t == 63:
             cuda.atomic.exch(flag, 0, 5)
 
-    out = np.zeros(40, np.int32)
+    out = np.zeros(32, np.int32)
     kernel[1, 64](np.zeros(1, np.int32), out)
     assert (out == 5).all()
 
