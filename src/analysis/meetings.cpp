@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <span>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -110,91 +111,124 @@ std::optional<VariableId> variable_of(const Expr& mask) {
   return mask->op == Op::Variable ? std::optional(mask->id) : std::nullopt;
 }
 
-/// Whether `mask` is a formula of the thread's position by which each lane that it names has the same mask.
-bool divides_warps(const Expr& mask, std::optional<Dim3> block) {
+/// Whether `mask` and `guard` are formulas of the thread's position, by which a lane that passes the guard names only
+/// lanes that pass it too, and have the same mask.
+bool divides_warps(const Expr& mask, const Expr& guard, std::optional<Dim3> block) {
   const bool has_rows = block && (block->x % kWarpSize == 0 || block->x == block->count());
+  const auto in_thread = [&](const Expr& value, uint32_t x) {
+    return integer_value(rewrite_nodes(value, [&](const Expr& node) {
+      if (node->op == Op::LaneId) return constant(node->type, x % kWarpSize);
+      return has_rows && node->op == Op::ThreadIdx && node->id == 0 ? constant(node->type, x) : node;
+    }));
+  };
   for (uint32_t first = 0; first < (has_rows ? block->x : 1); first += kWarpSize) {
-    std::vector<uint32_t> masks;
+    std::map<Wide, Wide> lanes_with_mask;
     for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
-      const std::optional<Wide> bits = integer_value(rewrite_nodes(mask, [&](const Expr& node) {
-        const bool is_x = has_rows && node->op == Op::ThreadIdx && node->id == 0;
-        return is_x || node->op == Op::LaneId ? constant(node->type, (is_x ? first : 0) + lane) : node;
-      }));
-      if (!bits) return false;
-      masks.push_back(static_cast<uint32_t>(*bits));
+      const std::optional<Wide> passes = in_thread(guard, first + lane);
+      if (passes == 0) continue;
+      const std::optional<Wide> bits = in_thread(mask, first + lane);
+      if (!passes || !bits) return false;
+      lanes_with_mask[*bits] |= Wide{1} << lane;
     }
-    for (const uint32_t own : masks) {
-      for (uint32_t other = 0; other < kWarpSize; ++other) {
-        if ((own >> other & 1) != 0 && masks[other] != own) return false;
-      }
-    }
+    if (std::ranges::any_of(lanes_with_mask, [](const auto& group) { return group.first != group.second; }))
+      return false;
   }
   return true;
 }
 
-/// Walks forwards, with the prospects of the lanes that are set aside.
+/// What is known of a warp's lanes at one place.
+struct Company {
+  Prospects aside;  ///< Of the lanes that are set aside.
+  /// Those are just the lanes in which this is false. Null if there is no telling.
+  Expr guard = boolean(true);
+  /// The variables that name only active lanes, and are the same in the lanes that they name. Each comes with a
+  /// condition that holds in all of those lanes, or null.
+  std::map<VariableId, Expr> closed;
+
+  bool is_closed(const Expr& mask) const {
+    const std::optional<VariableId> variable = variable_of(mask);
+    return variable && closed.contains(*variable);
+  }
+
+  void forget(VariableId target) {
+    closed.erase(target);
+    const auto reads_target = [&](const Expr& node) { return node->op == Op::Variable && node->id == target; };
+    for (auto& [mask, condition] : closed) {
+      if (condition && any_node(condition, reads_target)) condition = nullptr;
+    }
+  }
+
+  void forget_what_changes_in(const Statement& statement) {
+    if (closed.empty()) return;
+    const std::span<const Statement> whole(&statement, 1);
+    for_each_statement(whole,
+                       [&](const Statement& nested) { for_each_target(nested, [&](VariableId id) { forget(id); }); });
+  }
+
+  /// The lanes in which `condition` holds go on, and `others` are set aside. It may be null.
+  Company where(const Expr& condition, const Prospects& others) const {
+    Company part = *this;
+    part.aside |= others;
+    part.guard = guard && condition ? make(Op::AndThen, {guard, condition}) : nullptr;
+    std::erase_if(part.closed,
+                  [&](const auto& mask) { return !condition || !mask.second || !equal(mask.second, condition); });
+    return part;
+  }
+};
+
 class MeetingProver {
  public:
   MeetingProver(const Module& module, std::optional<Dim3> block)
       : block_(block), in_warp_(module, 0, GangLayout::of_warps(block), block), outlook_(module.kernel().body) {}
 
-  /// `closed` has the variables that name only active lanes, and are the same in the lanes that they name. Each comes
-  /// with a condition that holds in all of those lanes, or null.
-  bool holds(const Block& block, const Prospects& aside, std::map<VariableId, Expr> closed) const {
+  bool holds(const Block& block, Company company) const {
     for (const Statement& statement : block) {
-      if (is_meeting(statement) && !holds_at_meeting(statement, aside, closed)) return false;
-      bool is_construct = false;
-      for_each_block(statement, [&](const Block&) { is_construct = true; });
-      if (is_construct && !holds_in_construct(statement, aside, closed)) return false;
-      if (is_construct) {
-        closed.clear();
+      if (statement.as<If>() || statement.as<Scope>() || is_loop(statement)) {
+        if (!holds_in_construct(statement, company)) return false;
+        if (in_warp_.paths(statement).leaks) company.closed.clear();
+        company.forget_what_changes_in(statement);
       } else {
-        note_assignment(statement, closed);
+        if (is_meeting(statement) && !holds_at_meeting(statement, company)) return false;
+        note_assignment(statement, company);
       }
     }
     return true;
   }
 
  private:
-  static bool is_closed(const Expr& mask, const std::map<VariableId, Expr>& closed) {
-    const std::optional<VariableId> variable = variable_of(mask);
-    return variable && closed.contains(*variable);
-  }
-
-  bool holds_at_meeting(const Statement& statement, const Prospects& aside,
-                        const std::map<VariableId, Expr>& closed) const {
+  bool holds_at_meeting(const Statement& statement, const Company& company) const {
     const Perform& meeting = *statement.as<Perform>();
     const Expr& mask = meeting.operands[0];
-    if (is_closed(mask, closed)) return true;
-    if (aside.concern(meeting)) return false;
+    if (company.is_closed(mask)) return true;
+    if (company.aside.concern(meeting)) return company.guard && divides_warps(mask, company.guard, block_);
     // A lane that is here with another mask may come back with this one.
     return in_warp_.shape(mask).is_uniform() || !outlook_.at(statement).after.concern(meeting) ||
-           divides_warps(mask, block_);
+           divides_warps(mask, boolean(true), block_);
   }
 
-  bool holds_in_construct(const Statement& statement, const Prospects& aside, std::map<VariableId, Expr> closed) const {
+  bool holds_in_construct(const Statement& statement, Company company) const {
     const Paths& paths = in_warp_.paths(statement);
     const Outlook::Places& places = outlook_.at(statement);
-    Prospects inside = aside;
     if (const auto* branch = statement.as<If>()) {
-      if (!paths.parts) return holds(branch->then_body, aside, closed) && holds(branch->else_body, aside, closed);
-      std::erase_if(closed, [&](const auto& mask) { return !mask.second || !equal(mask.second, branch->condition); });
-      if (!holds(branch->then_body, inside |= places.turn, closed)) return false;
-      inside = aside;
-      if (branch->then_body.empty() || !is_jump(branch->then_body.back())) inside |= places.after;
-      return holds(branch->else_body, inside, {});
+      if (!paths.parts) return holds(branch->then_body, company) && holds(branch->else_body, company);
+      const bool falls_through = branch->then_body.empty() || !is_jump(branch->then_body.back());
+      const Expr otherwise = make(Op::Not, {branch->condition});
+      return holds(branch->then_body, company.where(branch->condition, places.turn)) &&
+             holds(branch->else_body, company.where(otherwise, falls_through ? places.after : Prospects{}));
     }
-    if (paths.parts) inside |= places.after;
-    if (paths.waits_at_latch) inside |= places.turn;
+    company.forget_what_changes_in(statement);
+    if (paths.leaks) company.closed.clear();
+    if (paths.parts) company = company.where(nullptr, places.after);
+    if (paths.waits_at_latch) company = company.where(nullptr, places.turn);
     bool found = true;
-    for_each_block(statement, [&](const Block& body) { found = holds(body, inside, {}); });
+    for_each_block(statement, [&](const Block& body) { found = holds(body, company); });
     return found;
   }
 
-  void note_assignment(const Statement& statement, std::map<VariableId, Expr>& closed) const {
+  void note_assignment(const Statement& statement, Company& company) const {
     std::optional<Expr> condition;
-    if (const auto* assign = statement.as<Assign>(); assign && is_closed(assign->value, closed)) {
-      condition = closed.at(*variable_of(assign->value));
+    if (const auto* assign = statement.as<Assign>(); assign && company.is_closed(assign->value)) {
+      condition = company.closed.at(*variable_of(assign->value));
     } else if (performs(statement, Op::ActiveMask) || performs(statement, Op::MatchAny)) {
       condition = nullptr;
     } else if (performs(statement, Op::Ballot) && in_warp_.shape(statement.as<Perform>()->operands[0]).is_uniform()) {
@@ -202,12 +236,10 @@ class MeetingProver {
       condition = reads_memory(vote) ? nullptr : vote;
     }
     for_each_target(statement, [&](VariableId target) {
-      closed.erase(target);
-      if (condition) closed[target] = *condition;
+      company.forget(target);
+      if (!condition) return;
       const auto reads_target = [&](const Expr& node) { return node->op == Op::Variable && node->id == target; };
-      for (auto& [mask, known] : closed) {
-        if (known && any_node(known, reads_target)) known = nullptr;
-      }
+      company.closed[target] = *condition && any_node(*condition, reads_target) ? nullptr : *condition;
     });
   }
 
@@ -220,7 +252,7 @@ class MeetingProver {
 
 bool lanes_may_meet_apart(const Module& module, std::optional<Dim3> block) {
   const Block& body = module.kernel().body;
-  return any_statement(body, is_meeting) && !MeetingProver(module, block).holds(body, {}, {});
+  return any_statement(body, is_meeting) && !MeetingProver(module, block).holds(body, {});
 }
 
 }  // namespace lanewise::analysis
