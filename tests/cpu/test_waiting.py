@@ -158,6 +158,22 @@ def test_a_kernel_sees_a_flag_that_the_host_sets():
     assert started[0] == 512
 
 
+def test_a_counted_loop_may_poll_with_a_load_that_fetches_anew():
+    @cuda.jit
+    def kernel(flag, out):
+        t = cuda.threadIdx.x
+        if t == 63:
+            flag[0] = 1
+        for _ in range(1000):
+            if cuda.ldcv(flag, 0):
+                out[t] = 1
+                break
+
+    out = np.zeros(64)
+    kernel[1, 64](np.zeros(1, np.int32), out)
+    assert out.all()
+
+
 def test_atomic_sums_reach_the_host_while_a_kernel_runs_and_survive_ctrl_c():
     @cuda.jit
     def count(hits, steps, n):

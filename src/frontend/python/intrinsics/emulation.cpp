@@ -204,6 +204,9 @@ Exprs emit_copy(Builder& builder, const ir::Instruction& instruction, const View
                            [&](Builder& callee, const Exprs& inputs) {
                              const Copy copy{callee, instruction, type, inputs[0], inputs[1]};
                              if (!callee.debug()) copy.require_alignment();
+                             // It fetches anew, so other threads may have had a turn since the last time.
+                             if (instruction.cache == "cv")
+                               callee.emit(ir::Perform{Op::Sleep, {ir::constant(UInt32, 0)}});
                              return copy.run(count, {inputs.begin() + 2, inputs.end()});
                            });
 }
