@@ -179,6 +179,13 @@ void bind_values(Class& type) {
   };
   type.def("__eq__", compare(Py_EQ), "other"_a.none())
       .def("__ne__", compare(Py_NE), "other"_a.none())
+      .def(
+          "__contains__",
+          [](const DeviceArray& self, nb::handle value) {
+            return !value.is_none() &&
+                   nb::cast<bool>(numpy().attr("any")(compare_elements(self, value, Py_EQ)).attr("item")());
+          },
+          "value"_a.none())
       .def("__bytes__",
            [](const DeviceArray& self) { return copy_to_host(self, nb::none(), nb::none()).attr("tobytes")(); });
   type.attr("__hash__") = nb::handle(reinterpret_cast<PyObject*>(&PyBaseObject_Type)).attr("__hash__");

@@ -126,6 +126,7 @@ def test_a_block_beyond_the_launch_bounds_is_refused():
     assert (a == 1).all()
 
 
+@pytest.mark.skipif(lw.Device().backend == "opencl", reason="OpenCL has no grid barrier")
 def test_a_grid_too_large_for_a_grid_barrier_is_refused():
     @cuda.jit
     def together(a):

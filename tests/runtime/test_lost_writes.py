@@ -154,6 +154,7 @@ def test_bytes_and_equality_are_numpys():
     assert (bytes(device), bytes(device[:, ::2])) == (bytes(host), bytes(host[:, ::2]))
     assert (device == cuda.to_device(host)).tolist() == (host == device).tolist() == [[True] * 3] * 2
     assert (device[0] != 1).tolist() == [True, False, True]
+    assert (4 in device, 6 in device) == (True, False)
     assert {device: "kept"}[device] == "kept"
 
 
