@@ -195,8 +195,10 @@ class _Unit:
 
     def _compiled(self, way: str, flags: int) -> list[tuple[ast.AST, CodeType]]:
         """A notebook compiles each statement on its own, and pytest rewrites assertions. Both change the code."""
-        pieces: Iterable[tuple[ast.AST, ast.Module | ast.Interactive]] = [(self._tree, self._tree)]
-        if way == "statements":
+        pieces: Iterable[tuple[ast.AST, ast.Module | ast.Interactive | str]] = [(self._tree, self._tree)]
+        if way == "whole" and isinstance(self._source, str):  # Python compiles text three times as deep as a tree.
+            pieces = [(self._tree, self._source)]
+        elif way == "statements":
             pieces = ((each, ast.Module([each], [])) for each in self._tree.body)
         elif way == "prompt":
             pieces = ((each, ast.Interactive([each])) for each in self._tree.body)
