@@ -49,7 +49,7 @@ def _list_of(function: Any, create: bool = False) -> list[Overload]:
     if isinstance(function, _Bound):
         return function.overloads
     carries_them = isinstance(function, FunctionType)
-    table: dict[Any, Any] = vars(function) if carries_them else _of_objects
+    table: dict[Any, tuple[Any, list[Overload]]] = vars(function) if carries_them else _of_objects
     key = _ATTRIBUTE if carries_them else id(function)
     owner, overloads = table.get(key, (None, []))
     if owner is not function:  # `functools.wraps` copies the attribute

@@ -10,9 +10,9 @@
 #include <string>
 #include <vector>
 
-#include "backends/cuda/faults.h"
 #include "backends/cuda/api.h"
 #include "backends/cuda/compiler.h"
+#include "backends/cuda/faults.h"
 
 namespace lanewise::cuda {
 

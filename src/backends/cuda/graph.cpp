@@ -16,7 +16,8 @@ using Slots = std::vector<std::shared_ptr<FaultSlot>>;
 /// the host, or memory that lasts only for the call.
 class Capture final : public runtime::Stream {
  public:
-  Capture(Context& context, Transfers& transfers, cuda::Stream& target) : context_(context), transfers_(transfers), target_(target) {
+  Capture(Context& context, Transfers& transfers, cuda::Stream& target)
+      : context_(context), transfers_(transfers), target_(target) {
     api().create_stream(&stream_, kStreamNonBlocking);
   }
   Capture(const Capture&) = delete;
@@ -83,8 +84,9 @@ class Graph final : public runtime::Batch {
   /// The driver lets launches that are in flight end first.
   ~Graph() override {
     context_.clean_up([&] {
- api().destroy_executable(executable_);
- stream_.take_back(slots_); });
+      api().destroy_executable(executable_);
+      stream_.take_back(slots_);
+    });
   }
 
   void run() override {

@@ -333,7 +333,7 @@ bool are_apart(const View& a, const View& b) {
 
 void map_elements(Builder& builder, const Value& target, std::vector<Value> inputs, const ElementFunction& function) {
   const Value output = builder.share(target);
-  for (Value& input : inputs) input = same(input, target) ? output : builder.share(plain(builder, std::move(input)));
+  for (Value& input : inputs) input = same(input, target) ? output : builder.share(plain(builder, input));
   ElementMap(builder, view_of(output), std::move(inputs), function).emit();
 }
 
