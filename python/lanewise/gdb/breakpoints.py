@@ -177,7 +177,7 @@ def install() -> None:
     _Condition()
     gdb.events.breakpoint_created.connect(_adapt)
     gdb.events.breakpoint_modified.connect(_adapt)
-    gdb.events.breakpoint_deleted.connect(lambda point: point.visible and tell_program(point))
+    gdb.events.breakpoint_deleted.connect(lambda point: tell_program(point) if point.visible else None)
     on_kernel_load(tell_program)
     gdb.events.exited.connect(_forget_process)
     for point in gdb.breakpoints():

@@ -37,7 +37,7 @@ class _Limit(gdb.Parameter):
 
     def tell_program(self) -> None:
         if warp := Warp.loaded():
-            warp.post(limit=int(self.value) * _MIB)  # type: ignore[arg-type]
+            warp.post(limit=int(self.value) * _MIB)  # type: ignore[call-overload]
 
     def get_set_string(self) -> str:
         self.tell_program()

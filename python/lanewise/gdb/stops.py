@@ -307,7 +307,7 @@ def install() -> None:
     gdb.events.exited.connect(_end_journey)
     gdb.events.exited.connect(lambda _event: visits.forget())
     # An editor resumes without the hooks.
-    gdb.events.cont.connect(lambda _event: evaluation.is_calling or visits.go_home())
+    gdb.events.cont.connect(lambda _event: None if evaluation.is_calling else visits.go_home())
     if any(_CORE in (objfile.filename or "") for objfile in gdb.objfiles()):
         _Catcher()
     else:

@@ -39,9 +39,11 @@ def kernel_frame() -> gdb.Frame | None:
 
 
 def on_kernel_load(action: Callable[[], None]) -> None:
-    gdb.events.new_objfile.connect(
-        lambda event: (event.new_objfile.username or "").startswith("<in-memory") and action()
-    )
+    def hear(event: gdb.NewObjFileEvent) -> None:
+        if (event.new_objfile.username or "").startswith("<in-memory"):
+            action()
+
+    gdb.events.new_objfile.connect(hear)
 
 
 def selected_kernel_frame() -> gdb.Frame | None:
@@ -136,7 +138,7 @@ class Warp:
     def read_mail(self) -> dict[str, Any]:
         """What the program has not picked up yet."""
         mail = self["mail"]
-        return read_json(mail[0].address.cast(self["message"].type)) if int(self["has_mail"]) else {}  # type: ignore[no-any-return,union-attr]
+        return read_json(mail[0].address.cast(self["message"].type)) if int(self["has_mail"]) else {}  # type: ignore[union-attr]
 
     def post(self, **mail: Any) -> None:
         """Leaves word for the kernel's next event. `Session::read_mail` in the core lists the keys."""

@@ -164,13 +164,14 @@ class Adapter:
     def _report_stop(self) -> None:
         journey, details = stops.latest, dict[str, Any]()
         self._fault = journey.message if journey.cause == Cause.FAULT else journey.report.get("fault", "")
-        hits = [point.number for point in journey.hits] or [journey.report.get("breakpoint")]
+        hits = [point.number for point in journey.hits]
+        hits += [journey.report["breakpoint"]] if "breakpoint" in journey.report else []
         if self._fault == "breakpoint()":
             details = {"reason": "breakpoint"}
         elif self._fault or (journey.signal and not self._wants_pause):
             self._fault = self._fault or journey.signal
             details = {"reason": "exception", "description": self._fault, "text": self._fault}
-        elif hits[0] is not None:
+        elif hits:
             details = {"reason": "breakpoint", "hitBreakpointIds": hits}
         elif journey.cause == Cause.FINISHED:
             details = {"description": "The warp has finished"}

@@ -39,7 +39,7 @@ class Breakpoints:
 
     def _add(self, group: str | None, wanted: Message, **location: str | int) -> Message:
         try:
-            point = quietly(lambda: gdb.Breakpoint(**location))  # type: ignore[call-overload,no-any-return]
+            point = quietly(lambda: gdb.Breakpoint(**location))  # type: ignore[call-overload]
         except gdb.GdbError as error:
             return {"verified": False, "message": str(error)}
         self._groups.setdefault(group, []).append(point)
