@@ -16,6 +16,8 @@ from lanewise import _source, cuda
 
 RESULT = "__result__"
 _MOST_FRAMES = 200
+_OUR_FILES = (f"{Path(lanewise.__file__).parent}/", "<frozen ")
+_UNSEEN = "the debugger does not see a variable that may be None, nor a range, a slice, a function or a work-item"
 
 
 def is_traced() -> bool:
@@ -27,8 +29,8 @@ def host_frames() -> list[tuple[str, str, int]]:
     frames: list[tuple[str, str, int]] = []
     frame: Any = sys._getframe()
     while frame is not None and len(frames) < _MOST_FRAMES:
-        is_ours = frame.f_code.co_filename.startswith((f"{Path(lanewise.__file__).parent}/", "<frozen "))
-        if not is_ours and not (frame.f_back is None and Path(frame.f_code.co_filename).name == "lanewise"):
+        is_our_command = frame.f_back is None and frame.f_code.co_filename.endswith("/lanewise")
+        if not is_our_command and not frame.f_code.co_filename.startswith(_OUR_FILES):
             frames.append((frame.f_code.co_name, frame.f_code.co_filename, frame.f_lineno or 0))
         frame = frame.f_back
     return frames
@@ -64,11 +66,13 @@ def expression_kernel(
     text: str, scope: Scope | None, variables: list[str], debug: bool, fastmath: bool
 ) -> tuple[FunctionType, list[int]]:
     """A function that gives the value to `RESULT`, and which of the `variables` it takes."""
-    mentioned = {node.id for node in ast.walk(ast.parse(text, mode="eval")) if isinstance(node, ast.Name)}
+    nodes = list(ast.walk(ast.parse(text, mode="eval")))
+    mentioned = {node.id for node in nodes if isinstance(node, ast.Name)}
+    mentioned -= {node.arg for node in nodes if isinstance(node, ast.arg) and node.arg not in variables}
     used = [index for index, name in enumerate(variables) if name in mentioned]
     namespace = _standard_names() | (scope.globals | scope.captured if scope else {})
-    for name in scope.locals - set(variables) if scope else ():
-        namespace.pop(name, None)
+    if scope and (unseen := (scope.locals & mentioned) - set(variables)):
+        raise NameError(f"the name '{min(unseen)}' is not defined\nhelp: {_UNSEEN}")
     lines = [f"def expression({', '.join(variables[index] for index in used)}):", f"    {RESULT} = ({text})"]
     tree = ast.parse("\n".join(lines))
     code = next(each for each in compile(tree, "<debugger>", "exec").co_consts if isinstance(each, CodeType))

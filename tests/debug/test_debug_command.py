@@ -72,6 +72,16 @@ def test_plain_gdb_stops_in_a_debug_kernel_and_can_load_the_extension_later(pyth
         assert "with SIMD lane 6" in gdb("condition 1 b[i] == 700", "continue")
 
 
+@pytest.mark.cpu
+def test_breakpoints_and_their_conditions_last_from_one_run_to_the_next(python):
+    first = ("break simple_sum.py:22 if i // 2 == 50", "run", "next", "break if i == 7")
+    said = python(
+        *DEBUG, "--batch", *commands(*first, "run", "print i", "continue", "print i"), EXAMPLES / "simple_sum.py"
+    )
+    assert re.findall(r"^\$\d = (\d+)$", said.stdout, re.MULTILINE) == ["7", "100"]
+    assert "Error" not in said.stderr
+
+
 def test_an_editor_gets_lanes_and_variables_through_the_machine_interface(monkeypatch):
     monkeypatch.setenv("LANEWISE_DEBUG", "1")
     monkeypatch.setenv("LANEWISE_DEVICE", "cpu")

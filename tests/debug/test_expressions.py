@@ -127,6 +127,7 @@ def test_an_expression_that_cannot_be_evaluated_says_why_and_changes_nothing(gdb
         "cuda.atomic.add(out, 0, 1)": "cannot write to an array",
         "cuda.syncthreads()": "one thread at a time",
         "open(t)": "open",
+        "(lambda u: u + nowhere)(t)": 'No symbol "nowhere"',
         "range(t)": "shows only numbers",
         "t +": "syntax error",
     }.items():

@@ -104,7 +104,7 @@ def test_ignore_counts_and_displays_work_as_usual(gdb):
 @pytest.mark.parametrize("silent", ["", "silent\n"])
 def test_a_breakpoints_commands_see_the_lane_that_matched(gdb, tmp_path, silent):
     script = tmp_path / "commands.gdb"
-    script.write_text(f"break {at('store')} if i % 64 == 5\ncommands\n{silent}print i\ncontinue\nend\n")
+    script.write_text(f"break {at('store')} if i % 64 == 5\ncommands\n{silent}print i // 1\ncontinue\nend\n")
     output = gdb.start("branches", f"source {script}")
     assert re.findall(r"^\$\d+ = (\d+)$", output, re.MULTILINE) == ["5", "69", "133", "197"]
     assert output.count("hit Breakpoint") == output.count("with SIMD lane 5, ") == (0 if silent else 4)
@@ -187,6 +187,14 @@ def test_a_backtrace_has_python_names_and_lines_and_goes_on_through_the_host(gdb
     assert launch[0] == f"run_{scenario}"
     assert launching.strip().startswith(f"{scenario}[")
     assert module == ("<module>", at("runs"))
+
+
+def test_up_goes_through_the_hosts_frames_and_no_further(gdb):
+    gdb.start("branches", f"break {at('first')}")
+    assert gdb("up").splitlines()[1].endswith("np.zeros(200, np.float32))")
+    assert gdb("up").startswith(f"#2  <module> () at {at('runs')}")
+    assert gdb("up") == "Initial frame selected; you can't go up."
+    assert line_of(gdb("down 2")) == "first"
 
 
 def test_locals_are_pythons_own_and_last_to_the_end(gdb):

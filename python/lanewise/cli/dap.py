@@ -31,11 +31,8 @@ def main(options: argparse.Namespace) -> int:
     starter = {"python": sys.executable, "shell": os.environ.get("SHELL")}
     starter |= {"script": script, "stdout": program_out, "stderr": program_err}  # type: ignore[dict-item]
     arguments = (requests, replies, {out: "stdout", err: "stderr"}, starter)
-    settings = (*debug.SETTINGS, "host-functions off", "style enabled off", "confirm off", "width 0")
-    commands = [
-        *(f"set {setting}" for setting in settings),
-        f"python import lanewise_gdb.dap.adapter as a; a.serve{arguments!a}",
-    ]
-    command = [gdb, "-nx", "-batch", "-x", f"{debug.EXTENSION}/load.py"]
-    command += [word for each in commands for word in ("-ex", each)]
+    settings = (*debug.SETTINGS, "style enabled off", "confirm off", "width 0")
+    command = [gdb, "-nx", "-batch", *(word for setting in settings for word in ("-iex", f"set {setting}"))]
+    command += ["-x", f"{debug.EXTENSION}/load.py", "-ex", "set host-functions off"]
+    command += ["-ex", f"python import lanewise_gdb.dap.adapter as adapter; adapter.serve{arguments!a}"]
     return os.execve(gdb, [*command, sys.executable], os.environ | {"SHELL": "/bin/sh"})

@@ -5,8 +5,9 @@ import re
 import gdb
 
 from . import conditions, syntax, watchpoints
+from .frames import path_of
 from .syntax import NotPython
-from .warp import Warp, is_kernel_symtab, on_kernel_load
+from .warp import Warp, is_kernel_symtab, on_kernel_load, selected_kernel_frame
 from .watchpoints import is_watchpoint
 
 # What the program was last told, and which process and launch that was.
@@ -132,6 +133,9 @@ class _Break(gdb.Command):
 
     def invoke(self, argument: str, from_tty: bool) -> None:
         location, *condition = re.split(r"(?:^|\s)(?:-force-condition\s+)?if(?=[\s(])", argument, maxsplit=1)
+        if not location and (frame := selected_kernel_frame()):
+            # gdb's default is the last line that it showed itself.
+            location = f"{conditions.quote(path_of(frame.find_sal()))}:{frame.find_sal().line}"
         try:
             create(location, "".join(condition).strip(), self._is_temporary)
         except (gdb.error, RuntimeError) as error:

@@ -88,12 +88,13 @@ def ask(source: str, lanes: Sequence[int] | None) -> list[Outcome | None]:
     try:
         answer = read_json(warp["answer"].dereference()())
     except gdb.error as error:
-        raise gdb.GdbError(str(error)) from None
+        advice = "\nhelp: on a processor with AMX this needs gdb 14 or later" if "extended state" in str(error) else ""
+        raise gdb.GdbError(f"{error}{advice}") from None
     finally:
         is_calling = False
     if unknown := re.match(r"the name '(\w+)' is not defined(.*)", answer.get("error", ""), re.DOTALL):
         similar = difflib.get_close_matches(unknown[1], variables_of(gdb.selected_frame()), 1, 0.8)
-        advice = f"\nhelp: did you mean '{similar[0]}'?" if similar else unknown[2]
+        advice = f"\nhelp: did you mean '{similar[0]}'?" if similar and "debugger" not in unknown[2] else unknown[2]
         raise gdb.GdbError(f'No symbol "{unknown[1]}" in current context.{advice}')
     if "error" in answer:
         raise gdb.GdbError(answer["error"])

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import gdb
 from gdb.FrameDecorator import FrameDecorator, FrameVars  # type: ignore[attr-defined]
 
-from .warp import Warp, is_kernel_frame, read_json
+from .warp import Warp, frames, is_kernel_frame, kernel_frame, read_json
 
 
 def _path(read: Callable[[], str]) -> str:
@@ -113,5 +113,36 @@ class _Filter:
                 return
 
 
+class _Move(gdb.Command):
+    """Select and print a stack frame above or below this one.
+    Usage: up|down [N]
+
+    These are gdb's own commands, except that above a kernel they show the Python frames that launched it."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, gdb.COMMAND_STACK)
+        self._name = name
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        try:
+            before = gdb.selected_frame()
+            gdb.execute(f"{self._name}-silently {argument}")
+            levels = [frame.level() for frame in frames() if is_kernel_frame(frame)] if kernel_frame() else []
+            above = gdb.selected_frame().level() - levels[-1] if levels else 0
+            if above <= 0:
+                gdb.execute("frame")
+                return
+        except gdb.error as error:
+            raise gdb.GdbError(str(error)) from None
+        if above > len(hosts := host_frames()):
+            before.select()
+            raise gdb.GdbError("Initial frame selected; you can't go up.")
+        host = hosts[above - 1]
+        gdb.write(f"#{levels[-1] + above:<2} {host.function} () at {Path(host.file).name}:{host.line}\n")
+        gdb.write(f"{host.line}\t{linecache.getline(host.file, host.line).rstrip()}\n")
+
+
 def install() -> None:
+    _Move("up")
+    _Move("down")
     gdb.frame_filters[_Filter.name] = _Filter()

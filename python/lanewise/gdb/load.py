@@ -8,7 +8,7 @@ from pathlib import Path
 import gdb
 
 _PARTS = (
-    *("values", "expressions", "assignments", "displays", "conditions", "breakpoints", "watchpoints"),
+    *("values", "expressions", "assignments", "displays", "conditions", "breakpoints", "revival", "watchpoints"),
     *("stops", "frames", "lanes", "block", "history"),
 )
 
