@@ -84,14 +84,17 @@ def ask(source: str, lanes: Sequence[int] | None) -> list[Outcome | None]:
     if lanes is not None:
         question["lanes"] = sum(1 << lane for lane in lanes)
     warp["question"] = json.dumps(question).encode() + b"\0"
+    warp["answer"] = 0
     is_calling = True
     try:
-        answer = read_json(warp["answer"].dereference()())
+        warp["ask"].dereference()()
     except gdb.error as error:
-        advice = "\nhelp: on a processor with AMX this needs gdb 14 or later" if "extended state" in str(error) else ""
-        raise gdb.GdbError(f"{error}{advice}") from None
+        # On a processor with AMX, gdb 13 fails at the very end, to restore registers that the call has kept anyway.
+        if not int(warp["answer"]):
+            raise gdb.GdbError(str(error)) from None
     finally:
         is_calling = False
+    answer = read_json(warp["answer"])
     if unknown := re.match(r"the name '(\w+)' is not defined(.*)", answer.get("error", ""), re.DOTALL):
         similar = difflib.get_close_matches(unknown[1], variables_of(gdb.selected_frame()), 1, 0.8)
         advice = f"\nhelp: did you mean '{similar[0]}'?" if similar and "debugger" not in unknown[2] else unknown[2]

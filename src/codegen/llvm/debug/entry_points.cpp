@@ -65,10 +65,19 @@ void copy_lanes(std::byte* to, size_t to_stride, const std::byte* from, size_t f
   for (size_t lane = 0; lane < kWarpSize; ++lane) std::memcpy(to + lane * to_stride, from + lane * from_stride, size);
 }
 
-const char* answer_question() noexcept {
+[[gnu::noinline]] void answer_question() noexcept {
   static auto& answer = *new std::string;
   answer = session().answer(static_cast<const char*>(shared_state.question));
-  return answer.c_str();
+  shared_state.answer = answer.c_str();
+}
+
+/// On a processor with AMX, gdb 13 cannot put the vector registers back after a call. So the call keeps them itself.
+[[gnu::target("xsave")]] void answer_and_keep_vectors() noexcept {
+  constexpr uint64_t kUpToAvx512 = 0xE7;
+  alignas(64) static std::byte registers[4096];
+  __builtin_ia32_xsave64(registers, kUpToAvx512);
+  answer_question();
+  __builtin_ia32_xrstor64(registers, kUpToAvx512);
 }
 
 }  // namespace
@@ -82,8 +91,8 @@ void stop_in_debugger(uint32_t lanes, const std::string& message, const OtherAcc
 
 void* find_debug_symbol(std::string_view name) {
   if (name == "debug_state") {
-    shared_state.answer =
-        answer_question;  // Not from the start, which would put the whole state in the library's file.
+    // Not from the start, which would put the whole state in the library's file.
+    shared_state.ask = __builtin_cpu_supports("avx") ? answer_and_keep_vectors : answer_question;
     return &shared_state;
   }
 #define ENTRY_POINT(function) \

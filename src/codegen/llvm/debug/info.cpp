@@ -127,7 +127,8 @@ void DebugInfo::describe_state(llvm::Module& generated) {
       STATE(has_mail, bits),
       STATE_ARRAY(mail, byte),
       STATE_ARRAY(question, byte),
-      STATE(answer, types.pointer_to(dwarf.createSubroutineType(dwarf.getOrCreateTypeArray({text})))),
+      STATE(ask, types.pointer_to(dwarf.createSubroutineType(dwarf.getOrCreateTypeArray({nullptr})))),
+      STATE(answer, text),
       STATE_ARRAY(rows, word),
       STATE_ARRAY(decoys, byte)};
 #undef STATE_ARRAY

@@ -79,8 +79,10 @@ struct DebugState {
   /// The debugger sets this once `mail` holds JSON for the next event to act on: see `Session::read_mail`.
   uint32_t has_mail;
   char mail[1 << 18];
-  /// The debugger calls this, on the thread that is in a kernel, with JSON in `question`: see `Session::answer`.
-  const char* (*answer)();
+  /// The debugger calls this, on the thread that is in a kernel, to turn the JSON in `question` into that in `answer`.
+  /// See `Session::answer`.
+  void (*ask)();
+  const char* answer;
   char question[1 << 16];
 
   /// Where the debugger makes the rows of arrays, which need an address to be indexed again.
