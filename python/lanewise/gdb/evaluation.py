@@ -17,7 +17,7 @@ import gdb
 from . import syntax
 from .syntax import NotPython, Parsed
 from .values import Array, Tuple, as_value, checked, name_of, quiet_indexing, reason_for, result_type, take_apart
-from .warp import Warp, identify, is_kernel_symtab, read_json, selected_kernel_frame
+from .warp import Warp, identify, is_kernel_symtab, read_json, selected_kernel_frame, set_register
 
 Outcome = gdb.Value | gdb.GdbError
 _Result = TypeVar("_Result")
@@ -73,9 +73,28 @@ def attempt(action: Any, *arguments: Any) -> Outcome:
     return value
 
 
+def _call_program(warp: Warp) -> None:
+    global is_calling
+    selected, sp = gdb.selected_frame(), int(gdb.newest_frame().read_register("sp"))
+    warp["answer"] = 0
+    is_calling = True
+    try:
+        set_register("$rsp", int(warp["call_stack"]))
+        warp["ask"].dereference()()
+    except gdb.error as error:
+        # On a processor with AMX, gdb 13 fails at the very end, to restore registers that the call has kept anyway.
+        if not int(warp["answer"]):
+            raise gdb.GdbError(str(error)) from None
+    finally:
+        is_calling = False
+        # If the call was interrupted, the thread is still inside it.
+        if gdb.selected_thread() and int(gdb.newest_frame().read_register("sp")) == int(warp["call_stack"]):
+            set_register("$rsp", sp)
+            selected.select()
+
+
 def ask(source: str, lanes: Sequence[int] | None) -> list[Outcome | None]:
     """Has the program evaluate it in some lanes, or in the whole block. None is for a thread without such a frame."""
-    global is_calling
     frame = selected_kernel_frame()
     if frame is None:
         raise gdb.GdbError("The selected frame is not a kernel's.")
@@ -84,16 +103,7 @@ def ask(source: str, lanes: Sequence[int] | None) -> list[Outcome | None]:
     if lanes is not None:
         question["lanes"] = sum(1 << lane for lane in lanes)
     warp["question"] = json.dumps(question).encode() + b"\0"
-    warp["answer"] = 0
-    is_calling = True
-    try:
-        warp["ask"].dereference()()
-    except gdb.error as error:
-        # On a processor with AMX, gdb 13 fails at the very end, to restore registers that the call has kept anyway.
-        if not int(warp["answer"]):
-            raise gdb.GdbError(str(error)) from None
-    finally:
-        is_calling = False
+    _call_program(warp)
     answer = read_json(warp["answer"])
     if unknown := re.match(r"the name '(\w+)' is not defined(.*)", answer.get("error", ""), re.DOTALL):
         similar = difflib.get_close_matches(unknown[1], variables_of(gdb.selected_frame()), 1, 0.8)

@@ -21,8 +21,8 @@ def _sleep(event: gdb.FreeObjFileEvent) -> None:
     if not is_kernel_objfile(event.objfile):
         return
     for point in gdb.breakpoints():
-        places = _places(point) if point.enabled else []
-        if places and all(place is None or place.objfile == event.objfile for place in places):
+        places = _places(point) if point.enabled and point.visible else []
+        if places and all(place is not None and place.objfile == event.objfile for place in places):
             _asleep.add(point.number)
             point.enabled = False
 

@@ -10,7 +10,7 @@ import struct
 import gdb
 
 from .values import contents
-from .warp import SIZE, Status, Warp, address_of, position_in
+from .warp import SIZE, Status, Warp, address_of, position_in, set_register
 
 _REGISTERS = {"pc": "$pc", "sp": "$rsp", "bp": "$rbp"}
 _FIELDS = ("warp", "threads", "active", "finished")
@@ -60,9 +60,7 @@ def _here(warp: Warp) -> _Home:
 
 def _move(to: _Home) -> None:
     for name, register in _REGISTERS.items():
-        gdb.newest_frame().select()
-        gdb.parse_and_eval(f"{register} = {to.registers[name]:#x}")
-    gdb.newest_frame().select()
+        set_register(register, to.registers[name])
     warp = Warp()
     for name in _FIELDS:
         warp[name] = to.fields[name]

@@ -70,6 +70,13 @@ def is_on_stack(address: int) -> bool:
     return int(stack[0].read_register("sp")) <= address < int(host.read_register("sp"))
 
 
+def set_register(name: str, value: int) -> None:
+    """Of the selected thread. Its newest frame is then selected."""
+    gdb.newest_frame().select()
+    gdb.parse_and_eval(f"{name} = {value:#x}")
+    gdb.newest_frame().select()
+
+
 def lanes_in(bits: int) -> list[int]:
     return [lane for lane in range(SIZE) if bits >> lane & 1]
 

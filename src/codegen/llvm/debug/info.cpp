@@ -129,6 +129,7 @@ void DebugInfo::describe_state(llvm::Module& generated) {
       STATE_ARRAY(question, byte),
       STATE(ask, types.pointer_to(dwarf.createSubroutineType(dwarf.getOrCreateTypeArray({nullptr})))),
       STATE(answer, text),
+      STATE(call_stack, word),
       STATE_ARRAY(rows, word),
       STATE_ARRAY(decoys, byte)};
 #undef STATE_ARRAY

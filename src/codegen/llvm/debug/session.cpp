@@ -87,6 +87,8 @@ void Session::show() {
     state_.followed = nullptr;
     state_.is_on_errand = 0;
     state_.has_mail != 0 ? read_mail() : watches_.adopt(number_);
+    static const Mapping& call_stack = *new Mapping(2 * kStackBytes);
+    state_.call_stack = call_stack.data() + 2 * kStackBytes - kCacheLineBytes;
     program_.starts_together = history_limit.has_value();
     if (history_limit) history_.begin(*history_limit);
   }

@@ -83,6 +83,8 @@ struct DebugState {
   /// See `Session::answer`.
   void (*ask)();
   const char* answer;
+  /// The top of a lasting stack for that call. gdb puts a breakpoint there, and may fail to take it away again.
+  const std::byte* call_stack;
   char question[1 << 16];
 
   /// Where the debugger makes the rows of arrays, which need an address to be indexed again.
