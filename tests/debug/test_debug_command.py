@@ -129,3 +129,16 @@ def test_a_generated_kernel_is_shown_with_its_text(python):
         *DEBUG, "--batch", *commands("break fill", "run", "next", "continue"), "a.py", files={"a.py": program}
     )
     assert re.search(r"<string>:3\n3\t    a\[0\] = 7\n.*^4\t    a\[1\] = 8$", done.stdout, re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.cpu
+def test_expressions_work_where_gdb_cannot_restore_vector_registers(python, tmp_path):
+    shim = tmp_path / "shim.so"
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", Path(__file__).with_name("without_vector_writes.c"), "-o", shim], check=True
+    )
+    steps = commands(
+        "tbreak simple_sum.py:22 if i == 7", "run", "print a[i] / 2", "next", "print total // 2", "continue"
+    )
+    done = python(*DEBUG, "--batch", *steps, EXAMPLES / "simple_sum.py", LD_PRELOAD=str(shim))
+    assert re.findall(r"^(?:\$\d =|sum:) (.*)$", done.stdout, re.MULTILINE) == ["3.5", "38", "218900.0"]

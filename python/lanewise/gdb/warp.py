@@ -38,13 +38,13 @@ def kernel_frame() -> gdb.Frame | None:
     return next(filter(is_kernel_frame, itertools.islice(frames(), 24)), None)
 
 
-def is_kernel_objfile(objfile: gdb.Objfile) -> bool:
+def _is_kernel_objfile(objfile: gdb.Objfile) -> bool:
     return (objfile.username or "").startswith("<in-memory")
 
 
 def on_kernel_load(action: Callable[[], None]) -> None:
     def hear(event: gdb.NewObjFileEvent) -> None:
-        if is_kernel_objfile(event.new_objfile):
+        if _is_kernel_objfile(event.new_objfile):
             action()
 
     gdb.events.new_objfile.connect(hear)
