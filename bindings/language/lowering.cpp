@@ -8,6 +8,7 @@
 #include "bindings/objects.h"
 #include "frontend/python/lower.h"
 #include "lanewise/error.h"
+#include "runtime/tool.h"
 #include "support/large_stack.h"
 #include "support/text.h"
 
@@ -59,6 +60,7 @@ Lowered lower_kernel(nb::handle kernel, std::span<const Type> arguments, bool fo
   const bool debug = static_cast<bool>(nb::bool_(kernel.attr("options").attr("get")("debug")));
   const ir::Options options = {.debug = debug, .debuggable = debug || for_debugger};
   if (may_be_in_notebook()) hook("remember_for_notebook")(kernel);
+  if (runtime::active_tool()) hook("remember_for_checker")(kernel);
   return on_large_stack([&] {
     PythonHost host;
     std::vector<std::optional<frontend::Object>> classes;

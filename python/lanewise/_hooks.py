@@ -92,3 +92,9 @@ def remember_for_notebook(kernel: Any) -> None:
     from lanewise.notebook.frozen import remember
 
     remember(kernel)
+
+
+def remember_for_checker(kernel: Any) -> None:
+    from lanewise.checker.captures import remember
+
+    remember(kernel)

@@ -20,6 +20,7 @@ class Checker::Listener final : public instrument::Listener {
   bool wants(const std::string& kernel, std::span<runtime::Memory* const> memories) override {
     if (!options_.selects || options_.selects(kernel)) return true;
     for (runtime::Memory* memory : memories) state_.fresh_arrays.forget(memory);
+    state_.host_writes.give_up();
     return false;
   }
 
@@ -34,12 +35,21 @@ class Checker::Listener final : public instrument::Listener {
       state_.now = 0;
     }
     ++launches_;
+    for (const instrument::Memory& memory : launch.buffers) {
+      if (is_the_hosts(memory)) state_.host_writes.check_before(launch.point.queue, memory.range(), memory.is_written);
+    }
+    running_ = &launch;
     return launch_.emplace(launch, state_);
   }
 
   void on_launch_end(bool is_complete) override {
     if (launch_) launch_->finish(is_complete);
     launch_.reset();
+    for (const instrument::Memory& memory : running_->buffers) {
+      // A launch with a NumPy argument is waited for before the host goes on.
+      if (is_the_hosts(memory) && (memory.owner != nullptr || memory.is_written))
+        state_.host_writes.remember(running_->point.queue, memory.range(), memory.is_written);
+    }
     // An exception that ended the launch is on its way, and must not be replaced.
     if (is_complete || !std::current_exception()) tell();
   }
@@ -55,13 +65,22 @@ class Checker::Listener final : public instrument::Listener {
   void on_follow(runtime::QueuePoint later, runtime::QueuePoint earlier) override {
     state_.queues.follow(later, earlier, state_.now);
   }
-  void on_wait(runtime::QueuePoint done) override { state_.queues.wait(done, state_.now); }
+  void on_wait(runtime::QueuePoint done) override {
+    for (Queues::History* history : state_.queues.ending_by(done, state_.now)) state_.host_writes.check(*history);
+    state_.queues.wait(done, state_.now);
+    if (state_.findings.size() > told_ && !std::current_exception() && std::uncaught_exceptions() == 0) tell();
+  }
   void on_pause() override {
+    for (Queues::History* history : state_.queues.busy()) state_.host_writes.check(*history);
     state_.queues.clear();
     state_.fresh_arrays.clear();
   }
 
  private:
+  static bool is_the_hosts(const instrument::Memory& memory) {
+    return memory.space == Space::Global && (memory.owner == nullptr || HostWrites::is_watched(memory.owner));
+  }
+
   void tell() {
     told_ = state_.findings.size();
     if (options_.after_work) options_.after_work(told_);
@@ -70,6 +89,7 @@ class Checker::Listener final : public instrument::Listener {
   Options options_;
   size_t told_ = 0;
   State state_;
+  const instrument::Launch* running_ = nullptr;
   std::optional<LaunchCheck> launch_;
   uint64_t launches_ = 0;
 };

@@ -122,9 +122,9 @@ std::pair<std::string, int> key_of(const Scene& scene) {
 }  // namespace
 
 std::string_view name_of(Kind kind) {
-  constexpr std::array<std::string_view, 8> kNames = {
-      "out-of-bounds",      "race",      "stream-race", "uninitialized",
-      "barrier-divergence", "warp-mask", "deadlock",    "invalid-value"};
+  constexpr std::array<std::string_view, 9> kNames = {"out-of-bounds",      "race",      "stream-race", "uninitialized",
+                                                      "barrier-divergence", "warp-mask", "deadlock",    "invalid-value",
+                                                      "host-race"};
   return kNames[static_cast<size_t>(kind)];
 }
 

@@ -29,6 +29,7 @@ enum class Kind : uint8_t {
   WarpMask,
   Deadlock,
   InvalidValue,
+  HostRace,
 };
 
 /// Such as "out-of-bounds".

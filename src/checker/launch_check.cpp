@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/spelling.h"
 #include "runtime/memory/memory.h"
 #include "support/text.h"
 
@@ -56,6 +57,18 @@ void LaunchCheck::finish(bool is_complete) {
   for (const instrument::Memory& memory : launch_.buffers) {
     if (!is_complete && memory.is_written) state_.fresh_arrays.forget(memory.owner);
   }
+  // Nor are the gaps that a reported bug has left.
+  const bool is_clean = std::all_of(reported_.begin(), reported_.end(),
+                                    [](const auto& entry) { return entry.second == nullptr || entry.second->is_note; });
+  const ir::Module& module = launch_.kernel->module;
+  for (size_t id = 0; id < buffers_.size() && is_complete; ++id) {
+    const Buffer& buffer = buffers_[id];
+    if (!buffer.is_stored_to) continue;
+    std::optional<Written::Author>& author = buffer.written->author;
+    const bool scatters = buffer.is_scattered_to || (author && author->scatters);
+    author = {module.kernel().name, module.buffers[id].name, scatters};
+    if (!is_clean) author.reset();
+  }
 }
 
 void LaunchCheck::report(Kind kind, ProbeId probe, uint64_t other, uint32_t lanes, const std::function<Draft()>& draft,
@@ -102,10 +115,12 @@ RaceDetector::Cells LaunchCheck::cells_of(ir::BufferId buffer) {
 
 void LaunchCheck::on_access(const Access& access) {
   const Space space = launch_.buffers[access.buffer].space;
-  const Buffer& buffer = buffers_[access.buffer];
+  Buffer& buffer = buffers_[access.buffer];
   if (space == Space::Constant) return;
   if (buffer.written != nullptr) {
     check_written(access, *buffer.written, buffer.written_offset, 0);
+    buffer.is_stored_to |= access.site.kind != ProbeKind::Load;
+    buffer.is_scattered_to |= access.site.is_scattered;
   } else if (std::optional<Written>& written = written_[block_.seat][access.buffer]) {
     check_written(access, *written, 0, space == Space::Local ? local_bytes(access.buffer) : 0);
   }
@@ -113,6 +128,7 @@ void LaunchCheck::on_access(const Access& access) {
   if (!buffer.rivals.empty()) check_rivals(access);
   if (launch_.buffers[access.buffer].may_change) {
     races_.check(access, cells_of(access.buffer));
+    if (!suspects_.empty()) watch_suspects(access);
   } else if (space == Space::Global && !is_waited_for_) {
     races_.record_reads(access, cells_of(access.buffer));
   }
@@ -167,18 +183,50 @@ void LaunchCheck::settle_doubts(Space space) {
 
 void LaunchCheck::on_race(const Race& race) {
   const Access& access = race.access;
+  const instrument::Probe& rival = launch_.kernel->probes[race.other_probe];
+  if ((access.site.is_guess && rival.kind == ProbeKind::Atomic) ||
+      (rival.is_guess && access.site.kind == ProbeKind::Atomic))
+    return;
   if (access.site.kind != ProbeKind::Load && !race.stores_same_value) {
     for (auto& [probe, doubts] : doubts_) doubts.by_address.erase(race.address);
   }
   const auto draft = [&] {
     return describe_race(actor_of(access.probe, access.thread(race.lane)),
                          {work_, race.other_probe, race.other_block, race.other_thread}, index_of(access, race.lane),
-                         race.stores_same_value);
+                         race.stores_same_value, false);
   };
   const cpu::OtherAccess other = {race.other_probe, race.other_thread, race.other_block, access.operand(0, race.lane),
                                   access.operand(1, race.lane)};
+  const size_t known = state_.findings.size();
   report(Kind::Race, access.probe, 2 * race.other_probe + (race.stores_same_value ? 1 : 0), 1U << race.lane, draft,
          &other);
+  const bool loads = access.site.kind == ProbeKind::Load;
+  if (state_.findings.size() > known && race.other_block == block_.number && rival.span.line == access.site.span.line &&
+      loads != (rival.kind == ProbeKind::Load)) {
+    suspects_.push_back(
+        {reported_.at({Kind::Race, access.probe, 2 * race.other_probe + (race.stores_same_value ? 1 : 0)}),
+         loads ? access.probe : race.other_probe, loads ? race.other_probe : access.probe});
+  }
+}
+
+void LaunchCheck::watch_suspects(const Access& access) {
+  std::erase_if(suspects_, [&](Suspect& suspect) {
+    if (access.probe == suspect.load) {
+      suspect.warp = access.warp;
+      suspect.mask = access.mask;
+      for_each_lane(access.mask, [&](int lane) { suspect.offsets[lane] = access.byte_offset(lane); });
+    }
+    if (access.probe != suspect.store || access.warp != suspect.warp) return false;
+    bool meet = false;
+    for_each_lane(std::exchange(suspect.mask, 0), [&](int reader) {
+      for_each_lane(access.mask & ~(1U << reader),
+                    [&](int writer) { meet |= suspect.offsets[reader] == access.byte_offset(writer); });
+    });
+    if (!meet) return false;
+    const Draft draft = describe_race(actor_of(access), actor_of(suspect.load, access.first_thread()), {}, false, true);
+    suspect.finding->help = ir::respell(draft.help, draft.first.vocabulary);
+    return true;
+  });
 }
 
 void LaunchCheck::check_rivals(const Access& access) {
@@ -201,7 +249,8 @@ void LaunchCheck::on_stray_access(const Access& access) {
   const int lane = std::countr_zero(access.mask);
   report(Kind::OutOfBounds, access.probe, 0, access.mask, [&] {
     return describe_stray_access(actor_of(access), index_of(access, lane), access.byte_offset(lane),
-                                 launch_.buffers[access.buffer].bounds);
+                                 launch_.buffers[access.buffer].bounds,
+                                 launch_.kernel->module.buffers[access.buffer].is_dynamic);
   });
 }
 
@@ -233,6 +282,10 @@ void LaunchCheck::on_barrier(std::span<const Lanes> arrived) {
   const Lanes& first = *std::min_element(arrived.begin(), arrived.end(),
                                          [](const Lanes& a, const Lanes& b) { return a.probe < b.probe; });
   for (const Lanes& other : arrived) {
+    if (first.probe == other.probe && first.iteration != other.iteration) {
+      report(Kind::BarrierDivergence, first.probe, other.probe, other.mask,
+             [&] { return describe_uneven_iterations(actor_of(first), actor_of(other)); });
+    }
     if (is_same_barrier(first.probe, other.probe)) continue;
     report(Kind::BarrierDivergence, first.probe, other.probe, other.mask,
            [&] { return describe_divergence(actor_of(first), actor_of(other)); });

@@ -1,6 +1,7 @@
 // Everything that is checked during one launch.
 #pragma once
 
+#include <array>
 #include <deque>
 #include <functional>
 #include <map>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "checker/findings.h"
+#include "checker/host_writes.h"
 #include "checker/queues.h"
 #include "checker/races.h"
 #include "checker/thread_order.h"
@@ -25,6 +27,7 @@ struct State {
   Findings findings;
   Queues queues;
   FreshArrays fresh_arrays;
+  HostWrites host_writes{queues, findings};
 };
 
 class LaunchCheck final : public instrument::BlockListener {
@@ -53,6 +56,15 @@ class LaunchCheck final : public instrument::BlockListener {
     Written* written = nullptr;
     size_t written_offset = 0;
     std::vector<Queues::Rival> rivals;
+    bool is_stored_to = false, is_scattered_to = false;
+  };
+
+  /// A race between a load and a store of one line, whose advice depends on whether they meet in one iteration.
+  struct Suspect {
+    Finding* finding;
+    instrument::ProbeId load, store;
+    uint32_t warp = 0, mask = 0;  ///< Of the latest load.
+    std::array<int64_t, kWarpSize> offsets = {};
   };
 
   /// Reads at one probe of what nothing had written. One is no finding if a write that races with it turns up.
@@ -81,6 +93,7 @@ class LaunchCheck final : public instrument::BlockListener {
   void settle_doubts(Space space);
   void check_rivals(const instrument::Access& access);
   void on_race(const Race& race);
+  void watch_suspects(const instrument::Access& access);
   bool is_same_barrier(instrument::ProbeId a, instrument::ProbeId b) const;
 
   const instrument::Launch& launch_;
@@ -96,6 +109,7 @@ class LaunchCheck final : public instrument::BlockListener {
   instrument::Block block_ = {};
   bool is_waited_for_ = false;
   std::map<instrument::ProbeId, Doubts> doubts_;
+  std::vector<Suspect> suspects_;
   std::optional<instrument::ProbeId> first_nonfinite_;
   std::map<std::tuple<Kind, instrument::ProbeId, uint64_t>, Finding*> reported_;
 };

@@ -1,9 +1,11 @@
 // The work on each queue that the host has not waited for, and what orders it with the rest.
 #pragma once
 
+#include <compare>
 #include <deque>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,9 +35,11 @@ class Queues {
   /// A range of addresses that a queue's work has used, between two times.
   struct Footprint {
     Clock first = 0, last = 0, last_write = 0;
+    Clock last_copy = 0;                   ///< Into it. Unlike a launch, that may not have run yet.
+    std::vector<std::byte> contents = {};  ///< For `HostWrites`.
     /// Once the memory is freed, its address says nothing. What the host lent is held, since its end cannot be seen.
-    std::weak_ptr<runtime::Memory> memory;
-    std::shared_ptr<runtime::Memory> lent;
+    std::weak_ptr<runtime::Memory> memory = {};
+    std::shared_ptr<runtime::Memory> lent = {};
   };
 
  public:
@@ -56,6 +60,19 @@ class Queues {
     Clock since;
   };
 
+  struct Place {
+    History& history;
+    runtime::AddressRange range;
+    Footprint& footprint;
+  };
+  /// The footprints of all queues that overlap `range`, the oldest first.
+  std::vector<Place> places_in(runtime::AddressRange range) const;
+  bool may_be_copied_to(runtime::AddressRange range) const;
+  /// The queues with work that ends by `done`.
+  std::vector<History*> ending_by(runtime::QueuePoint done, Clock now);
+  /// The queues with work that the host has not waited for.
+  std::vector<History*> busy();
+
   /// Adds `work` at the end of the result's `pending`.
   History& submit(runtime::QueueState& queue, Work work);
   /// Notes that the newest work of `history` uses `range` of `memory`, and lists the queues that it might race with
@@ -64,15 +81,33 @@ class Queues {
 
   void follow(runtime::QueuePoint later, runtime::QueuePoint earlier, Clock now);
   void wait(runtime::QueuePoint done, Clock now);
-  void clear() { histories_.clear(); }
+  void clear() {
+    users_.clear();
+    histories_.clear();
+  }
 
  private:
+  /// Finds a footprint by address. Those whose lengths have the same `scale`, or bit width, are together, so that all
+  /// that overlap a range begin near it.
+  struct User {
+    bool writes;
+    int scale;
+    uintptr_t begin, end;
+    History* history;
+    auto operator<=>(const User&) const = default;
+  };
+  static User user_of(History& history, std::pair<uintptr_t, uintptr_t> bytes, bool writes);
+  void forget_users(History& history, std::pair<uintptr_t, uintptr_t> bytes);
+  /// The footprints that overlap `range`, of those that write or of all.
+  std::vector<User> users_of(runtime::AddressRange range, bool only_writers) const;
   History& history_of(runtime::QueueState& queue);
   /// What has ended once the work up to `done` has, as far as that is news.
   Known known_after(runtime::QueuePoint done, Clock now) const;
   bool is_news(const Known::value_type& entry) const;
 
   std::map<const runtime::QueueState*, History> histories_;
+  std::set<User> users_;
+  size_t waits_since_sweep_ = 0;
 };
 
 }  // namespace lanewise::checker

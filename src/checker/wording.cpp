@@ -5,6 +5,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "checker/advice.h"
+#include "ir/excerpt.h"
 #include "ir/spelling.h"
 #include "support/text.h"
 
@@ -17,7 +19,30 @@ using instrument::ProbeKind;
 const Probe& probe_of(const Actor& actor) { return actor.work.kernel->probes[actor.probe]; }
 std::string array_of(const Actor& actor) { return probe_of(actor).name.empty() ? "array" : probe_of(actor).name; }
 
-std::string element(const std::string& array, const Index& index) { return cat(array, '[', join(index, ", "), ']'); }
+/// What an access subscripts, as written, if that is a view such as `table[:, 2]`.
+std::optional<std::string> view_of(const Actor& actor) {
+  const ir::Span span = probe_of(actor).span;
+  const std::string_view line = ir::line_of(actor.work.kernel->module.sources[span.source], span.line);
+  if (span.line != span.end_line || span.end_column > line.size()) return std::nullopt;
+  std::string_view text = line.substr(span.column, span.end_column - span.column);
+  if (!text.ends_with(']')) return std::nullopt;
+  for (int depth = 0; !text.empty();) {
+    const char last = text.back();
+    text.remove_suffix(1);
+    if (last == ':' || last == '"' || last == '\'') return std::nullopt;
+    depth += last == ']' ? 1 : last == '[' ? -1 : 0;
+    if (depth == 0) break;
+  }
+  return text.ends_with(']') || text.ends_with(')') ? std::optional(std::string(text)) : std::nullopt;
+}
+
+std::string element(const Actor& actor, const Index& index) {
+  const uint32_t starts = probe_of(actor).subscripts;
+  std::string text = (starts == 0 ? view_of(actor) : std::nullopt).value_or(array_of(actor)) + '[';
+  for (size_t axis = 0; axis < index.size(); ++axis)
+    text += cat(axis == 0 ? "" : (starts >> axis % 32 & 1) != 0 ? "][" : ", ", index[axis]);
+  return text + ']';
+}
 std::optional<ir::IndexSpace> space_of(const Actor& actor) { return actor.work.kernel->module.index_space; }
 std::string respell(std::string_view words, const Actor& actor) {
   return ir::respell(words, actor.work.kernel->module.vocabulary);
@@ -36,9 +61,15 @@ std::string thread_and_block_of(const Actor& actor) {
 
 Scene scene_of(const Actor& actor, std::string label) {
   if (!actor.work.kernel) return {.origin = actor.work.origin, .label = std::move(label)};
-  return {actor.work.kernel->module.sources,
-          probe_of(actor).span,
-          probe_of(actor).callers,
+  const std::vector<ir::Source>& sources = actor.work.kernel->module.sources;
+  ir::Span span = probe_of(actor).span;
+  std::span callers = probe_of(actor).callers;
+  // What goes wrong in one of our own device functions is the fault of the call.
+  for (; !callers.empty() && sources[span.source].module.starts_with("lanewise."); callers = callers.subspan(1))
+    span = callers.front();
+  return {sources,
+          span,
+          callers,
           actor.work.origin,
           instrument::position_of(actor.block, actor.work.grid),
           instrument::position_of(actor.thread, actor.work.block),
@@ -73,6 +104,30 @@ std::string lanes_in(uint32_t mask) {
   return cat(std::has_single_bit(mask) ? "lane " : "lanes ", join(runs, ", "));
 }
 
+constexpr std::string_view kMoreSharedBytes =
+    "the launch's shared bytes set this array's size: give enough, in bytes and not elements, as in "
+    "kernel[blocks, threads, stream, shared_bytes]";
+
+Draft describe_undefined(const Actor& actor, instrument::ProbeId origin) {
+  const Actor source{actor.work, origin, actor.block, actor.thread};
+  const Probe& probe = probe_of(source);
+  if (probe.kind == ProbeKind::Unassigned) {
+    return {.kind = Kind::Uninitialized,
+            .message = cat("this depends on the variable '", probe.name, "', which was never assigned"),
+            .help = "give it a value before the branch or loop that assigns it",
+            .first = scene_in(actor),
+            .subject = probe.name};
+  }
+  Scene shuffle = scene_of(source, "taken here");
+  shuffle.thread.reset();
+  return {
+      .kind = Kind::WarpMask,
+      .message = cat("this depends on a value that ", ir::info(probe.op).text, " took from a lane outside its mask"),
+      .help = "such a value is undefined: use it only where the source lane is in the mask, or let all lanes take part",
+      .first = scene_in(actor),
+      .second = std::move(shuffle)};
+}
+
 Draft describe_out_of_bounds(const Actor& actor, const instrument::Event& event) {
   const int lane = static_cast<int>(actor.thread % kWarpSize), axes = probe_of(actor).axes;
   Index index;
@@ -86,10 +141,12 @@ Draft describe_out_of_bounds(const Actor& actor, const instrument::Event& event)
   }
   const bool has_wrapped = reason.empty();
   return {.kind = Kind::OutOfBounds,
-          .message = cat(element(array_of(actor), index), " is out of bounds: ",
+          .message = cat(element(actor, index), " is out of bounds: ",
                          has_wrapped ? "the index is unsigned, so it is huge and does not count from the end" : reason),
           .help = has_wrapped ? "compute the index in signed integers"
-                              : "compare the index with the array's shape first; a grid is often larger than its data",
+                  : probe_of(actor).has_dynamic_extent && index[0] >= 0
+                      ? std::string(kMoreSharedBytes)
+                      : "compare the index with the array's shape first; a grid is often larger than its data",
           .first = scene_in(actor),
           .array = array_of(actor),
           .index = index,
@@ -104,7 +161,7 @@ Draft invalid_value(const Actor& actor, std::string message, std::string help, s
           .subject = std::move(subject)};
 }
 
-std::string help_for_race(const Actor& later, const Actor& earlier) {
+std::string help_for_race(const Actor& later, const Actor& earlier, bool meet_in_one_iteration) {
   const Probe &a = probe_of(later), &b = probe_of(earlier);
   const std::vector<Probe>& probes = later.work.kernel->probes;
   const auto has = [&](ProbeKind kind, size_t from, size_t to) {
@@ -122,15 +179,8 @@ std::string help_for_race(const Actor& later, const Actor& earlier) {
     return "cuda.syncthreads() does not hold other blocks: write to another array, launch twice, or use cuda.atomic "
            "for both";
   }
-  if (a.span.line == b.span.line && a.callers == b.callers) {
-    return "read into a variable, call cuda.syncthreads(), then write; or give each thread an element of its own";
-  }
-  // With a barrier between the two in the source, they meet on the way round a loop.
-  const auto [low, high] = std::minmax(later.probe, earlier.probe);
-  const Probe& last = probes[has(ProbeKind::Arrive, low, high) ? high : low];
-  const bool share_warp = later.thread / kWarpSize == earlier.thread / kWarpSize;
-  return cat("add cuda.syncthreads() after line ", last.span.line,
-             share_warp ? "; the lanes of a warp do not run in step, but cuda.syncwarp() is enough among them" : "");
+  return cat(advise_barrier(*later.work.kernel, later.probe, earlier.probe, meet_in_one_iteration),
+             later.work.block.count() <= kWarpSize ? "; the lanes of a warp do not run in step" : "");
 }
 
 }  // namespace
@@ -149,12 +199,9 @@ Draft describe_probe(const Actor& actor, const instrument::Event& event) {
   };
   switch (probe.kind) {
     case ProbeKind::OutOfBounds: return describe_out_of_bounds(actor, event);
-    case ProbeKind::Unassigned:
-      return {.kind = Kind::Uninitialized,
-              .message = cat("the variable '", probe.name, "' is read, but this thread never assigned it"),
-              .help = "give it a value before the branch or loop that assigns it",
-              .first = scene_in(actor),
-              .subject = probe.name};
+    case ProbeKind::Undefined:
+      return describe_undefined(actor,
+                                static_cast<instrument::ProbeId>(event.operand(0, std::countr_zero(event.mask))));
     case ProbeKind::ZeroDivisor:
       return invalid_value(actor, probe.op == ir::Op::Mod ? "integer modulo by zero" : "integer division by zero",
                            "test the divisor first; a GPU raises nothing and goes on with a meaningless result",
@@ -177,34 +224,37 @@ Draft describe_probe(const Actor& actor, const instrument::Event& event) {
       "without the checker the thread ends here, and the next wait raises the exception", "raise");
 }
 
-Draft describe_stray_access(const Actor& actor, const Index& index, int64_t byte_offset, runtime::Bounds bounds) {
-  return {.kind = Kind::OutOfBounds,
-          .message = cat(element(array_of(actor), index), " is out of bounds: it is at byte ",
-                         byte_offset - bounds.begin, " of memory that has ", bounds.end - bounds.begin),
-          .help = "the view is larger than the array that it was made from",
-          .first = scene_in(actor),
-          .array = array_of(actor),
-          .index = index,
-          .subject = array_of(actor)};
+Draft describe_stray_access(const Actor& actor, const Index& index, int64_t byte_offset, runtime::Bounds bounds,
+                            bool is_dynamic) {
+  return {
+      .kind = Kind::OutOfBounds,
+      .message = cat(element(actor, index), " is out of bounds: it is at byte ", byte_offset - bounds.begin,
+                     " of memory that has ", bounds.end - bounds.begin),
+      .help = is_dynamic ? std::string(kMoreSharedBytes) : "the view is larger than the array that it was made from",
+      .first = scene_in(actor),
+      .array = array_of(actor),
+      .index = index,
+      .subject = array_of(actor)};
 }
 
 Draft describe_uninitialized(const Actor& actor, const Index& index, Space space) {
   const Use use = use_of(probe_of(actor).kind);
-  return {.kind = Kind::Uninitialized,
-          .message = cat(element(array_of(actor), index), use == kRead ? " is read" : " is updated",
-                         ", but nothing has written it"),
-          .help = space == Space::Global
-                      ? "a new device array holds leftovers: fill it first, or make it with cuda.to_device"
-                  : space == Space::Shared
-                      ? "shared memory starts with leftovers: write the element first, then call cuda.syncthreads()"
-                      : "a local array starts with leftovers: write the element first",
-          .first = scene_of(actor, cat(done_by(use), thread_of(actor))),
-          .array = array_of(actor),
-          .index = index,
-          .subject = array_of(actor)};
+  return {
+      .kind = Kind::Uninitialized,
+      .message = cat(element(actor, index), use == kRead ? " is read" : " is updated", ", but nothing has written it"),
+      .help = space == Space::Global
+                  ? "a new device array holds leftovers: fill it first, or make it with cuda.to_device"
+              : space == Space::Shared
+                  ? "shared memory starts with leftovers: write the element first, then call cuda.syncthreads()"
+                  : "a local array starts with leftovers: write the element first",
+      .first = scene_of(actor, cat(done_by(use), thread_of(actor))),
+      .array = array_of(actor),
+      .index = index,
+      .subject = array_of(actor)};
 }
 
-Draft describe_race(const Actor& later, const Actor& earlier, const Index& index, bool stores_same_value) {
+Draft describe_race(const Actor& later, const Actor& earlier, const Index& index, bool stores_same_value,
+                    bool meet_in_one_iteration) {
   const auto rank = [](const Actor& actor) {
     const Use use = use_of(probe_of(actor).kind);
     return std::pair(std::find(kUses.begin(), kUses.end(), use), actor.probe);
@@ -214,7 +264,7 @@ Draft describe_race(const Actor& later, const Actor& earlier, const Index& index
   const bool share_block = later.block == earlier.block;
   const std::optional<ir::IndexSpace> space = space_of(later);
   const bool shares_group = share_block && !(space && space->is_guarded);
-  const std::string name = element(array_of(later), index);
+  const std::string name = element(later, index);
   const std::string alias =
       array_of(later) == array_of(earlier) ? "" : cat(", which is also in ", array_of(earlier), ',');
   return {
@@ -224,7 +274,8 @@ Draft describe_race(const Actor& later, const Actor& earlier, const Index& index
               ? cat(respell("several threads", later), " store the same value in ", name)
               : cat(respell(share_block || (space && space->is_guarded) ? "two threads" : "two blocks", later), " use ",
                     name, alias, shares_group ? " with no barrier between them" : " with nothing to order them"),
-      .help = stores_same_value ? "this is harmless, as long as they always agree" : help_for_race(later, earlier),
+      .help = stores_same_value ? "this is harmless, as long as they always agree"
+                                : help_for_race(later, earlier, meet_in_one_iteration),
       .first = scene_of(first, cat(done_by(use_of(probe_of(first).kind)), thread_of(first))),
       .second = scene_of(second, cat(done_by(use_of(probe_of(second).kind)),
                                      share_block ? thread_of(second) : thread_and_block_of(second))),
@@ -245,7 +296,10 @@ Draft describe_stream_race(const Actor& later, Use later_use, const Actor& earli
   };
   std::optional<std::string> array;
   if (later.work.kernel || earlier.work.kernel) array = array_of(later.work.kernel ? later : earlier);
-  const std::string name = !array ? "the same memory" : index ? element(*array, *index) : *array;
+  const std::string name = !array              ? "the same memory"
+                           : !index            ? *array
+                           : later.work.kernel ? element(later, *index)
+                                               : cat(*array, '[', join(*index, ", "), ']');
   return {.kind = Kind::StreamRace,
           .message = cat(noun(earlier), " and ", noun(later), " use ", name, " on two queues that nothing orders"),
           .help = "make the second wait for an event of the first, wait for the first on the host, or use one queue",
@@ -254,6 +308,44 @@ Draft describe_stream_race(const Actor& later, Use later_use, const Actor& earli
           .array = array,
           .index = index,
           .subject = array.value_or("")};
+}
+
+Draft describe_unwritten_copy(const Actor& copy, const Written::Author& author, const std::optional<Index>& index,
+                              int64_t unwritten, int64_t elements) {
+  return {
+      .kind = Kind::Uninitialized,
+      .message = cat(unwritten, " of the ", elements, " elements that are copied to the host ",
+                     unwritten == 1 ? "was" : "were", " never written",
+                     index && !index->empty() ? cat(", first [", join(*index, ", "), ']') : "", ": kernel ",
+                     author.kernel, " wrote only part of '", author.array, '\''),
+      .help = "they hold leftovers: let the kernel write them all, fill the array first, or copy only the written part",
+      .first = scene_of(copy, "copied here"),
+      .array = author.array,
+      .index = index,
+      .subject = author.array,
+      .is_note = author.scatters};
+}
+
+Draft describe_host_race(const Actor& actor, Use use) {
+  const std::optional<std::string> array = actor.work.kernel ? std::optional(array_of(actor)) : std::nullopt;
+  return {.kind = Kind::HostRace,
+          .message = cat("the host changed ", array ? cat("an element of ", *array) : "an array", " while ",
+                         actor.work.kernel ? cat("kernel ", actor.work.kernel->module.kernel().name) : actor.work.name,
+                         " may still have been using it"),
+          .help = "wait for the queue or for an event before the host writes, or give the host another array",
+          .first = scene_of(actor, cat(done_by(use), actor.work.kernel ? thread_of(actor) : actor.work.name)),
+          .array = array,
+          .subject = array.value_or("")};
+}
+
+Draft describe_uneven_iterations(const Actor& one, const Actor& other) {
+  return {.kind = Kind::BarrierDivergence,
+          .message = respell("threads of one block reach this barrier in different iterations", one),
+          .help =
+              "every thread that has not returned must reach it in each iteration: move it out of the branch, and "
+              "before any `continue`",
+          .first = scene_of(one, cat(thread_of(one), " waits here")),
+          .second = scene_of(other, cat(thread_of(other), " waits here in another iteration"))};
 }
 
 Draft describe_divergence(const Actor& one, const Actor& other) {

@@ -7,6 +7,7 @@
 
 #include "checker/findings.h"
 #include "checker/queues.h"
+#include "checker/written.h"
 #include "instrument/listener.h"
 
 namespace lanewise::checker {
@@ -32,12 +33,20 @@ Index index_of(const instrument::Access& access, int lane);
 
 /// For the kinds of probe that only lanes that go wrong call.
 Draft describe_probe(const Actor& actor, const instrument::Event& event);
-Draft describe_stray_access(const Actor& actor, const Index& index, int64_t byte_offset, runtime::Bounds bounds);
+Draft describe_stray_access(const Actor& actor, const Index& index, int64_t byte_offset, runtime::Bounds bounds,
+                            bool is_dynamic);
 Draft describe_uninitialized(const Actor& actor, const Index& index, Space space);
-Draft describe_race(const Actor& later, const Actor& earlier, const Index& index, bool stores_same_value);
+/// `meet_in_one_iteration` is as for `advise_barrier`.
+Draft describe_race(const Actor& later, const Actor& earlier, const Index& index, bool stores_same_value,
+                    bool meet_in_one_iteration);
+/// Of a copy to the host, from an array that `kernel` left incomplete.
+Draft describe_unwritten_copy(const Actor& copy, const Written::Author& author, const std::optional<Index>& index,
+                              int64_t unwritten, int64_t elements);
+Draft describe_host_race(const Actor& actor, Use use);
 Draft describe_stream_race(const Actor& later, Use later_use, const Actor& earlier, Use earlier_use,
                            const std::optional<Index>& index);
 Draft describe_divergence(const Actor& one, const Actor& other);
+Draft describe_uneven_iterations(const Actor& one, const Actor& other);
 Draft describe_mask_error(const Actor& actor, const instrument::MaskError& error);
 Draft describe_deadlock(const Actor& spinning, const std::optional<Actor>& at_barrier);
 Draft describe_missing_block(const Actor& at_grid_barrier, uint64_t missing);

@@ -13,6 +13,12 @@ Written::Written(size_t bytes)
   if (!bits_) throw std::bad_alloc();
 }
 
+size_t Written::find(size_t offset, size_t end, bool is_written) const {
+  const uint8_t none = is_written ? 0 : 0xFF;
+  while (offset < end && has(offset, 1) != is_written) offset += bits_[offset / 8] == none ? 8 - offset % 8 : 1;
+  return std::min(offset, end);
+}
+
 void Written::clear() {
   remove_range(0, bytes_);
   missing_ = bytes_;
@@ -30,7 +36,10 @@ void Written::add_range(size_t offset, size_t bytes) {
 }
 
 void Written::remove_range(size_t offset, size_t bytes) {
-  std::memset(&bits_[offset / 8], 0, (bytes + 7) / 8);
+  const size_t head = std::min(bytes, -offset % 8), whole = (bytes - head) / 8;
+  bits_[offset / 8] &= static_cast<uint8_t>(~mask_of(offset, static_cast<int>(head)));
+  std::memset(&bits_[(offset + head) / 8], 0, whole);
+  bits_[(offset + head) / 8 + whole] &= static_cast<uint8_t>(~mask_of(0, static_cast<int>((bytes - head) % 8)));
   missing_ += bytes;
   solid_begin_ = solid_end_ = 0;
 }

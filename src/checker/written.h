@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
+#include <optional>
+#include <string>
 #include <unordered_map>
 
 namespace lanewise::runtime {
@@ -15,6 +17,13 @@ namespace lanewise::checker {
 /// A bit for each byte. Pages of it that are never set take no memory.
 class Written {
  public:
+  /// The kernel that wrote to an array last, and its name for it.
+  struct Author {
+    std::string kernel, array;
+    bool scatters = false;  ///< Data decided where it wrote, as in a compaction, so gaps are to be expected.
+  };
+  std::optional<Author> author;
+
   explicit Written(size_t bytes);
 
   /// These two take the bytes of one number, so at most 8.
@@ -34,9 +43,11 @@ class Written {
   bool surely_has_all() const { return missing_ == 0; }
   bool surely_has(size_t offset, size_t bytes) const { return offset >= solid_begin_ && offset + bytes <= solid_end_; }
 
+  /// The first byte from `offset` on that `is_written` or is not, or else `end`.
+  size_t find(size_t offset, size_t end, bool is_written) const;
+
   void clear();
   void add_range(size_t offset, size_t bytes);
-  /// `offset` is a multiple of 8, and `bytes` is rounded up to one.
   void remove_range(size_t offset, size_t bytes);
 
  private:

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <utility>
 
+#include "ir/excerpt.h"
+
 namespace lanewise::instrument {
 
 using namespace ir;
@@ -39,12 +41,8 @@ bool may_make_nonfinite(const Node& node) {
 }  // namespace
 
 ExpressionRewriter::ExpressionRewriter(Instrumented& result, const Options& options, Function& function,
-                                       const Assignments& assignments, std::vector<Span> callers)
-    : result_(result),
-      options_(options),
-      function_(function),
-      assignments_(assignments),
-      callers_(std::move(callers)) {}
+                                       std::vector<Span> callers)
+    : result_(result), options_(options), function_(function), callers_(std::move(callers)) {}
 
 void ExpressionRewriter::begin_statement(Span span) {
   span_ = span;
@@ -108,9 +106,6 @@ Expr ExpressionRewriter::rewrite_anew(const Expr& value) {
     hook(std::move(place.probe), std::move(place.operands));
     return save(loaded);
   }
-  if (const auto flag = op == Op::Variable ? assignments_.flag_of(value->id) : std::nullopt) {
-    hook_if(negation(function_.read(*flag)), {ProbeKind::Unassigned, span_, assignments_.name_of(value->id)});
-  }
   std::vector<Expr> operands;
   operands.reserve(value->operands.size());
   for (const Expr& operand : value->operands) operands.push_back(rewrite(operand));
@@ -166,10 +161,27 @@ Expr ExpressionRewriter::rewrite_lazy(const Expr& value) {
   return result;
 }
 
+bool ExpressionRewriter::continues(SiteId inner, SiteId outer) const {
+  const Site &part = result_.module.sites[inner], &whole = result_.module.sites[outer];
+  const Span a = part.span, b = whole.span;
+  if (!options_.values || part.name != whole.name || a.source != b.source || a.line != a.end_line || a.line != b.line ||
+      a.column < b.column || (a.line == b.end_line && a.end_column >= b.end_column)) {
+    return false;
+  }
+  const std::string_view line = line_of(result_.module.sources[a.source], a.line);
+  if (a.end_column > line.size()) return false;
+  const std::string_view text = line.substr(a.column, a.end_column - a.column);
+  return text.starts_with(part.name + '[') && text.find(':') == text.npos && text.find("...") == text.npos &&
+         text.find("None") == text.npos;
+}
+
 Expr ExpressionRewriter::rewrite_element(const Expr& element) {
   Expr offset = rewrite(element->operands[0]);
   Expr is_outside = boolean(false);
-  std::vector<Expr> written, indices;
+  Subscripts all{element->id};
+  if (const Subscripts* inner = indices_of(element->operands[0]); inner && continues(inner->site, element->id)) {
+    all = {element->id, inner->indices, inner->written, inner->starts | 1U << inner->indices.size() % 32};
+  }
   for (size_t k = 1; k < element->operands.size(); k += 3) {
     const Expr given = save(rewrite(element->operands[k]));
     const Expr extent = rewrite(element->operands[k + 1]);
@@ -178,8 +190,8 @@ Expr ExpressionRewriter::rewrite_element(const Expr& element) {
     is_outside =
         make(Op::Or, {is_outside, make(Op::Or, {make(Op::Lt, {index, int64(0)}), make(Op::Ge, {index, extent})})});
     offset = make(Op::Add, {offset, make(Op::Mul, {index, rewrite(element->operands[k + 2])})});
-    written.insert(written.end(), {given, extent});
-    indices.push_back(index);
+    all.written.insert(all.written.end(), {given, extent});
+    all.indices.push_back(index);
   }
   is_outside = save(is_outside);
   const Site& site = result_.module.sites[element->id];
@@ -187,13 +199,14 @@ Expr ExpressionRewriter::rewrite_element(const Expr& element) {
           {.kind = ProbeKind::OutOfBounds,
            .span = site.span,
            .name = site.name,
-           .axes = static_cast<uint8_t>(indices.size())},
-          std::move(written));
-  element_indices_[element.get()] = std::move(indices);
+           .axes = static_cast<uint8_t>(all.indices.size()),
+           .subscripts = all.starts},
+          all.written);
+  element_indices_.insert_or_assign(element.get(), std::move(all));
   return save(make(Op::Select, {is_outside, int64(kPoison), offset}));
 }
 
-const std::vector<Expr>* ExpressionRewriter::indices_of(const Expr& offset) const {
+const ExpressionRewriter::Subscripts* ExpressionRewriter::indices_of(const Expr& offset) const {
   if (offset->op == Op::Element) return &element_indices_.at(offset.get());
   if (offset->op == Op::Variable) {
     const auto found = variable_indices_.find(offset->id);
@@ -205,9 +218,9 @@ const std::vector<Expr>* ExpressionRewriter::indices_of(const Expr& offset) cons
 }
 
 void ExpressionRewriter::remember_offset(VariableId variable, const Expr& value) {
-  const std::vector<Expr>* indices = indices_of(value);
+  const Subscripts* indices = indices_of(value);
   if (indices != nullptr) {
-    variable_indices_[variable] = *indices;
+    variable_indices_.insert_or_assign(variable, *indices);
   } else {
     variable_indices_.erase(variable);
   }
@@ -221,9 +234,10 @@ ExpressionRewriter::Place ExpressionRewriter::locate(ProbeKind kind, const std::
                .type = type,
                .unit = static_cast<uint8_t>(unit)},
               {rewrite(operands[0]), rewrite(operands[1])}};
-  if (const std::vector<Expr>* indices = indices_of(operands[1])) {
-    place.probe.axes = static_cast<uint8_t>(indices->size());
-    place.operands.insert(place.operands.end(), indices->begin(), indices->end());
+  if (const Subscripts* all = indices_of(operands[1])) {
+    place.probe.axes = static_cast<uint8_t>(all->indices.size());
+    place.probe.subscripts = all->starts;
+    place.operands.insert(place.operands.end(), all->indices.begin(), all->indices.end());
   }
   return place;
 }

@@ -5,7 +5,6 @@
 #include <unordered_map>
 #include <vector>
 
-#include "instrument/assignments.h"
 #include "instrument/probes.h"
 
 namespace lanewise::instrument {
@@ -15,7 +14,7 @@ class ExpressionRewriter {
  public:
   /// `function` starts as a copy of the original.
   ExpressionRewriter(Instrumented& result, const Options& options, ir::Function& function,
-                     const Assignments& assignments, std::vector<ir::Span> callers);
+                     std::vector<ir::Span> callers);
 
   /// What follows belongs to the statement at `span`.
   void begin_statement(ir::Span span);
@@ -42,25 +41,34 @@ class ExpressionRewriter {
   ir::Expr temporary(Scalar type) { return function_.read(function_.add_variable({"", type})); }
 
  private:
+  /// The indices that lead to an element, over all the subscripts of one expression.
+  struct Subscripts {
+    ir::SiteId site;
+    std::vector<ir::Expr> indices = {};
+    std::vector<ir::Expr> written = {};  ///< As `ProbeKind::OutOfBounds` takes them.
+    uint32_t starts = 0;                 ///< As `Probe::subscripts`.
+  };
+
+  /// Whether `outer` goes on from the plain integers of `inner`, as `table[i][j]` does from `table[i]`.
+  bool continues(ir::SiteId inner, ir::SiteId outer) const;
   ir::Expr rewrite_anew(const ir::Expr& value);
   ir::Expr rewrite_lazy(const ir::Expr& value);
   ir::Expr rewrite_element(const ir::Expr& element);
   ir::Expr check_nonfinite(const ir::Expr& value, std::vector<ir::Expr> operands);
   void hook_if(const ir::Expr& condition, Probe probe, std::vector<ir::Expr> operands = {});
   /// The indices of the element that an offset, not yet rewritten, leads to. Null if they are not known.
-  const std::vector<ir::Expr>* indices_of(const ir::Expr& offset) const;
+  const Subscripts* indices_of(const ir::Expr& offset) const;
 
   Instrumented& result_;
   const Options& options_;
   ir::Function& function_;
-  const Assignments& assignments_;
   std::vector<ir::Span> callers_;
   ir::Block* block_ = nullptr;
   ir::Span span_;
   /// A node that a statement uses twice stands for one access in the source.
   std::unordered_map<const ir::Node*, ir::Expr> rewritten_;
-  std::unordered_map<const ir::Node*, std::vector<ir::Expr>> element_indices_;
-  std::unordered_map<ir::VariableId, std::vector<ir::Expr>> variable_indices_;
+  std::unordered_map<const ir::Node*, Subscripts> element_indices_;
+  std::unordered_map<ir::VariableId, Subscripts> variable_indices_;
 };
 
 }  // namespace lanewise::instrument

@@ -69,6 +69,7 @@ struct Lanes {
   ProbeId probe;
   uint32_t warp;
   uint32_t mask;
+  uint32_t iteration = 0;  ///< At a barrier: it differs between the iterations of the loops around it.
 
   uint32_t thread(int lane) const { return warp * kWarpSize + lane; }
   uint32_t first_thread() const { return thread(std::countr_zero(mask)); }

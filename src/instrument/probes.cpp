@@ -7,6 +7,8 @@
 #include "analysis/call_graph.h"
 #include "analysis/usage.h"
 #include "instrument/expressions.h"
+#include "instrument/idioms.h"
+#include "instrument/undefined_values.h"
 #include "instrument/waiting_loops.h"
 #include "ir/access.h"
 #include "ir/blocks.h"
@@ -28,6 +30,20 @@ Expr differ(const Expr& a, const Expr& b) {
   return make(Op::Ne, {bitcast(a, bits), bitcast(b, bits)});
 }
 
+bool reaches_barrier(const ir::Block& block, const std::vector<bool>& has_barrier) {
+  return any_statement(block, [&](const Statement& statement) {
+    return ir::is_barrier(statement) || (statement.as<Call>() && has_barrier[statement.as<Call>()->callee]);
+  });
+}
+
+std::vector<bool> functions_with_barriers(const Module& module) {
+  std::vector<bool> found(module.functions.size());
+  for (std::vector<bool> known; std::exchange(known, found) != found;) {
+    for (FunctionId id = 0; id < found.size(); ++id) found[id] = reaches_barrier(module.functions[id].body, found);
+  }
+  return found;
+}
+
 /// Copies the kernel, and each function once for each call of it, so that a probe knows its callers.
 struct Job {
   const Module& original;
@@ -36,8 +52,10 @@ struct Job {
   analysis::Usage usage = analysis::usage_of(original);
   std::vector<bool> recursive = analysis::call_graph(original).recursive;
   std::vector<bool> may_wait = passes::functions_that_may_wait(original);
+  std::vector<bool> has_barrier = functions_with_barriers(original);
   WaitingLoops waits = find_waiting_loops(original);
   std::map<std::pair<FunctionId, bool>, FunctionId> copies = {};
+  std::vector<std::vector<Span>> callers = std::vector<std::vector<Span>>(1);  ///< Of each copy.
 };
 
 class FunctionRewriter {
@@ -47,14 +65,16 @@ class FunctionRewriter {
       : job_(job),
         id_(id),
         function_(job.original.functions[id]),
-        assignments_(job.options.values ? Assignments(function_, id == 0 ? job.original.inputs : std::vector<Input>())
-                                        : Assignments()),
         callers_(std::move(callers)),
         can_wait_(can_wait),
         first_alternative_(first_alternative),
-        out_(job.result, job.options, function_, assignments_, callers_) {}
+        out_(job.result, job.options, function_, callers_) {}
 
   Function run() && {
+    if (takes_iteration(id_)) {
+      iteration_ = out_.temporary(Scalar::Int64);
+      function_.parameters.push_back(iteration_->id);
+    }
     function_.body = out_.collect([&] {
       out_.begin_statement(function_.span);
       declare_local_arrays();
@@ -66,6 +86,8 @@ class FunctionRewriter {
 
  private:
   ProbeId next_probe() const { return static_cast<ProbeId>(job_.result.probes.size()); }
+
+  bool takes_iteration(FunctionId id) const { return id != 0 && job_.options.values && job_.has_barrier[id]; }
 
   void declare_local_arrays() {
     if (id_ == 0 || job_.recursive[id_]) return;
@@ -87,16 +109,7 @@ class FunctionRewriter {
     ++depth_;
     for (const Statement& statement : block) {
       out_.begin_statement(statement.span);
-      const std::optional<VariableId> moved = assignments_.moved_by(statement);
-      if (moved) {
-        out_.emit(statement.node);
-      } else {
-        std::visit([&](const auto& node) { rewrite(node, statement); }, statement.node);
-      }
-      for_each_target(statement, [&](VariableId id) {
-        const std::optional<VariableId> flag = assignments_.flag_of(id);
-        if (flag) out_.emit(Assign{*flag, moved ? function_.read(*assignments_.flag_of(*moved)) : boolean(true)});
-      });
+      std::visit([&](const auto& node) { rewrite(node, statement); }, statement.node);
     }
     --depth_;
   }
@@ -105,10 +118,22 @@ class FunctionRewriter {
     return out_.collect([&] { rewrite(block); });
   }
 
+  /// Starts to count the iterations of a loop with a barrier. Null for other loops.
+  Expr begin_iterations(const ir::Block& body) {
+    if (!job_.options.values || !reaches_barrier(body, job_.has_barrier)) return nullptr;
+    constexpr int64_t kSpread = 0x2545F4914F6CDD1D;
+    const Expr count = out_.temporary(Scalar::Int64);
+    out_.emit(Assign{count->id, make(Op::Mul, {iteration_, int64(kSpread)})});
+    return count;
+  }
+
   /// A lane that returns in one iteration is not expected at any line of the next.
-  void rewrite_loop_body(const ir::Block& body) {
+  void rewrite_loop_body(const ir::Block& body, const Expr& count) {
     const ProbeId outer = std::exchange(first_alternative_, std::min(first_alternative_, next_probe()));
+    if (count) out_.emit(Assign{count->id, make(Op::Add, {count, int64(1)})});
+    const Expr outer_iteration = std::exchange(iteration_, count ? count : iteration_);
     rewrite(body);
+    iteration_ = outer_iteration;
     first_alternative_ = outer;
   }
 
@@ -133,6 +158,7 @@ class FunctionRewriter {
   void rewrite(const Call& original, const Statement& statement) {
     Call call = original;
     rewrite_all(call.arguments);
+    if (takes_iteration(call.callee)) call.arguments.push_back(iteration_);
     const bool is_recursive = job_.recursive[call.callee];
     const bool can_wait = can_wait_ && (!is_recursive || job_.may_wait[call.callee]);
     std::vector<Function>& functions = job_.result.module.functions;
@@ -142,6 +168,7 @@ class FunctionRewriter {
       functions.emplace_back();
       std::vector<Span> callers = callers_;
       callers.insert(callers.begin(), statement.span);
+      job_.callers.push_back(callers);
       Function callee = FunctionRewriter(job_, call.callee, std::move(callers), can_wait, first_alternative_).run();
       functions[copy] = std::move(callee);
     }
@@ -162,10 +189,11 @@ class FunctionRewriter {
 
   void rewrite(const For& loop, const Statement& /*statement*/) {
     For result{loop.counter, out_.rewrite(loop.start), out_.rewrite(loop.stop), out_.rewrite(loop.step), {}};
+    const Expr count = begin_iterations(loop.body);
     result.body = out_.collect([&] {
       Expr goes_on = boolean(true);
       out_.hook_branch(goes_on);
-      rewrite_loop_body(loop.body);
+      rewrite_loop_body(loop.body, count);
     });
     out_.emit(std::move(result));
   }
@@ -173,6 +201,7 @@ class FunctionRewriter {
   void rewrite(const While& loop, const Statement& statement) {
     const Expr last_answer = out_.temporary(Scalar::Int64);
     out_.emit(Assign{last_answer->id, int64(0)});
+    const Expr count = begin_iterations(loop.body);
     Expr condition;
     ir::Block body = out_.collect([&] {
       condition = out_.rewrite(loop.condition);
@@ -183,7 +212,7 @@ class FunctionRewriter {
       body.push_back({If{ends, {{Break{}, statement.span}}, {}}, statement.span});
     }
     ir::append(body, out_.collect([&] { watch_for_spinning(statement, last_answer); }));
-    ir::append(body, out_.collect([&] { rewrite_loop_body(loop.body); }));
+    ir::append(body, out_.collect([&] { rewrite_loop_body(loop.body, count); }));
     out_.emit(While{std::move(condition), std::move(body)});
   }
 
@@ -233,7 +262,7 @@ class FunctionRewriter {
       return Probe{.kind = kind, .span = job_.original.sites[perform.site].span, .op = perform.op};
     };
     if (ir::is_barrier(statement)) {
-      out_.hook(probe(ProbeKind::Arrive));
+      out_.hook(probe(ProbeKind::Arrive), {iteration_});
     } else if (ir::is_meeting(statement)) {
       Probe meeting = probe(ProbeKind::Warp);
       meeting.can_wait = true;
@@ -256,12 +285,12 @@ class FunctionRewriter {
   Job& job_;
   FunctionId id_;
   Function function_;
-  Assignments assignments_;
   std::vector<Span> callers_;
   bool can_wait_;
   /// The first probe in an arm that threads take instead of the present one.
   ProbeId first_alternative_;
   ExpressionRewriter out_;
+  Expr iteration_ = int64(0);  ///< What `ProbeKind::Arrive` takes.
   int depth_ = 0;
 };
 
@@ -292,6 +321,10 @@ Instrumented add_probes(const Module& written, const Options& options) {
     job.result.buffers[id].is_awaited = job.waits.awaited[id];
   }
   find_grains(module, job.result.buffers);
+  if (options.values) {
+    mark_idioms(job.result);
+    track_undefined_values(job.result, job.callers);
+  }
   if (options.finish != nullptr) options.finish(job.result);
   return std::move(job.result);
 }

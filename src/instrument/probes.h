@@ -24,16 +24,20 @@ enum class ProbeKind : uint8_t {
 
   // Only the lanes that go wrong call these.
   OutOfBounds,    ///< (index as written, extent) for each axis. Accesses with that index are dropped.
-  Unassigned,     ///< The variable `name` is read.
+  Undefined,      ///< (the probe of its origin): a value that means nothing is used.
   ZeroDivisor,    ///< Of the integer operation `op`.
   BadConversion,  ///< (float64) does not fit `type`.
   NonFinite,      ///< (float64) is what `op` made.
   Raise,          ///< Of the exception `name`.
 
+  // The origins of undefined values. Nothing calls these.
+  Unassigned,    ///< The variable `name`.
+  StrayShuffle,  ///< The shuffle `op`, from a lane outside its mask.
+
   Value,  ///< Added by `Options::finish`, which decides the operands.
 
   // These tell who waits for whom. Listeners hear what follows from them instead.
-  Arrive,    ///< At a block or grid barrier.
+  Arrive,    ///< (a hash of the iterations of the loops around it), at a block or grid barrier.
   Depart,    ///< From one.
   Warp,      ///< (mask) -> the lanes that it meets, which then are the mask of the warp operation `op`.
   Exit,      ///< From the kernel.
@@ -50,8 +54,12 @@ struct Probe {
   Scalar type = Scalar::Bool;  ///< Of the value accessed or made.
   uint8_t unit = 0;            ///< The bytes that an access's offset counts.
   uint8_t axes = 0;
-  bool uses_result = false;  ///< Of an atomic.
-  bool can_wait = false;     ///< It is an `Op::Await`.
+  uint32_t subscripts = 0;    ///< A bit for each axis that opens a further pair of brackets, as in `table[2][1]`.
+  bool is_guess = false;      ///< Of a load: a loop of compare-and-swaps starts from its value, and so verifies it.
+  bool is_scattered = false;  ///< Of a store: data decide where it goes.
+  bool has_dynamic_extent = false;  ///< Of `OutOfBounds`: the size follows from the launch's shared bytes.
+  bool uses_result = false;         ///< Of an atomic.
+  bool can_wait = false;            ///< It is an `Op::Await`.
   /// Of a warp operation or an early exit: the lanes here are not expected at the probes from this one on, which come
   /// later, or lie in other arms of the branches around it or in the loops around it.
   ProbeId first_alternative = UINT32_MAX;
@@ -62,7 +70,7 @@ struct Instrumented;
 
 /// Accesses and everything that orders them always have probes.
 struct Options {
-  bool values = false;      ///< `Unassigned`, `ZeroDivisor` and `BadConversion`.
+  bool values = false;      ///< `Undefined`, `ZeroDivisor`, `BadConversion`, and the details that findings need.
   bool nonfinite = false;   ///< `NonFinite`.
   bool branches = false;    ///< `Branch`.
   bool debuggable = false;  ///< A kernel that was built for a debugger stays so.
@@ -81,7 +89,8 @@ struct BufferFacts {
 
 struct Instrumented {
   ir::Module module;          ///< With the buffers, inputs, sites and sources of the original.
-  std::vector<Probe> probes;  ///< In the order of the source, with those of a function once for each call of it.
+  std::vector<Probe> probes;  ///< In the order of the source, with those of a function once for each call of it. Those
+                              ///< of undefined values come last.
   std::vector<BufferFacts> buffers;
 };
 

@@ -190,7 +190,7 @@ class Session::Tool final : public runtime::Tool {
     tell([&] { listener_->on_follow(later, earlier); });
   }
   void on_wait(runtime::QueuePoint done) override {
-    tell([&] { listener_->on_wait(done); });
+    ask([&] { listener_->on_wait(done); });
   }
 
  private:

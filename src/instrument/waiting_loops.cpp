@@ -128,7 +128,8 @@ WaitingLoops find_waiting_loops(const Module& module) {
     return false;
   };
   WaitingLoops found{.awaited = std::vector<bool>(module.buffers.size())};
-  for (std::vector<bool> known; known != found.awaited;) {
+  std::vector<bool> known;
+  do {
     known = found.awaited;
     for (FunctionId id = 0; id < module.functions.size(); ++id) {
       const analysis::Liveness liveness(module.functions[id]);
@@ -143,7 +144,7 @@ WaitingLoops find_waiting_loops(const Module& module) {
                                    effects.meets_others};
       });
     }
-  }
+  } while (known != found.awaited);
   return found;
 }
 

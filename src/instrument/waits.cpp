@@ -16,9 +16,14 @@ void Waits::reset() {
   at_barriers_.clear();
 }
 
-void Waits::arrive(const Lanes& lanes) {
-  warps_[lanes.warp].at_barrier |= lanes.mask;
-  at_barriers_.push_back(lanes);
+void Waits::arrive(const Event& event) {
+  warps_[event.warp].at_barrier |= event.mask;
+  for (uint32_t left = event.mask; left != 0; left &= ~at_barriers_.back().mask) {
+    const uint64_t iteration = event.operand(0, std::countr_zero(left));
+    uint32_t alike = 0;
+    for (int lane = 0; lane < kWarpSize; ++lane) alike |= event.operand(0, lane) == iteration ? 1U << lane : 0;
+    at_barriers_.push_back({event.probe, event.warp, alike & left, static_cast<uint32_t>(iteration)});
+  }
 }
 
 /// The first lanes to depart show that the barrier has opened.

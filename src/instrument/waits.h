@@ -18,7 +18,7 @@ class Waits {
   /// For a block that begins.
   void reset();
 
-  void arrive(const Lanes& lanes);
+  void arrive(const Event& event);
   void depart(const Lanes& lanes);
   void exit(const Lanes& lanes);
   /// At a warp operation, with each lane's mask. Answers each lane with those that it meets, or holds it.

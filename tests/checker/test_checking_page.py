@@ -39,15 +39,19 @@ def add_up(a, total):
 
 blocks, threads, first, second = 1, 64, cuda.stream(), cuda.stream()
 a, out = cuda.to_device([0.0] * 64), cuda.device_array(64)
+staging = cuda.pinned_array(64)
+staging[:] = 0
 {}
 """
-KINDS = "out-of-bounds race stream-race uninitialized barrier-divergence warp-mask deadlock invalid-value".split()
+KINDS = (
+    "out-of-bounds race stream-race host-race uninitialized barrier-divergence warp-mask deadlock invalid-value".split()
+)
 EXAMPLES = dict(zip(KINDS, [sample.text for sample in samples("docs/checking.md") if sample.remark], strict=True))
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_an_example_has_the_bug_that_it_stands_under(kind, tmp_path):
-    if kind in ("stream-race", "uninitialized"):
+    if kind in ("stream-race", "host-race", "uninitialized"):
         program = HOST.format(EXAMPLES[kind])
     else:
         program = KERNEL.format(textwrap.indent(EXAMPLES[kind], "    "), -1.0 if kind == "deadlock" else 0.0)

@@ -7,6 +7,7 @@ import pytest
 import lanewise as lw
 from checker.bugs import count, zeros
 from lanewise import cuda, int32
+from lanewise.cuda.random import create_xoroshiro128p_states, xoroshiro128p_uniform_float32
 
 pytestmark = pytest.mark.cpu
 
@@ -52,8 +53,7 @@ def test_a_race_names_the_element_both_threads_and_both_lines():
         "   |                 -------------- read by thread (0, 0, 0)\n"
         f"note: launched at {__file__}:{launch}\n"
         "note: this happened 64 times\n"
-        f"help: add cuda.syncthreads() after line {write}; the lanes of a warp do not run in step, but "
-        "cuda.syncwarp() is enough among them"
+        f"help: add cuda.syncthreads() after line {write}"
     )
 
 
@@ -214,3 +214,79 @@ def test_freed_memory_does_not_race_with_the_array_that_gets_it_next():
             fill[1, 32, lw.Queue()](cuda.device_array(32))
             lw.Queue().submit(fill[1, 32], zeros(32))
     assert report.findings == []
+
+
+def test_an_element_is_named_as_it_is_written():
+    @cuda.jit
+    def k(table):
+        table[2][1] = cuda.threadIdx.x
+        table[:, 3][1] = cuda.threadIdx.x
+        row = table[0]
+        row[2] = cuda.threadIdx.x
+        table[3][4] = 0
+
+    with lw.check() as report:
+        k[1, 2](zeros(4, 4))
+    assert [(finding.message, finding.index) for finding in report.findings] == [
+        ("two threads use table[2][1] with no barrier between them", (2, 1)),
+        ("two threads use table[:, 3][1] with no barrier between them", (1,)),
+        ("two threads use row[2] with no barrier between them", (2,)),
+        ("table[3][4] is out of bounds: axis 1 has size 4", (3, 4)),
+    ]
+
+
+def test_a_short_dynamic_array_is_blamed_on_the_shared_bytes():
+    @cuda.jit
+    def k(a):
+        s = cuda.shared.array(0, int32)
+        s[cuda.threadIdx.x] = a[cuda.threadIdx.x]
+
+    with lw.check() as report:
+        k[1, 32, 0, 32](zeros(31))
+    assert {finding.array: "shared bytes" in finding.help for finding in report.findings} == {"a": False, "s": True}
+
+
+def test_a_finding_in_the_librarys_device_functions_points_at_the_call():
+    @cuda.jit
+    def k(states, out):
+        out[cuda.grid(1)] = xoroshiro128p_uniform_float32(states, cuda.grid(1))
+
+    with lw.check() as report:
+        k[1, 8](create_xoroshiro128p_states(4, seed=1), zeros(8, dtype=np.float32))
+    assert {(f.kind, f.file, f.line) for f in report.findings} == {("out-of-bounds", __file__, line_of(k, "uniform"))}
+    assert "random.py" not in str(report)
+
+
+def test_the_gaps_that_a_compaction_leaves_are_only_a_note():
+    @cuda.jit
+    def k(a, kept, size):
+        if a[cuda.grid(1)] % 4 == 0:
+            kept[cuda.atomic.add(size, 0, 1)] = a[cuda.grid(1)]
+
+    with lw.check() as report:
+        kept = cuda.device_array(32, np.int32)
+        k[1, 32](count(32), kept, zeros(1))
+        kept.copy_to_host()
+    assert not report.findings
+    assert [(note.kind, note.array, note.index) for note in report.notes] == [("uninitialized", "kept", (8,))]
+
+
+def test_a_captured_value_that_has_changed_is_a_note():
+    table, gain, same = zeros(1), 2, 3
+
+    @cuda.jit(device=True)
+    def scaled(x):
+        return gain * x
+
+    @cuda.jit
+    def k(out):
+        out[0] = scaled(table[0]) + same
+
+    with lw.check() as report:
+        k[1, 1](zeros(1))
+        k[1, 1](zeros(1))
+        assert not report.notes
+        table[0], gain = 5, 4
+        k[1, 1](zeros(1))
+    assert not report.findings
+    assert [(note.kind, note.array) for note in report.notes] == [("stale-capture", "table"), ("stale-capture", "gain")]

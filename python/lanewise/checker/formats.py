@@ -17,6 +17,8 @@ RULES = {
     "warp-mask": "A warp operation's mask does not match the lanes that take part",
     "deadlock": "A wait that nothing can end",
     "invalid-value": "A division by zero, a conversion that overflows, or a failed assertion",
+    "host-race": "The host changes memory that work on a queue may still use",
+    "stale-capture": "A kernel runs with the old value of a variable that it captured",
 }
 
 

@@ -22,6 +22,7 @@ from typing import Any
 
 from lanewise import _core
 from lanewise._progress import LaunchProgress
+from lanewise.checker import captures
 
 VARIABLE = "LANEWISE_CHECK_FOLDER"
 NEWS = signal.SIGURG  # tells the first process of a finding; it is ignored unless that listens
@@ -55,6 +56,7 @@ class Watch:
         self._launches: Counter[str] = Counter()
         self._inherited: tuple[dict[Any, int], int] = {}, 0
         self._seen = 0
+        self._stale: dict[Any, Fields] = {}
         self._final: Results | None = None
         # The core cannot let go of a cycle.
         self_ = weakref.proxy(self)
@@ -76,9 +78,13 @@ class Watch:
         if not self.is_first and not self._folder.exists():  # A worker may outlive the check.
             return False
         self._launches[kernel] += 1
-        return (pattern is None or fnmatch.fnmatchcase(kernel, pattern)) and (
-            not most or self._launches[kernel] <= most
-        )
+        if (pattern is not None and not fnmatch.fnmatchcase(kernel, pattern)) or (
+            most and self._launches[kernel] > most
+        ):
+            return False
+        for note in captures.notes_on(kernel):
+            self._stale.setdefault(identity(note), note)
+        return True
 
     def _after_work(self, findings: int) -> None:
         is_news, self._seen = findings > self._seen, findings
@@ -94,6 +100,7 @@ class Watch:
 
     def _own_results(self) -> Results:
         found, launches = self._checker.results()
+        found = (*found, *self._stale.values())
         counts, earlier_launches = self._inherited
         own = (fields | {"count": fields["count"] - counts.get(identity(fields), 0)} for fields in found)
         return [
@@ -103,7 +110,7 @@ class Watch:
     def after_fork(self) -> None:
         """The checker's findings so far are the parent's."""
         found, launches = self._checker.results()
-        self._inherited = {identity(fields): fields["count"] for fields in found}, launches
+        self._inherited = {identity(fields): fields["count"] for fields in (*found, *self._stale.values())}, launches
         self._file = self._folder / secrets.token_hex(8)
 
     def results(self, *, with_own: bool = True) -> Results:

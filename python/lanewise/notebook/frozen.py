@@ -3,21 +3,14 @@
 A kernel freezes those when it is typed, as in numba. In a script that is rarely noticed; in a notebook it is a trap.
 """
 
-import dis
-import hashlib
 import re
 import sys
 import weakref
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from types import CodeType, FunctionType
 from typing import Any
 
-import numpy as np
-
+from lanewise._captures import enclosed, function_of, global_names, state_of
 from lanewise.notebook.cells import running_shell
-
-_MOST_HASHED_BYTES = 1 << 20
 
 
 @dataclass
@@ -27,44 +20,6 @@ class _Frozen:
 
 
 _kernels: weakref.WeakKeyDictionary[Any, _Frozen] = weakref.WeakKeyDictionary()
-
-
-def _function_of(value: Any) -> FunctionType | None:
-    function = getattr(value, "py_func", value)
-    return function if isinstance(function, FunctionType) else None
-
-
-def _enclosed(function: FunctionType) -> list[Any]:
-    values = []
-    for cell in function.__closure__ or ():
-        try:
-            values.append(cell.cell_contents)
-        except ValueError:  # It is not assigned yet.
-            continue
-    return values
-
-
-def _state_of(value: Any, depth: int = 0) -> Any:
-    """Equal for values that give a kernel the same code, so that running a cell again changes nothing."""
-    if depth > 8:
-        return None
-    if function := _function_of(value):
-        parts = [*_enclosed(function), function.__defaults__, repr(getattr(value, "options", None))]
-        return function.__code__.replace(co_firstlineno=1, co_linetable=b""), _state_of(parts, depth + 1)
-    if isinstance(value, tuple | list):
-        return [_state_of(item, depth + 1) for item in value]
-    if type(value) is np.ndarray and value.nbytes <= _MOST_HASHED_BYTES:
-        return value.shape, str(value.dtype), hashlib.blake2b(value.tobytes()).digest()
-    if isinstance(value, int | float | complex | str | np.generic | np.dtype | None):
-        return type(value), repr(value)
-    return repr(value) if type(value).__module__ == "lanewise.layout" else id(value)
-
-
-def _global_names(code: CodeType) -> Iterator[str]:
-    yield from (step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL")
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _global_names(constant)
 
 
 def remember(kernel: Any) -> None:
@@ -77,14 +32,14 @@ def remember(kernel: Any) -> None:
     names, seen, waiting = shell.user_global_ns, set(), [kernel]
     frozen = _kernels.setdefault(kernel, _Frozen())
     while waiting:
-        function = _function_of(waiting.pop())
+        function = function_of(waiting.pop())
         if function is None or function in seen:
             continue
         seen.add(function)
-        waiting += _enclosed(function)
+        waiting += enclosed(function)
         if function.__globals__ is names:
-            for name in set(_global_names(function.__code__)) & names.keys():
-                frozen.states.setdefault(name, []).append(_state_of(names[name]))
+            for name in set(global_names(function.__code__)) & names.keys():
+                frozen.states.setdefault(name, []).append(state_of(names[name]))
                 waiting.append(names[name])
 
 
@@ -96,7 +51,7 @@ def _report_changes(result: Any) -> None:
         known_as = [name for name, value in names.items() if value is kernel and not re.fullmatch(r"_+\d*", name)]
         if not known_as:
             continue
-        now = {name: _state_of(names[name]) for name in frozen.states if name in names}
+        now = {name: state_of(names[name]) for name in frozen.states if name in names}
         changed = {name: state for name, state in now.items() if any(state != old for old in frozen.states[name])}
         if changed and (changed != frozen.reported or words.intersection(known_as)):
             old = " and ".join(f"`{name}`" for name in sorted(changed))

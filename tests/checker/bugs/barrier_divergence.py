@@ -50,3 +50,30 @@ def one_function_called_from_two_places(fixed):
             meet()
 
     k[1, 32](32 if fixed else 5)
+
+
+def barrier_that_threads_reach_in_different_iterations(fixed):
+    @cuda.jit(device=True)
+    def meet():
+        cuda.syncthreads()  # !
+
+    @cuda.jit
+    def k():
+        for step in range(2):
+            if step == (cuda.blockIdx.x if fixed else cuda.threadIdx.x % 2):
+                meet()
+
+    k[2, 64]()
+
+
+def continue_that_skips_a_barrier(fixed):
+    @cuda.jit
+    def k():
+        step = 0
+        while step < 3:
+            step += 1
+            if step == 2 and (fixed or cuda.threadIdx.x < 32):
+                continue
+            cuda.syncthreads()  # !
+
+    k[1, 64]()

@@ -71,3 +71,40 @@ def reshape_to_more_elements(fixed):
         a.reshape(rows, 4)[rows - 1, cuda.grid(1)] = 1  # !
 
     k[1, 4](zeros(16), 4 if fixed else 5)
+
+
+def index_past_the_end_of_a_tuple(fixed):
+    @cuda.jit
+    def k(out):
+        t = cuda.threadIdx.x
+        out[t] = (t, 2, 3)[t]  # !
+
+    k[1, 3 if fixed else 4](zeros(4))
+
+
+def none_as_a_number(fixed):
+    @cuda.jit
+    def k(out, n):
+        found = None
+        if n > 0:
+            found = n
+        out[0] = found + 1  # !
+
+    k[1, 1](zeros(1), int(fixed))
+
+
+def range_with_a_step_of_zero(fixed):
+    @cuda.jit
+    def k(out, step):
+        for j in range(0, 4, step):  # !
+            out[j] = j
+
+    k[1, 1](zeros(4), int(fixed))
+
+
+def slice_with_a_step_of_zero(fixed):
+    @cuda.jit
+    def k(out, step):
+        out[::step] = 1  # !
+
+    k[1, 1](zeros(4), int(fixed))

@@ -297,3 +297,19 @@ def spinning_on_a_plain_flag(fixed):
                 pass
 
     k[1, 64](zeros(1))
+
+
+def first_read_that_no_compare_and_swap_verifies(fixed):
+    @cuda.jit
+    def k(product):
+        old = product[0]  # !
+        if fixed:
+            while True:
+                assumed = old
+                old = cuda.atomic.cas(product, 0, assumed, assumed * 3 % 1009)
+                if old == assumed:
+                    break
+        else:
+            cuda.atomic.cas(product, 0, old, old * 3 % 1009)  # !
+
+    k[2, 40](count(1) + 1)

@@ -1,6 +1,6 @@
 import numpy as np
 
-from checker.bugs import count, zeros
+from checker.bugs import FULL, count, zeros
 from lanewise import cuda, float32, int32
 
 
@@ -113,3 +113,57 @@ def variable_of_a_loop_that_never_runs(fixed):
         out[0] = last  # !
 
     k[1, 1](zeros(1), int(fixed))
+
+
+def output_that_the_grid_does_not_cover(fixed):
+    @cuda.jit
+    def k(out):
+        out[cuda.grid(1)] = 1
+
+    out = cuda.device_array(64)
+    k[1, 32](out)
+    out[: 32 if fixed else 33].copy_to_host()  # !
+
+
+def gap_that_a_copy_carries(fixed):
+    @cuda.jit
+    def produce(a):
+        a[cuda.grid(1)] = 1
+
+    @cuda.jit
+    def consume(b, out):
+        out[0] = b[4 if fixed else 6]  # !
+
+    a, b = cuda.device_array(5, np.uint8), cuda.device_array(10, np.uint8)
+    produce[1, 3](a)
+    b[:] = 0
+    b[::2].copy_to_device(a)
+    consume[1, 1](b, zeros(1))
+
+
+def broadcast_from_a_lane_that_has_no_value(fixed):
+    @cuda.jit(device=True)
+    def broadcast(value, lane):
+        return cuda.shfl_sync(FULL, value, lane)
+
+    @cuda.jit
+    def k(a, out):
+        if cuda.laneid == 0:
+            value = a[0]
+        doubled = broadcast(2 * value, 0 if fixed else 1)
+        out[cuda.grid(1)] = doubled  # !
+
+    k[1, 64](count(1), zeros(64))
+
+
+def unassigned_variable_that_decides_a_store(fixed):
+    @cuda.jit
+    def k(a):
+        t = cuda.threadIdx.x
+        if t < 5:
+            limit = a[t]
+        is_large = limit > 2
+        if is_large & (t < (5 if fixed else 6)):  # !
+            a[t] = 0
+
+    k[1, 8](count(8))

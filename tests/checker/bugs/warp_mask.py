@@ -7,7 +7,7 @@ def full_mask_in_a_branch(fixed):
     def k(out):
         v = t = cuda.threadIdx.x
         if t < 16:
-            v += cuda.shfl_down_sync(0xFFFF if fixed else FULL, v, 8)  # !
+            v += cuda.shfl_xor_sync(0xFFFF if fixed else FULL, v, 8)  # !
         out[t] = v
 
     k[1, 32](zeros(32))
@@ -76,3 +76,43 @@ def loop_that_lanes_leave_one_by_one(fixed):
         out[t] += cuda.shfl_sync(FULL, t, 0)
 
     k[1, 32](zeros(32))
+
+
+def sum_that_takes_in_lanes_outside_its_mask(fixed):
+    @cuda.jit
+    def k(out, n):
+        v = t = cuda.threadIdx.x
+        mask = cuda.ballot_sync(FULL, t < n)
+        if t < n:
+            for distance in (16, 8, 4, 2, 1):
+                other = cuda.shfl_down_sync(mask, v, distance)  # !
+                if not fixed or t + distance < n:
+                    v += other
+            if t == 0:
+                out[0] = v  # !
+
+    k[1, 32](zeros(1), 20)
+
+
+def maximum_of_half_a_warp_read_from_its_last_lane(fixed):
+    @cuda.jit(device=True)
+    def larger(a, b):
+        if a > b:
+            return a
+        return b
+
+    @cuda.jit
+    def k(out):
+        best = top = t = cuda.threadIdx.x
+        if t < 16:
+            for distance in (8, 4, 2, 1):
+                best = larger(best, cuda.shfl_down_sync(0xFFFF, best, distance))  # !
+                other = cuda.shfl_down_sync(0xFFFF, top, distance)
+                if other > top:
+                    top = other
+            if t == 0:
+                out[1] = top
+            if t == (0 if fixed else 15):
+                out[0] = best  # !
+
+    k[1, 32](zeros(2))

@@ -1,0 +1,116 @@
+#include "checker/advice.h"
+
+#include <algorithm>
+#include <set>
+#include <vector>
+
+#include "instrument/dependents.h"
+#include "ir/blocks.h"
+#include "support/text.h"
+
+namespace lanewise::checker {
+namespace {
+
+using instrument::ProbeId;
+using ir::Statement;
+
+/// The statements around a probe, from one of the kernel's own down through branches, loops and calls.
+struct Nesting {
+  struct Level {
+    const ir::Block* block;
+    const Statement* statement;
+  };
+  std::vector<Level> levels;
+
+  Nesting(const ir::Module& module, ProbeId probe) : module_(module), probe_(probe) { find(module.kernel().body); }
+
+ private:
+  bool find(const ir::Block& block) {
+    for (const Statement& statement : block) {
+      levels.push_back({&block, &statement});
+      bool is_here = performs(statement, ir::Op::Hook) && statement.as<ir::Perform>()->site == probe_;
+      ir::for_each_block(statement, [&](const ir::Block& nested) { is_here = is_here || find(nested); });
+      if (const auto* call = statement.as<ir::Call>(); call && visited_.insert(call->callee).second)
+        is_here = find(module_.functions[call->callee].body);
+      if (is_here) return true;
+      levels.pop_back();
+    }
+    return false;
+  }
+
+  const ir::Module& module_;
+  ProbeId probe_;
+  std::set<ir::FunctionId> visited_;
+};
+
+/// One of Python's statements may have become several, which all start on its line.
+std::string after(const Nesting::Level& level) {
+  const ir::Span start = level.statement->span;
+  uint32_t last = start.line;
+  bool is_compound = false;
+  for (const Statement& part : *level.block) {
+    if (part.span.line != start.line) continue;
+    const std::span whole(&part, 1);
+    ir::for_each_statement(whole, [&](const Statement& inner) {
+      if (inner.span.source != start.source) return;
+      last = std::max({last, inner.span.line, inner.span.end_line});
+      is_compound |= std::max(inner.span.line, inner.span.end_line) > start.line;
+    });
+  }
+  return cat("after line ", last, is_compound ? cat(" (indented like line ", start.line, ')') : "");
+}
+
+bool has_barrier_in(const Statement* begin, const Statement* end) {
+  return std::any_of(begin, end, [](const Statement& statement) { return ir::is_barrier(statement); });
+}
+
+}  // namespace
+
+std::string advise_barrier(const instrument::Instrumented& kernel, ProbeId a, ProbeId b, bool meet_in_one_iteration) {
+  const std::vector<Nesting::Level> first = Nesting(kernel.module, std::min(a, b)).levels,
+                                    second = Nesting(kernel.module, std::max(a, b)).levels;
+  if (first.empty() || second.empty()) return "add cuda.syncthreads() between the two";
+  const instrument::Dependents varying(
+      kernel.module, {.node = [](const ir::Node& node) { return effect_of(node.op) == ir::Effect::Thread; },
+                      .result = [](const ir::Perform& perform) { return effect_of(perform.op) != ir::Effect::Block; },
+                      .follows_control = true});
+
+  // The two lie in the same statements down to `fork`. All threads come as far as `reach`.
+  size_t fork = 0;
+  while (fork + 1 < std::min(first.size(), second.size()) && first[fork].statement == second[fork].statement) ++fork;
+  size_t reach = 0;
+  while (reach < fork && !varying.decides(*first[reach].statement)) ++reach;
+  const bool repeats = std::any_of(first.data(), first.data() + reach,
+                                   [](const Nesting::Level& level) { return ir::is_loop(*level.statement); });
+  const ir::Block& reached = *first[reach].block;
+  const bool is_closed =
+      has_barrier_in(reached.data(), first[reach].statement) ||
+      (&reached == second[reach].block && has_barrier_in(second[reach].statement, reached.data() + reached.size()));
+  const bool needs_second = repeats && !is_closed;
+  const Statement &guard = *first[reach].statement, &one = *first[fork].statement, &other = *second[fork].statement;
+
+  if (reach < fork && ir::is_loop(guard)) {
+    return cat("a barrier needs every thread, and they go round the loop of line ", guard.span.line,
+               " differently: give all the same iterations, then put cuda.syncthreads() between the two accesses");
+  }
+  const bool is_guarded = reach < fork && guard.span.line != one.span.line;
+  if (one.span.line == other.span.line) {
+    if (is_guarded && needs_second && !meet_in_one_iteration)
+      return cat("add cuda.syncthreads() ", after(first[reach]));
+    return cat("read into a variable, call cuda.syncthreads(), then write", needs_second ? " and call it again" : "",
+               is_guarded ? cat(", with no barrier inside the branch of line ", guard.span.line) : "",
+               "; or give each thread an element of its own");
+  }
+  if (first[fork].block != second[fork].block && reach == fork)
+    return cat("add cuda.syncthreads() ", after(first[fork - 1]));
+  if (reach < fork) {
+    return cat("split the branch of line ", guard.span.line, " in two ", after(first[fork]),
+               ", and put cuda.syncthreads() between the parts, where every thread reaches it",
+               needs_second ? ", and after them" : "");
+  }
+  // With a barrier between the two in the source, they meet on the way round a loop.
+  if (repeats && has_barrier_in(&one, &other)) return cat("add cuda.syncthreads() ", after(second[fork]));
+  return cat("add cuda.syncthreads() ", after(first[fork]), needs_second ? cat(" and ", after(second[fork])) : "");
+}
+
+}  // namespace lanewise::checker

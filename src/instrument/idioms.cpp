@@ -1,0 +1,64 @@
+#include "instrument/idioms.h"
+
+#include <set>
+
+#include "instrument/dependents.h"
+#include "ir/blocks.h"
+
+namespace lanewise::instrument {
+
+using namespace ir;
+
+namespace {
+
+/// The variables that reach the expected value of a compare-and-swap in a loop, changed in type at most.
+std::set<VariableId> expected_values(const Function& function) {
+  std::set<VariableId> found;
+  const auto add = [&](Expr value) {
+    while (value->op == Op::Convert || value->op == Op::Bitcast) value = value->operands[0];
+    if (value->op == Op::Variable) found.insert(value->id);
+  };
+  for_each_statement(function.body, [&](const Statement& loop) {
+    if (!is_loop(loop)) return;
+    const std::span whole(&loop, 1);
+    for_each_statement(whole, [&](const Statement& statement) {
+      if (performs(statement, Op::AtomicCas) && statement.as<Perform>()->result)
+        add(statement.as<Perform>()->operands[2]);
+    });
+  });
+  for (size_t known = 0; std::exchange(known, found.size()) != found.size();) {
+    for_each_statement(function.body, [&](const Statement& statement) {
+      if (const auto* assign = statement.as<Assign>(); assign && found.contains(assign->target)) add(assign->value);
+      const auto* call = statement.as<Call>();
+      if (call && call->arguments.size() == 1 && call->results.size() == 1 && found.contains(call->results[0]))
+        add(call->arguments[0]);
+    });
+  }
+  return found;
+}
+
+}  // namespace
+
+void mark_idioms(Instrumented& kernel) {
+  const Module& module = kernel.module;
+  const Dependents on_data(module, {.node = [](const Node& node) { return node.op == Op::Load; },
+                                    .result = [](const Perform& perform) { return reads(perform.op); }});
+  const Dependents on_bytes(module, {.node = [](const Node& node) { return node.op == Op::DynamicSharedBytes; }});
+  for (FunctionId id = 0; id < module.functions.size(); ++id) {
+    const std::set<VariableId> expected = expected_values(module.functions[id]);
+    Probe* latest = nullptr;  // A load comes straight after its hook.
+    for_each_statement(module.functions[id].body, [&](const Statement& statement) {
+      if (const auto* assign = statement.as<Assign>(); assign && assign->value->op == Op::Load) {
+        if (latest && latest->kind == ProbeKind::Load) latest->is_guess = expected.contains(assign->target);
+      }
+      if (!performs(statement, Op::Hook)) return;
+      const Perform& hook = *statement.as<Perform>();
+      latest = &kernel.probes[hook.site];
+      if (latest->kind == ProbeKind::Store) latest->is_scattered = on_data.has(id, hook.operands[1]);
+      if (latest->kind == ProbeKind::OutOfBounds && latest->axes == 1)
+        latest->has_dynamic_extent = on_bytes.has(id, hook.operands[1]);
+    });
+  }
+}
+
+}  // namespace lanewise::instrument
