@@ -154,3 +154,16 @@ def test_the_extension_for_vs_code_is_built_and_declares_what_launch_takes(tmp_p
         assert b'["dap"]' in archive.read(f"extension/{Path(manifest['main'])}")
     (debugger,) = manifest["contributes"]["debuggers"]
     assert {"program", "args", "cwd", "check"} < set(debugger["configurationAttributes"]["launch"]["properties"])
+
+
+def test_leaving_ends_a_kernel_that_is_still_running(tmp_path):
+    (script := tmp_path / "endless.py").write_text(
+        "import os, numpy as np\nfrom numba import cuda\n"
+        "@cuda.jit\ndef spin(a):\n    print(a[0])\n    while a[1] == 0:\n        a[2] += 1\n"
+        "spin[1, 1](np.array([os.getpid(), 0, 0]))\n"
+    )
+    with Editor() as editor:
+        editor.start(script)
+        while not editor.output["stdout"].endswith("\n"):
+            editor.receive()
+    assert not Path("/proc", editor.output["stdout"].strip()).exists()

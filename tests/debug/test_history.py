@@ -123,7 +123,7 @@ def count(lock, total, last):
     if cuda.threadIdx.x == 35:
         last[0] = cuda.blockIdx.x
 total = np.zeros(1)
-count[2, 40](np.zeros(1, np.int32), total, np.zeros(1))
+count[2, 40](np.zeros(1, np.int32), total, np.zeros(2))
 print("total:", total[0])
 """
 
@@ -135,6 +135,7 @@ def test_the_checker_hears_a_launch_once_however_often_it_is_played(tmp_path):
         assert session("last-write last[0]").endswith("[block (0, 0, 0), thread (35, 0, 0), lane 3]")
         assert session("set var total[0] = 0").startswith("The checker has already seen")
         assert session("continue").startswith("race: ")
+        assert "`other-access` goes to" in session("last-write last[1]")
         assert session("other-access").endswith("[block (0, 0, 0), thread (35, 0, 0), lane 3]")
         ending = session("continue", "continue")
         assert ("total: 80.0" in ending, ending.count("error[")) == (True, 1)

@@ -160,6 +160,8 @@ class _LastWrite(gdb.Command):
             return
         if "missing" in journey.report:
             gdb.write(f"No thread of this launch has written {argument} yet.\n")
+            if int(Warp()["has_other_access"]):
+                gdb.write("`other-access` goes to the other side of this race.\n")
             stops.announce_step(journey.start, journey.lanes, gdb.selected_frame().name())
             return
         old, new = (show(gdb.Value(bytes.fromhex(journey.report[key]), place.type)) for key in ("old", "new"))

@@ -275,19 +275,22 @@ void Session::attend() {
 
 void Session::stop_at_fault(const History::Finding& finding) {
   history_.note_finding(finding);
+  if (finding.other) {
+    other_access_ = finding.other;
+    race_clock_ = state_.clock + 1;
+  }
   if (errand_ && errand_->goes_back()) {
     if (errand_->seeks(Goal::EarlierStop))
       errand_->offer({state_.clock + 1, finding.lanes, json::Object{{"fault", json::fixUTF8(finding.message)}}});
     return;
   }
-  other_access_ = finding.other;
   stop(StopCause::Fault, finding.lanes, finding.message);
 }
 
 void Session::stop(StopCause cause, uint32_t lanes, std::string message) {
   errand_.reset();
   state_.is_on_errand = 0;
-  state_.has_other_access = cause == StopCause::Fault && other_access_ ? 1 : 0;
+  state_.has_other_access = state_.clock + (cause == StopCause::Fault ? 1 : 0) == race_clock_ ? 1 : 0;
   state_.cause = cause;
   state_.stopped = lanes;
   message_ = std::move(message);

@@ -59,7 +59,8 @@ class Session {
   std::optional<Errand> errand_;
   std::optional<Destination> arrival_;
   std::optional<OtherAccess> other_access_;
-  uint32_t writer_ = 0;  ///< The lane, as a bit, if the last event was a write.
+  uint64_t race_clock_ = 0;  ///< The event just after that race was found.
+  uint32_t writer_ = 0;      ///< The lane, as a bit, if the last event was a write.
   std::string verdicts_, message_;
 };
 
