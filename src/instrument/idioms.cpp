@@ -42,7 +42,8 @@ std::set<VariableId> expected_values(const Function& function) {
 void mark_idioms(Instrumented& kernel) {
   const Module& module = kernel.module;
   const Dependents on_data(module, {.node = [](const Node& node) { return node.op == Op::Load; },
-                                    .result = [](const Perform& perform) { return reads(perform.op); }});
+                                    .result = [](const Perform& perform) { return reads(perform.op); },
+                                    .follows_control = true});
   const Dependents on_bytes(module, {.node = [](const Node& node) { return node.op == Op::DynamicSharedBytes; }});
   for (FunctionId id = 0; id < module.functions.size(); ++id) {
     const std::set<VariableId> expected = expected_values(module.functions[id]);

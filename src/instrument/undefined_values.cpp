@@ -52,7 +52,8 @@ bool only_computes(const Statement& branch) {
 }
 
 Expr source_lane(const Perform& shuffle) {
-  const Expr own = position(Op::LaneId), given = make(Op::And, {shuffle.operands[2], int32(kWarpSize - 1)});
+  const Expr own = position(Op::LaneId);
+  Expr given = make(Op::And, {shuffle.operands[2], int32(kWarpSize - 1)});
   if (shuffle.op == Op::Shuffle) return given;
   return make(shuffle.op == Op::ShuffleUp ? Op::Sub : shuffle.op == Op::ShuffleDown ? Op::Add : Op::Xor, {own, given});
 }

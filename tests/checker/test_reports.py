@@ -257,18 +257,40 @@ def test_a_finding_in_the_librarys_device_functions_points_at_the_call():
     assert "random.py" not in str(report)
 
 
-def test_the_gaps_that_a_compaction_leaves_are_only_a_note():
-    @cuda.jit
-    def k(a, kept, size):
-        if a[cuda.grid(1)] % 4 == 0:
-            kept[cuda.atomic.add(size, 0, 1)] = a[cuda.grid(1)]
+@cuda.jit
+def compact_together(a, kept, size):
+    if a[cuda.grid(1)] % 4 == 0:
+        kept[cuda.atomic.add(size, 0, 1)] = a[cuda.grid(1)]
 
+
+@cuda.jit
+def compact_alone(a, kept, size):
+    n = 0
+    for value in a:
+        if value % 4 == 0:
+            kept[n] = value
+            n += 1
+    size[0] = n
+
+
+@pytest.mark.parametrize(("k", "threads"), [(compact_together, 32), (compact_alone, 1)], ids=["together", "alone"])
+def test_the_gaps_that_a_compaction_leaves_are_only_a_note(k, threads):
     with lw.check() as report:
         kept = cuda.device_array(32, np.int32)
-        k[1, 32](count(32), kept, zeros(1))
+        k[1, threads](count(32), kept, zeros(1))
         kept.copy_to_host()
     assert not report.findings
     assert [(note.kind, note.array, note.index) for note in report.notes] == [("uninitialized", "kept", (8,))]
+
+
+def test_one_race_is_found_among_many_streams_with_slices_of_many_lengths():
+    with lw.check() as report:
+        a = cuda.device_array(100 * 128)
+        for part in range(1, 100):
+            fill[1, part, cuda.stream()](a[128 * part : 129 * part])
+        assert not report.findings
+        fill[1, 2, cuda.stream()](a[129 * 70 - 1 :])
+    assert [(finding.kind, finding.index, finding.count) for finding in report.findings] == [("stream-race", (0,), 1)]
 
 
 def test_a_captured_value_that_has_changed_is_a_note():
