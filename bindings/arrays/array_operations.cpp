@@ -10,6 +10,7 @@
 #include "bindings/objects.h"
 #include "runtime/memory/copy.h"
 #include "runtime/queue/queue_state.h"
+#include "runtime/queue/tentative.h"
 #include "support/text.h"
 
 namespace lanewise::bindings {
@@ -25,9 +26,17 @@ bool host_can_use(const Array& array) {
   return array.memory()->is_ordinary() || array.memory()->kind() != runtime::MemoryKind::Device;
 }
 
-void copy_on(const Queue& queue, nb::handle stream, const Array& target, const Array& source) {
-  runtime::copy(queue.state(), target, source, runtime::Returns::OnceHostIsDone);
+void copy_on(const Queue& queue, nb::handle stream, const Array& target, const Array& source,
+             runtime::RecordGaps gaps = runtime::RecordGaps::MayHoldData) {
+  runtime::copy(queue.state(), target, source, runtime::Returns::OnceHostIsDone, runtime::Visibility::Explicit, gaps);
   if (!queue_of(stream) && (host_can_use(target) || host_can_use(source))) queue.wait();
+}
+
+/// A NumPy array that has the type of its memory's owner leaves no field out.
+runtime::RecordGaps gaps_in(const NumpyArray& array) {
+  const NumpyArray* owner = array.base == nullptr ? &array : as_numpy_array(array.base);
+  const bool is_whole = owner != nullptr && owner->base == nullptr && owner->dtype == array.dtype;
+  return is_whole ? runtime::RecordGaps::ArePadding : runtime::RecordGaps::MayHoldData;
 }
 
 Extents without_ones(Extents shape) {
@@ -111,12 +120,14 @@ nb::object copy_to_host(const DeviceArray& self, nb::handle into, nb::handle str
   const Array& array = self.array;
   nb::object host =
       into.is_none() ? empty_numpy(array.shape(), array.element(), array.geometry().order()) : nb::borrow(into);
-  copy_on(self.queue_for(stream), stream, matched(borrow_numpy(host), array), array);
+  const Array target = matched(borrow_numpy(host), array);
+  copy_on(self.queue_for(stream), stream, target, array, gaps_in(*as_numpy_array(host)));
   return host;
 }
 
 nb::object as_numpy(const DeviceArray& self, nb::handle dtype, nb::handle copy) {
   if (copy.is(nb::bool_(false))) throw nb::value_error("a device array becomes a NumPy array only by a copy");
+  const runtime::TentativeWaits tentative;
   return numpy().attr("asarray")(copy_to_host(self, nb::none(), nb::none()), dtype);
 }
 

@@ -14,6 +14,7 @@
 #include "bindings/launch/queues.h"
 #include "bindings/objects.h"
 #include "runtime/device/device_state.h"
+#include "runtime/memory/record_gaps.h"
 #include "runtime/queue/queue_state.h"
 #include "support/text.h"
 
@@ -69,6 +70,13 @@ uintptr_t address_of(const DeviceArray& self) {
 }
 
 DeviceArray same_copy(const DeviceArray& self) { return duplicate(self, self.array.geometry().order(), nb::none()); }
+
+DeviceArray view_as(const DeviceArray& self, nb::handle dtype) {
+  const Array view = self.array.view(self.array.geometry().viewed_as(dtype_of(dtype)));
+  // Its gaps hold data, and copies into private memory would take them for padding.
+  if (view.element() != self.array.element() && runtime::runs_between_gaps(view.element())) view.share();
+  return {view, self.stream};
+}
 
 void bind_facts(Class& type) {
   const auto contiguous = [](Order order) {
@@ -134,12 +142,7 @@ void bind_views(Class& type) {
             return reshape(self, {-1}, order == "A" ? self.array.geometry().order() : order_of(order), on);
           },
           "order"_a = "C", stream)
-      .def(
-          "view",
-          [](const DeviceArray& self, nb::handle dtype) {
-            return DeviceArray(self.array.view(self.array.geometry().viewed_as(dtype_of(dtype))), self.stream);
-          },
-          "dtype"_a, "The same bytes as elements of another type.")
+      .def("view", view_as, "dtype"_a, "The same bytes as elements of another type.")
       .def("transpose", transpose, "axes"_a = nb::none(), "A copy in C order with the axes permuted.")
       .def_prop_ro("T", [](const DeviceArray& self) { return transpose(self, nb::none()); })
       .def("squeeze", squeeze, "axis"_a = nb::none(), stream)
@@ -274,6 +277,7 @@ void bind_arrays(nb::module_& module) {
   bind_views(type);
   bind_copies(type);
   bind_values(type);
+  bind_iteration(type);
   record_class = reinterpret_cast<PyTypeObject*>(bind_device_records(module).ptr());
 
   module.def("to_device", to_device, "obj"_a, "stream"_a = nb::none(), "copy"_a = true, "to"_a = nb::none(),

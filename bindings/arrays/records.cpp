@@ -45,6 +45,20 @@ nb::object record_attribute(const DeviceRecord& self, const nb::str& name) {
 
 }  // namespace
 
+void bind_iteration(nb::handle type) {
+  const auto define = [&](const char* name, bool is_reversed) {
+    const auto iterate = [is_reversed](nb::handle self) {
+      const nb::module_ builtins = nb::module_::import_("builtins");
+      const nb::object positions = builtins.attr("range")(nb::len(self));
+      return builtins.attr("map")(self.attr("__getitem__"),
+                                  is_reversed ? builtins.attr("reversed")(positions) : positions);
+    };
+    nb::cpp_function_def(iterate, nb::scope(type), nb::name(name), nb::is_method());
+  };
+  define("__iter__", false);
+  define("__reversed__", true);
+}
+
 nb::handle bind_device_records(nb::module_& module) {
   const auto stream = "stream"_a = nb::none();
   const auto get = [](const DeviceRecord& self, nb::handle key, nb::handle on) {
@@ -91,6 +105,7 @@ nb::handle bind_device_records(nb::module_& module) {
       .def("__reduce__", [](const DeviceRecord& self) { return value_on_host(self).attr("__reduce__")(); })
       .def("__repr__", [](const DeviceRecord& self) { return nb::str(nb::handle(value_on_host(self))); });
   type.attr("__hash__") = nb::none();
+  bind_iteration(type);
   return type;
 }
 

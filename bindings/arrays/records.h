@@ -8,4 +8,8 @@ namespace lanewise::bindings {
 /// Returns the class of `DeviceRecord`.
 nanobind::handle bind_device_records(nanobind::module_& module);
 
+/// For a class with `__len__` and `__getitem__`. Python's own way to iterate over those would take a kernel's
+/// `IndexError` for the end.
+void bind_iteration(nanobind::handle type);
+
 }  // namespace lanewise::bindings

@@ -10,6 +10,7 @@
 #include "bindings/launch/sycl.h"
 #include "bindings/objects.h"
 #include "runtime/kernel/numbers.h"
+#include "runtime/memory/memory.h"
 #include "support/text.h"
 
 namespace lanewise::bindings {
@@ -18,6 +19,18 @@ namespace {
 namespace nb = nanobind;
 
 constexpr int kMaxTupleDepth = 32;
+
+/// Its memory is all of `mmap`, through which the launch may pass other arguments that lie in the same file.
+Array borrow_with_whole_map(nb::handle value, PyObject* mmap) {
+  Array part = borrow_numpy(value);
+  if (!part.memory()->is_ordinary() || !part.memory()->file_map().is_of_file()) return part;
+  const nb::object view = nb::steal(PyMemoryView_FromObject(mmap));
+  if (!view.is_valid()) throw nb::python_error();
+  const Py_buffer& bytes = *PyMemoryView_GET_BUFFER(view.ptr());
+  auto whole = runtime::Memory::borrow(nullptr, static_cast<std::byte*>(bytes.buf), bytes.len, part.memory());
+  whole->set_file_map(part.memory()->file_map());
+  return {std::move(whole), part.data(), part.geometry(), part.writable()};
+}
 
 [[noreturn]] void refuse(nb::handle value) {
   const bool is_like_array = nb::isinstance<nb::list>(value) || PyObject_CheckBuffer(value.ptr()) != 0 ||
@@ -75,8 +88,9 @@ void Call::add_numpy(PyObject* value) {
     strides.element_bytes = record.size();
     codes_.push_back(TypeCode::of_array(record, array.data, strides));
   }
-  if (array.base != nullptr && mmap_behind(array) != nullptr) {  // Its address does not tell what it overlaps.
-    return arguments_.add(imported_.emplace_back(Imported{borrow_numpy(value)}).array);
+  if (PyObject* mmap = array.base != nullptr ? mmap_behind(array) : nullptr) {
+    // Its address does not tell what it overlaps.
+    return arguments_.add(imported_.emplace_back(Imported{borrow_with_whole_map(value, mmap)}).array);
   }
   arguments_.add(array.data, strides, {nullptr, value, array.writable()});
 }

@@ -4,7 +4,7 @@ import warnings
 import numpy as np
 import pytest
 from runtime_kernels import store
-from runtime_programs import run
+from runtime_programs import attempt, run
 
 import lanewise as lw
 from lanewise import cuda
@@ -150,3 +150,64 @@ def test_a_launch_leaks_no_reference():
     for _ in range(100):
         store[1, 1](out, value)
     assert [sys.getrefcount(item) for item in (store, out, value)] == before
+
+
+@cuda.jit
+def out_of_range(a):
+    raise IndexError("no such thing")
+
+
+@cuda.jit
+def invalid(a):
+    raise ValueError("no such value")
+
+
+@pytest.mark.parametrize("walk", [list, sum, lambda a: list(reversed(a))])
+@pytest.mark.parametrize("is_record", [False, True])
+def test_a_kernels_index_error_does_not_pass_for_the_end_of_an_iteration(walk, is_record):
+    a = cuda.to_device(np.array([(1, 2)], "i8,i8"))[0] if is_record else cuda.to_device(np.array([1, 2]))
+    out_of_range[1, 1](cuda.device_array(1))
+    with pytest.raises(IndexError, match="no such thing"):
+        walk(a)
+    assert walk(a) == walk([1, 2])
+
+
+def test_an_error_that_numpy_swallows_stays_for_the_next_wait():
+    a = cuda.to_device(np.ones(3))
+    invalid[1, 1](a)
+    assert not np.array_equal(a, np.ones(3))
+    with pytest.raises(ValueError, match="no such value"):
+        cuda.synchronize()
+    assert np.array_equal(a, np.ones(3))
+
+
+@pytest.mark.cpu
+def test_each_mistake_is_raised_once_and_in_turn():
+    a = cuda.device_array(1)
+    for threads in (2, 3):
+        unguarded[1, threads](a)
+        out_of_range[1, threads](a)
+    with pytest.raises(lw.DeviceError, match="was dropped"):
+        cuda.synchronize()
+    with pytest.raises(IndexError, match="no such thing"):
+        cuda.synchronize()
+    cuda.synchronize()
+
+
+@pytest.mark.cpu
+def test_the_error_of_a_launch_that_raised_an_older_one_fails_the_program(python):
+    body = """
+        @cuda.jit
+        def stray(a):
+            a[9] = 1
+
+        @cuda.jit
+        def fail(a):
+            raise IndexError("the second")
+
+        stray[1, 1](cuda.device_array(1))
+        with contextlib.suppress(lw.DeviceError):
+            fail[1, 1](np.zeros(1))
+    """
+    result = attempt(python, body)
+    assert (result.returncode, "the second" in result.stderr) == (1, True)

@@ -163,3 +163,74 @@ def test_a_ufunc_may_write_to_one_map_of_a_file_what_it_reads_from_another(two_m
     first[:] = np.arange(first.size)
     cuda.vectorize(["int64(int64)"], target="cuda")(lambda x: x)(first[:100_000], out=second)
     np.testing.assert_array_equal(second, np.arange(100_000))
+
+
+@cuda.jit
+def assign(to, source):
+    to[:] = source
+
+
+@pytest.mark.parametrize("submits", [False, True])
+@pytest.mark.parametrize("mode", ["r", "r+"])
+@pytest.mark.parametrize(("to", "source"), [np.s_[1:, :-1], np.s_[:-1, 1:], np.s_[:, ::-1]])
+def test_a_kernels_assignment_between_two_maps_of_one_file_does_not_smear(tmp_path, to, source, mode, submits):
+    first, second = (np.memmap(tmp_path / "data", np.int64, each, shape=80) for each in ("w+", mode))
+    first[:] = expected = np.arange(80)
+    if submits:
+        lw.Queue().submit(assign[1, 1], first[to], second[source]).wait()
+    else:
+        assign[1, 1](first[to], second[source])
+    expected[to] = expected[source]
+    np.testing.assert_array_equal(first, expected)
+
+
+@pytest.mark.cpu
+def test_only_an_assignment_is_refused_where_neither_of_two_maps_holds_both_arrays(tmp_path):
+    np.arange(1536).tofile(tmp_path / "data")
+    first, second = (np.memmap(tmp_path / "data", np.int64, "r+", offset, 1024) for offset in (0, 4096))
+    with pytest.raises(lw.LaunchError, match="`to` and `source` overlap in a file"):
+        assign[1, 1](second, first)
+    copy_1d[1, 1](second, first)
+    assert first[511:514].tolist() == [511, 0, 513]
+
+
+@cuda.jit
+def set_x_and_z(records):
+    records[cuda.grid(1)].x = 7
+    records[cuda.grid(1)].z = 8
+
+
+def with_sevens_and_eights(view):
+    values = np.zeros(view.shape, view.dtype)
+    values["x"], values["z"] = 7, 8
+    return values
+
+
+@pytest.mark.parametrize("allocate", [np.empty, cuda.pinned_array])
+@pytest.mark.parametrize("fields", ["i8,i8,i8", "i1,i1,i2"])
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda view: cuda.to_device(with_sevens_and_eights(view)).copy_to_host(view),
+        lambda view: lw.Queue().copy(view, with_sevens_and_eights(view)).wait(),
+        lambda view: set_x_and_z[1, 3](view),
+    ],
+)
+def test_a_write_to_a_view_of_some_fields_leaves_the_others_alone(write, fields, allocate):
+    records = allocate(3, np.dtype(list(zip("xyz", fields.split(","), strict=True))))
+    records["y"] = [1, 2, 3]
+    write(records[["x", "z"]])
+    assert records.tolist() == [(7, 1, 8), (7, 2, 8), (7, 3, 8)]
+
+
+def test_a_device_view_with_gaps_in_nested_records_keeps_what_lies_in_them():
+    inner = np.dtype({"names": ["a"], "formats": ["u1"], "offsets": [1], "itemsize": 3})
+    outer = np.dtype({"names": ["b", "pair"], "formats": ["u1", (inner, 2)], "offsets": [7, 0], "itemsize": 8})
+    host = np.arange(32, dtype=np.uint8)
+    device = cuda.to_device(host)
+    for each in (host.view(outer), device.view(outer)):
+        each[:1] = np.zeros((), outer)
+        each[2:] = np.ones(2, outer)
+        each[1:] = each[:-1]
+    np.testing.assert_array_equal(device.copy_to_host(), host)
+    assert host[:8].tolist() == [0, 0, 2, 3, 0, 5, 6, 0]

@@ -6,6 +6,7 @@
 #include "runtime/device/device_state.h"
 #include "runtime/exit.h"
 #include "runtime/host.h"
+#include "runtime/kernel/one_map.h"
 #include "runtime/kernel/staging.h"
 #include "runtime/kernel/validation.h"
 #include "runtime/queue/queue_state.h"
@@ -162,10 +163,8 @@ void launch_staged(KernelState& kernel, const LaunchShape& shape, Arguments& arg
   ready.enqueue(calling_thread());
   // Like those made in place, stores are kept even if the kernel then fails.
   queue.finish();
-  const std::exception_ptr error = queue.reports().take_error();
-  staging.copy_out(Returns::OnceHostIsDone);
+  staging.copy_out(queue.reports().has_error() ? Returns::AtOnce : Returns::OnceHostIsDone);
   queue.wait();
-  if (error) std::rethrow_exception(error);
 }
 
 }  // namespace
@@ -183,6 +182,7 @@ void launch(KernelState& kernel, const LaunchShape& shape, Arguments& arguments,
         on_host ? "pass device arrays, or use q.submit, which never waits" : "use q.submit, which never waits");
   }
   if (on_host && !device.traits().shares_host_memory) return launch_staged(kernel, shape, arguments, *queue);
+  if (on_host) pass_through_one_map(kernel, arguments);
   // A tool runs the launch at once, and would take a wait for an order that the program does not have.
   const ir::Options& options = kernel.module().options;
   waits = (waits && !queue->is_captured()) || on_host || options.debug || (options.debuggable && !active_tool());
@@ -209,6 +209,7 @@ Event submit(KernelState& kernel, const LaunchShape& shape, Arguments& arguments
   if (!queue.device().traits().shares_host_memory) {
     if (has_host_memory(arguments)) staging.emplace(queue, kernel.arrays(), arguments);
   } else {
+    pass_through_one_map(kernel, arguments);
     for (size_t i = 0; i < arguments.arrays.size(); ++i) {
       ArrayArgument& array = arguments.arrays[i];
       if (array.memory != nullptr) continue;

@@ -1,10 +1,14 @@
 #include "runtime/memory/copy.h"
 
 #include <array>
+#include <optional>
+#include <span>
 #include <stdexcept>
+#include <vector>
 
 #include "runtime/device/device_state.h"
 #include "runtime/host.h"
+#include "runtime/memory/record_gaps.h"
 #include "runtime/memory/strides.h"
 #include "runtime/memory/transfer.h"
 #include "runtime/queue/queue_state.h"
@@ -34,6 +38,18 @@ bool is_dense(const Array& array) {
 
 Geometry packed(const Array& array) {
   return Geometry::dense(array.element(), array.shape(), array.geometry().order());
+}
+
+/// The parts of each element to write, if not all of it. Private memory has no views that leave fields out.
+std::optional<std::vector<Bounds>> runs_to_write(const Array& target) {
+  return target.memory()->is_private() ? std::nullopt : runs_between_gaps(target.element());
+}
+
+/// The same bytes of each element.
+Array run_of(const Array& array, Bounds run) {
+  const int64_t bytes = run.end - run.begin;
+  const DType element(Record{{{"bytes", Scalar::UInt8, 0, {bytes}}}, bytes});
+  return array.view({element, array.shape(), array.geometry().strides}, run.begin);
 }
 
 /// Calls `work(queue)` with a queue of `device`, as if that were part of `queue`.
@@ -87,6 +103,16 @@ class Copier {
     } else {
       copy_through(Array(Device(*from), HostMemory::Pinned, packed(source)), target, source);
     }
+  }
+
+  void copy_runs(const Array& target, const Array& source, std::span<const Bounds> runs) {
+    // Records cross between memories whole, and one run must not overwrite the source of the next.
+    Array near = source;
+    if (remote_device(target) != remote_device(source) || overlap(target, source)) {
+      near = remote_device(target) == nullptr ? pinned(packed(target)) : temporary(packed(target));
+      copy(near, source);
+    }
+    for (const Bounds run : runs) copy(run_of(target, run), run_of(near, run));
   }
 
  private:
@@ -178,7 +204,8 @@ bool overlap(const Array& a, const Array& b) {
                         AddressRange::of(b.data(), b.geometry()), b.memory()->file_map());
 }
 
-void copy(QueueState& queue, const Array& target, const Array& source, Returns returns, Visibility visibility) {
+void copy(QueueState& queue, const Array& target, const Array& source, Returns returns, Visibility visibility,
+          RecordGaps gaps) {
   check_writable(target);
   if (!(target.element() == source.element())) {
     throw std::invalid_argument(cat("incompatible dtype: cannot copy ", lanewise::to_string(source.element()), " into ",
@@ -192,7 +219,14 @@ void copy(QueueState& queue, const Array& target, const Array& source, Returns r
                    "use q.copy with a cuda.pinned_array, or copy outside the capture");
   }
   tell_tool_of_copy(queue, target, &spread, waits);
-  if (target.geometry().bytes() != 0) Copier(queue, waits, visibility).copy(target, spread);
+  if (target.geometry().bytes() != 0) {
+    Copier copier(queue, waits, visibility);
+    if (const auto runs = gaps == RecordGaps::ArePadding ? std::nullopt : runs_to_write(target)) {
+      copier.copy_runs(target, spread, *runs);
+    } else {
+      copier.copy(target, spread);
+    }
+  }
   if (waits) queue.wait();
 }
 
@@ -200,12 +234,17 @@ void fill(QueueState& queue, const Array& target, const std::byte* element) {
   check_writable(target);
   if (target.geometry().bytes() == 0) return;
   tell_tool_of_copy(queue, target, nullptr, false);
-  const Geometry repeated{target.element(), target.shape(), Extents(target.shape().size())};
+  const auto runs = runs_to_write(target);
+  const auto work = [&](Stream& stream) {
+    const auto set = [&](const Array& part, const std::byte* value) {
+      const Geometry repeated{part.element(), part.shape(), Extents(part.shape().size())};
+      stream.fill(plan_transfer(part.data(), part.geometry(), value, repeated));
+    };
+    if (!runs) return set(target, element);
+    for (const Bounds run : *runs) set(run_of(target, run), element + run.begin);
+  };
   const auto issue = [&](QueueState& on) {
-    on.submit(
-        std::array{target.memory().get()},
-        [&](Stream& stream) { stream.fill(plan_transfer(target.data(), target.geometry(), element, repeated)); },
-        [&] { return describe_fill(target); });
+    on.submit(std::array{target.memory().get()}, work, [&] { return describe_fill(target); });
   };
   DeviceState* owner = target.memory()->device();
   if (owner == nullptr) owner = &Device("cpu").state();

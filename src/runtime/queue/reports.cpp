@@ -10,6 +10,7 @@
 #include "ir/spelling.h"
 #include "lanewise/kernel.h"
 #include "runtime/host.h"
+#include "runtime/queue/tentative.h"
 #include "runtime/tracing.h"
 #include "support/fork_safe_mutex.h"
 #include "support/text.h"
@@ -85,6 +86,40 @@ void warn_once(const Fault& fault) {
   out.pending = true;
 }
 
+/// The mistake behind a fault, which is the same whichever launch and thread ran into it.
+struct FaultCause {
+  std::string text;
+
+  static FaultCause of(const Fault& fault) {
+    const ir::Span span = diagnose(fault).span;
+    const auto& sources = fault.module->sources;
+    return {
+        cat(span.source < sources.size() ? sources[span.source].path : "", ':', span.line, ": ", summary_of(fault))};
+  }
+};
+
+template <class Base>
+struct WithCause : Base, FaultCause {
+  WithCause(Base error, const Fault& fault) : Base(std::move(error)), FaultCause(of(fault)) {}
+};
+
+/// Errors other than faults go by their messages.
+struct ErrorIdentity {
+  bool is_fault;
+  std::string text;
+  bool operator==(const ErrorIdentity&) const = default;
+};
+
+ErrorIdentity identity_of(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const FaultCause& cause) {
+    return {true, cause.text};
+  } catch (const Error& other) {
+    return {false, other.what()};
+  }
+}
+
 }  // namespace
 
 std::string summary_of(const Fault& fault) {
@@ -96,9 +131,14 @@ std::string summary_of(const Fault& fault) {
 std::string to_string(Dim3 size) { return cat('(', size.x, ", ", size.y, ", ", size.z, ')'); }
 
 void Reports::keep(ThreadNumber addressee, auto make_error, pid_t process) {
+  const std::exception_ptr error = std::make_exception_ptr(make_error());
+  const ErrorIdentity identity = identity_of(error);
+  const auto is_same = [&](const Kept& kept) {
+    return kept.addressee == addressee && kept.process == process && identity_of(kept.error) == identity;
+  };
   const std::lock_guard lock(fork_safe_mutex());
-  if (std::ranges::find(errors_, addressee, &Kept::addressee) != errors_.end()) return;
-  errors_.push_back({addressee, std::make_exception_ptr(make_error()), process});
+  if (std::ranges::any_of(errors_, is_same)) return;
+  errors_.push_back({addressee, error, process});
   has_error_ = true;
 }
 
@@ -106,9 +146,9 @@ void Reports::on_fault(const Fault& fault) noexcept {
   if (fault.is_tolerated) return warn_once(fault);
   if (fault.kind == FaultKind::Raise && fault.site < fault.module->sites.size()) {
     const uint32_t exception = fault.module->sites[fault.site].exception;
-    keep(fault.waiter, [&] { return KernelError(describe(fault), fault.module, exception); });
+    keep(fault.waiter, [&] { return WithCause(KernelError(describe(fault), fault.module, exception), fault); });
   } else {
-    keep(fault.waiter, [&] { return DeviceError(describe(fault)); });
+    keep(fault.waiter, [&] { return WithCause(DeviceError(describe(fault)), fault); });
   }
 }
 
@@ -150,8 +190,15 @@ std::exception_ptr Reports::take_error() {
   };
   std::unique_lock lock(fork_safe_mutex());
   const auto first = std::ranges::find_if(errors_, is_ours);
-  std::exception_ptr error = first != errors_.end() ? first->error : nullptr;
-  std::erase_if(errors_, is_ours);
+  if (first == errors_.end()) return nullptr;
+  std::exception_ptr error = first->error;
+  if (TentativeWaits::are_on()) return error;
+  const ErrorIdentity identity = identity_of(error);
+  std::erase_if(errors_, [&](const Kept& kept) { return is_ours(kept) && identity_of(kept.error) == identity; });
+  // The launch that was to raise one of the others raises this one, so they are now for any wait, or for the exit.
+  for (Kept& kept : errors_) {
+    if (is_ours(kept) && identity_of(kept.error).is_fault) kept.addressee = ThreadNumber::Any;
+  }
   has_error_ = !errors_.empty();
   lock.unlock();
   trace_error(error);

@@ -12,7 +12,7 @@
 
 namespace lanewise::runtime {
 
-/// Holds one queue's first error until a wait throws it, and likewise the first that is meant for each single thread.
+/// Holds one queue's errors, one for each cause, until waits throw them in turn. Some are meant for a single thread.
 /// Prints and warnings of all queues wait for `deliver_output`.
 class Reports final : public Listener {
  public:
@@ -23,7 +23,7 @@ class Reports final : public Listener {
   void on_left_to_parent() noexcept override;
 
   bool has_error() const { return has_error_.load(std::memory_order_acquire); }
-  /// Both give the first error that the calling thread may hear of, and forget all of those.
+  /// Both give the first error that the calling thread may hear of, and forget it. See `TentativeWaits`.
   std::exception_ptr take_error();
   void throw_error() {
     if (!has_error()) return;
@@ -39,7 +39,7 @@ class Reports final : public Listener {
     pid_t process;  ///< Whose work failed. A forked child has its parent's errors too.
   };
 
-  /// Calls `make_error` only if there is none for `addressee` yet.
+  /// Drops the error if `addressee` has one with the same cause already.
   void keep(ThreadNumber addressee, auto make_error, pid_t process = getpid());
 
   std::vector<Kept> errors_;  ///< Under `fork_safe_mutex`, the oldest first.
