@@ -3,9 +3,11 @@
 #include <vector>
 
 #include "analysis/call_graph.h"
+#include "analysis/constant_memory.h"
 #include "frontend/limits.h"
 #include "ir/blocks.h"
 #include "ir/verifier.h"
+#include "lanewise/error.h"
 #include "saved/format.h"
 
 namespace lanewise::saved {
@@ -38,6 +40,11 @@ void validate(const ir::Module& module) {
   frontend::check_code_size(module);
   frontend::check_memory_size(module);
   check_calls(module);
+  try {
+    analysis::check_constant_memory(module);
+  } catch (const CompileError&) {
+    throw Invalid("a constant array is written");
+  }
 }
 
 }  // namespace lanewise::saved

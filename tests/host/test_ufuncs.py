@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from lanewise import cuda, float32, float64
+from lanewise import Error, cuda, float32, float64
+from lanewise._numba.ufuncs import vectorize
 
 
 @cuda.vectorize(["int32(int32, int32)", float32(float32, float32), "f8(f8, f8)"], target="cuda")
@@ -149,6 +150,19 @@ def test_a_result_type_is_inferred():
         return math.sqrt(x)
 
     assert_array_equal(root(np.float32([4, 9])), np.float32([2, 3]), strict=True)
+
+
+@pytest.mark.parametrize("options", [{}, {"target": "parallel"}, {"identity": 1}])
+def test_a_ufunc_for_the_cpu_reduces_from_the_left(options):
+    subtract = vectorize(["f8(f8, f8)"], **options)(lambda a, b: a - b)
+    assert subtract.reduce(numbers(9)) == options.get("identity", 0) - 36
+
+
+def test_masked_arrays_are_refused():
+    masked = np.ma.array([1.0, 2.0], mask=[True, False])
+    for call in lambda: add(masked, 1.0), lambda: add(numbers(2), 1.0, out=masked), lambda: add.reduce(masked):
+        with pytest.raises(Error, match="masked arrays"):
+            call()
 
 
 def test_a_binary_ufunc_reduces():

@@ -123,6 +123,15 @@ def test_a_shape_may_be_computed_from_constants():
     assert run(k)[:2].tolist() == [24, 96]
 
 
+def test_a_view_must_use_up_the_bytes():
+    def k(out, a):
+        out[0] = a.view(np.float64).size
+
+    assert run(k, np.zeros(4, np.float32))[0] == 2
+    with pytest.raises(ValueError, match="do not divide"):
+        run(k, np.zeros(3, np.float32))
+
+
 def test_bytes_of_dynamic_shared_memory_can_be_carved_into_arrays():
     @cuda.jit
     def k(out, n):

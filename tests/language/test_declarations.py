@@ -156,6 +156,16 @@ def test_a_member_keeps_its_enumeration():
         assert found.tolist() == expected.tolist(), (a, b)
 
 
+def test_only_a_member_that_is_a_number_is_an_instance_of_int():
+    @cuda.jit
+    def k(out):
+        out[:] = isinstance(Colour.red, int), isinstance(Access.none, int), isinstance(Level.low, int)
+
+    out = np.ones(3)
+    k[1, 1](out)
+    assert out.tolist() == [0, 0, 1]
+
+
 def test_a_kernel_is_typed_for_each_enumeration_and_saved_only_if_that_made_no_difference(tmp_path):
     @cuda.jit
     def is_red(out, member):

@@ -161,6 +161,20 @@ def writes_a_captured_array(out):
 
 
 @wrong
+def may_write_a_captured_array(out):
+    either = TABLE if out[0] else out.view(np.int64)
+    either[0] = 1  # error: cannot write to 'either', as it may be 'TABLE', which is constant
+
+
+@wrong
+def may_update_a_constant_array_in_a_function(out):
+    def count(counts):
+        cuda.atomic.add(counts, 0, 1)  # error: which is constant
+
+    count(cuda.const.array_like(TABLE)[1:] if out[0] else out.view(np.int64))
+
+
+@wrong
 def changes_a_list(out):
     values = [1, 2]
     values[0] = 3  # error: use cuda.local.array

@@ -5,7 +5,7 @@ import pytest
 
 from lanewise import cuda
 
-from .support import run
+from .support import refused, run
 
 empty = cuda.local.array
 
@@ -120,3 +120,73 @@ def test_an_array_that_does_not_outlive_its_use_takes_no_more_room():
             out[i] = with_scratch(with_scratch(pair(i)))[0]
 
     assert k.specialize(np.zeros(4)).get_local_mem_per_thread() == 816
+
+
+def large(x):
+    table = empty(20_000, np.float64)
+    table[0] = x
+    return table
+
+
+def first_of_large(x):
+    return large(x)[0]
+
+
+@pytest.mark.parametrize("debug", [False, True])
+def test_results_that_are_never_in_use_together_count_once_towards_the_limit(debug):
+    def k(out):
+        kept = large(9)
+        out[0] = large(1)[0]
+        out[1] = large(2)[0]
+        out[2] = first_of_large(3)
+        a, b = large(4), large(5)
+        out[3:6] = a[0], b[0], kept[0]
+
+    assert run(k, size=6, debug=debug).tolist() == [1, 2, 3, 4, 5, 9]
+
+
+def test_results_that_are_in_use_together_all_count():
+    def k(out):
+        a, b, c = large(1), large(2), large(3)
+        d = large(4)  # error: more than 512 KiB of local arrays
+        out[:4] = a[0], b[0], c[0], d[0]
+
+    refused(k)
+
+
+def sum_of_pairs(n):
+    return 0.0 if n == 0 else pair(n)[1] + sum_of_pairs(n - 1) + swapped(pair(n))[1]
+
+
+def test_a_recursive_function_may_use_an_array_that_a_call_returns():
+    def k(out):
+        out[cuda.grid(1)] = sum_of_pairs(cuda.grid(1))
+
+    assert run(k, threads=5, size=5).tolist() == [0, 3, 9, 18, 30]
+
+
+def keeps_across_the_call(n):
+    kept = pair(n)  # error: or keep one that a call returns
+    return 0.0 if n == 0 else keeps_across_the_call(n - 1) + kept[0]
+
+
+def keeps_in_a_loop(n):
+    v = pair(n)
+    for _ in range(n):
+        v = swapped(v)  # error: or keep one that a call returns
+    first = v[0]
+    return 0.0 if n == 0 else first + keeps_in_a_loop(n - 1)
+
+
+def returns_it(n):
+    if n == 0:
+        return pair(n)  # error: or keep one that a call returns
+    return returns_it(n - 1)
+
+
+@pytest.mark.parametrize("function", [keeps_across_the_call, keeps_in_a_loop, returns_it])
+def test_a_recursive_function_cannot_keep_an_array_that_a_call_returns(function):
+    def k(out):
+        out[:2] = function(3)
+
+    refused(k, marked=function)

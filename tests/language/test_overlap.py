@@ -99,10 +99,26 @@ def test_updates_within_one_array_are_numpys():
         lambda a: (a[2:], a[:-2], a[1:-1]),
         lambda a: (a[1::3], a[::3], a[2::3]),
         lambda a: (a[::2], a[1::2], a[10::-2]),
+        lambda a: (a[1:-1], a[:-2], a[2:]),
+        lambda a: (a[:9], a[8::-1], a[3:]),
+        lambda a: (a[1:3], a[:2], a[2:4]),
     ],
 )
 def test_two_inputs_may_lie_among_the_output(views):
     agree(combine, views, np.arange(12.0) ** 2)
+
+
+@pytest.mark.usefixtures("also_on_opencl")
+@pytest.mark.parametrize(
+    "views",
+    [
+        lambda a: (a[8:-8], a[:-16], a[16:]),
+        lambda a: (a[-3:1:-2], a[-1:3:-2], a[-5::-2]),
+        lambda a: (lambda m: (m[:, 1:-1], m[:, :-2], m[:, 2:]))(a.reshape(6, 10)),
+    ],
+)
+def test_a_stencil_may_write_over_its_input(views):
+    agree(combine, views, np.arange(60.0) ** 3)
 
 
 def test_elements_of_another_size_may_overlap():
@@ -119,12 +135,12 @@ def test_an_overlap_that_needs_a_copy_raises_before_it_writes():
     def swap_rows(out, m):
         m[:] = m[1], m[0]
 
-    a, m = np.arange(6.0) ** 2, np.eye(2)
+    a, m = np.arange(40.0) ** 2, np.eye(2)
     with pytest.raises(ValueError, match="needs a copy"):
-        combine[1, 1](a[1:-1], a[:-2], a[2:])
+        combine[1, 1](a[9:-9], a[:-18], a[18:])
     with pytest.raises(ValueError, match="needs a copy"):
         run(swap_rows, m)
-    assert_array_equal(a, np.arange(6.0) ** 2)
+    assert_array_equal(a, np.arange(40.0) ** 2)
     assert_array_equal(m, np.eye(2))
 
 

@@ -181,6 +181,25 @@ def test_a_bad_file_gets_an_error_that_names_it_and_the_cause(file, message):
         lw.load_kernels(file)
 
 
+def test_a_file_whose_kernel_writes_constant_memory_is_refused(file):
+    table = np.ones(1)
+
+    @cuda.jit("void(float64[:])")
+    def copy(a):
+        a[0] = table[0]
+
+    lw.save_kernels(file, copy, source=False)
+    payload, errors = file.read_bytes()[HEADER_BYTES:], []
+    # One of the zeros is the number of the buffer that the store goes to, and the next number is the table's.
+    for zero in re.finditer(b"\0", payload):
+        file.write_bytes(sealed(payload[: zero.start()] + b"\2" + payload[zero.end() :]))
+        try:
+            lw.load_kernels(file)
+        except lw.Error as error:
+            errors.append(str(error))
+    assert any(error.startswith(f"{file} is damaged") and "a constant array is written" in error for error in errors)
+
+
 def test_a_path_that_cannot_be_read_gets_an_error(file):
     with pytest.raises(lw.Error, match=r"cannot read .*No such file"):
         lw.load_kernels(file)

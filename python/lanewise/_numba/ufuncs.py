@@ -32,7 +32,15 @@ def vectorize(signatures: Any = (), **options: Any) -> Any:
     if not signatures and options.get("target") != "cuda":
         options.pop("identity", None)  # only `reduce` would use it, which this one lacks
         return functools.partial(_in_plain_python, **_without_target(options))
-    return vectorizers.vectorize(signatures, **_without_target(options))
+    in_order = options.get("target") != "cuda"
+    decorate = vectorizers.vectorize(signatures, **_without_target(options))
+
+    def build(function: Any) -> Any:
+        ufunc = decorate(function)
+        ufunc.reduces_in_order = in_order
+        return ufunc
+
+    return build
 
 
 def guvectorize(signatures: Any, layout: str, **options: Any) -> Any:

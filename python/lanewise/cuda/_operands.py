@@ -20,6 +20,8 @@ def operand_of(value: Any) -> Any:
     if value is None or isinstance(value, _core.Array | np.generic) or type(value) in PYTHON_NUMBERS:
         return value
     if not is_cuda_array(value):
+        if type(value) is not np.ndarray and isinstance(value, np.ma.MaskedArray):
+            raise _core.Error("masked arrays are not supported\nhelp: pass a.filled(), or a.data and a.mask apart")
         return np.asarray(value)
     view = _core.as_array(value, sync=False)
     # A library that names no stream has ordered its work before the default one.

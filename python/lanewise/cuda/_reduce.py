@@ -40,6 +40,18 @@ def _folding_kernel(combine: Any) -> Any:
     return jit(fold)
 
 
+def _ordered_kernel(combine: Any) -> Any:
+    """A kernel in which one thread folds `values`, from the left, into `totals[0]`."""
+
+    def fold(values: Any, totals: Any, initial: Any) -> None:
+        total = values[0] if initial is None else combine(initial, values[0])
+        for k in range(1, values.size):
+            total = combine(total, values[k])
+        totals[0] = total
+
+    return jit(fold)
+
+
 class Reduce:
     """Makes a reduction of a function of two values, which must be associative and commutative."""
 
@@ -71,13 +83,29 @@ class Reduce:
             res[0] = initial
             return None
         with values.device if isinstance(values, _core.Array) else _core.Device():
-            blocks = 0
-            while blocks != 1:
-                blocks = -(-values.size // CHUNK)
-                totals = res if blocks == 1 and res is not None else device_array(blocks, values.dtype, stream=stream)
-                self._fold[blocks, THREADS, stream](values, totals, initial if blocks == 1 else None)
-                values = totals
+            totals = self._launch(values, res, initial, stream)
         if res is not None:
             return None
         queue_of(stream).wait()
-        return values[0]
+        return totals[0]
+
+    def _launch(self, values: Any, res: Any, initial: Any, stream: StreamLike) -> Any:
+        blocks = 0
+        while blocks != 1:
+            blocks = -(-values.size // CHUNK)
+            totals = res if blocks == 1 and res is not None else device_array(blocks, values.dtype, stream=stream)
+            self._fold[blocks, THREADS, stream](values, totals, initial if blocks == 1 else None)
+            values = totals
+        return values
+
+
+class OrderedReduce(Reduce):
+    """Combines from the left, as NumPy does, so any device function of two values will do."""
+
+    def __init__(self, function: Any) -> None:
+        self._fold = _ordered_kernel(function)
+
+    def _launch(self, values: Any, res: Any, initial: Any, stream: StreamLike) -> Any:
+        totals = device_array(1, values.dtype, stream=stream) if res is None else res
+        self._fold[1, 1, stream](values, totals, initial)
+        return totals

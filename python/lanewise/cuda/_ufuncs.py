@@ -21,7 +21,7 @@ from lanewise.cuda._operands import (
     may_overlap,
     operand_of,
 )
-from lanewise.cuda._reduce import Reduce
+from lanewise.cuda._reduce import OrderedReduce, Reduce
 from lanewise.cuda._streams import StreamLike
 from lanewise.types import as_signature
 
@@ -199,6 +199,7 @@ class Ufunc(GeneralizedUfunc):
     """A function of scalars that returns one."""
 
     _returns = True
+    reduces_in_order = False
 
     def __init__(self, function: Any, identity: Any, options: dict[str, Any]) -> None:
         inputs = function_inside(function).__code__.co_argcount
@@ -214,16 +215,15 @@ class Ufunc(GeneralizedUfunc):
         return [*parsed.args, result]
 
     def reduce(self, array: Any, stream: StreamLike = 0) -> Any:
-        """Combine the elements of a one-dimensional array, in no fixed order."""
+        """Combine the elements of a one-dimensional array, in no fixed order if the target is "cuda"."""
         if self.nin != 2:
             raise TypeError("only a ufunc of two arguments can reduce")
         array = operand_of(array)
         version = self._version_for([array, array])
         if version.function not in self._reductions:
-            self._reductions[version.function] = Reduce(version.function)
+            self._reductions[version.function] = (OrderedReduce if self.reduces_in_order else Reduce)(version.function)
         dtype = version.dtypes[-1]
         with in_stream_order([array], stream):
             values = array if array.dtype == dtype else copy_as(array, dtype, stream)
-            return self._reductions[version.function](
-                values, init=None if values.size else self.identity, stream=stream
-            )
+            init = self.identity if self.reduces_in_order or not values.size else None
+            return self._reductions[version.function](values, init=init, stream=stream)

@@ -4,57 +4,9 @@
 #include <utility>
 
 #include "frontend/python/builder.h"
-#include "ir/walk.h"
+#include "frontend/python/origins.h"
 
 namespace lanewise::frontend {
-namespace {
-
-/// Where the buffers in one function's variables may come from, whatever the order of its statements.
-class Origins {
- public:
-  /// A buffer or a parameter.
-  using Origin = std::pair<Op, uint32_t>;
-
-  Origins(const Program& program, const ir::Function& function) {
-    for (const ir::VariableId id : function.parameters) held_[id] = {{Op::Variable, id}};
-    do {
-      has_grown_ = false;
-      ir::for_each_statement(function.body, [&](const ir::Statement& statement) { follow(program, statement); });
-    } while (has_grown_);
-  }
-
-  bool may_hold(const Expr& variable, const Expr& origin) { return held_[variable->id].contains(named(origin)); }
-  bool may_return(const Expr& origin) const { return returned_.contains(named(origin)); }
-
- private:
-  static Origin named(const Expr& origin) { return {origin->op, origin->id}; }
-
-  void follow(const Program& program, const ir::Statement& statement) {
-    if (const auto* assign = statement.as<ir::Assign>()) {
-      if (assign->value->type == Scalar::Buffer) flow(assign->value, held_[assign->target]);
-    } else if (const auto* exit = statement.as<ir::Return>()) {
-      for (const Expr& value : exit->values) flow(value, returned_);
-    } else if (const auto* call = statement.as<ir::Call>()) {
-      const Specialization& callee = program.specialization(call->callee);
-      for (size_t k = 0; k < call->arguments.size(); ++k) {
-        if (!callee.is_recursive && !callee.local_arrays.returned_parameters.contains(k)) continue;
-        for (const ir::VariableId result : call->results) flow(call->arguments[k], held_[result]);
-      }
-    }
-  }
-
-  void flow(const Expr& value, std::set<Origin>& into) {
-    if (value->type != Scalar::Buffer) return;
-    for (const Origin& origin : value->op == Op::Variable ? held_[value->id] : std::set{named(value)})
-      has_grown_ |= into.insert(origin).second;
-  }
-
-  std::map<ir::VariableId, std::set<Origin>> held_;
-  std::set<Origin> returned_;
-  bool has_grown_ = false;
-};
-
-}  // namespace
 
 LocalArrays::Memory LocalArrays::allocate(ir::Buffer wanted, size_t ordinal) {
   const LocalArrayPlan& plan = builder_.owner.local_arrays;
@@ -136,7 +88,7 @@ bool LocalArrays::finish(bool learns) {
   const auto is_in_a_carrying_loop = [](const Use& use) { return !use.carried.empty(); };
   const bool may_escape =
       std::ranges::any_of(function.results, is_buffer) || std::ranges::any_of(uses_, is_in_a_carrying_loop);
-  // A recursive function is refused any local array, later.
+  // A recursive function is refused, later, any local array that would need this.
   if (!learns || !may_escape || builder_.owner.is_recursive) return true;
 
   Origins origins(builder_.program, function);

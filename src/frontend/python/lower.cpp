@@ -1,6 +1,8 @@
 #include "frontend/python/lower.h"
 
+#include "analysis/constant_memory.h"
 #include "frontend/python/cleanup.h"
+#include "frontend/python/lent_arrays.h"
 #include "frontend/python/program.h"
 #include "ir/spelling.h"
 #include "ir/verifier.h"
@@ -34,11 +36,12 @@ void check_recursion(const ir::Module& module) {
     const std::string& name = module.functions[id].name;
     for (const ir::Buffer& buffer : module.buffers) {
       if (buffer.space != Space::Local || buffer.owner != id) continue;
-      ir::fail({cat("the recursive function '", name, "' cannot declare a local array"),
-                buffer.span,
-                {},
-                "declare it in the kernel with room for every level, and pass it in"},
-               module.sources);
+      ir::fail(
+          {cat("the recursive function '", name, "' cannot declare a local array, or keep one that a call returns"),
+           buffer.span,
+           {},
+           "declare it in the kernel with room for every level, and pass it in"},
+          module.sources);
     }
     for (ir::FunctionId callee = 1; callee < callees.size(); ++callee) {
       if (!callees[callee]) continue;
@@ -139,10 +142,12 @@ LoweredKernel lower(Host& host, const Object& kernel, std::span<const Type> argu
     if (buffer.name.empty()) buffer.name = "array";
   }
   check_code_size(module);
+  reuse_lent_arrays(program);
   remove_unused(module);
   check_memory_size(module);
   check_recursion(module);
   ir::verify(module);
+  analysis::check_constant_memory(module);
   return {std::move(module), lowered.captured_arrays, program.sycl_use};
 }
 

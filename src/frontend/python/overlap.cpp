@@ -13,6 +13,9 @@ namespace {
 
 using Indices = std::span<const Expr>;
 
+/// How many results a loop can keep in variables before it stores them.
+constexpr int kHeldResults = 8;
+
 void raise_if_tangled(Builder& builder, const Expr& condition) {
   builder.raise_if(condition, "ValueError",
                    "the arrays overlap in a way that needs a copy; write the result to another array first");
@@ -220,7 +223,7 @@ class ElementMap {
   /// Gives the value to use for an input's element.
   using Reader = std::function<Value(size_t position, const Value& element)>;
 
-  void update(Indices indices, const Reader& reader = {}) const {
+  Value result_at(Indices indices, const Reader& reader = {}) const {
     std::vector<Value> elements = inputs_;
     auto array = arrays_.begin();
     for (size_t position = 0; position < elements.size(); ++position) {
@@ -228,7 +231,42 @@ class ElementMap {
       elements[position] = read(builder_, element_view(builder_, (++array)->view, indices));
       if (reader) elements[position] = reader(position, elements[position]);
     }
-    write(builder_, element_view(builder_, arrays_[0].view, indices), function_(elements));
+    return function_(elements);
+  }
+
+  void update(Indices indices, const Reader& reader = {}) const {
+    write(builder_, element_view(builder_, arrays_[0].view, indices), result_at(indices, reader));
+  }
+
+  /// Stores each result `kHeldResults` steps late, so that a stencil still finds its neighbours as they were.
+  void sweep_with_delay() const {
+    struct Pending {
+      Expr offset;
+      Value result;
+    };
+    std::vector<Pending> queue;  // The newest comes first.
+    const Expr count = builder_.variables(Scalar::Int64).real();
+    builder_.assign(count, ir::int64(0));
+    View place;
+    const auto store = [&](int age) {
+      place.offset = queue[age].offset;
+      builder_.when(ge(count, ir::int64(age)), [&] { write(builder_, place, queue[age].result); });
+    };
+    for_each_index(builder_, arrays_[0].view.extents, [&](Indices indices) {
+      const Value result = result_at(indices);
+      place = element_view(builder_, arrays_[0].view, indices);
+      for (int age = 0; age <= kHeldResults; ++age)
+        queue.push_back({builder_.variables(place.offset->type).real(), builder_.variables(result.type)});
+      builder_.assign(queue[0].offset, place.offset);
+      builder_.assign(queue[0].result, result);
+      store(kHeldResults);
+      for (int age = kHeldResults; age > 0; --age) {
+        builder_.assign(queue[age].offset, queue[age - 1].offset);
+        builder_.assign(queue[age].result, queue[age - 1].result);
+      }
+      builder_.assign(count, count + ir::int64(1));
+    });
+    for (int age = kHeldResults; age > 0; --age) store(age);
   }
 
   void sweep(const Expr& backwards, const Reader& reader = {}) const {
@@ -254,8 +292,9 @@ class ElementMap {
     });
   }
 
-  /// Whether a sweep of the sorted arrays is right, because no input lies on the side that it has passed.
-  Expr can_sweep(bool backwards) const {
+  /// Whether a sweep of the sorted arrays is right, because no input lies on the side that it has passed. Going
+  /// forwards, `slack` bytes behind it are not yet written.
+  Expr can_sweep(bool backwards, const Expr& slack = ir::int64(0)) const {
     const Placement& target = arrays_[0];
     Expr result = ir::boolean(true);
     for (const Hazard& hazard : hazards_) {
@@ -265,7 +304,7 @@ class ElementMap {
         const Expr gain = (target.view.extents[axis] - ir::int64(1)) * (input.stride(axis) - target.stride(axis));
         lead = lead + compute(backwards ? Op::Max : Op::Min, gain, ir::int64(0));
       }
-      const Expr is_ahead = backwards ? ge(target.size(), lead + input.size()) : ge(lead, ir::int64(0));
+      const Expr is_ahead = backwards ? ge(target.size(), lead + input.size()) : ge(lead + slack, ir::int64(0));
       result = both(result, either(negation(hazard.is_real), is_ahead));
     }
     return builder_.save(result);
@@ -295,7 +334,19 @@ class ElementMap {
         }
       });
     }
-    if_else(builder_, is_tangled(), [&] { emit_walks(is_skew); }, [&] { sweep(negation(can_sweep(false))); });
+    const auto untangle = [&] {
+      if_else(builder_, can_delay(), [&] { sweep_with_delay(); }, [&] { emit_walks(is_skew); });
+    };
+    if_else(builder_, is_tangled(), untangle, [&] { sweep(negation(can_sweep(false))); });
+  }
+
+  /// Whether `sweep_with_delay` is right, and may be needed: a walk serves any one input that is not skew.
+  Expr can_delay() const {
+    if (hazards_.size() == 1 && is_never_skew(hazards_[0])) return ir::boolean(false);
+    const Placement& target = arrays_[0];
+    const Expr step = target.view.extents.size() == 1 ? target.stride(0) : target.size();
+    return either(ge(ir::int64(kHeldResults + 1), size_of(target.view)),
+                  can_sweep(false, step * ir::int64(kHeldResults)));
   }
 
   void emit_walks(const Expr& is_skew) const {

@@ -136,7 +136,12 @@ Value reinterpret_array(Invocation& call) {
   const size_t axis = order == Order::C ? view.extents.size() - 1 : 0;
   view = part_view(view, element, 0);
   view.type.order = order;
-  view.extents[axis] = compute(Op::FloorDiv, view.extents[axis] * ir::int64(old_size), ir::int64(element.size()));
+  const Expr bytes = view.extents[axis] * ir::int64(old_size), new_size = ir::int64(element.size());
+  if (element.size() != 0 && old_size % element.size() != 0) {
+    call.builder.raise_if(negation(is_zero(compute(Op::Mod, bytes, new_size))), "ValueError",
+                          "the array's bytes do not divide into elements of the view's type");
+  }
+  view.extents[axis] = compute(Op::FloorDiv, bytes, new_size);
   view.strides[axis] = ir::int64(element.size() / view.type.unit);
   const bool starts_aligned = view.type.space != Space::Global && view.type.space != Space::Generic;
   if (!starts_aligned || order != Order::C || view.type.unit == element.alignment()) return array_value(view);

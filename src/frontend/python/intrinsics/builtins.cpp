@@ -138,7 +138,10 @@ void add_numbers(Table& table) {
   });
   table.add("builtins.isinstance", "object type", [](Invocation& call) {
     const bool is_optional = call.exact(0).type.as(Form::Optional) != nullptr;
-    const Value object = plain(call.builder, is_optional ? items_of(call.exact(0))[1] : call.exact(0));
+    Value object = is_optional ? items_of(call.exact(0))[1] : call.exact(0);
+    // Only a member such as an IntEnum's is an instance of its value's type.
+    const Object* enumeration = enumeration_of(object.type);
+    if (enumeration && enumeration->role == Object::Role::MixedEnumeration) object = plain(call.builder, object);
     const Expr matches = ir::boolean(is_instance(call, object.type, call[1]));
     return number(is_optional ? both(matches, call.exact(0).parts[0]) : matches);
   });
