@@ -141,6 +141,19 @@ def test_a_recursion_that_waits_fails_clearly_when_it_is_too_deep():
         kernel[1, 32](out, 5000)
 
 
+@pytest.mark.parametrize("debug", [False, True])
+def test_a_thread_that_fails_with_the_lock_does_not_hang_the_rest(debug):
+    @cuda.jit(debug=debug)
+    def kernel(lock):
+        while cuda.atomic.cas(lock, 0, 0, 1) != 0:
+            pass
+        assert cuda.grid(1) != 3
+        cuda.atomic.exch(lock, 0, 0)
+
+    with pytest.raises(AssertionError):
+        kernel[2, 32](np.zeros(1, np.int32))
+
+
 def test_a_kernel_sees_a_flag_that_the_host_sets():
     @cuda.jit
     def serve(started, stop):
@@ -187,6 +200,7 @@ def test_atomic_sums_reach_the_host_while_a_kernel_runs_and_survive_ctrl_c():
         os.kill(os.getpid(), signal.SIGINT)
 
     hits, steps = np.zeros(1, np.int64), np.zeros(64, np.int64)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts without it.
     threading.Thread(target=interrupt_once_there_are_hits, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
         count[1, 64](hits, steps, 2**62)

@@ -29,6 +29,8 @@ constexpr double kLargestChunk = 1 << 25;
 /// A loop that has run off the end of an array, and reads only zeros from there on, might never end. A launch that has
 /// failed already is given up after this many stray accesses of a gang, which take a second or so.
 constexpr uint64_t kMostStrayAccesses = 1 << 22;
+/// Likewise after this many pauses: the thread that failed may have held a lock, or have been about to set a flag.
+constexpr uint64_t kMostPausesAfterError = 1 << 12;
 
 constexpr size_t kUsualWords = 32;
 
@@ -69,6 +71,7 @@ class Run final : public Observer {
   Outcome run_blocks(std::byte* scratch, uint64_t first, uint64_t count, bool resume) {
     const Outcome outcome =
         scratch != nullptr ? program_.executable.run(frame_, scratch, first, count, resume) : Outcome::OutOfMemory;
+    if (outcome == Outcome::Paused) on_pause();
     if (outcome != Outcome::OutOfMemory) return outcome;
     listener_.on_failure(cat("out of memory for the local and shared arrays of kernel ", program_.module->kernel().name,
                              "\nhelp: make them smaller, or delete arrays that are no longer needed"));
@@ -85,9 +88,13 @@ class Run final : public Observer {
     };
     const uint64_t rank = number(fault.block, frame_.grid) * kMaxBlockThreads + number(fault.thread, frame_.block);
     faults_.add(is_tolerated(fault) ? 1 + fault.site : 0, rank, fault);
-    if (!is_stray(fault) || is_tolerated(fault) || program_.is_bounded()) return;
-    if (uint32_t running = 0; stray_accesses_.fetch_add(1, std::memory_order_relaxed) == kMostStrayAccesses)
-      cancelled_.compare_exchange_strong(running, Job::kGivenUp);
+    if (is_tolerated(fault)) return;
+    if (!has_failed_) has_failed_ = true;
+    if (is_stray(fault) && !program_.is_bounded()) give_up_at(kMostStrayAccesses, stray_accesses_);
+  }
+
+  void on_pause() noexcept override {
+    if (has_failed_) give_up_at(kMostPausesAfterError, pauses_after_error_);
   }
 
   void on_print(ir::SiteId site, std::span<const std::string> values) noexcept override {
@@ -96,7 +103,8 @@ class Run final : public Observer {
 
   void on_start_over() noexcept override {
     faults_.clear();
-    stray_accesses_ = 0;
+    has_failed_ = false;
+    stray_accesses_ = pauses_after_error_ = 0;
   }
 
   void report_faults() const {
@@ -107,6 +115,11 @@ class Run final : public Observer {
   }
 
  private:
+  void give_up_at(uint64_t limit, std::atomic<uint64_t>& count) {
+    if (uint32_t running = 0; count.fetch_add(1, std::memory_order_relaxed) == limit)
+      cancelled_.compare_exchange_strong(running, Job::kGivenUp);
+  }
+
   static bool is_stray(const Fault& fault) {
     return fault.kind == FaultKind::StrayLoad || fault.kind == FaultKind::StrayStore;
   }
@@ -133,7 +146,8 @@ class Run final : public Observer {
   size_t scratch_bytes_ = 0;
   std::atomic<uint32_t>& cancelled_;
   FaultLog faults_;
-  std::atomic<uint64_t> stray_accesses_ = 0;
+  std::atomic<bool> has_failed_ = false;
+  std::atomic<uint64_t> stray_accesses_ = 0, pauses_after_error_ = 0;
 };
 
 class KernelJob : public Job {

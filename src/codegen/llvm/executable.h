@@ -52,6 +52,8 @@ class Observer {
   /// One thread's print: each value as text, to go between the site's pieces.
   virtual void on_print(ir::SiteId site, std::span<const std::string> values) noexcept = 0;
   virtual void on_hook(const HookCall& /*call*/) noexcept {}
+  /// A block has been set aside, because its threads keep polling.
+  virtual void on_pause() noexcept {}
   /// A debugger has taken the launch back to its start. Its faults will be heard again, if they happen again.
   virtual void on_start_over() noexcept {}
 };

@@ -70,7 +70,7 @@ std::string describe(const Fault& fault) {
   const ir::Module& module = *fault.module;
   std::string text = cat(ir::render(diagnose(fault), module.sources), "\nnote: in kernel ", module.kernel().name);
   if (fault.origin != nullptr) text += cat(", launched at ", fault.origin->file, ':', fault.origin->line);
-  if (fault.ended_launch) text += "\nnote: the launch was cut short, because it went out of bounds millions of times";
+  if (fault.ended_launch) text += "\nnote: the launch was cut short, because its threads went on straying or waiting";
   return text;
 }
 

@@ -25,7 +25,10 @@ Outcome run_grid(Session& session, std::deque<WarpBlock>& blocks, uint64_t count
     const Outcome outcome = session.run(block);
     if (outcome == Outcome::Finished) idle.push_back(&block);
     if (outcome == Outcome::AtGridBarrier) at_grid_barrier.push_back(&block);
-    if (outcome == Outcome::Paused) paused.push_back(&block);
+    if (outcome == Outcome::Paused) {
+      paused.push_back(&block);
+      session.program().frame.observer->on_pause();
+    }
     return outcome != Outcome::Cancelled;
   };
   // As on a GPU, only so many blocks can wait for each other. Each costs some mappings for every warp.
