@@ -12,7 +12,10 @@ class Failure:
 
 def serve(connection):
     while True:
-        function, arguments = connection.recv()
+        try:
+            function, arguments = connection.recv()
+        except EOFError:
+            return
         try:
             connection.send(function(*arguments))
         except Exception as error:

@@ -38,7 +38,7 @@ def remarked(words):
 def test_no_sample_goes_untested():
     tested = remarked(("from ", "run by ")) + [sample for sample in SAMPLES if not sample.remark]
     assert [sample.place for sample in SAMPLES if sample not in tested] == []
-    assert {sample.language for sample in SAMPLES if not sample.remark} <= {"python", "console", "json", "yaml"}
+    assert {sample.language for sample in SAMPLES if not sample.remark} <= {"python", "console", "json", "yaml", "lua"}
     for sample in remarked("run by "):
         assert sample.place.partition(":")[0] in (ROOT / sample.remark.removeprefix("run by ")).read_text()
     for sample in SAMPLES:

@@ -57,6 +57,7 @@ class History final : public Observer {
   void on_fault(const Fault& fault) noexcept override { observer_.on_fault(fault); }
   void on_print(ir::SiteId site, std::span<const std::string> values) noexcept override;
   void on_hook(const HookCall& call) noexcept override;
+  void on_pause() noexcept override { observer_.on_pause(); }
 
  private:
   using Answers = std::array<uint64_t, kWarpSize>;
