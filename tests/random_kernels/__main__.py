@@ -7,6 +7,7 @@ examples:
 """
 
 import argparse
+import math
 import os
 import sys
 from pathlib import Path
@@ -28,6 +29,7 @@ def parse_options():
     parser.add_argument("--count", type=int, default=2000, help="how many seeds")
     parser.add_argument("--device", default="cpu", help="a device filter, such as cpu or cuda")
     parser.add_argument("--quick", action="store_true", help="only the checked build and one fast build for each seed")
+    parser.add_argument("--longest", type=int, default=math.inf, metavar="CHARACTERS", help="draft longer ones again")
     parser.add_argument("--show", action="store_true", help="print the programs and run nothing")
     parser.add_argument("--replay", type=Path, metavar="FILE", help="run this program on every target")
     parser.add_argument("--shrink", type=float, default=60, metavar="SECONDS", help="time for each failure; may be 0")
@@ -85,7 +87,7 @@ def main():
     allowed = set(WAITING_FEATURES) - ({"handshakes"} if "opencl" in options.device else set())
     ran = failed = 0
     for seed in range(options.first, options.first + options.count):
-        source, expected = generate(seed, allowed)
+        source, expected = generate(seed, allowed, options.longest)
         if options.show:
             print(source)
             continue

@@ -2,6 +2,7 @@
 
 import ast
 import itertools
+import math
 import random
 
 from . import reference
@@ -142,13 +143,15 @@ def draft(rng, waiting):
     return ast.unparse(ast.parse(text)) + "\n"
 
 
-def generate(seed, allowed=WAITING_FEATURES):
+def generate(seed, allowed=WAITING_FEATURES, longest=math.inf):
     """The source of the program for `seed`, and its arrays after plain Python has run it."""
     rng, chooser = random.Random(seed), random.Random(-seed - 1)
     share = chooser.choice((0, 0.3, 0.3, 0.6))
     waiting = frozenset(feature for feature in WAITING_FEATURES if chooser.random() < share and feature in allowed)
     while True:
         source = draft(rng, waiting)
+        if len(source) > longest:
+            continue
         try:
             return source, reference.run(source)
         except reference.Undefined:
