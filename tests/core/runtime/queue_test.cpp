@@ -99,8 +99,8 @@ TEST_P(AnyDevice, HostArraysAreUsedInTheQueuesOrderAndSubmitNeverWaits) {
 TEST_P(AnyDevice, ArgumentsOfOtherTypesAreRefused) {
   Numbers a(3);
   EXPECT_THROW(queue.submit(add(), kThree, {view_of(a), view_of(a)}), LaunchError);
-  EXPECT_THAT([&] { queue.submit(add(), kThree, {view_of(a), view_of(a), 1.0}); },
-              testing::ThrowsMessage<LaunchError>(testing::HasSubstr("must be int32, but is float64")));
+  EXPECT_THAT([&] { queue.submit(add(), kThree, {view_of(a), view_of(a), 1.5}); },
+              testing::ThrowsMessage<LaunchError>(testing::HasSubstr("1.5 does not fit in int32")));
 }
 
 TEST_P(AnyDevice, StridedCopiesWorkInEveryDirectionAndAcrossDevices) {
