@@ -100,10 +100,10 @@ class Carrier {
       const ProbeKind kind = kernel_.probes[perform->site].kind;
       if (kind == ProbeKind::Load) perform->result = answer_;
       if (kind == ProbeKind::Store) perform->operands.push_back(origin_of(perform->operands.back()));
-    } else if (perform && perform->result && is_shuffle(perform->op)) {
+    } else if (perform && is_shuffle(perform->op)) {
       Perform twin = *perform;
       twin.operands[1] = origin_of(twin.operands[1]);
-      twin.result = *perform->result + count_;
+      if (perform->result) twin.result = *perform->result + count_;
       out.push_back({std::move(twin), statement.span});
     } else if (perform && perform->result) {
       out.push_back({Assign{*perform->result + count_, int64(0)}, statement.span});

@@ -130,8 +130,11 @@ class FunctionRewriter {
   /// A lane that returns in one iteration is not expected at any line of the next.
   void rewrite_loop_body(const ir::Block& body, const Expr& count) {
     const ProbeId outer = std::exchange(first_alternative_, std::min(first_alternative_, next_probe()));
-    if (count) out_.emit(Assign{count->id, make(Op::Add, {count, int64(1)})});
-    const Expr outer_iteration = std::exchange(iteration_, count ? count : iteration_);
+    const Expr outer_iteration = iteration_;
+    if (count) {
+      out_.emit(Assign{count->id, make(Op::Add, {count, int64(1)})});
+      iteration_ = count;
+    }
     rewrite(body);
     iteration_ = outer_iteration;
     first_alternative_ = outer;

@@ -173,7 +173,12 @@ class OriginTracker {
     if (perform.result) set_origin(*perform.result, int32(0));
   }
 
+  /// Lanes may meet from different lines, so every shuffle is preceded by one of origins, wanted there or not.
   void track_shuffle(const Perform& shuffle) {
+    Perform carry = shuffle;
+    carry.operands[1] = origin_of(shuffle.operands[1]);
+    carry.result = fresh_variable();
+    emit(carry);
     if (!shuffle.result || !tracked_.has(id_, *shuffle.result)) return emit(shuffle);
     const Expr of_lane = saved(origin_of(shuffle.operands[2])), lane = saved(source_lane(shuffle));
     const Expr unsigned_lane = convert(lane, Scalar::UInt32);
@@ -182,16 +187,10 @@ class OriginTracker {
     const Expr is_outside = make(Op::Ne, {make(Op::And, {bit, make(Op::Not, {mask_})}), constant(Scalar::UInt32, 0)});
     const ProbeId probe =
         add_probe({.kind = ProbeKind::StrayShuffle, .span = before_.sites[shuffle.site].span, .op = shuffle.op});
-    Expr origin = saved(either_origin(of_lane, make(Op::Select, {is_outside, int32(probe + 1), int32(0)})));
-    Perform carry = shuffle;
-    carry.operands[1] = origin_of(shuffle.operands[1]);
-    if (!is_constant(carry.operands[1], 0)) {
-      carry.result = fresh_variable();
-      emit(carry);
-      origin = make(Op::Select, {make(Op::Ne, {origin, int32(0)}), origin, function_.read(*carry.result)});
-    }
+    const Expr origin = saved(either_origin(of_lane, make(Op::Select, {is_outside, int32(probe + 1), int32(0)})));
     emit(shuffle);
-    set_origin(*shuffle.result, origin);
+    set_origin(*shuffle.result,
+               make(Op::Select, {make(Op::Ne, {origin, int32(0)}), origin, function_.read(*carry.result)}));
   }
 
   void track(const Call& original, const Statement& /*statement*/) {

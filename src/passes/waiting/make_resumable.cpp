@@ -193,9 +193,10 @@ class RoundBuilder {
     if (usage_.awaits || !meetings_.empty()) {
       // A thread that has ended has moved too, but casts no vote.
       const VariableId live = temporary(Scalar::Int32), live_before = temporary(Scalar::Int32);
-      Statement stall = usage_.awaits ? at(Perform{Op::GridBarrier}) : set(stalled_, boolean(true));
+      Block stall = {set(stalled_, boolean(true))};
+      if (usage_.awaits) stall.push_back(at(Perform{Op::GridBarrier}));
       Block if_still = {at(Perform{Op::BarrierCount, {boolean(true)}, live}),
-                        when(make(Op::Eq, {get(live), get(live_before)}), {std::move(stall)}),
+                        when(make(Op::Eq, {get(live), get(live_before)}), std::move(stall)),
                         set(live_before, get(live))};
       out.push_back(set(stalled_, boolean(false)));
       const Expr has_moved = any(out, get(moved_));
