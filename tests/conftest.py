@@ -50,7 +50,9 @@ class CudaAudit:
                 return
             raise
         for before, after in zip(kernel.overloads.values(), loaded._overloads(), strict=True):
-            assert after.source("ir") == before.source("ir")
+            # What LANEWISE_DEBUG made is loaded in its ordinary form once the variable is gone.
+            if not before.source("ir").startswith("options debuggable"):
+                assert after.source("ir") == before.source("ir")
 
     def compile(self, overload):
         source = tuple(line for line in overload.source("cuda").splitlines() if not line.startswith("#line"))

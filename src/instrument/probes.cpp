@@ -25,6 +25,7 @@ namespace {
 constexpr size_t kMostCopies = 2000;
 
 Expr differ(const Expr& a, const Expr& b) {
+  if (a->type == Scalar::Buffer) return make(Op::Ne, {make(Op::Distance, {a, b}), int64(0)});
   if (!is_float(a->type)) return make(Op::Ne, {a, b});
   const Scalar bits = size_of(a->type) == 8 ? Scalar::Int64 : size_of(a->type) == 4 ? Scalar::Int32 : Scalar::Int16;
   return make(Op::Ne, {bitcast(a, bits), bitcast(b, bits)});

@@ -193,8 +193,8 @@ class RoundBuilder {
     if (usage_.awaits || !meetings_.empty()) {
       // A thread that has ended has moved too, but casts no vote.
       const VariableId live = temporary(Scalar::Int32), live_before = temporary(Scalar::Int32);
-      Block stall = {set(stalled_, boolean(true))};
-      if (usage_.awaits) stall.push_back(at(Perform{Op::GridBarrier}));
+      // A tool says itself which lanes meet, and they may come a round apart once it lets the block go on.
+      Block stall = {usage_.awaits ? at(Perform{Op::GridBarrier}) : set(stalled_, boolean(true))};
       Block if_still = {at(Perform{Op::BarrierCount, {boolean(true)}, live}),
                         when(make(Op::Eq, {get(live), get(live_before)}), std::move(stall)),
                         set(live_before, get(live))};
