@@ -102,7 +102,7 @@ def trial(chance, sample, texts, arguments):
             try:
                 run_briefly(kernel[sample.configuration], arguments)
             except Exception as error:
-                if isinstance(error, lw.Error) or not (options.get("debug") and "-->" in str(error)):
+                if isinstance(error, lw.Error) or "-->" not in str(error):  # Else it is the kernel's own.
                     raise
 
     given = ", ".join(f"{a.dtype}{list(a.shape)}" if isinstance(a, np.ndarray) else repr(a) for a in arguments)

@@ -132,6 +132,7 @@ def first_of_large(x):
     return large(x)[0]
 
 
+@pytest.mark.cpu  # A GPU sets this much aside for every thread that it can hold.
 @pytest.mark.parametrize("debug", [False, True])
 def test_results_that_are_never_in_use_together_count_once_towards_the_limit(debug):
     def k(out):

@@ -26,6 +26,7 @@ spread[1, 32](np.zeros(512, np.float32))
 ARGUMENTS = {
     "run": "a.py",
     "debug": "-ex 'set confirm off' -ex 'break spread' -ex run -ex backtrace -ex 'info lanes' -ex quit a.py",
+    "dap": "",
     "check": "a.py",
     "inspect": "a.py",
     "copy": "ldmatrix.x1",
@@ -47,6 +48,7 @@ def start(tmp_path):
         return subprocess.Popen(
             [sys.executable, "-m", "lanewise", command, *shlex.split(ARGUMENTS[command])],
             cwd=tmp_path,
+            stdin=subprocess.DEVNULL,
             env=environment | {"TERM": "xterm-256color"} | variables,
             stdin=subprocess.DEVNULL,
             stdout=output,

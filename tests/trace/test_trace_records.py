@@ -42,7 +42,12 @@ def test_every_trace_point_fires_with_the_keys_that_it_lists():
     seen = defaultdict(set)
     for record in records:
         seen[record.stream, record.type] |= record.metadata.keys()
-    points = [point for point in lw.trace.points() if point.stream != "driver" or lw.Device().backend != "cpu"]
+    points = lw.trace.points()
+    if (
+        lw.Device().backend == "cpu"
+    ):  # It has no driver, but what another device's arrays do as they are freed is heard.
+        points = [point for point in points if point.stream != "driver"]
+        seen.pop(("driver", "call"), None)
     assert seen == {(point.stream, point.type): set(point.keys) for point in points}
 
 

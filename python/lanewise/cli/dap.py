@@ -6,6 +6,9 @@ The editor starts this. Its `launch` request takes:
   cwd       the folder to run it in
   env       more environment variables
   check     true to run the checker too, and stop at its findings
+
+examples:
+  lanewise dap    the command to name in the editor's settings
 """
 
 import argparse
