@@ -48,7 +48,6 @@ def start(tmp_path):
         return subprocess.Popen(
             [sys.executable, "-m", "lanewise", command, *shlex.split(ARGUMENTS[command])],
             cwd=tmp_path,
-            stdin=subprocess.DEVNULL,
             env=environment | {"TERM": "xterm-256color"} | variables,
             stdin=subprocess.DEVNULL,
             stdout=output,
