@@ -131,3 +131,15 @@ def test_the_callers_float_mode_does_not_reach_a_kernel(float_mode, mode, name):
     with float_mode(mode), BUILDS[name]():
         cuda.jit("void(float32[:], float32, float32, float32[:])")(kernel)[1, 1](a, tiny, 1e-41, out)
     assert out.view(np.uint32).tolist() == expected.view(np.uint32).tolist()
+
+
+def test_a_divisor_that_is_zero_in_one_known_lane_leaves_the_others_right():
+    @cuda.jit
+    def kernel(a, out):
+        lane = cuda.laneid
+        cuda.syncwarp()
+        out[0, lane], out[1, lane] = a[0] // (lane - 1), a[0] % (lane - 1)
+
+    out = np.zeros((2, 32), np.int64)
+    kernel[1, 32](np.array([-70]), out)
+    assert out.T.tolist() == [list(divmod(-70, divisor)) if divisor else [0, 0] for divisor in range(-1, 31)]

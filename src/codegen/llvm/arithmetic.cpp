@@ -147,11 +147,14 @@ Value* divide_like_python(Builder& b, const ir::Node& node, Value* x, Value* y, 
   const bool sign = is_signed(node.type);
   Value* zero = integer(x, 0);
   Value* refused = b.CreateIsNull(y);
+  // In a step of its own: LLVM tries a division on each arm of a select, and one zero poisons a whole constant vector.
+  y = b.CreateSelect(refused, integer(y, 1), y);
   if (sign) {
     Value* smallest = integer(x, static_cast<int64_t>(ir::Interval::of(node.type).low));
-    refused = b.either(refused, b.both(b.CreateICmpEQ(y, integer(y, -1)), b.CreateICmpEQ(x, smallest)));
+    Value* overflows = b.both(b.CreateICmpEQ(y, integer(y, -1)), b.CreateICmpEQ(x, smallest));
+    y = b.CreateSelect(overflows, integer(y, 1), y);
+    refused = b.either(refused, overflows);
   }
-  y = b.CreateSelect(refused, integer(y, 1), y);
   Value* quotient = truncating_quotient(b, x, y, sign, active);
   Value* remainder = b.CreateSub(x, b.CreateMul(quotient, y));
   if (sign) {
