@@ -148,6 +148,7 @@ struct Site {
   /// For a print, the text around the values: one piece more than there are values. For a raise, the message, if any.
   std::vector<std::string> pieces = {};
   uint32_t exception = 0;  ///< For a raise: the host's number for the exception.
+  uint32_t caller = 0;     ///< If a front end has inlined its function: 1 more than the site of that call.
 };
 
 /// Where one word of a launch's arguments arrives: in a variable of the kernel, or as a global buffer's address.
@@ -163,6 +164,7 @@ struct Options {
   int max_registers = 0;  ///< This and the next two are 0 if not given.
   int max_threads = 0;
   int min_blocks = 0;
+  bool is_cpp = false;  ///< It was written in CUDA C++, which reports then speak of.
 };
 
 /// A kernel, typed for one list of arguments, and all that it calls.

@@ -120,7 +120,7 @@ class Freezer {
     return {name, name_in(kSpaces, space), text(element), bytes, alignment, is_dynamic, owner, contents, of(span)};
   }
   static v1::Site of(const ir::Site& site) {
-    const auto& [span, name, pieces, exception] = site;
+    const auto& [span, name, pieces, exception, caller] = site;  // An image keeps the last beside the module.
     return {of(span), name, pieces, exception};
   }
   static v1::Source of(const ir::Source& source) {
@@ -128,7 +128,7 @@ class Freezer {
     return {path, function, first_line, lines, module};
   }
   static v1::Options of(const ir::Options& options) {
-    const auto& [debug, debuggable, lineinfo, max_registers, max_threads, min_blocks] = options;
+    const auto& [debug, debuggable, lineinfo, max_registers, max_threads, min_blocks, is_cpp] = options;
     return {debug, debuggable, lineinfo, max_registers, max_threads, min_blocks};
   }
 };

@@ -33,13 +33,14 @@ concept MaybeConst = std::is_same_v<std::remove_const_t<Given>, Wanted>;
 // place in the syntax are not listed.
 
 void attributes(MaybeConst<Options> auto& options, auto&& each) {
-  auto& [debug, debuggable, lineinfo, max_registers, max_threads, min_blocks] = options;
+  auto& [debug, debuggable, lineinfo, max_registers, max_threads, min_blocks, is_cpp] = options;
   each("debug", debug);
   each("debuggable", debuggable);
   each("lineinfo", lineinfo);
   each("max_registers", max_registers);
   each("max_threads", max_threads);
   each("min_blocks", min_blocks);
+  each("cpp", is_cpp);
 }
 
 void attributes(MaybeConst<IndexSpace> auto& space, auto&& each) {
@@ -70,11 +71,12 @@ void attributes(MaybeConst<Buffer> auto& buffer, auto&& each) {
 }
 
 void attributes(MaybeConst<Site> auto& site, auto&& each) {
-  auto& [span, name, pieces, exception] = site;
+  auto& [span, name, pieces, exception, caller] = site;
   each("at", span);
   each("name", name);
   each("pieces", pieces);
   each("exception", exception);
+  each("caller", caller);
 }
 
 void attributes(MaybeConst<Source> auto& source, auto&& each) {

@@ -1,0 +1,22 @@
+// The addresses that the pointers of CUDA C++ hold.
+//
+// Global memory has the process's own. As on a GPU, shared and local memory lie in windows that are the same for every
+// block and thread, and mean that block's or thread's own memory.
+#pragma once
+
+#include <cstdint>
+
+namespace lanewise::ir {
+
+/// Every allocation lies below this.
+inline constexpr int64_t kAllMemoryBytes = int64_t{1} << 47;
+/// Each is `kWindowBytes` long, so the low 32 bits of a shared address are what PTX calls its address in shared space.
+inline constexpr int64_t kSharedWindow = int64_t{1} << 48, kLocalWindow = int64_t{2} << 48;
+inline constexpr int64_t kWindowBytes = int64_t{1} << 32;
+/// Functions have addresses from here on, at which there is no memory.
+inline constexpr int64_t kFunctionWindow = int64_t{1} << 56;
+
+/// One of these is added to the offset of an access that must fail, so that a report can tell why it did.
+inline constexpr int64_t kMisalignedOffset = -(int64_t{1} << 54), kInvalidOffset = -(int64_t{1} << 56);
+
+}  // namespace lanewise::ir
