@@ -1,0 +1,23 @@
+// From Clang's syntax trees of CUDA C++, parsed for the device, to IR.
+#pragma once
+
+#include <span>
+
+#include "ir/image.h"
+
+namespace clang {
+class ASTContext;
+}
+
+namespace lanewise::frontend::cuda {
+
+struct LoweringOptions {
+  bool fast_math = false;
+  bool fuses_products = true;  ///< Unless `--fmad=false`.
+};
+
+/// Every kernel and device variable that `units` define. Several units call each other's functions, as with `-rdc`.
+/// Throws `CompileError` at the first thing that a kernel needs and that is not supported.
+ir::Image lower(std::span<clang::ASTContext* const> units, const LoweringOptions& options);
+
+}  // namespace lanewise::frontend::cuda
