@@ -1,0 +1,24 @@
+// What the front end knows by name. The rest of the device library is ordinary C++ over these.
+#pragma once
+
+#include "../vector_types.h"
+
+/// The operation of the IR that has this text. One pointer stands for a row's buffer and offset.
+template <class Result, class... Operands>
+__device__ Result __lanewise_op(const char* name, Operands... operands);
+/// Ends the thread, and fails the launch with this error of CUDA's.
+__device__ void __lanewise_raise(int code, const char* message);
+/// A compile error at the user's line, if a kernel reaches it.
+__device__ void __lanewise_unsupported(const char* feature);
+
+extern const __device__ uint3 threadIdx, blockIdx;
+extern const __device__ dim3 blockDim, gridDim;
+constexpr int warpSize = 32;
+
+extern "C" {
+__device__ int printf(const char* format, ...);
+__device__ void __assert_fail(const char* condition, const char* file, unsigned int line, const char* function);
+__device__ void* memcpy(void* to, const void* from, __SIZE_TYPE__ bytes);
+__device__ void* memmove(void* to, const void* from, __SIZE_TYPE__ bytes);
+__device__ void* memset(void* to, int byte, __SIZE_TYPE__ bytes);
+}
