@@ -111,7 +111,7 @@ format: build-packages lint-packages .venv/lint.stamp ## Format every source fil
 	$(bin)/ruff format --quiet
 
 clean: ## Remove what was built and installed in this folder
-	rm -rf build dist .venv python/lanewise/*.so python/lanewise/cmake
+	rm -rf build dist .venv python/lanewise/*.so python/lanewise/cmake $(addprefix python/lanewise_cpp/,bin clang include lib64 nvvm)
 
 build-packages lint-packages: %-packages:
 	@tools/install-packages.sh $*

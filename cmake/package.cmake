@@ -8,7 +8,7 @@ endfunction()
 
 write_package(${PROJECT_BINARY_DIR}/package ../include)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION lanewise/cmake)
-install(DIRECTORY include DESTINATION lanewise)
+install(DIRECTORY include DESTINATION lanewise PATTERN cuda-cpp EXCLUDE)
 if(NOT SKBUILD)
   write_package(${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/cmake ../../../include)
 endif()

@@ -13,7 +13,7 @@ function(add_sanitized_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 given "" SANITIZERS FOLDERS)
   list(TRANSFORM given_FOLDERS APPEND /*.cpp OUTPUT_VARIABLE patterns)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
-  list(REMOVE_ITEM sources ${opt_sources})
+  list(REMOVE_ITEM sources ${other_sources})
   add_executable(${name} EXCLUDE_FROM_ALL ${sources})
   unite_by_folder(${name})
   # Or clang-tidy would check each source once more.

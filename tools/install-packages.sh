@@ -25,6 +25,7 @@ case ${1:-} in
     need cmake command -v cmake
     need ninja-build command -v ninja
     need llvm-19-dev has_llvm
+    need libclang-19-dev compgen -G "${LLVM_DIR:-/usr/lib/llvm-*/lib/cmake/llvm}/../../libclangAST.a"
     need zlib1g-dev has_header zlib.h
     need libzstd-dev has_header zstd.h
     need libgtest-dev has_header gtest/gtest.h
