@@ -8,6 +8,7 @@
 #include <variant>
 
 #include "frontend/limits.h"
+#include "saved/image_format.h"
 #include "support/text.h"
 
 namespace lanewise::saved {
@@ -162,18 +163,27 @@ void refuse_name(std::string_view name) {
   throw Invalid(shows ? cat("the name '", name, "' is unknown") : "a name is unknown");
 }
 
-std::string write_entries(const std::vector<v1::Entry>& entries) {
+template <class Stored>
+std::string to_bytes(const Stored& stored) {
   Writer write;
-  write(entries);
+  write(stored);
   return write.take();
 }
 
-std::vector<v1::Entry> read_entries(std::string_view bytes) {
+template <class Stored>
+Stored from_bytes(std::string_view bytes) {
   Reader read(bytes);
-  std::vector<v1::Entry> entries;
-  read(entries);
+  Stored stored;
+  read(stored);
   if (!read.is_at_end()) throw Invalid("something follows the last kernel");
-  return entries;
+  return stored;
 }
+
+template std::string to_bytes(const std::vector<v1::Entry>&);
+template std::string to_bytes(const v1::ImageContents&);
+template std::string to_bytes(const v1::KernelCode&);
+template std::vector<v1::Entry> from_bytes(std::string_view);
+template v1::ImageContents from_bytes(std::string_view);
+template v1::KernelCode from_bytes(std::string_view);
 
 }  // namespace lanewise::saved

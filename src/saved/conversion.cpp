@@ -256,6 +256,9 @@ class Thawer {
 
 }  // namespace
 
+v1::Module freeze(const ir::Module& module) { return Freezer::of(module); }
+ir::Module thaw(const v1::Module& module) { return Thawer::of(module); }
+
 v1::Entry freeze(const Entry& entry) {
   const auto& [max_shared_bytes, use_disk_cache] = entry.options;
   return {entry.name, max_shared_bytes, use_disk_cache, Freezer::of(entry.module),

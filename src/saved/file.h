@@ -1,7 +1,6 @@
 // The file of saved kernels. Every later release must open what this one writes.
 //
-// Eight bytes of magic; the version, the CRC-32 of the rest and the rest's size, little-endian in 4, 4 and 8 bytes;
-// then the entries, as `format.h` lists them and `archive.h` spells them.
+// A `Frame` around the entries, as `format.h` lists them and `archive.h` spells them.
 #pragma once
 
 #include <optional>

@@ -5,8 +5,10 @@
 #include "analysis/call_graph.h"
 #include "analysis/constant_memory.h"
 #include "frontend/limits.h"
+#include "frontend/python/sycl/launch.h"
 #include "ir/blocks.h"
 #include "ir/verifier.h"
+#include "ir/walk.h"
 #include "lanewise/error.h"
 #include "saved/format.h"
 
@@ -44,6 +46,14 @@ void validate(const ir::Module& module) {
     analysis::check_constant_memory(module);
   } catch (const CompileError&) {
     throw Invalid("a constant array is written");
+  }
+}
+
+void complete(ir::Module& module) {
+  validate(module);
+  frontend::recover_launch(module);
+  for (ir::Function& function : module.functions) {
+    ir::rewrite_nodes(function.body, [](const ir::Expr& node) { return ir::with_operands(node, node->operands); });
   }
 }
 

@@ -9,4 +9,8 @@ namespace lanewise::saved {
 /// kernel's size and those on recursion.
 void validate(const ir::Module& module);
 
+/// Validates a thawed module, and then adds what is not stored but follows from the rest: ranges, and how the kernel is
+/// launched.
+void complete(ir::Module& module);
+
 }  // namespace lanewise::saved
