@@ -18,7 +18,9 @@ foreach(name CodeGen Frontend Driver Parse Serialization Sema APINotes Analysis 
   list(APPEND clang_libraries ${library})
 endforeach()
 llvm_map_components_to_libnames(clangs_llvm_libraries native passes coverage frontenddriver frontendhlsl frontendopenmp
-                                lto option windowsdriver)
+                                bitwriter linker option windowsdriver)
+# By its path, since on Debian its target asks for a plugin from another package.
+list(APPEND clang_libraries ${LLVM_LIBRARY_DIR}/libLLVMLTO.a)
 
 function(add_to_toolkit target)
   unite_by_folder(${target})
@@ -31,14 +33,12 @@ function(add_to_toolkit target)
           LIBRARY DESTINATION lanewise_cpp/lib64 COMPONENT cpp)
 endfunction()
 
-if(nvcc_sources MATCHES /src/nvcc/)
-  add_executable(lanewise-nvcc ${nvcc_sources})
-  add_to_toolkit(lanewise-nvcc)
-  precompile_headers(lanewise-nvcc <clang/AST/AST.h>)
-  target_include_directories(lanewise-nvcc SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-  target_link_libraries(lanewise-nvcc PRIVATE ${clang_libraries} ${clangs_llvm_libraries})
-  set_target_properties(lanewise-nvcc PROPERTIES OUTPUT_NAME nvcc)
-endif()
+add_executable(lanewise-nvcc ${nvcc_sources})
+add_to_toolkit(lanewise-nvcc)
+precompile_headers(lanewise-nvcc <clang/AST/AST.h>)
+target_include_directories(lanewise-nvcc SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(lanewise-nvcc PRIVATE ${clang_libraries} ${clangs_llvm_libraries})
+set_target_properties(lanewise-nvcc PROPERTIES OUTPUT_NAME nvcc)
 
 if(cudart_sources)
   add_library(lanewise_cudart SHARED ${cudart_sources})

@@ -59,7 +59,9 @@ def test_llvm_and_python_each_have_one_home():
             if any(re.match(pattern, name) for name in includes(path))
         }
 
-    assert users("llvm/") == {"src/codegen/llvm"}
+    compiler = {"src/frontend/cuda", "src/nvcc"}
+    assert users("llvm/") - compiler == {"src/codegen/llvm"}
+    assert users("clang/") <= compiler
     assert users(r"nanobind/|Python\.h") <= {"bindings", "include/lanewise"}
 
 

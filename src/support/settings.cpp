@@ -94,6 +94,7 @@ bool verifies_passes() { return is_on("LANEWISE_VERIFY_PASSES"); }
 
 std::optional<uint64_t> check_bytes() { return mebibytes("LANEWISE_CHECK_MEMORY"); }
 
+std::string of_compilers(const char* name) { return text(name); }
 std::string subscribers() { return text("LANEWISE_SUBSCRIBERS"); }
 
 }  // namespace lanewise::settings

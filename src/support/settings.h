@@ -36,6 +36,9 @@ std::string nvrtc();
 /// The folders that may hold a CUDA toolkit.
 std::vector<std::string> cuda_roots();
 
+/// A variable that nvcc or the host's compiler defines, such as CPATH, as it stands.
+std::string of_compilers(const char* name);
+
 /// Whether every kernel is built for a debugger.
 bool debugs_every_kernel();
 /// Whether the IR is printed, or verified, after each pass.

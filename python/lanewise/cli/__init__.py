@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import lanewise as lw
-from lanewise.cli import check, copy, dap, debug, devices, emit, inspect, outputs, run, solve, trace
+from lanewise.cli import check, copy, dap, debug, devices, emit, inspect, nvcc, outputs, run, solve, trace
 
 COMMANDS = {
     "run": run,
@@ -18,6 +18,7 @@ COMMANDS = {
     "trace": trace,
     "solve": solve,
     "emit": emit,
+    "nvcc": nvcc,
     "devices": devices,
 }
 EXAMPLES = """\
@@ -30,6 +31,7 @@ examples:
   lanewise trace -o timeline.json train.py
   lanewise solve 4000
   lanewise emit blur.py --target cuda -o generated
+  lanewise nvcc app.cu -o app
   lanewise devices
 """
 
@@ -78,6 +80,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     if arguments[0].endswith(".py"):
         parser.error(f"a command comes before the script, as in `lanewise run {arguments[0]}`")
+    if arguments[0] == "nvcc":
+        return nvcc.main(argparse.Namespace(arguments=list(arguments[1:])))
     options = parser.parse_args(arguments)
     status: int = options.main(options)
     return status
