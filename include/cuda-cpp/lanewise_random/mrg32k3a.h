@@ -61,17 +61,30 @@ __LANEWISE_RANDOM unsigned int curand(curandStateMRG32k3a* state) {
 }
 
 __LANEWISE_RANDOM void skipahead(unsigned long long n, curandStateMRG32k3a* state) {
-  __lanewise_random::skip(state, n, {{0u, 1u, 0u}, {0u, 0u, 1u}, {4294156359u, 1403580u, 0u}}, {{0u, 1u, 0u}, {0u, 0u, 1u}, {4293573854u, 0u, 527612u}});
+  __lanewise_random::skip(state, n, {{0u, 1u, 0u}, {0u, 0u, 1u}, {4294156359u, 1403580u, 0u}},
+                          {{0u, 1u, 0u}, {0u, 0u, 1u}, {4293573854u, 0u, 527612u}});
 }
 
 /// Each is 2^76 steps.
 __LANEWISE_RANDOM void skipahead_subsequence(unsigned long long n, curandStateMRG32k3a* state) {
-  __lanewise_random::skip(state, n, {{82758667u, 1871391091u, 4127413238u}, {3672831523u, 69195019u, 1871391091u}, {3672091415u, 3528743235u, 69195019u}}, {{1511326704u, 3759209742u, 1610795712u}, {4292754251u, 1511326704u, 3889917532u}, {3859662829u, 4292754251u, 3708466080u}});
+  __lanewise_random::skip(state, n,
+                          {{82758667u, 1871391091u, 4127413238u},
+                           {3672831523u, 69195019u, 1871391091u},
+                           {3672091415u, 3528743235u, 69195019u}},
+                          {{1511326704u, 3759209742u, 1610795712u},
+                           {4292754251u, 1511326704u, 3889917532u},
+                           {3859662829u, 4292754251u, 3708466080u}});
 }
 
 /// Each is 2^127 steps.
 __LANEWISE_RANDOM void skipahead_sequence(unsigned long long n, curandStateMRG32k3a* state) {
-  __lanewise_random::skip(state, n, {{2427906178u, 3580155704u, 949770784u}, {226153695u, 1230515664u, 3580155704u}, {1988835001u, 986791581u, 1230515664u}}, {{1464411153u, 277697599u, 1610723613u}, {32183930u, 1464411153u, 1022607788u}, {2824425944u, 32183930u, 2093834863u}});
+  __lanewise_random::skip(state, n,
+                          {{2427906178u, 3580155704u, 949770784u},
+                           {226153695u, 1230515664u, 3580155704u},
+                           {1988835001u, 986791581u, 1230515664u}},
+                          {{1464411153u, 277697599u, 1610723613u},
+                           {32183930u, 1464411153u, 1022607788u},
+                           {2824425944u, 32183930u, 2093834863u}});
 }
 
 __LANEWISE_RANDOM void curand_init(unsigned long long seed, unsigned long long subsequence, unsigned long long offset,

@@ -1,0 +1,85 @@
+// PTX's integer arithmetic.
+#include "frontend/cuda/ptx/instruction.h"
+
+namespace lanewise::frontend::cuda::ptx {
+namespace {
+
+Value saturated(const Value& wide) { return least(greatest(wide, INT32_MIN), INT32_MAX).to(Scalar::Int32); }
+
+/// a + b or a - b, which takes the carry in if the name ends in `c`, and gives it out with `.cc`.
+void write_sum(Instruction& in, const Value& a, const Value& b, bool subtracts) {
+  const auto combine = [&](const Value& x, const Value& y) { return subtracts ? x - y : x + y; };
+  if (a.type() == Scalar::Int32 && in.take("sat")) return in.write(saturated(combine(a.to(Scalar::Int64), b)));
+  const bool takes = in.name().ends_with('c'), gives = in.take("cc");
+  if (!takes && !gives) return in.write(combine(a, b));
+
+  const Value carry = ir::read(in.surroundings.carry(), Scalar::Bool), x = in.keep(a.to(integer_of(a.bits())));
+  const Value partial = in.keep(combine(x, b)), total = takes ? in.keep(combine(partial, carry)) : partial;
+  if (gives) in.assign(carry, subtracts ? (partial > x) | (total > partial) : (partial < x) | (total < partial));
+  in.write(total);
+}
+
+Value read_product(Instruction& in) {
+  const Scalar type = in.take_integer_type().scalar;
+  Value a = in.read(1, type), b = in.read(2, type);
+  if (in.name().ends_with("24")) {
+    const Value whole = ((a << 8) >> 8).to(Scalar::Int64) * ((b << 8) >> 8);
+    return (in.take({"hi", "lo"}) == "hi" ? whole >> 16 : whole).to(type);
+  }
+  if (a.bits() < 64 && in.take("wide")) return a.to(integer_of(2 * a.bits(), is_signed(type))) * b;
+  return in.take({"hi", "lo"}) == "hi" ? apply(Op::MulHigh, a, b) : a * b;
+}
+
+/// Rounds towards zero. By zero, a GPU gives all ones.
+void divide_integers(Instruction& in) {
+  const Scalar type = in.take_integer_type().scalar;
+  const Value a = in.read(1, type), b = in.read(2, type);
+  const auto size = [](const Value& x) { return apply(Op::Abs, x).to(integer_of(x.bits())); };
+  Value quotient = in.keep(apply(Op::FloorDiv, size(a), size(b)).to(type));
+  if (is_signed(type)) quotient = select((a ^ b) < 0, -quotient, quotient);
+  in.write(select(differs(b, 0), in.name() == "div" ? quotient : a - quotient * b, -1));
+}
+
+void dot_product(Instruction& in) {
+  const bool is_four = in.name() == "dp4a";
+  const int first = !is_four && in.take({"hi", "lo"}) == "hi" ? 2 : 0;
+  const Scalar a_type = in.take_integer_type().scalar, b_type = in.take_integer_type().scalar;
+  const Value a = in.read(1, a_type), b = in.read(2, b_type);
+  const auto field = [](const Value& x, int index, int bits) {
+    return (x << (32 - bits * (index + 1))) >> (32 - bits);
+  };
+  Value sum = in.read(3, Scalar::UInt32);
+  for (int i = 0; i < (is_four ? 4 : 2); ++i) sum = sum + field(a, i, is_four ? 8 : 16) * field(b, first + i, 8);
+  in.write(sum);
+}
+
+}  // namespace
+
+void add_integer_instructions(Table& table) {
+  table["add"] = table["addc"] = table["sub"] = table["subc"] = [](Instruction& in) {
+    const Scalar type = in.take_integer_type().scalar;
+    write_sum(in, in.read(1, type), in.read(2, type), in.name().starts_with("sub"));
+  };
+  table["mul"] = table["mul24"] = [](Instruction& in) { in.write(read_product(in)); };
+  table["mad"] = table["madc"] = table["mad24"] = [](Instruction& in) {
+    const Value product = read_product(in);
+    write_sum(in, product, in.read(3, product.type()), false);
+  };
+  table["div"] = table["rem"] = divide_integers;
+  table["dp4a"] = table["dp2a"] = dot_product;
+  table["sad"] = [](Instruction& in) {
+    const Scalar type = in.take_integer_type().scalar;
+    const Value a = in.read(1, type), b = in.read(2, type);
+    in.write(in.read(3, type) + (greatest(a, b) - least(a, b)));
+  };
+  table["min"] = table["max"] = [](Instruction& in) {
+    const Scalar type = in.take_integer_type().scalar;
+    const Value chosen = apply(in.name() == "min" ? Op::Min : Op::Max, in.read(1, type), in.read(2, type));
+    in.write(in.take("relu") ? greatest(chosen, 0) : chosen);
+  };
+  table["abs"] = table["neg"] = [](Instruction& in) {
+    in.write(apply(in.name() == "abs" ? Op::Abs : Op::Neg, in.read(1, in.take_integer_type().scalar)));
+  };
+}
+
+}  // namespace lanewise::frontend::cuda::ptx
