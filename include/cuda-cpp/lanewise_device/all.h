@@ -4,4 +4,35 @@
 #include "../vector_functions.h"
 #include "primitives.h"
 
-__device__ inline void __syncthreads() { __lanewise_op<void>("syncthreads"); }
+// These come before the standard headers, whose templates must see them.
+#include "heap.h"
+#include "maths.h"
+
+// nvcc gives every file these, and programs rely on it.
+#include <assert.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "atomics.h"
+#include "builtins.h"
+#include "integers.h"
+#include "memory.h"
+#include "rounding_intrinsics.h"
+#include "special_functions.h"
+#include "textures.h"
+#include "threads.h"
+#include "warp.h"
+
+namespace std {
+using ::clock;
+using ::free;
+using ::malloc;
+using ::memcpy;
+using ::memmove;
+using ::memset;
+using ::printf;
+}  // namespace std

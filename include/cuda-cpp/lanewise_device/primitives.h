@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../vector_types.h"
+#include "weak.h"
 
 /// The operation of the IR that has this text. One pointer stands for a row's buffer and offset.
 template <class Result, class... Operands>
@@ -22,3 +23,28 @@ __device__ void* memcpy(void* to, const void* from, __SIZE_TYPE__ bytes);
 __device__ void* memmove(void* to, const void* from, __SIZE_TYPE__ bytes);
 __device__ void* memset(void* to, int byte, __SIZE_TYPE__ bytes);
 }
+
+namespace __lanewise {
+
+template <class Type>
+struct Identity {
+  using type = Type;
+};
+
+template <class, int... kIndices>
+struct Sequence {
+  template <class Body>
+  __device__ static void each(Body& body) {
+    (body(kIndices), ...);
+  }
+};
+
+/// Calls `body` with 0 up to `kCount` - 1 and no loop, so that arrays that it indexes can stay in registers.
+template <int kCount, class Body>
+__device__ void unrolled(Body body) {
+  __make_integer_seq<Sequence, int, kCount>::each(body);
+}
+
+__device__ inline unsigned lane() { return __lanewise_op<int>("laneid"); }
+
+}  // namespace __lanewise
