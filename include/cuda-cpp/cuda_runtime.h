@@ -1,10 +1,16 @@
 /* The CUDA runtime. Every .cu file starts with this. */
 #pragma once
 
-#include "host_defines.h"
-#include "vector_types.h"
+#define __CUDA_RUNTIME_H__
 
+#include "channel_descriptor.h"
 #include "cuda_runtime_api.h"
+#include "driver_functions.h"
+#include "vector_functions.h"
+
+#ifdef __cplusplus
+#include "lanewise_host/overloads.h"
+#endif
 
 #ifdef __CUDACC__
 #include "lanewise_device/all.h"
