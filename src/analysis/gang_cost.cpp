@@ -29,6 +29,7 @@ constexpr double kMisprediction = 40;
 /// Likewise while it waits for an operation on vectors, for loads whose addresses it has only just found, for the last
 /// term of a long sum, and for the rest of a cache line that a store fills only in part.
 constexpr double kLatency = 0.7, kLoadLatency = 12, kSumLatency = 8, kPartialLine = 12;
+constexpr double kTap = 60, kTappedLane = 12;
 /// Values of more registers than this spill.
 constexpr double kMostRegisters = 4, kSpilling = 1.15;
 
@@ -65,6 +66,11 @@ class Estimator {
       const double branch = width_ > 1 ? kBranch : follows_links(statement) ? kLoadLatency : 1;
       if (statement.as<If>() || loops) instructions_ += inside * branch + runs * surprise(statement);
       if (performs(statement, Effect::Atomic)) instructions_ += runs * kAtomicLane * width_;
+      if (performs(statement, Op::Tap)) {
+        const Shape position = divergence_.shape_unless_wrapped(statement.as<Perform>()->operands[0]);
+        const bool is_run = position.kind == Shape::Kind::Affine && (position.stride == 0 || position.stride == 1);
+        instructions_ += runs * (kTap + (is_run ? 0 : kTappedLane * width_));
+      }
       if (interleaved == 0) interleaved = interleaved_stores(block, divergence_);
       if (performs(statement, Effect::Write)) {
         const Access store(*statement.as<Perform>());

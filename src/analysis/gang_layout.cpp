@@ -63,8 +63,9 @@ GangLayout choose_gang_layout(const Module& module, const Assumptions& assumptio
   // Prints come in the order of the threads only if gangs lie along x, within one block.
   const auto kind_along = [&](int axis) {
     const bool is_flat = !block || (*block)[axis] == 1;
-    return usage.prints || (usage.block_barrier && is_flat) || sees_block_edges(module, axis) ? Kind::Rows
-                                                                                              : Kind::Fused;
+    return usage.prints || usage.taps || (usage.block_barrier && is_flat) || sees_block_edges(module, axis)
+               ? Kind::Rows
+               : Kind::Fused;
   };
   for (int axis = 0; axis < (block && !usage.prints ? 3 : 1); ++axis) {
     const int length = block ? static_cast<int>((*block)[axis]) : 0;

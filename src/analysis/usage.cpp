@@ -91,6 +91,7 @@ Usage usage_of(const Module& module) {
       usage.raises |= perform->op == Op::Raise;
       usage.hooks |= perform->op == Op::Hook || perform->op == Op::Await;
       usage.awaits |= perform->op == Op::Await;
+      usage.taps |= perform->op == Op::Tap;
       usage.yields |= perform->op == Op::Yield;
       usage.pauses |= perform->op == Op::Pause;
     });

@@ -38,6 +38,7 @@ struct Usage {
   bool raises = false;
   bool hooks = false;  ///< Of either kind.
   bool awaits = false;
+  bool taps = false;
   bool yields = false;
   bool pauses = false;
 };

@@ -60,6 +60,10 @@ Tailoring tailoring() {
   return choice<Tailoring>("LANEWISE_TAILOR", {"large", "always", "never"}).value_or(Tailoring::Large);
 }
 
+Screening screening() {
+  return choice<Screening>("LANEWISE_CHECK_SCREEN", {"large", "always", "never"}).value_or(Screening::Large);
+}
+
 std::optional<InstructionSet> instruction_set() {
   return choice<InstructionSet>("LANEWISE_CPU_ISA", {"sse2", "avx2", "avx512"});
 }

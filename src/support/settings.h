@@ -46,6 +46,9 @@ bool prints_passes();
 bool verifies_passes();
 /// What the checker may use for its shadow.
 std::optional<uint64_t> check_bytes();
+/// Which launches the checker first runs on all cores.
+enum class Screening : uint8_t { Large, Always, Never };
+Screening screening();
 /// The libraries that subscribe to the trace, with commas between them.
 std::string subscribers();
 

@@ -44,6 +44,46 @@ void StatementEmitter::emit_hook(const Statement& statement) {
   b_.CreateLifetimeEnd(words);
 }
 
+void StatementEmitter::emit_tap(const Statement& statement) {
+  const ir::Perform& tap = *statement.as<ir::Perform>();
+  llvm::Type* pointer = b_.getPtrTy();
+  Value* taps = context_.frame_field(offsetof(Frame, taps), pointer);
+  Value* self = b_.CreateLoad(pointer, b_.CreateConstGEP1_64(pointer, taps, tap.site));
+  Value* lanes = b_.bits(active_);
+  Value* thread = b_.getInt32(0);
+  for (int axis = 2; axis >= 0; --axis) {
+    thread = b_.CreateAdd(b_.CreateMul(thread, context_.block_size(axis)),
+                          b_.CreateTrunc(context_.position.first[axis], b_.getInt32Ty()));
+  }
+  Value* lowest = b_.CreateZExt(b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, lanes, b_.getTrue()), b_.getInt64Ty());
+  const Lanes words = evaluate(context_, tap.operands[1], active_);
+  Value* word = words.is_uniform() ? words.value : b_.CreateExtractElement(b_.vector(words), lowest);
+  const auto call = [&](size_t field, llvm::ArrayRef<Value*> positions) -> Value* {
+    llvm::SmallVector<Value*> arguments = {self, lanes, thread, word};
+    arguments.append(positions.begin(), positions.end());
+    llvm::SmallVector<llvm::Type*> types;
+    for (Value* argument : arguments) types.push_back(argument->getType());
+    llvm::CallInst* result = b_.CreateCall(llvm::FunctionType::get(b_.getInt1Ty(), types, false),
+                                           b_.CreateLoad(pointer, b_.at(self, static_cast<int64_t>(field))), arguments);
+    result->setDoesNotThrow();
+    return result;
+  };
+  const Lanes position = evaluate(context_, tap.operands[0], active_);
+  Value* answer = nullptr;
+  if (position.is_varying()) {
+    // Many are contiguous after all, such as an index that might have been negative.
+    Value* staged = b_.stage(position.value);
+    const Lanes run = {b_.CreateSub(b_.lane_of(staged, b_.getInt64Ty(), lowest), lowest), b_.getInt64(1)};
+    answer = b_.select_path(
+        b_.any(b_.CreateICmpNE(position.value, b_.vector(run)), active_), Odds::Even,
+        [&] { return call(offsetof(Tap, scattered), {staged}); },
+        [&] { return call(offsetof(Tap, linear), {run.value, run.stride}); });
+  } else {
+    answer = call(offsetof(Tap, linear), {position.value, position.is_uniform() ? b_.getInt64(0) : position.stride});
+  }
+  if (tap.result) context_.assign(statement, *tap.result, {answer}, active_);
+}
+
 void StatementEmitter::emit_call(const Statement& statement) {
   const ir::Call& call = *statement.as<ir::Call>();
   const size_t slots = std::max(call.arguments.size(), call.results.size());

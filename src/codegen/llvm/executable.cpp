@@ -84,6 +84,11 @@ Executable::~Executable() = default;
 
 bool Executable::can_pause() const { return code_->header.can_pause && !code_->header.is_debuggable; }
 
+uint32_t Executable::thread_step(Dim3 block) const {
+  const int axis = code_->header.layout.axis;
+  return (axis > 0 ? block.x : 1) * (axis > 1 ? block.y : 1);
+}
+
 size_t Executable::scratch_bytes(const Frame& frame) const {
   const Header& header = code_->header;
   const uint64_t gangs = header.has_barrier != 0

@@ -44,6 +44,13 @@ struct HookCall {
   uint64_t* words;
 };
 
+/// What a gang calls at an `Op::Tap`. `thread` is the number of lane 0 within its block.
+struct Tap {
+  /// Lane `k` has the position `first + k * stride`.
+  bool (*linear)(Tap* self, uint32_t lanes, uint32_t thread, int64_t word, int64_t first, int64_t stride) noexcept;
+  bool (*scattered)(Tap* self, uint32_t lanes, uint32_t thread, int64_t word, const int64_t* positions) noexcept;
+};
+
 /// Hears from running kernels, on any worker and on several at once.
 class Observer {
  public:
@@ -75,6 +82,7 @@ struct Frame {
   int launch_line = 0;
   const LaunchContext* context = nullptr;
   const std::shared_ptr<const ir::Module>* module = nullptr;  ///< What a debug build was compiled from.
+  Tap* const* taps = nullptr;                                 ///< One for each number that an `Op::Tap` has.
 };
 
 enum class Outcome : uint32_t { Finished, AtGridBarrier, Paused, Cancelled, OutOfMemory };
@@ -100,6 +108,9 @@ class Executable {
 
   /// Whether `run` may leave a block `Paused`, because its threads poll. Blocks are then run as at a grid barrier.
   bool can_pause() const;
+
+  /// How much higher the number of a lane's thread is than that of the lane before it.
+  uint32_t thread_step(Dim3 block) const;
 
   /// The size of the memory that `run` works in. It must be aligned to 64 bytes, and need not be cleared.
   size_t scratch_bytes(const Frame& frame) const;

@@ -316,6 +316,7 @@ void StatementEmitter::emit_perform(const Statement& statement) {
       if (perform.op == Op::Print) return emit_print(perform);
       if (perform.op == Op::Overflow) return context_.report(FaultKind::StackOverflow, 0, active_);
       if (perform.op == Op::Hook || perform.op == Op::Await) return emit_hook(statement);
+      if (perform.op == Op::Tap) return emit_tap(statement);
       context_.report(FaultKind::Raise, perform.site, active_);
       return b_.jump(next_waiting(0, finished_));
   }

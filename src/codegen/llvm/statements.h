@@ -46,6 +46,7 @@ class StatementEmitter {
   void emit_perform(const ir::Statement& statement);
   void emit_print(const ir::Perform& print);
   void emit_hook(const ir::Statement& statement);
+  void emit_tap(const ir::Statement& statement);
   void emit_call(const ir::Statement& statement);
   void emit_return(const ir::Return& exit);
 
