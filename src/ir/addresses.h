@@ -16,7 +16,11 @@ inline constexpr int64_t kWindowBytes = int64_t{1} << 32;
 /// Functions have addresses from here on, at which there is no memory.
 inline constexpr int64_t kFunctionWindow = int64_t{1} << 56;
 
-/// One of these is added to the offset of an access that must fail, so that a report can tell why it did.
-inline constexpr int64_t kMisalignedOffset = -(int64_t{1} << 54), kInvalidOffset = -(int64_t{1} << 56);
+/// The offset, in bytes, of a pointer that may point into a known buffer but is null.
+inline constexpr int64_t kInvalidOffset = -(int64_t{1} << 56);
+
+/// The `Site::exception` of what a kernel raises by itself: CUDA's codes for those errors. An access is tested first,
+/// and raises one of the first two, unless its buffer is known and its alignment is sure.
+enum class DeviceFault : uint32_t { IllegalAddress = 700, MisalignedAddress = 716, Assert = 710, Trap = 719 };
 
 }  // namespace lanewise::ir

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "ir/module.h"
+#include "ir/printf.h"
 #include "support/text.h"
 
 namespace lanewise::ir {
@@ -23,6 +24,7 @@ inline std::string printed_value(Scalar type, uint64_t word) {
 
 /// What one thread's `print` at `site` writes.
 inline std::string printed_text(const Site& site, std::span<const std::string> values) {
+  if (site.name == kPrintfSite) return printf_text(site, values);
   std::string text;
   for (size_t i = 0; i < site.pieces.size(); ++i) text += cat(site.pieces[i], i < values.size() ? values[i] : "");
   return text;

@@ -21,6 +21,11 @@
 #include "passes/memory/promote_local_arrays.h"
 #include "passes/memory/regroup_grid_loops.h"
 #include "passes/memory/reuse_loads.h"
+#include "passes/pointers/count_loops.h"
+#include "passes/pointers/forward_values.h"
+#include "passes/pointers/promote_objects.h"
+#include "passes/pointers/remove_exits.h"
+#include "passes/pointers/resolve_addresses.h"
 #include "passes/simplify/narrow_integers.h"
 #include "passes/simplify/rematerialize.h"
 #include "passes/simplify/remove_dead_code.h"
@@ -58,7 +63,9 @@ ir::Module& with_named_buffers(ir::Module& module) {
 constexpr std::array kPasses = {
     PASS("complete-debug-marks", complete_debug_marks(module)),
     PASS("converge", converge(with_offsets(module), Branching::Uniform)),
+    PASS("count-loops", for (ir::Function& each : module.functions) count_loops(each)),
     PASS("flatten-recursion", flatten_recursion(with_named_buffers(module))),
+    PASS("forward-values", for (ir::Function& each : module.functions) forward_values(module, each)),
     PASS("fuse-products", fuse_products(module)),
     PASS("group-stores", group_stores(with_named_buffers(module), assumptions)),
     PASS("initialize-variables", initialize_variables(with_named_buffers(module))),
@@ -73,12 +80,15 @@ constexpr std::array kPasses = {
     PASS("narrow-integers", narrow_integers(module, assumptions)),
     PASS("predicate", predicate(with_offsets(module), Branching::Uniform)),
     PASS("promote-local-arrays", promote_local_arrays(with_named_buffers(module))),
+    PASS("promote-objects", for (ir::Function& each : module.functions) promote_objects(module, each)),
     PASS("regroup-grid-loops", regroup_grid_loops(with_named_buffers(module))),
     PASS("rematerialize", rematerialize(module)),
     PASS("remove-dead-code", remove_dead_code(module)),
     PASS("remove-debugger-hooks", remove_debugger_hooks(module)),
     PASS("remove-line-marks", remove_line_marks(module)),
+    PASS("remove-returns", for (ir::Function& each : module.functions) remove_returns(each)),
     PASS("remove-unused-parameters", remove_unused_parameters(module)),
+    PASS("resolve-addresses", resolve_addresses(module)),
     PASS("resolve-buffers", resolve_buffers(module)),
     PASS("resolve-distances", resolve_distances(module, assumptions)),
     PASS("resume-if-needed", resume_if_needed(with_offsets(module), assumptions)),

@@ -15,6 +15,7 @@
 
 #include "codegen/llvm/debug/state.h"
 #include "ir/printed_text.h"
+#include "support/allocations.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -129,6 +130,22 @@ void print_lanes(const Cursor* cursor, uint32_t site, uint32_t lanes, const uint
   }
 }
 
+uint32_t is_reachable(uint64_t address, uint64_t bytes) noexcept {
+  return allocations::are_reachable(address, bytes) ? 1 : 0;
+}
+
+uint32_t reachable_lanes(const uint64_t* addresses, const uint64_t* bytes, uint32_t lanes) noexcept {
+  allocations::Allocation last;
+  uint32_t reachable = 0;
+  for (; lanes != 0; lanes &= lanes - 1) {
+    const int lane = std::countr_zero(lanes);
+    if (addresses[lane] - last.address >= last.bytes) last = allocations::holding(addresses[lane]).value_or(last);
+    const uint64_t offset = addresses[lane] - last.address;
+    if (offset < last.bytes && bytes[lane] <= last.bytes - offset) reachable |= 1U << lane;
+  }
+  return reachable;
+}
+
 void hand_in_sums(std::byte* own, std::byte* array, int64_t bytes, int32_t size) noexcept {
   size == 4 ? hand_in<uint32_t>(own, array, bytes) : hand_in<uint64_t>(own, array, bytes);
 }
@@ -143,6 +160,8 @@ void* find_symbol(std::string_view name) {
   if (name == "call_hook") return reinterpret_cast<void*>(&call_hook);
   if (name == "hand_in_sums") return reinterpret_cast<void*>(&hand_in_sums);
   if (name == "access_lanes") return reinterpret_cast<void*>(&access_lanes);
+  if (name == "is_reachable") return reinterpret_cast<void*>(&is_reachable);
+  if (name == "reachable_lanes") return reinterpret_cast<void*>(&reachable_lanes);
   if (name == "find_gap") return reinterpret_cast<void*>(&find_gap);
   if (name == "report_fault") return reinterpret_cast<void*>(&report_fault);
   if (name == "print_lanes") return reinterpret_cast<void*>(&print_lanes);

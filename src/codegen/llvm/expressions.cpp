@@ -141,6 +141,14 @@ Mask compare_affine_values(Context& context, const ir::Node& node, const Mask& a
   return node.op == Op::Eq ? equal : b.opposite(equal);
 }
 
+Value* test_reachable(Builder& b, const Lanes& address, const Lanes& bytes, bool is_varying, const Mask& active) {
+  if (!is_varying) return b.CreateIsNotNull(b.call_host("is_reachable", b.getInt32Ty(), {address.value, bytes.value}));
+  return b
+      .mask_of_bits(b.call_host("reachable_lanes", b.getInt32Ty(),
+                                {b.stage(b.vector(address)), b.stage(b.vector(bytes)), b.bits(active)}))
+      .lanes();
+}
+
 }  // namespace
 
 Value* exact_base(Context& context, const Expr& value, const Lanes& lanes) {
@@ -174,6 +182,8 @@ Lanes evaluate(Context& context, const Expr& value, const Mask& active) {
 
   llvm::SmallVector<Lanes, 3> operands;
   for (const Expr& operand : node.operands) operands.push_back(evaluate(context, operand, active));
+  if (node.op == Op::Reachable)
+    return {test_reachable(b, operands[0], operands[1], context.divergence.shape(value).is_varying(), active)};
   if (!context.divergence.shape(value).is_varying()) return compute_linear(context, value, operands, active);
   // Only AVX-512 converts vectors of 64-bit integers.
   if (node.op == Op::Convert && is_float(node.type) && is_integer(node.operands[0]->type) &&

@@ -50,11 +50,13 @@ bool sweep(Function& function) {
 
 }  // namespace
 
-void remove_dead_code(Module& module) {
-  for (Function& function : module.functions) {
-    while (sweep(function)) {
-    }
+void remove_dead_code(Function& function) {
+  while (sweep(function)) {
   }
+}
+
+void remove_dead_code(Module& module) {
+  for (Function& function : module.functions) remove_dead_code(function);
 }
 
 }  // namespace lanewise::passes

@@ -14,5 +14,6 @@ namespace lanewise::passes {
 ///
 /// Needs nothing. It has one answer for each variable, so it finds more after `split_variables`.
 void remove_dead_code(ir::Module& module);
+void remove_dead_code(ir::Function& function);
 
 }  // namespace lanewise::passes

@@ -157,8 +157,10 @@ class Splitter {
 
 }  // namespace
 
+void split_variables(Function& function) { Splitter(function).run(); }
+
 void split_variables(Module& module) {
-  for (Function& function : module.functions) Splitter(function).run();
+  for (Function& function : module.functions) split_variables(function);
 }
 
 }  // namespace lanewise::passes

@@ -13,5 +13,6 @@ namespace lanewise::passes {
 /// old variable, so inputs and parameters stay as they are. Needs nothing. Also drops the statements that follow a
 /// jump.
 void split_variables(ir::Module& module);
+void split_variables(ir::Function& function);
 
 }  // namespace lanewise::passes

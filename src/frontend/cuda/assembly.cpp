@@ -1,0 +1,78 @@
+// An `asm` statement's operands. `ptx/` lowers its text.
+#include "frontend/cuda/function.h"
+#include "frontend/cuda/ptx/ptx.h"
+#include "support/text.h"
+
+namespace lanewise::frontend::cuda {
+
+using namespace ir;
+
+class FunctionLowering::Assembly final : public ptx::Surroundings {
+ public:
+  explicit Assembly(FunctionLowering& owner) : owner_(owner) {}
+
+  VariableId variable(Scalar type) override { return owner_.add_variable(type)->id; }
+  VariableId carry() override {
+    if (!owner_.carry_) owner_.cleared_flags_.push_back(owner_.carry_ = owner_.add_variable(Scalar::Bool));
+    return owner_.carry_->id;
+  }
+  void emit(Statement statement) override { owner_.emit(std::move(statement.node)); }
+  Block block(const std::function<void()>& fill) override { return owner_.capture(fill); }
+
+  Expr load(Scalar type, Expr address, int alignment, bool is_strong) override {
+    const Value place = checked(address, type, alignment);
+    if (is_strong) owner_.keep_in_step(place.expr);
+    return owner_.load(type, place);
+  }
+  void store(Expr address, Expr value, int alignment, bool is_strong) override {
+    const Value place = checked(address, value->type, alignment);
+    owner_.store(place, value);
+    if (is_strong) owner_.keep_in_step(place.expr);
+  }
+  Expr atomic(Op op, Expr address, std::vector<Expr> operands) override {
+    const Scalar type = operands.front()->type;
+    operands.insert(operands.begin(), {buffer(passes::kMemory), std::move(address)});
+    return owner_.perform(op, std::move(operands), type, owner_.site_for({}));
+  }
+
+  void raise(int code, const std::string& message) override { owner_.raise(code, message); }
+  [[noreturn]] void fail(const std::string& message) override { throw Unsupported(message); }
+
+ private:
+  Value checked(const Expr& address, Scalar type, int alignment) {
+    const Value place = {owner_.share(address)};
+    if (alignment > size_of(type)) owner_.check_alignment(place, alignment);
+    return place;
+  }
+
+  FunctionLowering& owner_;
+};
+
+void FunctionLowering::lower_assembly(const clang::GCCAsmStmt& statement) {
+  if (statement.isAsmGoto()) throw Unsupported::feature("'asm goto'");
+  std::vector<Expr> operands;
+  std::vector<Value> outputs;
+  for (unsigned index = 0; index < statement.getNumOutputs(); ++index) {
+    const clang::QualType type = statement.getOutputExpr(index)->getType();
+    Value& place = outputs.emplace_back(evaluate(statement.getOutputExpr(index)));
+    place.expr = share(place.expr);
+    operands.push_back(hold(statement.isOutputPlusConstraint(index) ? read(place, type) : zero(type)));
+  }
+  for (unsigned index = 0; index < statement.getNumInputs(); ++index) {
+    const clang::Expr* input = statement.getInputExpr(index);
+    const Expr fixed = statement.getInputConstraint(index).contains('n') ? constant_of(*input) : nullptr;
+    const Expr value = fixed ? fixed : input->isGLValue() ? read_of(input) : value_of(input);
+    if (unsigned tied = 0; !statement.getInputConstraint(index).getAsInteger(10, tied)) {
+      assign(operands[tied], convert(value, operands[tied]->type));
+      operands.push_back(operands[tied]);
+    } else {
+      operands.push_back(value->op == Op::Constant ? value : hold(value));
+    }
+  }
+  Assembly surroundings(*this);
+  ptx::lower(statement.getAsmString()->getString(), operands, surroundings);
+  for (unsigned index = 0; index < outputs.size(); ++index)
+    write(outputs[index], statement.getOutputExpr(index)->getType(), operands[index]);
+}
+
+}  // namespace lanewise::frontend::cuda

@@ -1,0 +1,37 @@
+// From a lowered program to an image with a module for each kernel. Nothing here knows Clang.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "ir/image.h"
+
+namespace lanewise::frontend::cuda {
+
+/// The `Site::exception` of a `Raise` that stands for code which could not be lowered.
+inline constexpr uint32_t kUnsupported = UINT32_MAX;
+
+struct LoweredKernel {
+  /// Its bindings are numbers and pointers. Each has one of the function's parameters: the number, or the pointer's
+  /// distance from the start of its allocation.
+  ir::ImageKernel description;
+  ir::FunctionId function = 0;
+  std::vector<ir::BufferId> buffers = {};  ///< For each binding that is a pointer.
+};
+
+struct LoweredObject {
+  ir::StaticObject object;  ///< Its relocations name buffers.
+  bool is_registered = false;
+};
+
+struct Lowered {
+  /// In the form of `passes/pointers/addressing.h`. The first function is empty.
+  ir::Module module;
+  std::vector<LoweredKernel> kernels;
+  std::map<ir::BufferId, LoweredObject> objects;
+};
+
+/// Throws `CompileError` if a kernel can reach what is not supported, or is too large.
+ir::Image make_image(Lowered& program);
+
+}  // namespace lanewise::frontend::cuda

@@ -1,0 +1,165 @@
+#include "frontend/cuda/program.h"
+
+#include <clang/AST/Attr.h>
+#include <clang/AST/DeclFriend.h>
+#include <clang/AST/DeclTemplate.h>
+#include <clang/AST/GlobalDecl.h>
+
+#include "frontend/cuda/function.h"
+#include "support/text.h"
+
+namespace lanewise::frontend::cuda {
+
+using llvm::dyn_cast;
+
+Signature signature_of(const clang::ASTContext& context, const clang::FunctionProtoType& type, bool has_this) {
+  if (type.isVariadic()) throw Unsupported::feature("a function with a variable number of arguments");
+  Signature signature;
+  const clang::QualType result = type.getReturnType();
+  if (is_aggregate(result)) {
+    signature.parameters.push_back(Scalar::Int64);
+  } else if (!result->isVoidType()) {
+    signature.results.push_back(scalar_of(context, result));
+  }
+  signature.this_index = signature.parameters.size();
+  if (has_this) signature.parameters.push_back(Scalar::Int64);
+  for (const clang::QualType parameter : type.getParamTypes())
+    signature.parameters.push_back(is_aggregate(parameter) ? Scalar::Int64 : scalar_of(context, parameter));
+  return signature;
+}
+
+Program::Program(std::span<clang::ASTContext* const> units, const LoweringOptions& options)
+    : options(options), sources(module.sources), units_(units) {
+  module.options.is_cpp = true;
+  module.sites.emplace_back();
+  add_function("program");
+  add_buffer({.name = "memory", .space = Space::Global, .element = Scalar::UInt8, .alignment = 256});
+  for (clang::ASTContext* unit : units) {
+    manglers_[unit].reset(unit->createMangleContext());
+    collect(*unit->getTranslationUnitDecl());
+  }
+}
+
+void Program::collect(const clang::Decl& declaration) {
+  const auto collect_instances = [&](const auto* pattern) {
+    if (pattern == nullptr || !pattern->isCanonicalDecl()) return;
+    for (auto* instance : pattern->specializations()) collect(*instance->getMostRecentDecl());
+  };
+  if (const auto* function = dyn_cast<clang::FunctionDecl>(&declaration)) {
+    const bool is_kernel = function->hasAttr<clang::CUDAGlobalAttr>();
+    if ((!is_kernel && (units_.size() == 1 || !function->hasAttr<clang::CUDADeviceAttr>())) || function->isTemplated())
+      return;
+    if (!function->hasBody(function)) return;
+    if (is_kernel && !llvm::is_contained(kernel_declarations_, function)) kernel_declarations_.push_back(function);
+    if (!is_kernel && function->isExternallyVisible() &&
+        !declaration.getASTContext().getSourceManager().isInSystemHeader(function->getLocation()))
+      exported_.try_emplace(symbol_of(*function), function);
+  } else if (const auto* variable = dyn_cast<clang::VarDecl>(&declaration)) {
+    const auto is_written = [](const clang::Attr* attribute) {
+      return attribute != nullptr && !attribute->isImplicit();
+    };
+    const bool is_on_device = is_written(variable->getAttr<clang::CUDADeviceAttr>()) ||
+                              is_written(variable->getAttr<clang::CUDAConstantAttr>()) ||
+                              variable->hasAttr<clang::HIPManagedAttr>();
+    if (!is_on_device || variable->isTemplated() || variable->hasAttr<clang::CUDASharedAttr>() ||
+        variable->getDefinition() == nullptr)
+      return;
+    variable_declarations_.push_back(variable->getDefinition());
+    if (units_.size() > 1) exported_.try_emplace(key_of(*variable), variable->getDefinition());
+  } else if (const auto* befriended = dyn_cast<clang::FriendDecl>(&declaration)) {
+    if (befriended->getFriendDecl() != nullptr && llvm::isa<clang::FunctionDecl>(befriended->getFriendDecl()))
+      collect(*befriended->getFriendDecl());
+  } else if (const auto* scope = dyn_cast<clang::DeclContext>(&declaration)) {
+    if (scope->isDependentContext()) return;
+    for (const clang::Decl* member : scope->decls()) collect(*member);
+  } else {
+    collect_instances(dyn_cast<clang::FunctionTemplateDecl>(&declaration));
+    collect_instances(dyn_cast<clang::VarTemplateDecl>(&declaration));
+    // A kernel cannot be a member of a class, so only another unit can need what their instances define.
+    if (units_.size() > 1) collect_instances(dyn_cast<clang::ClassTemplateDecl>(&declaration));
+  }
+}
+
+std::string Program::symbol_of(const clang::NamedDecl& declaration) {
+  clang::MangleContext& mangler = *manglers_.at(&declaration.getASTContext());
+  if (!mangler.shouldMangleDeclName(&declaration)) return declaration.getNameAsString();
+  clang::GlobalDecl global;
+  if (const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(&declaration)) {
+    global = {constructor, clang::Ctor_Complete};
+  } else if (const auto* destructor = dyn_cast<clang::CXXDestructorDecl>(&declaration)) {
+    global = {destructor, clang::Dtor_Complete};
+  } else {
+    global = &declaration;
+  }
+  std::string symbol;
+  llvm::raw_string_ostream out(symbol);
+  mangler.mangleName(global, out);
+  return symbol;
+}
+
+std::string Program::key_of(const clang::NamedDecl& declaration) {
+  if (declaration.isExternallyVisible()) return symbol_of(declaration);
+  return cat(symbol_of(declaration), ' ', std::ranges::find(units_, &declaration.getASTContext()) - units_.begin());
+}
+
+const clang::FunctionDecl* Program::definition_of(const clang::FunctionDecl& function) {
+  const clang::FunctionDecl* definition = nullptr;
+  if (function.hasBody(definition)) return definition;
+  const auto found = exported_.empty() ? exported_.end() : exported_.find(symbol_of(function));
+  return found != exported_.end() ? dyn_cast<clang::FunctionDecl>(found->second) : nullptr;
+}
+
+ir::FunctionId Program::add_function(std::string name) {
+  module.functions.push_back({std::move(name)});
+  return static_cast<ir::FunctionId>(module.functions.size() - 1);
+}
+
+ir::FunctionId Program::function_for(const clang::FunctionDecl& function) {
+  const clang::FunctionDecl* definition = definition_of(function);
+  if (definition == nullptr) definition = function.getCanonicalDecl();
+  const auto [entry, is_new] = functions_.try_emplace(definition);
+  if (is_new) pending_.emplace_back(definition, entry->second = add_function(""));
+  return entry->second;
+}
+
+ir::BufferId Program::add_buffer(ir::Buffer buffer) {
+  module.buffers.push_back(std::move(buffer));
+  return static_cast<ir::BufferId>(module.buffers.size() - 1);
+}
+
+ir::SiteId Program::add_site(ir::Site site) {
+  module.sites.push_back(std::move(site));
+  return static_cast<ir::SiteId>(module.sites.size() - 1);
+}
+
+void Program::lower() {
+  for (const clang::VarDecl* variable : variable_declarations_) {
+    // A library's variable is there only if a kernel uses it.
+    if (variable->getASTContext().getSourceManager().isInSystemHeader(variable->getLocation())) continue;
+    const ir::Span span = sources.span_of(*variable, variable->getSourceRange());
+    try {
+      objects.at(buffer_for(*variable, span)).is_registered = true;
+    } catch (const Unsupported& problem) {
+      ir::fail({problem.message, span}, module.sources);
+    }
+  }
+  std::set<std::string> seen;
+  for (const clang::FunctionDecl* declaration : kernel_declarations_) {
+    if (!seen.insert(key_of(*declaration)).second) continue;
+    LoweredKernel kernel = {{symbol_of(*declaration), full_name(*declaration), {}, {}, {}}, add_function("")};
+    ir::Function function = FunctionLowering(*this, *declaration).lower_kernel(kernel);
+    module.functions[kernel.function] = std::move(function);
+    kernels.push_back(std::move(kernel));
+  }
+  do {
+    while (!pending_.empty()) {
+      const auto [declaration, id] = pending_.back();
+      pending_.pop_back();
+      ir::Function function = FunctionLowering(*this, *declaration).lower();
+      module.functions[id] = std::move(function);
+    }
+    build_dispatchers();
+  } while (!pending_.empty());
+}
+
+}  // namespace lanewise::frontend::cuda

@@ -1,0 +1,261 @@
+#include "passes/pointers/resolve_addresses.h"
+
+#include <algorithm>
+#include <bit>
+#include <functional>
+#include <map>
+
+#include "ir/access.h"
+#include "ir/addresses.h"
+#include "ir/blocks.h"
+#include "passes/pointers/addressing.h"
+#include "passes/pointers/low_zeros.h"
+#include "passes/pointers/trace_pointers.h"
+#include "passes/simplify/remove_dead_code.h"
+#include "support/text.h"
+
+namespace lanewise::passes {
+
+using namespace ir;
+
+namespace {
+
+constexpr int64_t kMostFrames = 1024, kMostStackBytes = int64_t{64} << 10;
+
+int64_t aligned_up(int64_t bytes, int64_t alignment) { return (bytes + alignment - 1) / alignment * alignment; }
+
+/// `if (condition) raise`, at the place of the site `at`.
+Statement raise_if(Module& module, Expr condition, Site at, DeviceFault fault, std::string message) {
+  const auto id = static_cast<SiteId>(module.sites.size());
+  const Span span = at.span;
+  module.sites.push_back({span, "error", {std::move(message)}, static_cast<uint32_t>(fault), at.caller});
+  return {If{std::move(condition), {{Perform{.op = Op::Raise, .site = id}, span}}, {}}, span};
+}
+
+/// The buffers whose addresses `function` takes.
+void add_addressed(const Function& function, std::map<BufferId, int64_t>& buffers) {
+  for_each_node(function.body, [&](const Expr& node) {
+    if (node->op == Op::Address) buffers.try_emplace(node->operands[0]->id);
+  });
+}
+
+/// Gives each function but the kernel the start of its frame as a last parameter, if any has local objects.
+void add_stack(Module& module) {
+  std::vector<std::map<BufferId, int64_t>> frames(module.functions.size());
+  std::vector<int64_t> sizes(frames.size());
+  for (FunctionId id = 1; id < frames.size(); ++id) {
+    add_addressed(module.functions[id], frames[id]);
+    std::erase_if(frames[id], [&](const auto& entry) { return module.buffers[entry.first].space != Space::Local; });
+    for (auto& [object, offset] : frames[id]) {
+      offset = sizes[id];
+      sizes[id] += aligned_up(module.buffers[object].bytes, 16);
+    }
+  }
+  const int64_t largest = std::ranges::max(sizes);
+  if (largest == 0) return;
+  const auto stack = static_cast<BufferId>(module.buffers.size());
+  const int64_t bytes = std::max(2 * largest, std::min(largest * kMostFrames, kMostStackBytes));
+  module.buffers.push_back({.name = "stack", .space = Space::Local, .element = Scalar::UInt8, .bytes = bytes});
+  for (FunctionId id = 0; id < frames.size(); ++id) {
+    Function& function = module.functions[id];
+    if (id != 0) function.parameters.push_back(function.add_variable({"frame", Scalar::Int64}));
+    // It counts sixteen bytes, so that its alignment shows.
+    const Expr frame = id == 0 ? int64(0) : function.read(function.parameters.back());
+    const Expr next = displace(frame, sizes[id] / 16);
+    rewrite_nodes(function.body, [&](const Expr& node) {
+      const auto found = node->op == Op::Address ? frames[id].find(node->operands[0]->id) : frames[id].end();
+      if (found == frames[id].end()) return node;
+      return make(Op::Add, {address_of(stack), displace(make(Op::Mul, {frame, int64(16)}), found->second)});
+    });
+    for_each_statement(function.body, [&](Statement& statement) {
+      if (auto* call = statement.as<Call>()) call->arguments.push_back(next);
+    });
+    if (sizes[id] == 0) continue;
+    function.body.insert(
+        function.body.begin(),
+        raise_if(module, make(Op::Gt, {next, int64(bytes / 16)}), {function.span}, DeviceFault::IllegalAddress,
+                 cat("the recursion needs more than ", bytes, " bytes for its local objects")));
+  }
+}
+
+/// Puts statements before chosen accesses, which a loop's condition and a lazy operand have no place for.
+class Guarder {
+ public:
+  /// Gets the buffer and the offset, which is a variable, and may change them.
+  using Guard = std::function<void(const Access& access, Expr& buffer, Expr& offset, Block& out)>;
+
+  Guarder(Function& function, std::function<bool(const Access&)> is_chosen, Guard guard)
+      : function_(function), is_chosen_(std::move(is_chosen)), guard_(std::move(guard)) {}
+
+  void run() {
+    rewrite_statements(function_.body, [&](Statement statement, Block& out) {
+      span_ = statement.span;
+      if (auto* loop = statement.as<While>(); loop && has_chosen(loop->condition)) {
+        Block body;
+        const Expr goes_on = expand(std::exchange(loop->condition, boolean(true)), body);
+        body.push_back({If{make(Op::Not, {goes_on}), {{Break{}, span_}}, {}}, span_});
+        append(body, std::move(loop->body));
+        loop->body = std::move(body);
+      }
+      const std::optional<Access> write = access_of(statement);
+      const bool is_chosen = write && is_chosen_(*write);
+      for_each_operand(statement, [&](Expr& operand) { operand = expand(operand, out); });
+      if (is_chosen) guard(*write, statement.as<Perform>()->operands, out);
+      out.push_back(std::move(statement));
+    });
+  }
+
+ private:
+  bool has_chosen(const Expr& value) const {
+    return any_node(value, [&](const Expr& node) { return node->op == Op::Load && is_chosen_(Access(*node)); });
+  }
+
+  void guard(const Access& access, std::vector<Expr>& operands, Block& out) {
+    const VariableId offset = function_.add_variable({"", Scalar::Int64});
+    out.push_back({Assign{offset, std::exchange(operands[1], function_.read(offset))}, span_});
+    guard_(access, operands[0], operands[1], out);
+  }
+
+  Expr expand(const Expr& value, Block& out) {
+    if (!has_chosen(value)) return value;
+    std::vector<Expr> operands = value->operands;
+    if (!has(value->op, Trait::ShortCircuits)) {
+      for (Expr& operand : operands) operand = expand(operand, out);
+      if (value->op == Op::Load && is_chosen_(Access(*value))) guard(Access(*value), operands, out);
+      return with_operands(value, std::move(operands));
+    }
+    if (value->op == Op::AndThen) operands.push_back(boolean(false));
+    if (value->op == Op::OrElse) operands.insert(operands.begin() + 1, boolean(true));
+    const VariableId result = function_.add_variable({"", value->type});
+    const auto arm = [&](const Expr& operand) {
+      Block block;
+      Expr expanded = expand(operand, block);
+      block.push_back({Assign{result, std::move(expanded)}, span_});
+      return block;
+    };
+    Expr condition = expand(operands[0], out);
+    out.push_back({If{std::move(condition), arm(operands[1]), arm(operands[2])}, span_});
+    return function_.read(result);
+  }
+
+  Function& function_;
+  std::function<bool(const Access&)> is_chosen_;
+  Guard guard_;
+  Span span_;
+};
+
+bool is_untraced(const Access& access) { return access.buffer->op == Op::Buffer && access.buffer_id() == kMemory; }
+
+/// The address of each shared and local buffer that the code has a use for.
+std::map<BufferId, int64_t> place_in_windows(const Module& module) {
+  std::map<BufferId, int64_t> addresses;
+  for (const Function& function : module.functions) add_addressed(function, addresses);
+  std::erase_if(addresses, [&](const auto& entry) {
+    const Space space = module.buffers[entry.first].space;
+    return space != Space::Shared && space != Space::Local;
+  });
+  int64_t shared = kSharedWindow, local = kLocalWindow;
+  for (const bool is_dynamic : {false, true}) {
+    for (auto& [id, address] : addresses) {
+      const Buffer& buffer = module.buffers[id];
+      if (buffer.is_dynamic != is_dynamic) continue;
+      int64_t& next = buffer.space == Space::Shared ? shared : local;
+      address = aligned_up(next, std::max(buffer.alignment, 16));
+      next = address + buffer.bytes;
+    }
+  }
+  return addresses;
+}
+
+void look_up_untraced(Module& module, Function& function, const std::map<BufferId, int64_t>& windows) {
+  Guarder(function, is_untraced, [&](const Access& access, Expr& chosen, Expr& offset, Block& out) {
+    const Site at = module.sites[access.site];
+    const Expr address = offset;
+    Block search = {raise_if(module, make(Op::Not, {make(Op::Reachable, {address, int64(access.width())})}), at,
+                             DeviceFault::IllegalAddress,
+                             cat("a ", access.writes() ? "write" : "read",
+                                 " through a pointer that is null, freed, the host's, or outside its allocation"))};
+    if (!windows.empty()) {
+      chosen = function.read(function.add_variable({"", Scalar::Buffer}));
+      out.push_back({Assign{chosen->id, buffer(kMemory)}, at.span});
+    }
+    for (const auto& [id, start] : windows) {
+      const Expr within = displace(address, -start);
+      const Expr bytes =
+          module.buffers[id].is_dynamic ? position(Op::DynamicSharedBytes) : int64(module.buffers[id].bytes);
+      const Expr is_inside = make(Op::Lt, {convert(within, Scalar::UInt64), convert(bytes, Scalar::UInt64)});
+      Block found = {{Assign{chosen->id, buffer(id)}, at.span}, {Assign{address->id, within}, at.span}};
+      search = {{If{is_inside, std::move(found), std::move(search)}, at.span}};
+    }
+    append(out, std::move(search));
+  }).run();
+}
+
+int shift_of(const Access& access) { return std::countr_zero(static_cast<unsigned>(access.width())); }
+
+/// Makes `offsets` count the largest unit that they can, and every access count its own size.
+void scale_offsets(Module& module, Function& function, const std::vector<VariableId>& offsets) {
+  const LowZeros before(module, function);
+  const size_t known = function.variables.size();
+  std::vector<int> shifts(known);
+  for (const VariableId id : offsets) shifts[id] = std::min(before.of(function.read(id)), 3);
+  const auto shift_of_variable = [&](VariableId id) { return id < known ? shifts[id] : 0; };
+  Guarder(
+      function, [&](const Access& access) { return before.of(access.offset) < shift_of(access); },
+      [&](const Access& access, Expr& /*buffer*/, Expr& offset, Block& out) {
+        out.push_back(raise_if(
+            module, convert(make(Op::And, {offset, int64(access.width() - 1)}), Scalar::Bool),
+            module.sites[access.site], DeviceFault::MisalignedAddress,
+            cat("the address of an access to ", access.width(), " bytes is not a multiple of ", access.width())));
+      })
+      .run();
+  rewrite_nodes(function.body, [&](const Expr& node) {
+    if (node->op == Op::Variable && shift_of_variable(node->id) > 0)
+      return make(Op::Mul, {node, int64(1 << shifts[node->id])});
+    if (node->op != Op::Load) return node;
+    const Access access(*node);
+    return load(node->type, access.buffer, before.divide(access.offset, shift_of(access)), access.width(), access.site);
+  });
+  for_each_statement(function.body, [&](Statement& statement) {
+    if (auto* assign = statement.as<Assign>()) {
+      assign->value = before.divide(assign->value, shift_of_variable(assign->target));
+    } else if (const std::optional<Access> write = access_of(statement)) {
+      statement.as<Perform>()->operands[1] = before.divide(write->offset, shift_of(*write));
+      statement.as<Perform>()->unit = static_cast<uint8_t>(write->width());
+    }
+  });
+}
+
+/// Decides the tests of alignment that it can, so that they keep no address alive.
+void fold_alignments(const Module& module, Function& function) {
+  const LowZeros zeros(module, function);
+  rewrite_nodes(function.body, [&](const Expr& node) {
+    if (node->op != Op::And || !can_hold_address(node->type) || node->operands[1]->op != Op::Constant) return node;
+    const bool is_zero = node->operands[1]->range.within({0, (Wide{1} << zeros.of(node->operands[0])) - 1});
+    return is_zero ? constant(node->type, 0) : node;
+  });
+}
+
+}  // namespace
+
+void resolve_addresses(Module& module) {
+  add_stack(module);
+  std::vector<std::vector<VariableId>> offsets;
+  for (Function& function : module.functions) {
+    offsets.push_back(trace_pointers(module, function));
+    fold_alignments(module, function);
+  }
+  remove_dead_code(module);
+  const std::map<BufferId, int64_t> windows = place_in_windows(module);
+  for (FunctionId id = 0; id < module.functions.size(); ++id) {
+    Function& function = module.functions[id];
+    look_up_untraced(module, function, windows);
+    rewrite_nodes(function.body, [&](const Expr& node) {
+      const auto found = node->op == Op::Address ? windows.find(node->operands[0]->id) : windows.end();
+      return found != windows.end() ? int64(found->second) : node;
+    });
+    scale_offsets(module, function, offsets[id]);
+  }
+}
+
+}  // namespace lanewise::passes

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "ir/module.h"
+
+namespace lanewise::passes {
+
+/// Takes a module from the form of `addressing.h` to the ordinary one, in which an access has a buffer and counts its
+/// offset in elements.
+///
+///     x = load.float32(memory, address(a) + 4 * i)    =>      x = load.float32(a, i)
+///     y = load.float32(memory, p)                             if not(reachable(p, 4)): raise
+///                                                             if ne(and(p, 3), 0): raise
+///                                                             y = load.float32(memory, shr(p, 2))
+///
+/// `trace_pointers` finds the buffers. Any other pointer is looked for among the shared and local buffers whose
+/// addresses the code still has a use for, and then among the process's allocations. An access that may be misaligned
+/// is tested. The local objects of functions other than the kernel, which are recursive, move to a stack. Afterwards
+/// `Address` is left only of global and constant buffers, whose addresses the launch must supply.
+void resolve_addresses(ir::Module& module);
+
+}  // namespace lanewise::passes
