@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.22)
 project(lanewise VERSION 0.1.0 LANGUAGES C CXX)
 
 option(LANEWISE_WERROR "Treat compiler warnings as errors" OFF)
+option(LANEWISE_PYTHON "Build the Python extension" ON)
+option(LANEWISE_CUDA_CPP "Build the CUDA C++ compiler and runtime, which need Clang's libraries" ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
@@ -55,7 +57,7 @@ set_target_properties(lanewise PROPERTIES LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cma
 install(TARGETS lanewise LIBRARY DESTINATION lanewise)
 
 file(GLOB_RECURSE binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
-if(binding_sources)
+if(LANEWISE_PYTHON)
   find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
   execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_STRIP_TRAILING_WHITESPACE
                   OUTPUT_VARIABLE nanobind_ROOT)
@@ -75,7 +77,9 @@ if(binding_sources)
 endif()
 
 include(cmake/package.cmake)
-include(cmake/cuda_cpp.cmake)
+if(LANEWISE_CUDA_CPP)
+  include(cmake/cuda_cpp.cmake)
+endif()
 
 if(NOT SKBUILD)
   add_executable(lanewise-opt ${opt_sources})

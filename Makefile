@@ -28,7 +28,7 @@ cpp_files = $(shell git ls-files --cached --others --exclude-standard '*.cpp' '*
 
 .PHONY: help setup run test fuzz bench bench-checker bench-solvers latency wheel test-wheel lint format clean
 .PHONY: numba-suite bench-compile bench-memory fuzz-inputs sanitize sanitize-quick vscode build-packages lint-packages
-.PHONY: bench-forwarding
+.PHONY: bench-forwarding bench-nvcc
 .NOTPARALLEL:
 .DEFAULT_GOAL := setup
 
@@ -77,24 +77,29 @@ bench-memory: setup ## Show memory over a million launches and ten thousand comp
 bench-compile: setup ## Time the compiler on kernels of 200 and 2,000 lines
 	$(bin)/python benchmarks/compile_time.py $(ARGS)
 
+bench-nvcc: setup ## Time the build of a CUDA C++ program beside nvcc
+	$(bin)/python benchmarks/build_time.py $(ARGS)
+
 bench-forwarding: setup .venv/with-torch ## Time what the stand-ins for CuPy and PyTorch add to a call
 	PYTHONPATH=$$(echo .venv/with-torch/lib/python3.??/site-packages) $(bin)/python benchmarks/forwarding.py
 
 latency: setup .venv/bench.stamp ## Time launches, compiles, start-up, bandwidth and scaling; try ARGS=cuda
 	$(with_peers) $(bin)/python benchmarks/latency.py $(ARGS)
 
-wheel: build-packages .venv/wheel.stamp ## Build a manylinux wheel in dist/
+# The two share a build folder, so the core is compiled once.
+wheel: build-packages .venv/wheel.stamp ## Build the manylinux wheels of lanewise and lanewise-cpp in dist/
 	@rm -rf dist build/plain-wheel
 	CMAKE_ARGS='$(cmake_options)' $(bin)/python -m pip wheel --quiet --disable-pip-version-check --no-build-isolation \
-	  --no-deps --config-settings 'build-dir=build/{wheel_tag}' --wheel-dir build/plain-wheel .
-	PATH="$(CURDIR)/$(bin):$$PATH" auditwheel repair --wheel-dir dist build/plain-wheel/*.whl
+	  --no-deps --config-settings 'build-dir=$(CURDIR)/build/{cache_tag}' --wheel-dir build/plain-wheel . ./packaging/cpp
+	PATH="$(CURDIR)/$(bin):$$PATH" auditwheel repair --wheel-dir dist build/plain-wheel/lanewise-*.whl
+	PATH="$(CURDIR)/$(bin):$$PATH" auditwheel repair --wheel-dir dist --exclude liblanewise.so build/plain-wheel/lanewise_cpp-*.whl
 
 vscode: ## Build the extension for VS Code, dist/lanewise.vsix
 	@mkdir -p dist
 	cd editors/vscode && $(PYTHON) -m zipfile --create '$(CURDIR)/dist/lanewise.vsix' *
 
-test-wheel: wheel ## Install that wheel in a new environment, and test it and the C++ examples there
-	$(bin)/python -m pytest -q --timeout 300 --confcutdir tests/installed tests/installed --package="$$(echo dist/*.whl)" $(ARGS)
+test-wheel: wheel ## Install those wheels in a new environment, and test them and the C++ examples there
+	$(bin)/python -m pytest -q --timeout 300 --confcutdir tests/installed tests/installed --package="$$(echo dist/lanewise-*.whl)" $(ARGS)
 
 # clang-tidy reads each source alone, so it also finds the missing includes that a unity build hides.
 lint: build-packages lint-packages .venv/lint.stamp ## Check format, style and types
@@ -111,7 +116,7 @@ format: build-packages lint-packages .venv/lint.stamp ## Format every source fil
 	$(bin)/ruff format --quiet
 
 clean: ## Remove what was built and installed in this folder
-	rm -rf build dist .venv python/lanewise/*.so python/lanewise/cmake $(addprefix python/lanewise_cpp/,bin clang include lib64 nvvm)
+	rm -rf build dist .venv python/lanewise/*.so python/lanewise/cmake $(addprefix python/lanewise_cpp/,bin clang include lib64)
 
 build-packages lint-packages: %-packages:
 	@tools/install-packages.sh $*

@@ -33,12 +33,27 @@ function(add_to_toolkit target)
           LIBRARY DESTINATION lanewise_cpp/lib64 COMPONENT cpp)
 endfunction()
 
+file(GLOB openmp_sources src/nvcc/openmp/*.cpp)
+list(REMOVE_ITEM nvcc_sources ${openmp_sources})
+add_library(lanewise_openmp STATIC ${openmp_sources})
+target_include_directories(lanewise_openmp PRIVATE src)
+set_target_properties(lanewise_openmp PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
+                      ARCHIVE_OUTPUT_DIRECTORY ${toolkit}/lib64)
+install(TARGETS lanewise_openmp ARCHIVE DESTINATION lanewise_cpp/lib64 COMPONENT cpp)
+
 add_executable(lanewise-nvcc ${nvcc_sources})
 add_to_toolkit(lanewise-nvcc)
 precompile_headers(lanewise-nvcc <clang/AST/AST.h>)
 target_include_directories(lanewise-nvcc SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(lanewise-nvcc PRIVATE ${clang_libraries} ${clangs_llvm_libraries})
 set_target_properties(lanewise-nvcc PROPERTIES OUTPUT_NAME nvcc)
+# The calls inside Clang that dialect.cpp takes over.
+set(dialect ${PROJECT_SOURCE_DIR}/src/nvcc/dialect.cpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${dialect})
+file(READ ${dialect} dialect_text)
+string(REGEX MATCHALL "_ZN5clang[A-Za-z0-9_]+" wrapped "${dialect_text}")
+list(TRANSFORM wrapped PREPEND -Wl,--wrap=)
+target_link_options(lanewise-nvcc PRIVATE ${wrapped})
 
 if(cudart_sources)
   add_library(lanewise_cudart SHARED ${cudart_sources})
@@ -53,8 +68,18 @@ endif()
 # Each of CUDA's libraries is a linker script that names ours.
 foreach(name cuda.so cudart.so cudart_static.a cudadevrt.a culibos.a cublas.so cublas_static.a cublasLt.so
              cublasLt_static.a curand.so curand_static.a nvToolsExt.so)
-  file(CONFIGURE OUTPUT ${toolkit}/lib64/lib${name} CONTENT "INPUT(liblanewise_cudart.so)\n")
+  file(CONFIGURE OUTPUT ${toolkit}/lib64/lib${name} CONTENT "INPUT(liblanewise_cudart.so liblanewise_openmp.a AS_NEEDED(-lgomp))\n")
   install(FILES ${toolkit}/lib64/lib${name} DESTINATION lanewise_cpp/lib64 COMPONENT cpp)
+endforeach()
+
+install(FILES python/lanewise_cpp/__init__.py DESTINATION lanewise_cpp COMPONENT cpp)
+install(DIRECTORY include/cuda-cpp/ DESTINATION lanewise_cpp/include COMPONENT cpp)
+file(REAL_PATH ${clang_resources}/include clang_headers)
+install(DIRECTORY ${clang_headers}/ DESTINATION lanewise_cpp/clang/include COMPONENT cpp
+        REGEX "/(__clang_hip|altivec|arm|hexagon|hvx_|lasx|lsx|msa|opencl-|ppc_|riscv|sifive|vecintrin|velintrin|wasm)[^/]*$" EXCLUDE)
+install_license(lanewise ${PROJECT_SOURCE_DIR}/LICENSE COMPONENT cpp)
+foreach(name libclang-${LLVM_VERSION_MAJOR} libzstd libcereal)
+  install_license(${name} /usr/share/doc/${name}-dev/copyright COMPONENT cpp)
 endforeach()
 
 if(NOT SKBUILD)

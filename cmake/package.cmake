@@ -16,7 +16,7 @@ endif()
 # The wheel holds code of these, so it carries their licences as the system has them.
 function(install_license name file)
   if(SKBUILD AND EXISTS ${file})
-    install(FILES ${file} DESTINATION ${SKBUILD_METADATA_DIR}/licenses RENAME ${name}.txt)
+    install(FILES ${file} DESTINATION ${SKBUILD_METADATA_DIR}/licenses RENAME ${name}.txt ${ARGN})
   endif()
 endfunction()
 

@@ -17,6 +17,7 @@
 #include <map>
 
 #include "lanewise/error.h"
+#include "nvcc/dialect.h"
 #include "nvcc/system.h"
 #include "support/text.h"
 
@@ -57,6 +58,7 @@ std::unique_ptr<clang::CompilerInstance> make_compiler(const Words& arguments, c
     throw Failed();
   messages.enable_colors(compiler->getDiagnosticOpts().ShowColors);
   compiler->createDiagnostics(new clang::TextDiagnosticPrinter(messages, &compiler->getDiagnosticOpts()));
+  tolerate_nvccs_dialect(compiler->getDiagnostics());
   compiler->setVerboseOutputStream(llvm::nulls());
   compiler->createFileManager(files);
   return compiler;

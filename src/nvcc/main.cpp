@@ -31,6 +31,7 @@ void serve_command_line(const Words& given) {
   switch (request.goal) {
     case Goal::Version: std::cout << version(); break;
     case Goal::Help: std::cout << kUsage; break;
+    case Goal::Home: std::cout << toolkit_folder().string() << '\n'; break;
     case Goal::Architectures:
     case Goal::GpuCodes:
       for (const int number : kListedArchitectures)

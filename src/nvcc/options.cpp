@@ -27,6 +27,7 @@ Builds CUDA C++ programs that run on the CPU. It takes nvcc's options, and these
   --options-file FILE        more options
   -fatbin                    write the device code alone, for cuModuleLoad
   --lanewise-ir              print the IR of each kernel
+  --lanewise-home            print the folder that stands in for a CUDA toolkit
   -v, --version
 
 Options that only tune code for a GPU are accepted, and do nothing.
@@ -144,6 +145,7 @@ std::vector<Option> make_options() {
       {"preprocess", "E", Nothing, stop_at(Goal::Preprocessed)},
       {"version", "V", Nothing, stop_at(Goal::Version)},
       {"help", "h", Nothing, stop_at(Goal::Help)},
+      {"lanewise-home", "lanewise-home", Nothing, stop_at(Goal::Home)},
       {"list-gpu-arch", "arch-ls", Nothing, stop_at(Goal::Architectures)},
       {"list-gpu-code", "code-ls", Nothing, stop_at(Goal::GpuCodes)},
       {"ptx", "ptx", Nothing, refuse(kNoPtx)},

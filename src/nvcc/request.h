@@ -23,6 +23,7 @@ enum class Goal : uint8_t {
   Dependencies,
   Version,
   Help,
+  Home,
   Architectures,
   GpuCodes,
 };

@@ -129,8 +129,8 @@ Toolchain::Toolchain(const Request& request, Scratch& scratch) : request_(reques
   if (compiler_.empty() || is_there(compiler_ + "/.")) compiler_ = fs::path(compiler_) / "g++";
 }
 
-const Words& Toolchain::system_folders() {
-  if (system_folders_) return *system_folders_;
+const Words& Toolchain::system_headers() {
+  if (system_headers_) return *system_headers_;
   const std::string log = scratch_.file("folders.txt");
   const int status = status_of({compiler_, "-E", "-v", "-x", "c++", "/dev/null"}, log);
   const std::string said = read_file(log);
@@ -145,9 +145,16 @@ const Words& Toolchain::system_folders() {
     (is_compilers ? compilers : compilers.empty() ? library : system).push_back(folder);
   }
   // Clang's own headers take the place of the compiler's.
-  system_folders_ = {toolkit_ / "include", toolkit_ / "clang/include/cuda_wrappers"};
-  for (const Words& part : {library, {toolkit_ / "clang/include"}, system}) append(*system_folders_, part);
-  return *system_folders_;
+  Words options;
+  const Words ours = {toolkit_ / "include", toolkit_ / "include/lanewise_clang",
+                      toolkit_ / "clang/include/cuda_wrappers"};
+  for (const Words& part : {ours, library, {toolkit_ / "clang/include"}, system}) {
+    for (const std::string& folder : part) append(options, {"-isystem", folder});
+  }
+  for (const std::string& folder : compilers) {
+    if (is_there(folder + "/omp.h")) options.push_back(cat("-D__LANEWISE_OMP_H=\"", folder, "/omp.h\""));
+  }
+  return system_headers_.emplace(options);
 }
 
 Words Toolchain::host_options_for_clang() {
@@ -192,7 +199,9 @@ Words Toolchain::clang_command(Side side) {
   for (const Words& part : {version_macros(), architecture_macros(request_, side), request_.cuda_macros,
                             request_.preprocessor_options, request_.code_options, host_options_for_clang(), kTolerated})
     append(command, part);
-  for (const std::string& folder : system_folders()) append(command, {"-isystem", folder});
+  append(command, system_headers());
+  // Both sides must see the same declarations, and Clang leaves OpenMP out of the device's.
+  if (std::ranges::count(command, "-fopenmp") > 0) append(command, {"-U_OPENMP", "-D_OPENMP=201511"});
   return command;
 }
 

@@ -36,8 +36,8 @@ class Toolchain {
   std::string settings() const;
 
  private:
-  /// Where the host's compiler finds the standard library and the system's headers.
-  const Words& system_folders();
+  /// The options that give Clang our headers, and those of the host's compiler.
+  const Words& system_headers();
   /// Those of `-Xcompiler`, as Clang can take them.
   Words host_options_for_clang();
 
@@ -45,7 +45,7 @@ class Toolchain {
   Scratch& scratch_;
   std::filesystem::path toolkit_ = toolkit_folder();
   std::string compiler_;
-  std::optional<Words> system_folders_;
+  std::optional<Words> system_headers_;
 };
 
 }  // namespace lanewise::nvcc

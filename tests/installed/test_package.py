@@ -39,7 +39,7 @@ def test_it_has_every_python_file_and_header(installed):
         return {name for path in folder.rglob("*.*") if not built.search(name := str(path.relative_to(folder)))}
 
     assert files(installed.package) == files(ROOT / "python/lanewise")
-    assert files(installed.package / "include") == files(ROOT / "include")
+    assert files(installed.package / "include") == {f"lanewise/{name}" for name in files(ROOT / "include/lanewise")}
 
 
 def test_every_tool_runs_a_program(installed, program):
