@@ -18,6 +18,7 @@
 
 #include "lanewise/error.h"
 #include "nvcc/dialect.h"
+#include "nvcc/spelling.h"
 #include "nvcc/system.h"
 #include "support/text.h"
 
@@ -50,6 +51,38 @@ clang::DiagnosticsEngine& early_diagnostics() {
   return *engine;
 }
 
+/// Gives each source in Clang's spelling.
+class RespelledFiles : public llvm::vfs::ProxyFileSystem {
+ public:
+  RespelledFiles(const Files& files, bool is_relocatable) : ProxyFileSystem(files), is_relocatable_(is_relocatable) {}
+
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const llvm::Twine& path) override {
+    auto file = ProxyFileSystem::openFileForRead(path);
+    if (const auto status = file ? (*file)->status() : file.getError(); !status || !status->isRegularFile())
+      return file;
+    return std::make_unique<Source>(std::move(*file), is_relocatable_);
+  }
+
+ private:
+  struct Source : llvm::vfs::File {
+    Source(std::unique_ptr<File> file, bool is_relocatable) : file(std::move(file)), is_relocatable(is_relocatable) {}
+
+    llvm::ErrorOr<llvm::vfs::Status> status() override { return file->status(); }
+    std::error_code close() override { return file->close(); }
+    llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>> getBuffer(const llvm::Twine& name, int64_t bytes,
+                                                                 bool /*unused*/, bool is_volatile) override {
+      auto buffer = file->getBuffer(name, bytes, true, is_volatile);
+      const auto text = buffer ? respelled((*buffer)->getBuffer(), is_relocatable) : std::nullopt;
+      return text ? llvm::MemoryBuffer::getMemBufferCopy(*text, name) : std::move(buffer);
+    }
+
+    std::unique_ptr<File> file;
+    bool is_relocatable;
+  };
+
+  bool is_relocatable_;
+};
+
 std::unique_ptr<clang::CompilerInstance> make_compiler(const Words& arguments, const Files& files,
                                                        llvm::raw_ostream& messages) {
   auto compiler = std::make_unique<clang::CompilerInstance>();
@@ -60,7 +93,8 @@ std::unique_ptr<clang::CompilerInstance> make_compiler(const Words& arguments, c
   compiler->createDiagnostics(new clang::TextDiagnosticPrinter(messages, &compiler->getDiagnosticOpts()));
   tolerate_nvccs_dialect(compiler->getDiagnostics());
   compiler->setVerboseOutputStream(llvm::nulls());
-  compiler->createFileManager(files);
+  compiler->createFileManager(
+      llvm::makeIntrusiveRefCnt<RespelledFiles>(files, compiler->getLangOpts().GPURelocatableDeviceCode != 0));
   return compiler;
 }
 

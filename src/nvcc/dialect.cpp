@@ -1,4 +1,4 @@
-// Clang has no hooks for its rules about CUDA, so the linker sends four of its calls here: see cmake/cuda_cpp.cmake.
+// Clang has no hooks for its rules about CUDA, so the linker sends some of its calls here: see cmake/cuda_cpp.cmake.
 #include "nvcc/dialect.h"
 
 #include <clang/AST/Attr.h>
@@ -15,17 +15,27 @@
 
 namespace lanewise::nvcc {
 
-using clang::CUDAFunctionTarget;
 using clang::FunctionDecl;
+using clang::Sema;
 using clang::SemaCUDA;
+using clang::SourceLocation;
 
+// clang-format off: the build reads these names, so they must stay whole.
 WRAP(void, check_initializer, "_ZN5clang8SemaCUDA23checkAllowedInitializerEPNS_7VarDeclE", SemaCUDA*, clang::VarDecl*);
 WRAP(void, add_qualifiers, "_ZN5clang8SemaCUDA23maybeAddHostDeviceAttrsEPNS_12FunctionDeclERKNS_12LookupResultE",
      SemaCUDA*, FunctionDecl*, const clang::LookupResult&);
-WRAP(CUDAFunctionTarget, target_of_function, "_ZN5clang8SemaCUDA14IdentifyTargetEPKNS_12FunctionDeclEb", SemaCUDA*,
-     const FunctionDecl*, bool);
-WRAP(CUDAFunctionTarget, target_of_qualifiers, "_ZN5clang8SemaCUDA14IdentifyTargetERKNS_20ParsedAttributesViewE",
-     SemaCUDA*, const clang::ParsedAttributesView&);
+WRAP(bool, check_specialisation,
+     "_ZN5clang4Sema35CheckFunctionTemplateSpecializationEPNS_12FunctionDeclEPNS_24TemplateArgumentListInfoERNS_12LookupResultEb",
+     Sema*, FunctionDecl*, clang::TemplateArgumentListInfo*, clang::LookupResult&, bool);
+WRAP(clang::DeclResult, instantiate,
+     "_ZN5clang4Sema26ActOnExplicitInstantiationEPNS_5ScopeENS_14SourceLocationES3_RNS_10DeclaratorE", Sema*,
+     clang::Scope*, SourceLocation, SourceLocation, clang::Declarator&);
+WRAP(void, initialise, "_ZN5clang4Sema20AddInitializerToDeclEPNS_4DeclEPNS_4ExprEb", Sema*, clang::Decl*, clang::Expr*,
+     bool);
+WRAP(clang::ExprResult, build_cast,
+     "_ZN5clang4Sema19BuildCStyleCastExprENS_14SourceLocationEPNS_14TypeSourceInfoES1_PNS_4ExprE", Sema*,
+     SourceLocation, clang::TypeSourceInfo*, SourceLocation, clang::Expr*);
+// clang-format on
 
 namespace {
 
@@ -38,28 +48,25 @@ void copy_qualifier(const FunctionDecl& from, FunctionDecl& to) {
 void copy_qualifiers(const FunctionDecl& from, FunctionDecl& to) {
   copy_qualifier<clang::CUDAHostAttr>(from, to);
   copy_qualifier<clang::CUDADeviceAttr>(from, to);
-  copy_qualifier<clang::CUDAGlobalAttr>(from, to);
 }
 
 bool is_qualified(const FunctionDecl& function) {
-  return function.hasAttr<clang::CUDAHostAttr>() || function.hasAttr<clang::CUDADeviceAttr>() ||
-         function.hasAttr<clang::CUDAGlobalAttr>();
+  return function.hasAttr<clang::CUDAHostAttr>() || function.hasAttr<clang::CUDADeviceAttr>();
 }
 
-/// The templates that `function` may be an explicit specialisation of lend it their qualifiers, if they all agree.
-void inherit_from_templates(SemaCUDA& cuda, FunctionDecl& function, const clang::LookupResult& previous) {
-  const FunctionDecl* pattern = nullptr;
-  for (const clang::NamedDecl* found : previous) {
-    const auto* candidate = dyn_cast<clang::FunctionTemplateDecl>(found->getUnderlyingDecl());
+/// One of the function templates that were found, if all have the same qualifiers.
+const FunctionDecl* typical_template(Sema& sema, const clang::LookupResult& found) {
+  const FunctionDecl* typical = nullptr;
+  for (const clang::NamedDecl* each : found) {
+    const auto* candidate = dyn_cast<clang::FunctionTemplateDecl>(each->getUnderlyingDecl());
     if (candidate == nullptr) continue;
     const FunctionDecl* next = candidate->getTemplatedDecl();
-    if (pattern != nullptr && cuda.IdentifyTarget(pattern) != cuda.IdentifyTarget(next)) return;
-    pattern = next;
+    if (typical != nullptr && sema.CUDA().IdentifyTarget(typical, true) != sema.CUDA().IdentifyTarget(next, true))
+      return nullptr;
+    typical = next;
   }
-  if (pattern != nullptr) copy_qualifiers(*pattern, function);
+  return typical;
 }
-
-CUDAFunctionTarget latest_target = CUDAFunctionTarget::Host;
 
 }  // namespace
 
@@ -75,41 +82,80 @@ void check_initializer(SemaCUDA* cuda, clang::VarDecl* variable) {
 
 /// A function has the qualifiers of all its declarations, where Clang sees overloads. System headers may overload so.
 void add_qualifiers(SemaCUDA* cuda, FunctionDecl* function, const clang::LookupResult& previous) {
-  const auto is_users = [&](const FunctionDecl* each) {
-    return !each->isImplicit() && !cuda->SemaRef.getSourceManager().isInSystemHeader(each->getLocation());
+  const auto may_merge = [&](const FunctionDecl* each) {
+    return !each->isImplicit() && !each->hasAttr<clang::CUDAGlobalAttr>() &&
+           !cuda->SemaRef.getSourceManager().isInSystemHeader(each->getLocation());
   };
-  const unsigned lists = function->getNumTemplateParameterLists();
-  if (lists > 0 && function->getTemplateParameterList(lists - 1)->size() == 0 &&
-      function->getDescribedFunctionTemplate() == nullptr && !is_qualified(*function))
-    inherit_from_templates(*cuda, *function, previous);
   for (clang::NamedDecl* found : previous) {
     FunctionDecl* earlier = found->getAsFunction();
-    if (earlier == nullptr || !is_users(earlier) || !is_users(function) ||
+    if (earlier == nullptr || !may_merge(earlier) || !may_merge(function) ||
         !earlier->getDeclContext()->getRedeclContext()->Equals(function->getDeclContext()->getRedeclContext()) ||
         cuda->IdentifyTarget(earlier, true) == cuda->IdentifyTarget(function, true) ||
         cuda->SemaRef.IsOverload(function, earlier, false, false))
       continue;
     // Two definitions that each name their side are what code for Clang has, and nvcc refuses.
     if (earlier->isDefined() && is_qualified(*function)) continue;
-    // A declaration with no qualifier says `__host__`, unless the function is a kernel.
-    const bool adds_host = !is_qualified(*earlier) && !function->hasAttr<clang::CUDAGlobalAttr>();
-    if (adds_host) earlier->addAttr(clang::CUDAHostAttr::Create(earlier->getASTContext()));
+    if (!is_qualified(*earlier)) earlier->addAttr(clang::CUDAHostAttr::Create(earlier->getASTContext()));
     copy_qualifiers(*earlier, *function);
     for (FunctionDecl* each : earlier->redecls()) copy_qualifiers(*function, *each);
   }
   clangs_add_qualifiers(cuda, function, previous);
 }
 
-CUDAFunctionTarget target_of_function(SemaCUDA* cuda, const FunctionDecl* function, bool ignores_implicit) {
-  return latest_target = clangs_target_of_function(cuda, function, ignores_implicit);
+/// An explicit specialisation need not repeat `__device__`.
+bool check_specialisation(Sema* sema, FunctionDecl* function, clang::TemplateArgumentListInfo* arguments,
+                          clang::LookupResult& previous, bool is_friend) {
+  if (const FunctionDecl* typical = typical_template(*sema, previous); typical != nullptr && !is_qualified(*function))
+    copy_qualifiers(*typical, *function);
+  return clangs_check_specialisation(sema, function, arguments, previous, is_friend);
 }
 
-/// An explicit instantiation need not repeat the qualifiers. Clang asks for them straight after it has asked for those
-/// of the template, to compare the two.
-CUDAFunctionTarget target_of_qualifiers(SemaCUDA* cuda, const clang::ParsedAttributesView& qualifiers) {
-  const CUDAFunctionTarget written = clangs_target_of_qualifiers(cuda, qualifiers);
-  return written == CUDAFunctionTarget::Host && latest_target != CUDAFunctionTarget::InvalidTarget ? latest_target
-                                                                                                   : written;
+/// Nor need an explicit instantiation.
+clang::DeclResult instantiate(Sema* sema, clang::Scope* scope, SourceLocation external, SourceLocation start,
+                              clang::Declarator& declarator) {
+  clang::ParsedAttributes& written = declarator.getMutableDeclSpec().getAttributes();
+  if (declarator.hasName() && sema->CUDA().IdentifyTarget(written) == clang::CUDAFunctionTarget::Host) {
+    clang::LookupResult found(*sema, sema->GetNameForDeclarator(declarator), Sema::LookupOrdinaryName);
+    found.suppressDiagnostics();
+    sema->LookupParsedName(found, scope, &declarator.getCXXScopeSpec(), {});
+    if (const FunctionDecl* typical = typical_template(*sema, found)) {
+      for (const clang::Attr* each : typical->attrs()) {
+        if (!isa<clang::CUDAHostAttr, clang::CUDADeviceAttr>(each) || each->isImplicit()) continue;
+        clang::IdentifierInfo* name = &sema->Context.Idents.get(isa<clang::CUDAHostAttr>(each) ? "host" : "device");
+        written.addNew(name, start, nullptr, {}, nullptr, 0, clang::ParsedAttr::Form::GNU());
+      }
+    }
+  }
+  return clangs_instantiate(sema, scope, external, start, declarator);
+}
+
+/// `int a[n] = {0}` is what Clang spells `= {}`.
+void initialise(Sema* sema, clang::Decl* declared, clang::Expr* value, bool is_direct) {
+  const auto* variable = dyn_cast_or_null<clang::VarDecl>(declared);
+  auto* list = dyn_cast_or_null<clang::InitListExpr>(value);
+  if (variable != nullptr && variable->getType()->isVariableArrayType() && list != nullptr &&
+      list->getNumInits() == 1) {
+    const clang::Expr* first = list->getInit(0);
+    const auto* real = dyn_cast<clang::FloatingLiteral>(first);
+    const auto* whole = dyn_cast<clang::IntegerLiteral>(first);
+    if ((real != nullptr && real->getValue().isPosZero()) || (whole != nullptr && whole->getValue().isZero()))
+      list->resizeInits(sema->Context, 0);
+  }
+  clangs_initialise(sema, declared, value, is_direct);
+}
+
+/// In device code `(unsigned)pointer` gives the low bits.
+clang::ExprResult build_cast(Sema* sema, SourceLocation open, clang::TypeSourceInfo* to, SourceLocation close,
+                             clang::Expr* value) {
+  const clang::QualType address = sema->Context.getUIntPtrType(), type = to->getType();
+  if (value->getType()->isPointerType() && type->isIntegralType(sema->Context) && !type->isBooleanType() &&
+      sema->Context.getTypeSize(type) < sema->Context.getTypeSize(address) &&
+      sema->CUDA().CurrentTarget() != clang::CUDAFunctionTarget::Host) {
+    const clang::ExprResult whole =
+        clangs_build_cast(sema, open, sema->Context.getTrivialTypeSourceInfo(address, open), close, value);
+    if (whole.isUsable()) value = whole.get();
+  }
+  return clangs_build_cast(sema, open, to, close, value);
 }
 
 void tolerate_nvccs_dialect(clang::DiagnosticsEngine& diagnostics) {
@@ -118,6 +164,8 @@ void tolerate_nvccs_dialect(clang::DiagnosticsEngine& diagnostics) {
        std::initializer_list<unsigned>{id::err_pragma_loop_precedes_nonloop, id::err_pragma_loop_compatibility,
                                        id::err_missing_dependent_template_keyword})
     diagnostics.setSeverity(error, id::Severity::Ignored, {});
+  for (const unsigned error : {id::err_switch_into_protected_scope, id::err_goto_into_protected_scope})
+    diagnostics.setSeverity(error, id::Severity::Warning, {});
 }
 
 }  // namespace lanewise::nvcc

@@ -7,7 +7,7 @@ class DiagnosticsEngine;
 
 namespace lanewise::nvcc {
 
-/// Silences the errors after which Clang goes on to do what nvcc does.
+/// Lifts the errors after which Clang goes on to do what nvcc does.
 void tolerate_nvccs_dialect(clang::DiagnosticsEngine& diagnostics);
 
 }  // namespace lanewise::nvcc

@@ -12,8 +12,9 @@ KERNEL = "__global__ void fill(int* out) { *out = 7; }\n"
 def macros(nvcc):
     """What the preprocessor makes of `text` for the device."""
 
-    def expand(text, *options, files={}, **environment):
-        output = nvcc("-E", "app.cu", *options, files={"app.cu": f"RESULT {text}\n", **files}, **environment).stdout
+    def expand(text, *options, files=(), **environment):
+        files = dict(files) | {"app.cu": f"RESULT {text}\n"}
+        output = nvcc("-E", "app.cu", *options, files=files, **environment).stdout
         return output.rpartition("RESULT ")[2].strip()
 
     return expand

@@ -7,8 +7,7 @@ struct Counter {
 };
 int Counter::next() const { return count + 1; }
 
-__global__ void declared_first(int* out);
-void declared_first(int* out) {
+__global__ void swap(int* out) {
   __shared__ Counter counters[2];
   counters[threadIdx.x].count = 10 * (threadIdx.x + 1);
   __syncthreads();
@@ -17,26 +16,42 @@ void declared_first(int* out) {
   out[narrowed[0]] = counters[1 - threadIdx.x].next();
 }
 
+int half_of(int x);
+__host__ __device__ int half_of(int x) { return x / 2; }
+
+__global__ void halve(int* x) { *x = half_of(*x) + half_of(2); }
+
 template <class T>
-__device__ T half_of(T x) {
-  return x / 2;
+__device__ T next_of(T x) {
+  return x + 1;
 }
 template <>
-char half_of<char>(char) {
-  return 1;
+char next_of<char>(char) {
+  return 0;
+}
+template int next_of<int>(int);
+
+__global__ void declare(int* x) {
+  __shared__ alignas(64) char aligned[3];
+  __device__ __shared__ int one;
+  extern __shared__ int sized[2];
+  aligned[0] = one = sized[1] = 1;
+  switch (*x) {
+    case 11:
+      int next = next_of(*x) + next_of('a');
+      *x = next + (unsigned)&aligned[0] % 64 - aligned[0] * one * sized[1];
+      break;
+    case 12: break;
+  }
 }
 
-template <class T>
-__global__ void halve(T* x) {
-  *x = half_of(*x) + half_of('a');
-}
-template void halve<int>(int*);
-
-int main() {
+int main(int count, char**) {
+  int zeros[count + 1] = {0};
   int* out;
   cudaMallocManaged(&out, 2 * sizeof(int));
-  declared_first<<<1, 2>>>(out);
+  swap<<<1, 2>>>(out);
   halve<<<1, 1>>>(out);
+  declare << <1, 1 >> >(out + zeros[count]);
   cudaDeviceSynchronize();
   std::printf("%d %d %d\n", out[0], out[1], Counter().next());
 }
