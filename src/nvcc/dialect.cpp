@@ -54,6 +54,12 @@ bool is_qualified(const FunctionDecl& function) {
   return function.hasAttr<clang::CUDAHostAttr>() || function.hasAttr<clang::CUDADeviceAttr>();
 }
 
+bool is_zero(const clang::Expr* value) {
+  const auto* real = dyn_cast<clang::FloatingLiteral>(value);
+  const auto* whole = dyn_cast<clang::IntegerLiteral>(value);
+  return (real != nullptr && real->getValue().isPosZero()) || (whole != nullptr && whole->getValue().isZero());
+}
+
 /// One of the function templates that were found, if all have the same qualifiers.
 const FunctionDecl* typical_template(Sema& sema, const clang::LookupResult& found) {
   const FunctionDecl* typical = nullptr;
@@ -129,19 +135,16 @@ clang::DeclResult instantiate(Sema* sema, clang::Scope* scope, SourceLocation ex
   return clangs_instantiate(sema, scope, external, start, declarator);
 }
 
-/// `int a[n] = {0}` is what Clang spells `= {}`.
+/// `int a[n] = {0}` and `= {}` fill an array of any size with zeros.
 void initialise(Sema* sema, clang::Decl* declared, clang::Expr* value, bool is_direct) {
-  const auto* variable = dyn_cast_or_null<clang::VarDecl>(declared);
-  auto* list = dyn_cast_or_null<clang::InitListExpr>(value);
-  if (variable != nullptr && variable->getType()->isVariableArrayType() && list != nullptr &&
-      list->getNumInits() == 1) {
-    const clang::Expr* first = list->getInit(0);
-    const auto* real = dyn_cast<clang::FloatingLiteral>(first);
-    const auto* whole = dyn_cast<clang::IntegerLiteral>(first);
-    if ((real != nullptr && real->getValue().isPosZero()) || (whole != nullptr && whole->getValue().isZero()))
-      list->resizeInits(sema->Context, 0);
-  }
-  clangs_initialise(sema, declared, value, is_direct);
+  auto* variable = dyn_cast_or_null<clang::VarDecl>(declared);
+  const auto* list = dyn_cast_or_null<clang::InitListExpr>(value);
+  if (variable == nullptr || !variable->getType()->isVariableArrayType() || list == nullptr ||
+      !llvm::all_of(list->inits(), is_zero) ||
+      !sema->Context.getBaseElementType(variable->getType()).isPODType(sema->Context))
+    return clangs_initialise(sema, declared, value, is_direct);
+  const bool is_in_template = variable->getDeclContext()->isDependentContext();
+  variable->setInit(is_in_template ? value : new (sema->Context) clang::ImplicitValueInitExpr(variable->getType()));
 }
 
 /// In device code `(unsigned)pointer` gives the low bits.
@@ -164,8 +167,11 @@ void tolerate_nvccs_dialect(clang::DiagnosticsEngine& diagnostics) {
        std::initializer_list<unsigned>{id::err_pragma_loop_precedes_nonloop, id::err_pragma_loop_compatibility,
                                        id::err_missing_dependent_template_keyword})
     diagnostics.setSeverity(error, id::Severity::Ignored, {});
-  for (const unsigned error : {id::err_switch_into_protected_scope, id::err_goto_into_protected_scope})
+  for (const unsigned error : {id::err_switch_into_protected_scope, id::err_goto_into_protected_scope}) {
+    // An error cannot become a warning in one step.
+    diagnostics.setSeverity(error, id::Severity::Ignored, {});
     diagnostics.setSeverity(error, id::Severity::Warning, {});
+  }
 }
 
 }  // namespace lanewise::nvcc

@@ -190,7 +190,7 @@ Words Toolchain::clang_command(Side side) {
                    "-D__CUDACC__",
                    "-D__NVCC_DIAG_PRAGMA_SUPPORT__",
                    "-include",
-                   toolkit_ / "include/cuda_runtime.h"};
+                   "cuda_runtime.h"};
   command.push_back("-std=" + (request_.standard.empty() ? "gnu++17" : request_.standard));
   if (request_.is_relocatable) append(command, {"-fgpu-rdc", "-D__CUDACC_RDC__"});
   if (request_.fast_math) command.emplace_back("-D__USE_FAST_MATH__");
