@@ -135,8 +135,9 @@ ir::StaticObject::Kind kind_of(const clang::VarDecl& variable) {
 /// Whether it has no initializer, or only a constructor that does nothing.
 bool starts_as_zero(const clang::VarDecl& variable) {
   const auto* construction = llvm::dyn_cast_or_null<clang::CXXConstructExpr>(variable.getInit());
-  return variable.getInit() == nullptr ||
-         (construction != nullptr && construction->getNumArgs() == 0 && !construction->getConstructor()->isConstexpr());
+  if (construction == nullptr) return variable.getInit() == nullptr;
+  const clang::CXXConstructorDecl& constructor = *construction->getConstructor();
+  return construction->getNumArgs() == 0 && (constructor.isTrivial() || !constructor.isConstexpr());
 }
 
 }  // namespace
