@@ -178,7 +178,8 @@ StoredImage StoredImage::at(const char* start, std::string origin) {
   return {start, std::numeric_limits<uint32_t>::max(), std::move(origin)};
 }
 
-StoredImage::StoredImage(const char* start, size_t most_bytes, std::string origin) : origin_(std::move(origin)) {
+StoredImage::StoredImage(const char* start, size_t most_bytes, std::string origin)
+    : origin_(std::move(origin)), start_(start) {
   const auto take = [&](uint64_t count) {
     if (count > most_bytes - bytes_) throw Invalid("it ends too soon");
     return std::string_view(start + std::exchange(bytes_, bytes_ + count), count);

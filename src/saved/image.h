@@ -26,6 +26,7 @@ class StoredImage {
   /// Where only its start is known, as in an executable.
   static StoredImage at(const char* start, std::string origin);
 
+  std::string_view bytes() const { return {start_, bytes_}; }
   /// Everything but the kernels' modules.
   const ir::Image& outline() const { return outline_; }
   /// Of `outline().kernels[kernel]`.
@@ -42,6 +43,7 @@ class StoredImage {
   std::string origin_;
   ir::Image outline_;
   std::vector<Code> code_;
+  const char* start_;
   size_t bytes_ = 0;
 };
 

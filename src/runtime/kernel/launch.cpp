@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "ir/addresses.h"
 #include "ir/module.h"
 #include "runtime/device/device_state.h"
 #include "runtime/exit.h"
@@ -29,7 +30,7 @@ class Measured {
       }
       const Bounds bounds = sizes.bounds();
       bounds_[parameter.word] = bounds;
-      largest_bytes_ = std::max(largest_bytes_, bounds.end - bounds.begin);
+      if (bounds.end != ir::kAllMemoryBytes) largest_bytes_ = std::max(largest_bytes_, bounds.end - bounds.begin);
       const int shift = std::countr_zero(static_cast<unsigned>(parameter.type.unit));
       small_arrays_ &= std::max(-bounds.begin, bounds.end) >> shift < int64_t{1} << 31;
       uint64_t* strides = arguments.words.data() + parameter.word + 1 + parameter.type.ndim;
@@ -194,7 +195,7 @@ void launch(KernelState& kernel, const LaunchShape& shape, Arguments& arguments,
       stall_if_given_up();
       throw;
     }
-  } else if (kernel.usage().prints) {
+  } else if (kernel.usage().prints && !options.is_cpp) {  // As on a GPU, `printf` shows at the next wait.
     deliver_output();
   }
 }

@@ -66,8 +66,10 @@ Task describe_copy(const Array& target, const Array& source, Visibility visibili
   constexpr const char* kNames[2][2] = {{"copy on host", "copy to device"}, {"copy to host", "copy on device"}};
   constexpr const char* kDirections[2][2] = {{"host_to_host", "host_to_device"},
                                              {"device_to_host", "device_to_device"}};
-  const bool from_device = source.memory()->device() != nullptr;
-  const bool to_device = target.memory()->device() != nullptr;
+  const auto is_on_device = [](const Memory& memory) {
+    return memory.device() != nullptr && memory.kind() != MemoryKind::Mapped;
+  };
+  const bool from_device = is_on_device(*source.memory()), to_device = is_on_device(*target.memory());
   return {.kind = "copy",
           .name = kNames[from_device][to_device],
           .accesses = {{source.memory()->data(), false}, {target.memory()->data(), true}},
