@@ -88,7 +88,7 @@ constexpr std::array kPasses = {
     PASS("remove-line-marks", remove_line_marks(module)),
     PASS("remove-returns", for (ir::Function& each : module.functions) remove_returns(each)),
     PASS("remove-unused-parameters", remove_unused_parameters(module)),
-    PASS("resolve-addresses", resolve_addresses(module)),
+    PASS("resolve-addresses", if (module.options.is_cpp) resolve_addresses(module)),
     PASS("resolve-buffers", resolve_buffers(module)),
     PASS("resolve-distances", resolve_distances(module, assumptions)),
     PASS("resume-if-needed", resume_if_needed(with_offsets(module), assumptions)),
