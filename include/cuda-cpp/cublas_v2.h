@@ -1,0 +1,5 @@
+/* cuBLAS. */
+#pragma once
+#define CUBLAS_V2_H_
+
+#include "cublas_api.h"
