@@ -2,10 +2,15 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "driver_types.h"
+
+namespace lanewise::runtime {
+class QueueState;
+}
 
 namespace lanewise::cudart {
 
@@ -16,17 +21,20 @@ struct Region {
   size_t bytes;
   size_t alignment;
   bool is_written;
+  size_t piece = 0, pitch = 0;  ///< If it has gaps: only the first `piece` of every `pitch` bytes are used.
 };
 
 struct LibraryWork {
   std::string routine;
   std::vector<Region> regions;
   std::function<void()> run;
+  bool follows_pointers = false;  ///< It also uses memory whose addresses are in its regions.
 };
 
 /// When its turn comes, a region that is not all in one allocation fails the stream as a kernel's stray access does.
 cudaError_t submit_library_work(cudaStream_t stream, LibraryWork work);
-/// The same test, from within `run`, for addresses that are themselves in device memory.
+void run(const std::shared_ptr<const LibraryWork>& work, runtime::QueueState& queue);
+/// The same test, from within `LibraryWork::run`, for addresses that are themselves in device memory.
 void require_region(const std::string& routine, const Region& region);
 
 }  // namespace lanewise::cudart

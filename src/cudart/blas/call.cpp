@@ -39,6 +39,19 @@ cublasStatus_t status_of(const char* routine, const std::function<void()>& body)
   }
 }
 
+Region region_of(const char* name, const void* data, size_t size, size_t rows, size_t columns, size_t leading,
+                 bool is_written) {
+  size_t bytes = 0;
+  if (rows != 0 && columns != 0 && __builtin_mul_overflow((columns - 1) * leading + rows, size, &bytes))
+    bytes = SIZE_MAX;
+  return {name, data, bytes, size, is_written, rows * size, leading * size};
+}
+
+void Call::pointers(const char* name, const void* list, int count) {
+  array(name, static_cast<const void* const*>(list), count);
+  work_.follows_pointers = true;
+}
+
 Factor Call::factor(const char* name, const void* number, size_t bytes) {
   require_valid(number != nullptr, name);
   Factor factor;

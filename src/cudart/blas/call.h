@@ -43,10 +43,9 @@ struct Factor {
   alignas(16) char copy[16] = {};
 };
 
-/// The elements from the first of a matrix to its last.
-inline size_t extent_of(size_t rows, size_t columns, size_t leading) {
-  return rows == 0 || columns == 0 ? 0 : (columns - 1) * leading + rows;
-}
+/// Of a matrix whose elements have `size` bytes.
+Region region_of(const char* name, const void* data, size_t size, size_t rows, size_t columns, size_t leading,
+                 bool is_written);
 
 class Call {
  public:
@@ -63,18 +62,18 @@ class Call {
   /// These note memory, which the work writes unless it is const.
   template <class T>
   T* array(const char* name, T* data, size_t count) {
-    note({name, data, count * sizeof(T), alignof(T), !std::is_const_v<T>});
-    return data;
+    return columns_at(name, data, count, 1, count);
   }
   template <class T>
   T* vector(const char* name, T* data, int count, int step) {
-    return array(name, data, extent_of(1, std::max(count, 0), std::abs(int64_t{step})));
+    return columns_at(name, data, 1, std::max(count, 0), std::abs(int64_t{step}));
   }
   template <class T>
   T* matrix(const char* name, T* data, int rows, int columns, int leading) {
     require_shape(name, rows, columns, leading);
-    return array(name, data, extent_of(rows, columns, leading));
+    return columns_at(name, data, rows, columns, leading);
   }
+  void pointers(const char* name, const void* list, int count);
   static void require_shape(const char* name, int64_t rows, int64_t columns, int64_t leading);
 
   void submit(std::function<void()> run);
@@ -98,6 +97,11 @@ class Call {
   }
 
  private:
+  template <class T>
+  T* columns_at(const char* name, T* data, size_t rows, size_t columns, size_t leading) {
+    note(region_of(name, data, sizeof(T), rows, columns, leading, !std::is_const_v<T>));
+    return data;
+  }
   void wait() const;
 
   LibraryWork work_;

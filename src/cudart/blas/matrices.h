@@ -143,9 +143,9 @@ struct Routines : VectorRoutines<T>, ProductRoutines<T> {
   static auto batch_of(Call& call, const char* name, Element* const* list, int rows, int columns, int ld, int count) {
     require_valid(count >= 0, "batchSize");
     Call::require_shape(name, rows, columns, ld);
-    call.array(name, list, count);
+    call.pointers(name, list, count);
     return [=, routine = call.routine()](int64_t i) {
-      require_region(routine, {name, list[i], extent_of(rows, columns, ld) * sizeof(T), alignof(T), false});
+      require_region(routine, region_of(name, list[i], sizeof(T), rows, columns, ld, false));
       return list[i];
     };
   }

@@ -51,9 +51,8 @@ void with_elements(cudaDataType type, const void* data, auto use) {
 int rows_after(const Matrix& x) { return x.operation == 'N' ? x.rows : x.columns; }
 int columns_after(const Matrix& x) { return x.operation == 'N' ? x.columns : x.rows; }
 
-Region region_of(const Matrix& x, bool is_written) {
-  const size_t size = bytes_of(x.type);
-  return {x.name, x.data, extent_of(x.rows, x.columns, x.leading) * size, size, is_written};
+Region memory_of(const Matrix& x, bool is_written) {
+  return region_of(x.name, x.data, bytes_of(x.type), x.rows, x.columns, x.leading, is_written);
 }
 
 void for_each_matrix(auto& product, auto visit) {
@@ -152,7 +151,7 @@ void multiply_converted(const Product& product, const Factor& alpha, const Facto
   std::optional<Packed<T>> left, right;
   const Matrix a = as_stored(product.a, left), b = as_stored(product.b, right);
   const bool adds = value_of(beta) != 0;
-  if (adds && product.c.data == nullptr) require_region("the product", region_of(product.c, false));
+  if (adds && product.c.data == nullptr) require_region("the product", memory_of(product.c, false));
   Packed<T> d = adds ? Packed<T>(product.c) : Packed<T>(m, n);
   fortran(typed<T>("gemm"), a.operation, b.operation, m, n, k, value_of(alpha), a.data, a.leading, b.data, b.leading,
           value_of(beta), d.values.data(), m);
@@ -235,12 +234,13 @@ void submit_product(Call& call, const Product& product, const void* alpha, const
   const Factor first = call.factor("alpha", alpha, bytes_of(product.factor_type));
   const Factor second = call.factor("beta", beta, bytes_of(product.factor_type));
   for_each_matrix(product, [&](const Matrix& x, bool is_written) {
-    if (x.is_list) return call.note({x.name, x.data, product.batch * sizeof(void*), sizeof(void*), false});
+    if (x.is_list) return call.pointers(x.name, x.data, product.batch);
     // A stride may lead from one allocation to another, so each matrix is a region, unless they have no gaps between.
-    Region region = region_of(x, is_written);
+    Region region = memory_of(x, is_written);
     const int64_t step = x.stride * static_cast<int64_t>(region.alignment);
-    const bool is_one = step >= 0 && static_cast<size_t>(step) <= region.bytes;
-    if (is_one) region.bytes += step * (product.batch - 1);
+    const bool is_one = step == 0 || (x.leading == x.rows && static_cast<size_t>(step) == region.bytes);
+    if (is_one && __builtin_mul_overflow(region.bytes, step == 0 ? 1 : product.batch, &region.bytes))
+      region.bytes = SIZE_MAX;
     for (int i = 0; i < (is_one ? 1 : product.batch); ++i) {
       region.address = static_cast<const char*>(x.data) + i * step;
       call.note(region);
@@ -252,7 +252,7 @@ void submit_product(Call& call, const Product& product, const void* alpha, const
       for_each_matrix(one, [&](Matrix& x, bool is_written) {
         if (x.is_list) {
           x.data = static_cast<const void* const*>(x.data)[i];
-          require_region(routine, region_of(x, is_written));
+          require_region(routine, memory_of(x, is_written));
         } else {
           x.data = static_cast<const char*>(x.data) + i * x.stride * static_cast<int64_t>(bytes_of(x.type));
         }

@@ -72,6 +72,20 @@ curandStatus_t restart_with(curandGenerator_t generator, Value Settings::* setti
   return CURAND_STATUS_SUCCESS;
 }
 
+/// Calls `use` in the order of the generator's stream, or for one on the host at once.
+curandStatus_t with_sequence(const char* routine, curandGenerator_st& generator, std::vector<Region> regions,
+                             const std::function<void(AnySequence&)>& use) {
+  if (generator.progress == nullptr) generator.progress = std::make_shared<Progress>();
+  const auto run = [use, settings = generator.settings, progress = generator.progress] {
+    const std::lock_guard lock(progress->mutex);
+    if (!progress->sequence) progress->sequence = sequence_for(settings);
+    use(*progress->sequence);
+  };
+  if (generator.is_on_host) return run(), CURAND_STATUS_SUCCESS;
+  const cudaError_t error = submit_library_work(generator.stream, {routine, std::move(regions), run});
+  return error == cudaSuccess ? CURAND_STATUS_SUCCESS : CURAND_STATUS_LAUNCH_FAILURE;
+}
+
 template <class Number>
 curandStatus_t generate(const char* routine, curandGenerator_t generator, Number* output, size_t count, auto draw) {
   if (generator == nullptr) return CURAND_STATUS_NOT_INITIALIZED;
@@ -80,16 +94,10 @@ curandStatus_t generate(const char* routine, curandGenerator_t generator, Number
     return CURAND_STATUS_LENGTH_NOT_MULTIPLE;
   }
   if (count > SIZE_MAX / sizeof(Number)) return CURAND_STATUS_OUT_OF_RANGE;
-  if (generator->progress == nullptr) generator->progress = std::make_shared<Progress>();
-  const auto run = [=, settings = generator->settings, progress = generator->progress] {
-    const std::lock_guard lock(progress->mutex);
-    if (!progress->sequence) progress->sequence = sequence_for(settings);
-    std::visit([&](auto& sequence) { sequence.generate(output, count, draw); }, *progress->sequence);
-  };
-  if (generator->is_on_host) return run(), CURAND_STATUS_SUCCESS;
   const Region region{"the output", output, count * sizeof(Number), sizeof(Number), true};
-  const cudaError_t error = submit_library_work(generator->stream, {routine, {region}, run});
-  return error == cudaSuccess ? CURAND_STATUS_SUCCESS : CURAND_STATUS_LAUNCH_FAILURE;
+  return with_sequence(routine, *generator, {region}, [=](AnySequence& any) {
+    std::visit([&](auto& sequence) { sequence.generate(output, count, draw); }, any);
+  });
 }
 
 template <bool IsLogarithm, class Real>
@@ -151,10 +159,17 @@ curandStatus_t curandSetGeneratorOrdering(curandGenerator_t generator, curandOrd
 curandStatus_t curandSetQuasiRandomGeneratorDimensions(curandGenerator_t generator, unsigned int /*dimensions*/) {
   return generator == nullptr ? CURAND_STATUS_NOT_INITIALIZED : CURAND_STATUS_TYPE_ERROR;
 }
+/// As in cuRAND, an XORWOW that has given numbers starts again from the offset that it has reached.
 curandStatus_t curandGenerateSeeds(curandGenerator_t generator) {
   if (generator == nullptr) return CURAND_STATUS_NOT_INITIALIZED;
-  generator->progress = nullptr;
-  return curandGenerate(generator, nullptr, 0);
+  const Settings settings = generator->settings;
+  if (generator->progress == nullptr || settings.type == CURAND_RNG_PSEUDO_MRG32K3A) return CURAND_STATUS_SUCCESS;
+  if (settings.type == CURAND_RNG_PSEUDO_PHILOX4_32_10) {
+    return refuse_random(__func__, "this is not supported once Philox has given numbers", CURAND_STATUS_TYPE_ERROR);
+  }
+  return with_sequence(__func__, *generator, {}, [=](AnySequence& any) {
+    any = sequence_for({settings.type, settings.order, settings.seed, std::get<0>(any).offset()});
+  });
 }
 
 curandStatus_t curandGenerate(curandGenerator_t generator, unsigned int* output, size_t count) {

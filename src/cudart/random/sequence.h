@@ -19,7 +19,7 @@ class Sequence {
   static constexpr uint64_t kPerTurn = std::is_same_v<State, curandStatePhilox4_32_10> ? 4 : 1;
 
   Sequence(uint64_t seed, uint64_t offset, size_t subsequences)
-      : states_(subsequences), position_(offset % (subsequences * kPerTurn)) {
+      : states_(subsequences), offset_(offset), position_(offset % (subsequences * kPerTurn)) {
     State state;
     curand_init(seed, 0, offset / (subsequences * kPerTurn) * kPerTurn, &state);
     for (size_t i = 0; i < subsequences; ++i) {
@@ -47,14 +47,17 @@ class Sequence {
       output = std::copy_n(group.begin() + first, taken, output);
       // The rest of a group is drawn again by the next call.
       if (first + taken == kGroup) own = state;
+      offset_ += kPerTurn == 1 ? 1 : taken;
       position_ += kPerTurn == 1 ? 1 : taken;
       if (position_ == states_.size() * kPerTurn) position_ = 0;
     }
   }
 
+  uint64_t offset() const { return offset_; }
+
  private:
   std::vector<State> states_;
-  uint64_t position_;
+  uint64_t offset_, position_;  ///< The second is within one round of turns.
 };
 
 }  // namespace lanewise::cudart::random
