@@ -84,6 +84,13 @@ endforeach()
 
 if(NOT SKBUILD)
   file(MAKE_DIRECTORY ${toolkit}/clang ${PROJECT_SOURCE_DIR}/.venv/bin)
+  # Installed, the toolkit lies beside the packages that hold CCCL and OpenBLAS.
+  execute_process(COMMAND ${Python_EXECUTABLE} -c "import numpy; print(numpy.__path__[0])" OUTPUT_VARIABLE a_package
+                  OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  if(a_package)
+    cmake_path(GET a_package PARENT_PATH packages)
+    file(CREATE_LINK ${packages} ${toolkit}/packages SYMBOLIC)
+  endif()
   file(CREATE_LINK ../../include/cuda-cpp ${toolkit}/include SYMBOLIC)
   file(CREATE_LINK ${clang_resources}/include ${toolkit}/clang/include SYMBOLIC)
   file(CREATE_LINK ../../python/lanewise_cpp/bin/nvcc ${PROJECT_SOURCE_DIR}/.venv/bin/lanewise-nvcc SYMBOLIC)

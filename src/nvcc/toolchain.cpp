@@ -63,6 +63,12 @@ void filter_includes(Words& options) {
   options = kept;
 }
 
+/// Thrust, CUB and libcu++. Their package lies beside the toolkit, which in a checkout has a link to the packages.
+fs::path cccl_folder() {
+  const fs::path link = toolkit_folder() / "packages";
+  return (is_there(link) ? link : toolkit_folder().parent_path()) / "nvidia/cu13/include/cccl";
+}
+
 Words version_macros() {
   return {"-D__NVCC__",
           cat("-D__CUDACC_VER_MAJOR__=", kCudaMajor),
@@ -148,7 +154,7 @@ const Words& Toolchain::system_headers() {
   // Clang's own headers take the place of the compiler's.
   Words options;
   const Words ours = {toolkit_ / "include", toolkit_ / "include/lanewise_clang",
-                      toolkit_ / "clang/include/cuda_wrappers"};
+                      cccl_folder(), toolkit_ / "clang/include/cuda_wrappers"};
   for (const Words& part : {ours, library, {toolkit_ / "clang/include"}, system}) {
     for (const std::string& folder : part) append(options, {"-isystem", folder});
   }
@@ -212,7 +218,7 @@ Words Toolchain::host_command(const std::string& language) const {
   for (const Words& part :
        {version_macros(), request_.preprocessor_options, request_.code_options, request_.host_options})
     append(command, part);
-  append(command, {"-isystem", toolkit_ / "include"});
+  append(command, {"-isystem", toolkit_ / "include", "-isystem", cccl_folder()});
   return command;
 }
 

@@ -48,6 +48,8 @@ __LANEWISE_STORE(__stwt)
 #undef __LANEWISE_STORE
 
 __device__ inline unsigned __isShared(const void* p) { return __lanewise::lies_in(p, __lanewise::kSharedWindow); }
+/// Each block is a cluster of its own.
+__device__ inline unsigned __isClusterShared(const void* p) { return __isShared(p); }
 __device__ inline unsigned __isLocal(const void* p) { return __lanewise::lies_in(p, __lanewise::kLocalWindow); }
 __device__ inline unsigned __isGlobal(const void* p) { return !__isShared(p) && !__isLocal(p); }
 __device__ inline unsigned __isConstant(const void*) {

@@ -17,6 +17,10 @@ __device__ inline void __threadfence() { __lanewise_op<void>("threadfence"); }
 __device__ inline void __threadfence_system() { __lanewise_op<void>("threadfence_system"); }
 __device__ inline void __nanosleep(unsigned nanoseconds) { __lanewise_op<void>("nanosleep", nanoseconds); }
 
+// A launch starts only when the one before it has ended.
+__device__ inline void cudaGridDependencySynchronize() {}
+__device__ inline void cudaTriggerProgrammaticLaunchCompletion() {}
+
 __device__ inline void __trap() { __lanewise_raise(719, "__trap() was called"); }
 __device__ inline void __brkpt() { __lanewise_raise(719, "__brkpt() was called"); }
 __device__ inline void __prof_trigger(int) {}

@@ -12,9 +12,10 @@ class FunctionLowering::Assembly final : public ptx::Surroundings {
   explicit Assembly(FunctionLowering& owner) : owner_(owner) {}
 
   VariableId variable(Scalar type) override { return owner_.add_variable(type)->id; }
-  VariableId carry() override {
-    if (!owner_.carry_) owner_.cleared_flags_.push_back(owner_.carry_ = owner_.add_variable(Scalar::Bool));
-    return owner_.carry_->id;
+  Expr carry() override {
+    std::optional<BufferId>& carry = owner_.program_.carry;
+    if (!carry) carry = owner_.program_.add_buffer({"carry", Space::Global, Scalar::Bool, 1});
+    return passes::address_of(*carry);
   }
   void emit(Statement statement) override { owner_.emit(std::move(statement.node)); }
   Block block(const std::function<void()>& fill) override { return owner_.capture(fill); }

@@ -174,7 +174,7 @@ class FunctionLowering : Emitter {
   std::map<const clang::OpaqueValueExpr*, Value> opaque_values_;
   llvm::DenseMap<const clang::ValueDecl*, clang::FieldDecl*> captures_;
   clang::FieldDecl* captured_this_ = nullptr;
-  ir::Expr this_, result_address_, array_index_, carry_;
+  ir::Expr this_, result_address_, array_index_;
   /// The object that a list initializes, and what `this` then means in a member's default.
   ir::Expr listed_object_, default_this_;
   std::vector<ir::Expr> forwarded_;  ///< The parameters that the user declared, as they came.

@@ -10,6 +10,7 @@
 #include "ir/verifier.h"
 #include "passes/pointers/addressing.h"
 #include "passes/pointers/count_loops.h"
+#include "passes/pointers/promote_objects.h"
 #include "passes/pointers/resolve_addresses.h"
 #include "passes/simplify/remove_dead_code.h"
 #include "passes/simplify/split_variables.h"
@@ -245,6 +246,10 @@ ImageKernel finish_kernel(Lowered& program, const LoweredKernel& lowered, Object
   body.insert(body.begin(), {Assign{unused, passes::address_of(passes::kMemory)}});
   Extract part(program.module, lowered.function);
   refuse_what_is_unsupported(part.module);
+  if (const auto carry = std::ranges::find(part.old_buffers, program.carry); carry != part.old_buffers.end()) {
+    part.module.buffers[carry - part.old_buffers.begin()].space = Space::Local;
+    for (Function& function : part.module.functions) passes::promote_objects(part.module, function);
+  }
   optimize(part.module);
 
   Extract used(part.module, 0);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "ir/image.h"
@@ -29,6 +30,8 @@ struct Lowered {
   ir::Module module;
   std::vector<LoweredKernel> kernels;
   std::map<ir::BufferId, LoweredObject> objects;
+  /// PTX's carry flag. It lasts from one function to the next, so it becomes a local object only after inlining.
+  std::optional<ir::BufferId> carry;
 };
 
 /// Throws `CompileError` if a kernel can reach what is not supported, or is too large.

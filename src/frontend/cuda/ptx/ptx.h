@@ -15,8 +15,8 @@ namespace lanewise::frontend::cuda::ptx {
 class Surroundings {
  public:
   virtual ir::VariableId variable(Scalar type) = 0;
-  /// The flag of `add.cc`, a bool, which one statement leaves for the next.
-  virtual ir::VariableId carry() = 0;
+  /// The address of the thread's flag for `add.cc`, a bool, which one statement leaves for the next.
+  virtual ir::Expr carry() = 0;
   virtual void emit(ir::Statement statement) = 0;
   /// What `fill` emits.
   virtual ir::Block block(const std::function<void()>& fill) = 0;
