@@ -35,6 +35,10 @@ WRAP(void, initialise, "_ZN5clang4Sema20AddInitializerToDeclEPNS_4DeclEPNS_4Expr
 WRAP(clang::ExprResult, build_cast,
      "_ZN5clang4Sema19BuildCStyleCastExprENS_14SourceLocationEPNS_14TypeSourceInfoES1_PNS_4ExprE", Sema*,
      SourceLocation, clang::TypeSourceInfo*, SourceLocation, clang::Expr*);
+WRAP(clang::StmtResult, build_asm,
+     "_ZN5clang4Sema15ActOnGCCAsmStmtENS_14SourceLocationEbbjjPPNS_14IdentifierInfoEN4llvm15MutableArrayRefIPNS_4ExprEEES9_S8_S9_jS1_",
+     Sema*, SourceLocation, bool, bool, unsigned, unsigned, clang::IdentifierInfo**, clang::MultiExprArg,
+     clang::MultiExprArg, clang::Expr*, clang::MultiExprArg, unsigned, SourceLocation);
 // clang-format on
 
 namespace {
@@ -159,6 +163,23 @@ clang::ExprResult build_cast(Sema* sema, SourceLocation open, clang::TypeSourceI
     if (whole.isUsable()) value = whole.get();
   }
   return clangs_build_cast(sema, open, to, close, value);
+}
+
+/// PTX may name a register with one `%`, as in `%laneid`, so Clang is not shown the text.
+clang::StmtResult build_asm(Sema* sema, SourceLocation start, bool is_simple, bool is_volatile, unsigned outputs,
+                            unsigned inputs, clang::IdentifierInfo** names, clang::MultiExprArg constraints,
+                            clang::MultiExprArg operands, clang::Expr* text, clang::MultiExprArg clobbers,
+                            unsigned labels, SourceLocation end) {
+  const clang::CUDAFunctionTarget target = sema->CUDA().CurrentTarget();
+  const bool is_ptx = target == clang::CUDAFunctionTarget::HostDevice ? sema->getLangOpts().CUDAIsDevice
+                                                                      : target != clang::CUDAFunctionTarget::Host;
+  clang::Expr* shown = is_ptx ? clang::StringLiteral::Create(sema->Context, "", clang::StringLiteralKind::Ordinary,
+                                                             false, text->getType(), text->getBeginLoc())
+                              : text;
+  const clang::StmtResult result = clangs_build_asm(sema, start, is_simple, is_volatile, outputs, inputs, names,
+                                                    constraints, operands, shown, clobbers, labels, end);
+  if (result.isUsable()) cast<clang::GCCAsmStmt>(result.get())->setAsmString(cast<clang::StringLiteral>(text));
+  return result;
 }
 
 void tolerate_nvccs_dialect(clang::DiagnosticsEngine& diagnostics) {

@@ -153,8 +153,8 @@ const Words& Toolchain::system_headers() {
   }
   // Clang's own headers take the place of the compiler's.
   Words options;
-  const Words ours = {toolkit_ / "include", toolkit_ / "include/lanewise_clang",
-                      cccl_folder(), toolkit_ / "clang/include/cuda_wrappers"};
+  const Words ours = {toolkit_ / "include", toolkit_ / "include/lanewise_clang", cccl_folder(),
+                      toolkit_ / "clang/include/cuda_wrappers"};
   for (const Words& part : {ours, library, {toolkit_ / "clang/include"}, system}) {
     for (const std::string& folder : part) append(options, {"-isystem", folder});
   }

@@ -13,7 +13,8 @@ void write_sum(Instruction& in, const Value& a, const Value& b, bool subtracts) 
   const bool takes = in.name().ends_with('c'), gives = in.take("cc");
   if (!takes && !gives) return in.write(combine(a, b));
 
-  const Value carry = in.surroundings.carry(), x = in.keep(a.to(integer_of(a.bits()))), partial = in.keep(combine(x, b));
+  const Value carry = in.surroundings.carry(), x = in.keep(a.to(integer_of(a.bits()))),
+              partial = in.keep(combine(x, b));
   const Value total = takes ? in.keep(combine(partial, in.surroundings.load(Scalar::Bool, carry, 1, false))) : partial;
   const Value has_wrapped = subtracts ? (partial > x) | (total > partial) : (partial < x) | (total < partial);
   if (gives) in.surroundings.store(carry, has_wrapped, 1, false);
