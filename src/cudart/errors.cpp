@@ -5,6 +5,7 @@
 
 #include "cudart/api.h"
 #include "cudart/device.h"
+#include "cudart/library_work.h"
 #include "cudart/watcher.h"
 #include "lanewise/kernel.h"
 #include "runtime/queue/queue_state.h"
@@ -44,7 +45,7 @@ cudaError_t code_of_exception(const char* function) {
     return cudaErrorMemoryAllocation;
   } catch (const std::exception& error) {
     const std::string_view message = error.what();
-    return lose_device(cudaErrorLaunchFailure, cat(message.starts_with("error") ? "" : "error: ", message).c_str());
+    return lose_device(take_code_of_failure(), cat(message.starts_with("error") ? "" : "error: ", message).c_str());
   }
 }
 

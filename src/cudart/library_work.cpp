@@ -9,6 +9,8 @@
 namespace lanewise::cudart {
 namespace {
 
+std::atomic<cudaError_t> code_of_failure = cudaErrorLaunchFailure;
+
 /// Null for a region with no bytes.
 std::shared_ptr<runtime::Reachable> allocation_of(const std::string& routine, const Region& region) {
   if (region.bytes == 0) return nullptr;
@@ -35,6 +37,8 @@ Array as_array(const runtime::Reachable& allocation, const Region& region) {
 }
 
 }  // namespace
+
+cudaError_t take_code_of_failure() { return code_of_failure.exchange(cudaErrorLaunchFailure); }
 
 void require_region(const std::string& routine, const Region& region) { allocation_of(routine, region); }
 
@@ -64,7 +68,8 @@ void run(const std::shared_ptr<const LibraryWork>& work, runtime::QueueState& qu
         if (fault) std::rethrow_exception(fault);
         work->run();
       } catch (const KernelError& error) {
-        reports->on_error(error);
+        code_of_failure = static_cast<cudaError_t>(error.exception());
+        reports->on_failure(error.what());
       } catch (const std::exception& error) {
         reports->on_failure(cat(work->routine, " failed: ", error.what()));
       }

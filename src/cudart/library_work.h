@@ -34,7 +34,9 @@ struct LibraryWork {
 /// When its turn comes, a region that is not all in one allocation fails the stream as a kernel's stray access does.
 cudaError_t submit_library_work(cudaStream_t stream, LibraryWork work);
 void run(const std::shared_ptr<const LibraryWork>& work, runtime::QueueState& queue);
-/// The same test, from within `LibraryWork::run`, for addresses that are themselves in device memory.
+/// CUDA's code for the failure that a stream has reported with no code of its own.
+cudaError_t take_code_of_failure();
+/// The same test as for a region, from within `LibraryWork::run`, for addresses that are themselves in device memory.
 void require_region(const std::string& routine, const Region& region);
 
 }  // namespace lanewise::cudart

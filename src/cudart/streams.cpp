@@ -5,6 +5,7 @@
 #include "cudart/device.h"
 #include "cudart/graphs/capture.h"
 #include "cudart/handles.h"
+#include "cudart/library_work.h"
 #include "cudart/watcher.h"
 
 namespace lanewise::cudart {
@@ -53,6 +54,7 @@ void reset_streams() {
 }
 
 void run(const HostWork& work, runtime::QueueState& queue) {
+  if (work.library) return run(work.library, queue);
   if (Watcher* listening = watcher()) listening->on_host_function();
   queue.enqueue({}, [&](runtime::Stream& stream) {
     stream.call([function = work.function] {

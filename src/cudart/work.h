@@ -16,6 +16,7 @@ namespace lanewise::cudart {
 
 class Function;
 struct Event;
+struct LibraryWork;
 struct Step;
 
 struct Configuration {
@@ -66,6 +67,7 @@ struct FillWork {
 
 struct HostWork {
   std::function<void()> function;
+  std::shared_ptr<const LibraryWork> library = {};  ///< In its place.
 };
 
 struct GraphWork {

@@ -45,7 +45,8 @@ namespace {
 
 template <class Qualifier>
 void copy_qualifier(const FunctionDecl& from, FunctionDecl& to) {
-  if (from.hasAttr<Qualifier>() && !to.hasAttr<Qualifier>())
+  // Clang gives a `constexpr` function both, which says nothing of its overloads.
+  if (from.hasAttr<Qualifier>() && !from.getAttr<Qualifier>()->isImplicit() && !to.hasAttr<Qualifier>())
     to.addAttr(from.getAttr<Qualifier>()->clone(to.getASTContext()));
 }
 
