@@ -17,6 +17,8 @@
 #include <string.h>
 #include <time.h>
 
+#include <utility>
+
 #include "atomics.h"
 #include "builtins.h"
 #include "integers.h"
