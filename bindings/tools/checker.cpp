@@ -72,6 +72,9 @@ void bind_checker(nb::module_& module) {
             new (self) checker::Checker({nonfinite, debuggable, asks, tells}, progress_of(progress));
           },
           "nonfinite"_a, "debuggable"_a, "progress"_a, "selects"_a, "after_work"_a)
+      .def_prop_ro(
+          "screened", [](const checker::Checker& self) { return self.results().screened; },
+          "How many launches needed no ordered run.")
       .def("stop", &checker::Checker::stop)
       .def(
           "results",

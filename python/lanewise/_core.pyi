@@ -429,6 +429,10 @@ class Checker:
         selects: Callable[[str], bool],
         after_work: Callable[[int], None],
     ) -> None: ...
+    @property
+    def screened(self) -> int:
+        """How many launches needed no ordered run."""
+
     def stop(self) -> None: ...
     def results(self) -> tuple[tuple[dict[str, Any], ...], int]:
         """The findings and notes so far, and the number of launches."""

@@ -6,6 +6,7 @@
 #include "checker/budget.h"
 #include "checker/copies.h"
 #include "checker/launch_check.h"
+#include "checker/screen/screen.h"
 #include "lanewise/error.h"
 #include "support/text.h"
 
@@ -15,7 +16,7 @@ class Checker::Listener final : public instrument::Listener {
  public:
   explicit Listener(Options options) : options_(std::move(options)) {}
 
-  Results results() const { return {state_.findings.list(), launches_}; }
+  Results results() const { return {state_.findings.list(), launches_, screened_}; }
 
   bool wants(const std::string& kernel, std::span<runtime::Memory* const> memories) override {
     if (!options_.selects || options_.selects(kernel)) return true;
@@ -24,21 +25,18 @@ class Checker::Listener final : public instrument::Listener {
     return false;
   }
 
-  instrument::BlockListener& on_launch_begin(const instrument::Launch& launch) override {
-    if (launch.kernel->probes.size() > Stamp::kProbes) {
-      throw LaunchError(cat("with the functions that it calls, kernel ", launch.kernel->module.kernel().name,
-                            " has over ", Stamp::kProbes, " places to check, more than the checker tells apart"));
-    }
-    require_room_for_shadow(launch);
-    if (state_.now > Stamp::kClocks / 2) {
-      state_.queues.clear();
-      state_.now = 0;
-    }
+  bool passes_screen(const instrument::Launch& launch, const instrument::Tapped& tapped,
+                     instrument::Crew& crew) override {
+    prepare(launch);
+    if (!screen(launch, tapped, crew, state_, slabs_)) return false;
     ++launches_;
-    for (const instrument::Memory& memory : launch.buffers) {
-      if (is_the_hosts(memory)) state_.host_writes.check_before(launch.point.queue, memory.range(), memory.is_written);
-    }
-    running_ = &launch;
+    ++screened_;
+    return true;
+  }
+
+  instrument::BlockListener& on_launch_begin(const instrument::Launch& launch) override {
+    prepare(launch);
+    ++launches_;
     return launch_.emplace(launch, state_);
   }
 
@@ -74,11 +72,28 @@ class Checker::Listener final : public instrument::Listener {
     for (Queues::History* history : state_.queues.busy()) state_.host_writes.check(*history);
     state_.queues.clear();
     state_.fresh_arrays.clear();
+    slabs_.release();
   }
 
  private:
   static bool is_the_hosts(const instrument::Memory& memory) {
     return memory.space == Space::Global && (memory.owner == nullptr || HostWrites::is_watched(memory.owner));
+  }
+
+  void prepare(const instrument::Launch& launch) {
+    if (launch.kernel->probes.size() > Stamp::kProbes) {
+      throw LaunchError(cat("with the functions that it calls, kernel ", launch.kernel->module.kernel().name,
+                            " has over ", Stamp::kProbes, " places to check, more than the checker tells apart"));
+    }
+    require_room_for_shadow(launch);
+    if (state_.now > Stamp::kClocks / 2) {
+      state_.queues.clear();
+      state_.now = 0;
+    }
+    for (const instrument::Memory& memory : launch.buffers) {
+      if (is_the_hosts(memory)) state_.host_writes.check_before(launch.point.queue, memory.range(), memory.is_written);
+    }
+    running_ = &launch;
   }
 
   void tell() {
@@ -91,13 +106,15 @@ class Checker::Listener final : public instrument::Listener {
   State state_;
   const instrument::Launch* running_ = nullptr;
   std::optional<LaunchCheck> launch_;
-  uint64_t launches_ = 0;
+  Slabs slabs_;
+  uint64_t launches_ = 0, screened_ = 0;
 };
 
 Checker::Checker(Options options, instrument::Progress progress) : listener_(std::make_shared<Listener>(options)) {
   session_.emplace(
       "the checker", listener_,
-      instrument::Options{.values = true, .nonfinite = options.nonfinite, .debuggable = options.debuggable},
+      instrument::Options{
+          .values = true, .nonfinite = options.nonfinite, .debuggable = options.debuggable, .screens = true},
       std::move(progress));
 }
 

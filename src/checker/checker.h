@@ -32,6 +32,7 @@ class Checker {
   struct Results {
     std::vector<Finding> findings;  ///< With the notes, in the order in which they were found.
     uint64_t launches = 0;
+    uint64_t screened = 0;  ///< Those of them that passed the screen, and so needed no ordered run.
   };
   Results results() const;
 

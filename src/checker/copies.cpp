@@ -79,6 +79,11 @@ void check_side(State& state, Queues::History& history, const Array& array, Use 
   if (is_watched && use == kRead && !blocks) state.host_writes.remember(*history.queue, range, false);
   if (rivals.empty() && blocks) return;
   const int shift = std::countr_zero(static_cast<unsigned>(std::min(array.type().unit, 8)));
+  if (rivals.empty() && runtime::Strides::of(array.geometry()).order() != Order::Any) {
+    Trail trail{{copy.begin, copy.begin + 1}, {Track(0, use, shift, 0)}};
+    trail.tracks.front().add_range(range.begin >> shift, (range.end - range.begin) >> shift);
+    return history.add_trail(range, use, std::move(trail));
+  }
   std::map<std::pair<Clock, instrument::ProbeId>, Finding*> reported;
   for_each_run(array, [&](uintptr_t address, size_t bytes) {
     for (uintptr_t cell = address >> shift; cell < (address + bytes) >> shift; ++cell) {

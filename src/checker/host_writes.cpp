@@ -32,7 +32,8 @@ void HostWrites::check(const Queues::Place& place) {
   if (has_given_up_ || seen.empty() || !memory) return;
   const std::byte* now = bytes_at(place.range.begin, *memory);
   if (std::memcmp(now, seen.data(), seen.size()) == 0) return;
-  const Queues::History& history = place.history;
+  Queues::History& history = place.history;
+  history.complete_shadow();
   std::set<std::pair<Clock, instrument::ProbeId>> reported;
   for (size_t k = 0; k < seen.size(); ++k) {
     const std::byte value = now[k];

@@ -64,10 +64,8 @@ void LaunchCheck::finish(bool is_complete) {
   for (size_t id = 0; id < buffers_.size() && is_complete; ++id) {
     const Buffer& buffer = buffers_[id];
     if (!buffer.is_stored_to) continue;
-    std::optional<Written::Author>& author = buffer.written->author;
-    const bool scatters = buffer.is_scattered_to || (author && author->scatters);
-    author = {module.kernel().name, module.buffers[id].name, scatters};
-    if (!is_clean) author.reset();
+    buffer.written->set_author({module.kernel().name, module.buffers[id].name, buffer.is_scattered_to});
+    if (!is_clean) buffer.written->author.reset();
   }
 }
 

@@ -20,6 +20,16 @@ const Work& Queues::History::work_at(Clock clock) const {
       std::partition_point(pending.begin(), pending.end(), [&](const Work& w) { return w.begin <= clock; }));
 }
 
+void Queues::History::add_trail(runtime::AddressRange range, uint64_t coverage, Trail trail) {
+  constexpr size_t kHarmlessBytes = 1 << 14;
+  footprints.at({range.begin, range.end})
+      .trails.add(coverage, std::move(trail), shadow, kHarmlessBytes + (range.end - range.begin) / 2);
+}
+
+void Queues::History::complete_shadow() {
+  for (auto& entry : footprints) entry.second.trails.move_to(shadow);
+}
+
 Queues::History& Queues::history_of(runtime::QueueState& queue) {
   History& history = histories_[&queue];
   if (!history.queue) history.queue = queue.shared_from_this();
@@ -106,11 +116,16 @@ std::vector<Queues::Rival> Queues::use(History& history, runtime::AddressRange r
     users_.insert(user_of(history, {range.begin, range.end}, false));
     if (writes) users_.insert(user_of(history, {range.begin, range.end}, true));
   }
+  return rivals(*history.queue, range, writes);
+}
+
+std::vector<Queues::Rival> Queues::rivals(runtime::QueueState& queue, runtime::AddressRange range, bool writes) {
+  const History& history = history_of(queue);
   std::map<const History*, Clock> since;
   for (const User& user : users_of(range, !writes)) {
     History& other = *user.history;
     const auto entry = other.footprints.find({user.begin, user.end});
-    const Footprint& footprint = entry->second;
+    Footprint& footprint = entry->second;
     if (footprint.memory.expired()) {
       forget_users(other, entry->first);
       other.footprints.erase(entry);
@@ -122,15 +137,16 @@ std::vector<Queues::Rival> Queues::use(History& history, runtime::AddressRange r
       ordered = std::max(ordered, history.follows.back().second.at(other.queue.get()));
     }
     if ((writes ? footprint.last : footprint.last_write) < ordered) continue;
+    footprint.trails.move_to(other.shadow);
     Clock& first = since.try_emplace(&other, Stamp::kClocks).first->second;
     first = std::min(first, std::max(footprint.first, ordered));
   }
-  std::vector<Rival> rivals;
-  rivals.reserve(since.size());
-  for (const auto& [other, first] : since) rivals.push_back({other, first});
+  std::vector<Rival> found;
+  found.reserve(since.size());
+  for (const auto& [other, first] : since) found.push_back({other, first});
   // The map's order is that of addresses, which differs from run to run.
-  std::sort(rivals.begin(), rivals.end(), [](const Rival& a, const Rival& b) { return a.since < b.since; });
-  return rivals;
+  std::sort(found.begin(), found.end(), [](const Rival& a, const Rival& b) { return a.since < b.since; });
+  return found;
 }
 
 bool Queues::is_news(const Known::value_type& entry) const {

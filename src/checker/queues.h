@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "checker/shadow.h"
+#include "checker/trail.h"
 #include "checker/turns.h"
 #include "instrument/listener.h"
 
@@ -37,6 +38,7 @@ class Queues {
     Clock first = 0, last = 0, last_write = 0;
     Clock last_copy = 0;                   ///< Into it. Unlike a launch, that may not have run yet.
     std::vector<std::byte> contents = {};  ///< For `HostWrites`.
+    Trails trails = {};                    ///< Accesses that are not in the shadow yet.
     /// Once the memory is freed, its address says nothing. What the host lent is held, since its end cannot be seen.
     std::weak_ptr<runtime::Memory> memory = {};
     std::shared_ptr<runtime::Memory> lent = {};
@@ -52,6 +54,9 @@ class Queues {
     std::deque<std::pair<runtime::Ticket, Known>> follows;
 
     const Work& work_at(Clock clock) const;
+    /// For a range that the newest work has used.
+    void add_trail(runtime::AddressRange range, uint64_t coverage, Trail trail);
+    void complete_shadow();
   };
 
   /// Another queue, whose accesses from `since` on are not ordered with the work in hand.
@@ -78,6 +83,8 @@ class Queues {
   /// Notes that the newest work of `history` uses `range` of `memory`, and lists the queues that it might race with
   /// there.
   std::vector<Rival> use(History& history, runtime::AddressRange range, runtime::Memory* memory, bool writes);
+  /// Only lists them, for the work that comes next. Their shadows are complete in `range`.
+  std::vector<Rival> rivals(runtime::QueueState& queue, runtime::AddressRange range, bool writes);
 
   void follow(runtime::QueuePoint later, runtime::QueuePoint earlier, Clock now);
   void wait(runtime::QueuePoint done, Clock now);

@@ -17,4 +17,17 @@ Shadow::Found Shadow::find_conflict(uintptr_t address, size_t bytes, Use use, Cl
   return {};
 }
 
+void Shadow::absorb(Shadow other, Period period) {
+  shifts_ |= other.shifts_;
+  pages_.merge(other.pages_);
+  for (const auto& [key, page] : other.pages_) {
+    Page& own = pages_.at(key);
+    for (const Use use : kUses) {
+      for (uintptr_t cell = 0; cell < kPageCells; ++cell) {
+        if (const Stamp stamp = page.get(use, cell)) own.at(use, cell).offer(stamp, period);
+      }
+    }
+  }
+}
+
 }  // namespace lanewise::checker

@@ -14,6 +14,11 @@ namespace lanewise::checker {
 /// clearing, and it also tells the launch and the block of an access.
 using Clock = uint64_t;
 
+/// The ticks of one launch or copy.
+struct Period {
+  Clock begin, end;
+};
+
 /// One thread's access in 64 bits, or the number of a set of them. 0 is no access.
 class Stamp {
  public:
@@ -37,6 +42,11 @@ class Stamp {
   instrument::ProbeId probe() const { return bits_ >> 10 & (kProbes - 1); }
   uint32_t thread() const { return bits_ & 1023; }
   Overwrites overwrites() const { return static_cast<Overwrites>(bits_ >> 25 & 3); }
+
+  /// Keeps the latest work's earliest access, in whatever order they are offered. `other` is of the `period`.
+  void offer(Stamp other, Period period) {
+    if (clock() < period.begin || (clock() > other.clock() && clock() < period.end)) *this = other;
+  }
 
  private:
   static constexpr uint64_t kSet = uint64_t{1} << 63;
@@ -94,6 +104,8 @@ class Shadow {
   };
   /// An access to these bytes, from `since` on, that conflicts with `use`. The shadow must hold no sets.
   Found find_conflict(uintptr_t address, size_t bytes, Use use, Clock since) const;
+  /// Takes over the stamps of `other`, which are all of the `period`.
+  void absorb(Shadow other, Period period);
 
  private:
   struct Recent {

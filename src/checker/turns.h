@@ -24,6 +24,9 @@ class Turns {
     runs_.push_back({clock, block});
   }
 
+  /// For a launch in which each block counts as one tick.
+  void cover(Period period) { runs_.push_back({period.begin, 0, period.end - period.begin}); }
+
   /// `clock` is not before the first turn.
   uint64_t block_at(Clock clock) const {
     const Run& run =

@@ -26,6 +26,12 @@ class Written {
 
   explicit Written(size_t bytes);
 
+  /// Gaps that an earlier kernel was expected to leave still are.
+  void set_author(Author next) {
+    next.scatters |= author && author->scatters;
+    author = std::move(next);
+  }
+
   /// These two take the bytes of one number, so at most 8.
   bool has(size_t offset, int size) const {
     const unsigned mask = mask_of(offset, size);

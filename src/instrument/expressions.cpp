@@ -178,6 +178,7 @@ bool ExpressionRewriter::continues(SiteId inner, SiteId outer) const {
 Expr ExpressionRewriter::rewrite_element(const Expr& element) {
   Expr offset = rewrite(element->operands[0]);
   Expr is_outside = boolean(false);
+  std::vector<Expr> operands = {offset};
   Subscripts all{element->id};
   if (const Subscripts* inner = indices_of(element->operands[0]); inner && continues(inner->site, element->id)) {
     all = {element->id, inner->indices, inner->written, inner->starts | 1U << inner->indices.size() % 32};
@@ -185,6 +186,14 @@ Expr ExpressionRewriter::rewrite_element(const Expr& element) {
   for (size_t k = 1; k < element->operands.size(); k += 3) {
     const Expr given = save(rewrite(element->operands[k]));
     const Expr extent = rewrite(element->operands[k + 1]);
+    if (options_.screens) {
+      // Comparisons of the index as written need only the two end lanes of a gang.
+      const Expr lowest = given->type == Scalar::UInt64 ? constant(given->type, 0) : make(Op::Neg, {extent});
+      is_outside = make(Op::Or, {is_outside, make(Op::Or, {make(Op::Lt, {given, lowest}),
+                                                           make(Op::Ge, {given, convert(extent, given->type)})})});
+      operands.insert(operands.end(), {given, extent, rewrite(element->operands[k + 2])});
+      continue;
+    }
     const Expr index =
         save(given->type == Scalar::UInt64 ? convert(given, Scalar::Int64) : make(Op::Wrap, {given, extent}));
     is_outside =
@@ -193,7 +202,7 @@ Expr ExpressionRewriter::rewrite_element(const Expr& element) {
     all.written.insert(all.written.end(), {given, extent});
     all.indices.push_back(index);
   }
-  is_outside = save(is_outside);
+  if (!options_.screens) is_outside = save(is_outside);
   const Site& site = result_.module.sites[element->id];
   hook_if(is_outside,
           {.kind = ProbeKind::OutOfBounds,
@@ -203,6 +212,7 @@ Expr ExpressionRewriter::rewrite_element(const Expr& element) {
            .subscripts = all.starts},
           all.written);
   element_indices_.insert_or_assign(element.get(), std::move(all));
+  if (options_.screens) return with_operands(element, std::move(operands));
   return save(make(Op::Select, {is_outside, int64(kPoison), offset}));
 }
 

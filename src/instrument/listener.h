@@ -106,6 +106,9 @@ struct MaskError {
   uint32_t absent;  ///< 0 if the fault is that `lanes` are not in `mask` themselves.
 };
 
+class Crew;
+struct Tapped;
+
 /// Hears one launch. Its blocks start in increasing order, and one gives way to another only if it has to wait. What a
 /// listener throws ends the launch.
 class BlockListener {
@@ -147,6 +150,9 @@ class Listener {
 
   /// A launch that is not wanted runs unheard, and may write to its `memories`. Some of those may be null.
   virtual bool wants(const std::string& /*kernel*/, std::span<runtime::Memory* const> /*memories*/) { return true; }
+  /// With `Options::screens`, some launches come here first, for `crew` to run. True if that has dealt with the launch,
+  /// and then `on_launch_end` follows. Otherwise memory must be as it was, and the launch begins anew.
+  virtual bool passes_screen(const Launch& /*launch*/, const Tapped& /*tapped*/, Crew& /*crew*/) { return false; }
   /// `launch` lasts until `on_launch_end`, and so must the result.
   virtual BlockListener& on_launch_begin(const Launch& launch) = 0;
   /// Always follows a beginning that returned. Unless `is_complete`, some threads never reached their end.

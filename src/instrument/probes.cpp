@@ -249,6 +249,10 @@ class FunctionRewriter {
     probe.op = access.op;
     probe.uses_result = access.result.has_value();
     std::copy_n(operands.begin(), 2, access.operands.begin());
+    if (job_.options.screens) {
+      out_.hook(std::move(probe), std::move(operands));
+      return out_.emit(access);
+    }
     const Expr contents = load(type, operands[0], operands[1], access.unit, access.site);
     operands.push_back(is_store ? contents : out_.save(contents));
     operands.push_back(is_store ? access.operands[2] : contents);

@@ -74,6 +74,9 @@ struct Options {
   bool nonfinite = false;   ///< `NonFinite`.
   bool branches = false;    ///< `Branch`.
   bool debuggable = false;  ///< A kernel that was built for a debugger stays so.
+  /// The hooks are to become taps, so they have no details, and accesses out of bounds are not dropped. For a session:
+  /// its listener wants to screen launches.
+  bool screens = false;
   /// A pass of the tool's own, which runs last.
   void (*finish)(Instrumented&) = nullptr;
   bool operator==(const Options&) const = default;

@@ -6,12 +6,15 @@
 #include <mutex>
 
 #include "backends/cpu/threads.h"
+#include "instrument/crew.h"
 #include "instrument/execution.h"
+#include "instrument/taps.h"
 #include "runtime/critical_work.h"
 #include "runtime/device/device_state.h"
 #include "runtime/kernel/kernel_state.h"
 #include "runtime/queue/queue_state.h"
 #include "support/large_stack.h"
+#include "support/settings.h"
 #include "support/text.h"
 
 namespace lanewise::instrument {
@@ -24,14 +27,31 @@ constexpr auto kPatience = 40ms;
 
 struct Build {
   Build(const runtime::KernelState& original, const Options& options)
-      : options(options),
-        probed(share_tree(on_large_stack([&] { return add_probes(original.module(), options); }))),
-        kernel(on_large_stack([&] { return probed->module; }), original.options()) {}
+      : options(options), probed(share_tree(on_large_stack([&] { return add_probes(original.module(), options); }))) {
+    if (options.screens) {
+      std::optional<Tapped> made = on_large_stack([&] { return add_taps(*probed); });
+      if (!made) return;
+      tapped = share_tree(std::move(*made));
+    }
+    kernel.emplace(on_large_stack([&] { return tapped ? tapped->module : probed->module; }), original.options());
+  }
 
   Options options;
   std::shared_ptr<const Instrumented> probed;
-  runtime::KernelState kernel;
+  std::shared_ptr<const Tapped> tapped;
+  std::optional<runtime::KernelState> kernel;  ///< Absent if it was to screen, and cannot.
 };
+
+const cpu::CpuProgram& program_of(const runtime::Launch& launch) {
+  return static_cast<const cpu::CpuProgram&>(*launch.program);
+}
+
+/// A smaller launch takes no time anyway, and one with a bug would be compiled twice.
+bool is_worth_screening(const runtime::Facts& facts) {
+  const settings::Screening screening = settings::screening();
+  if (screening != settings::Screening::Large) return screening == settings::Screening::Always;
+  return facts.is_large() || facts.threads() > kMaxBlockThreads;
+}
 
 /// It is kept for later sessions, as long as `kernel` lives.
 Build& build_of(const runtime::KernelState& kernel, const Options& options) {
@@ -141,43 +161,36 @@ class Session::Tool final : public runtime::Tool {
     return is_wanted;
   }
 
-  runtime::KernelState& instrumented(const runtime::KernelState& kernel, runtime::DeviceState& device) override {
+  runtime::KernelState& instrumented(const runtime::KernelState& kernel, runtime::DeviceState& device,
+                                     const runtime::Facts& facts) override {
     if (&device != &cpu_.state()) {
       throw LaunchError(cat(name_, " runs kernels on the CPU, but the arrays or the queue of kernel ", kernel.name(),
                             " are on ", Device(device).filter(), "\nhelp: create them after ", name_,
                             " has started and without naming a device, or set LANEWISE_DEVICE=cpu"));
     }
-    return build_of(kernel, options_).kernel;
+    Build* screening = screening_build(kernel, facts);
+    return *(screening != nullptr ? *screening : ordered_build(kernel)).kernel;
   }
 
   void run(runtime::QueuePoint point, const runtime::KernelState& kernel, const runtime::Launch& compiled,
-           std::span<const runtime::ArrayArgument> arrays) override {
+           const runtime::Facts& facts, std::span<const runtime::ArrayArgument> arrays) override {
     point.queue.drain();
     const runtime::CriticalWork holding_the_listener;
-    const std::shared_ptr<const Instrumented>& probed = build_of(kernel, options_).probed;
-    const Launch launch{point,
-                        probed,
-                        compiled.grid,
-                        compiled.block,
-                        buffers_of(kernel, *probed, compiled, arrays),
-                        compiled.origin,
-                        kernel.shared_module()};
-    const bool is_tiny = static_cast<const cpu::CpuProgram&>(*compiled.program).is_tiny(compiled);
-    exclusively([&] {
-      if (is_running_) throw LaunchError(cat("a signal handler cannot launch a kernel while ", name_, " runs another"));
-      Execution execution(launch, compiled, listener_->on_launch_begin(launch), point.queue.reports());
-      bool is_complete = false;
-      is_running_ = true;
-      try {
-        is_complete = is_tiny && cpu::has_stack_for_kernels() ? execution.run() : run_aside(execution, launch);
-      } catch (...) {
-        is_running_ = false;
-        listener_->on_launch_end(false);
-        throw;
-      }
-      is_running_ = false;
-      listener_->on_launch_end(is_complete);
-    });
+    const auto launch_of = [&](const Build& build) {
+      return Launch{point,
+                    build.probed,
+                    compiled.grid,
+                    compiled.block,
+                    buffers_of(kernel, *build.probed, compiled, arrays),
+                    compiled.origin,
+                    kernel.shared_module()};
+    };
+    const Build* screening = screening_build(kernel, facts);
+    const bool is_tapped = screening != nullptr && screening->kernel->shared_module() == program_of(compiled).module;
+    if (is_tapped && screen(launch_of(*screening), *screening->tapped, compiled)) return;
+    Build& build = ordered_build(kernel);
+    run_in_order(launch_of(build), {build.kernel->variant_for(device(), facts).program, compiled.grid, compiled.block,
+                                    compiled.dynamic_shared_bytes, compiled.words, compiled.bounds, compiled.origin});
   }
 
   void on_copy(runtime::QueuePoint point, const Array& target, const Array* source, bool blocks) override {
@@ -207,31 +220,111 @@ class Session::Tool final : public runtime::Tool {
     tell(news);
   }
 
+  /// Null if such a launch is not to be screened.
+  Build* screening_build(const runtime::KernelState& kernel, const runtime::Facts& facts) const {
+    const bool is_debugged = options_.debuggable && kernel.module().options.debuggable;
+    if (!options_.screens || is_debugged || !is_worth_screening(facts)) return nullptr;
+    Build& build = build_of(kernel, options_);
+    return build.kernel ? &build : nullptr;
+  }
+
+  Build& ordered_build(const runtime::KernelState& kernel) const {
+    Options options = options_;
+    options.screens = false;
+    return build_of(kernel, options);
+  }
+
+  /// Marks the tool as running a launch, and shows how far that has come.
+  class Running {
+   public:
+    Running(Tool& tool, const Launch& launch) : tool_(tool), launch_(launch) { tool_.is_running_ = true; }
+    Running(const Running&) = delete;
+    Running& operator=(const Running&) = delete;
+
+    /// Returns what `work` does, and then counts as running no longer.
+    bool during(const std::function<bool()>& work) {
+      bool result = false;
+      std::exception_ptr error;
+      try {
+        result = work();
+      } catch (...) {
+        error = std::current_exception();
+      }
+      tool_.is_running_ = false;
+      if (is_shown_) show(launch_.grid.count());
+      if (error) std::rethrow_exception(error);
+      return result;
+    }
+
+    void attend(uint64_t blocks_done) {
+      runtime::host().check_interrupt();
+      runtime::deliver_prints();
+      is_shown_ = tool_.progress_ != nullptr;
+      if (is_shown_) show(std::min(blocks_done, launch_.grid.count() - 1));
+    }
+
+   private:
+    void show(uint64_t done) const {
+      tool_.progress_(launch_.kernel->module.kernel().name, done, launch_.grid.count());
+    }
+
+    Tool& tool_;
+    const Launch& launch_;
+    bool is_shown_ = false;
+  };
+
+  void refuse_if_running() const {
+    if (is_running_) throw LaunchError(cat("a signal handler cannot launch a kernel while ", name_, " runs another"));
+  }
+
+  bool screen(const Launch& launch, const Tapped& tapped, const runtime::Launch& compiled) {
+    bool has_passed = false;
+    if (program_of(compiled).executable.can_pause()) return false;
+    exclusively([&] {
+      refuse_if_running();
+      Running running(*this, launch);
+      has_passed = running.during([&] {
+        Crew crew(compiled, launch.point.queue.reports(), [&](uint64_t done) { running.attend(done); });
+        return listener_->passes_screen(launch, tapped, crew);
+      });
+      if (has_passed) listener_->on_launch_end(true);
+    });
+    return has_passed;
+  }
+
+  void run_in_order(const Launch& launch, const runtime::Launch& compiled) {
+    const bool is_tiny = program_of(compiled).is_tiny(compiled);
+    exclusively([&] {
+      refuse_if_running();
+      Execution execution(launch, compiled, listener_->on_launch_begin(launch), launch.point.queue.reports());
+      bool is_complete = false;
+      try {
+        Running running(*this, launch);
+        is_complete = running.during(
+            [&] { return is_tiny && cpu::has_stack_for_kernels() ? execution.run() : run_aside(execution, running); });
+      } catch (...) {
+        listener_->on_launch_end(false);
+        throw;
+      }
+      listener_->on_launch_end(is_complete);
+    });
+  }
+
   /// On a thread of its own, while this one looks for Ctrl-C and shows progress.
-  bool run_aside(Execution& execution, const Launch& launch) const {
+  static bool run_aside(Execution& execution, Running& running) {
     std::future<bool> result = std::async(std::launch::async, [&] { return execution.run(); });
     const auto has_ended = [&] {
       const runtime::Blocking blocking;
       return result.wait_for(kPatience) == std::future_status::ready;
     };
-    const std::string& name = launch.kernel->module.kernel().name;
-    const uint64_t total = launch.grid.count();
-    bool is_shown = false;
     try {
-      while (!has_ended()) {
-        runtime::host().check_interrupt();
-        runtime::deliver_prints();
-        is_shown = progress_ != nullptr;
-        if (is_shown) progress_(name, std::min(execution.blocks_done(), total - 1), total);
-      }
+      while (!has_ended()) running.attend(execution.blocks_done());
     } catch (...) {
       execution.cancel();
       while (!has_ended()) {
       }
-      if (is_shown) progress_(name, total, total);
       throw;
     }
-    if (is_shown) progress_(name, total, total);
     return result.get();
   }
 

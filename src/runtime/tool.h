@@ -14,6 +14,7 @@
 namespace lanewise::runtime {
 
 struct ArrayArgument;
+struct Facts;
 class KernelState;
 struct Launch;
 
@@ -43,9 +44,9 @@ class Tool {
   /// there.
   virtual bool takes(const KernelState& kernel, std::span<const ArrayArgument> arrays) = 0;
   /// What to compile in the place of `kernel`. Throws `LaunchError` if the tool cannot watch `device`.
-  virtual KernelState& instrumented(const KernelState& kernel, DeviceState& device) = 0;
+  virtual KernelState& instrumented(const KernelState& kernel, DeviceState& device, const Facts& facts) = 0;
   /// Runs the launch to its end. `launch` has the instrumented program.
-  virtual void run(QueuePoint point, const KernelState& kernel, const Launch& launch,
+  virtual void run(QueuePoint point, const KernelState& kernel, const Launch& launch, const Facts& facts,
                    std::span<const ArrayArgument> arrays) = 0;
 
   /// Before a copy, or without `source` a fill, is queued. If it `blocks`, the host waits for it next.

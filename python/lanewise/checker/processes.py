@@ -73,6 +73,10 @@ class Watch:
     def is_first(self) -> bool:
         return os.getpid() == self._settings.first_process
 
+    @property
+    def screened(self) -> int:
+        return self._checker.screened
+
     def _selects(self, kernel: str) -> bool:
         pattern, most = self._settings.kernel, self._settings.launches
         if not self.is_first and not self._folder.exists():  # A worker may outlive the check.

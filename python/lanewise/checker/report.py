@@ -133,6 +133,11 @@ class Report:
         """How many were checked."""
         return self._watch.results()[1]
 
+    @property
+    def screened(self) -> int:
+        """How many of this process's launches passed the screen, and so needed no ordered run."""
+        return self._watch.screened
+
     def summary(self) -> str:
         findings = _counted(len(self.findings), "finding", "findings")
         notes = f" and {_counted(len(self.notes), 'note', 'notes')}" if self.notes else ""

@@ -82,8 +82,8 @@ class Ready {
         arguments_(arguments),
         queue_(queue),
         measured_(kernel.arrays(), arguments, queue.device().traits().shares_host_memory),
-        variant_((tool_ ? tool_->instrumented(kernel, queue.device()) : kernel)
-                     .variant_for(queue.device(), measured_.facts(shape.grid, shape.block))) {
+        variant_((tool_ ? tool_->instrumented(kernel, queue.device(), facts()) : kernel)
+                     .variant_for(queue.device(), facts())) {
     check_resources(kernel, shape, variant_);
     if (kernel.usage().prints && !queue.device().traits().shares_host_memory) host().flush_output();
   }
@@ -100,25 +100,26 @@ class Ready {
     const auto work = [&](Stream& stream) {
       if (Recording* recording = queue_.recording()) return record(*recording, launch);
       if (!tool_) return stream.launch(launch);
-      tool_->run({queue_, queue_.prepare_next()}, kernel_, launch, arguments_.arrays);
+      tool_->run({queue_, queue_.prepare_next()}, kernel_, launch, facts(), arguments_.arrays);
     };
     queue_.submit(memories, work, [&] { return describe(); });
   }
 
  private:
+  Facts facts() const { return measured_.facts(shape_.grid, shape_.block); }
+
   /// A tool may be watching when it is replayed, and then needs other code.
   [[gnu::noinline]] void record(Recording& recording, const Launch& launch) const {
     recording.launch(launch, [kernel = kernel_.shared_from_this(), shape = shape_, origin = launch.origin,
-                              facts = measured_.facts(shape_.grid, shape_.block),
-                              words = std::vector(launch.words.begin(), launch.words.end()),
+                              facts = facts(), words = std::vector(launch.words.begin(), launch.words.end()),
                               bounds = std::vector(launch.bounds.begin(), launch.bounds.end()),
                               arrays = std::vector(arguments_.arrays.begin(), arguments_.arrays.end())](
                                  Tool& tool, QueueState& queue) {
       Facts now = facts;
       now.words = words;
-      const Variant& variant = tool.instrumented(*kernel, queue.device()).variant_for(queue.device(), now);
+      const Variant& variant = tool.instrumented(*kernel, queue.device(), now).variant_for(queue.device(), now);
       tool.run({queue, queue.prepare_next()}, *kernel,
-               {variant.program, shape.grid, shape.block, shape.shared_bytes, words, bounds, origin}, arrays);
+               {variant.program, shape.grid, shape.block, shape.shared_bytes, words, bounds, origin}, now, arrays);
     });
   }
 

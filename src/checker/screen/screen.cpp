@@ -1,0 +1,213 @@
+#include "checker/screen/screen.h"
+
+#include <algorithm>
+#include <string_view>
+
+#include "checker/screen/worker.h"
+
+namespace lanewise::checker {
+namespace {
+
+/// Fewer are compared sooner than workers can be woken.
+constexpr size_t kPagesWorthSharing = 256;
+
+using PageUses = std::array<Uses, kPageLines>;
+
+/// What all workers together did to a region.
+struct Tally {
+  uint64_t coverage = 0;  ///< As `Trails::add` takes it.
+  uintptr_t changed_cells = 0;
+};
+
+class Screen {
+ public:
+  Screen(const instrument::Launch& launch, const instrument::Tapped& tapped, instrument::Crew& crew, State& state,
+         Slabs& slabs)
+      : screening_{launch, tapped, crew, {launch, tapped, state}, {state.now + 1, state.now + 1 + launch.grid.count()}},
+        regions_(screening_.regions.all),
+        state_(state),
+        slabs_(slabs) {}
+  Screen(const Screen&) = delete;
+  Screen& operator=(const Screen&) = delete;
+  ~Screen() { slabs_.recycle(); }
+
+  bool run() {
+    instrument::Crew& crew = screening_.crew;
+    // One worker takes the blocks in order, so that results, and with them later reports, are the same on every run.
+    const int workers = std::ranges::any_of(regions_, &Region::is_order_dependent) ? 1 : crew.size();
+    workers_.resize(workers);
+    try {
+      crew.run(workers, [&](int number) {
+        workers_[number] = std::make_unique<Worker>(screening_, slabs_);
+        workers_[number]->run(number, workers);
+      });
+      if (!crew.is_stopped()) compare_workers();
+    } catch (const std::bad_alloc&) {
+      throw;  // Some stores may have gone ahead with no backup.
+    } catch (...) {
+      undo();
+      throw;
+    }
+    crew.is_stopped() ? undo() : commit();
+    return !crew.is_stopped();
+  }
+
+ private:
+  void undo() const {
+    for (const std::unique_ptr<Worker>& worker : workers_) {
+      for (size_t k = 0; k < regions_.size() && worker; ++k) Backup::restore(regions_[k], worker->marks(k));
+    }
+  }
+
+  void compare_workers() {
+    std::vector<std::vector<Tally>> tallies(workers_.size(), std::vector<Tally>(regions_.size()));
+    const auto compare = [&](int worker) {
+      for (size_t k = 0; k < regions_.size(); ++k) {
+        if (!regions_[k].is_shared) tallies[worker][k] = compare_pages(worker, k);
+      }
+    };
+    size_t pages = 0;
+    for (size_t k = 0; k < regions_.size(); ++k) pages += workers_.front()->marks(k).pages().size();
+    const auto workers = static_cast<int>(workers_.size());
+    if (pages * workers >= kPagesWorthSharing) {
+      screening_.crew.run(workers, compare);
+    } else {
+      for (int worker = 0; worker < workers; ++worker) compare(worker);
+    }
+    tallies_.resize(regions_.size());
+    for (const std::vector<Tally>& parts : tallies) {
+      for (size_t k = 0; k < parts.size(); ++k) {
+        tallies_[k].coverage += parts[k].coverage;
+        tallies_[k].changed_cells += parts[k].changed_cells;
+      }
+    }
+  }
+
+  /// Deals with the pages that no worker with a lower number has.
+  Tally compare_pages(size_t worker, size_t index) const {
+    const Region& region = regions_[index];
+    Tally tally;
+    for (const Marks::Page* own : workers_[worker]->marks(index).pages()) {
+      const auto page_of = [&](const std::unique_ptr<Worker>& other) { return other->marks(index).find(own->number); };
+      if (std::ranges::any_of(std::span(workers_).first(worker), page_of)) continue;
+      PageUses all = {};
+      uint32_t clashes = 0;
+      for (const std::unique_ptr<Worker>& other : std::span(workers_).subspan(worker)) {
+        const Marks::Page* page = page_of(other);
+        for (uintptr_t line = 0; line < kPageLines && page != nullptr; ++line) {
+          const Uses& seen = page->lines[line].seen;
+          for (const Use use : kUses) clashes |= seen.of[use] & all[line].against(use);
+          for (const Use use : kUses) all[line].of[use] |= seen.of[use];
+        }
+      }
+      if (clashes != 0 || meets_rival(region, own->number, all)) screening_.crew.stop();
+      const size_t hash = std::hash<std::string_view>()({reinterpret_cast<const char*>(&all), sizeof all});
+      const std::array<uint64_t, 3> parts = {hash, own->number, static_cast<uint64_t>(region.shift)};
+      tally.coverage += std::hash<std::string_view>()({reinterpret_cast<const char*>(&parts), sizeof parts});
+      for (uintptr_t line = 0; line < kPageLines && !region.fresh.empty(); ++line)
+        tally.changed_cells += std::popcount(all[line].changed());
+    }
+    return tally;
+  }
+
+  static bool meets_rival(const Region& region, uintptr_t page, const PageUses& uses) {
+    bool meets = false;
+    for (const Queues::Rival& rival : region.rivals) {
+      for (uintptr_t line = 0; line < kPageLines; ++line) {
+        for (const Use use : kUses) {
+          for_each_stretch(uses[line].of[use], [&](int cell, int count) {
+            const uintptr_t address = (page * kMarkedPageCells + line * kLineCells + cell) << region.shift;
+            meets =
+                meets || rival.history->shadow.find_conflict(address, count << region.shift, use, rival.since).stamp;
+          });
+        }
+      }
+    }
+    return meets;
+  }
+
+  void commit() {
+    const instrument::Launch& launch = screening_.launch;
+    const Period period = screening_.period;
+    Queues::History& history = state_.queues.submit(
+        launch.point.queue,
+        {launch.point.ticket, period.begin, launch.origin, launch.kernel, launch.grid, launch.block});
+    history.pending.back().turns.cover(period);
+    state_.now = period.end - 1;
+    history.shadow.absorb(std::move(screening_.overflow), period);
+
+    std::vector<Trail> trails(launch.buffers.size(), {period});
+    std::vector<std::optional<Written::Author>> authors(launch.buffers.size());
+    for (size_t number = 0; number < screening_.tapped.sites.size(); ++number) {
+      const instrument::TapSite& site = screening_.tapped.sites[number];
+      for (const std::unique_ptr<Worker>& worker : workers_) {
+        Track* track = worker->track(number);
+        if (track == nullptr) continue;
+        if (track->bytes() != 0) trails[site.buffer].tracks.push_back(std::move(*track));
+        const instrument::Probe& probe = launch.kernel->probes[site.probe];
+        if (probe.kind == instrument::ProbeKind::Load) continue;
+        std::optional<Written::Author>& author = authors[site.buffer];
+        if (!author) author = {launch.kernel->module.kernel().name, launch.kernel->module.buffers[site.buffer].name};
+        author->scatters |= probe.is_scattered;
+      }
+    }
+    for (size_t id = 0; id < launch.buffers.size(); ++id) {
+      const instrument::Memory& memory = launch.buffers[id];
+      if (memory.space != Space::Global || (!memory.is_read && !memory.is_written)) continue;
+      state_.queues.use(history, memory.range(), memory.owner, memory.is_written);
+      if (!trails[id].tracks.empty())
+        history.add_trail(memory.range(), tallies_[screening_.regions.of_buffer[id]].coverage, std::move(trails[id]));
+      Written* written = authors[id] ? state_.fresh_arrays.find(memory.owner) : nullptr;
+      if (written != nullptr &&
+          std::ranges::count(regions_[screening_.regions.of_buffer[id]].fresh, written, &Region::Fresh::written) != 0)
+        written->set_author(*authors[id]);
+    }
+    for (size_t k = 0; k < regions_.size(); ++k) {
+      for (const Region::Fresh& part : regions_[k].fresh) note_written(k, part);
+    }
+  }
+
+  void note_written(size_t index, const Region::Fresh& part) const {
+    const Region& region = regions_[index];
+    runtime::AddressRange pending = {0, 0};
+    const auto flush = [&] {
+      if (pending.begin < pending.end) part.written->add_range(pending.begin - part.start, pending.end - pending.begin);
+    };
+    if (tallies_[index].changed_cells << region.shift == region.range.end - region.range.begin) {
+      pending = part.range;
+      return flush();
+    }
+    for (const std::unique_ptr<Worker>& worker : workers_) {
+      for (const Marks::Page* page : worker->marks(index).pages()) {
+        for (uintptr_t line = 0; line < kPageLines && page->saved != nullptr; ++line) {
+          for_each_stretch(page->lines[line].seen.changed(), [&](int cell, int count) {
+            const runtime::AddressRange bytes =
+                region.bytes_of(page->number * kMarkedPageCells + line * kLineCells + cell, count, part.range);
+            if (bytes.begin != pending.end) {
+              flush();
+              pending.begin = bytes.begin;
+            }
+            pending.end = bytes.end;
+          });
+        }
+      }
+    }
+    flush();
+  }
+
+  Screening screening_;
+  const std::vector<Region>& regions_;
+  State& state_;
+  Slabs& slabs_;
+  std::vector<std::unique_ptr<Worker>> workers_;
+  std::vector<Tally> tallies_;  ///< One for each region.
+};
+
+}  // namespace
+
+bool screen(const instrument::Launch& launch, const instrument::Tapped& tapped, instrument::Crew& crew, State& state,
+            Slabs& slabs) {
+  return launch.grid.count() <= UINT32_MAX && Screen(launch, tapped, crew, state, slabs).run();
+}
+
+}  // namespace lanewise::checker

@@ -1,0 +1,91 @@
+// What some work did to one array, kept short until somebody needs it in a shadow.
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "checker/shadow.h"
+
+namespace lanewise::checker {
+
+/// The accesses at one probe. Gangs of a block that follow each other at even steps share an entry.
+class Track {
+ public:
+  /// Cells have `1 << shift` bytes. A lane's thread is `thread_step` after that of the lane before it.
+  Track(instrument::ProbeId probe, Use use, int shift, uint32_t thread_step)
+      : probe_(probe), use_(use), shift_(shift), thread_step_(thread_step) {}
+
+  struct Gang {
+    uint32_t block, thread, lanes;
+  };
+  /// Lane `k` used the cell `cell + k * stride`.
+  void add(Gang gang, uintptr_t cell, int32_t stride) {
+    if (!runs_.empty()) {
+      Run& last = runs_.back();
+      const auto distance = static_cast<int64_t>(cell - last.cell);
+      if (last.count == 1) {
+        last.cell_step = static_cast<int32_t>(distance);
+        last.thread_step = static_cast<int16_t>(gang.thread - last.thread);
+      }
+      if (last.block == gang.block && last.lanes == gang.lanes && last.stride == stride && last.count < INT32_MAX &&
+          distance == int64_t{last.cell_step} * last.count && gang.thread == last.thread_at(last.count)) {
+        ++last.count;
+        return;
+      }
+    }
+    runs_.push_back({cell, stride, gang.lanes, gang.block, static_cast<uint16_t>(gang.thread)});
+  }
+  /// Lane `k` used `cells[k]`.
+  void add(Gang gang, const uintptr_t* cells);
+  /// For a copy, which has no threads.
+  void add_range(uintptr_t cell, size_t count);
+
+  size_t bytes() const { return runs_.capacity() * sizeof(Run) + scattered_.capacity() * sizeof(uint32_t); }
+  /// Empties it. Each block of the work has one tick of the `period`.
+  void move_to(Shadow& shadow, Period period);
+
+ private:
+  struct Run {
+    uintptr_t cell;
+    int32_t stride;
+    uint32_t lanes, block;
+    uint16_t thread;
+    int16_t thread_step = 0;
+    int32_t cell_step = 0;
+    uint32_t count = 1;
+
+    uint32_t thread_at(uint32_t k) const { return thread + k * thread_step; }
+  };
+
+  instrument::ProbeId probe_;
+  Use use_;
+  int shift_;
+  uint32_t thread_step_;
+  std::vector<Run> runs_;
+  /// For each gang: its block and lanes, its thread with the high bits that its cells share, and their low halves.
+  std::vector<uint32_t> scattered_;
+};
+
+/// Names a first access to each cell, for each use. Tracks may overlap, and then the earliest block counts.
+struct Trail {
+  Period period;
+  std::vector<Track> tracks = {};
+
+  size_t bytes() const;
+};
+
+/// Those of one queue in one array.
+class Trails {
+ public:
+  /// It replaces one that has the same `coverage`, a hash of the cells and their uses. Moves all to `shadow` if they
+  /// take more than `most_bytes`.
+  void add(uint64_t coverage, Trail trail, Shadow& shadow, size_t most_bytes);
+  void move_to(Shadow& shadow);
+
+ private:
+  std::unordered_map<uint64_t, Trail> trails_;
+  size_t bytes_ = 0;
+};
+
+}  // namespace lanewise::checker
