@@ -18,6 +18,7 @@ constexpr auto kTypeSets = [] {
       {"bool", set_of(Bool)},
       {"int32", set_of(Int32)},
       {"int64", set_of(Int64)},
+      {"uint16", set_of(UInt16)},
       {"uint32", set_of(UInt32)},
       {"uint64", set_of(UInt64)},
       {"float32", set_of(Float32)},

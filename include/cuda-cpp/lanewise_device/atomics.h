@@ -32,6 +32,7 @@ __LANEWISE_WIDE_ATOMIC(atomicOr, "atomic_or")
 __LANEWISE_WIDE_ATOMIC(atomicXor, "atomic_xor")
 __LANEWISE_ATOMIC(atomicInc, "atomic_inc", unsigned)
 __LANEWISE_ATOMIC(atomicDec, "atomic_dec", unsigned)
+__LANEWISE_SCOPES(__LANEWISE_SWAP, atomicCAS, unsigned short)
 __LANEWISE_SCOPES(__LANEWISE_SWAP, atomicCAS, int)
 __LANEWISE_SCOPES(__LANEWISE_SWAP, atomicCAS, unsigned)
 __LANEWISE_SCOPES(__LANEWISE_SWAP, atomicCAS, unsigned long long)
@@ -68,21 +69,4 @@ __device__ Word update(Word* address, Change change) {
   }
 }
 
-/// The same for 16 bits, through the word that holds them.
-template <class Change>
-__device__ unsigned short update(unsigned short* address, Change change) {
-  const unsigned skipped = reinterpret_cast<unsigned long long>(address) & 2, shift = 8 * skipped;
-  return update(reinterpret_cast<unsigned*>(reinterpret_cast<char*>(address) - skipped),
-                [&](unsigned word) {
-                  const unsigned short part = change(static_cast<unsigned short>(word >> shift));
-                  return (word & ~(0xffffU << shift)) | unsigned{part} << shift;
-                }) >>
-         shift;
-}
-
 }  // namespace __lanewise
-
-__LANEWISE_WEAK __device__ unsigned short atomicCAS(unsigned short* address, unsigned short expected,
-                                                    unsigned short value) {
-  return __lanewise::update(address, [=](unsigned short old) { return old == expected ? value : old; });
-}

@@ -113,6 +113,17 @@ constexpr Routine kRoutines[] = {
     LANEWISE_BUILT_IN_ATOMIC("atomic_or", "or", "extended"),
     LANEWISE_BUILT_IN_ATOMIC("atomic_xor", "xor", "extended"),
     LANEWISE_BUILT_IN_ATOMIC("atomic_cas", "cmpxchg", "base"),
+    {"atomic_cas", types(Scalar::UInt16), "atomic_cas$A_$S",
+     R"($F $T $N(volatile $A $T* address, $T expected, $T value) {
+  const uint half_words = (size_t)address / 2 % 2, shift = 16 * half_words;
+  volatile $A uint* word = (volatile $A uint*)(address - half_words);
+  for (uint seen = *word, guess = ~seen; seen != guess;) {
+    if (($T)(seen >> shift) != expected) return seen >> shift;
+    guess = seen;
+    seen = atomic_cmpxchg(word, guess, guess ^ (uint)(expected ^ value) << shift);
+  }
+  return expected;
+})"},
     {"atomic_cas", kFloat, "atomic_cmpxchg"},  // For floats this job is on their bits.
     {"atomic_cas", kDouble, "atom_cmpxchg", "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable"},
     LANEWISE_UPDATE("atomic_add", kFloats, "old + value"),

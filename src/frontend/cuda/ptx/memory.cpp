@@ -55,31 +55,24 @@ void load_or_store(Instruction& in) {
   });
 }
 
-/// For what the IR has no atomic for: swaps the word that holds the value until no other thread came between.
-Value update_in_word(Instruction& in, const Value& address, const Type& type,
-                     const std::function<Value(const Value&)>& update) {
-  const bool is_half = type.bits() == 16;
-  const Value word = is_half ? in.keep(address & ~2) : address;
-  const Value shift = is_half ? in.keep((address.to(Scalar::UInt32) & 2) * 8) : u32(0);
-  const Value seen = in.keep(u32(0)), old = (seen >> shift).to(integer_of(type.bits()));
+/// For what the IR has no atomic for: swaps the value until no other thread came between.
+Value update_by_swaps(Instruction& in, const Value& address, const Type& type,
+                      const std::function<Value(const Value&)>& update) {
+  const Value seen = in.keep(u32(0).to(integer_of(type.bits())));
   const ir::Block attempt = in.surroundings.block([&] {
-    const Value wanted = seen ^ (old ^ update(old.as(type.scalar)).as(old.type())).to(Scalar::UInt32) << shift;
-    const Value found = in.surroundings.atomic(Op::AtomicCas, word, {seen, wanted});
+    const Value wanted = update(seen.as(type.scalar)).as(seen.type());
+    const Value found = in.surroundings.atomic(Op::AtomicCas, address, {seen, wanted});
     in.when(equals(found, seen), [&] { in.surroundings.emit({ir::Break{}}); });
     in.assign(seen, found);
   });
   in.surroundings.emit({ir::While{ir::boolean(true), attempt}});
-  return old;
+  return seen;
 }
 
 Value atomic_update(Instruction& in, const Value& address, const Type& type, const Value& value) {
-  if (in.take("cas")) {
-    const Value wanted = in.read(3, type.scalar);
-    if (type.bits() >= 32) return in.surroundings.atomic(Op::AtomicCas, address, {value, wanted});
-    return update_in_word(in, address, type, [&](const Value& old) { return select(equals(old, value), wanted, old); });
-  }
+  if (in.take("cas")) return in.surroundings.atomic(Op::AtomicCas, address, {value, in.read(3, type.scalar)});
   if (type.is_real() && type.element().bits() == 16 && in.take("add")) {
-    return update_in_word(in, address, type, [&](const Value& old) {
+    return update_by_swaps(in, address, type, [&](const Value& old) {
       return for_numbers(in, type, {old, value}, [](const std::vector<Value>& x) { return x[0] + x[1]; });
     });
   }
