@@ -143,8 +143,8 @@ class LoopCounter {
     const auto& [counter, given_bound, compare, next, step] = stepping;
     const Span span = original.span;
     const std::optional<Wide> fixed_step = integer_value(step);
-    if (compare == Op::Ne && fixed_step != 1 && fixed_step != -1) return false;
-    const bool rises = compare == Op::Ne ? fixed_step == 1 : compare == Op::Lt || compare == Op::Le;
+    if (compare == Op::Ne && fixed_step.value_or(0) == 0) return false;
+    const bool rises = compare == Op::Ne ? fixed_step > 0 : compare == Op::Lt || compare == Op::Le;
     const bool cannot_wrap =
         given_bound->type == counter->type && is_signed(counter->type) && size_of(counter->type) >= 4;
     const bool is_plain = given_bound->type == counter->type && (compare == Op::Lt || compare == Op::Gt) &&
@@ -165,7 +165,11 @@ class LoopCounter {
     const Expr start = convert(counter, Scalar::Int64), last = convert(bound, Scalar::Int64);
     const Expr stop = make(Op::Add, {last, int64(compare == Op::Le ? 1 : compare == Op::Ge ? -1 : 0)});
     const Expr beyond = make(Op::Add, {stop, make(Op::Add, {step, int64(rises ? -1 : 1)})});
-    Expr agrees = compare == Op::Ne ? make(rises ? Op::Le : Op::Ge, {start, stop}) : boolean(true);
+    Expr agrees = boolean(true);
+    if (compare == Op::Ne) {
+      const Expr lands = make(Op::Eq, {make(Op::Mod, {make(Op::Sub, {stop, start}), step}), int64(0)});
+      agrees = make(Op::And, {make(rises ? Op::Le : Op::Ge, {start, stop}), lands});
+    }
     const auto require = [&](const Expr& value, Interval range) {
       agrees = make(Op::And, {agrees, make(Op::Ge, {value, constant(Scalar::Int64, range.low)})});
       agrees = make(Op::And, {agrees, make(Op::Le, {value, constant(Scalar::Int64, range.high)})});

@@ -17,6 +17,8 @@ class LowZeros {
   /// the division cancels.
   ir::Expr divide(const ir::Expr& value, int shift) const;
 
+  void note_division(ir::VariableId id, int shift) { variables_[id] -= shift; }
+
  private:
   const ir::Module& module_;
   std::vector<int> variables_;

@@ -209,18 +209,28 @@ void scale_offsets(Module& module, Function& function, const std::vector<Variabl
             cat("the address of an access to ", access.width(), " bytes is not a multiple of ", access.width())));
       })
       .run();
+  LowZeros after = before;
+  for (const VariableId id : offsets) after.note_division(id, shifts[id]);
   rewrite_nodes(function.body, [&](const Expr& node) {
+    // A pointer that walks to an end is then a counter with a bound.
+    for (int side = 0; side < 2 && is_comparison(node->op); ++side) {
+      const Node& own = *node->operands[side];
+      const int shift =
+          own.op == Op::Mul && own.operands[0]->op == Op::Variable ? shift_of_variable(own.operands[0]->id) : 0;
+      if (shift > 0 && after.of(node->operands[1 - side]) >= shift)
+        return make(node->op, {after.divide(node->operands[0], shift), after.divide(node->operands[1], shift)});
+    }
     if (node->op == Op::Variable && shift_of_variable(node->id) > 0)
       return make(Op::Mul, {node, int64(1 << shifts[node->id])});
     if (node->op != Op::Load) return node;
     const Access access(*node);
-    return load(node->type, access.buffer, before.divide(access.offset, shift_of(access)), access.width(), access.site);
+    return load(node->type, access.buffer, after.divide(access.offset, shift_of(access)), access.width(), access.site);
   });
   for_each_statement(function.body, [&](Statement& statement) {
     if (auto* assign = statement.as<Assign>()) {
-      assign->value = before.divide(assign->value, shift_of_variable(assign->target));
+      assign->value = after.divide(assign->value, shift_of_variable(assign->target));
     } else if (const std::optional<Access> write = access_of(statement)) {
-      statement.as<Perform>()->operands[1] = before.divide(write->offset, shift_of(*write));
+      statement.as<Perform>()->operands[1] = after.divide(write->offset, shift_of(*write));
       statement.as<Perform>()->unit = static_cast<uint8_t>(write->width());
     }
   });

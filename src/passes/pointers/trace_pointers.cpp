@@ -72,6 +72,10 @@ class PointerTracer {
     return value->op == Op::Constant || is_traced(value);
   }
 
+  bool are_in_one_buffer(const Expr& a, const Expr& b) const {
+    return is_traced(a) && is_traced(b) && origins_of(a).size() == 1 && origins_of(a) == origins_of(b);
+  }
+
   void find_origins() {
     std::vector<const Assign*> copies;
     for (const VariableId parameter : function_.parameters) pointers_[parameter].is_lost = true;
@@ -108,7 +112,8 @@ class PointerTracer {
   /// Of a value that `is_followed`, as it was before its loads were rewritten.
   Parts parts_of(const Expr& value) const {
     const std::vector<Expr>& operands = value->operands;
-    if (value->op == Op::Constant) return {nullptr, int64(kInvalidOffset)};
+    if (value->op == Op::Constant)
+      return {nullptr, int64(kInvalidOffset + static_cast<int64_t>(value->range.low & (-kInvalidOffset / 2 - 1)))};
     if (value->op == Op::Address) return {operands[0], int64(0)};
     if (value->op == Op::Variable) return pointers_[value->id].parts;
     if (keeps_address(*value)) return parts_of(operands[0]);
@@ -131,6 +136,9 @@ class PointerTracer {
       const Parts parts = parts_of(value->operands[1]);
       return with_operands(value, {parts.buffer, parts.offset});
     }
+    if ((is_comparison(value->op) || value->op == Op::Sub) && are_in_one_buffer(value->operands[0], value->operands[1]))
+      return convert(make(value->op, {parts_of(value->operands[0]).offset, parts_of(value->operands[1]).offset}),
+                     value->type);
     std::vector<Expr> operands;
     operands.reserve(value->operands.size());
     for (const Expr& operand : value->operands) operands.push_back(rewrite(operand));

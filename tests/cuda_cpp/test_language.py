@@ -1,0 +1,100 @@
+"""What the front end refuses, how kernels fail, and the shape of the IR that it gives."""
+
+import re
+
+import pytest
+
+from cuda_cpp.random_programs import program
+
+FAILING = """
+    #include <cassert>
+    #include <cstdio>
+    __device__ int deep(int n) { int own[8] = {n}; return n ? deep(n + own[n % 7 + 1] + 1) + own[n % 8] : 0; }
+    __global__ void fail(int how, int* data, int** table, int* host, int (*function)()) {
+      __shared__ int shared[4];
+      int own[4] = {};
+      switch (how) {
+        case 0: data[8] = 1; break;
+        case 1: shared[how + 3] = 1; break;
+        case 2: own[how * 2] = 1; break;
+        case 3: *table[0] = 1; break;
+        case 4: table[1][8] = 1; break;
+        case 5: *host = 1; break;
+        case 6: *(int*)((char*)data + 2) = 1; break;
+        case 7: *(int4*)(data + 1) = make_int4(1, 2, 3, 4); break;
+        case 8: assert(data[0] == 5); break;
+        case 9: function(); break;
+        case 10: { int* maybe = nullptr; if (data[0]) maybe = data; *maybe = 1; break; }
+        case 11: data[0] = deep(1);
+      }
+      data[1] = own[how % 4] + shared[how % 4];
+    }
+    int main(int, char** words) {
+      int *data, **table, on_host;
+      cudaMalloc(&data, 32);
+      cudaMemset(data, 0, 32);
+      cudaMalloc(&table, 16);
+      int* entries[] = {nullptr, data};
+      cudaMemcpy(table, entries, 16, cudaMemcpyHostToDevice);
+      fail<<<1, 1>>>(atoi(words[1]), data, table, &on_host, nullptr);
+      printf("%d", cudaDeviceSynchronize());
+    }
+"""
+
+
+def test_a_kernel_that_goes_wrong_fails_with_cudas_code_and_its_line(nvcc, shell):
+    nvcc("app.cu", "-o", "app", files={"app.cu": FAILING})
+    for how, code in enumerate([700] * 6 + [716, 716, 710, 700, 700, 700]):
+        done = shell("./app", how)
+        assert (how, done.stdout) == (how, str(code))
+        assert f"app.cu:{3 if how == 11 else 8 + how} in " in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("declarations", "code", "message"),
+    [
+        ("", "__int128 wide = *out; *out = wide * wide >> 64;", "the type '__int128' is not supported"),
+        ("struct A { int x; }; struct B : virtual A {};", "B b; *out = b.x;", "a virtual base class is not supported"),
+        ("__device__ int elsewhere();", "*out = elsewhere();", "'elsewhere' has no definition in this file's device"),
+        ("extern __device__ int far;", "*out = far;", "the variable 'far' has no definition"),
+        (
+            "__device__ void again(int n) { __syncthreads(); if (n) again(n - 1); }",
+            "again(*out);",
+            "a barrier in a rec",
+        ),
+    ],
+)
+def test_what_is_not_supported_is_an_error_at_its_line(cuda_error, declarations, code, message):
+    error = cuda_error(f"{declarations}\n__global__ void k(int* out) {{\n{code}\n}}\n")
+    assert message in error
+    assert re.search(r"--> \S*app.cu:[13] in ", error)
+
+
+def test_cxx_abstractions_leave_no_trace_in_the_ir(nvcc):
+    source = """
+        #include <algorithm>
+        struct Span {
+          float* first; int size;
+          __device__ float* begin() const { return first; }
+          __device__ float* end() const { return first + size; }
+          __device__ Span part(int start, int count) const { return {first + start, count}; }
+        };
+        struct Sum { float value = 0; __device__ virtual void add(float x) { value += x; } };
+        template <class F> __device__ void each(const Span& span, F&& visit) { for (float& x : span) visit(x); }
+        __global__ void k(Span all, float* out) {
+          const int i = blockIdx.x * blockDim.x + threadIdx.x;
+          Sum sum;
+          each(all.part(4 * i, 4), [&](float x) { sum.add(std::max(x, 0.f)); });
+          out[i] = sum.value;
+        }
+    """
+    text = nvcc("--lanewise-ir", "--expt-relaxed-constexpr", "app.cu", files={"app.cu": source}).stdout
+    code = text[: text.index("\nsite ")]
+    assert "globalIdx.x" in code
+    assert re.search(r"\n +for ", code)
+    assert re.findall(r"\n(?:local|function) |reachable|raise|unit=", code) == []
+
+
+def test_random_functions_give_what_they_give_on_the_host(run_cuda):
+    lines = run_cuda(program(range(12)), "-w").stdout.splitlines()
+    assert [re.fullmatch(r"(seed_\d+) [0-9a-f]+", line)[1] for line in lines] == [f"seed_{k}" for k in range(12)]
