@@ -154,7 +154,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* ke
     given(attributes) = {.sharedSizeBytes = static_cast<size_t>(static_shared_bytes(function)),
                          .maxThreadsPerBlock = most_threads(function),
                          .numRegs = kRegisters,
-                         .ptxVersion = version,
+                         .ptxVersion = function.outline().architecture / 10,
                          .binaryVersion = version,
                          .maxDynamicSharedSizeBytes = static_cast<int>(function.most_dynamic_shared_bytes()),
                          .preferredShmemCarveout = function.carveout};

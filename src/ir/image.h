@@ -44,7 +44,8 @@ struct Binding {
     Number,
     /// Three, for the pointer at `offset` in the parameter `index`, which is aligned to `unit`: the allocation that it
     /// points into, that allocation's address, and the pointer's distance from there in units. For a pointer with no
-    /// allocation, or a misaligned one: an empty array, the pointer itself and 0. `type` is what it points to, or bytes.
+    /// allocation, or a misaligned one: an empty array, the pointer itself and 0. `type` is what it points to, or
+    /// bytes.
     Pointer,
     /// Two: `Image::objects[index]` and its address.
     Object,
@@ -64,7 +65,8 @@ struct ImageKernel {
   std::string name;    ///< As in C++: "fill<float>".
   std::vector<Parameter> parameters;
   std::vector<Binding> bindings;
-  Module module;  ///< The `exception` of each of its sites is CUDA's code for that error.
+  Module module;         ///< The `exception` of each of its sites is CUDA's code for that error.
+  int architecture = 0;  ///< What `__CUDA_ARCH__` was.
 };
 
 struct Image {

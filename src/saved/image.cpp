@@ -57,7 +57,8 @@ ir::StaticObject thaw_object(v1::StaticObject frozen, size_t object_count) {
 }
 
 v1::ImageKernel freeze_kernel(const ir::ImageKernel& kernel, std::string_view code) {
-  v1::ImageKernel frozen = {kernel.symbol, kernel.name, {}, {}, static_cast<uint32_t>(code.size()), crc32(code)};
+  v1::ImageKernel frozen = {kernel.symbol, kernel.name,        {}, {}, static_cast<uint32_t>(code.size()),
+                            crc32(code),   kernel.architecture};
   for (const auto& [name, type, bytes, alignment] : kernel.parameters) {
     frozen.parameters.push_back({name, type, bytes, alignment});
   }
@@ -82,7 +83,7 @@ bool is_sound(const ir::Binding& binding, const std::vector<ir::Parameter>& para
 }
 
 ir::ImageKernel thaw_kernel(const v1::ImageKernel& frozen, size_t object_count) {
-  ir::ImageKernel kernel = {frozen.symbol, frozen.name};
+  ir::ImageKernel kernel = {.symbol = frozen.symbol, .name = frozen.name, .architecture = frozen.architecture};
   for (const auto& [name, type, bytes, alignment] : frozen.parameters) {
     if (bytes < 0 || bytes > INT32_MAX || !is_alignment(alignment)) throw Invalid("a parameter has an impossible size");
     kernel.parameters.push_back({name, type, bytes, alignment});

@@ -44,7 +44,8 @@ struct ImageKernel {
   std::vector<Parameter> parameters;
   std::vector<Binding> bindings;
   uint32_t code_bytes, code_checksum;
-  STORED(symbol, name, parameters, bindings, code_bytes, code_checksum)
+  int architecture;
+  STORED(symbol, name, parameters, bindings, code_bytes, code_checksum, architecture)
 };
 
 struct ImageContents {

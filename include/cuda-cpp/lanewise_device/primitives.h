@@ -15,6 +15,9 @@ __device__ void __lanewise_unsupported(const char* feature);
 extern const __device__ uint3 threadIdx, blockIdx;
 extern const __device__ dim3 blockDim, gridDim;
 constexpr int warpSize = 32;
+#ifdef __CUDA_ARCH__
+constexpr int __lanewise_architecture = __CUDA_ARCH__;
+#endif
 
 extern "C" {
 __device__ int printf(const char* format, ...);

@@ -37,6 +37,7 @@ class FunctionLowering::Assembly final : public ptx::Surroundings {
   }
 
   void raise(int code, const std::string& message) override { owner_.raise(code, message); }
+  void exit() override { owner_.raise(kExit, "the PTX instruction 'exit' is not supported in a recursive function"); }
   [[noreturn]] void fail(const std::string& message) override { throw Unsupported(message); }
 
  private:

@@ -39,6 +39,10 @@ Function FunctionLowering::lower() {
 }
 
 Function FunctionLowering::lower_kernel(LoweredKernel& kernel) {
+  const clang::DeclContext* global = context_.getTranslationUnitDecl();
+  if (const auto* architecture =
+          global->lookup(&context_.Idents.get("__lanewise_architecture")).find_first<clang::VarDecl>())
+    kernel.description.architecture = static_cast<int>(architecture->evaluateValue()->getInt().getExtValue());
   return finish([&] {
     if (const auto* bounds = declaration_.getAttr<clang::CUDALaunchBoundsAttr>())
       kernel.description.module.options.max_threads =

@@ -98,7 +98,7 @@ void refuse_what_is_unsupported(const Module& module) {
             module.sources);
       if (!performs(statement, Op::Raise)) return;
       const Site* site = &module.sites[statement.as<Perform>()->site];
-      if (site->exception != kUnsupported) return;
+      if (site->exception != kUnsupported && (site->exception != kExit || !graph.recursive[id])) return;
       Diagnostic problem = {site->pieces.front(), site->span.line != 0 ? site->span : module.kernel().span};
       while (site->caller != 0) problem.callers.push_back((site = &module.sites[site->caller - 1])->span);
       fail(problem, module.sources);
@@ -246,6 +246,10 @@ ImageKernel finish_kernel(Lowered& program, const LoweredKernel& lowered, Object
   body.insert(body.begin(), {Assign{unused, passes::address_of(passes::kMemory)}});
   Extract part(program.module, lowered.function);
   refuse_what_is_unsupported(part.module);
+  for_each_statement(part.module.kernel().body, [&](Statement& statement) {
+    if (performs(statement, Op::Raise) && part.module.sites[statement.as<Perform>()->site].exception == kExit)
+      statement.node = Return{};
+  });
   if (const auto carry = std::ranges::find(part.old_buffers, program.carry); carry != part.old_buffers.end()) {
     part.module.buffers[carry - part.old_buffers.begin()].space = Space::Local;
     for (Function& function : part.module.functions) passes::promote_objects(part.module, function);

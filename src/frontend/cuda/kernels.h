@@ -11,6 +11,8 @@ namespace lanewise::frontend::cuda {
 
 /// The `Site::exception` of a `Raise` that stands for code which could not be lowered.
 inline constexpr uint32_t kUnsupported = UINT32_MAX;
+/// That of one which only ends the thread. It becomes a `Return` once it has been inlined into a kernel.
+inline constexpr uint32_t kExit = UINT32_MAX - 1;
 
 struct LoweredKernel {
   /// Its bindings are numbers and pointers. Each has one of the function's parameters: the number, or the pointer's

@@ -29,6 +29,8 @@ class Surroundings {
 
   /// Ends the thread, and fails the launch with one of CUDA's codes.
   virtual void raise(int code, const std::string& message) = 0;
+  /// Only ends the thread.
+  virtual void exit() = 0;
   [[noreturn]] virtual void fail(const std::string& message) = 0;
 
  protected:

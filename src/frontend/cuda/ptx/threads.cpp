@@ -114,6 +114,7 @@ void add_thread_instructions(Table& table) {
     in.take("u32");
     in.perform(Op::Sleep, {in.read(0, Scalar::UInt32)});
   };
+  table["exit"] = [](Instruction& in) { in.surroundings.exit(); };
   table["trap"] = [](Instruction& in) { in.surroundings.raise(kLaunchFailure, "the kernel ran the instruction trap"); };
   // A launch here starts only when the one before it has ended.
   table["griddepcontrol"] = [](Instruction& in) { in.take({"wait", "launch_dependents"}); };
