@@ -6,6 +6,7 @@
 #include "bindings/bindings.h"
 #include "bindings/objects.h"
 #include "bindings/tools/progress.h"
+#include "relay/results.h"
 #include "support/utf8.h"
 
 namespace lanewise::bindings {
@@ -53,6 +54,11 @@ nb::dict fields_of(const checker::Finding& finding) {
   return fields;
 }
 
+nb::tuple fields_of(const checker::Checker::Results& results) {
+  return nb::make_tuple(tuple_of(results.findings, [](const checker::Finding& found) { return fields_of(found); }),
+                        results.launches);
+}
+
 }  // namespace
 
 void bind_checker(nb::module_& module) {
@@ -77,14 +83,11 @@ void bind_checker(nb::module_& module) {
           "How many launches needed no ordered run.")
       .def("stop", &checker::Checker::stop)
       .def(
-          "results",
-          [](const checker::Checker& self) {
-            const checker::Checker::Results results = self.results();
-            return nb::make_tuple(
-                tuple_of(results.findings, [](const checker::Finding& found) { return fields_of(found); }),
-                results.launches);
-          },
+          "results", [](const checker::Checker& self) { return fields_of(self.results()); },
           "The findings and notes so far, and the number of launches.");
+  module.def(
+      "unpack_check", [](const nb::bytes& file) { return fields_of(relay::unpack_check({file.c_str(), file.size()})); },
+      "file"_a, "The same, as a CUDA C++ program has left them.");
 }
 
 }  // namespace lanewise::bindings

@@ -12,6 +12,7 @@
 #include "bindings/tools/progress.h"
 #include "bindings/tools/tiles.h"
 #include "inspector/copy_map.h"
+#include "relay/results.h"
 
 namespace lanewise::bindings {
 namespace {
@@ -170,6 +171,14 @@ void bind_inspector(nb::module_& module) {
       .def(
           "verdict",
           [](const Inspector& self, std::string_view gpu) { return fields_of(self.verdict(gpu_named(gpu))); }, "gpu"_a);
+  module.def(
+      "unpack_inspections",
+      [](const std::vector<nb::bytes>& files) {
+        relay::Inspection all;
+        for (const nb::bytes& file : files) relay::unpack_inspection({file.c_str(), file.size()}, all);
+        return fields_of(all.counts) | fields_of(all.verdict);
+      },
+      "files"_a, "The counts and the verdict that CUDA C++ programs have left.");
   module.def(
       "gpu_name", [](std::string_view name) { return gpu_named(name).name; }, "name"_a,
       "Its usual spelling. Raises ValueError if the inspector has no model of it.");

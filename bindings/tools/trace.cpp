@@ -11,6 +11,7 @@
 
 #include "bindings/bindings.h"
 #include "bindings/objects.h"
+#include "relay/records.h"
 #include "runtime/tracing.h"
 #include "support/text.h"
 #include "trace/tools.h"
@@ -239,6 +240,12 @@ void bind_trace(nb::module_& module) {
       "descriptor"_a, "name"_a, "is_stream"_a);
   module.def(
       "flush_signals", [](bool wait) { wait ? runtime::await_signals(kPatience) : runtime::emit_signals(); }, "wait"_a);
+  nb::class_<relay::RecordReader>(module, "RecordReader",
+                                  "Gives the records of a CUDA C++ program to the subscribers here.")
+      .def(nb::init<uint64_t>(), "process"_a)
+      .def(
+          "feed", [](relay::RecordReader& self, const nb::bytes& more) { self.feed({more.c_str(), more.size()}); },
+          "more"_a);
   bind_summary(module);
   trace::load_libraries();
 }

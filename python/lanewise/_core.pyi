@@ -437,6 +437,18 @@ class Checker:
     def results(self) -> tuple[tuple[dict[str, Any], ...], int]:
         """The findings and notes so far, and the number of launches."""
 
+def unpack_check(file: bytes) -> tuple[tuple[dict[str, Any], ...], int]:
+    """The same, as a CUDA C++ program has left them."""
+
+def unpack_inspections(files: Sequence[bytes]) -> dict[str, list[Any]]:
+    """The counts and the verdict that CUDA C++ programs have left."""
+
+class RecordReader:
+    """Gives the records of a CUDA C++ program to the subscribers here."""
+
+    def __init__(self, process: int) -> None: ...
+    def feed(self, more: bytes) -> None: ...
+
 _Launch: TypeAlias = tuple[int, tuple[int, int]]
 SOLVER_PREFIX: str
 

@@ -18,6 +18,12 @@ class Checker::Listener final : public instrument::Listener {
 
   Results results() const { return {state_.findings.list(), launches_, screened_}; }
 
+  void add(const Draft& draft, uint64_t occurrences) {
+    if (Finding* finding = state_.findings.add(draft)) finding->count += occurrences;
+    if (state_.findings.size() > told_) tell();
+  }
+  void trust_host() { state_.host_writes.give_up(); }
+
   bool wants(const std::string& kernel, std::span<runtime::Memory* const> memories) override {
     if (!options_.selects || options_.selects(kernel)) return true;
     for (runtime::Memory* memory : memories) state_.fresh_arrays.forget(memory);
@@ -116,6 +122,14 @@ Checker::Checker(Options options, instrument::Progress progress) : listener_(std
       instrument::Options{
           .values = true, .nonfinite = options.nonfinite, .debuggable = options.debuggable, .screens = true},
       std::move(progress));
+}
+
+void Checker::add(const Draft& draft, uint64_t occurrences) {
+  if (session_) session_->exclusively([&] { listener_->add(draft, occurrences); });
+}
+
+void Checker::trust_host() {
+  if (session_) session_->exclusively([&] { listener_->trust_host(); });
 }
 
 Checker::Results Checker::results() const {

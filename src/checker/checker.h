@@ -26,6 +26,11 @@ class Checker {
  public:
   explicit Checker(Options options = {}, instrument::Progress progress = nullptr);
 
+  /// Counts `occurrences` of what the host has done wrong in a call of the runtime.
+  void add(const Draft& draft, uint64_t occurrences);
+  /// The host may change its memory in a queue's order, as a callback does, so its writes are no longer findings.
+  void trust_host();
+
   /// Later launches are not checked. The results stay.
   void stop() { session_.reset(); }
 

@@ -41,13 +41,15 @@ class Place {
     return source_.path == other.source_.path && source_.function == other.source_.function;
   }
 
-  /// `# lanewise: ignore`, or `# lanewise: ignore[race, deadlock]`.
+  /// `# lanewise: ignore`, or `# lanewise: ignore[race, deadlock]`, or the same in a comment of C++.
   bool ignores(Kind kind) const {
     std::string text(ir::line_of(source_, span_.line));
     std::erase_if(text, [](char letter) { return letter == ' ' || letter == '\t'; });
-    constexpr std::string_view kMarker = "#lanewise:ignore";
+    constexpr std::string_view kMarker = "lanewise:ignore";
     const size_t marker = text.find(kMarker);
-    if (marker == std::string::npos) return false;
+    const std::string_view before = std::string_view(text).substr(0, marker);
+    if (marker == std::string::npos || !(before.ends_with('#') || before.ends_with("//") || before.ends_with("/*")))
+      return false;
     const size_t open = marker + kMarker.size();
     if (open == text.size() || text[open] != '[') return true;
     const std::string kinds = cat(',', text.substr(open + 1, text.find(']', open) - open - 1), ',');
@@ -122,9 +124,9 @@ std::pair<std::string, int> key_of(const Scene& scene) {
 }  // namespace
 
 std::string_view name_of(Kind kind) {
-  constexpr std::array<std::string_view, 9> kNames = {"out-of-bounds",      "race",      "stream-race", "uninitialized",
-                                                      "barrier-divergence", "warp-mask", "deadlock",    "invalid-value",
-                                                      "host-race"};
+  constexpr std::array<std::string_view, 13> kNames = {
+      "out-of-bounds", "race",      "stream-race",     "uninitialized", "barrier-divergence", "warp-mask", "deadlock",
+      "invalid-value", "host-race", "invalid-pointer", "misaligned",    "api-error",          "leak"};
   return kNames[static_cast<size_t>(kind)];
 }
 

@@ -30,6 +30,10 @@ enum class Kind : uint8_t {
   Deadlock,
   InvalidValue,
   HostRace,
+  InvalidPointer,
+  Misaligned,
+  ApiError,
+  Leak,
 };
 
 /// Such as "out-of-bounds".

@@ -201,8 +201,8 @@ Words Toolchain::clang_command(Side side) {
   if (request_.is_relocatable) append(command, {"-fgpu-rdc", "-D__CUDACC_RDC__"});
   if (request_.fast_math) command.emplace_back("-D__USE_FAST_MATH__");
   // The tools name the line of each call that host code makes.
-  append(command,
-         side == Side::Host ? Words{"--cuda-host-only", "-gline-tables-only"} : Words{"--cuda-device-only", "-w"});
+  append(command, side == Side::Host ? Words{"--cuda-host-only", "-gline-tables-only", "-fno-optimize-sibling-calls"}
+                                     : Words{"--cuda-device-only", "-w"});
   for (const Words& part : {version_macros(), architecture_macros(request_, side), request_.cuda_macros,
                             request_.preprocessor_options, request_.code_options, host_options_for_clang(), kTolerated})
     append(command, part);

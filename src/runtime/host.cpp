@@ -39,6 +39,8 @@ Host& host() {
   return plain;
 }
 
+bool has_own_host() { return replaced_host != nullptr; }
+
 void set_host(Host& replacement) { replaced_host = &replacement; }
 
 }  // namespace runtime

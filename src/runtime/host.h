@@ -52,6 +52,7 @@ class Host {
 Host& host();
 /// `replacement` must last as long as the process.
 void set_host(Host& replacement);
+bool has_own_host();
 
 /// Lets the host's other threads run while it lives.
 class Blocking {

@@ -99,6 +99,10 @@ bool verifies_passes() { return is_on("LANEWISE_VERIFY_PASSES"); }
 std::optional<uint64_t> check_bytes() { return mebibytes("LANEWISE_CHECK_MEMORY"); }
 
 std::string of_compilers(const char* name) { return text(name); }
+std::string check_folder() { return text("LANEWISE_CHECK_FOLDER"); }
+std::string inspect_folder() { return text("LANEWISE_INSPECT_FOLDER"); }
+std::string trace_folder() { return text("LANEWISE_TRACE_FOLDER"); }
+
 std::string subscribers() { return text("LANEWISE_SUBSCRIBERS"); }
 
 }  // namespace lanewise::settings

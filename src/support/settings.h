@@ -51,5 +51,9 @@ enum class Screening : uint8_t { Large, Always, Never };
 Screening screening();
 /// The libraries that subscribe to the trace, with commas between them.
 std::string subscribers();
+/// Where a tool in an ancestor of this process awaits its results, or nothing.
+std::string check_folder();
+std::string inspect_folder();
+std::string trace_folder();
 
 }  // namespace lanewise::settings

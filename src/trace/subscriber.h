@@ -51,6 +51,9 @@ class Subscription {
   std::atomic<uint64_t> number_ = 0;
 };
 
+/// Gives the subscribers a record that another process has made. `point` sets its stream and type.
+void deliver(Point point, Record record) noexcept;
+
 /// Starts the libraries in LANEWISE_SUBSCRIBERS, the first time that it is called. They finish at exit.
 void load_libraries();
 

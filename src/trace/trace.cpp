@@ -110,6 +110,32 @@ void fail(size_t index) noexcept {
   std::fprintf(stderr, "%s\n", slot.subscriber->failure(reason).c_str());
 }
 
+/// Without those that the thread is in.
+uint64_t listeners_for(Point point, const ThreadState& thread) {
+  return detail::listeners[static_cast<size_t>(point)].load(std::memory_order_acquire) &
+         ~thread.inside.load(std::memory_order_relaxed);
+}
+
+inline void call_subscribers(Point point, const Record& record, uint64_t waiting, Audience audience,
+                             ThreadState& thread) {
+  const std::atomic<uint64_t>& listeners = detail::listeners[static_cast<size_t>(point)];
+  const uint64_t outer = thread.inside.load(std::memory_order_relaxed);
+  for (; waiting != 0; waiting &= waiting - 1) {
+    const int index = std::countr_zero(waiting);
+    const uint64_t bit = uint64_t{1} << index;
+    Slot& slot = registry->slots[index];
+    thread.inside = outer | bit;
+    if ((listeners & bit) != 0 && slot.number > audience.after && slot.number <= audience.through) {
+      try {
+        slot.subscriber->receive(point, record);
+      } catch (...) {
+        fail(index);
+      }
+    }
+  }
+  thread.inside.store(outer, std::memory_order_release);
+}
+
 }  // namespace
 
 int64_t now_ns() {
@@ -140,10 +166,8 @@ Subject Subject::create(std::string_view kind, const char* name, Location locati
 }
 
 int64_t emit(Point point, const Subject& subject, std::span<const Field> metadata) noexcept {
-  const std::atomic<uint64_t>& listeners = detail::listeners[static_cast<size_t>(point)];
   ThreadState& thread = look_up_thread();
-  const uint64_t outer = thread.inside.load(std::memory_order_relaxed);
-  uint64_t waiting = listeners.load(std::memory_order_acquire) & ~outer;
+  const uint64_t waiting = listeners_for(point, thread);
   if (waiting == 0 || thread.is_muted) return 0;
 
   const PointInfo& info = kPoints[static_cast<size_t>(point)];
@@ -159,21 +183,18 @@ int64_t emit(Point point, const Subject& subject, std::span<const Field> metadat
                       .time_ns = now_ns(),
                       .metadata = metadata.data(),
                       .metadata_count = metadata.size()};
-  for (; waiting != 0; waiting &= waiting - 1) {
-    const int index = std::countr_zero(waiting);
-    const uint64_t bit = uint64_t{1} << index;
-    Slot& slot = registry->slots[index];
-    thread.inside = outer | bit;
-    if ((listeners & bit) != 0 && slot.number > subject.audience.after && slot.number <= subject.audience.through) {
-      try {
-        slot.subscriber->receive(point, record);
-      } catch (...) {
-        fail(index);
-      }
-    }
-  }
-  thread.inside.store(outer, std::memory_order_release);
+  call_subscribers(point, record, waiting, subject.audience, thread);
   return record.time_ns;
+}
+
+void deliver(Point point, Record record) noexcept {
+  ThreadState& thread = look_up_thread();
+  const uint64_t waiting = listeners_for(point, thread);
+  if (waiting == 0) return;
+  this_thread();
+  record.stream = kPoints[static_cast<size_t>(point)].stream;
+  record.type = kPoints[static_cast<size_t>(point)].type;
+  call_subscribers(point, record, waiting, {}, thread);
 }
 
 Span::Span(Point begin, const Subject& subject, std::span<const Field> metadata, std::span<const Field> end_metadata)

@@ -19,6 +19,10 @@ RULES = {
     "invalid-value": "A division by zero, a conversion that overflows, or a failed assertion",
     "host-race": "The host changes memory that work on a queue may still use",
     "stale-capture": "A kernel runs with the old value of a variable that it captured",
+    "invalid-pointer": "A pointer is null, freed, or the host's",
+    "misaligned": "An address is not a multiple of the size of the access",
+    "api-error": "A launch or a call of the runtime failed, and nothing asked for the error",
+    "leak": "An allocation is never freed",
 }
 
 

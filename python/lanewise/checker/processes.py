@@ -2,7 +2,7 @@
 
 The first process makes a folder, and names it in the environment. Each descendant that was forked, or that imports
 lanewise, keeps a file there with all that it has found. It writes that after every launch, because a pool's workers
-are ended by a signal.
+are ended by a signal. A CUDA C++ program does the same, in src/cudart/tools/check.cpp.
 """
 
 import contextlib
@@ -20,7 +20,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lanewise import _core
+from lanewise import _core, _programs
 from lanewise._progress import LaunchProgress
 from lanewise.checker import captures
 
@@ -122,6 +122,9 @@ class Watch:
             return self._final
         parts = [self._own_results()] if with_own else []
         if self.is_first:
+            for file in _programs.files_in(self._folder, ".program"):
+                found, launches = _core.unpack_check(file.read_bytes())
+                parts.append((list(found), launches))
             # Workers end in any order, and the report must not.
             theirs = [pickle.loads(file.read_bytes()) for file in self._folder.glob("*.results")]
             parts += sorted(theirs, key=lambda part: [fields["text"] for fields in part[0]])
@@ -161,6 +164,7 @@ os.register_at_fork(after_in_child=_after_fork)
 def begin(settings: Settings, on_finding: Callable[[], None] | None) -> tuple[Watch, Path]:
     folder = Path(tempfile.mkdtemp(prefix="lanewise-check-"))
     (folder / "settings").write_bytes(pickle.dumps(settings))
+    _programs.leave_settings(folder, nonfinite=settings.nonfinite, kernel=settings.kernel, launches=settings.launches)
     return Watch(settings, folder, on_finding), folder
 
 

@@ -2,6 +2,7 @@
 
 examples:
   lanewise check train.py --epochs 1       what follows the script goes to it
+  lanewise check ./app --size 1000         a CUDA C++ program, or `make check` or `ctest`
   lanewise check --sarif bugs.sarif -m package.module
   lanewise check --nonfinite train.py      also find the line that makes the first NaN
   lanewise check --first --kernel 'blur*' --launches 2 train.py
@@ -21,6 +22,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 import lanewise as lw
+from lanewise import _programs
 from lanewise._outputs import FINDINGS, SARIF
 from lanewise.cli import outputs, script
 
@@ -77,6 +79,7 @@ def _check_subprocesses_too() -> None:
 
 class Session:
     report: Report
+    folder: Path
 
     def __init__(self, options: argparse.Namespace) -> None:
         from lanewise.checker.baseline import Baseline
@@ -95,11 +98,23 @@ class Session:
         options.device = options.device or "cpu"
         script.prepare(options)
         _check_subprocesses_too()
-        if options.first:
+        if options.first and not options.executable:
             signal.signal(processes.NEWS, self.on_signal)
         scope = {name: getattr(options, name) for name in ("nonfinite", "kernel", "launches")}
         with lw.check(**scope, on_finding=self.on_finding) as self.report:
-            return script.run_to_end(options, self.end)
+            self.folder = Path(os.environ[processes.VARIABLE])
+            _programs.leave_settings(self.folder, attended=bool(options.executable))
+            return script.run_to_end(options, self.end, self.attend)
+
+    def attend(self) -> bool:
+        """A CUDA C++ program waits at each new finding, until its news has been taken away."""
+        news = _programs.files_in(self.folder, ".news")
+        if news and self.show_new_findings() and self.options.first:
+            self.is_stopped = True
+            _programs.leave_settings(self.folder, stop=True)
+        for file in news:
+            file.unlink()
+        return not self.is_stopped
 
     def show_new_findings(self) -> list[Finding]:
         new = self.baseline.new_among(self.report.findings)

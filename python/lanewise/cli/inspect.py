@@ -3,6 +3,7 @@
 examples:
   lanewise inspect transpose.py
   lanewise inspect --html report.html --gpu T4 --sample 64 train.py --epochs 1
+  lanewise inspect ./app                   a CUDA C++ program
   lanewise inspect --baseline costs.json --fail-above 2 train.py
 """
 
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import lanewise as lw
-from lanewise import _core
+from lanewise import _core, _programs
 from lanewise._outputs import COSTS, PAGE
 from lanewise.cli import outputs, script
 
@@ -73,6 +74,7 @@ def main(options: argparse.Namespace) -> int:
     @outputs.beside(page_file, json_file)
     def end(status: int) -> int:
         profile.stop()
+        profile._add_programs([file.read_bytes() for file in _programs.files_in(folder, ".inspection")])
         status = status or int(bool(profile.problems))
         contents = {page_file: page_file and profile.as_html(), json_file: json_file and profile.as_json()}
         is_written = outputs.deliver_reports(options, contents, has_failed=status != 0, is_empty=not profile.kernels)
@@ -86,5 +88,6 @@ def main(options: argparse.Namespace) -> int:
             wording.show(heading + [wording.Note(f"  {note.text}", note.tone) for note in changes])
         return int(_is_over(options, profile) or not is_written) if status == 0 else status
 
-    with lw.inspect(sample=options.sample, gpu=options.gpu) as profile:
+    model = {"sample": options.sample, "gpu": options.gpu}
+    with _programs.tool_folder("LANEWISE_INSPECT_FOLDER", **model) as folder, lw.inspect(**model) as profile:
         return script.run_to_end(options, end)

@@ -22,7 +22,7 @@ from typing import NoReturn
 import lanewise as lw
 from lanewise import _core
 from lanewise._children import install_everywhere
-from lanewise.cli import outputs
+from lanewise.cli import executable, outputs
 
 INTERRUPTED = 130
 
@@ -34,7 +34,7 @@ def positive(text: str) -> int:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s [options] (SCRIPT | -m MODULE) [ARGUMENT ...]"
+    parser.usage = "%(prog)s [options] (SCRIPT | -m MODULE | PROGRAM) [ARGUMENT ...]"
     parser.add_argument("--device", metavar="FILTER", help="such as cpu or cuda:1; `lanewise devices` lists them")
     parser.add_argument("-m", dest="is_module", action="store_true", help="run a module, as `python -m` does")
     parser.add_argument(
@@ -110,14 +110,17 @@ def prepare(options: argparse.Namespace) -> list[str]:
     _choose_device(options)
     install_everywhere()
     _keep_warnings_printable()
-    if not (_module_exists(name) if options.is_module else name == "-" or path.exists()):
+    options.executable = None if options.is_module else executable.find(name)
+    if not (_module_exists(name) if options.is_module else name == "-" or path.exists() or options.executable):
         options.parser.error(f"there is no {'module' if options.is_module else 'file'} named {name!r}")
     return list(sys.argv)
 
 
-def run(options: argparse.Namespace) -> int:
-    """Returns 1 if the program raises. If it calls `sys.exit`, that passes through."""
+def run(options: argparse.Namespace, attend: Callable[[], bool] = lambda: True) -> int:
+    """Returns 1 if the program raises. If it calls `sys.exit`, that passes through. `attend` is for an executable."""
     name = prepare(options)[0]
+    if options.executable:
+        return executable.run(options, options.executable, sys.argv, attend)
     path = Path(name)
     try:
         if options.is_module:
@@ -142,7 +145,9 @@ def status_of(exit_: SystemExit) -> int:
     return 1
 
 
-def run_to_end(options: argparse.Namespace, end: Callable[[int], int]) -> int:
+def run_to_end(
+    options: argparse.Namespace, end: Callable[[int], int], attend: Callable[[], bool] = lambda: True
+) -> int:
     """Runs the program, its threads, its workers and its exit handlers, which may all launch kernels, and then `end`.
 
     That gets the program's exit status and returns the command's. After Ctrl-C it is called too.
@@ -175,7 +180,7 @@ def run_to_end(options: argparse.Namespace, end: Callable[[int], int]) -> int:
     atexit.register(end_tool)
     try:
         try:
-            own = run(options)
+            own = run(options, attend)
         except SystemExit as exit_:
             own = status_of(exit_)
         threading._shutdown()  # type: ignore[attr-defined]

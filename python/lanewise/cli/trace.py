@@ -4,14 +4,17 @@ examples:
   lanewise trace -o timeline.json train.py     open the file at ui.perfetto.dev
   lanewise trace --graph tasks.dot train.py    then: dot -Tsvg tasks.dot -o tasks.svg
   lanewise trace --print --driver train.py     log every record, with CUDA's calls
+  lanewise trace ./app                         a CUDA C++ program
   mpirun -n 4 lanewise trace train.py          one timeline, with a process for each rank
   nsys profile lanewise trace --nvtx train.py
 """
 
 import argparse
 import sys
+from pathlib import Path
 
 import lanewise as lw
+from lanewise import _core, _programs
 from lanewise._core import printable
 from lanewise._outputs import TASK_GRAPH, TIMELINE
 from lanewise._ranks import SharedTimeline, launched_rank
@@ -28,8 +31,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 class Session:
-    def __init__(self, options: argparse.Namespace) -> None:
+    def __init__(self, options: argparse.Namespace, folder: Path) -> None:
         self.options = options
+        self.folder = folder
+        self.readers: dict[Path, tuple[_core.RecordReader, int]] = {}
         self.stdout = sys.stdout
         self.is_first_rank = launched_rank()[0] == 0
         graph = options.graph if self.is_first_rank else None
@@ -55,7 +60,19 @@ class Session:
         self.stdout.write(f"{record.time_ns / 1e9:.6f} [{record.thread}] {record}\n")
         self.stdout.flush()
 
+    def read_programs(self) -> bool:
+        """Takes in what CUDA C++ programs have recorded so far."""
+        for path in _programs.files_in(self.folder, ".records"):
+            reader, start = self.readers.get(path) or (_core.RecordReader(len(self.readers)), 0)
+            with path.open("rb") as file:
+                file.seek(start)
+                while more := file.read(2**20):
+                    reader.feed(more)
+                self.readers[path] = reader, file.tell()
+        return True
+
     def end(self, status: int) -> int:
+        self.read_programs()
         self.summary.close(wait=False)
         for listener in self.listeners:
             listener.close(wait=False)
@@ -81,4 +98,8 @@ class Session:
 
 def main(options: argparse.Namespace) -> int:
     script.prepare(options)  # First, so that a mistyped command changes no file.
-    return script.run_to_end(options, Session(options).end)
+    if options.nvtx and options.executable:
+        options.parser.error("--nvtx is for Python programs")
+    with _programs.tool_folder("LANEWISE_TRACE_FOLDER") as folder:
+        session = Session(options, folder)
+        return script.run_to_end(options, session.end, lambda: not options.print or session.read_programs())

@@ -28,6 +28,11 @@ class Profile:
         self._inspector.stop()
         self._is_stopped = True
 
+    def _add_programs(self, files: list[bytes]) -> None:
+        """Once it has stopped: what CUDA C++ programs have counted."""
+        if files:
+            self._known = {name: self._part(name) + more for name, more in _core.unpack_inspections(files).items()}
+
     def _part(self, name: str) -> list[Any]:
         if name in self._known:
             return self._known[name]

@@ -1,8 +1,0 @@
-#include "cudart/watcher.h"
-
-namespace lanewise::cudart {
-
-Watcher* watcher() { return nullptr; }
-void start_tools() {}
-
-}  // namespace lanewise::cudart

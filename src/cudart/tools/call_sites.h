@@ -1,0 +1,11 @@
+// The line of the program that has called the runtime.
+#pragma once
+
+#include "runtime/host.h"
+
+namespace lanewise::cudart {
+
+/// The innermost line on this thread's stack that is not in a system header or in lanewise. Null if none is known.
+const Origin* call_site();
+
+}  // namespace lanewise::cudart
