@@ -1,12 +1,25 @@
 #include "relay/results.h"
 
 #include <algorithm>
+#include <iterator>
+#include <span>
 
 #include "lanewise/device.h"
 #include "relay/bytes.h"
 #include "support/text.h"
 
 namespace lanewise::relay {
+namespace {
+
+/// The items before `middle`, and the rest, each have the weightiest first.
+template <class Item>
+void merge_at(size_t middle, std::vector<Item>& items, auto weight) {
+  const std::vector<Item> both = std::exchange(items, {});
+  const std::span all(both);
+  std::ranges::merge(all.first(middle), all.subspan(middle), std::back_inserter(items), std::greater(), weight, weight);
+}
+
+}  // namespace
 
 RELAYED(checker::Location, file, function, line, column, end_column)
 RELAYED(checker::Witness, location, callers, block, thread, label)
@@ -52,11 +65,10 @@ checker::Checker::Results unpack_check(std::string_view bytes) {
 }
 
 void unpack_inspection(std::string_view bytes, Inspection& all) {
+  const size_t accesses = all.counts.accesses.size(), advice = all.verdict.advice.size();
   Unpacker{without_heading(bytes)}(all.counts, all.verdict);
-  std::ranges::stable_sort(all.counts.accesses, std::greater(), [](const inspector::AccessCost& access) {
-    return access.cost + access.waits - access.ideal;
-  });
-  std::ranges::stable_sort(all.verdict.advice, std::greater(), &inspector::Advice::seconds_saved);
+  merge_at(accesses, all.counts.accesses, [](const auto& access) { return access.cost + access.waits - access.ideal; });
+  merge_at(advice, all.verdict.advice, &inspector::Advice::seconds_saved);
 }
 
 }  // namespace lanewise::relay

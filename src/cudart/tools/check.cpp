@@ -2,7 +2,6 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <chrono>
 
 #include <cstdio>
@@ -87,10 +86,11 @@ class CheckedRun final : public RunningTool, Watcher {
 
   void on_process_end() override {
     has_ended_ = true;
-    std::vector<Unasked> errors;
-    for (auto& [key, error] : std::exchange(unasked_, {})) errors.push_back(std::move(error));
-    std::ranges::stable_sort(errors, {}, [](const Unasked& error) { return line_of(error.draft.first.origin); });
-    for (const auto& [draft, count] : errors) checker_.add(draft, count);
+    std::multimap<Line, Unasked> errors;
+    std::unique_lock lock(mutex_);
+    for (const auto& [key, error] : unasked_) errors.emplace(line_of(error.draft.first.origin), error);
+    lock.unlock();
+    for (const auto& [line, error] : errors) checker_.add(error.draft, error.count);
     note_leaks();
     publish();
   }
