@@ -17,6 +17,12 @@ class FunctionLowering::Assembly final : public ptx::Surroundings {
     if (!carry) carry = owner_.program_.add_buffer({"carry", Space::Global, Scalar::Bool, 1});
     return passes::address_of(*carry);
   }
+  Expr clock() override {
+    const clang::ASTContext& context = owner_.context_;
+    const auto* function =
+        context.getTranslationUnitDecl()->lookup(&context.Idents.get("clock64")).find_first<clang::FunctionDecl>();
+    return owner_.emit_call(owner_.callee_for(*function), function->getReturnType(), {}).expr;
+  }
   void emit(Statement statement) override { owner_.emit(std::move(statement.node)); }
   Block block(const std::function<void()>& fill) override { return owner_.capture(fill); }
 

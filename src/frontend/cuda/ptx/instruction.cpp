@@ -160,6 +160,9 @@ ir::Expr Instruction::find(const Operand& operand) {
   for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
     if (const auto found = scope->find(operand.name); found != scope->end()) return found->second;
   }
+  for (const std::string_view timer : {"%clock", "%clock64", "%globaltimer", "%globaltimer_lo"}) {
+    if (operand.name == timer) return surroundings.clock();
+  }
   if (ir::Expr special = special_register(operand.name)) return special;
   surroundings.fail(cat("the PTX register '", operand.name, "' is not declared in this asm",
                         operand.name.starts_with('%') ? ", nor a special register that is supported" : ""));

@@ -17,6 +17,8 @@ class Surroundings {
   virtual ir::VariableId variable(Scalar type) = 0;
   /// The address of the thread's flag for `add.cc`, a bool, which one statement leaves for the next.
   virtual ir::Expr carry() = 0;
+  /// What `clock64()` gives.
+  virtual ir::Expr clock() = 0;
   virtual void emit(ir::Statement statement) = 0;
   /// What `fill` emits.
   virtual ir::Block block(const std::function<void()>& fill) = 0;
