@@ -15,7 +15,8 @@ pip_install := $(bin)/python -m pip install --quiet --disable-pip-version-check
 # The package runs from python/, where CMake puts the libraries, so pip has nothing to compile.
 # The path is all that it needs: pytest would warn of the import hook that comes with it.
 install_extra = $(pip_install) --config-settings wheel.cmake=false --config-settings editable.mode=inplace -e '.[$(1)]' \
-  && sed -i '/^import /d' .venv/lib/python*/site-packages/_*lanewise*.pth
+  && sed -i '/^import /d' .venv/lib/python*/site-packages/_*lanewise*.pth \
+  && cp python/lanewise.pth .venv/lib/python3*/site-packages/
 with_peers = $(if $(filter cuda,$(ARGS)),,benchmarks/peers.sh)
 # In a unity build `setup` and `wheel` compile alike, so that with ccache the second of them only links.
 export CCACHE_BASEDIR := $(CURDIR)

@@ -17,8 +17,10 @@
 #include "bindings/objects.h"
 #include "bindings/tools/debugging.h"
 #include "runtime/critical_work.h"
+#include "runtime/device/device_state.h"
 #include "runtime/exit.h"
 #include "runtime/host.h"
+#include "runtime/queue/queue_state.h"
 #include "runtime/tool.h"
 #include "support/large_stack.h"
 
@@ -160,6 +162,15 @@ std::vector<std::string> import_path() {
   return folders;
 }
 
+/// It starts no device.
+void finish_work() {
+  for (runtime::DeviceState* device : runtime::discovered_devices()) {
+    for (const auto known = device->queues(); const auto& queue : *known) {
+      if (!queue->is_known_done(queue->latest_ticket()) || queue->reports().has_error()) queue->wait();
+    }
+  }
+}
+
 void before_exit() { runtime::shut_down(was_interrupted()); }
 
 /// A process that `multiprocessing` forks skips `atexit` and the C library's `exit`, but runs that package's
@@ -208,6 +219,7 @@ void sleep_until_exit() {
 void bind_host(nb::module_& module) {
   module.def("shut_down", runtime::shut_down, nb::arg("was_interrupted"),
              "Finishes queued work, as the program's end does, and returns the exit status that it has earned.");
+  module.def("finish_work", finish_work, "Waits for every queue that has work or an error, and raises that error.");
   runtime::set_host(*new Interpreter);
   cuda::set_package_folders(import_path());
   nb::module_::import_("atexit").attr("register")(nb::cpp_function(before_exit));

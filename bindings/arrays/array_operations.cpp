@@ -9,6 +9,7 @@
 #include "bindings/launch/queues.h"
 #include "bindings/objects.h"
 #include "runtime/memory/copy.h"
+#include "runtime/memory/record_gaps.h"
 #include "runtime/queue/queue_state.h"
 #include "runtime/queue/tentative.h"
 #include "support/text.h"
@@ -61,7 +62,7 @@ struct Selection {
 };
 
 Array field_of(const Array& array, nb::handle name) {
-  const Record* record = array.element().record();
+  const Record* record = ir::plain_record(array.element());
   if (record == nullptr)
     throw nb::index_error(cat("an array of ", to_string(array.element()), " has no fields").c_str());
   const auto field = std::ranges::find(record->fields, nb::str(name).c_str(), &Field::name);
@@ -69,7 +70,13 @@ Array field_of(const Array& array, nb::handle name) {
   Geometry geometry = Geometry::dense(field->type, Extents(field->shape));
   geometry.shape.insert(geometry.shape.begin(), array.shape().begin(), array.shape().end());
   geometry.strides.insert(geometry.strides.begin(), array.geometry().strides.begin(), array.geometry().strides.end());
-  return array.view(std::move(geometry), field->offset);
+  const Array view = array.view(std::move(geometry), field->offset);
+  const auto lies_inside = [&](const Field& other) {
+    const auto end = [](const Field& f) { return f.offset + Geometry::dense(f.type, Extents(f.shape)).bytes(); };
+    return &other != &*field && other.offset < end(*field) && field->offset < end(other);
+  };
+  if (field->type.record() != nullptr && std::ranges::any_of(record->fields, lies_inside)) keep_gaps(view);
+  return view;
 }
 
 Selection select(Array array, nb::handle key) {
@@ -115,6 +122,10 @@ Selection select(Array array, nb::handle key) {
 }
 
 }  // namespace
+
+void keep_gaps(const Array& view) {
+  if (runtime::runs_between_gaps(view.element())) view.share();
+}
 
 nb::object copy_to_host(const DeviceArray& self, nb::handle into, nb::handle stream) {
   const Array& array = self.array;
@@ -184,7 +195,7 @@ nb::object get_item(const DeviceArray& self, nb::handle key, nb::handle stream) 
   auto [view, is_element] = select(self.array, key);
   DeviceArray part = derived(self, std::move(view), stream);
   if (!is_element) return nb::cast(std::move(part));
-  if (part.array.element().record() != nullptr) return nb::cast(DeviceRecord{std::move(part)});
+  if (ir::plain_record(part.array.element()) != nullptr) return nb::cast(DeviceRecord{std::move(part)});
   return copy_to_host(part, nb::none(), nb::none())[nb::tuple()];
 }
 

@@ -19,6 +19,9 @@ void copy_to_device(const DeviceArray& self, nanobind::handle source, nanobind::
 DeviceArray duplicate(const DeviceArray& self, Order order, nanobind::handle stream);
 nanobind::object to_device(nanobind::handle source, nanobind::handle stream, bool copy, nanobind::handle into);
 
+/// For a view whose gaps another view may fill. Copies into private memory would take them for padding.
+void keep_gaps(const Array& view);
+
 /// A view; if `key` names one element, a NumPy scalar or a `DeviceRecord`. A string names a field.
 nanobind::object get_item(const DeviceArray& self, nanobind::handle key, nanobind::handle stream);
 void set_item(const DeviceArray& self, nanobind::handle key, nanobind::handle value, nanobind::handle stream);

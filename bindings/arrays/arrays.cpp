@@ -14,7 +14,6 @@
 #include "bindings/launch/queues.h"
 #include "bindings/objects.h"
 #include "runtime/device/device_state.h"
-#include "runtime/memory/record_gaps.h"
 #include "runtime/queue/queue_state.h"
 #include "support/text.h"
 
@@ -33,8 +32,11 @@ PyTypeObject* record_class = nullptr;
 
 DeviceArray adopt(Imported imported, bool sync) {
   if (!imported.producer) return {std::move(imported.array), nb::none()};
-  if (sync) imported.producer->wait();
-  return {std::move(imported.array), nb::cast(*imported.producer)};
+  const nb::object stream = nb::inst_alloc(hook("external_stream_class")());
+  new (nb::inst_ptr<Queue>(stream)) Queue(*imported.producer);
+  nb::inst_mark_ready(stream);
+  if (sync) stream.attr("synchronize")();
+  return {std::move(imported.array), stream};
 }
 
 nb::object as_array(nb::handle value, bool sync) {
@@ -73,8 +75,9 @@ DeviceArray same_copy(const DeviceArray& self) { return duplicate(self, self.arr
 
 DeviceArray view_as(const DeviceArray& self, nb::handle dtype) {
   const Array view = self.array.view(self.array.geometry().viewed_as(dtype_of(dtype)));
-  // Its gaps hold data, and copies into private memory would take them for padding.
-  if (view.element() != self.array.element() && runtime::runs_between_gaps(view.element())) view.share();
+  if (view.element() != self.array.element()) {
+    for (const Array& each : {view, self.array}) keep_gaps(each);
+  }
   return {view, self.stream};
 }
 
@@ -85,6 +88,7 @@ void bind_facts(Class& type) {
   type.def_prop_ro("shape", [](const DeviceArray& self) { return to_tuple(self.array.shape()); })
       .def_prop_ro("strides", [](const DeviceArray& self) { return to_tuple(self.array.geometry().strides); })
       .def_prop_ro("dtype", [](const DeviceArray& self) { return to_numpy(self.array.element()); })
+      .def_prop_ro("_element_name", [](const DeviceArray& self) { return to_string(self.array.element()); })
       .def_prop_ro("ndim", [](const DeviceArray& self) { return self.array.geometry().ndim(); })
       .def_prop_ro("size", [](const DeviceArray& self) { return self.array.geometry().size(); })
       .def_prop_ro("nbytes", [](const DeviceArray& self) { return self.array.geometry().bytes(); })
@@ -106,6 +110,10 @@ void bind_facts(Class& type) {
       .def_prop_ro(
           "device_ctypes_pointer",
           [](const DeviceArray& self) { return nb::module_::import_("ctypes").attr("c_void_p")(address_of(self)); })
+      .def_prop_ro("gpu_data", [](nb::handle_t<DeviceArray> self) { return hook("memory_of")(self); })
+      .def(
+          "get_ipc_handle", [](nb::handle_t<DeviceArray> self) { return hook("ipc_handle_of")(self); },
+          "What another process can open to use this array in place.")
       .def("is_c_contiguous", contiguous(Order::C))
       .def("is_f_contiguous", contiguous(Order::Fortran))
       .def("__len__",

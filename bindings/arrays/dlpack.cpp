@@ -1,5 +1,7 @@
 #include <dlpack/dlpack.h>
 
+#include <algorithm>
+#include <array>
 #include <memory>
 #include <type_traits>
 #include <utility>
@@ -8,6 +10,7 @@
 #include "bindings/arrays/interop.h"
 #include "bindings/arrays/twin.h"
 #include "bindings/host.h"
+#include "ir/encoding.h"
 #include "lanewise/error.h"
 #include "runtime/queue/queue_state.h"
 #include "support/text.h"
@@ -41,7 +44,17 @@ const DLPackExchangeAPI* exchange_of(nb::handle type) {
   return known.emplace_back(type.inc_ref(), reinterpret_cast<const DLPackExchangeAPI*>(header)).second;
 }
 
-DLDataType dlpack_type_of(Scalar type) {
+/// In the order of `ir::NarrowFloat`. The codes of the 8-bit floats came with DLPack 1.1, and its header may be older.
+constexpr std::array<DLDataType, 4> kNarrowDlpackTypes = {{{kDLBfloat, 16, 1}, {10, 8, 1}, {12, 8, 1}, {14, 8, 1}}};
+
+DLDataType dlpack_type_of(const DType& element) {
+  const std::optional<ir::Encoding> encoding = ir::encoding_of(element);
+  if (const auto* narrow = encoding ? std::get_if<ir::NarrowFloat>(&*encoding) : nullptr)
+    return kNarrowDlpackTypes.at(static_cast<size_t>(*narrow));
+  if (element.record() != nullptr)
+    throw nb::buffer_error(
+        cat("DLPack cannot describe an array of ", encoding ? to_string(element) : "records").c_str());
+  const Scalar type = element.scalar();
   const DLDataTypeCode code = is_signed(type)     ? kDLInt
                               : is_unsigned(type) ? kDLUInt
                               : is_float(type)    ? kDLFloat
@@ -50,15 +63,16 @@ DLDataType dlpack_type_of(Scalar type) {
   return {static_cast<uint8_t>(code), static_cast<uint8_t>(8 * size_of(type)), 1};
 }
 
-Scalar scalar_of(DLDataType type) {
+DType element_for(DLDataType type) {
+  const auto is_it = [&](DLDataType ours) {
+    return ours.code == type.code && ours.bits == type.bits && type.lanes == 1;
+  };
   for (int i = 0; i < static_cast<int>(Scalar::Buffer); ++i) {
-    const DLDataType ours = dlpack_type_of(static_cast<Scalar>(i));
-    if (ours.code == type.code && ours.bits == type.bits && type.lanes == 1) return static_cast<Scalar>(i);
+    if (is_it(dlpack_type_of(static_cast<Scalar>(i)))) return static_cast<Scalar>(i);
   }
-  const bool is_bfloat = type.code == kDLBfloat;
-  throw Error(cat("tensors of ",
-                  is_bfloat ? "bfloat16" : cat("DLPack type ", int{type.code}, " with ", int{type.bits}, " bits"),
-                  " are not supported"));
+  if (const auto* narrow = std::ranges::find_if(kNarrowDlpackTypes, is_it); narrow != kNarrowDlpackTypes.end())
+    return ir::encoded_element(static_cast<ir::NarrowFloat>(narrow - kNarrowDlpackTypes.begin()));
+  throw Error(cat("tensors of DLPack type ", int{type.code}, " with ", int{type.bits}, " bits are not supported"));
 }
 
 Device device_at(int32_t type, int32_t number) {
@@ -86,7 +100,7 @@ Array view_of(std::shared_ptr<Wrapper> wrapper, Device device) {
                0;  // What is written to a copy would be lost.
   }
   const DLTensor& tensor = wrapper->dl_tensor;
-  Geometry geometry = Geometry::dense(scalar_of(tensor.dtype), Extents(tensor.shape, tensor.shape + tensor.ndim));
+  Geometry geometry = Geometry::dense(element_for(tensor.dtype), Extents(tensor.shape, tensor.shape + tensor.ndim));
   for (int axis = 0; tensor.strides != nullptr && axis < tensor.ndim; ++axis) {
     geometry.strides[axis] = tensor.strides[axis] * geometry.element.size();
   }
@@ -122,7 +136,7 @@ nb::object produce(const Array& array, uint64_t flags) {
   }
   Wrapper& wrapper = held->wrapper;
   wrapper.dl_tensor = {array.share(),           dlpack_device(array),
-                       array.geometry().ndim(), dlpack_type_of(array.element().scalar()),
+                       array.geometry().ndim(), dlpack_type_of(array.element()),
                        held->shape.data(),      held->strides.data()};
   wrapper.deleter = [](Wrapper* self) { delete static_cast<Export*>(self->manager_ctx); };
   if constexpr (kIsVersioned<Wrapper>) {
@@ -187,7 +201,7 @@ Array import_dlpack(nb::handle value, const Queue* consumer) {
 }
 
 nb::object export_dlpack(const Array& array, nb::handle stream, nb::handle max_version, bool is_copy) {
-  if (array.element().record() != nullptr) throw nb::buffer_error("DLPack cannot describe an array of records");
+  dlpack_type_of(array.element());
   if (dlpack_device(array).device_type == kDLOpenCL) {
     throw nb::buffer_error(
         "an array on OpenCL goes through DLPack only as a copy on the host\nhelp: ask for that, as with "

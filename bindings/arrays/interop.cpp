@@ -1,6 +1,7 @@
 #include "bindings/arrays/interop.h"
 
 #include <algorithm>
+#include <cstring>
 #include <vector>
 
 #include "bindings/arrays/arrays.h"
@@ -56,7 +57,17 @@ Array array_at(void* address, Geometry geometry, nb::handle owner, bool writable
   throw DeviceError("the address in this __cuda_array_interface__ is not in the memory of any device");
 }
 
-DType element_of(const nb::dict& description) {
+/// The interface has no name for a narrow float, and gives only its size.
+bool hides_its_type(const nb::dict& description) {
+  const nb::str type(description.attr("get")("typestr"));
+  const nb::object fields = description.attr("get")("descr");
+  const bool has_fields = !fields.is_none() && (nb::len(fields) != 1 || nb::len(nb::object(fields[0][0])) != 0);
+  const std::string_view code = std::string_view(type.c_str()).substr(std::min<size_t>(1, std::strlen(type.c_str())));
+  return !has_fields && (code == "V2" || code == "V1" || code == "f1");
+}
+
+DType element_of(const nb::dict& description, nb::handle owner) {
+  if (hides_its_type(description) && nb::hasattr(owner, "dtype")) return dtype_of(owner.attr("dtype"));
   const nb::object type = description["typestr"];
   const nb::object fields = description.attr("get")("descr");
   if (fields.is_none() || !nb::cast<bool>(type.attr("startswith")("|V"))) return dtype_of(type);
@@ -95,6 +106,8 @@ std::optional<Imported> import_array(nb::handle value, const Queue* consumer) {
   if (!description.is_none()) {
     const bool is_silent_on_streams =
         nb::isinstance<nb::dict>(description) && !nb::borrow<nb::dict>(description).contains("stream");
+    if (has_dlpack && nb::isinstance<nb::dict>(description) && hides_its_type(nb::borrow<nb::dict>(description)))
+      return Imported{import_dlpack(value, consumer)};
     if (!has_dlpack || !is_silent_on_streams) return import_cuda_interface(description, value);
     if (PyObject_IsTrue(nb::object(description["data"][1]).ptr()) == 1) {
       // As for JAX: the exchange orders our stream after the producer's work, but does not say "read-only".
@@ -115,7 +128,7 @@ Imported import_cuda_interface(nb::handle given, nb::handle owner) {
   }
   const nb::object get = description.attr("get");
   if (!get("mask").is_none()) throw Error("masked arrays are not supported");
-  Geometry geometry = Geometry::dense(element_of(description), extents_of(description["shape"]));
+  Geometry geometry = Geometry::dense(element_of(description, owner), extents_of(description["shape"]));
   if (const nb::object strides = get("strides"); !strides.is_none()) geometry.strides = extents_of(strides);
 
   const nb::object data = description["data"];
@@ -142,13 +155,15 @@ nb::dict export_cuda_interface(const Array& array, const std::optional<Queue>& s
   publish_address(array);
   array.memory()->lend();
   const Geometry& geometry = array.geometry();
-  const nb::object dtype = to_numpy(array.element());
+  const std::optional<ir::Encoding> encoding = ir::encoding_of(array.element());
+  const bool is_narrow = encoding && std::holds_alternative<ir::NarrowFloat>(*encoding);
+  const nb::object dtype = is_narrow ? nb::object() : to_numpy(array.element());
   nb::dict description;
   description["version"] = 3;
   description["shape"] = to_tuple(geometry.shape);
   description["strides"] = geometry.is_contiguous(Order::C) ? nb::none() : nb::object(to_tuple(geometry.strides));
-  description["typestr"] = dtype.attr("str");
-  if (array.element().record() != nullptr) description["descr"] = dtype.attr("descr");
+  description["typestr"] = is_narrow ? decode(cat("<V", array.element().size())) : nb::str(dtype.attr("str"));
+  if (ir::plain_record(array.element()) != nullptr) description["descr"] = dtype.attr("descr");
   description["data"] =
       nb::make_tuple(geometry.size() == 0 ? 0 : reinterpret_cast<uintptr_t>(array.share()), !array.writable());
   description["stream"] = nb::none();

@@ -11,14 +11,18 @@
 #include <utility>
 #include <vector>
 
+#include "backends/cpu/shared_memory.h"
+#include "bindings/arrays/array_operations.h"
 #include "bindings/arrays/arrays.h"
 #include "bindings/arrays/dtypes.h"
 #include "bindings/arrays/numpy.h"
 #include "bindings/host.h"
+#include "lanewise/error.h"
 #include "runtime/device/device_state.h"
 #include "runtime/memory/copy.h"
 #include "runtime/queue/queue_state.h"
 #include "runtime/tool.h"
+#include "support/text.h"
 
 namespace lanewise::bindings {
 namespace {
@@ -117,7 +121,9 @@ DeviceArray view_in_memory(const DeviceArray& whole, uintptr_t address, nb::hand
   if (geometry.size() != 0 && (range.begin < first || range.end > first + memory.bytes())) {
     throw nb::value_error("the array reaches outside the memory that was allocated for it");
   }
-  return {Array(whole.array.memory(), reinterpret_cast<std::byte*>(address), std::move(geometry)), stream};
+  const Array view(whole.array.memory(), reinterpret_cast<std::byte*>(address), std::move(geometry));
+  keep_gaps(view);
+  return {view, stream};
 }
 
 bool is_observed() { return runtime::active_tool() != nullptr || trace::is_on(); }
@@ -139,6 +145,21 @@ uintptr_t lend_memory(const DeviceArray& lent, const Queue& queue) {
   publish_address(lent.array);
   introduce_memory(queue, lent.array);
   return reinterpret_cast<uintptr_t>(lent.array.data());
+}
+
+nb::tuple share_memory(const DeviceArray& shared) {
+  Memory& memory = *shared.array.memory();
+  if (shared.device() != twin())
+    throw DeviceError(cat("IPC handles are supported only on the CPU, and the array is on ", shared.device().filter()));
+  if (!memory.is_pooled() || memory.kind() != runtime::MemoryKind::Device || shared.array.size() == 0) {
+    throw DeviceError(
+        "only memory from cuda.to_device or cuda.device_array can have an IPC handle\nhelp: share a.copy() in its "
+        "place");
+  }
+  twin().synchronize();
+  memory.share();
+  return nb::make_tuple(cpu::share_with_processes(memory.data(), memory.bytes()),
+                        reinterpret_cast<uintptr_t>(memory.data()), memory.bytes());
 }
 
 std::vector<Array> arrays_in(const nb::list& list) {
@@ -200,6 +221,7 @@ void bind_twin(nb::module_& module) {
     return ours ? std::optional(DeviceArray(*ours, nb::none())) : std::nullopt;
   });
   module.def("twin_is_observed", is_observed);
+  module.def("twin_share", share_memory);
   module.def("twin_lend", lend_memory);
   module.def("twin_make_way", make_way);
   module.def("twin_note", [](const Queue& queue, std::string name, const nb::list& reads, const nb::list& writes) {

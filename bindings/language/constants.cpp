@@ -26,6 +26,13 @@ Value number_of(nb::handle object, Scalar type) {
   return frontend::number(is_float(type) ? real(object) : ir::constant(type, integer_of(object)));
 }
 
+Value bytes_of(const nb::bytes& bytes) {
+  const auto length = std::max<size_t>(bytes.size(), 1);
+  Value text{frontend::encoded_type(ir::TextFormat{true, static_cast<int64_t>(length)})};
+  for (size_t k = 0; k < length; ++k) text.parts.push_back(ir::constant(Scalar::UInt8, bytes.c_str()[k]));
+  return text;
+}
+
 }  // namespace
 
 std::optional<Value> constant_of(nb::handle object) {
@@ -39,6 +46,9 @@ std::optional<Value> constant_of(nb::handle object) {
   }
   if (PyFloat_Check(object.ptr())) return number_of(object, Scalar::Float64);
   if (PyComplex_Check(object.ptr())) return number_of(object, Scalar::Complex128);
+  if (PyBytes_Check(object.ptr())) return bytes_of(nb::borrow<nb::bytes>(object));
+  if (const std::optional<EncodedNumber> number = encoded_number(object))
+    return Value{frontend::encoded_type(number->encoding), constant_of(number->held)->parts};
   if (nb::isinstance(object, imported("numpy", "number")) || nb::isinstance(object, imported("numpy", "bool_"))) {
     return number_of(object, dtype_of(object.attr("dtype")).scalar());
   }

@@ -8,6 +8,16 @@
 #include "bindings/language/python_host.h"
 
 namespace lanewise::bindings {
+namespace {
+
+/// A narrow float goes by its name, since NumPy knows it only if ml_dtypes is installed.
+nb::object outline_of_element(const DType& element) {
+  const std::optional<ir::Encoding> encoding = ir::encoding_of(element);
+  const bool is_narrow = encoding && std::holds_alternative<ir::NarrowFloat>(*encoding);
+  return is_narrow ? nb::str(to_string(element).c_str()) : to_numpy(element);
+}
+
+}  // namespace
 
 const nb::object& PythonHost::resolver() {
   if (!resolver_.is_valid()) resolver_ = hook("overload_resolver")();
@@ -33,11 +43,15 @@ nb::object PythonHost::outline_of(const Value& value) const {
   }
   if (const auto* array = type.as<ArrayType>()) {
     const char* layout = array->order == Order::C ? "C" : array->order == Order::Fortran ? "F" : "A";
-    return nb::make_tuple("array", to_numpy(array->element), array->ndim, layout, array->space == Space::Constant);
+    return nb::make_tuple("array", outline_of_element(array->element), array->ndim, layout,
+                          array->space == Space::Constant);
   }
   if (const auto* record = type.as<frontend::RecordType>())
     return nb::make_tuple("number", to_numpy(record->storage.element), nb::none());
-  if (const auto* element = type.as<DType>()) return nb::make_tuple("dtype", to_numpy(*element));
+  if (const auto* element = type.as<DType>()) return nb::make_tuple("dtype", outline_of_element(*element));
+  if (type.as(Form::Encoded)) return nb::make_tuple("number", outline_of_element(*dtype_holding(type)), nb::none());
+  if (const frontend::Compound* pointer = type.as(Form::Pointer))
+    return nb::make_tuple("pointer", outline_of_element(pointer->items[0].as<ArrayType>()->element));
   if (type.as(Form::Optional)) return nb::make_tuple("optional", outline_of(items_of(value)[1]));
   if (const Object* enumeration = enumeration_of(type))
     return nb::make_tuple("member", python_object(*enumeration), outline_of(items_of(value)[0]));

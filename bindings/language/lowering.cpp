@@ -3,6 +3,7 @@
 #include "bindings/arrays/dtypes.h"
 #include "bindings/hooks.h"
 #include "bindings/language/python_host.h"
+#include "bindings/language/type_objects.h"
 #include "bindings/launch/call.h"
 #include "bindings/launch/signatures.h"
 #include "bindings/objects.h"
@@ -30,8 +31,8 @@ nb::object result_dtype(nb::handle function, nb::handle signature) {
     PythonHost host;
     return frontend::result_type(host, function_of(host, function), signature_of(signature).parameters);
   });
-  const Scalar* number = result ? std::get_if<Scalar>(&*result) : nullptr;
-  return number ? to_numpy(*number) : nb::none();
+  const std::optional<DType> element = result ? frontend::dtype_holding(frontend::value_type(*result)) : std::nullopt;
+  return element ? to_numpy(*element) : nb::none();
 }
 
 nb::object choose_loop(nb::handle declared, nb::handle inputs) {
@@ -104,6 +105,13 @@ void bind_language(nb::module_& module) {
       nb::arg("prefix"), "What follows `prefix` in the names of the language's built-in functions and values.");
   module.def("result_dtype", result_dtype, nb::arg("function"), nb::arg("signature"),
              "The type of the number that a device function returns for the signature's parameters, else None.");
+  module.def(
+      "dtype_of_type",
+      [](nb::handle type) {
+        const std::optional<DType> element = element_type_of(type);
+        return to_numpy(element ? *element : dtype_of(type));
+      },
+      nb::arg("type"), "NumPy's dtype for one of our type objects, or numba's.");
   module.def("choose_loop", choose_loop, nb::arg("declared"), nb::arg("inputs"),
              "Which list of dtypes a ufunc takes for `(dtype, is_array)` of each input, or None.");
   module.def("check_number", check_number, nb::arg("number"), nb::arg("dtype"),

@@ -257,6 +257,10 @@ std::vector<frontend::syntax::Parameter> PythonHost::fields(const Object& tuple_
   return result;
 }
 
+std::string PythonHost::quoted(const std::string& function, const std::string& text) {
+  return text_of(imported("builtins", function.c_str())(decode(text)));
+}
+
 Object PythonHost::exception_class(const std::string& name) {
   return *value_of(imported("builtins", name.c_str())).type.as<Object>();
 }

@@ -38,6 +38,7 @@ class PythonHost final : public frontend::Host {
   bool is_overloaded(const frontend::ValueType& callee) override;
   Object overload(const frontend::ValueType& callee, std::span<const frontend::Argument> arguments) override;
   std::optional<frontend::Extension> extension(const Value& owner, const std::string& name) override;
+  std::string quoted(const std::string& function, const std::string& text) override;
   Object exception_class(const std::string& name) override;
   std::pair<uint32_t, std::string> exception(const Object& exception_class, std::span<const Value> arguments) override;
   void check_interrupt() override {

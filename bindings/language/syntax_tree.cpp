@@ -255,7 +255,11 @@ class Converter {
     if (kind == "IfExp") return make(Conditional, {"test", "body", "orelse"});
     if (kind == "NamedExpr") return make(Walrus, {"target", "value"});
     if (kind == "JoinedStr") return make(Format, {"values"});
-    if (kind == "FormattedValue" && node.attr("format_spec").is_none()) return expression(node.attr("value"));
+    if (kind == "FormattedValue" && node.attr("format_spec").is_none()) {
+      const int conversion = nb::cast<int>(node.attr("conversion"));
+      if (conversion != 'r' && conversion != 'a') return expression(node.attr("value"));
+      return make(Represent, {"value"}, conversion == 'r' ? "repr" : "ascii");
+    }
     if (kind == "Lambda") return inner_function(node);
     if (kind != "Compare") return unsupported(node, kind);
     Expression chain = make(Compare, {"left", "comparators"});

@@ -33,11 +33,17 @@ ArrayType array_of(const DType& element, int ndim, const std::string& layout) {
 Type type_of(nb::handle written) {
   if (nb::isinstance<nb::str>(written)) return type_of(hook("parse_type")(written));
   if (const std::optional<DType> element = element_type_of(written)) {
+    if (const std::optional<ir::Encoding> encoding = ir::encoding_of(*element)) return ir::encoded_argument(*encoding);
     return element->record() ? Type(array_of(*element, 0, "C")) : Type(element->scalar());
   }
   if (written.is_none()) return NoneType{};
   if (is_type_object(written)) {
     if (text_of(written.attr("name")) == "none") return NoneType{};
+    if (class_name(written) == "CPointer") {
+      const std::optional<DType> element = element_type_of(written.attr("dtype"));
+      if (!element) refuse(written, "pointers to numbers or records");
+      return ir::pointer_argument(*element);
+    }
     if (nb::hasattr(written, "layout")) {
       const std::optional<DType> element = element_type_of(written.attr("dtype"));
       if (!element) refuse(written, "arrays of numbers or records");
@@ -61,10 +67,12 @@ std::optional<DType> element_type_of(nb::handle object) {
     return dtype_of(object);
   }
   if (!is_type_object(object)) return std::nullopt;
+  if (std::optional<DType> named = element_named(text_of(object.attr("name")))) return named;
+  if (const std::string kind = class_name(object); kind == "CharSeq" || kind == "UnicodeCharSeq")
+    return element_named(cat(kind == "CharSeq" ? 'S' : 'U', nb::cast<int64_t>(object.attr("count"))));
   if (const nb::object own = attribute_if_any(object, "dtype"); own.is_valid() && nb::isinstance(own, dtype))
     return dtype_of(own);
-  const std::optional<Scalar> scalar = scalar_named(text_of(object.attr("name")));
-  return scalar ? std::optional<DType>(*scalar) : std::nullopt;
+  return std::nullopt;
 }
 
 Signature signature_of(nb::handle written) {

@@ -133,6 +133,10 @@ void Call::add_unusual(nb::handle value, int depth) {
     return add_array(array, TypeCode::of_array(array.element(), array.data(), runtime::Strides::of(array.geometry())));
   }
   if (as_numpy_array(value) != nullptr) return add_numpy(value.ptr());
+  if (const std::optional<EncodedNumber> number = encoded_number(value)) {
+    codes_.push_back(TypeCode::of_tuple(ir::encoded_argument(number->encoding)));
+    return add(number->held.ptr(), depth + 1);
+  }
   if (is_instance(value, "numpy", "void")) {
     // A record is passed as an array with no dimensions, which shares the memory of the array that it came from.
     return add_numpy(held_.emplace_back(numpy().attr("asarray")(value)).ptr());

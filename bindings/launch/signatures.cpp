@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ir/conversions.h"
+#include "ir/encoding.h"
 
 namespace lanewise::bindings {
 namespace {
@@ -29,7 +30,12 @@ class Matcher {
     const TypeCode code = codes_[next_code_++];
     if (auto* tuple = std::get_if<TupleType>(&declared)) {
       const auto& actual = std::get<TupleType>(given);
-      const bool has_other_fields = !tuple->names.empty() && !actual.names.empty() && tuple->names != actual.names;
+      const auto is_plain = [](const TupleType& type) {
+        return !ir::encoding_of(type) && !ir::memory_of_pointer(type);
+      };
+      const bool has_names = !tuple->names.empty() && !actual.names.empty();
+      const bool has_other_fields =
+          (has_names || !is_plain(*tuple) || !is_plain(actual)) && tuple->names != actual.names;
       return !has_other_fields && match(tuple->items, actual.items);
     }
     if (auto* array = std::get_if<ArrayType>(&declared)) {

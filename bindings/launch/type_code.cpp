@@ -76,6 +76,12 @@ TypeCode TypeCode::of_tuple(nb::handle tuple) {
   return code;
 }
 
+TypeCode TypeCode::of_tuple(const TupleType& type) {
+  return {.kind = Kind::Tuple,
+          .items = static_cast<uint32_t>(type.items.size()),
+          .table_entry = field_names.number_of(type.names)};
+}
+
 TypeCode TypeCode::of_accessor(const frontend::LocalAccessor& accessor) {
   return {.table_entry = accessors.number_of(accessor)};
 }

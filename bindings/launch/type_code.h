@@ -38,6 +38,7 @@ struct TypeCode {
             strides.is_contiguous(Order::Fortran)};
   }
   static TypeCode of_tuple(nanobind::handle tuple);
+  static TypeCode of_tuple(const TupleType& type);
   static TypeCode of_accessor(const frontend::LocalAccessor& accessor);
   void set_enumeration(nanobind::handle type);
 

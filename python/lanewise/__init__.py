@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 # First, because in a conda environment it loads the newer libstdc++ that the packages there need.
 import numpy as _numpy  # noqa: F401
 
-from lanewise import _core, _generated as _generated, _hooks, types
+from lanewise import _core, _generated as _generated, _hooks, _workers as _workers, types
 from lanewise._core import (
     Array,
     CompileError,

@@ -1,5 +1,6 @@
 """All that the C++ bindings call in this package. They import none of it; what few programs need is loaded on use."""
 
+import functools
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -7,7 +8,7 @@ from lanewise import _core
 from lanewise._declarations import declaration_of as declaration_of, function_inside as function_inside
 from lanewise._generated import file_for
 from lanewise._intrinsic import Intrinsic as Intrinsic
-from lanewise.types import as_signature as as_signature, parse
+from lanewise.types import as_signature as as_signature, narrow_float_dtype as narrow_float_dtype, parse
 
 file_for_generated, parse_type = file_for, parse
 
@@ -40,6 +41,25 @@ def reduce_array(array: _core.Array) -> tuple[Any, ...]:
     from lanewise._pickling import load_array
 
     return load_array, (array.copy_to_host(), array.device.filter)
+
+
+@functools.cache
+def external_stream_class() -> type:
+    from lanewise.cuda._streams import ExternalStream
+
+    return ExternalStream
+
+
+def memory_of(array: _core.Array) -> Any:
+    from lanewise.cuda import _ipc
+
+    return _ipc.memory_of(array)
+
+
+def ipc_handle_of(array: _core.Array) -> Any:
+    from lanewise.cuda import _ipc
+
+    return _ipc.handle_for_array(array)
 
 
 def saved_kernel(name: str, options: dict[str, Any], is_sycl: bool) -> Any:

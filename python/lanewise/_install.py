@@ -20,6 +20,11 @@ _DPEX_MODULES = """core core.exceptions core.kernel_interface core.kernel_interf
 
 _ALWAYS = {
     "numba.cuda": "lanewise.cuda",
+    "numba.cuda._internal.cuda_bf16": "lanewise.cuda.bf16",
+    "numba.cuda._internal.cuda_fp8": "lanewise.cuda.fp8",
+    "numba.cuda._internal": "lanewise.cuda",
+    "numba.cuda.api": "lanewise.cuda",
+    "numba.cuda.np": "lanewise._numba.np",
     "numba.cuda.core": "lanewise._numba.core",
     "numba.cuda.types": "lanewise.types",
     "numba_dppy": "lanewise.sycl",

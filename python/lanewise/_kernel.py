@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any, Self, TypeVar, overload
 
 from lanewise import _core, _declarations
+from lanewise.types import as_signature
 
 Function = Callable[..., Any]
 Decorator = Callable[[Function], "Kernel"]
@@ -47,7 +48,7 @@ class Kernel(_core.Dispatcher):
         self.options = _checked_options(options)
         self.declared_signatures = listed(signatures)
         self.specialized = signatures is not None and not isinstance(signatures, list)
-        self._has_extensions = bool(self.options.get("extensions"))
+        self._has_extensions = bool(self.options.get("extensions") or self._pointees)
         if not self.options.get("device"):
             for signature in self.declared_signatures:
                 self.compile(signature)
@@ -67,7 +68,7 @@ class Kernel(_core.Dispatcher):
         vars(self).update(state)
         if "signatures" in state:  # as pickles from 0.1.0 call them
             self.declared_signatures = vars(self).pop("signatures")
-        self._has_extensions = bool(self.options.get("extensions"))
+        self._has_extensions = bool(self.options.get("extensions") or self._pointees)
 
     def __copy__(self) -> Self:
         return self
@@ -121,10 +122,22 @@ class Kernel(_core.Dispatcher):
         return extensions
 
     def _extended(self, launcher: _core.Launcher) -> Callable[..., None]:
+        from lanewise.cuda._pointers import launch_with_pointers
         from lanewise.cuda.args import launch_with_extensions
 
         extensions = self.options.get("extensions")
-        return functools.partial(launch_with_extensions, launcher, extensions) if extensions else launcher
+        launch = functools.partial(launch_with_pointers, launcher, self._pointees) if self._pointees else launcher
+        return functools.partial(launch_with_extensions, launch, launcher.stream, extensions) if extensions else launch
+
+    @functools.cached_property
+    def _pointees(self) -> list[dict[int, Any]]:
+        """For each signature, what its pointers point to, by their positions. Empty if there is no pointer."""
+        signatures = [] if self.options.get("device") else map(as_signature, self.declared_signatures)
+        pointees = [
+            {k: each.dtype for k, each in enumerate(signature.args) if type(each).__name__ == "CPointer"}
+            for signature in signatures
+        ]
+        return pointees if any(pointees) else []
 
     @property
     def targetoptions(self) -> dict[str, Any]:

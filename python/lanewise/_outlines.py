@@ -48,25 +48,33 @@ def type_of(outline: Outline, family: Any, literally: bool = False) -> Any:
     def inner(item: Outline) -> Any:
         return type_of(item, family, literally)
 
+    if outline[0] in ("array", "dtype", "pointer") and isinstance(outline[1], str):
+        family = types  # numba's own have no narrow floats.
     match outline:
         case ("none",):
             return family.none
         case ("text", text):
             return family.literal(text) if literally else family.unicode_type
+        case ("number", str(narrow_float), _):
+            return getattr(types, narrow_float)
         case ("number", dtype, value) if literally and value is not None and dtype in ("bool", "int64"):
             return family.literal(value)
-        case ("number", dtype, _) if family is types:
+        case ("number", dtype, _) if family is types or not dtype.type.__module__.startswith("numpy"):
             return types.from_dtype(dtype)
         case ("number", dtype, _):
             return (
                 sys.modules["numba"].from_dtype(dtype)
-                if dtype.names
+                if dtype.kind in "MmSUV"
                 else getattr(family, str(dtype).replace("bool", "b1"))
             )
         case ("array", dtype, ndim, layout, is_constant):
             return family.Array(inner(("number", dtype, None)), ndim, layout, readonly=is_constant)
         case ("dtype", dtype):
-            return (family.DType if dtype.names else family.NumberClass)(inner(("number", dtype, None)))
+            return (family.DType if getattr(dtype, "names", None) else family.NumberClass)(
+                inner(("number", dtype, None))
+            )
+        case ("pointer", dtype):
+            return family.CPointer(inner(("number", dtype, None)))
         case ("optional", item):
             return family.Optional(inner(item))
         case ("member", enumeration, item):

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import functools
 import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -12,10 +13,11 @@ from lanewise._core import Error
 
 # fmt: off
 __all__ = [
-    "b1", "bool_", "boolean", "byte", "c8", "c16", "char", "complex64", "complex128", "double", "f2", "f4", "f8",
-    "float16", "float32", "float64", "float_", "from_dtype", "i1", "i2", "i4", "i8", "int8", "int16", "int32", "int64",
-    "int_", "intc", "intp", "long_", "longlong", "none", "short", "size_t", "ssize_t", "typeof", "u1", "u2", "u4", "u8",
-    "uchar", "uint", "uint8", "uint16", "uint32", "uint64", "uintc", "uintp", "ulong", "ulonglong", "ushort", "void",
+    "b1", "bfloat16", "bool_", "boolean", "byte", "c8", "c16", "char", "complex64", "complex128", "double", "f2", "f4",
+    "f8", "float16", "float32", "float64", "float_", "from_dtype", "i1", "i2", "i4", "i8", "int8", "int16", "int32",
+    "int64", "int_", "intc", "intp", "long_", "longlong", "none", "short", "size_t", "ssize_t", "typeof", "u1", "u2",
+    "u4", "u8", "uchar", "uint", "uint8", "uint16", "uint32", "uint64", "uintc", "uintp", "ulong", "ulonglong",
+    "ushort", "void",
 ]
 # fmt: on
 
@@ -67,8 +69,13 @@ class _Element(Type):
     """What an array can hold."""
 
     def __init__(self, dtype: Any) -> None:
-        self.dtype: np.dtype[Any] = np.dtype(dtype)
+        self.dtype = np.dtype(dtype)
         self.name = str(self.dtype)
+
+    @functools.cached_property
+    def dtype(self) -> np.dtype[Any]:
+        """Only a narrow float leaves it until it is asked for."""
+        return narrow_float_dtype(self.name)
 
     def __getitem__(self, axes: slice | tuple[slice, ...]) -> "Array":
         """`float32[:, :]` has any layout, `float32[:, ::1]` C's and `float32[::1, :]` Fortran's."""
@@ -99,7 +106,7 @@ class _Scalar(_Element):
             return super().__call__(*arguments)
         if self.dtype.kind in "iu" and isinstance(arguments[0], int):
             return np.uint64(arguments[0] % 2**64).astype(self.dtype)
-        return self.dtype.type(arguments[0])
+        return np.asarray(arguments[0], self.dtype)[()] if self.dtype.kind in "Mm" else self.dtype.type(arguments[0])
 
 
 class Boolean(_Scalar):
@@ -126,6 +133,56 @@ class Integer(Number):
 
 class Float(Number):
     pass
+
+
+class NarrowFloat(Number):
+    """bfloat16 or an 8-bit float. Kernels need nothing else for them, and NumPy needs the package ml_dtypes."""
+
+    def __init__(self, name: str) -> None:
+        self.name = self.__name__ = name
+
+    @property
+    def bitwidth(self) -> int:
+        return 16 if self.name == "bfloat16" else 8
+
+
+class _Time(_Scalar):
+    _numpy_name: str
+
+    def __init__(self, unit: str) -> None:
+        super().__init__(f"{self._numpy_name}[{unit}]" if unit else self._numpy_name)
+        self.unit = unit
+
+
+class NPDatetime(_Time):
+    _numpy_name = "datetime64"
+
+
+class NPTimedelta(_Time):
+    _numpy_name = "timedelta64"
+
+
+class CharSeq(_Element):
+    """Bytes of a fixed length."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__(f"S{count}")
+        self.count = count
+
+
+class UnicodeCharSeq(_Element):
+    """A string of a fixed length."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__(f"U{count}")
+        self.count = count
+
+
+class CPointer(Type):
+    """In a kernel's signature, it takes an address in the device's memory."""
+
+    def __init__(self, dtype: Type) -> None:
+        self.dtype, self.name = dtype, f"{dtype}*"
 
 
 class Complex(Number):
@@ -271,6 +328,10 @@ uint64 = u8 = uint = uintp = ulong = ulonglong = size_t = Integer("uint64")
 float16 = f2 = Float("float16")
 float32 = f4 = float_ = Float("float32")
 float64 = f8 = double = Float("float64")
+bfloat16 = NarrowFloat("bfloat16")
+float8_e4m3fn = NarrowFloat("float8_e4m3fn")
+float8_e5m2 = NarrowFloat("float8_e5m2")
+float8_e8m0fnu = NarrowFloat("float8_e8m0fnu")
 complex64 = c8 = Complex("complex64")
 complex128 = c16 = Complex("complex128")
 
@@ -292,12 +353,29 @@ def unliteral(typ: Type) -> Type:
     return typ.literal_type if isinstance(typ, Literal) else typ
 
 
+def narrow_float_dtype(name: str) -> np.dtype[Any]:
+    try:
+        import ml_dtypes
+    except ImportError:
+        raise Error(f"NumPy has no {name} of its own\nhelp: pip install ml_dtypes") from None
+    dtype: np.dtype[Any] = np.dtype(getattr(ml_dtypes, name))
+    return dtype
+
+
 def from_dtype(dtype: Any) -> Type:
-    """The type of a NumPy dtype's numbers or records."""
+    """The type of a NumPy dtype's elements."""
     dtype = np.dtype(dtype)
     found = Record(dtype) if dtype.names else globals().get(str(dtype))
+    if dtype.kind in "Mm" and dtype.isnative and np.datetime_data(dtype)[1] == 1:
+        unit = np.datetime_data(dtype)[0].replace("generic", "")
+        found = NPDatetime(unit) if dtype.kind == "M" else NPTimedelta(unit)
+    elif dtype.kind in "SU" and dtype.isnative and dtype.itemsize:
+        found = CharSeq(dtype.itemsize) if dtype.kind == "S" else UnicodeCharSeq(dtype.itemsize // 4)
     if not isinstance(found, Type):
-        raise Error(f"kernels cannot hold {dtype}; they take numbers in the machine's byte order, and records of them")
+        raise Error(
+            f"kernels cannot hold {dtype}; they take numbers, times and text of a fixed length, in the machine's byte "
+            "order, and records of those"
+        )
     return found
 
 
@@ -324,9 +402,9 @@ def parse(text: str) -> Any:
         tree = ast.parse(text.strip(), mode="eval")
         if not all(isinstance(node, _SIGNATURE_SYNTAX) for node in ast.walk(tree)):
             raise SyntaxError("it may hold only names, calls and subscripts")
+        classes = Array, CharSeq, CPointer, NPDatetime, NPTimedelta, Tuple, UnicodeCharSeq, UniTuple
         return eval(
-            compile(tree, "", "eval"),
-            {"__builtins__": {}, "Array": Array, "Tuple": Tuple, "UniTuple": UniTuple, **names},
+            compile(tree, "", "eval"), {"__builtins__": {}, **{each.__name__: each for each in classes}, **names}
         )
     except NameError as error:
         raise Error(f"{error.name!r} in the signature {text!r} is not a type such as float32 or int64") from None

@@ -25,6 +25,8 @@ inline constexpr int64_t kMaxTypingSteps = 2'000'000;
 inline constexpr int kMaxGrowingDepth = 40;
 inline constexpr size_t kMaxTupleItems = 4'096;
 inline constexpr size_t kMaxTextBytes = 65'536;
+/// Of an element of text that a kernel reads or writes, since each is a variable.
+inline constexpr int64_t kMaxTextLength = 1'024;
 /// CUDA's limit on a thread's local memory.
 inline constexpr int64_t kMaxLocalBytes = int64_t{512} << 10;
 inline constexpr int64_t kMaxConstantBytes = int64_t{64} << 20;

@@ -4,6 +4,7 @@
 #include <array>
 #include <numeric>
 
+#include "ir/encoding.h"
 #include "support/overloaded.h"
 #include "support/text.h"
 
@@ -26,6 +27,9 @@ std::string to_string(const ArrayType& array) {
 }
 
 std::string to_string(const TupleType& tuple) {
+  if (const auto encoding = ir::encoding_of(tuple)) return ir::encoding_name(*encoding);
+  if (const ArrayType* memory = ir::memory_of_pointer(tuple); memory && memory->unit == memory->element.alignment())
+    return cat(to_string(memory->element), '*');
   size_t position = 0;
   const std::string items = join(tuple.items, ", ", [&](const Type& item) {
     return tuple.names.empty() ? to_string(item) : cat(tuple.names[position++], ": ", to_string(item));
@@ -76,6 +80,7 @@ bool TupleType::operator==(const TupleType& other) const { return items == other
 std::string to_string(const DType& type) {
   const Record* record = type.record();
   if (record == nullptr) return std::string(name_of(type.scalar()));
+  if (const auto encoding = ir::encoding_of(type)) return ir::encoding_name(*encoding);
   const std::string fields = join(record->fields, ", ", [](const Field& field) {
     const std::string shape = field.shape.empty() ? "" : cat('[', join(field.shape, ", "), ']');
     return cat(field.name, ": ", to_string(field.type), shape, " at ", field.offset);

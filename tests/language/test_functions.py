@@ -268,3 +268,14 @@ def test_a_function_can_be_chosen_at_run_time():
 
     agrees_with_python(k, 4)
     agrees_with_python(k, 2)
+
+
+def test_an_f_string_quotes_a_string_when_asked_to(capsys):
+    name = "it's é"
+
+    def k(out, n):
+        print(f"{name!r} {name!a} {name!s} {(n, 'b')!r} {n=}")
+
+    run(k, 3)
+    cuda.synchronize()
+    assert capsys.readouterr().out == "\"it's é\" \"it's \\xe9\" it's é (3, 'b') n=3\n"

@@ -8,6 +8,7 @@ import re
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -177,6 +178,17 @@ def test_a_kernel_may_come_from_standard_input(tmp_path):
         assert subprocess.check_output([sys.executable], stdin=file) == b"result 42.0\n"
     piped = subprocess.check_output([sys.executable, "-m", "lanewise", "run", "-"], input=PROGRAM.encode())
     assert piped == b"result 42.0\n"
+
+
+@pytest.mark.parametrize("arguments", [[], ["-", "word"]])
+def test_a_program_may_be_piped_to_python(tmp_path, arguments):
+    # As if the package's own `.pth` file were installed.
+    (tmp_path / "sitecustomize.py").write_text((Path(__file__).parents[2] / "python/lanewise.pth").read_text())
+    text = f"{PROGRAM}\n#{'-' * 100_000}\nimport sys; print(repr(sys.stdin.read()))"
+    shown = subprocess.check_output(
+        [sys.executable, *arguments], input=text.encode(), env=os.environ | {"PYTHONPATH": str(tmp_path)}
+    )
+    assert shown == b"result 42.0\n''\n"
 
 
 def test_a_kernel_may_be_typed_at_the_prompt(tmp_path):

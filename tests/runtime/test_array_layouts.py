@@ -123,8 +123,8 @@ REFUSED = {
     "big-endian": np.zeros((2, 3), ">f8"),
     ">i4 is not supported: it is big-endian": np.zeros((2, 3), [("x", "f4"), ("y", ">i4")]),
     "Python objects": np.zeros((2, 3), object),
-    "holds text": np.zeros((2, 3), "U2"),
-    "dates or times": np.zeros((2, 3), "datetime64[s]"),
+    "fixed length": np.zeros((2, 3), np.dtypes.StringDType()),
+    "unit of time": np.zeros((2, 3), "datetime64[5s]"),
     "masked arrays": np.ma.zeros((2, 3)),
 }
 

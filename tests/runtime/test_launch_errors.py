@@ -55,7 +55,7 @@ def test_a_size_is_any_integer_or_sequence_of_them(blocks):
         (2**64, "does not fit in 64 bits"),
         (np.zeros(2, ">f4"), "big-endian"),
         (np.zeros(2, object), "Python objects"),
-        (np.zeros(2, "U3"), "text"),
+        (np.zeros(2, ">U3"), "big-endian"),
         (np.zeros(2, [("x", ">i4")]), "big-endian"),
         (np.ma.zeros(2), "masked arrays"),
     ],

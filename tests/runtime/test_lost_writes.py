@@ -234,3 +234,13 @@ def test_a_device_view_with_gaps_in_nested_records_keeps_what_lies_in_them():
         each[1:] = each[:-1]
     np.testing.assert_array_equal(device.copy_to_host(), host)
     assert host[:8].tolist() == [0, 0, 2, 3, 0, 5, 6, 0]
+
+
+def test_gaps_that_another_view_of_a_device_array_fills_are_kept():
+    some = np.dtype({"names": ["x"], "formats": ["u1"], "itemsize": 2})
+    union = np.dtype({"names": ["some", "y"], "formats": [some, "u1"], "offsets": [0, 1]})
+    narrow, whole = cuda.device_array(2, some), cuda.device_array(2, union)
+    for gaps, records in (narrow.view(np.uint8)[1::2], narrow), (whole["y"], whole["some"]):
+        gaps[:] = 7
+        records[0], records[1:] = (1,), np.zeros(1, some)
+        assert gaps.copy_to_host().tolist() == [7, 7]

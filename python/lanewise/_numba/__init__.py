@@ -12,6 +12,7 @@ from lanewise._jitted import jit
 from lanewise._numba import core, extending
 from lanewise._numba.core import config, errors
 from lanewise._numba.core.errors import *
+from lanewise._numba.np.numpy_support import carray as carray, farray as farray
 from lanewise._numba.ufuncs import guvectorize, vectorize
 from lanewise.types import *
 

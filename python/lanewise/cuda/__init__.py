@@ -22,6 +22,7 @@ from lanewise.cuda._devices import (
     is_available as is_available,
     is_bfloat16_supported as is_bfloat16_supported,
     is_float16_supported as is_float16_supported,
+    is_fp8_supported as is_fp8_supported,
     is_supported_version as is_supported_version,
     list_devices as list_devices,
     require_context as require_context,
@@ -58,10 +59,14 @@ legacy_default_stream = default_stream
 
 # Loaded on first use, to keep the import quick. Name: (module, attribute).
 _LAZY = {
-    **{name: (f"lanewise.cuda.{name}", None) for name in ("cg", "cudadrv", "extending", "fp16", "libdevice", "random")},
+    **{
+        name: (f"lanewise.cuda.{name}", None)
+        for name in ("bf16", "cg", "cudadrv", "extending", "fp16", "fp8", "libdevice", "random")
+    },
     **{name: (f"lanewise.cuda.cudadrv.{name}", None) for name in ("devicearray", "devices", "driver")},
     **{name: ("lanewise.cuda.vectorizers", name) for name in ("vectorize", "guvectorize")},
     **{name: ("lanewise.cuda.compiler", name) for name in ("compile_ptx", "compile_ptx_for_current_device")},
+    "open_ipc_array": ("lanewise.cuda._ipc", "open_ipc_array"),
     "config": ("lanewise._numba.core.config", None),
     "literal_unroll": ("lanewise._numba", "literal_unroll"),
     "types": ("lanewise.types", None),

@@ -29,8 +29,7 @@ class Device:
         self.name = _Name(device.name)
         self.uuid = device.uuid
         self.compute_capability = device.compute_capability
-        self.supports_float16 = True
-        self.supports_bfloat16 = self.supports_fp8 = False
+        self.supports_float16 = self.supports_bfloat16 = self.supports_fp8 = True
 
     def __getattr__(self, name: str) -> int:
         if name.isupper() and name in (attributes := self._device.attributes):
@@ -70,6 +69,12 @@ class Context:
 
     def get_memory_info(self) -> MemoryInfo:
         return MemoryInfo(*self._device.memory_info())
+
+    def get_ipc_handle(self, memory: Any) -> Any:
+        """For an array's `gpu_data`."""
+        from lanewise.cuda._ipc import handle_for
+
+        return handle_for(memory)
 
     def synchronize(self) -> None:
         self._device.synchronize()
@@ -158,11 +163,18 @@ def is_supported_version() -> bool:
 
 
 def is_float16_supported() -> bool:
+    """True on every device."""
     return True
 
 
 def is_bfloat16_supported() -> bool:
-    return False
+    """True on every device."""
+    return True
+
+
+def is_fp8_supported() -> bool:
+    """True on every device."""
+    return True
 
 
 def detect() -> bool:

@@ -18,6 +18,11 @@ HostArray: TypeAlias = "np.ndarray[Any, Any]"
 class _HostAndDeviceArray(np.ndarray[Any, Any]):
     """A NumPy array that kernels use in place. As with any device array, a launch does not wait."""
 
+    stream: StreamLike = 0
+
+    def __array_finalize__(self, original: Any) -> None:
+        self.stream = getattr(original, "stream", 0)
+
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         """What NumPy computes from the array is in ordinary memory."""
         return array[()] if return_scalar else array
@@ -25,7 +30,7 @@ class _HostAndDeviceArray(np.ndarray[Any, Any]):
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
         try:
-            return _core.as_array(self).__cuda_array_interface__
+            return _core.as_array(self).bind(self.stream).__cuda_array_interface__
         except TypeError:  # a copy has the class of its original, but not its memory
             raise AttributeError("this array is in ordinary host memory") from None
 
@@ -79,7 +84,9 @@ def mapped_array(
     wc: bool = False,
 ) -> MappedNDArray:
     """An uninitialised array in host memory that kernels use in place."""
-    return _core.host_array("mapped", shape, dtype, strides, order).view(MappedNDArray)
+    array = _core.host_array("mapped", shape, dtype, strides, order).view(MappedNDArray)
+    array.stream = stream
+    return array
 
 
 def managed_array(
@@ -91,7 +98,9 @@ def managed_array(
     attach_global: bool = True,
 ) -> ManagedNDArray:
     """An uninitialised array in unified memory."""
-    return _core.host_array("managed", shape, dtype, strides, order).view(ManagedNDArray)
+    array = _core.host_array("managed", shape, dtype, strides, order).view(ManagedNDArray)
+    array.stream = stream
+    return array
 
 
 def device_array_like(ary: Any, stream: StreamLike = 0) -> _core.Array:

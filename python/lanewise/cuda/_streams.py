@@ -19,7 +19,10 @@ StreamLike: TypeAlias = _core.Queue | int | None
 class Stream(_core.Queue):
     """A queue, with the methods of numba's stream."""
 
+    external = False
+
     def synchronize(self) -> None:
+        """Wait for the work so far."""
         self.wait()
 
     @contextmanager
@@ -58,6 +61,12 @@ class Stream(_core.Queue):
         return 0, self.handle if self.device.backend == "cuda" else 0
 
 
+class ExternalStream(Stream):
+    """One that another library owns."""
+
+    external = True
+
+
 def stream() -> Stream:
     """A new stream. Its work is ordered with the default stream's, and with no other's."""
     return Stream(kind="linked")
@@ -84,7 +93,7 @@ def external_stream(ptr: int) -> Stream:
     """A stream that another library owns, from its native handle."""
     if not isinstance(ptr, int):
         raise TypeError(f"a stream's handle is an int, not {type(ptr).__name__}")
-    return Stream(kind="linked", handle=ptr) if ptr else default_stream()
+    return ExternalStream(kind="linked", handle=ptr) if ptr else default_stream()
 
 
 def queue_of(stream: StreamLike) -> _core.Queue:

@@ -36,9 +36,8 @@ class _Version(NamedTuple):
 
 
 def _element_dtype(written: Any) -> np.dtype[Any]:
-    """numba's own types have only their names in common with ours and NumPy's."""
     element = written.dtype if hasattr(written, "layout") else written
-    return np.dtype(element if hasattr(element, "dtype") else str(element))
+    return _core.dtype_of_type(element)
 
 
 def _is_number(value: Any) -> bool:
@@ -103,7 +102,7 @@ class GeneralizedUfunc:
     def _version_for(self, inputs: Sequence[Any]) -> _Version:
         given = [(np.asarray(value).dtype, False) if _is_number(value) else (value.dtype, True) for value in inputs]
         best = None
-        if all(dtype.kind in "biufcV" for dtype, _ in given):
+        if all(dtype.kind in "biufcVMmSU" for dtype, _ in given):
             best = _core.choose_loop([version.dtypes[: self.nin] for version in self._versions], given)
         if best is None:
             names = ", ".join(str(getattr(value, "dtype", type(value).__name__)) for value in inputs)

@@ -44,18 +44,20 @@ def _type_of(value: Any) -> Any:
         return types.Opaque(type(value).__name__)
 
 
-def launch_with_extensions(launcher: _core.Launcher, extensions: Sequence[Any], *arguments: Any) -> None:
+def launch_with_extensions(
+    launch: Callable[..., None], stream: Any, extensions: Sequence[Any], *arguments: Any
+) -> None:
     """The functions that extensions append to `retr` run once the kernel has ended."""
     afterwards: list[Callable[[], object]] = []
 
     def prepared(value: Any) -> Any:
         kind = _type_of(value)
         for extension in reversed(extensions):
-            kind, value = extension.prepare_args(kind, value, stream=launcher.stream, retr=afterwards)
+            kind, value = extension.prepare_args(kind, value, stream=stream, retr=afterwards)
         return value
 
-    launcher(*map(prepared, arguments))
+    launch(*map(prepared, arguments))
     if afterwards:
-        queue_of(launcher.stream).wait()
+        queue_of(stream).wait()
     for action in afterwards:
         action()

@@ -10,6 +10,7 @@
 #include "backends/cpu/host_memory.h"
 #include "backends/cpu/kernel_job.h"
 #include "backends/cpu/scheduler.h"
+#include "backends/cpu/shared_memory.h"
 #include "backends/cpu/stream.h"
 #include "codegen/llvm/compiler.h"
 #include "lanewise/error.h"
@@ -101,8 +102,12 @@ class CpuDriver final : public runtime::Driver {
     return std::make_shared<CpuProgram>(code, module);
   }
 
-  std::byte* allocate(size_t bytes, MemoryKind /*kind*/) override { return allocate_host(bytes); }
-  void release(std::byte* memory, size_t bytes, MemoryKind /*kind*/) noexcept override { release_host(memory, bytes); }
+  std::byte* allocate(size_t bytes, MemoryKind kind) override {
+    return kind == MemoryKind::Device ? allocate_shareable(bytes) : allocate_host(bytes);
+  }
+  void release(std::byte* memory, size_t bytes, MemoryKind kind) noexcept override {
+    kind == MemoryKind::Device ? release_shareable(memory, bytes) : release_host(memory, bytes);
+  }
   std::byte* pin(std::byte* memory, size_t /*bytes*/, MemoryKind /*kind*/) override { return memory; }
   void unpin(std::byte* /*memory*/) noexcept override {}
   bool owns(const void* /*address*/) override { return false; }

@@ -22,8 +22,6 @@
 namespace lanewise::cpu {
 namespace {
 
-constexpr size_t kHugePage = size_t{2} << 20;
-
 /// Large arrays start at staggered offsets in their first huge page. Otherwise the same index in each would fall into
 /// the same cache set, and loads would falsely depend on stores 4 KiB apart.
 constexpr size_t kStagger = 4096 + 3 * runtime::kAlignment;

@@ -8,6 +8,9 @@
 
 namespace lanewise::cpu {
 
+/// An allocation of this size or more has a mapping of its own.
+inline constexpr size_t kHugePage = size_t{2} << 20;
+
 /// Aligned to `runtime::kAlignment`, and in huge pages if it is large. Null if memory has run out, even if
 /// the system would promise it and end the process once it is used.
 std::byte* allocate_host(size_t bytes);

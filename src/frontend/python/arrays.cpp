@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontend/python/conversion.h"
+#include "frontend/python/encodings/encoded.h"
 #include "frontend/python/overlap.h"
 #include "frontend/python/promotion.h"
 #include "support/text.h"
@@ -94,7 +95,7 @@ void require_equal(Builder& builder, const Expr& mismatch) {
 }
 
 void write_array(Builder& builder, const View& target, const View& source) {
-  const Record* record = target.type.element.record();
+  const Record* record = ir::plain_record(target.type.element);
   if (!record || target.type.element != source.type.element || are_apart(target, source)) {
     return map_elements(builder, array_value(target), {array_value(source)},
                         [](const std::vector<Value>& elements) { return elements[0]; });
@@ -146,7 +147,7 @@ SliceBounds slice_bounds(Builder& builder, const Value& slice, const Expr& exten
 }
 
 View index_view(Builder& builder, const View& view, const Value& index) {
-  if (const auto* name = index.type.as<Text>(); name && view.type.element.record()) {
+  if (const auto* name = index.type.as<Text>(); name && ir::plain_record(view.type.element)) {
     if (std::optional<View> field = field_view(view, name->text)) return std::move(*field);
     std::vector<std::string> names;
     for (const Field& field : view.type.element.record()->fields) names.push_back(field.name);
@@ -213,7 +214,7 @@ View part_view(const View& view, const DType& element, int64_t bytes) {
 }
 
 std::optional<View> field_view(const View& view, const std::string& name) {
-  const Record* record = view.type.element.record();
+  const Record* record = ir::plain_record(view.type.element);
   if (!record) return std::nullopt;
   const auto field =
       std::find_if(record->fields.begin(), record->fields.end(), [&](const Field& f) { return f.name == name; });
@@ -262,6 +263,7 @@ Expr size_of(const View& view) {
 Value read(Builder& builder, const View& view) {
   Value array = array_value(view);
   if (!view.extents.empty()) return array;
+  if (ir::encoding_of(view.type.element)) return read_encoded(builder, view);
   if (view.type.element.record()) return {RecordType{*array.type.as<ArrayType>()}, std::move(array.parts)};
   const Scalar type = view.type.element.scalar();
   if (!is_complex(type)) return number(ir::load(type, view.buffer, view.offset, view.type.unit, builder.site()));
@@ -283,8 +285,9 @@ void write(Builder& builder, const View& view, const Value& value) {
   if (const auto* array = source.type.as<ArrayType>(); array && array->ndim == 0)
     source = read(builder, view_of(source));
   if (view.extents.empty()) {
+    if (ir::encoding_of(view.type.element)) return write_encoded(builder, view, source);
     if (view.type.element.record()) return write_record(builder, view, source);
-    if (source.type.is<Scalar>()) return write_number(builder, view, source);
+    if (dtype_holding(source.type)) return write_number(builder, view, source);
     builder.fail(cat("cannot store ", describe(source.type), " in one ", to_string(view.type.element), " element"),
                  source.type.is<NoneType>() ? "a function without a return statement gives None" : "");
   }

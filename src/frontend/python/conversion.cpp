@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "frontend/python/encodings/narrow_floats.h"
+#include "frontend/python/encodings/text.h"
 #include "support/text.h"
 
 namespace lanewise::frontend {
@@ -12,13 +14,7 @@ namespace {
 }
 
 /// Unlike the other floats, numba rounds a float16 to the nearest integer, and saturates it at every width.
-Expr half_to_integer(const Expr& half, Scalar type) {
-  const Expr whole = compute(Op::Rint, half);
-  if (size_of(type) > 1) return ir::convert(whole, type);
-  const ir::Interval range = ir::Interval::of(type);
-  const Expr raised = compute(Op::Max, ir::convert(whole, Scalar::Int32), ir::constant(Scalar::Int32, range.low));
-  return ir::convert(compute(Op::Min, raised, ir::constant(Scalar::Int32, range.high)), type);
-}
+Expr half_to_integer(const Expr& half, Scalar type) { return saturated(compute(Op::Rint, half), type); }
 
 Value convert_scalar(Builder& builder, const Value& value, Scalar type) {
   const Scalar part = part_of(type);
@@ -83,6 +79,10 @@ Value convert(Builder& builder, const Value& value, const ValueType& type) {
   if (value.type.as(Form::Optional)) return convert(builder, present(builder, value), type);
   if (value.type.as(Form::Member) && !type.as(Form::Member)) return convert(builder, items_of(value)[0], type);
   if (type.as(Form::Choice)) return convert_to_choice(builder, value, type);
+  if (value.type.as(Form::Encoded) || type.as(Form::Encoded)) {
+    if (std::optional<Value> converted = convert_encoded(builder, value, type)) return std::move(*converted);
+    refuse(builder, value, type);
+  }
   if (value.type.index() != type.index()) refuse(builder, value, type);
   if (type.is<Scalar>()) return convert_scalar(builder, value, *type.as<Scalar>());
   if (const auto* whole = type.as<Compound>()) {
@@ -103,6 +103,8 @@ Expr truth(Builder& builder, const Value& value) {
     const auto nonzero = [](const Expr& part) { return part->type == Scalar::Bool ? part : ne(part, like(part, 0)); };
     return is_complex(*scalar) ? either(nonzero(value.real()), nonzero(value.imag())) : nonzero(value.real());
   }
+  if (format_of<ir::TextFormat>(value.type)) return negation(is_zero(text_length(builder, value)));
+  if (value.type.as(Form::Encoded)) return truth(builder, number(value.real()));
   if (value.type.is<NoneType>()) return ir::boolean(false);
   if (const auto* text = value.type.as<Text>()) return ir::boolean(!text->text.empty());
   if (const auto* items = value.type.as(Form::Tuple)) return ir::boolean(!items->items.empty());

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "frontend/python/conversion.h"
+#include "frontend/python/encodings/encoded.h"
 #include "frontend/python/function_lowering.h"
 #include "frontend/python/intrinsics/table.h"
 #include "frontend/python/operators.h"
@@ -27,6 +28,18 @@ std::string subject_of(const Expression& expression) {
     case Call: return subject_of(expression.operands[expression.operands.size() > 1 ? 1 : 0]);
     default: return {};
   }
+}
+
+/// What prints as `repr(value)` or `ascii(value)` would. A number's two forms are the same.
+Value represented(Builder& builder, const Value& value, const std::string& function) {
+  if (const auto* text = value.type.as<Text>()) return joined_text(builder.program.host.quoted(function, text->text));
+  if (value.type.as(Form::Member) || value.type.as(Form::Format))
+    builder.fail(cat("a kernel cannot give the ", function, "() of ", describe(value.type)),
+                 "leave the conversion out");
+  if (!value.type.as(Form::Tuple)) return value;
+  std::vector<Value> items = items_of(value);
+  for (Value& item : items) item = represented(builder, item, function);
+  return tuple(std::move(items));
 }
 
 }  // namespace
@@ -85,6 +98,7 @@ Value FunctionLowering::evaluate_focused(const Expression& expression) {
           branch_condition(operands[0]), [&] { return evaluate(operands[1]); }, [&] { return evaluate(operands[2]); });
     case Walrus: assign(operands[0], builder_.hold(evaluate(operands[1]))); return lookup(operands[0].text);
     case Format: return evaluate_format(expression);
+    case Represent: return represented(builder_, evaluate(operands[0]), expression.text);
     case Function: return close(open_closure(expression));
     case Unsupported: break;
   }
@@ -147,7 +161,8 @@ Value FunctionLowering::choose(const Expr& test, const std::function<Value()>& i
   if (!a && !b) throw Failure(*failure_);
   if (!a || !b) return a ? *a : *b;  // The function has failed; only the type matters now.
 
-  const std::optional<ValueType> type = unify(a->type, b->type);
+  const bool are_two_strings = a->type.is<Text>() && b->type.is<Text>() && a->type != b->type;
+  const std::optional<ValueType> type = (are_two_strings ? unify_encoded : unify)(a->type, b->type);
   if (!type) {
     builder_.fail(cat("this is ", describe(a->type), " or ", describe(b->type), ", depending on a condition"),
                   "both alternatives must be the same kind of value; an if statement can use each on its own");

@@ -76,6 +76,8 @@ class Host {
   virtual Object overload(const ValueType& callee, std::span<const Argument> arguments) = 0;
   virtual std::optional<Extension> extension(const Value& owner, const std::string& name) = 0;
 
+  /// What Python's `function`, which is "repr" or "ascii", makes of a string.
+  virtual std::string quoted(const std::string& function, const std::string& text) = 0;
   /// One of Python's own exception classes.
   virtual Object exception_class(const std::string& name) = 0;
   /// The `Site::exception` of that class with those constant arguments, and the class's name.

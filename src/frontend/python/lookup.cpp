@@ -13,7 +13,7 @@ namespace {
 
 /// The prefix of the rows that are the attributes and methods of `type`.
 std::string family_of(const ValueType& type) {
-  if (type.is<Scalar>()) return "number.";
+  if (dtype_holding(type)) return "number.";
   if (type.is<ArrayType>()) return "array.";
   if (type.is<DType>()) return "dtype.";
   if (type.as(Form::Range)) return "range.";
@@ -28,7 +28,7 @@ std::vector<std::string> field_names(const ValueType& type) {
   if (type.as(Form::Tuple) || type.as(Form::Vector)) return type.as<Compound>()->names;
   const ArrayType* array = type.is<RecordType>() ? &type.as<RecordType>()->storage : type.as<ArrayType>();
   std::vector<std::string> names;
-  if (array && array->element.record()) {
+  if (array && ir::plain_record(array->element)) {
     for (const Field& field : array->element.record()->fields) names.push_back(field.name);
   }
   return names;
@@ -106,7 +106,7 @@ Value FunctionLowering::capture(Value value, const std::string& name) {
     std::map<uint32_t, View>& views = program_.constant_views;
     if (!views.contains(object->id)) views.emplace(object->id, constant_view(builder_, array, name));
     const View& view = views.at(object->id);
-    return array.type.element.record() ? read(builder_, view) : array_value(view);
+    return ir::plain_record(array.type.element) ? read(builder_, view) : array_value(view);
   }
   const Compound* whole = value.type.as(Form::Tuple);
   if (!whole) return value;

@@ -75,7 +75,9 @@ ValueType with_members(ValueType type, Enumerations& enumerations) {
   if (enumerations.empty()) return type;
   const std::optional<Object>& enumeration = enumerations.front();
   enumerations = enumerations.subspan(1);
-  if (auto* whole = std::get_if<Compound>(&type)) {
+  if (type.as(Form::Encoded)) {  // It was passed as a tuple of one number.
+    enumerations = enumerations.subspan(1);
+  } else if (auto* whole = std::get_if<Compound>(&type)) {
     for (ValueType& item : whole->items) item = with_members(std::move(item), enumerations);
   }
   return enumeration ? Compound{Form::Member, {std::move(type), *enumeration}, {}} : type;

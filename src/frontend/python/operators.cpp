@@ -4,6 +4,9 @@
 
 #include "frontend/python/complex.h"
 #include "frontend/python/conversion.h"
+#include "frontend/python/encodings/narrow_floats.h"
+#include "frontend/python/encodings/text.h"
+#include "frontend/python/encodings/times.h"
 #include "frontend/python/promotion.h"
 #include "frontend/python/sequences.h"
 #include "support/text.h"
@@ -156,6 +159,17 @@ std::optional<Value> combine_sequences(Builder& builder, Operator op, const Valu
   return std::nullopt;
 }
 
+Value encoded_arithmetic(Builder& builder, Operator op, const Value& left, const Value& right) {
+  const Value a = numeric(builder, left), b = numeric(builder, right);
+  if (!a.type.is<Scalar>() || !b.type.is<Scalar>() || !operand_types(op, a.scalar(), b.scalar())) {
+    if (std::optional<Value> time = time_arithmetic(builder, op, a, b)) return std::move(*time);
+    refuse(builder, op, left, right);
+  }
+  const Value result = binary(builder, op, a, b);
+  const bool rounds = op <= Operator::Divide && stays_bfloat16(left.type, right.type);
+  return rounds ? to_bfloat16(builder, result.real(), Rounding::Nearest) : result;
+}
+
 /// Whether comparing in `type` gives what comparing in a wider type would, because `value` is one of its constants.
 bool is_exactly(const Value& value, Scalar type) {
   if (is_complex(value.scalar()) || value.real()->op != Op::Constant || is_complex(type) || type == Scalar::Bool) {
@@ -242,6 +256,8 @@ Expr identical(Builder& builder, const Value& left, const Value& right) {
 }
 
 Expr contains(Builder& builder, const Value& container, const Value& wanted) {
+  if (container.type.is<Text>() && wanted.type.is<Text>())
+    return ir::boolean(container.type.as<Text>()->text.find(wanted.type.as<Text>()->text) != std::string::npos);
   const Value sought = builder.share(wanted);
   if (container.type.as(Form::Tuple)) {
     Expr found = ir::boolean(false);
@@ -292,6 +308,10 @@ Expr integer_power(Builder& builder, const Expr& base, const Expr& exponent) {
 Value unary(Builder& builder, Operator op, const Value& operand) {
   if (op == Operator::Not) return number(negation(truth(builder, operand)));
   Value value = plain(builder, operand);
+  const std::optional<ir::TimeFormat> time = format_of<ir::TimeFormat>(value.type);
+  if (op != Operator::Invert && (is_bfloat16(value.type) || (time && !time->is_date)))
+    return op == Operator::Plus ? value : Value{value.type, {-value.real()}};
+  if (op != Operator::Invert) value = numeric(builder, std::move(value));
   if (const Object* flags = enumeration_of(operand.type);
       flags && flags->role == Object::Role::FlagEnumeration && op == Operator::Invert) {
     const std::optional<Value> all = builder.program.host.attribute(*flags, "_flag_mask_");
@@ -317,6 +337,7 @@ Value binary(Builder& builder, Operator op, const Value& left, const Value& righ
     return compound(Form::Member, {binary(builder, op, a, b), {*flags}});
   }
   if (std::optional<Value> combined = combine_sequences(builder, op, a, b)) return std::move(*combined);
+  if (a.type.as(Form::Encoded) || b.type.as(Form::Encoded)) return encoded_arithmetic(builder, op, a, b);
   const auto types =
       a.type.is<Scalar>() && b.type.is<Scalar>() ? operand_types(op, a.scalar(), b.scalar()) : std::nullopt;
   if (!types) refuse(builder, op, a, b);
@@ -347,8 +368,13 @@ Expr compare(Builder& builder, Operator op, const Value& left, const Value& righ
     if (are_of_two_enumerations(left, right) && !(is_mixed_in(left) && is_mixed_in(right)))
       return answer(ir::boolean(false));
   }
-  const Value a = plain(builder, left), b = plain(builder, right);
+  const Value a = numeric(builder, left), b = numeric(builder, right);
   if (a.type.is<Scalar>() && b.type.is<Scalar>()) return compare_numbers(builder, op, a, b);
+  if (a.type.as(Form::Encoded) || b.type.as(Form::Encoded)) {
+    if (const std::optional<Expr> result = compare_times(builder, op, a, b)) return *result;
+    if (const std::optional<Expr> result = compare_texts(builder, op, a, b)) return *result;
+    refuse(builder, op, a, b);
+  }
   if (a.type.as(Form::Tuple) && b.type.as(Form::Tuple)) {
     return tests_equality ? answer(compare_tuples(builder, Operator::Equal, a, b)) : compare_tuples(builder, op, a, b);
   }

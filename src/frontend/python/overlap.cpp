@@ -187,7 +187,8 @@ class ElementMap {
       if (!inputs_[position].type.is<ArrayType>()) continue;
       const View given = view_of(inputs_[position]), view = broadcast(builder, given, target.extents);
       const bool is_harmless = are_apart(target, given) || same(array_value(target), inputs_[position]) ||
-                               target.extents.empty() || target.type.element.record() || view.type.element.record();
+                               target.extents.empty() || ir::plain_record(target.type.element) ||
+                               ir::plain_record(view.type.element);
       if (!is_harmless) {
         const bool is_shifted = target.extents.size() == 1 && given.extents.size() == 1 &&
                                 target.type.element.size() == given.type.element.size() &&

@@ -6,6 +6,7 @@
 #include "frontend/python/arrays.h"
 #include "frontend/python/conversion.h"
 #include "frontend/python/operators.h"
+#include "frontend/python/pointers.h"
 #include "frontend/python/promotion.h"
 #include "support/text.h"
 
@@ -125,9 +126,10 @@ View numbered_field(Builder& builder, const View& record, const Value& index) {
 View place_of(Builder& builder, const Value& owner, const Value& index) {
   if (is_in_memory(owner.type) && index.type.is<Scalar>()) {
     const View view = view_of(owner);
-    if (view.extents.empty() && view.type.element.record()) return numbered_field(builder, view, index);
+    if (view.extents.empty() && ir::plain_record(view.type.element)) return numbered_field(builder, view, index);
   }
   if (is_in_memory(owner.type)) return index_view(builder, view_of(owner), index);
+  if (owner.type.as(Form::Pointer)) return pointee(builder, owner, index);
   if (!owner.type.as(Form::Flat)) refuse_index(builder, owner);
   return flat_element_view(builder, view_of(builder.steady(items_of(owner)[0])), position_of(builder, index));
 }

@@ -3,11 +3,23 @@
 #include <utility>
 
 #include "frontend/python/conversion.h"
+#include "frontend/python/encodings/encoded.h"
 #include "ir/conversions.h"
 #include "support/text.h"
 
 namespace lanewise::frontend {
 namespace {
+
+/// A narrow float converts as the float16 that is like it would. Times and text may only be widened.
+bool add_encoded(const ValueType& actual, const ValueType& declared, ir::Fit& fit) {
+  const auto stand_in = [](const ValueType& type) {
+    return format_of<ir::NarrowFloat>(type) ? ValueType(Scalar::Float16) : type;
+  };
+  const ValueType from = stand_in(actual), to = stand_in(declared);
+  if (!from.is<Scalar>() || !to.is<Scalar>())
+    return unify(actual, declared) == declared && fit.add_number(Scalar::Int32, Scalar::Int64);
+  return fit.add_number(from == to ? Scalar::Float32 : *from.as<Scalar>(), *to.as<Scalar>());
+}
 
 std::optional<ValueType> accept(const ValueType& actual, const ValueType& declared, ir::Fit& fit) {
   const auto only_if = [](bool holds, const ValueType& type) { return holds ? std::optional(type) : std::nullopt; };
@@ -15,6 +27,8 @@ std::optional<ValueType> accept(const ValueType& actual, const ValueType& declar
   if (const Compound* member = actual.as(Form::Member)) return accept(member->items[0], declared, fit);
   if (actual.is<Scalar>() && declared.is<Scalar>())
     return only_if(fit.add_number(*actual.as<Scalar>(), *declared.as<Scalar>()), declared);
+  if (actual != declared && (actual.as(Form::Encoded) || declared.as(Form::Encoded)))
+    return only_if(add_encoded(actual, declared, fit), declared);
   if (const auto* wanted = declared.as<ArrayType>()) {
     const ArrayType* given = actual.is<RecordType>() ? &actual.as<RecordType>()->storage : actual.as<ArrayType>();
     return only_if(given && fit.add_array(*given, given->ndim <= 1 && given->order != Order::Any, *wanted), actual);
@@ -39,7 +53,7 @@ void require_constants_to_fit(Builder& builder, const Value& given, const ValueT
     for (size_t k = 0; k < items.size(); ++k)
       require_constants_to_fit(builder, items[k], type.as<Compound>()->items[k], where);
   }
-  if (!given.type.is<Scalar>() || !is_integer(*type.as<Scalar>())) return;
+  if (!given.type.is<Scalar>() || !type.is<Scalar>() || !is_integer(*type.as<Scalar>())) return;
   const std::optional<ir::Wide> known = builder.integer(given.real());
   if (!known || ir::Interval::of(*type.as<Scalar>()).contains(*known)) return;
   builder.fail(cat(*known < 0 ? cat(static_cast<int64_t>(*known)) : cat(static_cast<uint64_t>(*known)),

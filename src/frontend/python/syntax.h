@@ -76,6 +76,7 @@ struct Expression {
     Conditional,  ///< The condition, then the values if true and if false.
     Walrus,       ///< The name and the value.
     Format,       ///< The pieces of an f-string.
+    Represent,    ///< A piece with `!r` or `!a`; `text` is "repr" or "ascii".
     Function,     ///< The default values of `function`, a lambda or an inner function.
     Unsupported,  ///< None; `text` is an error and perhaps a line of help, for when the expression can be reached.
   };

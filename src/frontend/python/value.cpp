@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "frontend/limits.h"
+#include "frontend/python/encodings/encoded.h"
 #include "frontend/python/intrinsics/table.h"
 #include "frontend/python/promotion.h"
 #include "lanewise/error.h"
@@ -57,8 +58,11 @@ void lay_out(const ValueType& type, const std::string& name, std::vector<Part>& 
   } else if (const auto* optional = type.as(Form::Optional)) {
     parts.push_back({{part_name(name, "present"), Scalar::Bool}});
     lay_out(optional->items[1], name, parts);
-  } else if (const auto* member = type.as(Form::Member)) {
-    lay_out(member->items[0], name, parts);
+  } else if (type.as(Form::Member) || type.as(Form::Encoded)) {
+    lay_out(type.as<Compound>()->items[0], name, parts);
+  } else if (const auto* pointer = type.as(Form::Pointer)) {
+    lay_out(pointer->items[0], name, parts);
+    parts.push_back({{part_name(name, "index"), Scalar::Int64}, nullptr, true});
   } else if (const auto* whole = type.as<Compound>()) {
     const size_t first = parts.size();
     for (size_t k = 0; k < whole->items.size(); ++k) {
@@ -101,6 +105,8 @@ std::string describe_compound(const Compound& whole) {
     case Form::Vector: return cat(describe(whole.items[0]), 'x', whole.items.size());
     case Form::Optional: return cat(describe(whole.items[1]), " or None");
     case Form::Member: return cat("a member of ", describe(whole.items[1]));
+    case Form::Encoded: return to_string(*whole.items[1].as<DType>());
+    case Form::Pointer: return cat("a pointer to ", to_string(whole.items[0].as<ArrayType>()->element));
     case Form::Range: return "a range";
     case Form::Slice: return "a slice";
     case Form::Enumerate:
@@ -197,6 +203,30 @@ const Object* enumeration_of(const ValueType& type) {
   return member ? member->items[1].as<Object>() : nullptr;
 }
 
+ValueType encoded_type(const ir::Encoding& encoding) {
+  if (const auto* text = std::get_if<ir::TextFormat>(&encoding); text && text->length > kMaxTextLength) {
+    throw Error(cat("a kernel can use text of at most ", kMaxTextLength, " characters, and this has ", text->length,
+                    "; view it as uint8 or uint32"));
+  }
+  return Compound{
+      Form::Encoded, {value_type(ir::encoded_argument(encoding).items[0]), ir::encoded_element(encoding)}, {}};
+}
+
+std::optional<ir::Encoding> encoding_of(const ValueType& type) {
+  const Compound* encoded = type.as(Form::Encoded);
+  return encoded ? ir::encoding_of(*encoded->items[1].as<DType>()) : std::nullopt;
+}
+
+ValueType element_type(const DType& element) {
+  const std::optional<ir::Encoding> encoding = ir::encoding_of(element);
+  return encoding ? encoded_type(*encoding) : element.scalar();
+}
+
+std::optional<DType> dtype_holding(const ValueType& type) {
+  if (const Compound* encoded = type.as(Form::Encoded)) return *encoded->items[1].as<DType>();
+  return type.is<Scalar>() ? std::optional<DType>(*type.as<Scalar>()) : std::nullopt;
+}
+
 Value joined_text(std::string text) {
   if (text.size() > kMaxTextBytes) throw Error(cat("a string may hold at most ", kMaxTextBytes, " bytes"));
   return {Text{std::move(text)}};
@@ -259,6 +289,7 @@ std::optional<ValueType> unify(const ValueType& a, const ValueType& b) {
     items.insert(items.begin(), Scalar::Int32);
     return Compound{Form::Choice, std::move(items), {}};
   }
+  if (a.as(Form::Encoded) || b.as(Form::Encoded)) return unify_encoded(a, b);
   if (a.index() != b.index()) return std::nullopt;
   if (a.is<Scalar>()) return promote(*a.as<Scalar>(), *b.as<Scalar>());
   if (a.is<Compound>()) return unify_compounds(*a.as<Compound>(), *b.as<Compound>());
@@ -273,6 +304,9 @@ ValueType value_type(const Type& type) {
   if (const auto* array = std::get_if<ArrayType>(&type)) return *array;
   const auto* items = std::get_if<TupleType>(&type);
   if (!items) return NoneType{};
+  if (const std::optional<ir::Encoding> encoding = ir::encoding_of(*items)) return encoded_type(*encoding);
+  if (const ArrayType* memory = ir::memory_of_pointer(*items))
+    return Compound{Form::Pointer, {*memory, Scalar::Int64}, {}};
   Compound result{Form::Tuple, {}, items->names};
   for (const Type& item : items->items) result.items.push_back(value_type(item));
   return result;
@@ -283,6 +317,9 @@ std::optional<Type> argument_type(const ValueType& type) {
   if (const auto* scalar = type.as<Scalar>()) return *scalar;
   if (const auto* array = storage_of(type)) return *array;
   if (const auto* member = type.as(Form::Member)) return argument_type(member->items[0]);
+  if (const std::optional<ir::Encoding> encoding = encoding_of(type)) return ir::encoded_argument(*encoding);
+  if (const auto* pointer = type.as(Form::Pointer))
+    return TupleType{{*pointer->items[0].as<ArrayType>(), Scalar::Int64}, ir::pointer_argument({}).names};
   if (!type.as(Form::Tuple) && !type.as(Form::Vector)) return std::nullopt;
   TupleType result{{}, type.as<Compound>()->names};
   for (const ValueType& item : type.as<Compound>()->items) {

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "ir/encoding.h"
 #include "ir/module.h"
 
 namespace lanewise::frontend {
@@ -28,6 +29,8 @@ enum class Form : uint8_t {
   Vector,     ///< `float32x4` and its like, and `threadIdx`.
   Optional,   ///< Whether there is a value, and the value.
   Member,     ///< The value of a member of an enumeration, and its class.
+  Encoded,    ///< What stands for a narrow float, a time or text, and its `DType`. See encodings/encoded.h.
+  Pointer,    ///< An array and an index. See pointers.h.
   Range,      ///< Start, stop and step, of one type.
   Slice,      ///< Start, stop and step, each an integer or None.
   Enumerate,  ///< What is iterated, and the first number.
@@ -141,6 +144,12 @@ std::vector<ValueType> alternatives_of(const ValueType& type);
 int depth_of(const ValueType& type);
 /// The class of a member of an enumeration; null for any other type.
 const Object* enumeration_of(const ValueType& type);
+ValueType encoded_type(const ir::Encoding& encoding);
+std::optional<ir::Encoding> encoding_of(const ValueType& type);
+/// The type of the number or the encoded value that such an element is.
+ValueType element_type(const DType& element);
+/// The way back; absent for any other type.
+std::optional<DType> dtype_holding(const ValueType& type);
 /// A string that the kernel puts together.
 Value joined_text(std::string text);
 /// Whether the types and all parts are equal.

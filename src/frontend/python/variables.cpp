@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontend/python/conversion.h"
+#include "frontend/python/encodings/encoded.h"
 #include "support/text.h"
 
 namespace lanewise::frontend {
@@ -90,7 +91,7 @@ void Variables::assign(const std::string& name, const Value& value, bool repeats
     std::string& buffer_name = builder_.program.module.buffers[part->id].name;
     if (buffer_name.empty()) buffer_name = name;
   }
-  if (value.type.is<Scalar>()) latest_numbers_[name] = value.scalar();
+  if (dtype_holding(value.type) && !format_of<ir::TextFormat>(value.type)) latest_numbers_[name] = value.type;
   const bool once = !repeats && names_.is_bound_once(name);
   std::vector<Part> parts = layout(value.type, name);
   bool borrows = false;

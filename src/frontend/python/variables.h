@@ -78,7 +78,7 @@ class Variables {
   const Names& names_;
   std::multimap<std::string, std::shared_ptr<const Value>> homes_;
   std::unordered_set<ir::VariableId> frozen_;
-  std::map<std::string, Scalar> latest_numbers_;
+  std::map<std::string, ValueType> latest_numbers_;
 };
 
 }  // namespace lanewise::frontend

@@ -64,6 +64,8 @@ class Memory : public std::enable_shared_from_this<Memory> {
   void lend();
   /// Whether only our own work can change it: the host and other libraries do not have its address.
   bool is_private() const { return (is_pooled_ || is_adopted_) && block_.kind == MemoryKind::Device && !is_exposed_; }
+  /// Whether `allocate` made it.
+  bool is_pooled() const { return is_pooled_; }
   /// Whether work has been queued on it.
   bool was_used() const { return was_used_.load(std::memory_order_relaxed); }
 

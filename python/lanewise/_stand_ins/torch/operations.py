@@ -25,7 +25,9 @@ from lanewise._stand_ins.torch.streams import current
 Function = Callable[..., Any]
 Keywords = dict[str, Any]
 
-_Tensor = torch.Tensor
+_Tensor, _storage_of = torch.Tensor, torch._C.TensorBase.untyped_storage
+_is_autocast_enabled, _make_way = torch.is_autocast_enabled, _core.twin_make_way
+_NEVER_TENSORS = frozenset({bool, int, float, slice, str, type(None), type(...), torch.dtype})
 # A host tensor is welcome after the first argument, as indices or lengths.
 _TAKES_HOST_AFTER_FIRST = frozenset(
     """__getitem__ __setitem__ index_put index_put_ tensor_split _pack_padded_sequence _pad_packed_sequence ctc_loss
@@ -75,8 +77,39 @@ class Operation:
         self._is_factory = function in _device_constructors() or name in ("tril_indices", "triu_indices", "randperm")
         self._is_in_place = name.endswith("_") and (not name.endswith("__") or name.startswith("__i"))
         self._gives_host_values = name in _GIVES_HOST_VALUES
+        self._is_plain = not (self._is_factory or self._gives_host_values)
 
     def __call__(self, arguments: tuple[Any, ...], keywords: Keywords) -> Any:
+        """Most calls have only dense tensors of one side, and numbers. Those take a short way."""
+        if keywords or not self._is_plain:
+            return self._call(arguments, keywords)
+        on_device = on_host = False
+        try:
+            for each in arguments:
+                kind = type(each)
+                if kind in _NEVER_TENSORS or (kind is tuple and _NEVER_TENSORS.issuperset(map(type, each))):
+                    continue
+                if not isinstance(each, _Tensor):
+                    on_device = on_host = True
+                    break
+                if "_lanewise_mark" in _storage_of(each).__dict__:
+                    on_device = True
+                else:
+                    on_host = True
+        except RuntimeError:  # The tensor has no storage.
+            on_device = on_host = True
+        if not on_device:
+            return self._on_host(*arguments)
+        if on_host or _is_autocast_enabled("cuda") or _make_way(current.stream):
+            return self._call(arguments, keywords)
+        result = self._on_device(*arguments)
+        if type(result) is _Tensor:
+            mark(holder_of(result))
+        elif result is not None:
+            self._place(result, [])
+        return result
+
+    def _call(self, arguments: tuple[Any, ...], keywords: Keywords) -> Any:
         on_device: list[Any] = []
         on_host: list[Any] = []
         _sort(arguments, on_device, on_host)

@@ -128,7 +128,14 @@ def exported(tensor: Any, keeps: bool = True) -> _core.Array:
 
 def borrowed(value: object) -> Any:
     """A tensor in the memory of another library's device array."""
-    tensor = torch.from_numpy(twin.borrow(value, current.stream))
+    array = _core.as_array(value, sync=False)
+    # NumPy, through which the memory goes, has no narrow floats.
+    kind = getattr(types, array._element_name, None)
+    if isinstance(kind, types.NarrowFloat):
+        bits = twin.borrow(array.view(f"i{kind.bitwidth // 8}"), current.stream)
+        tensor = torch.from_numpy(bits).view(getattr(torch, kind.name))
+    else:
+        tensor = torch.from_numpy(twin.borrow(array, current.stream))
     mark(_storage_of(tensor), _core.twin_memory_at(tensor.data_ptr()))
     return tensor
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from lanewise._core import Array, DeviceRecord, as_array, to_device
+from lanewise.cuda._ipc import IpcArrayHandle
 from lanewise.cuda._memory import ManagedNDArray, MappedNDArray, device_array_like, is_cuda_array
 from lanewise.cuda._streams import StreamLike
 
@@ -12,6 +13,7 @@ __all__ = [
     "DeviceNDArray",
     "DeviceNDArrayBase",
     "DeviceRecord",
+    "IpcArrayHandle",
     "ManagedNDArray",
     "MappedNDArray",
     "auto_device",

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "frontend/python/arrays.h"
+#include "frontend/python/encodings/narrow_floats.h"
 #include "frontend/python/intrinsics/invocation.h"
 
 namespace lanewise::frontend {
@@ -11,11 +12,19 @@ using enum Scalar;
 
 Value reinterpret_number(Invocation& call) {
   const DType type = call.dtype(1);
-  const Scalar from = call.real(0)->type, to = type.scalar();
-  if (type.record() || is_complex(to) || to == Bool || from == Bool || size_of(to) != size_of(from)) {
-    call.reject(1, cat("an integer or float type of ", counted(size_of(from), "byte")));
+  const Expr bits = format_of<ir::NarrowFloat>(call[0].type)  ? narrow_bits(call.builder, call[0])
+                    : format_of<ir::TimeFormat>(call[0].type) ? call[0].real()
+                                                              : call.real(0);
+  const ValueType wanted = element_type(type);
+  const auto narrow = format_of<ir::NarrowFloat>(wanted);
+  const bool is_time = format_of<ir::TimeFormat>(wanted).has_value();
+  const Scalar to = narrow || is_time ? type.record()->fields[0].type.scalar() : type.scalar();
+  if ((type.record() && !narrow && !is_time) || is_complex(to) || to == Bool || bits->type == Bool ||
+      size_of(to) != size_of(bits->type)) {
+    call.reject(1, cat("an integer or float type of ", counted(size_of(bits->type), "byte")));
   }
-  return number(ir::bitcast(call.real(0), to));
+  return narrow ? narrow_from_bits(call.builder, ir::bitcast(bits, to), *narrow)
+                : Value{wanted, {ir::bitcast(bits, to)}};
 }
 
 /// Whoever writes `float32(a * b) + c` asks for two roundings.
@@ -24,9 +33,31 @@ Expr never_fused(const Expr& value) {
   return value->op == Op::Mul && value->type != Scalar::Float16 ? ir::make(Op::RoundedMul, value->operands) : value;
 }
 
+/// `timedelta64(count, "s")` and its like.
+Value make_time(Invocation& call, ir::TimeFormat format) {
+  const Value& value = call[1];
+  if (call.has(2)) {
+    const auto* unit = call[2].type.as<Text>();
+    const auto named = unit ? ir::encoding_named(cat("timedelta64[", unit->text, ']')) : std::nullopt;
+    if (!named) call.reject(2, R"(a unit such as "D" or "ms")");
+    format.unit = std::get<ir::TimeFormat>(*named).unit;
+  } else if (const auto given = format_of<ir::TimeFormat>(value.type); given && format.unit == ir::TimeUnit::Generic) {
+    format.unit = given->unit;
+  }
+  if (value.type == ValueType(Text{"NaT"}))
+    return {encoded_type(format), {ir::int64(std::numeric_limits<int64_t>::min())}};
+  if (value.type.is<Text>()) call.reject(1, "a count", "a kernel cannot parse a date; make it outside, or pass it in");
+  return convert(call.builder, value, encoded_type(format));
+}
+
 Value cast(Invocation& call) {
   const DType type = call.dtype(0);
-  if (type.record()) call.builder.fail("a kernel cannot make a record", "declare a cuda.local.array of one record");
+  if (ir::plain_record(type))
+    call.builder.fail("a kernel cannot make a record", "declare a cuda.local.array of one record");
+  const ValueType wanted = element_type(type);
+  if (const auto time = format_of<ir::TimeFormat>(wanted)) return make_time(call, *time);
+  if (call.is_given(2)) call.builder.fail(cat(to_string(type), "() takes 1 argument, but 2 were given"));
+  if (wanted.as(Form::Encoded) || call[1].type.as(Form::Encoded)) return convert(call.builder, call[1], wanted);
   if (!call[1].type.is<Scalar>()) {
     call.builder.fail(cat("cannot convert ", describe(call[1].type), " to ", to_string(type)),
                       call[1].type.is<ArrayType>() ? "convert its elements one at a time" : "");
@@ -40,7 +71,7 @@ void add_scalars(Table& table) {
   table.add_property("number.imag", "self", [](Invocation& call) {
     return number(is_complex(call.number(0).scalar()) ? call[0].imag() : like(call[0].real(), 0));
   });
-  table.add_property("number.dtype", "self", [](Invocation& call) { return Value{DType(call[0].scalar())}; });
+  table.add_property("number.dtype", "self", [](Invocation& call) { return Value{*dtype_holding(call[0].type)}; });
   table.alias("number.conjugate", "numpy.conjugate");
   table.add("number.view", "self dtype", reinterpret_number);
   table.add("number.bit_count", "self",
@@ -49,13 +80,19 @@ void add_scalars(Table& table) {
   table.add("numpy.real", "val", table.rows.at("number.real").lower);
   table.add("numpy.imag", "val", table.rows.at("number.imag").lower);
 
-  table.add("dtype.__call__", "self value", cast);
+  table.add("dtype.__call__", "self value unit?", cast);
   table.add_property("dtype.type", "self", [](Invocation& call) { return call[0]; });
   table.add_property("dtype.itemsize", "self",
                      [](Invocation& call) { return number(ir::int64(call.dtype(0).size())); });
   table.add_property("dtype.kind", "self", [](Invocation& call) {
-    const Scalar type = call.dtype(0).scalar();
-    return Value{Text{call.dtype(0).record() ? "V" : std::string(name_of(type).substr(0, 1))}};
+    const std::string name = to_string(call.dtype(0));
+    // By NumPy's letters, which ml_dtypes follows in calling a bfloat16 "V".
+    const bool is_void = name.starts_with("record") || name.starts_with("bfloat") || name.starts_with("float8_e4") ||
+                         name.starts_with("float8_e8");
+    return Value{Text{is_void                    ? "V"
+                      : name.starts_with("date") ? "M"
+                      : name.starts_with("time") ? "m"
+                                                 : name.substr(0, 1)}};
   });
   table.add("numpy.dtype", "dtype", [](Invocation& call) { return Value{call.dtype(0)}; });
 
@@ -161,6 +198,20 @@ Value complex_part(Invocation& call, bool imaginary) {
   return call[0];
 }
 
+/// `carray` and `farray`.
+Value array_at_pointer(Invocation& call, Order order) {
+  if (!call[0].type.as(Form::Pointer)) call.reject(0, "a pointer");
+  const std::vector<Value> pointer = items_of(call[0]);
+  const View memory = view_of(pointer[0]);
+  if (call.has(2) && call.dtype(2) != memory.type.element) call.reject(2, "the type that the pointer points to");
+  Invocation shaped = call.with({call[0], tuple({call[1]})});
+  std::vector<Expr> extents = integers(shaped, 1);
+  if (order == Order::Fortran) std::ranges::reverse(extents);
+  const View view =
+      dense_view(memory.type, memory.buffer, memory.offset + pointer[1].real() * memory.strides[0], std::move(extents));
+  return array_value(order == Order::C ? view : reversed_axes(view));
+}
+
 void add_views(Table& table) {
   const auto property = [&](const std::string& name, Value (*get)(const View&)) {
     table.add_property("array." + name, "self", [get](Invocation& call) { return get(call.array(0)); });
@@ -176,6 +227,9 @@ void add_views(Table& table) {
   property("flat", [](const View& view) { return compound(Form::Flat, {array_value(view)}); });
   table.add_property("array.real", "self", [](Invocation& call) { return complex_part(call, false); });
   table.add_property("array.imag", "self", [](Invocation& call) { return complex_part(call, true); });
+  table.add("numba.carray", "ptr shape dtype?", [](Invocation& call) { return array_at_pointer(call, Order::C); });
+  table.add("numba.farray", "ptr shape dtype?",
+            [](Invocation& call) { return array_at_pointer(call, Order::Fortran); });
   table.add("array.reshape", "self *shape", reshape);
   table.add("array.transpose", "self *axes", transpose);
   table.add("array.view", "self dtype", reinterpret_array);
@@ -184,7 +238,7 @@ void add_views(Table& table) {
     return array_value(dense_view(view.type, view.buffer, view.offset, {size_of(view)}));
   });
   table.add("array.fill", "self value", [](Invocation& call) {
-    write(call.builder, call.array(0), call.number(1));
+    write(call.builder, call.array(0), call[1].type.as(Form::Encoded) ? call[1] : call.number(1));
     return Value{};
   });
   table.add("array.item", "self", [](Invocation& call) {

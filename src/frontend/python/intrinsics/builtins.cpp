@@ -3,6 +3,8 @@
 #include <cstdlib>
 
 #include "frontend/python/complex.h"
+#include "frontend/python/encodings/narrow_floats.h"
+#include "frontend/python/encodings/text.h"
 #include "frontend/python/intrinsics/invocation.h"
 #include "frontend/python/operators.h"
 #include "frontend/python/sequences.h"
@@ -55,6 +57,8 @@ Value fold(Builder& builder, const Value& sequence, std::optional<Value> initial
 Value min_or_max(Invocation& call, Op op) {
   std::vector<Value> values = items_of(call[0]);
   for (Value& value : values) value = plain(call.builder, std::move(value));
+  if (values.size() == 2 && is_bfloat16(values[0].type) && is_bfloat16(values[1].type))
+    return {values[0].type, {compute(op, values[0].real(), values[1].real())}};
   const auto is_real_float = [](const Value& value) { return value.type.is<Scalar>() && is_float(value.scalar()); };
   // Only for exactly two floats does numba use the GPU's instruction, which skips a NaN on either side.
   if (values.size() == 2 && std::all_of(values.begin(), values.end(), is_real_float)) {
@@ -102,18 +106,25 @@ Value to_complex(Invocation& call) {
   return complex_number(call.as(0, part), call.as(1, part));
 }
 
+/// The classes of times have no unit, and stand for every one.
+bool is_of_class(const ValueType& type, const DType& element) {
+  const auto time = format_of<ir::TimeFormat>(type);
+  return dtype_holding(type) == element ||
+         (time && element == ir::encoded_element(ir::TimeFormat{time->is_date, ir::TimeUnit::Generic}));
+}
+
 bool is_instance(Invocation& call, const ValueType& type, const Value& kind) {
   if (kind.type.as(Form::Tuple)) {
     const std::vector<Value> kinds = items_of(kind);
     return std::any_of(kinds.begin(), kinds.end(), [&](const Value& one) { return is_instance(call, type, one); });
   }
   const auto* scalar = type.as<Scalar>();
-  if (const auto* element = kind.type.as<DType>()) return scalar && *element == DType(*scalar);
+  if (const auto* element = kind.type.as<DType>()) return is_of_class(type, *element);
   const std::string name =
       kind.type.is<const Intrinsic*>() ? display_name(**kind.type.as<const Intrinsic*>()) : describe(kind.type);
   if (name == "bool") return scalar && *scalar == Bool;
   if (name == "int") return scalar && is_integral(*scalar);
-  if (name == "float") return scalar && is_float(*scalar);
+  if (name == "float") return (scalar && is_float(*scalar)) || format_of<ir::NarrowFloat>(type);
   if (name == "complex") return scalar && is_complex(*scalar);
   if (name == "tuple") return type.as(Form::Tuple) != nullptr;
   if (name.ends_with(" numpy.ndarray")) return type.is<ArrayType>();
@@ -145,14 +156,19 @@ void add_numbers(Table& table) {
     const Expr matches = ir::boolean(is_instance(call, object.type, call[1]));
     return number(is_optional ? both(matches, call.exact(0).parts[0]) : matches);
   });
-  table.add("builtins.type", "object", [](Invocation& call) { return Value{DType(call.number(0).scalar())}; });
+  table.add("builtins.type", "object", [](Invocation& call) {
+    return Value{*dtype_holding((call[0].type.as(Form::Encoded) ? call[0] : call.number(0)).type)};
+  });
 }
 
 void add_iteration(Table& table) {
   table.add("builtins.range", "start stop? step?", make_range);
   table.alias("numba.prange", "builtins.range");
   table.add("numba.literal_unroll", "items", [](Invocation& call) { return call[0]; });
-  table.add("builtins.len", "object", [](Invocation& call) { return number(length_of(call.builder, call[0])); });
+  table.add("builtins.len", "object", [](Invocation& call) {
+    return number(text_format_for(call[0].type) ? text_length(call.builder, call[0])
+                                                : length_of(call.builder, call[0]));
+  });
   table.add("builtins.tuple", "items", [](Invocation& call) { return tuple(unpack(call.builder, call[0])); });
   table.add("builtins.slice", "start stop? step?", [](Invocation& call) {
     const auto bound = [&](size_t k) { return call.has(k) ? number(call.integer(k)) : Value{}; };
@@ -229,7 +245,14 @@ Value magnitude(const Value& value) {
 }
 
 Value extreme(Builder& builder, Op op, const Value& a, const Value& b) {
-  const Value first = plain(builder, a), second = plain(builder, b);
+  if (const Value x = plain(builder, a), y = plain(builder, b); x.type.as(Form::Encoded) && y.type.as(Form::Encoded)) {
+    if (const std::optional<ValueType> type = unify(x.type, y.type)) {
+      const Value kept = builder.share(convert(builder, x, *type)), other = builder.share(convert(builder, y, *type));
+      return select_value(builder, compare(builder, op == Op::Min ? Operator::Less : Operator::Greater, other, kept),
+                          other, kept);
+    }
+  }
+  const Value first = numeric(builder, a), second = numeric(builder, b);
   for (const Value* value : {&first, &second}) {
     if (!value->type.is<Scalar>() || is_complex(value->scalar())) {
       builder.fail(cat(ir::info(op).text, "() expects real numbers, got ", describe(value->type)));

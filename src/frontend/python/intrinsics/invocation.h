@@ -23,6 +23,7 @@ class Invocation {
   const Value& exact(size_t k) const { return arguments_[k]->value; }
   /// As by `plain`.
   const Value& operator[](size_t k);
+  /// As by `numeric`, which later accessors then see too.
   const Value& number(size_t k);
   const Expr& real(size_t k);
   const Expr& integer(size_t k);
@@ -66,6 +67,7 @@ void add_reductions(Table& table);
 void add_threads(Table& table);
 void add_memory(Table& table);
 void add_libdevice(Table& table);
+void add_encodings(Table& table);
 void add_tiles(Table& table);
 void add_sycl(Table& table);
 void add_pyccel(Table& table);

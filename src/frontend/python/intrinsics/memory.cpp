@@ -5,6 +5,7 @@
 #include "frontend/python/arrays.h"
 #include "frontend/python/intrinsics/emulation.h"
 #include "frontend/python/intrinsics/invocation.h"
+#include "frontend/python/pointers.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -81,6 +82,7 @@ Value copy_array(Invocation& call) {
 }
 
 View element_at(Invocation& call, const Value& index) {
+  if (call[0].type.as(Form::Pointer)) return pointee(call.builder, call[0], index);
   const View array = call.array(0);
   std::vector<Value> indices = index.type.as(Form::Tuple) ? items_of(index) : std::vector{index};
   for (Value& item : indices) {  // Here, unlike in a subscript, numba takes a float.

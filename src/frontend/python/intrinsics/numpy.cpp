@@ -4,6 +4,7 @@
 
 #include "frontend/python/arrays.h"
 #include "frontend/python/complex.h"
+#include "frontend/python/encodings/encoded.h"
 #include "frontend/python/intrinsics/invocation.h"
 #include "frontend/python/operators.h"
 #include "frontend/python/overlap.h"
@@ -17,6 +18,7 @@ using syntax::Operator;
 /// numba has no float16 version of any of these.
 Value apply(const Lowering& on_numbers, const Invocation& call, std::vector<Value> inputs) {
   for (Value& input : inputs) {
+    input = numeric(call.builder, std::move(input));
     if (input.type == ValueType(Float16)) input = number(ir::convert(input.real(), Float32));
   }
   Invocation inner = call.with(inputs);
@@ -233,7 +235,7 @@ void add_library(Table& table) {
 
 Value float_limits(Invocation& call) {
   const Scalar type = part_of(call.dtype(0).scalar());
-  if (!is_float(type)) call.reject(0, "a float type");
+  if (!is_float(type)) call.reject(0, "float16, float32 or float64");
   const int fraction_bits = type == Float16 ? 10 : type == Float32 ? 23 : 52;
   const int max_exponent = type == Float16 ? 15 : type == Float32 ? 127 : 1023;
   const auto real = [&](double value) { return number(ir::real_constant(type, value)); };

@@ -1,4 +1,5 @@
 // `print` and `breakpoint`.
+#include "frontend/python/encodings/encoded.h"
 #include "frontend/python/intrinsics/invocation.h"
 
 namespace lanewise::frontend {
@@ -14,14 +15,19 @@ class Line {
   void add(const std::string& text) { pieces_.back() += text; }
 
   void add(const Value& item) {
-    const Value value = plain(builder_, item);
+    const Value value = numeric(builder_, item);
     if (value.type.is<Text>()) return add(value.type.as<Text>()->text);
     if (value.type.is<NoneType>()) return add("None");
     if (value.type.is<Scalar>()) return add_number(value);
     if (value.type.as(Form::Format)) return add_all(items_of(value), "");
+    if (format_of<ir::TextFormat>(value.type)) {
+      builder_.fail("print() cannot print text that is only known when the kernel runs",
+                    "test it with an if statement, and print a literal string in each branch");
+    }
     if (!value.type.as(Form::Tuple) && !value.type.as(Form::Vector)) {
       builder_.fail(cat("print() cannot print ", describe(value.type)),
-                    "it prints numbers, strings and tuples of them");
+                    format_of<ir::TimeFormat>(value.type) ? "print its count of units, int64(...)"
+                                                          : "it prints numbers, strings and tuples of them");
     }
     const std::vector<Value> items = items_of(value);
     add("(");

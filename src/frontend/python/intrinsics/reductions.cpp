@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "frontend/python/arrays.h"
+#include "frontend/python/encodings/encoded.h"
 #include "frontend/python/intrinsics/invocation.h"
 #include "frontend/python/operators.h"
 
@@ -17,7 +18,8 @@ using syntax::Operator;
 class Reduction {
  public:
   Reduction(Invocation& call, bool skips_nans) : builder_(call.builder), skips_nans_(skips_nans) {
-    if (call.array(0).type.element.record()) call.reject(0, "an array of numbers");
+    const DType type = call.array(0).type.element;
+    if (type.record() && !format_of<ir::NarrowFloat>(element_type(type))) call.reject(0, "an array of numbers");
     view_ = view_of(builder_.share(call[0]));
   }
 
@@ -55,7 +57,8 @@ class Reduction {
   /// The least or greatest element and its position. The first NaN wins, or else loses to every number.
   std::vector<Value> extreme(Operator beats) const {
     builder_.raise_if(is_zero(size_of(view_)), "ValueError", "the array is empty");
-    const Value zero = number(ir::int64(0)), first = read(builder_, flat_element_view(builder_, view_, zero.real()));
+    const Value zero = number(ir::int64(0)),
+                first = numeric(builder_, read(builder_, flat_element_view(builder_, view_, zero.real())));
     return items_of(fold(tuple({first, zero, zero}), [&](const Value& state, const Value& x) {
       const std::vector<Value> items = items_of(state);
       const Expr displaces = skips_nans_ ? has_nan(items[0]) : both(has_nan(x), negation(has_nan(items[0])));
@@ -68,7 +71,7 @@ class Reduction {
   }
 
  private:
-  Scalar element() const { return view_.type.element.scalar(); }
+  Scalar element() const { return view_.type.element.record() ? Scalar::Float32 : view_.type.element.scalar(); }
   Scalar inexact_type() const { return is_integral(element()) ? Scalar::Float64 : element(); }
   Value constant(int value, Scalar type) const { return convert(builder_, number(ir::int64(value)), type); }
 
@@ -85,7 +88,7 @@ class Reduction {
     Value state = builder_.variables(initial.type);
     builder_.assign(state, initial);
     for_each_index(builder_, view_.extents, [&](std::span<const Expr> indices) {
-      const Value x = builder_.share(read(builder_, element_view(builder_, view_, indices)));
+      const Value x = builder_.share(numeric(builder_, read(builder_, element_view(builder_, view_, indices))));
       builder_.when(skips_nans_ ? negation(has_nan(x)) : ir::boolean(true),
                     [&] { builder_.assign(state, convert(builder_, step(state, x), state.type)); });
     });

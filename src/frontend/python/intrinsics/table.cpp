@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontend/python/encodings/encoded.h"
 #include "frontend/python/intrinsics/invocation.h"
 
 namespace lanewise::frontend {
@@ -11,7 +12,7 @@ const Table& the_table() {
   static const Table table = [] {
     Table rows;
     for (const auto add : {add_builtins, add_print, add_math, add_numpy, add_attributes, add_reductions, add_threads,
-                           add_memory, add_libdevice, add_tiles, add_sycl, add_pyccel}) {
+                           add_memory, add_libdevice, add_encodings, add_tiles, add_sycl, add_pyccel}) {
       add(rows);
     }
     return rows;
@@ -93,7 +94,8 @@ const Value& Invocation::operator[](size_t k) {
 }
 
 const Value& Invocation::number(size_t k) {
-  if (!(*this)[k].type.is<Scalar>()) {
+  arguments_[k]->value = numeric(builder, exact(k));
+  if (!exact(k).type.is<Scalar>()) {
     reject(k, "a number", exact(k).type.is<ArrayType>() ? "a kernel computes on single elements: index the array" : "");
   }
   return exact(k);
@@ -124,6 +126,7 @@ DType Invocation::dtype(size_t k) {
   if (name == "float") return Scalar::Float64;
   if (name == "complex") return Scalar::Complex128;
   if (name == "boolean" || name == "bool_") return Scalar::Bool;
+  if (const std::optional<ir::Encoding> encoding = ir::encoding_named(name)) return ir::encoded_element(*encoding);
   const std::optional<Scalar> scalar = scalar_named(name);
   if (!scalar || *scalar == Scalar::Buffer) reject(k, "a type such as float32");
   return *scalar;

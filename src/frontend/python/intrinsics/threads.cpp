@@ -70,7 +70,7 @@ void add_barriers(Table& table) {
 
 Value shuffle(Invocation& call, Op op) {
   Builder& builder = call.builder;
-  Value value = call.number(1);
+  Value value = call[1].type.as(Form::Encoded) ? call[1] : call.number(1);
   Expr lanes = mask(call), source = ir::convert(call.integer(2), Int32);
   if (value.parts.size() > 1) {
     value = builder.share(std::move(value));
@@ -128,7 +128,8 @@ void add_instructions(Table& table) {
     return number(compute(Op::ReverseBits, call.as(0, call.integer(0)->type == UInt64 ? UInt64 : UInt32)));
   });
   table.add("cuda.selp", "predicate a b", [](Invocation& call) {
-    const Scalar type = promote(call.number(1).scalar(), call.number(2).scalar());
+    const bool is_encoded = call[1].type.as(Form::Encoded) && call[1].type == call[2].type;
+    const ValueType type = is_encoded ? call[1].type : promote(call.number(1).scalar(), call.number(2).scalar());
     return select_value(call.builder, predicate(call, 0), convert(call.builder, call[1], type),
                         convert(call.builder, call[2], type));
   });
