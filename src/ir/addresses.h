@@ -10,6 +10,8 @@ namespace lanewise::ir {
 
 /// Every allocation lies below this.
 inline constexpr int64_t kAllMemoryBytes = int64_t{1} << 47;
+/// The name of the array that spans them. Unlike any other, it cannot be read between its allocations.
+inline constexpr const char* kAllMemoryName = "__memory";
 /// Each is `kWindowBytes` long, so the low 32 bits of a shared address are what PTX calls its address in shared space.
 inline constexpr int64_t kSharedWindow = int64_t{1} << 48, kLocalWindow = int64_t{2} << 48;
 inline constexpr int64_t kWindowBytes = int64_t{1} << 32;

@@ -4,6 +4,7 @@
 
 #include "codegen/llvm/access.h"
 #include "codegen/llvm/expressions.h"
+#include "ir/addresses.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -14,6 +15,24 @@ constexpr int kLanesInGatherStep = 4;
 
 bool gathers_quickly(const Builder& b, llvm::Type* element) {
   return b.target().gathers_quickly() && b.width() >= 4 && element->getScalarSizeInBits() >= 32;
+}
+
+/// Reads nothing for the lanes that are not active.
+Value* load_active_lanes(Context& context, Access& access, const Mask& active) {
+  Builder& b = context.builder;
+  llvm::Type* type = b.vector_of(access.element());
+  Value* wanted = b.from_bool(active.lanes());
+  Value* zeros = llvm::Constant::getNullValue(type);
+  if (gathers_quickly(b, access.element()))
+    return access.tag(b.CreateMaskedGather(type, access.address_vector(), access.alignment(), wanted, zeros));
+  llvm::AllocaInst* loaded = b.slot(type);
+  b.CreateStore(zeros, loaded);
+  const auto address_of = access.addresses(false);
+  b.for_each_lane(b.bits(active), [&](Value* lane) {
+    b.CreateStore(access.tag(b.CreateAlignedLoad(access.element(), address_of(lane), access.alignment())),
+                  b.CreateGEP(access.element(), loaded, lane));
+  });
+  return b.load(loaded);
 }
 
 Value* load_vector(Builder& b, Access& access, const Mask& active) {
@@ -152,9 +171,17 @@ Lanes load(Context& context, const ir::Node& node, const Mask& active) {
   Builder& b = context.builder;
   Access access(context, node, active);
   Access* run = access.as_contiguous();
-  Value* result = b.select_path(
-      run != nullptr ? run->is_safe() : b.getFalse(), Odds::Even, [&] { return load_vector(b, *run, active); },
-      [&] { return load_guarded(context, access, active); });
+  const auto load_any_lanes = [&] {
+    return b.select_path(
+        run != nullptr ? run->is_safe() : b.getFalse(), Odds::Even, [&] { return load_vector(b, *run, active); },
+        [&] { return load_guarded(context, access, active); });
+  };
+  // In all memory, `Op::Reachable` has vouched for the active lanes alone.
+  const bool has_holes = context.plan.module.buffers[ir::Access(node).buffer_id()].name == ir::kAllMemoryName;
+  Value* result = has_holes && !access.is_uniform()
+                      ? b.select_path(active.all, Odds::Likely, load_any_lanes,
+                                      [&] { return load_active_lanes(context, access, active); })
+                      : load_any_lanes();
   return {node.type == Scalar::Bool ? b.to_bool(b.CreateIsNotNull(result)) : result};
 }
 

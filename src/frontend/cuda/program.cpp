@@ -33,7 +33,7 @@ Program::Program(std::span<clang::ASTContext* const> units, const LoweringOption
   module.options.is_cpp = true;
   module.sites.emplace_back();
   add_function("program");
-  add_buffer({.name = "memory", .space = Space::Global, .element = Scalar::UInt8, .alignment = 256});
+  add_buffer({.name = ir::kAllMemoryName, .space = Space::Global, .element = Scalar::UInt8, .alignment = 256});
   for (clang::ASTContext* unit : units) {
     manglers_[unit].reset(unit->createMangleContext());
     collect(*unit->getTranslationUnitDecl());
