@@ -196,8 +196,9 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, 
 cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* shared_bytes, const void* kernel, int blocks,
                                                       int block_threads);
 /* What `kernel<<<...>>>` calls. */
-unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes __LANEWISE_DEFAULT(0),
-                                     cudaStream_t stream __LANEWISE_DEFAULT(0));
+__host__ __device__ unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block,
+                                                         size_t shared_bytes __LANEWISE_DEFAULT(0),
+                                                         cudaStream_t stream __LANEWISE_DEFAULT(0));
 cudaError_t cudaConfigureCall(dim3 grid, dim3 block, size_t shared_bytes __LANEWISE_DEFAULT(0),
                               cudaStream_t stream __LANEWISE_DEFAULT(0));
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "cudart/child_launches.h"
 #include "cudart/device.h"
 #include "cudart/graphs/capture.h"
 #include "cudart/images.h"
@@ -78,7 +79,7 @@ void launch_on(runtime::QueueState& queue, const void* kernel, const Configurati
   const LaunchShape shape = checked_shape(function, configuration, arguments);
   runtime::ImageArguments bound(device(), function.outline().bindings, arguments, function.image().objects());
   try {
-    runtime::launch(function.state(), shape, bound.arguments, &queue);
+    launch_with_children(function, queue, [&] { runtime::launch(function.state(), shape, bound.arguments, &queue); });
   } catch (const runtime::LimitError& error) {
     fail(function.state().usage().grid_barrier ? cudaErrorCooperativeLaunchTooLarge : cudaErrorInvalidValue,
          error.what());

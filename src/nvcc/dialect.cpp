@@ -39,6 +39,10 @@ WRAP(clang::StmtResult, build_asm,
      "_ZN5clang4Sema15ActOnGCCAsmStmtENS_14SourceLocationEbbjjPPNS_14IdentifierInfoEN4llvm15MutableArrayRefIPNS_4ExprEEES9_S8_S9_jS1_",
      Sema*, SourceLocation, bool, bool, unsigned, unsigned, clang::IdentifierInfo**, clang::MultiExprArg,
      clang::MultiExprArg, clang::Expr*, clang::MultiExprArg, unsigned, SourceLocation);
+WRAP(SemaCUDA::CUDAFunctionPreference, rank_call, "_ZN5clang8SemaCUDA18IdentifyPreferenceEPKNS_12FunctionDeclES3_",
+     SemaCUDA*, const FunctionDecl*, const FunctionDecl*);
+WRAP(bool, check_call, "_ZN5clang8SemaCUDA9CheckCallENS_14SourceLocationEPNS_12FunctionDeclE", SemaCUDA*,
+     SourceLocation, FunctionDecl*);
 // clang-format on
 
 namespace {
@@ -57,6 +61,10 @@ void copy_qualifiers(const FunctionDecl& from, FunctionDecl& to) {
 
 bool is_qualified(const FunctionDecl& function) {
   return function.hasAttr<clang::CUDAHostAttr>() || function.hasAttr<clang::CUDADeviceAttr>();
+}
+
+bool can_be_launched_anywhere(const FunctionDecl& callee) {
+  return callee.hasAttr<clang::CUDAGlobalAttr>() && callee.getLangOpts().GPURelocatableDeviceCode != 0;
 }
 
 bool is_zero(const clang::Expr* value) {
@@ -181,6 +189,15 @@ clang::StmtResult build_asm(Sema* sema, SourceLocation start, bool is_simple, bo
                                                     constraints, operands, shown, clobbers, labels, end);
   if (result.isUsable()) cast<clang::GCCAsmStmt>(result.get())->setAsmString(cast<clang::StringLiteral>(text));
   return result;
+}
+
+/// In relocatable code, kernels may launch kernels.
+SemaCUDA::CUDAFunctionPreference rank_call(SemaCUDA* cuda, const FunctionDecl* caller, const FunctionDecl* callee) {
+  return can_be_launched_anywhere(*callee) ? SemaCUDA::CFP_Native : clangs_rank_call(cuda, caller, callee);
+}
+
+bool check_call(SemaCUDA* cuda, SourceLocation place, FunctionDecl* callee) {
+  return can_be_launched_anywhere(*callee) || clangs_check_call(cuda, place, callee);
 }
 
 void tolerate_nvccs_dialect(clang::DiagnosticsEngine& diagnostics) {

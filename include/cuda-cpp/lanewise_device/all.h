@@ -28,6 +28,9 @@
 #include "textures.h"
 #include "threads.h"
 #include "warp.h"
+#ifdef __CUDACC_RDC__
+#include "launches.h"
+#endif
 
 namespace std {
 using ::clock;

@@ -27,6 +27,12 @@ clang::QualType true_pointee(const clang::Expr& pointer) {
 
 }  // namespace
 
+const clang::DeclContext* FunctionLowering::builtins_namespace() const {
+  return context_.getTranslationUnitDecl()
+      ->lookup(&context_.Idents.get("__lanewise_builtins"))
+      .find_first<clang::NamespaceDecl>();
+}
+
 const clang::FunctionDecl* FunctionLowering::stand_in_for(const clang::FunctionDecl& function,
                                                           llvm::ArrayRef<clang::QualType> types) {
   if (function.isCXXClassMember()) return nullptr;
@@ -34,8 +40,7 @@ const clang::FunctionDecl* FunctionLowering::stand_in_for(const clang::FunctionD
   if (llvm::StringRef text = name.isIdentifier() ? function.getName() : ""; text.consume_front("__builtin_"))
     name = &context_.Idents.get(text);
   const clang::DeclContext* global = context_.getTranslationUnitDecl();
-  const clang::DeclContext* own =
-      global->lookup(&context_.Idents.get("__lanewise_builtins")).find_first<clang::NamespaceDecl>();
+  const clang::DeclContext* own = builtins_namespace();
   if (function.getBuiltinID() == 0 && !function.getDeclContext()->getRedeclContext()->isTranslationUnit())
     return nullptr;
   for (const clang::DeclContext* scope : {own, global}) {

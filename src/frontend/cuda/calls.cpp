@@ -52,8 +52,7 @@ Value FunctionLowering::call(const clang::CallExpr& expression, const Value& des
   const auto lower_call = [&]() -> Value {
     const clang::Expr* target = expression.getCallee()->IgnoreParens();
     const clang::FunctionDecl* callee = expression.getDirectCallee();
-    if (llvm::isa<clang::CUDAKernelCallExpr>(expression))
-      throw Unsupported::feature("a launch from a kernel (dynamic parallelism)");
+    if (const auto* child = dyn_cast<clang::CUDAKernelCallExpr>(&expression)) return launch(*child), Value();
     if (const auto* trivial = dyn_cast<clang::CXXPseudoDestructorExpr>(target))
       return evaluate(trivial->getBase()), Value();
     if (const auto* access = dyn_cast<clang::BinaryOperator>(target);
@@ -112,6 +111,31 @@ Value FunctionLowering::call_member(const clang::CallExpr& expression, const cla
   const clang::QualType result =
       llvm::isa<clang::CXXDestructorDecl>(method) ? context_.VoidPtrTy : type.getReturnType();
   return emit_call(program_.dispatcher_for(method), result, std::move(arguments), destination);
+}
+
+/// See `lanewise_device/launches.h`.
+void FunctionLowering::launch(const clang::CUDAKernelCallExpr& expression) {
+  const clang::FunctionDecl* kernel = expression.getDirectCallee();
+  if (kernel == nullptr) throw Unsupported::feature("a launch through a pointer");
+  const clang::DeclContext* library = builtins_namespace();
+  const auto* list =
+      library ? library->lookup(&context_.Idents.get("list_launch")).find_first<clang::FunctionDecl>() : nullptr;
+  if (list == nullptr) throw Unsupported("a launch from a kernel needs -rdc=true");
+  std::vector<Expr> arguments = {constant(Scalar::UInt32, program_.place_in_image(*kernel)), nullptr};
+  for (const clang::Expr* setting : expression.getConfig()->arguments()) arguments.push_back(value_of(setting));
+  std::vector<std::pair<Value, int64_t>> parameters;
+  int64_t size = 0;
+  for (const clang::Expr* argument : expression.arguments()) {
+    parameters.emplace_back(evaluate(argument), size);
+    size += static_cast<int64_t>(llvm::alignTo(bytes(argument->getType()), 16));
+  }
+  arguments[1] = constant(Scalar::UInt32, size);
+  const Value room = emit_call(program_.function_for(*list), list->getReturnType(), std::move(arguments));
+  for (const auto [parameter, argument] : llvm::zip(parameters, expression.arguments())) {
+    const auto& [value, offset] = parameter;
+    const bool is_in_memory = argument->isPRValue() && is_aggregate(argument->getType());
+    is_in_memory ? copy(room.part(offset), value, argument->getType()) : store(room.part(offset), value.expr);
+  }
 }
 
 /// A pointer to a member function holds the function's address, and what to add to `this`.

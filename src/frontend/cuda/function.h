@@ -155,6 +155,7 @@ class FunctionLowering : Emitter {
   Value emit_call(ir::FunctionId callee, clang::QualType result, std::vector<ir::Expr> arguments,
                   const Value& destination = {});
   ir::FunctionId callee_for(const clang::FunctionDecl& function);
+  void launch(const clang::CUDAKernelCallExpr& expression);
 
   // builtins.cpp
   std::optional<Value> call_builtin(const clang::CallExpr& expression, const clang::FunctionDecl& callee);
@@ -162,6 +163,7 @@ class FunctionLowering : Emitter {
   Value move_bytes(const clang::CallExpr& expression, llvm::StringRef name);
   Value print(const clang::CallExpr& expression);
   void add_text(const ir::Expr& address, const ir::Expr& most, std::vector<ir::Expr>& words);
+  const clang::DeclContext* builtins_namespace() const;
   /// The function of the device library that stands for one that has no body.
   const clang::FunctionDecl* stand_in_for(const clang::FunctionDecl& function, llvm::ArrayRef<clang::QualType> types);
 

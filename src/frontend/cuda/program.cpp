@@ -50,7 +50,8 @@ void Program::collect(const clang::Decl& declaration) {
     if ((!is_kernel && (units_.size() == 1 || !function->hasAttr<clang::CUDADeviceAttr>())) || function->isTemplated())
       return;
     if (!function->hasBody(function)) return;
-    if (is_kernel && !llvm::is_contained(kernel_declarations_, function)) kernel_declarations_.push_back(function);
+    if (is_kernel && kernel_places_.try_emplace(key_of(*function), kernel_declarations_.size()).second)
+      kernel_declarations_.push_back(function);
     if (!is_kernel && function->isExternallyVisible() &&
         !declaration.getASTContext().getSourceManager().isInSystemHeader(function->getLocation()))
       exported_.try_emplace(symbol_of(*function), function);
@@ -122,6 +123,12 @@ ir::FunctionId Program::function_for(const clang::FunctionDecl& function) {
   return entry->second;
 }
 
+uint32_t Program::place_in_image(const clang::FunctionDecl& kernel) {
+  const auto found = kernel_places_.find(key_of(kernel));
+  if (found == kernel_places_.end()) throw Unsupported(cat("the kernel '", full_name(kernel), "' has no definition"));
+  return found->second;
+}
+
 ir::BufferId Program::add_buffer(ir::Buffer buffer) {
   module.buffers.push_back(std::move(buffer));
   return static_cast<ir::BufferId>(module.buffers.size() - 1);
@@ -143,9 +150,8 @@ void Program::lower() {
       ir::fail({problem.message, span}, module.sources);
     }
   }
-  std::set<std::string> seen;
+
   for (const clang::FunctionDecl* declaration : kernel_declarations_) {
-    if (!seen.insert(key_of(*declaration)).second) continue;
     LoweredKernel kernel = {{symbol_of(*declaration), full_name(*declaration), {}, {}, {}}, add_function("")};
     ir::Function function = FunctionLowering(*this, *declaration).lower_kernel(kernel);
     module.functions[kernel.function] = std::move(function);

@@ -8,7 +8,6 @@
 
 #include <map>
 #include <memory>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -42,6 +41,7 @@ class Program : public Lowered {
   const clang::FunctionDecl* definition_of(const clang::FunctionDecl& function);
   /// Its body is lowered later.
   ir::FunctionId function_for(const clang::FunctionDecl& function);
+  uint32_t place_in_image(const clang::FunctionDecl& kernel);
   ir::BufferId add_buffer(ir::Buffer buffer);
   ir::SiteId add_site(ir::Site site);
   /// The same in every unit and every program.
@@ -86,6 +86,7 @@ class Program : public Lowered {
   std::span<clang::ASTContext* const> units_;
   std::map<const clang::ASTContext*, std::unique_ptr<clang::MangleContext>> manglers_;
   std::vector<const clang::FunctionDecl*> kernel_declarations_;
+  std::map<std::string, uint32_t> kernel_places_;
   std::vector<const clang::VarDecl*> variable_declarations_;
   std::map<std::string, const clang::NamedDecl*> exported_;  ///< Only if there are several units.
 
