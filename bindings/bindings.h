@@ -14,6 +14,7 @@ void bind_host_arrays(nanobind::module_& module);
 void bind_launcher(nanobind::module_& module);
 void bind_dispatcher(nanobind::module_& module);
 void bind_saved_kernels(nanobind::module_& module);
+void bind_images(nanobind::module_& module);
 void bind_bridge(nanobind::module_& module);
 void bind_sycl(nanobind::module_& module);
 void bind_trace(nanobind::module_& module);

@@ -28,6 +28,7 @@ NB_MODULE(_core, module) {
   bind_launcher(module);
   bind_dispatcher(module);
   bind_saved_kernels(module);
+  bind_images(module);
   bind_bridge(module);
   bind_sycl(module);
   bind_emit(module);

@@ -59,6 +59,14 @@ class PublishedMemory {
     return fits && (owner == nullptr || owner == entry.owner) ? memory : nullptr;
   }
 
+  std::vector<std::shared_ptr<Memory>> all() const {
+    std::vector<std::shared_ptr<Memory>> alive;
+    for (const auto& [address, entry] : entries_) {
+      if (auto memory = entry.memory.lock()) alive.push_back(std::move(memory));
+    }
+    return alive;
+  }
+
  private:
   static constexpr size_t kFirstSweep = 64;
   std::map<const std::byte*, Entry> entries_;
@@ -74,11 +82,6 @@ PublishedMemory& published_memory() {
 auto& stand_in_classes() {
   static auto& classes = *new std::vector<std::pair<nb::object, nb::object>>;
   return classes;
-}
-
-Device twin() {
-  static const Device device("cpu");
-  return device;
 }
 
 DeviceArray bytes_of_memory(const std::shared_ptr<Memory>& memory) {
@@ -105,7 +108,7 @@ void introduce_memory(const Queue& queue, const Array& array) {
 DeviceArray adopt_memory(uintptr_t address, size_t bytes, nb::handle owner, const std::optional<Queue>& unwritten_on) {
   auto* data = reinterpret_cast<std::byte*>(address);
   if (const auto known = published_memory().holding(data, bytes, owner.ptr())) return bytes_of_memory(known);
-  const auto memory = Memory::adopt(twin().state(), data, bytes, share_object(owner));
+  const auto memory = Memory::adopt(twin_device().state(), data, bytes, share_object(owner));
   published_memory().add(memory, owner.ptr());
   DeviceArray whole = bytes_of_memory(memory);
   unwritten_on ? introduce_memory(*unwritten_on, whole.array) : memory->share();
@@ -140,7 +143,7 @@ bool make_way(const Queue& queue) {
 }
 
 uintptr_t lend_memory(const DeviceArray& lent, const Queue& queue) {
-  if (lent.device() != twin()) throw nb::value_error("the array is on another device than the CPU");
+  if (lent.device() != twin_device()) throw nb::value_error("the array is on another device than the CPU");
   order_after_uses(queue, lent.array);
   publish_address(lent.array);
   introduce_memory(queue, lent.array);
@@ -170,6 +173,19 @@ std::vector<Array> arrays_in(const nb::list& list) {
 
 }  // namespace
 
+Device twin_device() {
+  static const Device device("cpu");
+  return device;
+}
+
+std::shared_ptr<Memory> twin_memory_holding(const std::byte* data) {
+  std::shared_ptr<Memory> memory = published_memory().holding(data, 1);
+  if (!memory) memory = Memory::holding(data, 1);
+  return memory && memory->device() == &twin_device().state() ? memory : nullptr;
+}
+
+std::vector<std::shared_ptr<Memory>> all_twin_memory() { return published_memory().all(); }
+
 bool twin_passes_for_cuda() {
   static const bool has_no_gpu = std::ranges::none_of(runtime::platforms(), [](const auto& platform) {
     return platform->backend().name() == "cuda" && !platform->devices().empty();
@@ -179,14 +195,14 @@ bool twin_passes_for_cuda() {
 
 void publish_address(const Array& array) {
   const std::shared_ptr<Memory>& memory = array.memory();
-  if (memory->device() != &twin().state() || published_memory().holding(memory->data(), memory->bytes())) return;
+  if (memory->device() != &twin_device().state() || published_memory().holding(memory->data(), memory->bytes())) return;
   published_memory().add(memory, nullptr);
 }
 
 std::optional<Array> find_twin_array(void* data, const Geometry& geometry, bool writable) {
   // It checks the geometry, and finds mapped and managed memory.
   Array host = Array::on_host(data, geometry, {}, writable);
-  if (host.device() == twin()) return host;
+  if (host.device() == twin_device()) return host;
   const runtime::Bounds bounds = runtime::Strides::of(geometry).bounds();
   auto memory = published_memory().holding(host.data() + bounds.begin, bounds.end - bounds.begin);
   return memory ? std::optional(Array(std::move(memory), host.data(), geometry, writable)) : std::nullopt;
@@ -209,10 +225,8 @@ void bind_twin(nb::module_& module) {
   module.def("twin_takes", [](nb::handle value) { return import_stand_in(value).has_value(); }, "value"_a.none());
   module.def("twin_memory", adopt_memory, "address"_a, "size"_a, "owner"_a, "unwritten_on"_a = nb::none());
   module.def("twin_memory_at", [](uintptr_t address) -> std::optional<DeviceArray> {
-    const auto* data = reinterpret_cast<const std::byte*>(address);
-    std::shared_ptr<Memory> memory = published_memory().holding(data, 1);
-    if (!memory) memory = Memory::holding(data, 1);
-    return memory && memory->device() == &twin().state() ? std::optional(bytes_of_memory(memory)) : std::nullopt;
+    const std::shared_ptr<Memory> memory = twin_memory_holding(reinterpret_cast<const std::byte*>(address));
+    return memory ? std::optional(bytes_of_memory(memory)) : std::nullopt;
   });
   module.def("twin_view", view_in_memory, "memory"_a, "address"_a, "shape"_a, "strides"_a, "dtype"_a, "stream"_a);
   module.def("twin_own", [](const DeviceArray& view) -> std::optional<DeviceArray> {

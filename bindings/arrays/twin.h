@@ -4,7 +4,9 @@
 
 #include <nanobind/nanobind.h>
 
+#include <memory>
 #include <optional>
+#include <vector>
 
 #include "bindings/arrays/interop.h"
 
@@ -17,6 +19,12 @@ bool twin_passes_for_cuda();
 void publish_address(const Array& array);
 /// The view at `data`, if it lies within published memory.
 std::optional<Array> find_twin_array(void* data, const Geometry& geometry, bool writable);
+
+Device twin_device();
+/// The published, mapped or managed memory of the CPU device that holds this byte, or null.
+std::shared_ptr<runtime::Memory> twin_memory_holding(const std::byte* data);
+/// All that is published.
+std::vector<std::shared_ptr<runtime::Memory>> all_twin_memory();
 
 /// Absent unless `value` is a device array of a stand-in.
 std::optional<Imported> import_stand_in(nanobind::handle value);

@@ -42,6 +42,11 @@ class Call {
   std::optional<runtime::Tiling> tiling;
   /// Null unless an argument is an array of the real dpctl. Its `write_back` must follow the kernel's end.
   nanobind::object usm_views;
+  /// For a kernel of CUDA C++: what its arguments refer to, the one device that it runs on, and whether it may reach
+  /// host memory that its arguments do not show.
+  std::vector<std::shared_ptr<void>> kept;
+  runtime::DeviceState* device = nullptr;
+  bool waits = false;
 
  private:
   void add_number(const Number& number);

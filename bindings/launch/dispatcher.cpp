@@ -127,6 +127,10 @@ void Dispatcher::read(const Declaration& declared, std::span<PyObject* const> va
 
 Overload& Dispatcher::resolve(nb::handle self, std::span<PyObject* const> values, Call& call) {
   const Declaration& declared = declaration(self);
+  if (binder) {
+    binder(declared, *overloads_[0], values, call);
+    return *overloads_[0];
+  }
   const bool is_over_range = declared.is_sycl || call.range != nullptr;
   if (!is_over_range) read(declared, values, call);
   const Route& route = is_over_range ? route_over_range(self, values, call) : route_for(self, call.codes(), {});

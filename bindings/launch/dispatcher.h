@@ -3,6 +3,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -72,6 +73,9 @@ class Dispatcher {
                          std::optional<frontend::SyclLaunch> sycl = {}, const Enumerations& enumerations = {});
   const std::vector<std::unique_ptr<Overload>>& overloads() const { return overloads_; }
 
+  /// Set for a kernel of CUDA C++, which has one overload. It reads the values of a launch into the call.
+  using Binder = std::function<void(const Declaration&, const Overload&, std::span<PyObject* const>, Call&)>;
+  Binder binder;
   bool has_extensions = false;  ///< Then Python sees the arguments of each launch first.
 
  private:

@@ -72,6 +72,11 @@ void between_producers(const Call& call, const Queue* queue, auto&& work) {
   for_each_producer([](auto& consumer, auto& producer) { producer.follow(consumer); });
 }
 
+void check_device(const Call& call, const Queue* queue) {
+  if (call.device != nullptr && &queue->state().device() != call.device)
+    throw LaunchError(cat("CUDA C++ runs on the CPU, but the queue is on ", queue->device().filter()));
+}
+
 PyObject* call_launcher(PyObject* self, PyObject* const* values, size_t count, PyObject* keywords) noexcept {
   try {
     if (keywords != nullptr && PyTuple_GET_SIZE(keywords) > 0) {
@@ -85,9 +90,11 @@ PyObject* call_launcher(PyObject* self, PyObject* const* values, size_t count, P
     Call call(queue);
     const std::span given(values, PyVectorcall_NARGS(count));
     const Overload& overload = launcher.resolve(given, call);
+    if (call.device != nullptr && queue == nullptr) queue = &threads_own.emplace(Device(*call.device).default_queue());
+    check_device(call, queue);
     between_producers(call, queue, [&] {
       runtime::launch(overload.kernel.state(), launcher.shape_for(call), call.arguments(),
-                      queue != nullptr ? &queue->state() : nullptr, launcher.range.has_value());
+                      queue != nullptr ? &queue->state() : nullptr, launcher.range.has_value() || call.waits);
     });
     if (call.usm_views) call.usm_views.attr("write_back")();
     Py_RETURN_NONE;
@@ -220,10 +227,13 @@ Event submit(const Queue* given, nb::handle configured, const nb::tuple& argumen
   Call call(given);
   const Overload& overload = launcher.resolve(items_of(arguments), call);
   const auto queue_of_arrays = [&] {
-    runtime::DeviceState* device = runtime::check_devices(overload.kernel.state(), call.arguments(), nullptr);
+    runtime::DeviceState* device = call.device != nullptr
+                                       ? call.device
+                                       : runtime::check_devices(overload.kernel.state(), call.arguments(), nullptr);
     return (device != nullptr ? Device(*device) : Device()).default_queue();
   };
   const Queue queue = given != nullptr ? *given : queue_of_arrays();
+  check_device(call, &queue);
   std::optional<Event> event;
   between_producers(call, &queue, [&] {
     event =

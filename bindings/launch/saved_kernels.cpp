@@ -37,6 +37,10 @@ const Kernel& self_contained(const Overload& overload) {
 Dispatcher& dispatcher_of(nb::handle kernel) {
   if (!is_kernel(kernel)) throw nb::type_error(cat("expected a kernel, but got ", brief_repr(kernel)).c_str());
   Dispatcher& dispatcher = *Dispatcher::of(kernel);
+  if (dispatcher.binder)
+    throw Error(cat(
+        "kernel ", dispatcher.declaration(kernel).name,
+        " is CUDA C++, which only Python can launch from here\nhelp: keep its source, or build it with lanewise nvcc"));
   // Pyccel's kernels are not typed for their signatures until a launch needs one.
   if (const size_t declared = dispatcher.declaration(kernel).signatures.size();
       dispatcher.overloads().size() < declared) {

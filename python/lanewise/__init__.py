@@ -33,6 +33,7 @@ _core.set_hooks(_hooks)
 
 if TYPE_CHECKING:
     from lanewise import cuda, layout, ops, pyccel, solvers, sycl, trace
+    from lanewise._cuda_cpp import compile_cuda
     from lanewise._install import install
     from lanewise._saved import load_kernels, save_kernels
     from lanewise.checker import check
@@ -56,6 +57,7 @@ __all__ = [
     "Timer",
     "__version__",
     "check",
+    "compile_cuda",
     "copy_map",
     "cuda",
     "device",
@@ -113,6 +115,8 @@ def __getattr__(name: str) -> Any:
         return getattr(importlib.import_module("lanewise.inspector"), name)
     if name in ("load_kernels", "save_kernels"):
         return getattr(importlib.import_module("lanewise._saved"), name)
+    if name == "compile_cuda":
+        return importlib.import_module("lanewise._cuda_cpp").compile_cuda
     if name == "install":
         return importlib.import_module("lanewise._install").install
     raise AttributeError(f"module 'lanewise' has no attribute {name!r}", name=name)

@@ -110,7 +110,7 @@ def _join_numbas_errors(errors: ModuleType) -> None:
 def install() -> None:
     """Make `numba.cuda`, `numba_dppy`, `numba_dpex` and Pyccel's CUDA imports resolve to lanewise from now on.
 
-    Where numba, dpctl, dpnp or pyccel is not installed, a stand-in takes its name. On the CPU device, CuPy and
+    Where numba, dpctl, dpnp or pyccel is not installed, a stand-in takes its name. On the CPU device, CuPy, PyCUDA and
     PyTorch's `cuda` device get stand-ins too.
     """
     if _aliases in sys.meta_path:
@@ -126,5 +126,7 @@ def install() -> None:
         hooks.AfterImport("numba.core.errors", _join_numbas_errors)
     if "cupy" in libraries:
         sys.meta_path.insert(0, hooks.CupyFinder())
+    if "pycuda" in libraries:
+        sys.meta_path.insert(0, hooks.PycudaFinder(lambda: _aliases.add("pycuda", "lanewise._stand_ins.pycuda")))
     if "torch" in libraries:
         hooks.AfterImport("torch", hooks.attach_to_torch)

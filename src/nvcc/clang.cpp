@@ -195,6 +195,8 @@ clang::ASTContext* parse_device_code(const Words& arguments) {
 clang::ASTContext* parse_device_code(const Snapshot& snapshot) {
   const auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   files->setCurrentWorkingDirectory(snapshot.folder);
+  files->addFile(snapshot.folder, 0, llvm::MemoryBuffer::getMemBuffer(""), {}, {},
+                 llvm::sys::fs::file_type::directory_file);
   for (const auto& [path, contents, same_as] : snapshot.files) {
     if (same_as.empty()) {
       files->addFile(path, 0, llvm::MemoryBuffer::getMemBufferCopy(contents, path));

@@ -6,6 +6,7 @@
 #include <clang/Basic/DiagnosticParse.h>
 #include <clang/Basic/DiagnosticSema.h>
 #include <clang/Basic/SourceManager.h>
+#include <clang/Lex/Preprocessor.h>
 #include <clang/Sema/Lookup.h>
 #include <clang/Sema/SemaCUDA.h>
 
@@ -118,6 +119,10 @@ void add_qualifiers(SemaCUDA* cuda, FunctionDecl* function, const clang::LookupR
     copy_qualifiers(*earlier, *function);
     for (FunctionDecl* each : earlier->redecls()) copy_qualifiers(*function, *each);
   }
+  // As NVRTC can be told to.
+  if (may_merge(function) && !is_qualified(*function) &&
+      cuda->SemaRef.getPreprocessor().isMacroDefined("__LANEWISE_DEFAULT_DEVICE"))
+    function->addAttr(clang::CUDADeviceAttr::Create(function->getASTContext()));
   clangs_add_qualifiers(cuda, function, previous);
 }
 

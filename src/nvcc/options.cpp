@@ -204,6 +204,8 @@ std::vector<Option> make_options() {
       {"use-fast-math", "use-fast-math", Nothing, turn(&R::fast_math)},
       {"fmad", "fmad", Value, decide(&R::fuses_products)},
       {"default-stream", "default-stream", Value, choose_default_stream},
+      {"device-as-default-execution-space", "default-device", Nothing,
+       pass(&R::cuda_macros, "-D__LANEWISE_DEFAULT_DEVICE")},
       {"device-debug", "G", Nothing, pass(&R::cuda_macros, "-D__CUDACC_DEBUG__")},
       {"extended-lambda", "extended-lambda", Nothing, pass(&R::cuda_macros, "-D__CUDACC_EXTENDED_LAMBDA__")},
       {"expt-extended-lambda", "expt-extended-lambda", Nothing, pass(&R::cuda_macros, "-D__CUDACC_EXTENDED_LAMBDA__")},

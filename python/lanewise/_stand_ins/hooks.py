@@ -10,7 +10,7 @@ from typing import Any
 
 from lanewise import _core
 
-_LIBRARIES = ("cupy", "torch")
+_LIBRARIES = ("cupy", "pycuda", "torch")
 
 
 def chosen() -> list[str]:
@@ -51,6 +51,17 @@ class CupyFinder:
 
     def exec_module(self, module: ModuleType) -> None:
         importlib.import_module("lanewise._stand_ins.cupy.modules").fill(module)
+
+
+class PycudaFinder:
+    """It finds nothing itself. At the first import on the CPU it calls `stand_in`, which prepares a later finder."""
+
+    def __init__(self, stand_in: Callable[[], None]) -> None:
+        self._stand_in = stand_in
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> None:
+        if name == "pycuda" and _is_on_the_cpu():
+            self._stand_in()
 
 
 def attach_to_torch(_torch: ModuleType) -> None:

@@ -23,13 +23,18 @@ def name_of(file: str) -> str:
     return file if number is None else f"Cell In[{number}]"
 
 
+def running_number(shell: Any) -> int:
+    """That of the cell whose magic is running."""
+    numbers = (_number_of(frame.filename) for frame in inspect.stack(0))
+    return int(next((each for each in numbers if each is not None), shell.execution_count))
+
+
 def run_body(shell: Any, body: str) -> Any:
     """Runs what follows a cell magic's line, and returns the value of its last expression.
 
     Unlike `shell.run_cell`, this keeps the cell's own number and lines, and lets an exception fail the cell.
     """
-    numbers = (_number_of(frame.filename) for frame in inspect.stack(0))
-    number = next((each for each in numbers if each is not None), shell.execution_count)
+    number = running_number(shell)
     # IPython would drop a blank line.
     raw = f"# the magic\n{body}"
     text = shell.transform_cell(raw)

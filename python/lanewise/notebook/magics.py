@@ -13,7 +13,7 @@ import lanewise as lw
 from lanewise._children import install_everywhere
 from lanewise.cli.check import add_scope_arguments
 from lanewise.cli.inspect import add_model_arguments
-from lanewise.notebook import reprs
+from lanewise.notebook import cuda_cells, reprs
 from lanewise.notebook.cells import run_body
 
 _Tool = Callable[[argparse.Namespace], contextlib.AbstractContextManager[Any]]
@@ -53,14 +53,6 @@ def _register(shell: Any, name: str, description: str, tool: _Tool) -> argparse.
     return parser
 
 
-def _cuda(line: str, cell: str) -> NoReturn:
-    """Not available: lanewise does not compile CUDA C++."""
-    raise lw.Error(
-        "%%cuda needs a front end for CUDA C++, which this release of lanewise does not have\n"
-        "help: write the kernel in Python, with @cuda.jit"
-    )
-
-
 def load(shell: Any) -> None:
     install_everywhere()
     reprs.register(shell.display_formatter.formatters["text/plain"])
@@ -77,4 +69,4 @@ def load(shell: Any) -> None:
     add_model_arguments(inspect)
     trace = _register(shell, "trace", "Sum up the cell's launches, copies and waits.", _trace)
     trace.add_argument("-o", "--output", metavar="FILE")
-    shell.register_magic_function(_cuda, "cell", "cuda")
+    cuda_cells.register(shell)

@@ -203,7 +203,8 @@ ir::BufferId Program::buffer_for(const clang::VarDecl& variable, ir::Span span) 
   const bool is_constant = value != nullptr &&
                            (type->isReferenceType() || clang::QualType(type).isConstantStorage(context, true, false)) &&
                            !context.getBaseElementType(type).isVolatileQualified();
-  const std::string symbol = defined.hasLocalStorage() ? cat(".constant.", objects.size()) : symbol_of(defined);
+  const std::string symbol =
+      defined.hasLocalStorage() ? cat(".constant.", objects.size()) : registered_symbol_of(defined);
   const ir::BufferId id = named_buffers_[key] =
       add_object(context, type,
                  {.symbol = symbol,

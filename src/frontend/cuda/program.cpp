@@ -40,6 +40,16 @@ Program::Program(std::span<clang::ASTContext* const> units, const LoweringOption
   }
 }
 
+void Program::note_asked_name(const clang::VarDecl& variable) {
+  const auto* annotation = variable.getAttr<clang::AnnotateAttr>();
+  llvm::StringRef name = annotation != nullptr ? annotation->getAnnotation() : "";
+  if (!name.consume_front("lanewise_name:") || !variable.hasInit()) return;
+  const clang::Expr* value = variable.getInit()->IgnoreParenCasts();
+  if (const auto* address = dyn_cast<clang::UnaryOperator>(value)) value = address->getSubExpr()->IgnoreParenCasts();
+  if (const auto* named = dyn_cast<clang::DeclRefExpr>(value))
+    asked_names_.try_emplace(named->getDecl()->getCanonicalDecl(), name);
+}
+
 void Program::collect(const clang::Decl& declaration) {
   const auto collect_instances = [&](const auto* pattern) {
     if (pattern == nullptr || !pattern->isCanonicalDecl()) return;
@@ -56,6 +66,7 @@ void Program::collect(const clang::Decl& declaration) {
         !declaration.getASTContext().getSourceManager().isInSystemHeader(function->getLocation()))
       exported_.try_emplace(symbol_of(*function), function);
   } else if (const auto* variable = dyn_cast<clang::VarDecl>(&declaration)) {
+    note_asked_name(*variable);
     const auto is_written = [](const clang::Attr* attribute) {
       return attribute != nullptr && !attribute->isImplicit();
     };
@@ -96,6 +107,14 @@ std::string Program::symbol_of(const clang::NamedDecl& declaration) {
   llvm::raw_string_ostream out(symbol);
   mangler.mangleName(global, out);
   return symbol;
+}
+
+std::string Program::registered_symbol_of(const clang::NamedDecl& declaration) {
+  const clang::ASTContext& context = declaration.getASTContext();
+  if (!context.getLangOpts().GPURelocatableDeviceCode || !context.mayExternalize(&declaration))
+    return symbol_of(declaration);
+  return cat(symbol_of(declaration), llvm::isa<clang::VarDecl>(declaration) ? "__static__" : "__intern__",
+             context.getCUIDHash().str());
 }
 
 std::string Program::key_of(const clang::NamedDecl& declaration) {
@@ -152,7 +171,10 @@ void Program::lower() {
   }
 
   for (const clang::FunctionDecl* declaration : kernel_declarations_) {
-    LoweredKernel kernel = {{symbol_of(*declaration), full_name(*declaration), {}, {}, {}}, add_function("")};
+    LoweredKernel kernel = {{registered_symbol_of(*declaration), full_name(*declaration), {}, {}, {}},
+                            add_function("")};
+    if (const auto asked = asked_names_.find(declaration->getCanonicalDecl()); asked != asked_names_.end())
+      kernel.description.name = asked->second;
     ir::Function function = FunctionLowering(*this, *declaration).lower_kernel(kernel);
     module.functions[kernel.function] = std::move(function);
     kernels.push_back(std::move(kernel));

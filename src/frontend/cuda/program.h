@@ -46,6 +46,8 @@ class Program : public Lowered {
   ir::SiteId add_site(ir::Site site);
   /// The same in every unit and every program.
   std::string symbol_of(const clang::NamedDecl& declaration);
+  /// In relocatable code, the symbol of a static kernel or variable also names its unit.
+  std::string registered_symbol_of(const clang::NamedDecl& declaration);
 
   // objects.cpp: what has static storage.
   ir::BufferId buffer_for(const clang::VarDecl& variable, ir::Span span);
@@ -74,6 +76,8 @@ class Program : public Lowered {
     int64_t offset;
   };
 
+  /// A variable with the annotation "lanewise_name:TEXT" that points to a kernel gives that kernel the name TEXT.
+  void note_asked_name(const clang::VarDecl& variable);
   void collect(const clang::Decl& declaration);
   ir::FunctionId add_function(std::string name);
   std::string key_of(const clang::NamedDecl& declaration);
@@ -87,6 +91,7 @@ class Program : public Lowered {
   std::map<const clang::ASTContext*, std::unique_ptr<clang::MangleContext>> manglers_;
   std::vector<const clang::FunctionDecl*> kernel_declarations_;
   std::map<std::string, uint32_t> kernel_places_;
+  std::map<const clang::Decl*, std::string> asked_names_;
   std::vector<const clang::VarDecl*> variable_declarations_;
   std::map<std::string, const clang::NamedDecl*> exported_;  ///< Only if there are several units.
 

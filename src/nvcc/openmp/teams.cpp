@@ -58,7 +58,8 @@ void end_run(Task* task) {
 }
 
 void submit(Task* task, bool may_defer) {
-  ++state_of(task).runs_left;
+  // A later part must not become a child of the first, for which nobody would wait.
+  may_defer &= state_of(task).runs_left++ == 0;
   const auto run = [](void* data) {
     Task* given = *static_cast<Task**>(data);
     given->body(0, given);

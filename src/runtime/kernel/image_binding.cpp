@@ -51,12 +51,17 @@ Memory& no_memory(DeviceState& cpu) {
 }  // namespace
 
 LoadedObjects::LoadedObjects(DeviceState& cpu, std::span<const ir::StaticObject> objects,
-                             std::span<std::byte* const> homes)
+                             std::span<std::byte* const> homes, std::span<const std::shared_ptr<Reachable>> shared)
     : cpu_(cpu) {
   constexpr auto kVariable = Reachable::Kind::Variable;
+  const auto is_shared = [&](size_t index) { return !shared.empty() && shared[index]; };
   for (const ir::StaticObject& object : objects) {
     const size_t index = objects_.size(), bytes = std::max<int64_t>(object.bytes, 1);
     if (object.name == "__lanewise_heap" && bytes >= 2 * sizeof(uint64_t)) heap_ = index;
+    if (is_shared(index)) {
+      objects_.push_back(shared[index]);
+      continue;
+    }
     objects_.push_back(
         homes.empty() || homes[index] == nullptr
             ? Reachable::holding_copy(cpu, object.contents, bytes, kVariable, object.name, object.alignment)
@@ -64,6 +69,7 @@ LoadedObjects::LoadedObjects(DeviceState& cpu, std::span<const ir::StaticObject>
                                 object.name));
   }
   for (size_t index = 0; index < objects.size(); ++index) {
+    if (is_shared(index)) continue;
     for (const auto& [offset, target] : objects[index].relocations) {
       std::byte* place = objects_[index]->data + offset;
       const uint64_t address = widened<uint64_t>(place) + objects_[target]->address();

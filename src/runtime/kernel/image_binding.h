@@ -19,10 +19,12 @@ namespace lanewise::runtime {
 class LoadedObjects {
  public:
   /// `homes` is empty, or has for each object the place where it must live, or null. An object's first bytes are in
-  /// its home already.
-  LoadedObjects(DeviceState& cpu, std::span<const ir::StaticObject> objects, std::span<std::byte* const> homes = {});
+  /// its home already. `shared` is empty, or has for each object the one of another image that it is, or null.
+  LoadedObjects(DeviceState& cpu, std::span<const ir::StaticObject> objects, std::span<std::byte* const> homes = {},
+                std::span<const std::shared_ptr<Reachable>> shared = {});
 
   const Reachable& operator[](size_t index) const { return *objects_[index]; }
+  std::shared_ptr<Reachable> share(size_t index) const { return objects_[index]; }
   /// Before a launch that uses the object. The one behind device `malloc` gets its arena now.
   void prepare(size_t index) const;
 

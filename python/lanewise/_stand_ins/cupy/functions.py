@@ -19,10 +19,6 @@ from lanewise._unsupported import UnsupportedError
 from lanewise.cuda import is_cuda_array
 
 __all__ = [
-    "ElementwiseKernel",
-    "RawKernel",
-    "RawModule",
-    "ReductionKernel",
     "allclose",
     "argsort",
     "array",
@@ -244,30 +240,3 @@ def get_default_pinned_memory_pool() -> memory.PinnedMemoryPool:
 
 def show_config() -> None:
     print(f"CuPy: lanewise {_core.__version__} stands in for it, with NumPy {np.__version__} on {twin.DEVICE.name}")
-
-
-class _CudaSource:
-    """Libraries make these when they are imported, so only using one is an error. CuPy too compiles no earlier."""
-
-    def __init__(self, *_arguments: Any, **_keywords: Any) -> None:
-        pass
-
-    def __call__(self, *_arguments: Any, **_keywords: Any) -> NoReturn:
-        raise UnsupportedError(
-            f"cupy.{type(self).__name__} is unsupported: lanewise does not compile CUDA C++ for the CPU yet\n"
-            "help: write the kernel with numba.cuda, or run the program on a GPU"
-        )
-
-    compile = get_function = get_global = __call__
-
-
-class ElementwiseKernel(_CudaSource): ...
-
-
-class RawKernel(_CudaSource): ...
-
-
-class RawModule(_CudaSource): ...
-
-
-class ReductionKernel(_CudaSource): ...

@@ -20,6 +20,8 @@ class Names(NamedTuple):
     own: str = ""  # our modules, with all their public names or with `module:name,name`
 
 
+_KERNELS = "raw:RawKernel,RawModule elementwise:ElementwiseKernel reduction:ReductionKernel"
+
 MODULES = {
     "cupy": Names(
         "numpy",
@@ -66,11 +68,13 @@ MODULES = {
             longlong mintypecode nan ndindex newaxis number pi printoptions promote_types s_ set_printoptions short
             signedinteger single singlecomplex=complex64 typename ubyte uint uint16 uint32 uint64 uint8 uintc uintp
             ulong ulonglong unsignedinteger ushort""",
-        own="functions extras:__version__",
+        own=f"functions extras:__version__ {_KERNELS}",
     ),
-    "cupy._core": Names(own="functions:ndarray,ufunc,ElementwiseKernel,RawKernel,RawModule,ReductionKernel"),
+    "cupy._core": Names(own=f"functions:ndarray,ufunc {_KERNELS}"),
     "cupy._core.core": Names(own="functions:ndarray"),
     "cupy.cuda": Names(own="streams memory functions:is_available"),
+    "cupy.cuda.compiler": Names(own="raw:CompileException"),
+    "cupy.cuda.driver": Names(own="raw:CUDADriverError"),
     "cupy.cuda.device": Names(own="streams:Device,get_device_id"),
     "cupy.cuda.memory": Names(own="memory"),
     "cupy.cuda.nvtx": Names(own="extras:Mark,MarkC,RangePop,RangePush,RangePushC"),
