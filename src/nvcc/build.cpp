@@ -173,7 +173,8 @@ class Build {
     Words device = tools_.clang_command(Side::Device), host = tools_.clang_command(Side::Host);
     // Static kernels and variables of relocatable objects get this in their names.
     const std::string unit = cat(llvm::xxh3_64bits(cat(fs::absolute(source).string(), '\n', shown(host))));
-    append(device, {"-cuid=" + unit, "-fsyntax-only", source});
+    for (Words* side : {&device, &host}) append(*side, {"-cuid=" + unit, "-Xclang", "-cuid=" + unit});
+    append(device, {"-fsyntax-only", source});
     const Words device_arguments = compiler_arguments(device);
     const std::string kept = request_.keeps_files ? intermediate(fs::path(source).stem().string() + ".ir") : "";
     Child device_side([&] {
@@ -185,8 +186,7 @@ class Build {
     });
 
     append(host, dependency_options(object));
-    append(host, {"-cuid=" + unit, "-Xclang", "-fcuda-include-gpubinary", "-Xclang", device_side.path(), "-c", source,
-                  "-o", object});
+    append(host, {"-Xclang", "-fcuda-include-gpubinary", "-Xclang", device_side.path(), "-c", source, "-o", object});
     const Outcome outcome = run_clang(compiler_arguments(host), request_.is_relocatable ? unit : "");
     // Most mistakes show on both sides, and are told once.
     if (reporting_errors([&] { device_side.finish(); }) != 0) {

@@ -7,6 +7,7 @@
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendActions.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/Preprocessor.h>
 #include <llvm/Option/ArgList.h>
 #include <llvm/Passes/PassPlugin.h>
 #include <llvm/Support/TargetSelect.h>
@@ -151,6 +152,7 @@ clang::ASTContext* parse_from(const Words& arguments, const Files& files) {
     throw Failed();
   if (llvm::Error error = action->Execute()) throw Error(llvm::toString(std::move(error)));
   if (compiler.getDiagnosticClient().getNumErrors() > 0) throw Failed();
+  compiler.getPreprocessor().EndSourceFile();  // It writes the list of dependencies.
   return &compiler.getASTContext();
 }
 

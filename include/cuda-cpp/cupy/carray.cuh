@@ -22,6 +22,21 @@ class float16 {
   _Float16 bits_;
 };
 
+/// Calls `visit(axis)` for each axis, from the last. With no loop, an array's fields can all stay in registers.
+template <int kAxes>
+struct CAxes {
+  template <class Visit>
+  __device__ static void each(const Visit& visit) {
+    visit(kAxes - 1);
+    CAxes<kAxes - 1>::each(visit);
+  }
+};
+template <>
+struct CAxes<0> {
+  template <class Visit>
+  __device__ static void each(const Visit&) {}
+};
+
 /// A position in a shape, in C order.
 template <int kAxes>
 struct CIndexer {
@@ -30,18 +45,15 @@ struct CIndexer {
 
   __device__ ptrdiff_t size() const {
     ptrdiff_t count = 1;
-#pragma unroll
-    for (int axis = 0; axis < kAxes; ++axis) count *= shape_[axis];
+    CAxes<kAxes>::each([&](int axis) { count *= shape_[axis]; });
     return count;
   }
   __device__ void set(ptrdiff_t flat) {
     flat_ = flat;
-#pragma unroll
-    for (int axis = kAxes - 1; axis > 0; --axis) {
-      position_[axis] = flat % shape_[axis];
-      flat /= shape_[axis];
-    }
-    position_[0] = flat;
+    CAxes<kAxes>::each([&](int axis) {
+      position_[axis] = axis == 0 ? flat : flat % shape_[axis];
+      if (axis > 0) flat /= shape_[axis];
+    });
   }
   __device__ const Position& get() const { return position_; }
 
@@ -67,16 +79,16 @@ struct CArray {
   __device__ Element& operator[](const Integer (&position)[kCount]) const {
     static_assert(kCount >= kAxes, "the array has more axes than the index");
     ptrdiff_t offset = 0;
-#pragma unroll
-    for (int axis = 0; axis < kAxes; ++axis) offset += position[axis] * strides_[axis];
-    return *reinterpret_cast<Element*>(reinterpret_cast<char*>(data_) + offset);
+    CAxes<kAxes>::each([&](int axis) { offset += position[axis] * (strides_[axis] / ptrdiff_t(sizeof(Element))); });
+    return data_[offset];
   }
-  __device__ Element& at(const CIndexer<kAxes>& index) const { return kIsDense ? data_[index.flat_] : (*this)[index.get()]; }
+  __device__ Element& at(const CIndexer<kAxes>& index) const {
+    return kIsDense ? data_[index.flat_] : (*this)[index.get()];
+  }
 
   __device__ CIndexer<kAxes> indexer() const {
     CIndexer<kAxes> index = {};
-#pragma unroll
-    for (int axis = 0; axis < kAxes; ++axis) index.shape_[axis] = shape_[axis];
+    CAxes<kAxes>::each([&](int axis) { index.shape_[axis] = shape_[axis]; });
     return index;
   }
 

@@ -1,8 +1,8 @@
-"""CuPy's kernels from source. It passes with the real library too."""
+"""CuPy's kernels from source."""
 
 import cupy as cp
 import numpy as np
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal, assert_raises_regex
 
 module = cp.RawModule(
     code=r"""
@@ -31,20 +31,12 @@ module.get_function("add<double, 1+2>")((1,), (2,), (z,))
 assert_array_equal(z.get(), [3, 3])
 
 broken = cp.RawKernel('extern "C" __global__ void k() { oops; }', "k")
-try:
-    broken((1,), (1,), ())
-    raise SystemExit("it compiled")
-except cp.cuda.compiler.CompileException as error:
-    assert "oops" in str(error)
+assert_raises_regex(cp.cuda.compiler.CompileException, "oops", broken, (1,), (1,), ())
 
 squared = cp.ElementwiseKernel("T x, T y, raw int32 signs, T by", "T z", "z = (x - y) * (x - y) * signs[i % 2] * by")
 a, b = cp.arange(6, dtype=cp.float32).reshape(2, 3), cp.asarray([1, 1], cp.float32)
 assert_array_equal(squared(a.T, b, cp.asarray([1, 0, -1], cp.int32)[::2], 2).get(), [[2, -8], [0, -18], [2, -32]])
-try:
-    squared(a, a.astype(cp.float64), cp.zeros(2, cp.int32), 1)
-    raise SystemExit("the types were mixed")
-except TypeError:
-    pass
+assert_raises_regex(TypeError, "mismatched", squared, a, a.astype(cp.float64), cp.zeros(2, cp.int32), 1)
 
 turn = cp.ElementwiseKernel("complex64 c, float16 h", "complex64 d, float16 g", "d = conj(c) * (float)h; g = sqrt(h)")
 d, g = turn(cp.asarray([1 + 2j], cp.complex64), cp.asarray([4], cp.float16))

@@ -3,7 +3,7 @@
 import numpy as np
 import pycuda.autoinit
 import pycuda.driver as drv
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal, assert_raises_regex
 from pycuda import cumath, gpuarray
 from pycuda.compiler import SourceModule
 from pycuda.elementwise import ElementwiseKernel
@@ -22,11 +22,7 @@ multiply, a, out = module.get_function("multiply"), np.arange(4, dtype=np.float3
 drv.memcpy_htod(module.get_global("offset")[0], np.float32(1))
 multiply(drv.Out(out), drv.In(a), np.float32(2), block=(4, 1, 1))
 assert_array_equal(out, [1, 3, 5, 7])
-try:
-    multiply(drv.Out(out), drv.In(a), 2.0, block=(4, 1, 1))
-    raise SystemExit("a Python float was passed")
-except TypeError as error:
-    assert "parameter #2" in str(error)
+assert_raises_regex(TypeError, "parameter #2", multiply, drv.Out(out), drv.In(a), 2.0, block=(4, 1, 1))
 
 stream, start, end = drv.Stream(), drv.Event(), drv.Event()
 memory, pinned = drv.mem_alloc(a.nbytes), drv.pagelocked_zeros(4, np.float32)
@@ -37,11 +33,7 @@ drv.memcpy_dtoh_async(pinned, memory, stream)
 end.record(stream).synchronize()
 assert start.time_till(end) >= 0
 assert_array_equal(pinned, [1, 4, 7, 10])
-try:
-    drv.memcpy_htod(memory, np.zeros(400))
-    raise SystemExit("the copy ran past its allocation")
-except drv.LogicError:
-    pass
+assert_raises_regex(drv.LogicError, "invalid argument", drv.memcpy_htod, memory, np.zeros(400))
 
 array = gpuarray.to_gpu(a)
 rows = np.array([(4, 0, int(memory)), (2, 0, array.ptr)], "i4,i4,u8")

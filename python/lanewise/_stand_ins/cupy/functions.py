@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import importlib
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from lanewise._stand_ins.cupy import memory
 from lanewise._stand_ins.cupy.array import flatiter, ndarray, ufunc
 from lanewise._stand_ins.cupy.forwarding import Function, Host, forward, forwarded, refuse
 from lanewise._stand_ins.cupy.residents import Resident, ResidentArray
-from lanewise._unsupported import UnsupportedError
 from lanewise.cuda import is_cuda_array
 
 __all__ = [

@@ -116,6 +116,8 @@ class Signature:
         """A view of `value`'s memory, from its first element."""
         step, is_dense = value._host.itemsize, True
         for extent, stride in zip(reversed(shape), reversed(strides)):
+            if stride % value._host.itemsize:
+                raise ValueError(f"the strides of {name.removeprefix('_raw_')} are not whole elements")
             is_dense &= extent == 1 or stride == step
             step *= extent
         self.key.append(("array", name, value._host.dtype, len(shape), is_dense, is_output))
