@@ -15,7 +15,7 @@ def with_cpp(installed, package):
     if not isinstance(package, Path):
         pytest.skip("the package is not a wheel")
     assert "pip install 'lanewise[cpp]'" in installed.run("lanewise", "nvcc", "--version", status=1)
-    installed.pip("install", "--no-index", "--find-links", package.parent, "lanewise[cpp]")
+    installed.pip("install", f"{package}[cpp]", *package.parent.glob("lanewise_cpp-*.whl"))
     return installed
 
 
@@ -47,3 +47,9 @@ def test_make_builds_a_project(with_cpp, project):
 def test_cmake_builds_a_project(with_cpp, project):
     with_cpp.build(project, project / "build", f"-DCMAKE_CUDA_COMPILER={with_cpp.folder / 'bin/lanewise-nvcc'}")
     assert with_cpp.run("env", "-i", project / "build/app") == PRINTED
+
+
+def test_python_compiles_a_kernel_that_uses_the_libraries(with_cpp):
+    source = "#include <cuda/std/array>\n__global__ void k(int* a) { *a = cuda::std::array{4, 5}[1]; }"
+    script = f"import lanewise, numpy; a = numpy.int32([0]); lanewise.compile_cuda({source!r})['k'][1, 1](a); print(a)"
+    assert with_cpp.run("python", "-c", script) == "[5]\n"

@@ -24,7 +24,11 @@ MORE = {
     "finding": "kept.findings[0]",
     "value": "%%check\n6 * 7",
     "option": "%%inspect --gpu Voodoo\nprint('ran')",
-    "cuda": "%%cuda\n__global__ void k() {}",
+    "cuda kernels": "%%cuda -DSTEP=3\n// no main() here\n__global__ void bump(double* a) { *a += STEP; }",
+    "cuda launch": "bump[1, 1](b := np.ones(1))\nprint(b)",
+    "cuda program": '%%cuda\n__global__ void k() { printf("line %d", __LINE__); }\n'
+    "int main() { k<<<1, 1>>>(); return cudaDeviceSynchronize() + 3; }",
+    "cuda": "%%cuda\n__global__ void k() { oops; }",
 }
 
 
@@ -98,5 +102,11 @@ def test_a_cell_that_raises_fails_and_still_gets_its_report(cells):
 def test_what_a_magic_cannot_do_is_an_error(cells):
     assert "expected one of H100" in shown(cells["option"])
     assert "ran\n" not in shown(cells["option"])
-    assert errors(cells["cuda"]) == ["Error"]
-    assert "needs a front end for CUDA C++" in shown(cells["cuda"])
+    assert errors(cells["cuda"]) == ["CompileError"]
+    assert f"Cell In[{cells['cuda'].execution_count}]:2:23: error" in shown(cells["cuda"])
+
+
+def test_a_cuda_cell_defines_its_kernels_or_runs_its_main(cells):
+    assert shown(cells["cuda launch"]).strip() == "[4.]"
+    assert "line 2" in shown(cells["cuda program"])
+    assert "ended with the status 3" in shown(cells["cuda program"])

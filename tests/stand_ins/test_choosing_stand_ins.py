@@ -36,7 +36,7 @@ def test_pytorch_can_be_left_alone(python):
 
 
 def test_an_unknown_library_is_refused_by_name(python):
-    assert "LANEWISE_STAND_INS must be none, or name some of cupy,torch, but is 'jax'" in (
+    assert "LANEWISE_STAND_INS must be none, or name some of cupy,pycuda,torch, but is 'jax'" in (
         run(python, "", LANEWISE_STAND_INS="jax").stderr
     )
 
@@ -55,10 +55,10 @@ def test_pytorch_may_be_imported_before_the_install(python, with_torch):
 
 
 @cpu
-def test_cuda_source_is_refused_when_it_is_used(python):
-    result = run(python, "import cupy\nk = cupy.RawKernel('', 'k')\nprint('made')\nk((1,), (1,), ())")
+def test_cuda_source_is_compiled_only_when_it_is_used(python):
+    result = run(python, "import cupy\nk = cupy.RawKernel('oops', 'k')\nprint('made')\nk((1,), (1,), ())")
     assert result.stdout == "made\n"
-    assert "cupy.RawKernel is unsupported: lanewise does not compile CUDA C++" in result.stderr
+    assert "CompileException: <k>:1:1: error" in result.stderr
 
 
 @cpu

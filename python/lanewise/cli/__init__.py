@@ -80,8 +80,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     if arguments[0].endswith(".py"):
         parser.error(f"a command comes before the script, as in `lanewise run {arguments[0]}`")
-    if arguments[0] == "nvcc":
-        return nvcc.main(argparse.Namespace(arguments=list(arguments[1:])))
     options = parser.parse_args(arguments)
     status: int = options.main(options)
     return status

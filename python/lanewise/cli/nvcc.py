@@ -12,7 +12,8 @@ from lanewise._toolkit import toolkit
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """The compiler reads them itself."""
+    parser.prefix_chars = "\0"  # Every option is the compiler's.
+    parser.add_argument("arguments", nargs=argparse.REMAINDER)
 
 
 def main(options: argparse.Namespace) -> int:

@@ -125,7 +125,8 @@ class Signature:
 
     def text(self) -> tuple[str, str]:
         """The list of parameters, and the first lines of the body."""
-        declared, lines = [], []
+        declared: list[str] = []
+        lines = []
 
         def integers(name: str, count: int) -> str:
             names = [f"_{name}{axis}" for axis in range(count)]

@@ -104,7 +104,9 @@ def _waiting(copy: Callable[..., None]) -> Callable[..., None]:
     return call
 
 
-memcpy_htod, memcpy_dtoh, memcpy_dtod = map(_waiting, (memcpy_htod_async, memcpy_dtoh_async, memcpy_dtod_async))
+memcpy_htod = _waiting(memcpy_htod_async)
+memcpy_dtoh = _waiting(memcpy_dtoh_async)
+memcpy_dtod = _waiting(memcpy_dtod_async)
 
 
 def _memset(dtype: Any) -> Callable[..., None]:
