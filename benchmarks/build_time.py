@@ -42,9 +42,8 @@ def main() -> None:
             runs = [[build(each, source, Path(folder, "app")) for each in compilers] for _ in range(options.runs)]
             (ours, our_cpu), (theirs, their_cpu) = (map(min, zip(*times)) for times in zip(*runs))
             lines = len(source.read_bytes().splitlines())
-            print(
-                f"{source.name:24}{lines:6}{ours:8.2f} s{theirs:6.2f} s{theirs / ours:9.2f}x{their_cpu / our_cpu:12.2f}x"
-            )
+            ratios = f"{theirs / ours:9.2f}x{their_cpu / our_cpu:12.2f}x"
+            print(f"{source.name:24}{lines:6}{ours:8.2f} s{theirs:6.2f} s{ratios}")
 
 
 if __name__ == "__main__":

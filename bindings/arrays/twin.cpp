@@ -152,14 +152,14 @@ uintptr_t lend_memory(const DeviceArray& lent, const Queue& queue) {
 
 nb::tuple share_memory(const DeviceArray& shared) {
   Memory& memory = *shared.array.memory();
-  if (shared.device() != twin())
+  if (shared.device() != twin_device())
     throw DeviceError(cat("IPC handles are supported only on the CPU, and the array is on ", shared.device().filter()));
   if (!memory.is_pooled() || memory.kind() != runtime::MemoryKind::Device || shared.array.size() == 0) {
     throw DeviceError(
         "only memory from cuda.to_device or cuda.device_array can have an IPC handle\nhelp: share a.copy() in its "
         "place");
   }
-  twin().synchronize();
+  twin_device().synchronize();
   memory.share();
   return nb::make_tuple(cpu::share_with_processes(memory.data(), memory.bytes()),
                         reinterpret_cast<uintptr_t>(memory.data()), memory.bytes());
