@@ -8,6 +8,7 @@
 #include "analysis/divergence.h"
 #include "analysis/fixed_bounds.h"
 #include "analysis/interleaving.h"
+#include "analysis/linear_form.h"
 #include "analysis/speculation.h"
 #include "ir/blocks.h"
 
@@ -17,39 +18,44 @@ using namespace ir;
 
 namespace {
 
-/// How often a loop is taken to run: in general, up to an end that each thread has loaded, and at most if that is
-/// fixed.
-constexpr double kIterations = 8, kSegmentIterations = 24, kMostIterations = 256;
-constexpr int kCacheWays = 8, kLineBytes = 64;
-constexpr double kGangOverhead = 6, kGuard = 2, kBranch = 4, kGatheredLane = 3, kQuicklyGatheredLane = 1.25,
-                 kAtomicLane = 4, kLibraryCall = 20, kScalarLibraryCall = 80, kIntegerDivision = 24,
-                 kFloatDivision = 10;
+/// How often a loop is taken to run: in general, up to an end that each thread has loaded, up to one that all share,
+/// and at most if that is fixed.
+constexpr double kIterations = 8, kSegmentIterations = 24, kCountedIterations = 64, kMostIterations = 256;
+constexpr int kLineBytes = 64;
+constexpr double kGangOverhead = 6, kGuard = 2, kBranch = 4, kGatheredLane = 3, kStridedLane = 2,
+                 kQuicklyGatheredLane = 1.25, kAtomicLane = 4, kLibraryCall = 20, kScalarLibraryCall = 80,
+                 kIntegerDivision = 24, kFloatDivision = 10;
 /// What a processor could have done in the time that a wrong guess at a branch costs it.
 constexpr double kMisprediction = 40;
 /// Likewise while it waits for an operation on vectors, for loads whose addresses it has only just found, for the last
 /// term of a long sum, and for the rest of a cache line that a store fills only in part.
 constexpr double kLatency = 0.7, kLoadLatency = 12, kSumLatency = 8, kPartialLine = 12;
 constexpr double kTap = 60, kTappedLane = 12;
+constexpr double kVectorisedShare = 0.15;
 /// Values of more registers than this spill.
 constexpr double kMostRegisters = 4, kSpilling = 1.15;
 
 class Estimator {
  public:
-  Estimator(const Module& module, const GangLayout& layout, const Assumptions& assumptions, VectorUnit unit)
+  Estimator(const Module& module, const Schedule& schedule, const Assumptions& assumptions, const Processor& processor)
       : module_(module),
         bounds_(module, assumptions),
-        divergence_(module, 0, layout, assumptions.block),
+        divergence_(module, 0, schedule.layout, assumptions.block),
         among_threads_(module, 0, std::nullopt, assumptions.block),
-        width_(layout.width),
-        unit_(unit) {
+        width_(schedule.layout.width),
+        tile_(schedule.tile),
+        gathers_(schedule.gathers),
+        processor_(processor) {
     add(module.kernel().body, 1);
   }
 
-  GangCost result() const { return {instructions_, wide_selects_ > narrow_selects_ ? 64 : 32}; }
+  GangCost result() const {
+    return {instructions_, wide_selects_ > narrow_selects_ ? 64 : 32, has_gathers_, revisits_memory_};
+  }
 
  private:
   double registers(Scalar type) const {
-    const double count = std::max(1.0, 8.0 * std::max(size_of(type), 4) * width_ / unit_.bits);
+    const double count = std::max(1.0, 8.0 * std::max(size_of(type), 4) * width_ / processor_.vector_bits);
     return count > kMostRegisters ? kSpilling * count : count;
   }
 
@@ -57,6 +63,12 @@ class Estimator {
     size_t interleaved = 0;
     for (; !block.empty(); block = block.subspan(1)) {
       const Statement& statement = block.front();
+      if (const Pieces pieces = interleaved == 0 ? leading_pieces(block, module_, divergence_) : Pieces();
+          !pieces.places.empty()) {
+        add_pieces(statement, pieces, runs);
+        block = block.subspan(pieces.places.size() - 1);
+        continue;
+      }
       const bool loops = is_loop(statement);
       const double inside = loops ? runs * iterations(statement) : runs;
       for_each_operand(statement, [&](const Expr& operand) {
@@ -82,19 +94,52 @@ class Estimator {
         instructions_ += runs * registers(assign->value->type) / 2;
         note_select(assign->value->type, runs);
       }
-      if (width_ == 1 && in_long_loop_ && accumulates(statement)) instructions_ += runs * kSumLatency;
+      if (in_long_loop_ && accumulates(statement)) instructions_ += runs * wait_for_sum(statement);
       const bool was_in_long_loop = std::exchange(
           in_long_loop_, loops ? only_counts(statement) && inside > 2 * kIterations * runs : in_long_loop_);
       const bool was_in_loop = std::exchange(in_loop_, in_loop_ || loops);
-      for_each_block(statement, [&](const Block& nested) { add(nested, inside); });
+      const double share = width_ == 1 && vectorises(statement) ? kVectorisedShare : 1;
+      for_each_block(statement, [&](const Block& nested) { add(nested, inside * share); });
       in_loop_ = was_in_loop;
       in_long_loop_ = was_in_long_loop;
     }
   }
 
+  /// Whether LLVM will run several iterations of a single thread's loop at once.
+  bool vectorises(const Statement& statement) const {
+    const auto* loop = statement.as<For>();
+    if (loop == nullptr || !is_constant(loop->step, 1) || most_iterations(*loop) < 2 * kIterations) return false;
+    const VariableSet& carried = divergence_.liveness().at_latch(statement);
+    return std::ranges::all_of(loop->body, [&](const Statement& step) {
+      bool is_plain = step.as<Assign>() ? !carried.contains(step.as<Assign>()->target) : performs(step, Effect::Write);
+      for_each_access(step, [&](const Access& access) {
+        const Wide bytes = LinearForm(access.offset).slope(loop->counter).value_or(-1) * access.unit;
+        const auto is_loaded = [&](const Expr& node) {
+          return node->op == Op::Variable && assigns(loop->body, node->id);
+        };
+        is_plain &=
+            (bytes == access.width() || (bytes == 0 && !access.writes())) && !any_node(access.offset, is_loaded);
+      });
+      return is_plain;
+    });
+  }
+
+  void add_pieces(const Statement& first, const Pieces& pieces, double runs) {
+    const Access access = first.as<Assign>() ? *as_groupable_load(first) : *as_groupable_store(first);
+    add(access.offset, runs, true);
+    const double shuffles = registers(Scalar::Int32) * pieces.bytes / 2;
+    instructions_ += runs * (shuffles + cost_by_lane(access, pieces.bytes));
+  }
+
+  /// Each row of a tile, and each register of a gang, has a sum of its own to work on meanwhile.
+  double wait_for_sum(const Statement& sum) const {
+    if (width_ == 1) return kSumLatency / tile_;
+    return std::max(0.0, kSumLatency / tile_ - 4 * registers(sum.as<Assign>()->value->type));
+  }
+
   bool fills_part_of_line(const Access& store) const {
     const Shape offset = divergence_.shape_unless_wrapped(store.offset);
-    return offset.stride == 1 && width_ * store.width() < kLineBytes &&
+    return offset.stride * store.unit == store.width() && width_ * store.width() < kLineBytes &&
            module_.buffers[store.buffer_id()].space == Space::Global;
   }
 
@@ -132,9 +177,17 @@ class Estimator {
     double guess = kIterations;
     if (counted != nullptr && among_threads_.shape(counted->stop).kind == Shape::Kind::Scattered)
       guess = kSegmentIterations;
-    if (only_counts(loop) && counted->stop->op == Op::Constant) guess = kMostIterations;
+    if (only_counts(loop)) {
+      // A loop that has been unrolled does the same work in fewer steps, and seldom has any left over.
+      const auto step = static_cast<double>(std::clamp<Wide>(integer_value(counted->step).value_or(1), 1, 4));
+      guess = (counted->stop->op == Op::Constant ? kMostIterations : kCountedIterations) / step;
+      if (counted->start->op == Op::Sub && equal(counted->start->operands[0], counted->stop)) guess = 1;
+    }
     if (counted != nullptr) guess = std::min(guess, static_cast<double>(most_iterations(*counted)));
     if (only_counts(loop) || !divergence_.paths(loop).parts) return guess;
+    // The longest of many segments is several times their mean.
+    if (counted != nullptr && among_threads_.shape(counted->start).kind == Shape::Kind::Scattered)
+      return guess * (1 + 0.6 * std::log2(width_));
     // A gang stays in a loop until its last lane leaves, and needs registers for masks and for what it must blend.
     return guess * (1 + 0.2 * std::log2(width_)) * (registers(Scalar::Int32) >= kMostRegisters ? kSpilling : 1);
   }
@@ -167,33 +220,55 @@ class Estimator {
     if (has_vector_operand && (node->op == Op::Select || is_comparison(node->op))) note_select(type, runs);
   }
 
-  double cost_of(const Access& access, bool shuffles) const {
-    const Scalar type = access.type;
+  /// For an access that moves `bytes` at a place of each lane's own.
+  double cost_by_lane(const Access& access, int bytes) {
     const Shape offset = divergence_.shape_unless_wrapped(access.offset);
+    const bool is_global = module_.buffers[access.buffer_id()].space == Space::Global;
+    has_gathers_ = true;
+    revisits_memory_ |= is_global && !access.writes();
+    const bool has_instruction =
+        gathers_ && bytes == access.width() && (!access.writes() || (bytes >= 4 && processor_.vector_bits == 512));
+    const double lane = !has_instruction  ? (offset.is_varying() ? kGatheredLane : kStridedLane)
+                        : access.writes() ? kStridedLane
+                                          : kQuicklyGatheredLane;
+    const double cost = (bounds_.contain(access) ? 0 : kGuard * registers(Scalar::Int32)) + lane * width_ +
+                        (offset.is_varying() ? kLoadLatency : 0);
+    // Lanes that each walk their own row keep a cache line each, and those lines often compete for one set.
+    const bool may_conflict = offset.kind == Shape::Kind::Strided || offset.stride * access.unit % 512 == 0;
+    const bool conflicts = in_loop_ && !offset.is_varying() && is_global && may_conflict;
+    if (!conflicts || width_ <= processor_.first_cache_ways) return cost;
+    return (offset.kind == Shape::Kind::Strided ? 1.5 : 2) * cost;
+  }
+
+  double cost_of(const Access& access, bool shuffles) {
+    const Scalar type = access.type;
     const Space space = module_.buffers[access.buffer_id()].space;
     const double guard = bounds_.contain(access) ? 0 : kGuard;
-    const double lane = unit_.gathers_quickly && size_of(type) >= 4 ? kQuicklyGatheredLane : kGatheredLane;
-    const double gather = guard * registers(Scalar::Int32) + lane * width_ + (offset.is_varying() ? kLoadLatency : 0);
-    if (space == Space::Local) return offset.is_uniform() ? registers(type) : gather;
-    if (offset.is_uniform()) return guard / 2 + 1;
-    const auto stride = static_cast<double>(std::abs(offset.stride));
-    if (offset.kind == Shape::Kind::Affine && stride <= (shuffles ? 4 : 1)) {
-      const double loaded = registers(type) * stride;
+    const Spread spread = spread_of(access, divergence_);
+    if (space == Space::Local) return spread == Spread::Same ? registers(type) : cost_by_lane(access, access.width());
+    revisits_memory_ |= in_loop_ && space == Space::Global && !access.writes();
+    if (spread == Spread::Same) return guard / 2 + 1;
+    const int64_t stride =
+        std::abs(divergence_.shape_unless_wrapped(access.offset).stride * access.unit / access.width());
+    if (spread == Spread::Close && (shuffles || stride == 1)) {
+      const double loaded = registers(type) * static_cast<double>(stride);
       return guard + (2 * loaded - registers(type)) * (loaded > 2 * kMostRegisters ? kSpilling * kSpilling : 1);
     }
-    // Lanes that each walk their own row keep a cache line each, and those lines often compete for one set.
-    const bool may_conflict = offset.kind == Shape::Kind::Strided || offset.stride * size_of(type) % 512 == 0;
-    if (in_loop_ && !offset.is_varying() && space == Space::Global && may_conflict && width_ > kCacheWays)
-      return 2 * gather;
+    if (spread != Spread::Computed) return cost_by_lane(access, access.width());
     // One that is computed, not loaded, is often contiguous after all.
-    return offset.kind == Shape::Kind::Varying ? gather / 2 : gather;
+    const bool revisited = revisits_memory_;
+    const double cost = cost_by_lane(access, access.width()) / 2;
+    revisits_memory_ = revisited;
+    return cost;
   }
 
   const Module& module_;
   FixedBounds bounds_;
   Divergence divergence_, among_threads_;
-  int width_;
-  VectorUnit unit_;
+  int width_, tile_;
+  bool gathers_;
+  const Processor& processor_;
+  bool has_gathers_ = false, revisits_memory_ = false;
   bool in_loop_ = false, in_long_loop_ = false;
   double instructions_ = width_ == 1 ? kGangOverhead / 3 : kGangOverhead;
   double wide_selects_ = 0, narrow_selects_ = 0;
@@ -201,9 +276,9 @@ class Estimator {
 
 }  // namespace
 
-GangCost estimate_gang_cost(const Module& module, const GangLayout& layout, const Assumptions& assumptions,
-                            VectorUnit unit) {
-  return Estimator(module, layout, assumptions, unit).result();
+GangCost estimate_gang_cost(const Module& module, const Schedule& schedule, const Assumptions& assumptions,
+                            const Processor& processor) {
+  return Estimator(module, schedule, assumptions, processor).result();
 }
 
 }  // namespace lanewise::analysis

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/gang_cost.h"
 #include "analysis/usage.h"
 #include "ir/blocks.h"
 
@@ -32,31 +31,14 @@ bool sees_block_edges(const Module& module, int axis) {
 
 }  // namespace
 
-GangLayout choose_gang_layout(const Module& module, const Assumptions& assumptions, VectorUnit unit, int width) {
+std::vector<GangLayout> gang_layouts(const Module& module, const Assumptions& assumptions, int vector_bits, int width) {
   const std::optional<Dim3>& block = assumptions.block;
-  if (module.options.debuggable) return {Kind::Linear, kWarpSize};
   const Usage usage = usage_of(module);
-  GangLayout best;
-  double lowest = 0;
-  const auto consider = [&](GangLayout layout) {
-    const GangCost cost = estimate_gang_cost(module, layout, assumptions, unit);
-    const uint64_t blocks = layout.kind == Kind::Fused ? assumptions.max_grid[layout.axis] : 1;
-    const double threads =
-        !block ? layout.width
-               : static_cast<double>(blocks * block->count()) / static_cast<double>(layout.gangs_in(*block, blocks));
-    // An earlier candidate, which is narrower and so compiles sooner, wins a near tie.
-    if (lowest != 0 && cost.instructions / threads > 0.93 * lowest) return;
-    best = layout;
-    best.bool_bits = cost.bool_bits;
-    lowest = cost.instructions / threads;
-  };
-  if (usage.warp || usage.hooks) {
-    consider(GangLayout::of_warps(block));
-    return best;
-  }
+  if (usage.warp || usage.hooks) return {GangLayout::of_warps(block)};
 
+  std::vector<GangLayout> layouts;
   // Two registers to a value, if rows are long enough, hide the latency of arithmetic.
-  const int lanes = unit.bits / 32;
+  const int lanes = vector_bits / 32;
   const int usual = width != 0 ? width : std::min(2 * lanes, kWarpSize);
   const int widest = width != 0 || !block ? usual : std::min(2 * usual, kWarpSize);
   const int narrowest = width != 0 ? width : 4;
@@ -74,14 +56,12 @@ GangLayout choose_gang_layout(const Module& module, const Assumptions& assumptio
     int candidate = width != 0 || !block ? usual : std::max(narrowest, std::min(lanes, 8));
     while (kind == Kind::Rows && candidate > narrowest && length % candidate != 0 && length < 4 * candidate)
       candidate /= 2;
-    for (; candidate <= widest; candidate *= 2) consider({kind, candidate, axis});
+    for (; candidate <= widest; candidate *= 2) layouts.push_back({kind, candidate, axis});
   }
-  if (block && best.kind == Kind::Rows && (best.width < usual || (*block)[best.axis] % best.width != 0)) {
-    consider({Kind::Linear, usual});
-  }
+  if (block && kind_along(0) == Kind::Rows && block->x % usual != 0) layouts.push_back({Kind::Linear, usual});
   // Where nearly all the work is gathers, or each thread has a row of its own, lanes only get in the way.
-  if (width == 0) consider({kind_along(0), 1});
-  return best;
+  if (width == 0) layouts.push_back({kind_along(0), 1});
+  return layouts;
 }
 
 }  // namespace lanewise::analysis

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "ir/assumptions.h"
 #include "ir/module.h"
@@ -26,6 +27,9 @@ struct GangLayout {
     return {rows_are_warps ? Kind::Rows : Kind::Linear, kWarpSize};
   }
 
+  /// The axis along which one row follows another.
+  int across() const { return axis == 0 ? 1 : 0; }
+
   /// The gangs in one block, or in a run of `blocks` fused ones.
   uint64_t gangs_in(Dim3 block, uint64_t blocks = 1) const {
     if (kind == Kind::Linear) return (block.count() + width - 1) / width;
@@ -33,13 +37,9 @@ struct GangLayout {
   }
 };
 
-struct VectorUnit {
-  int bits;
-  bool gathers_quickly;  ///< Elements of 32 and 64 bits.
-};
-
-/// The layout that should run `module` fastest on `unit`. A `width` other than 0 is kept, unless
-/// the kernel has warp operations.
-GangLayout choose_gang_layout(const ir::Module& module, const ir::Assumptions& assumptions, VectorUnit unit, int width);
+/// The layouts that `module` can take, with those that compile sooner first and a single lane last. A `width` other
+/// than 0 is kept, unless the kernel has warp operations.
+std::vector<GangLayout> gang_layouts(const ir::Module& module, const ir::Assumptions& assumptions, int vector_bits,
+                                     int width);
 
 }  // namespace lanewise::analysis

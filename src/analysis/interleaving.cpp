@@ -1,24 +1,15 @@
 #include "analysis/interleaving.h"
 
 #include <algorithm>
-#include <utility>
+#include <bit>
 
-#include "ir/ranges.h"
+#include "analysis/linear_form.h"
+#include "ir/addresses.h"
+#include "ir/blocks.h"
 
 namespace lanewise::analysis {
 
 using namespace ir;
-
-namespace {
-
-/// An offset as a sum of a constant and the rest.
-std::pair<Expr, Wide> split_constant(const Expr& offset) {
-  if (offset->op != Op::Add || offset->operands[1]->op != Op::Constant || may_wrap(*offset)) return {offset, 0};
-  const auto [base, constant] = split_constant(offset->operands[0]);
-  return {base, constant + offset->operands[1]->range.low};
-}
-
-}  // namespace
 
 std::optional<Access> as_groupable_store(const Statement& statement) {
   const std::optional<Access> store = access_of(statement);
@@ -26,12 +17,18 @@ std::optional<Access> as_groupable_store(const Statement& statement) {
   return is_plain && !reads_memory(store->offset) ? store : std::nullopt;
 }
 
-std::optional<Wide> elements_between(const Access& store, const Access& other) {
-  const auto [base, constant] = split_constant(store.offset);
-  const auto [other_base, other_constant] = split_constant(other.offset);
-  const bool is_alike = other.type == store.type && other.unit == store.unit && store.unit == store.width() &&
-                        equal(store.buffer, other.buffer) && equal(base, other_base);
-  return is_alike ? std::optional(other_constant - constant) : std::nullopt;
+std::optional<Access> as_groupable_load(const Statement& statement) {
+  const auto* assign = statement.as<Assign>();
+  const std::optional<Access> load = assign != nullptr ? access_of(assign->value) : std::nullopt;
+  return load && load->type != Scalar::Bool && !reads_memory(load->offset) ? load : std::nullopt;
+}
+
+std::optional<Wide> elements_between(const Access& first, const Access& other) {
+  if (other.type != first.type || other.unit != first.unit || !equal(first.buffer, other.buffer)) return std::nullopt;
+  const std::optional<Wide> units = LinearForm(first.offset).distance_to(LinearForm(other.offset));
+  if (!units || !Interval::of(Scalar::Int32).contains(*units) || *units * first.unit % first.width() != 0)
+    return std::nullopt;
+  return *units * first.unit / first.width();
 }
 
 bool is_neighbour(const Access& first, const Statement& statement, size_t place) {
@@ -43,13 +40,52 @@ size_t interleaved_stores(std::span<const Statement> statements, const Divergenc
   const std::optional<Access> first = as_groupable_store(statements.front());
   if (!first) return 0;
   const Shape shape = divergence.shape_unless_wrapped(first->offset);
-  const size_t size = shape.kind == Shape::Kind::Affine && shape.stride > 1 ? shape.stride : 0;
+  const int64_t bytes = shape.kind == Shape::Kind::Affine ? shape.stride * first->unit : 0;
+  const size_t size = bytes > first->width() && bytes % first->width() == 0 ? bytes / first->width() : 0;
   if (size > std::min(kLongestGroup, statements.size())) return 0;
   for (size_t place = 0; place < size; ++place) {
     const Statement& store = statements[place];
     if (!is_neighbour(*first, store, place) || store.as<Perform>()->operands[2]->op != Op::Variable) return 0;
   }
   return size;
+}
+
+Spread spread_of(const Access& access, const Divergence& divergence) {
+  const Shape shape = divergence.shape_unless_wrapped(access.offset);
+  if (shape.is_uniform()) return Spread::Same;
+  if (shape.kind == Shape::Kind::Varying) return Spread::Computed;
+  const int64_t bytes = shape.kind == Shape::Kind::Affine ? shape.stride * access.unit : 0;
+  const int64_t stride = bytes % access.width() == 0 ? bytes / access.width() : 0;
+  return stride == -1 || (stride > 0 && stride <= int64_t{kLongestGroup}) ? Spread::Close : Spread::Apart;
+}
+
+Pieces leading_pieces(std::span<const Statement> statements, const Module& module, const Divergence& divergence) {
+  const bool loads = statements.front().as<Assign>() != nullptr;
+  const auto as_member = loads ? as_groupable_load : as_groupable_store;
+  const std::optional<Access> first = as_member(statements.front());
+  if (!first || module.buffers[first->buffer_id()].space == Space::Local) return {};
+  // In all memory, nothing is known of the bytes beside an element.
+  if (module.buffers[first->buffer_id()].name == kAllMemoryName) return {};
+  Pieces pieces;
+  for (const Statement& statement : statements) {
+    const std::optional<Access> member = as_member(statement);
+    const Wide place = member ? elements_between(*first, *member).value_or(-1) : -1;
+    const int next = pieces.places.empty() ? 0 : pieces.places.back() + 1;
+    if (place < next || (place + 1) * first->width() > kMostPieceBytes) break;
+    const auto is_changed = [&](const Expr& node) {
+      return node->op == Op::Variable && node->id == statement.as<Assign>()->target;
+    };
+    if (loads ? any_node(first->offset, is_changed)
+              : place != next || statement.as<Perform>()->operands[2]->op != Op::Variable) {
+      break;
+    }
+    pieces.places.push_back(static_cast<int>(place));
+  }
+  if (!loads) pieces.places.resize(std::bit_floor(pieces.places.size()));
+  if (pieces.places.size() < 2 || spread_of(*first, divergence) != Spread::Apart) return {};
+  const int used = (pieces.places.back() + 1) * first->width();
+  pieces.bytes = std::max(4, static_cast<int>(std::bit_ceil(static_cast<unsigned>(used))));
+  return loads || used == pieces.bytes ? pieces : Pieces();
 }
 
 }  // namespace lanewise::analysis

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <fstream>
 
-#include "backends/cpu/cost.h"
+#include "analysis/cost.h"
 #include "backends/cpu/host_memory.h"
 #include "checker/shadow.h"
 #include "lanewise/error.h"
@@ -54,7 +54,7 @@ void require_room_for_shadow(const instrument::Launch& launch) {
   double needed = shadow_bytes(launch);
   if (needed <= allowed.value_or(kSurelyFits)) return;
   // A few threads without a long loop cannot touch much of a large array.
-  const double accesses = cpu::max_operations(launch.kernel->module) * static_cast<double>(launch.grid.count()) *
+  const double accesses = analysis::max_operations(launch.kernel->module) * static_cast<double>(launch.grid.count()) *
                           static_cast<double>(launch.block.count());
   needed = std::min(needed, accesses * sizeof(Stamp));
   const double room = allowed ? *allowed : available_bytes();

@@ -15,12 +15,15 @@
 #include "passes/memory/regroup_grid_loops.h"
 #include "passes/memory/reuse_loads.h"
 #include "passes/registry.h"
+#include "passes/simplify/bound_growth.h"
 #include "passes/simplify/narrow_integers.h"
 #include "passes/simplify/rematerialize.h"
 #include "passes/simplify/remove_dead_code.h"
+#include "passes/simplify/saturate_conversions.h"
 #include "passes/simplify/simplify.h"
 #include "passes/simplify/split_variables.h"
 #include "passes/simplify/unroll_loops.h"
+#include "passes/simplify/version_coordinates.h"
 #include "passes/waiting/flatten_recursion.h"
 #include "passes/waiting/make_resumable.h"
 #include "passes/waiting/mark_polling_loops.h"
@@ -42,7 +45,9 @@ ir::Module prepare_for_c(ir::Module module, const ir::Assumptions& assumptions) 
     return module;
   }
   RUN(simplify, assumptions);
+  if (bound_growth(module, Garbage::Harmless)) RUN(simplify, assumptions);
   RUN(remove_dead_code);
+  RUN(saturate_conversions);
   RUN(narrow_integers, assumptions);
   ir::verify(module);
   return module;
@@ -64,14 +69,17 @@ ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions
   RUN(simplify, assumptions);
   // Unrolling one loop can make the bounds of another constant.
   for (int round = 0; round < 2 && unroll_loops(module); ++round) RUN(simplify, assumptions);
+  RUN(version_coordinates);
   RUN(promote_local_arrays);
   RUN(split_variables);
   RUN(reuse_loads, assumptions);
   // A condition on a loaded value now says something about a variable.
   RUN(simplify, assumptions);
+  if (bound_growth(module, Garbage::MustBeCleared)) RUN(simplify, assumptions);
   RUN(merge_stores, assumptions);
   RUN(group_stores, assumptions);
   RUN(remove_dead_code);
+  RUN(saturate_conversions);
   RUN(narrow_integers, assumptions);
   RUN(lower_irregular_loops);
   if (needs_resuming(module, assumptions)) RUN(make_resumable, BlockScheduling::ByPausing);

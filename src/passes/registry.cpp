@@ -26,13 +26,19 @@
 #include "passes/pointers/promote_objects.h"
 #include "passes/pointers/remove_exits.h"
 #include "passes/pointers/resolve_addresses.h"
+#include "passes/schedule/group_loads.h"
+#include "passes/schedule/tile_threads.h"
+#include "passes/schedule/unroll_row_walks.h"
+#include "passes/simplify/bound_growth.h"
 #include "passes/simplify/narrow_integers.h"
 #include "passes/simplify/rematerialize.h"
 #include "passes/simplify/remove_dead_code.h"
 #include "passes/simplify/remove_unused_parameters.h"
+#include "passes/simplify/saturate_conversions.h"
 #include "passes/simplify/simplify.h"
 #include "passes/simplify/split_variables.h"
 #include "passes/simplify/unroll_loops.h"
+#include "passes/simplify/version_coordinates.h"
 #include "passes/waiting/converge.h"
 #include "passes/waiting/flatten_recursion.h"
 #include "passes/waiting/make_resumable.h"
@@ -61,12 +67,14 @@ ir::Module& with_named_buffers(ir::Module& module) {
   }
 
 constexpr std::array kPasses = {
+    PASS("bound-growth", bound_growth(module, Garbage::MustBeCleared)),
     PASS("complete-debug-marks", complete_debug_marks(module)),
     PASS("converge", converge(with_offsets(module), Branching::Uniform)),
     PASS("count-loops", for (ir::Function& each : module.functions) count_loops(each)),
     PASS("flatten-recursion", flatten_recursion(with_named_buffers(module))),
     PASS("forward-values", for (ir::Function& each : module.functions) forward_values(module, each)),
     PASS("fuse-products", fuse_products(module)),
+    PASS("group-loads", group_loads(with_named_buffers(module), assumptions)),
     PASS("group-stores", group_stores(with_named_buffers(module), assumptions)),
     PASS("initialize-variables", initialize_variables(with_named_buffers(module))),
     PASS("inline-calls", inline_calls(module)),
@@ -93,9 +101,13 @@ constexpr std::array kPasses = {
     PASS("resolve-distances", resolve_distances(module, assumptions)),
     PASS("resume-if-needed", resume_if_needed(with_offsets(module), assumptions)),
     PASS("reuse-loads", reuse_loads(with_named_buffers(module), assumptions)),
+    PASS("saturate-conversions", saturate_conversions(module)),
     PASS("simplify", simplify(module, assumptions)),
     PASS("split-variables", split_variables(module)),
+    PASS("tile-threads", tile_threads(with_named_buffers(module), assumptions, 1, 2)),
     PASS("unroll-loops", unroll_loops(with_named_buffers(module))),
+    PASS("unroll-row-walks", unroll_row_walks(with_named_buffers(module), assumptions)),
+    PASS("version-coordinates", version_coordinates(with_named_buffers(module))),
 };
 
 #undef PASS

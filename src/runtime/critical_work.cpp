@@ -62,6 +62,11 @@ std::shared_ptr<void> extend_critical_work() {
   return {&workers, [](std::atomic<int>* count) { --*count; }};
 }
 
+std::shared_ptr<void> try_critical_work() {
+  std::shared_ptr<void> work = extend_critical_work();
+  return holds == 0 ? work : nullptr;
+}
+
 void hold_back_critical_work(std::chrono::nanoseconds patience) {
   ++own_holds;
   ++holds;

@@ -19,6 +19,9 @@ class CriticalWork {
 /// Counts as such work while it lives, on whichever thread. The caller is in some.
 std::shared_ptr<void> extend_critical_work();
 
+/// The same for work that need not be done: null while such work is held back.
+std::shared_ptr<void> try_critical_work();
+
 /// Waits for the critical work of other threads to end, and holds more back until `allow_critical_work`.
 void hold_back_critical_work(std::chrono::nanoseconds patience);
 void allow_critical_work();

@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "lanewise/error.h"
+#include "runtime/background.h"
 #include "runtime/critical_work.h"
 #include "runtime/device/device_state.h"
 #include "runtime/host.h"
@@ -88,6 +89,7 @@ void correct_status(int given, void* /*unused*/) {
 struct MainThreadWatch {
   ~MainThreadWatch() {
     if (gettid() != getpid()) return;
+    end_background_work();
     const auto needs_care = [](DeviceState* device) {
       return std::ranges::any_of(*device->queues(), [](const auto& queue) {
         return !queue->is_known_done(queue->latest_ticket()) || queue->reports().has_error();

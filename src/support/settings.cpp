@@ -12,7 +12,11 @@
 namespace lanewise::settings {
 namespace {
 
-const char* variable(const char* name) { return std::getenv(name); }  // NOLINT(concurrency-mt-unsafe)
+thread_local bool is_hidden = false;
+
+const char* variable(const char* name) {
+  return is_hidden ? nullptr : std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
+}
 
 std::string text(const char* name) {
   const char* value = variable(name);
@@ -72,6 +76,12 @@ std::optional<int> gang_width() {
   constexpr const char* kName = "LANEWISE_GANG_WIDTH";
   return choice(kName, {"1", "4", "8", "16", "32"}) ? std::optional(std::stoi(text(kName))) : std::nullopt;
 }
+
+std::string schedule() { return text("LANEWISE_SCHEDULE"); }
+
+bool tunes() { return !choice("LANEWISE_TUNE", {"never"}); }
+
+void hide_from_this_thread() { is_hidden = true; }
 
 std::string cache_folder() {
   if (const char* chosen = variable("LANEWISE_CACHE_DIR")) return chosen;

@@ -26,6 +26,10 @@ Tailoring tailoring();
 enum class InstructionSet : uint8_t { Sse2, Avx2, Avx512 };
 std::optional<InstructionSet> instruction_set();
 std::optional<int> gang_width();
+/// Words of a schedule, or nothing.
+std::string schedule();
+/// Whether other schedules may be timed.
+bool tunes();
 
 /// Empty if there is to be no disk cache.
 std::string cache_folder();
@@ -55,5 +59,9 @@ std::string subscribers();
 std::string check_folder();
 std::string inspect_folder();
 std::string trace_folder();
+
+/// From now on the calling thread finds every variable unset. It runs behind the back of a program that may be changing
+/// its environment.
+void hide_from_this_thread();
 
 }  // namespace lanewise::settings

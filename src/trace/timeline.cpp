@@ -111,6 +111,7 @@ class Timeline final : public Subscriber {
       case Point::Allocate: return add_memory(record, number("bytes"));
       case Point::Release: return add_memory(record, -number("bytes"));
       case Point::CacheHit: return add_instant(record, cat("cache hit for ", record.name));
+      case Point::Trial: return add_instant(record, cat("trial of a schedule for ", record.name));
       case Point::Diagnostics: return add_instant(record, record.name);
       default: return;
     }

@@ -35,7 +35,8 @@ TEST_F(Compiler, EachGangWidthAndTheDebugBuildGiveCodeOfTheirOwn) {
   ir::Module module = kernels["control"].module();
   std::set<std::string> texts;
   for (const int width : {1, 4, 16}) {
-    texts.insert(cpu::compile(module, {}, {"x86-64", "+sse2", width}, cpu::Output::LlvmText));
+    texts.insert(
+        cpu::compile(module, {}, {"x86-64", "+sse2", "width=" + std::to_string(width)}, cpu::Output::LlvmText));
   }
   module.options.debuggable = true;
   texts.insert(cpu::compile(module, {}, cpu::Target::host(), cpu::Output::LlvmText));

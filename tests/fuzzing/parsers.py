@@ -43,6 +43,8 @@ SETTINGS = {
     "LANEWISE_CHECK_MEMORY": "512",
     "LANEWISE_CPU_ISA": "sse2",
     "LANEWISE_GANG_WIDTH": "8",
+    "LANEWISE_SCHEDULE": "tile=2 rows=short",
+    "LANEWISE_TUNE": "never",
     "LANEWISE_DEBUG": "0",
     "LANEWISE_SUBSCRIBERS": ",",
 }

@@ -14,6 +14,7 @@ import lanewise as lw
 from sandbox import Failure
 
 GANG_WIDTHS = ("", 1, 4, 8, 16, 32)  # The first lets the compiler choose.
+SCHEDULES = ("", "tile=2 gathers=scalar", "tile=4 along=y rows=short", "stores=streamed", "gathers=vector rows=long")
 INSTRUCTION_SETS = ("sse2", "avx2", "avx512")
 BUILD = "build"  # in a target: "checked" runs it under the checker
 # Random programs divide by zero on purpose, but they have none of these bugs.
@@ -28,6 +29,7 @@ def cpu_targets(seed):
     return [{BUILD: "checked"}, *[{"LANEWISE_DEBUG": "1"}] * (seed % 4 == 0)] + [
         {
             "LANEWISE_GANG_WIDTH": str(width),
+            "LANEWISE_SCHEDULE": SCHEDULES[seed % len(SCHEDULES)],
             "LANEWISE_CPU_ISA": INSTRUCTION_SETS[(seed + k) % len(INSTRUCTION_SETS)],
             "LANEWISE_TAILOR": ("never", "always")[(seed + k) % 2],
         }

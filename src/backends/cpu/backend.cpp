@@ -15,6 +15,7 @@
 #include "codegen/llvm/compiler.h"
 #include "lanewise/error.h"
 #include "lanewise/kernel.h"
+#include "support/settings.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -91,15 +92,15 @@ class CpuDriver final : public runtime::Driver {
   runtime::Traits traits() const override { return {.shares_host_memory = true, .can_cancel = true}; }
   MemoryInfo memory() override { return unpromised_memory(); }
 
-  std::string target_key() override { return Target::host().key(); }
+  std::string target_key() override { return Target::host().key() + (settings::tunes() ? " tuned" : ""); }
   std::string compile(const ir::Module& module, const ir::Assumptions& assumptions) override {
     check_room_for_llvm();
-    return cpu::compile(module, assumptions, Target::host(), Output::Object);
+    return TunedCode{cpu::compile(module, assumptions, Target::host(), Output::Object)}.packed();
   }
   std::shared_ptr<runtime::Program> load(std::string_view code, const std::shared_ptr<const ir::Module>& module,
-                                         const ir::Assumptions& /*assumptions*/) override {
+                                         const ir::Assumptions& assumptions) override {
     check_room_for_llvm();
-    return std::make_shared<CpuProgram>(code, module);
+    return std::make_shared<CpuProgram>(TunedCode::from(code), module, assumptions);
   }
 
   std::byte* allocate(size_t bytes, MemoryKind kind) override {
@@ -144,9 +145,10 @@ class CpuBackend final : public runtime::Backend {
 
   bool profits_from_sizes() const override { return true; }
 
-  std::vector<std::string_view> source_formats() const override { return {"llvm", "asm"}; }
+  std::vector<std::string_view> source_formats() const override { return {"llvm", "asm", "schedule"}; }
   std::string source(std::string_view format, const ir::Module& module, const ir::Assumptions& assumptions,
                      runtime::Driver* /*device*/) override {
+    if (format == "schedule") return schedule_of(module, assumptions, Target::host());
     return compile(module, assumptions, Target::host(), format == "llvm" ? Output::LlvmText : Output::Assembly);
   }
 };

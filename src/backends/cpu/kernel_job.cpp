@@ -5,8 +5,8 @@
 #include <mutex>
 #include <vector>
 
+#include "analysis/cost.h"
 #include "analysis/usage.h"
-#include "backends/cpu/cost.h"
 #include "backends/cpu/fault_log.h"
 #include "backends/cpu/resident_blocks.h"
 #include "backends/cpu/scratch.h"
@@ -58,7 +58,13 @@ class Run final : public Observer {
       frame_.launch_file = origin_->file.c_str();
       frame_.launch_line = origin_->line;
     }
-    scratch_bytes_ = (program_.executable.scratch_bytes(frame_) + kScratchAlignment - 1) & -kScratchAlignment;
+    use(program_.executable);
+  }
+
+  /// Before any block has run.
+  void use(const Executable& code) {
+    code_ = &code;
+    scratch_bytes_ = (code.scratch_bytes(frame_) + kScratchAlignment - 1) & -kScratchAlignment;
   }
 
   size_t scratch_bytes() const { return scratch_bytes_; }
@@ -70,7 +76,7 @@ class Run final : public Observer {
 
   Outcome run_blocks(std::byte* scratch, uint64_t first, uint64_t count, bool resume) {
     const Outcome outcome =
-        scratch != nullptr ? program_.executable.run(frame_, scratch, first, count, resume) : Outcome::OutOfMemory;
+        scratch != nullptr ? code_->run(frame_, scratch, first, count, resume) : Outcome::OutOfMemory;
     if (outcome == Outcome::Paused) on_pause();
     if (outcome != Outcome::OutOfMemory) return outcome;
     listener_.on_failure(cat("out of memory for the local and shared arrays of kernel ", program_.module->kernel().name,
@@ -138,6 +144,7 @@ class Run final : public Observer {
   }
 
   const CpuProgram& program_;
+  const Executable* code_ = nullptr;
   runtime::Listener& listener_;
   const Origin* origin_;
   runtime::ThreadNumber waiter_;
@@ -172,6 +179,38 @@ class KernelJob : public Job {
   std::shared_ptr<runtime::Program> program_;
   runtime::SmallVector<uint64_t, kUsualWords> words_;
   Run run_;
+};
+
+/// Runs whichever code the tuner asks for when its turn comes, and tells it how long that took.
+class TunedJob final : public KernelJob {
+ public:
+  TunedJob(const runtime::Launch& launch, runtime::Listener& listener)
+      : KernelJob(launch, listener),
+        program_(program_of(launch)),
+        threads_(static_cast<double>(launch.grid.count()) * static_cast<double>(launch.block.count())) {}
+
+  void run(uint64_t first, uint64_t count) noexcept override {
+    std::call_once(choice_, [&] {
+      code_ = program_.tuner->next_code();
+      if (code_ != nullptr) state().use(*code_);
+    });
+    if (program_.tuner->is_settled()) return KernelJob::run(first, count);
+    const int64_t start = runtime::now_ns();
+    KernelJob::run(first, count);
+    busy_ns_.fetch_add(runtime::now_ns() - start, std::memory_order_relaxed);
+  }
+
+  bool end_round() noexcept override {
+    if (cancelled() == 0) program_.tuner->note_launch(code_, busy_ns_, threads_);
+    return KernelJob::end_round();
+  }
+
+ private:
+  const CpuProgram& program_;
+  double threads_;
+  std::once_flag choice_;
+  const Executable* code_ = nullptr;
+  std::atomic<int64_t> busy_ns_ = 0;
 };
 
 /// A round for each grid barrier. Every block keeps its scratch memory between them.
@@ -226,14 +265,19 @@ class PollingJob final : public KernelJob {
 
 }  // namespace
 
-CpuProgram::CpuProgram(std::string_view object, std::shared_ptr<const ir::Module> source)
-    : executable(object),
+CpuProgram::CpuProgram(TunedCode code, std::shared_ptr<const ir::Module> source, const ir::Assumptions& assumptions)
+    : executable(code.object),
       module(std::move(source)),
       tolerates_strays(settings::tolerates_strays()),
-      operations_(max_operations(*module)) {
+      operations_(analysis::max_operations(*module)) {
   const analysis::Usage usage = analysis::usage_of(*module);
   has_grid_barrier = usage.grid_barrier && !module->options.debuggable;
   static_shared_bytes_ = usage.static_shared_bytes;
+  if (!executable.can_pause()) tuner = Tuner::create(std::move(code), executable.schedule(), module, assumptions);
+}
+
+void CpuProgram::remember_with(Remember remember) {
+  if (tuner) tuner->remember_with(std::move(remember));
 }
 
 int64_t CpuProgram::max_cooperative_blocks(Dim3 block, int64_t dynamic_shared_bytes) const {
@@ -266,6 +310,7 @@ Division CpuProgram::divide(const runtime::Launch& launch) const {
 std::unique_ptr<Job> make_kernel_job(const runtime::Launch& launch, runtime::Listener& listener) {
   if (program_of(launch).executable.can_pause()) return std::make_unique<PollingJob>(launch, listener);
   if (program_of(launch).has_grid_barrier) return std::make_unique<CooperativeJob>(launch, listener);
+  if (program_of(launch).tuner) return std::make_unique<TunedJob>(launch, listener);
   return std::make_unique<KernelJob>(launch, listener);
 }
 

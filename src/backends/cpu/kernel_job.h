@@ -2,21 +2,22 @@
 #pragma once
 
 #include <memory>
-#include <string_view>
 
 #include "backends/cpu/job.h"
+#include "backends/cpu/tuner.h"
 #include "codegen/llvm/executable.h"
-#include "runtime/backend.h"
+#include "runtime/kernel/improving_program.h"
 
 namespace lanewise::cpu {
 
 /// What the CPU twin reports of itself, and holds launches to, as an H100 would.
 inline constexpr int64_t kMaxSharedBytes = int64_t{227} << 10;
 
-class CpuProgram final : public runtime::Program {
+class CpuProgram final : public runtime::ImprovingProgram {
  public:
-  CpuProgram(std::string_view object, std::shared_ptr<const ir::Module> module);
+  CpuProgram(TunedCode code, std::shared_ptr<const ir::Module> module, const ir::Assumptions& assumptions);
 
+  void remember_with(Remember remember) override;
   int64_t max_cooperative_blocks(Dim3 block, int64_t dynamic_shared_bytes) const override;
 
   /// Whether the launch is sure to take less time than handing it to another thread would.
@@ -25,7 +26,8 @@ class CpuProgram final : public runtime::Program {
   bool is_bounded() const { return operations_ < 0x1p20; }
   Division divide(const runtime::Launch& launch) const;
 
-  const Executable executable;
+  const Executable executable;   ///< As it was loaded. The tuner may have a faster one.
+  std::shared_ptr<Tuner> tuner;  ///< Null if there is nothing to try.
   const std::shared_ptr<const ir::Module> module;
   const bool tolerates_strays;
   bool has_grid_barrier = false;  ///< One at which it returns to the runtime.

@@ -22,11 +22,12 @@ namespace {
 
 using Kind = analysis::GangLayout::Kind;
 
-Fault locate(const Cursor& cursor, FaultKind kind, uint32_t site, int lane) {
+Fault locate(const Cursor& cursor, FaultKind kind, uint32_t site, int lane, uint32_t row) {
   const Dim3 size = cursor.frame->block;
   const int axis = cursor.layout.axis;
   std::array<int64_t, 3> block = {cursor.block[0], cursor.block[1], cursor.block[2]};
   std::array<int64_t, 3> thread = {cursor.first[0], cursor.first[1], cursor.first[2]};
+  thread[cursor.layout.across()] += row;
   const int64_t position = thread[axis] += lane;
   if (cursor.layout.kind == Kind::Linear) {
     thread = {position % size.x, position / size.x % size.y, position / size.x / size.y};
@@ -38,6 +39,12 @@ Fault locate(const Cursor& cursor, FaultKind kind, uint32_t site, int lane) {
     return Dim3{static_cast<uint32_t>(at[0]), static_cast<uint32_t>(at[1]), static_cast<uint32_t>(at[2])};
   };
   return {kind, site, as_dim3(block), as_dim3(thread)};
+}
+
+void report(const Cursor& cursor, FaultKind kind, uint32_t site, uint32_t lanes, uint32_t row) {
+  Fault fault = locate(cursor, kind, site, std::countr_zero(lanes), row);
+  fault.lanes = lanes;
+  cursor.frame->observer->on_fault(fault);
 }
 
 template <class Offset>
@@ -102,7 +109,7 @@ uint32_t access_lanes(Cursor* cursor, const AccessInfo* info, uint32_t lanes, st
       copy_element(is_load ? value : element, is_load ? element : value, info->size);
     }
   }
-  if (stray != 0) report_fault(cursor, is_load ? FaultKind::StrayLoad : FaultKind::StrayStore, info->site, stray);
+  if (stray != 0) report(*cursor, is_load ? FaultKind::StrayLoad : FaultKind::StrayStore, info->site, stray, info->row);
   return lanes & ~stray;
 }
 
@@ -115,9 +122,7 @@ Gap find_gap(const Cursor* cursor, const AccessInfo* info, uint32_t level) noexc
 }
 
 void report_fault(const Cursor* cursor, FaultKind kind, uint32_t site, uint32_t lanes) noexcept {
-  Fault fault = locate(*cursor, kind, site, std::countr_zero(lanes));
-  fault.lanes = lanes;
-  cursor->frame->observer->on_fault(fault);
+  report(*cursor, kind, site, lanes, 0);
 }
 
 void print_lanes(const Cursor* cursor, uint32_t site, uint32_t lanes, const uint64_t* words, const Scalar* types,

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "analysis/gang_layout.h"
+#include "analysis/schedule.h"
 #include "codegen/llvm/executable.h"
 #include "support/gaps.h"
 
@@ -40,7 +40,7 @@ inline constexpr int kCacheLineBytes = 64;
 
 /// Stands before the object file in a compiled kernel.
 struct Header {
-  analysis::GangLayout layout;
+  analysis::Schedule schedule;
   bool has_barrier, is_recursive;
   bool is_debuggable;  ///< Then the entry runs one warp: see `debug/warps.h`.
   bool can_pause;
@@ -54,6 +54,7 @@ struct AccessInfo {
   int64_t bytes;      ///< The array's size, or -1 for dynamic shared memory; unless
   int32_t word;       ///< it is this word of the launch's arguments, and not -1.
   uint32_t site;
+  uint32_t row;  ///< Within a tile.
   uint32_t scale, lane_bytes;
   Kind kind;
   uint8_t size, unit;

@@ -14,8 +14,8 @@ using ir::Op;
 
 namespace {
 
-/// An array this large will have left the last-level cache before anything reads it.
-constexpr int64_t kLeastStreamedBytes = int64_t{16} << 20;
+/// A smaller output is better kept in the caches, whatever the schedule says.
+constexpr int64_t kNeverStreamedBytes = int64_t{1} << 20;
 
 std::optional<int64_t> known(Value* value) {
   const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(value);
@@ -48,6 +48,10 @@ Access::Access(Context& context, const ir::Access& access, const Mask& active)
       first_(b_.getInt64(0)),
       stride_(b_.getInt64(0)),
       guess_holds_(b_.getTrue()) {
+  if (const auto copy = context.plan.row_sites.find(access.site); copy != context.plan.row_sites.end()) {
+    info_.site = copy->second.site;
+    info_.row = copy->second.row;
+  }
   find_bounds(access.buffer_id());
   is_proved_ = context.plan.bounds.contain(access);
   if (is_proved_ && has_gaps() && gaps_.is_proved_clear(b_, access.offset, lowest_)) gaps_ = {};
@@ -100,6 +104,7 @@ void Access::find_bounds(ir::BufferId id) {
     if (!placement.ascends) begin = context_.array_bound(id, offsetof(ByteRange, begin));
     end = context_.array_bound(id, offsetof(ByteRange, end));
     gaps_ = GapGuard(context_, id, info_);
+    has_small_array_ = plan.assumptions.small_arrays && info_.unit >= placement.unit;
     is_streamed_ = placement.is_streamed;
     if (!plan.assumptions.disjoint) region_ = "global";
   } else if (buffer.is_dynamic) {
@@ -224,7 +229,7 @@ std::optional<int64_t> Access::element_stride() const {
 Value* Access::linear_is_inside() {
   constexpr int64_t kLongestStride = int64_t{1} << 40;
   const std::optional<int64_t> stride = known_stride();
-  const bool has_room = space_ == Space::Shared && std::abs(element_stride().value_or(2)) == 1;
+  const bool has_room = space_ == Space::Shared && info_.size <= 8 && std::abs(element_stride().value_or(2)) == 1;
   if (is_proved_ && (active_.is_full() || stride == 0 || has_room)) return b_.getTrue();
   if (stride && std::abs(*stride) < kLongestStride) {
     // All that is known on entry goes into two numbers, which leaves a subtraction and a comparison.
@@ -288,8 +293,9 @@ Value* Access::is_within_bounds() {
   Value* lowest = b_.CreateSub(lowest_, plus(b_, first_, b_.getInt64(info_.constant)));
   Value* outside = nullptr;
   if (varying_->getType()->getScalarSizeInBits() == 32) {
-    outside = b_.CreateOr(b_.CreateICmpSLT(varying_, b_.splat(b_.clamp_to_int32(lowest))),
-                          b_.CreateICmpSGE(varying_, b_.splat(b_.clamp_to_int32(b_.CreateAdd(lowest, count_)))));
+    Value* low = b_.clamp_to_int32(lowest);
+    Value* length = b_.CreateSub(b_.clamp_to_int32(b_.CreateAdd(lowest, count_)), low);
+    outside = b_.CreateICmpUGE(known(low) == 0 ? varying_ : b_.CreateSub(varying_, b_.splat(low)), b_.splat(length));
   } else {
     outside = b_.CreateICmpUGE(b_.CreateSub(varying_, b_.splat(lowest)), b_.splat(count_));
   }
@@ -299,7 +305,8 @@ Value* Access::is_within_bounds() {
 Value* Access::should_stream() {
   if (!is_streamed_ || b_.width() * info_.size < kCacheLineBytes) return b_.getFalse();
   Value* misalignment = b_.once([&] {
-    Value* is_large = b_.CreateICmpSGE(count_, b_.getInt64(kLeastStreamedBytes / info_.unit));
+    const int64_t least = known(count_) ? kNeverStreamedBytes : b_.target().processor().least_streamed_bytes();
+    Value* is_large = b_.CreateICmpSGE(count_, b_.getInt64(least / info_.unit));
     return b_.CreateSelect(is_large, b_.getInt64(0), b_.getInt64(1));
   });
   return b_.CreateIsNull(
@@ -311,10 +318,22 @@ Value* Access::address() {
   return b_.at(b_.at(base_, times(b_, first_, scale)), times(b_, b_.getInt64(info_.constant), scale));
 }
 
+std::optional<Access> Access::narrowed() const {
+  const bool is_small = known(count_) ? *known(count_) <= INT32_MAX : has_small_array_;
+  if (is_linear() || varying_->getType()->getScalarSizeInBits() == 32 || !is_small || info_.lane_bytes != 0)
+    return std::nullopt;
+  Access narrow = *this;
+  narrow.varying_ = element_indices(b_.getInt32Ty());
+  narrow.first_ = b_.getInt64(0);
+  narrow.info_.constant = 0;
+  return narrow;
+}
+
 std::function<Value*(Value*)> Access::addresses(bool all_lanes) {
+  if (std::optional<Access> narrow = narrowed()) return narrow->addresses(all_lanes);
   Value* start = address();
   Value* distance = plus(b_, times(b_, stride_, b_.getInt64(info_.scale)), b_.getInt64(info_.lane_bytes));
-  if (is_linear()) return [this, start, distance](Value* lane) { return b_.at(start, times(b_, lane, distance)); };
+  if (is_linear()) return [&b = b_, start, distance](Value* lane) { return b.at(start, times(b, lane, distance)); };
   Value* offsets = varying_;
   llvm::Type* type = offsets->getType()->getScalarType();
   if (all_lanes && !active_.is_full()) {
@@ -322,13 +341,14 @@ std::function<Value*(Value*)> Access::addresses(bool all_lanes) {
     Value* lowest = b_.CreateSub(lowest_, plus(b_, first_, b_.getInt64(info_.constant)));
     offsets = b_.choose(active_.lanes(), offsets, b_.splat(type->isIntegerTy(32) ? b_.clamp_to_int32(lowest) : lowest));
   }
-  return [this, start, distance, type, staged = b_.stage(offsets)](Value* lane) {
-    Value* offset = b_.CreateSExt(b_.lane_of(staged, type, lane), b_.getInt64Ty());
-    return b_.at(b_.at(start, times(b_, offset, b_.getInt64(info_.scale))), times(b_, lane, distance));
+  return [&b = b_, start, distance, type, scale = info_.scale, staged = b_.stage(offsets)](Value* lane) {
+    Value* offset = b.CreateSExt(b.lane_of(staged, type, lane), b.getInt64Ty());
+    return b.at(b.at(start, times(b, offset, b.getInt64(scale))), times(b, lane, distance));
   };
 }
 
 Value* Access::address_vector() {
+  if (std::optional<Access> narrow = narrowed()) return narrow->address_vector();
   // One scalar base and a vector of 32-bit indices is the form that the gather instructions take.
   if (const std::optional<int64_t> stride = element_stride(); stride && std::abs(*stride) < INT32_MAX / kWarpSize) {
     return b_.CreateGEP(element_, address(), b_.steps(b_.getInt32Ty(), *stride));
@@ -339,6 +359,18 @@ Value* Access::address_vector() {
   if (known(first_) != 0 || info_.constant != 0) offsets = b_.CreateSExt(offsets, b_.vector_of(type = b_.getInt64Ty()));
   Value* bytes = b_.CreateMul(offsets, b_.splat(llvm::ConstantInt::get(type, info_.scale)));
   return b_.at(address(), b_.CreateAdd(bytes, b_.steps(type, info_.lane_bytes)));
+}
+
+Value* Access::element_offsets() { return info_.lane_bytes == 0 && info_.scale == info_.size ? varying_ : nullptr; }
+
+std::optional<int64_t> Access::known_elements() const {
+  const bool is_plain = info_.lane_bytes == 0 && info_.scale == info_.size && known(lowest_) == 0 && !has_gaps();
+  return is_plain && known(count_) > 0 ? known(count_) : std::nullopt;
+}
+
+Value* Access::element_indices(llvm::Type* type) const {
+  Value* start = b_.CreateTrunc(plus(b_, first_, b_.getInt64(info_.constant)), type);
+  return b_.CreateAdd(b_.CreateTrunc(varying_, b_.vector_of(type)), b_.splat(start));
 }
 
 Value* Access::take_slow_path() {

@@ -38,6 +38,12 @@ class Access {
   std::function<Value*(Value*)> addresses(bool all_lanes);
   /// The same as a vector.
   Value* address_vector();
+  /// Each lane's distance from `address()` in elements, as i32 or i64. Null unless they vary and are whole.
+  Value* element_offsets();
+  /// For a dense array of a fixed size: its elements, its address, and the low bits of each lane's varying index.
+  std::optional<int64_t> known_elements() const;
+  Value* base() const { return base_; }
+  Value* element_indices(llvm::Type* type) const;
 
   /// For a varying access that may well turn out to be contiguous, such as `a[min(i + 1, n - 1)]`: the same access as a
   /// linear one, which is safe only if it does. Else null.
@@ -74,6 +80,8 @@ class Access {
     bool may_be_regular;
   };
 
+  /// The same places by 32-bit offsets, if the array is small enough. Right only in the lanes that are inside it.
+  std::optional<Access> narrowed() const;
   void guess_contiguous();
   void find_bounds(ir::BufferId id);
   void add_term(const ir::Expr& term, Value* factor);
@@ -100,7 +108,7 @@ class Access {
   /// The offsets that are inside the array: `count_` of them from `lowest_` on.
   Value *lowest_ = nullptr, *count_ = nullptr;
   GapGuard gaps_;
-  bool is_streamed_ = false;
+  bool is_streamed_ = false, has_small_array_ = false;
   bool is_proved_ = false;  ///< That the active lanes are inside.
   bool is_guarded_already_;
   /// Lane `k` has the offset `first_ + info_.constant + k * stride_ + varying_[k]`, the last of i32 or i64, or null.

@@ -52,9 +52,8 @@ Value* saturate(Builder& b, Value* value, Scalar from, Scalar to) {
 
 Value* float_to_integer(Builder& b, Value* value, Scalar from, Scalar to, const Mask& active) {
   if (from == Scalar::Float16) value = b.CreateFPExt(value, Builder::like(value, b.getFloatTy()));
-  if (to != Scalar::Int64 || !value->getType()->isVectorTy() || b.vector_bits() == 512)
-    return saturate(b, value, from, to);
-  // Only AVX-512 converts vectors to 64 bits, and nearly all values are small.
+  if (to != Scalar::Int64 || !value->getType()->isVectorTy()) return saturate(b, value, from, to);
+  // Nearly all values are small, and those need no saturating and half as many registers.
   Value* is_large =
       b.CreateFCmpUGE(b.CreateUnaryIntrinsic(intrinsic::fabs, value), llvm::ConstantFP::get(value->getType(), 0x1p31));
   return b.select_path(
@@ -79,6 +78,13 @@ Value* convert(Builder& b, const ir::Node& node, Value* value, const Mask& activ
   const Scalar to = node.type;
   if (to == Scalar::Bool) return compare(b, Op::Ne, from, value, llvm::Constant::getNullValue(value->getType()));
   llvm::Type* type = Builder::like(value, b.type(to));
+  if (const ir::Node& real = *node.operands[0]; to == Scalar::Int32 && from != Scalar::Float16 && is_float(from) &&
+                                                real.op == Op::Max && real.operands[1]->op == Op::Constant &&
+                                                real.operands[1]->real >= INT32_MIN) {
+    // It is neither too low nor a NaN.
+    Value* is_large = b.CreateFCmpOGE(value, llvm::ConstantFP::get(value->getType(), 0x1p31));
+    return b.CreateSelect(is_large, llvm::ConstantInt::get(type, INT32_MAX), b.CreateFPToSI(value, type));
+  }
   if (is_float(from)) return is_float(to) ? b.CreateFPCast(value, type) : float_to_integer(b, value, from, to, active);
   if (from == Scalar::Bool) value = b.from_bool(value);
   const ir::Interval range = node.operands[0]->range;
@@ -170,10 +176,13 @@ Value* modulo(Builder& b, const ir::Node& node, Value* x, Value* y, const Mask& 
   const auto divide = [&] {
     return node.op == Op::Mod ? divide_like_python(b, node, x, y, active) : divide_positive(b, node, x, y, active);
   };
-  if (llvm::isa<llvm::Constant>(y) || !is_signed(node.type)) return divide();
+  const ir::Wide least = node.operands[1]->range.low;
+  const bool is_near = least > 0 && node.operands[0]->range.within({-least, 2 * least - 1});
+  if ((llvm::isa<llvm::Constant>(y) && !is_near) || !is_signed(node.type)) return divide();
   Value* zero = integer(x, 0);
   Value* near = b.CreateSub(x, b.CreateSelect(b.CreateICmpSGE(x, y), y, zero));
   if (node.op == Op::Mod) near = b.CreateAdd(near, b.CreateSelect(b.CreateIsNeg(x), y, zero));
+  if (is_near) return near;
   Value* is_far = b.CreateICmpSGE(near, y);
   if (node.op == Op::Mod) is_far = b.CreateOr(is_far, b.CreateIsNeg(near));
   return b.select_path(b.CreateNot(b.any(is_far, active)), Odds::Even, [&] { return near; }, divide);

@@ -1,5 +1,7 @@
 #include "codegen/llvm/block.h"
 
+#include <utility>
+
 #include "codegen/llvm/counters.h"
 #include "codegen/llvm/private_sums.h"
 #include "codegen/llvm/region.h"
@@ -140,7 +142,9 @@ class BlockEmitter {
     b_.resume(head);
     b_.require(regions_.evaluate_for_block(loop_condition(loop)).value, exit);
     open_.push_back({&loop, exit, latch});
+    const ir::For* outer = std::exchange(context_.block_loop, loop.as<ir::For>());
     for_each_block(loop, [&](const ir::Block& body) { emit(body); });
+    context_.block_loop = outer;
     open_.pop_back();
     b_.resume(latch);
     if (!b_.is_reachable()) return;

@@ -17,15 +17,19 @@ bool is_known(Value* value, bool truth) {
 
 }  // namespace
 
-Builder::Builder(llvm::Function* function, const Target& target, const analysis::GangLayout& layout)
+Builder::Builder(llvm::Function* function, const Target& target, const analysis::Schedule& schedule)
     : IRBuilder(function->getContext()),
       target_(target),
-      width_(layout.width),
+      gathers_(schedule.gathers && schedule.layout.width >= 4),
+      width_(schedule.layout.width),
       vector_bits_(target.vector_bits()),
-      bool_bits_(vector_bits_ == 512 || width_ == 1 ? 1 : layout.bool_bits),
+      bool_bits_(vector_bits_ == 512 || width_ == 1 ? 1 : schedule.layout.bool_bits),
       entry_(BasicBlock::Create(getContext(), "entry", function)) {
   function->setDoesNotThrow();
   function->addFnAttr("prefer-vector-width", std::to_string(vector_bits_));
+  // LLVM's own vectoriser takes every gather instruction to be fast.
+  if (width_ == 1 && !schedule.gathers)
+    function->addFnAttr("target-features", target.features + ",+prefer-no-gather,+prefer-no-scatter");
   function->addFnAttr("probe-stack", "inline-asm");
   SetInsertPoint(entry_);
   resume(block("start"));
@@ -71,6 +75,8 @@ Value* Builder::to_bool(Value* bits) {
 Value* Builder::from_bool(Value* value) { return value->getType()->isIntOrIntVectorTy(1) ? value : CreateIsNeg(value); }
 
 Value* Builder::clamp_to_int32(Value* value) {
+  if (const auto* known = llvm::dyn_cast<llvm::ConstantInt>(value))
+    return getInt32(static_cast<uint32_t>(std::clamp<int64_t>(known->getSExtValue(), INT32_MIN, INT32_MAX)));
   Value* capped = CreateBinaryIntrinsic(llvm::Intrinsic::smin, value, getInt64(INT32_MAX));
   return CreateTrunc(CreateBinaryIntrinsic(llvm::Intrinsic::smax, capped, getInt64(int64_t{INT32_MIN})), getInt32Ty());
 }

@@ -5,7 +5,7 @@
 
 #include <functional>
 
-#include "analysis/gang_layout.h"
+#include "analysis/schedule.h"
 #include "codegen/llvm/compiler.h"
 #include "lanewise/types.h"
 
@@ -41,9 +41,11 @@ enum class Odds { Even, Likely, AlmostCertain };
 class Builder : public llvm::IRBuilder<> {
  public:
   /// Starts `function`, with an entry block for slots and for what is computed once.
-  Builder(llvm::Function* function, const Target& target, const analysis::GangLayout& layout);
+  Builder(llvm::Function* function, const Target& target, const analysis::Schedule& schedule);
 
   const Target& target() const { return target_; }
+  /// Whether to use gather instructions.
+  bool gathers() const { return gathers_; }
   int width() const { return width_; }
   int vector_bits() const { return vector_bits_; }
   llvm::Module& module() const { return *entry_->getModule(); }
@@ -132,6 +134,7 @@ class Builder : public llvm::IRBuilder<> {
   llvm::MDNode* region_tag(const std::string& region);
 
   const Target& target_;
+  bool gathers_;
   int width_;
   int vector_bits_;
   int bool_bits_;

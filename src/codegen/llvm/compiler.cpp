@@ -96,7 +96,8 @@ std::string compile(const ir::Module& module, const ir::Assumptions& assumptions
     throw Error(cat("lanewise made invalid LLVM IR for ", module.kernel().name,
                     "; please report this kernel: ", text.str().str()));
   }
-  if (!module.options.debuggable) optimize(generated, *machine, header.layout.width == 1 ? kScalarPipeline : kPipeline);
+  if (!module.options.debuggable)
+    optimize(generated, *machine, header.schedule.layout.width == 1 ? kScalarPipeline : kPipeline);
   if (output == Output::LlvmText) {
     generated.print(stream, nullptr);
     return text.str().str();

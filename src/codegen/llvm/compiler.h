@@ -3,7 +3,9 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "analysis/schedule.h"
 #include "ir/assumptions.h"
 #include "ir/module.h"
 
@@ -13,19 +15,19 @@
 namespace lanewise::cpu {
 
 struct Target {
-  std::string cpu;       ///< LLVM's name for it.
-  std::string features;  ///< Such as "+avx2,-avx512f".
-  int gang_width = 0;    ///< Threads that run as one vector; 0 lets the compiler choose.
+  std::string cpu;        ///< LLVM's name for it.
+  std::string features;   ///< Such as "+avx2,-avx512f".
+  std::string pins = {};  ///< Words of a schedule. The cost model makes the other choices.
 
-  /// This machine, limited by LANEWISE_CPU_ISA and LANEWISE_GANG_WIDTH.
+  /// This machine, limited by LANEWISE_CPU_ISA, and pinned by LANEWISE_GANG_WIDTH and LANEWISE_SCHEDULE.
   static Target host();
   /// Everything above and LLVM's version, for a cache key.
   std::string key() const;
   bool has(std::string_view feature) const;
   /// The bits in a vector register.
   int vector_bits() const;
-  /// Whether its gather instructions beat a load for each lane.
-  bool gathers_quickly() const;
+  /// With the caches of this machine.
+  analysis::Processor processor() const;
 };
 
 enum class Output { Object, LlvmText, Assembly };
@@ -33,6 +35,11 @@ enum class Output { Object, LlvmText, Assembly };
 /// Compiles the front end's IR. An object can be stored, and given to `Executable` in any process with the same target.
 /// Safe to call from several threads.
 std::string compile(const ir::Module& module, const ir::Assumptions& assumptions, const Target& target, Output output);
+
+/// The schedule that `compile` would use, and the changes to the cost model's own that are worth timing.
+std::string schedule_of(const ir::Module& module, const ir::Assumptions& assumptions, const Target& target);
+std::vector<std::string> promising_changes(const ir::Module& module, const ir::Assumptions& assumptions,
+                                           const Target& target);
 
 }  // namespace lanewise::cpu
 

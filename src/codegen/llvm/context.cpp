@@ -12,7 +12,7 @@ using Layout = analysis::GangLayout::Kind;
 Context::Context(Plan& plan, ir::FunctionId id)
     : plan(plan),
       function(plan.module.functions[id]),
-      builder(plan.functions[id], plan.target, plan.layout),
+      builder(plan.functions[id], plan.target, plan.schedule),
       divergence(plan.module, id, plan.layout, plan.assumptions.block),
       is_kernel_(id == 0),
       cursor_(plan.functions[id]->getArg(0)),

@@ -39,7 +39,8 @@ class Context {
   Builder builder;
   analysis::Divergence divergence;
   Position position;
-  std::unique_ptr<DebugHooks> hooks;  ///< Null in the fast build.
+  const ir::For* block_loop = nullptr;  ///< The innermost loop that the whole block is in.
+  std::unique_ptr<DebugHooks> hooks;    ///< Null in the fast build.
 
   Value* cursor() const { return cursor_; }
   Value* cursor_field(size_t offset, llvm::Type* type);

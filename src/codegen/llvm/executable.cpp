@@ -18,13 +18,16 @@ namespace {
 
 /// Generated code without a loop does not look for cancellation, so it is given no more threads than this at a time.
 constexpr uint64_t kMostThreadsInRun = 1 << 18;
+constexpr uint64_t kShortRow = 64;
 /// For the deepest frame of a recursive function, and what that calls.
 constexpr size_t kStackReserve = 192 << 10;
 
-bool is_fused(const Header& header) { return header.layout.kind == analysis::GangLayout::Kind::Fused; }
+bool is_fused(const Header& header) { return header.schedule.layout.kind == analysis::GangLayout::Kind::Fused; }
 
 /// In blocks. Fused ones that save variables are few enough for those to stay in the first-level cache.
 uint64_t longest_run(const Header& header, const Frame& frame) {
+  if (header.schedule.has_short_rows)
+    return std::max<uint64_t>(kShortRow / frame.block[header.schedule.layout.axis], 1);
   const bool saves = is_fused(header) && header.has_barrier && header.gang_bytes != 0;
   return (saves ? 2 * kMaxBlockThreads : kMostThreadsInRun) / frame.block.count();
 }
@@ -85,15 +88,17 @@ Executable::~Executable() = default;
 bool Executable::can_pause() const { return code_->header.can_pause && !code_->header.is_debuggable; }
 
 uint32_t Executable::thread_step(Dim3 block) const {
-  const int axis = code_->header.layout.axis;
+  const int axis = code_->header.schedule.layout.axis;
   return (axis > 0 ? block.x : 1) * (axis > 1 ? block.y : 1);
 }
 
+std::string Executable::schedule() const { return to_string(code_->header.schedule); }
+
 size_t Executable::scratch_bytes(const Frame& frame) const {
   const Header& header = code_->header;
-  const uint64_t gangs = header.has_barrier != 0
-                             ? header.layout.gangs_in(frame.block, is_fused(header) ? longest_run(header, frame) : 1)
-                             : 1;
+  const uint64_t gangs = header.has_barrier != 0 ? header.schedule.layout.gangs_in(
+                                                       frame.block, is_fused(header) ? longest_run(header, frame) : 1)
+                                                 : 1;
   return header.block_bytes + dynamic_shared_bytes(frame) + gangs * header.gang_bytes;
 }
 
@@ -111,7 +116,7 @@ Outcome Executable::run(const Frame& frame, std::byte* scratch, uint64_t first, 
   cursor.block_memory = scratch;
   cursor.dynamic_shared = scratch + header.block_bytes;
   cursor.gang_memory = cursor.dynamic_shared + dynamic_shared_bytes(frame);
-  cursor.layout = header.layout;
+  cursor.layout = header.schedule.layout;
   cursor.resume = resume ? 1 : 0;
   if (header.is_recursive) {
     static thread_local const std::byte* const stack_limit = find_stack_limit();
@@ -123,7 +128,7 @@ Outcome Executable::run(const Frame& frame, std::byte* scratch, uint64_t first, 
     if (stack_limit - kStackReserve < here) cursor.stack_limit = std::max(cursor.stack_limit, stack_limit);
   }
   // The blocks of a fused kernel cannot wait for each other, so they may be numbered along its axis first.
-  const int along = is_fused(header) ? header.layout.axis : 0;
+  const int along = is_fused(header) ? header.schedule.layout.axis : 0;
   const std::array<int, 3> axes = {along, along == 0 ? 1 : 0, along == 2 ? 1 : 2};
   const uint64_t longest = longest_run(header, frame);
   for (const uint64_t end = first + count; first < end;) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "ir/expr.h"
@@ -111,6 +112,9 @@ class Executable {
 
   /// How much higher the number of a lane's thread is than that of the lane before it.
   uint32_t thread_step(Dim3 block) const;
+
+  /// As LANEWISE_SCHEDULE spells it.
+  std::string schedule() const;
 
   /// The size of the memory that `run` works in. It must be aligned to 64 bytes, and need not be cleared.
   size_t scratch_bytes(const Frame& frame) const;

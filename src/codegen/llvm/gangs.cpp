@@ -27,7 +27,8 @@ void for_each_gang(Context& context, Value* gang_bytes, Value* row_end, llvm::fu
     size = {b.CreateMul(b.CreateMul(size[0], size[1]), size[2]), b.getInt64(1), b.getInt64(1)};
 
   const int along = layout.axis;
-  const int middle = along == 0 ? 1 : 0;
+  const int middle = layout.across();
+  const int tile = context.plan.schedule.tile;
   const int outer = along == 2 ? 1 : 2;
   const auto* known_length = llvm::dyn_cast<llvm::ConstantInt>(size[along]);
   const bool rows_are_full =
@@ -57,6 +58,7 @@ void for_each_gang(Context& context, Value* gang_bytes, Value* row_end, llvm::fu
     const std::array<Value*, 3>& first = context.position.first;
     if (gang_bytes != nullptr) {
       Value* row = b.CreateAdd(b.CreateMul(first[outer], size[middle]), first[middle]);
+      if (tile > 1) row = b.CreateExactUDiv(row, b.getInt64(tile));
       Value* number = b.CreateAdd(b.CreateMul(row, gangs_in_row),
                                   b.CreateExactUDiv(b.CreateSub(first[along], start), b.getInt64(layout.width)));
       context.position.gang_memory = b.at(outside.gang_memory, b.CreateMul(number, gang_bytes));
@@ -67,7 +69,8 @@ void for_each_gang(Context& context, Value* gang_bytes, Value* row_end, llvm::fu
   };
   Value* last = row_end != nullptr ? b.CreateBinaryIntrinsic(llvm::Intrinsic::smin, end, row_end) : end;
   run_along(outer, b.getInt64(0), size[outer], 1, [&] {
-    run_along(middle, b.getInt64(0), size[middle], 1, [&] { run_along(along, start, last, layout.width, run_gang); });
+    run_along(middle, b.getInt64(0), size[middle], tile,
+              [&] { run_along(along, start, last, layout.width, run_gang); });
   });
   context.position = outside;
 }

@@ -68,14 +68,31 @@ void cut_large_functions(Plan& plan) {
   }
 }
 
+passes::Scheduled schedule_kernel(const ir::Module& written, const ir::Assumptions& assumptions, const Target& target) {
+  const analysis::SchedulePins pins = analysis::parse_schedule(target.pins);
+  if (!written.options.debuggable)
+    return passes::apply_best_schedule(passes::prepare_for_cpu(written, assumptions), assumptions, target.processor(),
+                                       pins);
+  return {passes::prepare_for_debugger(written, assumptions), {{analysis::GangLayout::Kind::Linear, kWarpSize}}};
+}
+
 }  // namespace
+
+std::string schedule_of(const ir::Module& module, const ir::Assumptions& assumptions, const Target& target) {
+  return to_string(schedule_kernel(module, assumptions, target).schedule);
+}
+
+std::vector<std::string> promising_changes(const ir::Module& module, const ir::Assumptions& assumptions,
+                                           const Target& target) {
+  return passes::promising_changes(passes::prepare_for_cpu(module, assumptions), assumptions, target.processor());
+}
 
 Header generate_kernel(const ir::Module& written, const ir::Assumptions& assumptions, const Target& target,
                        llvm::Module& generated) {
   const bool is_debuggable = written.options.debuggable;
-  const ir::Module module = is_debuggable ? passes::prepare_for_debugger(written, assumptions)
-                                          : passes::prepare_for_cpu(written, assumptions);
-  Plan plan(module, assumptions, target);
+  const passes::Scheduled scheduled = schedule_kernel(written, assumptions, target);
+  const ir::Module& module = scheduled.module;
+  Plan plan(scheduled, assumptions, target);
   std::optional<DebugBuild> debug;
   if (is_debuggable) debug.emplace(plan, written, generated);
   llvm::Type* word = llvm::Type::getInt32Ty(generated.getContext());
@@ -91,7 +108,7 @@ Header generate_kernel(const ir::Module& written, const ir::Assumptions& assumpt
   Context context(plan, 0);
   debug ? debug->generate_warp(context) : generate_blocks(context);
   if (!is_debuggable) cut_large_functions(plan);
-  return {plan.layout,
+  return {plan.schedule,
           plan.usage.block_barrier || plan.usage.grid_barrier,
           module.functions.size() > 1,
           is_debuggable,

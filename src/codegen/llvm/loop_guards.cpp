@@ -22,19 +22,11 @@ namespace {
 
 /// Work counts operations of a gang. This much takes a fraction of a second even if every load misses the caches.
 constexpr Wide kMostUncheckedWork = 1 << 21;
-constexpr double kAccessWork = 16, kLibraryWork = 32, kHostCallWork = 2048;
 
-/// What can run under a statement or in a block without a look at the cancellation flag, up to just over the limit.
-Wide work_of(const auto& code) {
-  const auto of_statement = [](const Statement& statement) {
-    const auto* perform = statement.as<ir::Perform>();
-    return perform == nullptr ? 1 : perform->op == Op::Store ? kAccessWork : kHostCallWork;
-  };
-  const auto of_node = [](const ir::Node& node) {
-    return node.op == Op::Load ? kAccessWork : is_library_call(node.op) ? kLibraryWork : 1;
-  };
-  return static_cast<Wide>(
-      std::min<double>(analysis::worst_cost(code, {of_statement, of_node, 1}), kMostUncheckedWork + 1));
+/// What can run in `statements` without a look at the cancellation flag, from 1 up to just over the limit.
+Wide work_of(const Context& context, std::span<const Statement> statements) {
+  const double work = worst_cost(context.plan.module, statements, analysis::Measure::Worst);
+  return static_cast<Wide>(std::min<double>(work, kMostUncheckedWork)) + 1;
 }
 
 /// A load or a store that every iteration makes, at an offset that moves by a fixed distance.
@@ -182,7 +174,9 @@ Value* is_inside(Context& context, const Walk& walk, const Mask& active, ir::Var
 
 }  // namespace
 
-bool may_run_long(const Statement& loop) { return work_of(loop) > kMostUncheckedWork; }
+bool may_run_long(const Context& context, const Statement& loop) {
+  return work_of(context, {&loop, 1}) > kMostUncheckedWork;
+}
 
 std::optional<HoistedGuards> hoist_guards(Context& context, const Statement& statement, const Mask& active) {
   Builder& b = context.builder;
@@ -204,9 +198,9 @@ std::optional<HoistedGuards> hoist_guards(Context& context, const Statement& sta
   Value* last = step > 0 ? b.CreateAdd(first, distance) : b.CreateSub(first, distance);
 
   HoistedGuards guards = {is_signed(type) ? b.CreateICmpSLT(low, high) : b.CreateICmpULT(low, high), {}};
-  const bool is_long = may_run_long(statement);
+  const bool is_long = may_run_long(context, statement);
   if (is_long) {
-    const auto most = static_cast<uint64_t>(kMostUncheckedWork / work_of(loop->body));
+    const auto most = static_cast<uint64_t>(kMostUncheckedWork / work_of(context, loop->body));
     guards.hold = b.both(guards.hold, b.CreateICmpULT(b.CreateZExt(steps, b.getInt64Ty()), b.getInt64(most)));
   }
   for (const Walk& walk : WalkFinder(*loop).walks) {

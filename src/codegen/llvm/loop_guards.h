@@ -20,6 +20,6 @@ struct HoistedGuards {
 std::optional<HoistedGuards> hoist_guards(Context& context, const ir::Statement& loop, const Mask& active);
 
 /// Whether `loop` could run for so long that it must look for cancellation.
-bool may_run_long(const ir::Statement& loop);
+bool may_run_long(const Context& context, const ir::Statement& loop);
 
 }  // namespace lanewise::cpu

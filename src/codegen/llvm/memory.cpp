@@ -2,8 +2,10 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 
+#include "analysis/interleaving.h"
 #include "codegen/llvm/access.h"
 #include "codegen/llvm/expressions.h"
+#include "codegen/llvm/small_tables.h"
 #include "ir/addresses.h"
 
 namespace lanewise::cpu {
@@ -13,8 +15,22 @@ namespace {
 constexpr int64_t kLongestShuffledStride = 4;
 constexpr int kLanesInGatherStep = 4;
 
-bool gathers_quickly(const Builder& b, llvm::Type* element) {
-  return b.target().gathers_quickly() && b.width() >= 4 && element->getScalarSizeInBits() >= 32;
+/// Gathers the aligned 32-bit words that hold narrower elements. A word lies in the same page as its element.
+Value* gather_from_words(Builder& b, Access& access, Value* offsets, const Mask& active) {
+  const unsigned bits = access.element()->getScalarSizeInBits();
+  const unsigned in_word = 32 / bits;
+  llvm::Type* words = b.vector_type(Scalar::Int32);
+  Value* start = access.address();
+  Value* skew = b.CreateAnd(b.CreatePtrToInt(start, b.getInt64Ty()), 3);
+  Value* skipped = b.splat(b.CreateTrunc(b.CreateLShr(skew, bits / 16), offsets->getType()->getScalarType()));
+  Value* place = b.CreateAdd(b.CreateAnd(offsets, in_word - 1), skipped);
+  Value* index = b.CreateAdd(b.CreateAShr(offsets, in_word / 2), b.CreateLShr(place, in_word / 2));
+  Value* gathered = access.tag(
+      b.CreateMaskedGather(words, b.CreateGEP(b.getInt32Ty(), b.at(start, b.CreateNeg(skew)), index), llvm::Align(4),
+                           b.from_bool(active.lanes()), llvm::Constant::getNullValue(words)));
+  Value* shifts = b.CreateShl(b.CreateAnd(b.CreateTrunc(place, words), in_word - 1), bits == 8 ? 3 : 4);
+  Value* elements = b.CreateTrunc(b.CreateLShr(gathered, shifts), b.vector_of(b.getIntNTy(bits)));
+  return b.CreateBitCast(elements, b.vector_of(access.element()));
 }
 
 /// Reads nothing for the lanes that are not active.
@@ -23,7 +39,7 @@ Value* load_active_lanes(Context& context, Access& access, const Mask& active) {
   llvm::Type* type = b.vector_of(access.element());
   Value* wanted = b.from_bool(active.lanes());
   Value* zeros = llvm::Constant::getNullValue(type);
-  if (gathers_quickly(b, access.element()))
+  if (b.gathers() && access.element()->getScalarSizeInBits() >= 32)
     return access.tag(b.CreateMaskedGather(type, access.address_vector(), access.alignment(), wanted, zeros));
   llvm::AllocaInst* loaded = b.slot(type);
   b.CreateStore(zeros, loaded);
@@ -35,7 +51,33 @@ Value* load_active_lanes(Context& context, Access& access, const Mask& active) {
   return b.load(loaded);
 }
 
-Value* load_vector(Builder& b, Access& access, const Mask& active) {
+/// Asks for the lines that a contiguous access will use in the block's next iteration, or else in the next block.
+void prefetch_next(Context& context, const ir::Access& access, const Mask& active) {
+  if (!context.plan.schedule.prefetches || reads_memory(access.offset) ||
+      context.plan.module.buffers[access.buffer_id()].space != Space::Global ||
+      spread_of(access, context.divergence) != analysis::Spread::Close) {
+    return;
+  }
+  const ir::For* loop = context.block_loop;
+  const ir::Expr offset = rewrite_nodes(access.offset, [&](const ir::Expr& node) {
+    const auto plus = [&](const ir::Expr& step) { return make(ir::Op::Add, {node, convert(step, node->type)}); };
+    if (loop != nullptr) return node->op == ir::Op::Variable && node->id == loop->counter ? plus(loop->step) : node;
+    if (node->op == ir::Op::BlockIdx && node->id == 0) return plus(ir::int64(1));
+    return node->op == ir::Op::GlobalIdx && node->id == 0 ? plus(ir::int64(context.plan.assumptions.block->x)) : node;
+  });
+  if (offset == access.offset) return;
+  Builder& b = context.builder;
+  Access next(context, {access.kind, access.buffer, offset, access.type, access.unit, access.site}, active);
+  if (next.element_stride() != 1) return;
+  for (int bytes = 0; bytes < b.width() * access.width(); bytes += kCacheLineBytes) {
+    b.CreateIntrinsic(llvm::Intrinsic::prefetch, {b.getPtrTy()},
+                      {b.at(next.address(), bytes), b.getInt32(0), b.getInt32(2), b.getInt32(1)});
+  }
+}
+
+}  // namespace
+
+Value* load_vector(Builder& b, Access& access, const Mask& active, bool may_gather) {
   llvm::Type* element = access.element();
   llvm::Type* type = b.vector_of(element);
   const auto load_run = [&](int64_t from) {
@@ -56,7 +98,11 @@ Value* load_vector(Builder& b, Access& access, const Mask& active) {
     return b.CreateShuffleVector(llvm::concatenateVectors(b, runs), picks);
   }
 
-  if (gathers_quickly(b, element)) {
+  if (Value* found = look_up_in_registers(b, access)) return found;
+  const bool gathers = may_gather && b.gathers();
+  if (Value* offsets = gathers && element->getScalarSizeInBits() < 32 ? access.element_offsets() : nullptr)
+    return gather_from_words(b, access, offsets, active);
+  if (gathers && element->getScalarSizeInBits() >= 32) {
     Value* wanted = access.is_linear() ? nullptr : b.from_bool(active.lanes());
     return access.tag(b.CreateMaskedGather(type, access.address_vector(), access.alignment(), wanted,
                                            llvm::Constant::getNullValue(type)));
@@ -79,7 +125,7 @@ Value* load_vector(Builder& b, Access& access, const Mask& active) {
 }
 
 void store_lanes(Builder& b, Access& access, Value* values, const Mask& active) {
-  if (b.vector_bits() == 512 && gathers_quickly(b, access.element())) {
+  if (b.vector_bits() == 512 && b.gathers() && access.element()->getScalarSizeInBits() >= 32) {
     access.tag(b.CreateMaskedScatter(values, access.address_vector(), access.alignment(), b.from_bool(active.lanes())));
     return;
   }
@@ -95,6 +141,8 @@ void store_lanes(Builder& b, Access& access, Value* values, const Mask& active) 
       },
       [&] { b.for_each_lane(b.bits(active), store_lane); });
 }
+
+namespace {
 
 void store_run(Builder& b, Access& access, Value* values, const Mask& active) {
   const bool is_reversed = access.element_stride() == -1;
@@ -133,6 +181,20 @@ Value* last_active_lane(Builder& b, const Lanes& values, const Mask& active) {
   return b.CreateExtractElement(b.vector(values), lane);
 }
 
+Value* load_by_host(Context& context, Access& access) {
+  Builder& b = context.builder;
+  access.take_slow_path();
+  // Volatile, or LLVM would make one load of this and the usual one, and compute the usual one's address apart.
+  return b.CreateAlignedLoad(access.is_uniform() && b.width() == 1 ? access.element() : b.vector_of(access.element()),
+                             b.at(context.cursor(), int64_t{offsetof(Cursor, values)}), llvm::Align(64), true);
+}
+
+void store_by_host(Context& context, Access& access, const Lanes& values) {
+  Builder& b = context.builder;
+  b.CreateAlignedStore(b.vector(values), b.at(context.cursor(), int64_t{offsetof(Cursor, values)}), llvm::Align(64));
+  access.take_slow_path();
+}
+
 Value* load_guarded(Context& context, Access& access, const Mask& active) {
   Builder& b = context.builder;
   const auto load_safely = [&]() -> Value* {
@@ -140,11 +202,9 @@ Value* load_guarded(Context& context, Access& access, const Mask& active) {
     return access.tag(b.CreateAlignedLoad(access.element(), access.address(), access.alignment()));
   };
   return b.select_path(access.is_safe(), Odds::AlmostCertain, load_safely, [&]() -> Value* {
+    if (!access.is_uniform() || b.width() == 1) return load_by_host(context, access);
     access.take_slow_path();
-    if (access.is_uniform() && b.width() > 1) return llvm::Constant::getNullValue(access.element());
-    // Volatile, or LLVM would make one load of the two, and compute the usual one's address apart.
-    return b.CreateAlignedLoad(access.is_uniform() ? access.element() : b.vector_of(access.element()),
-                               b.at(context.cursor(), int64_t{offsetof(Cursor, values)}), llvm::Align(64), true);
+    return llvm::Constant::getNullValue(access.element());
   });
 }
 
@@ -159,16 +219,14 @@ void store_guarded(Context& context, Access& access, const Lanes& values, const 
       store_lanes(b, access, b.vector(values), active);
     }
   };
-  b.take_path(access.is_safe(), Odds::AlmostCertain, store_safely, [&] {
-    b.CreateAlignedStore(b.vector(values), b.at(context.cursor(), int64_t{offsetof(Cursor, values)}), llvm::Align(64));
-    access.take_slow_path();
-  });
+  b.take_path(access.is_safe(), Odds::AlmostCertain, store_safely, [&] { store_by_host(context, access, values); });
 }
 
 }  // namespace
 
 Lanes load(Context& context, const ir::Node& node, const Mask& active) {
   Builder& b = context.builder;
+  prefetch_next(context, ir::Access(node), active);
   Access access(context, node, active);
   Access* run = access.as_contiguous();
   const auto load_any_lanes = [&] {
@@ -191,11 +249,22 @@ void store(Context& context, const ir::Perform& store, const Mask& active) {
   Lanes values = evaluate(context, store.operands[2], active);
   if (type == Scalar::Bool)
     values.value = b.CreateZExt(b.from_bool(values.value), Builder::like(values.value, b.getInt8Ty()));
+  if (!context.plan.placements[store.operands[0]->id].is_streamed) prefetch_next(context, ir::Access(store), active);
   Access access(context, store, active);
   Access* run = access.as_contiguous();
   b.take_path(
       run != nullptr ? run->is_safe() : b.getFalse(), Odds::Even, [&] { store_run(b, *run, b.vector(values), active); },
       [&] { store_guarded(context, access, values, active); });
+}
+
+Lanes load_slowly(Context& context, const ir::Node& node, const Mask& active) {
+  Access access(context, node, active);
+  return {load_by_host(context, access)};
+}
+
+void store_slowly(Context& context, const ir::Perform& store, const Mask& active) {
+  Access access(context, store, active);
+  store_by_host(context, access, evaluate(context, store.operands[2], active));
 }
 
 void store_interleaved(Context& context, std::span<const ir::Statement> stores, const Mask& active) {

@@ -29,14 +29,15 @@ std::vector<int> access_sizes(const ir::Module& module) {
 
 }  // namespace
 
-Plan::Plan(const ir::Module& module, const ir::Assumptions& assumptions, const Target& target)
-    : module(module),
+Plan::Plan(const passes::Scheduled& scheduled, const ir::Assumptions& assumptions, const Target& target)
+    : module(scheduled.module),
       assumptions(assumptions),
       target(target),
       usage(analysis::usage_of(module)),
       bounds(module, assumptions),
-      layout(analysis::choose_gang_layout(module, assumptions, {target.vector_bits(), target.gathers_quickly()},
-                                          target.gang_width)),
+      schedule(scheduled.schedule),
+      layout(schedule.layout),
+      row_sites(scheduled.row_sites),
       placements(module.buffers.size()) {
   analysis::for_each_array_argument(module.argument_types,
                                     [&](const ArrayType& array, size_t word) { place_argument(array, word); });
@@ -44,7 +45,7 @@ Plan::Plan(const ir::Module& module, const ir::Assumptions& assumptions, const T
   const bool is_plain = module.options.debuggable;
   const std::vector<int> sizes = is_plain ? std::vector(module.buffers.size(), 0) : access_sizes(module);
   if (!is_plain) {
-    choose_streams();
+    if (schedule.streams) choose_streams();
     choose_private_sums(sizes);
   }
   for (ir::BufferId id = 0; id < module.buffers.size(); ++id) {
@@ -65,6 +66,7 @@ uint64_t Plan::reserve(uint64_t& used, uint64_t bytes) {
 void Plan::place_argument(const ArrayType& array, size_t word) {
   Placement& placement = placements[module.inputs[word].id];
   placement.word = static_cast<int32_t>(word);
+  placement.unit = array.unit;
   placement.ascends = true;
   for (int axis = 0; axis < array.ndim && array.order == Order::Any; ++axis) {
     placement.ascends &= !assumptions.inputs.empty() && assumptions.inputs[word + 1 + array.ndim + axis].low >= 0;

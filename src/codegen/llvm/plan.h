@@ -9,6 +9,7 @@
 #include "analysis/usage.h"
 #include "codegen/llvm/abi.h"
 #include "codegen/llvm/compiler.h"
+#include "passes/scheduling.h"
 
 namespace llvm {
 class Function;
@@ -23,6 +24,7 @@ class DebugHooks;
 /// Where an array lies, and how it is best accessed.
 struct Placement {
   int32_t word = -1;     ///< Of a global array, among the inputs.
+  int unit = 0;          ///< The bytes that its strides count.
   bool ascends = false;  ///< No element of a global array lies before its first.
   /// A global array that one store in the source fills, and nothing reads: its lines need not be fetched or cached.
   bool is_streamed = false;
@@ -38,7 +40,7 @@ inline constexpr uint64_t kMostPrivateSumBytes = 32 << 10;
 
 /// The decisions that hold for a whole module.
 struct Plan {
-  Plan(const ir::Module& module, const ir::Assumptions& assumptions, const Target& target);
+  Plan(const passes::Scheduled& scheduled, const ir::Assumptions& assumptions, const Target& target);
 
   /// Set aside `bytes` of the block's or each gang's memory, and return where.
   uint64_t reserve_in_block(uint64_t bytes) { return reserve(block_bytes, bytes); }
@@ -51,7 +53,9 @@ struct Plan {
   const Target& target;
   analysis::Usage usage;
   analysis::FixedBounds bounds;
-  analysis::GangLayout layout;
+  const analysis::Schedule& schedule;
+  const analysis::GangLayout& layout;
+  const passes::RowSites& row_sites;
   std::vector<Placement> placements;
   uint64_t block_bytes = kPadding, gang_bytes = 0;
   std::vector<llvm::Function*> functions;

@@ -8,6 +8,7 @@
 #include "codegen/llvm/expressions.h"
 #include "codegen/llvm/loop_guards.h"
 #include "codegen/llvm/memory.h"
+#include "codegen/llvm/transposed.h"
 #include "codegen/llvm/warp.h"
 #include "ir/blocks.h"
 #include "ir/jumps.h"
@@ -74,10 +75,32 @@ void StatementEmitter::emit(std::span<const Statement> statements) {
       };
       return emit_versions(active_.all, true, emit_full, emit_partial);
     }
-    const size_t stores = context_.hooks ? 0 : analysis::interleaved_stores(statements, context_.divergence);
-    stores > 0 ? store_interleaved(context_, statements.first(stores), active_) : emit(statements.front());
-    statements = statements.subspan(std::max<size_t>(stores, 1));
+    const size_t together = context_.hooks ? 0 : emit_neighbours(statements);
+    if (together == 0) emit(statements.front());
+    statements = statements.subspan(std::max<size_t>(together, 1));
   }
+}
+
+size_t StatementEmitter::emit_neighbours(std::span<const Statement> statements) {
+  if (const size_t stores = analysis::interleaved_stores(statements, context_.divergence)) {
+    store_interleaved(context_, statements.first(stores), active_);
+    return stores;
+  }
+  const analysis::Pieces pieces = leading_pieces(statements, context_.plan.module, context_.divergence);
+  if (pieces.places.empty()) return 0;
+  std::vector<const Statement*> members;
+  for (const Statement& statement : statements.first(pieces.places.size())) {
+    const auto found = replacements_.find(&statement);
+    members.push_back(found != replacements_.end() ? &found->second : &statement);
+  }
+  if (statements.front().as<ir::Perform>()) {
+    store_pieces(context_, members, pieces, active_);
+    return members.size();
+  }
+  const std::vector<Value*> values = load_pieces(context_, members, pieces, active_);
+  for (size_t k = 0; k < values.size(); ++k)
+    context_.assign(statements[k], statements[k].as<ir::Assign>()->target, {values[k]}, active_);
+  return members.size();
 }
 
 void StatementEmitter::emit_versions(Value* condition, bool may_lose_lanes, llvm::function_ref<void()> usual,
@@ -234,7 +257,7 @@ void StatementEmitter::emit_divergent_branch(const Statement& statement) {
 
 void StatementEmitter::emit_loop(const Statement& statement) {
   start_counter(context_, statement, active_);
-  const auto emit_guarded = [&] { emit_iterations(statement, may_run_long(statement)); };
+  const auto emit_guarded = [&] { emit_iterations(statement, may_run_long(context_, statement)); };
   std::optional<HoistedGuards> guards;
   if (!is_rare_ && !context_.hooks) guards = hoist_guards(context_, statement, active_);
   if (!guards || !context_.may_duplicate({&statement, 1})) return emit_guarded();

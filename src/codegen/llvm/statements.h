@@ -36,6 +36,8 @@ class StatementEmitter {
   };
 
   void emit(const ir::Statement& statement);
+  /// Emits the accesses at the start of `statements` that can be made as one, and says how many there were.
+  size_t emit_neighbours(std::span<const ir::Statement> statements);
   void emit_branch(const ir::Statement& statement);
   void emit_divergent_branch(const ir::Statement& statement);
   /// Emits the same statements twice: `usual` for where `condition` holds, and `rare` for elsewhere.

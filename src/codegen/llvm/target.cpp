@@ -2,8 +2,10 @@
 #include <llvm/ADT/StringMap.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/TargetParser/Host.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
 #include <vector>
 
 #include "codegen/llvm/compiler.h"
@@ -22,6 +24,18 @@ Target detect() {
   return {llvm::sys::getHostCPUName().str(), join(features, ",")};
 }
 
+analysis::Processor detect_processor() {
+  analysis::Processor found;
+  if (const int64_t ways = sysconf(_SC_LEVEL1_DCACHE_ASSOC); ways > 0) found.first_cache_ways = static_cast<int>(ways);
+  const int64_t bytes = std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), sysconf(_SC_LEVEL3_CACHE_SIZE));
+  if (bytes > 0) found.last_cache_bytes = bytes;
+  // The microcode against Downfall makes gathers several times slower.
+  std::string state;
+  std::getline(std::ifstream("/sys/devices/system/cpu/vulnerabilities/gather_data_sampling"), state);
+  found.gathers_quickly = !state.starts_with("Mitigation: Microcode");
+  return found;
+}
+
 }  // namespace
 
 Target Target::host() {
@@ -30,13 +44,16 @@ Target Target::host() {
   const auto isa = settings::instruction_set();
   if (isa == settings::InstructionSet::Sse2 && target.has("sse2")) target = {"x86-64", "+sse2"};
   if (isa == settings::InstructionSet::Avx2 && target.vector_bits() > 256) target.features += ",-avx512f";
-  target.gang_width = settings::gang_width().value_or(0);
+  if (const std::optional<int> width = settings::gang_width()) target.pins = cat("width=", *width, ' ');
+  target.pins += settings::schedule();
   return target;
 }
 
 // The C library decides which vector functions there are.
 std::string Target::key() const {
-  return cat("llvm " LLVM_VERSION_STRING " glibc ", gnu_get_libc_version(), ' ', cpu, ' ', features, ' ', gang_width);
+  const auto [bits, gathers_quickly, ways, cache_bytes] = processor();
+  return cat("llvm " LLVM_VERSION_STRING " glibc ", gnu_get_libc_version(), ' ', cpu, ' ', features, ' ', bits,
+             gathers_quickly ? " gathers " : " ", ways, ' ', cache_bytes, ' ', pins);
 }
 
 bool Target::has(std::string_view feature) const {
@@ -50,9 +67,13 @@ int Target::vector_bits() const {
   return has("avx2") ? 256 : 128;
 }
 
-bool Target::gathers_quickly() const {
+analysis::Processor Target::processor() const {
+  static const analysis::Processor host = detect_processor();
+  analysis::Processor result = host;
+  result.vector_bits = vector_bits();
   const bool is_slow = cpu.starts_with("znver") || cpu.starts_with("x86-64") || cpu == "haswell" || cpu == "broadwell";
-  return vector_bits() >= 256 && !is_slow;
+  result.gathers_quickly &= result.vector_bits >= 256 && !is_slow;
+  return result;
 }
 
 }  // namespace lanewise::cpu

@@ -53,8 +53,9 @@ class Grouper {
       const bool joins = is_neighbour(*first, block[index], members.size());
       if (reads_group(block[index], *first, members.size()) || (!joins && !can_pass(block[index], *first))) break;
       if (joins) members.push_back(index);
+      if (members.size() == kLongestGroup) break;
     }
-    if (members.size() < 2 || members.size() > kLongestGroup) members.clear();
+    if (members.size() < 2) members.clear();
     return members;
   }
 

@@ -116,6 +116,31 @@ class Reuser {
     }
   }
 
+  static bool continues(const Block& body) {
+    return any_statement(body, [](const Statement& statement) { return statement.as<Continue>() != nullptr; });
+  }
+
+  /// A load in the condition that the body makes again, as in `while next[i] >= 0: i = next[i]`, moves to before the
+  /// loop and to the end of the body.
+  void carry_loads(Expr& value, While& loop, Available& available, Block& out) {
+    if (value->op == Op::Load) {
+      bool is_repeated = false;
+      for_each_node(loop.body, [&](const Expr& node) { is_repeated = is_repeated || equal(node, value); });
+      if (!is_repeated || reads_memory(value->operands[1])) return;
+      const VariableId variable = function_.add_variable({"", value->type});
+      out.push_back({Assign{variable, value}, span_});
+      loop.body.push_back(out.back());
+      available.push_back({value, variable});
+      value = with_range(function_.read(variable), value->range);
+      return;
+    }
+    std::vector<Expr> operands = value->operands;
+    for (size_t k = 0; k < operands.size(); ++k) {
+      if (!is_lazy_operand(*value, k)) carry_loads(operands[k], loop, available, out);
+    }
+    if (operands != value->operands) value = with_operands(value, std::move(operands));
+  }
+
   /// Whether the body runs at least once; null if that takes more than a comparison.
   static Expr is_entered(const Statement& statement) {
     if (const auto* loop = statement.as<While>()) return loop->condition;
@@ -128,6 +153,7 @@ class Reuser {
     if (auto* repeated = loop.as<While>()) {
       hoist(repeated->condition, changes, available, out);
       repeated->condition = reuse(repeated->condition, available, nullptr);
+      if (!continues(repeated->body)) carry_loads(repeated->condition, *repeated, available, out);
     }
     // A hoisted load must be one that the loop would have made, or a stray one would be reported wrongly.
     const Expr entered = is_entered(loop);

@@ -9,6 +9,7 @@
 #include "analysis/range_state.h"
 #include "analysis/widening.h"
 #include "ir/blocks.h"
+#include "passes/simplify/constant_tables.h"
 #include "passes/simplify/strength_reduction.h"
 
 namespace lanewise::passes {
@@ -60,8 +61,8 @@ Interval counter_range(const For& loop) {
 /// of those rounds is the one kept.
 class Simplifier {
  public:
-  Simplifier(const Function& function, const Assumptions& assumptions)
-      : function_(function), assumptions_(assumptions) {}
+  Simplifier(const Function& function, const Assumptions& assumptions, ConstantTables& tables)
+      : function_(function), assumptions_(assumptions), tables_(tables) {}
 
   Block run(const Block& block, Flow& flow) {
     Block out;
@@ -88,6 +89,7 @@ class Simplifier {
       for (const Expr& operand : value->operands) operands.push_back(evaluate(operand, known));
       result = with_operands(value, std::move(operands));
     }
+    if (result->op == Op::Load) result = tables_.simplify(result);
     if (!is_integer(result->type) && result->type != Scalar::Bool) return reduce_strength(result);
     const Interval range = known.range_of(result).meet(position_range(*result, assumptions_));
     if (range.single() && !reads_memory(result)) return constant(result->type, range.low);
@@ -203,6 +205,7 @@ class Simplifier {
 
   const Function& function_;
   const Assumptions& assumptions_;
+  ConstantTables& tables_;
   std::vector<Exits> loops_;
   std::vector<Flow> scopes_;
   std::unordered_map<const Statement*, Widening> widenings_;
@@ -228,6 +231,7 @@ Interval input_range(const Module& module, const Assumptions& assumptions, size_
 
 void simplify(Module& module, const Assumptions& assumptions) {
   const CallGraph graph = call_graph(module);
+  ConstantTables tables(module);
   Arguments arguments(module.functions.size());
   for (auto id = graph.callees_first.rbegin(); id != graph.callees_first.rend(); ++id) {
     Function& function = module.functions[*id];
@@ -243,7 +247,7 @@ void simplify(Module& module, const Assumptions& assumptions) {
       const Input& input = module.inputs[word];
       if (input.type != Scalar::Buffer) flow->assign(input.id, input_range(module, assumptions, word));
     }
-    function.body = Simplifier(function, assumptions).run(function.body, flow);
+    function.body = Simplifier(function, assumptions, tables).run(function.body, flow);
     note_arguments(function, arguments);
   }
 }

@@ -14,25 +14,13 @@ namespace {
 /// In units of about one instruction. A larger budget buys little speed and costs compile time.
 constexpr double kBudget = 640;
 constexpr Wide kMostCopies = 32;
-constexpr double kGuardedAccessCost = 24, kCallCost = 40, kBranchCost = 8;
 
 /// The size of one copy of `body` with its own loops unrolled. Unbounded if it cannot or should not be copied.
 double size_of_copy(const Module& module, const Block& body) {
-  const auto of_access = [&](const Access& access) {
-    return module.buffers[access.buffer_id()].space == Space::Global ? kGuardedAccessCost : 1;
-  };
-  const auto of_statement = [&](const Statement& statement) -> double {
-    if (is_barrier(statement) || statement.as<Break>() || statement.as<Continue>()) return kUnboundedCost;
-    if (statement.as<Call>() || performs(statement, Effect::Atomic) || performs(statement, Effect::Report))
-      return kCallCost;
-    if (const std::optional<Access> store = access_of(statement)) return of_access(*store);
-    return statement.as<If>() ? kBranchCost : 0;
-  };
-  const auto of_node = [&](const Node& node) -> double {
-    if (node.operands.empty()) return 0;
-    return 1 + (node.op == Op::Load ? of_access(Access(node)) : is_library_call(node.op) ? kCallCost : 0);
-  };
-  return worst_cost(body, {of_statement, of_node});
+  const bool must_stay = any_statement(body, [](const Statement& statement) {
+    return is_barrier(statement) || statement.as<Break>() || statement.as<Continue>();
+  });
+  return must_stay ? kUnboundedCost : worst_cost(module, body, Measure::Size);
 }
 
 /// More, if constant indices may let a local array live in registers.

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "ir/blocks.h"
 #include "ir/text/printer.h"
 #include "runtime/critical_work.h"
 #include "runtime/device/device_state.h"
 #include "runtime/host.h"
 #include "runtime/interruptible.h"
 #include "runtime/kernel/cache.h"
+#include "runtime/kernel/improving_program.h"
 #include "runtime/kernel/numbers.h"
 #include "runtime/kernel/overloads.h"
 #include "runtime/tracing.h"
@@ -32,6 +34,15 @@ bool can_pass(const Argument& argument, const Type& wanted, ir::Fit& fit) {
   return declared != nullptr && given.unit >= declared->unit && fit.add_array(given, has_both_orders, *declared);
 }
 
+bool nests_loops(const ir::Function& kernel) {
+  return any_statement(kernel.body, [](const ir::Statement& statement) {
+    bool found = false;
+    if (is_loop(statement))
+      for_each_block(statement, [&](const ir::Block& body) { found = any_statement(body, ir::is_loop); });
+    return found;
+  });
+}
+
 /// The default device's driver if it belongs to `backend`, so that the text is what would run.
 Driver* driver_to_show(const Backend& backend) {
   try {
@@ -48,6 +59,7 @@ KernelState::KernelState(ir::Module module, KernelOptions options)
     : module_(share_tree(std::move(module))),
       options_(options),
       usage_(on_large_stack([&] { return analysis::usage_of(*module_); })),
+      has_nested_loops_(on_large_stack([&] { return nests_loops(module_->kernel()); })),
       tailoring_(usage_.hooks || module_->options.debuggable ? Tailoring::Never : settings::tailoring()) {
   const std::vector<std::string>& names = module_->argument_names;
   for (size_t i = 0; i < module_->argument_types.size(); ++i) {
@@ -101,7 +113,8 @@ void KernelState::bind(std::span<const Argument> arguments, Arguments& bound) co
 }
 
 bool KernelState::is_worth_tailoring(const Backend& backend, const Facts& facts) const {
-  return facts.block && (tailoring_ == Tailoring::Always || (tailoring_ == Tailoring::Large && facts.is_large())) &&
+  const bool is_large = facts.is_large(has_nested_loops_);
+  return facts.block && (tailoring_ == Tailoring::Always || (tailoring_ == Tailoring::Large && is_large)) &&
          backend.profits_from_sizes();
 }
 
@@ -167,7 +180,10 @@ std::shared_ptr<Program> KernelState::build(DeviceState& device, const ir::Assum
     code = compile();
     cache->store(key, *code);
   }
-  return load(*code);
+  std::shared_ptr<Program> program = load(*code);
+  if (auto* improving = dynamic_cast<ImprovingProgram*>(program.get()))
+    improving->remember_with([cache = *cache, key](std::string_view better) { cache.store(key, better); });
+  return program;
 }
 
 std::shared_ptr<Program> KernelState::program_on(DeviceState& device) {

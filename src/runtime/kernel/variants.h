@@ -23,7 +23,9 @@ struct Facts {
 
   ir::Wide threads() const { return ir::Wide{grid.count()} * block.value_or(Dim3()).count(); }
   /// Whether it may well run for long enough to repay a compilation of its own.
-  bool is_large() const { return largest_array_bytes >= 1 << 18 || threads() >= 1 << 14; }
+  bool is_large(bool has_nested_loops) const {
+    return largest_array_bytes >= 1 << 18 || threads() >= (has_nested_loops ? 1 << 11 : 1 << 14);
+  }
 };
 
 /// How many variants of a kernel, on one device, may be tailored to the sizes of a launch.

@@ -111,12 +111,12 @@ WarpBlock::WarpBlock(const WarpProgram& program)
     : program_(program),
       bytes_(program.header.block_bytes + program.frame.dynamic_shared_bytes + kPadding),
       memory_(bytes_),
-      records_(program.header.layout.gangs_in(program.frame.block)) {
+      records_(program.header.schedule.layout.gangs_in(program.frame.block)) {
   Cursor cursor = {};
   cursor.frame = &program.frame;
   cursor.block_memory = memory_.data();
   cursor.dynamic_shared = memory_.data() + program.header.block_bytes;
-  cursor.layout = program.header.layout;
+  cursor.layout = program.header.schedule.layout;
   for (uint32_t number = 0; number < records_.size(); ++number)
     warps_.push_back(std::make_unique<Warp>(program, cursor, number, records_[number]));
 }

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "codegen/llvm/access.h"
+
+namespace lanewise::cpu {
+
+/// A gather from an array that fits in a few registers, done by permuting those. Null if the array is too large, or its
+/// size is not known. The access must be safe.
+Value* look_up_in_registers(Builder& b, Access& access);
+
+}  // namespace lanewise::cpu

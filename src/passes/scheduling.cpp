@@ -1,0 +1,188 @@
+#include "passes/scheduling.h"
+
+#include <map>
+#include <optional>
+
+#include "analysis/fixed_bounds.h"
+#include "analysis/gang_cost.h"
+#include "analysis/usage.h"
+#include "ir/blocks.h"
+#include "passes/memory/group_stores.h"
+#include "passes/registry.h"
+#include "passes/schedule/group_loads.h"
+#include "passes/schedule/unroll_row_walks.h"
+#include "support/text.h"
+
+namespace lanewise::passes {
+
+using namespace analysis;
+using namespace ir;
+
+namespace {
+
+using LayoutKind = GangLayout::Kind;
+
+/// A later candidate, which takes longer to compile, must cost less than this share of an earlier one.
+constexpr double kClearGain = 0.93, kClearGainOfTile = 0.88;
+constexpr int kUsualTile = 4;
+/// A change is timed unless the model finds it this many times slower. It knows least about the choice between one lane
+/// and many, which follows the data.
+constexpr double kHopeless = 1.6, kHopelessAcrossKinds = 4;
+/// Beyond this, an array may or may not be in the caches when it is next read.
+constexpr int64_t kPerhapsUncachedBytes = int64_t{2} << 20;
+/// A core has only a few buffers in which to collect streamed lines.
+constexpr int kMostStreams = 4;
+
+class Chooser {
+ public:
+  struct Choice {
+    Schedule schedule;
+    GangCost cost = {};
+    double per_thread = 0;
+  };
+
+  Chooser(const Module& module, const Assumptions& assumptions, const Processor& processor)
+      : module_(module), assumptions_(assumptions), processor_(processor), usage_(usage_of(module)), in_gangs_(module) {
+    if (usage_.hooks) return;
+    const bool has_unrolled = unroll_row_walks(in_gangs_, assumptions);
+    after_pass("unroll_row_walks", in_gangs_);
+    group_loads(in_gangs_, assumptions);
+    after_pass("group_loads", in_gangs_);
+    if (has_unrolled) group_stores(in_gangs_, assumptions);
+  }
+
+  Choice best(const SchedulePins& pins) const {
+    const bool gathers = pins.gathers.value_or(processor_.gathers_quickly) && processor_.vector_bits >= 256;
+    std::optional<Choice> best;
+    for (const GangLayout& layout : layouts(pins)) {
+      const Choice choice = priced({.layout = layout, .gathers = gathers}, module_for(layout));
+      if (!best || choice.per_thread < kClearGain * best->per_thread) best = choice;
+    }
+    consider_tile(*best, pins);
+    Schedule& schedule = best->schedule;
+    schedule.has_short_rows = has_rows_to_cut(schedule) && pins.has_short_rows.value_or(best->cost.revisits_memory);
+    schedule.prefetches = copies_tiles() && pins.prefetches.value_or(true);
+    // A line that is streamed by itself opens a page of the memory chips for that one line.
+    const bool writes_runs = schedule.layout.kind == LayoutKind::Fused ? !schedule.has_short_rows : is_flat();
+    schedule.streams = pins.streams.value_or(writes_runs && global_stores() <= kMostStreams &&
+                                             writes_at_least(processor_.least_streamed_bytes()));
+    return *best;
+  }
+
+  Scheduled apply(const Choice& choice) const {
+    const Schedule& schedule = choice.schedule;
+    Scheduled result = {module_for(schedule.layout), schedule};
+    if (schedule.tile == 1) return result;
+    result.row_sites = tile_threads(result.module, assumptions_, schedule.layout.across(), schedule.tile).value();
+    after_pass("tile_threads", result.module);
+    return result;
+  }
+
+  std::vector<std::string> changes() const {
+    const Choice first = best({});
+    const Schedule& schedule = first.schedule;
+    std::multimap<double, std::string> ranked;
+    const auto consider = [&](const std::string& change) {
+      const Choice other = best(parse_schedule(change));
+      const bool crosses = (other.schedule.layout.width == 1) != (schedule.layout.width == 1);
+      const double ratio = other.per_thread / first.per_thread;
+      if (to_string(other.schedule) == to_string(schedule) || ratio > (crosses ? kHopelessAcrossKinds : kHopeless))
+        return;
+      ranked.emplace(crosses ? ratio / 2 : ratio, change);
+    };
+    if (writes_at_least(kPerhapsUncachedBytes)) consider(schedule.streams ? "stores=cached" : "stores=streamed");
+    consider(schedule.has_short_rows ? "rows=long" : "rows=short");
+    consider(schedule.prefetches ? "prefetch=off" : "prefetch=on");
+    if (first.cost.has_gathers) consider(schedule.gathers ? "gathers=scalar" : "gathers=vector");
+    for (const int width : {32, 16, 8, 4, 1}) consider(cat("width=", width));
+    for (const int tile : {8, 4, 1}) consider(cat("tile=", tile));
+    if (!is_flat()) consider(schedule.layout.axis == 0 ? "along=y" : "along=x");
+    std::vector<std::string> changes;
+    changes.reserve(ranked.size());
+    for (auto& [ratio, change] : ranked) changes.push_back(std::move(change));
+    return changes;
+  }
+
+ private:
+  /// A single lane keeps its loops whole, for LLVM to vectorise.
+  const Module& module_for(const GangLayout& layout) const { return layout.width == 1 ? module_ : in_gangs_; }
+
+  std::vector<GangLayout> layouts(const SchedulePins& pins) const {
+    const std::vector<GangLayout> all =
+        gang_layouts(module_, assumptions_, processor_.vector_bits, pins.width.value_or(0));
+    std::vector<GangLayout> pinned = all;
+    std::erase_if(pinned, [&](const GangLayout& layout) {
+      return pins.along != (layout.kind == LayoutKind::Linear ? SchedulePins::kAlongBlock : layout.axis);
+    });
+    return pinned.empty() ? all : pinned;
+  }
+
+  Choice priced(Schedule schedule, const Module& module) const {
+    const GangLayout& layout = schedule.layout;
+    const GangCost cost = estimate_gang_cost(module, schedule, assumptions_, processor_);
+    schedule.layout.bool_bits = cost.bool_bits;
+    const std::optional<Dim3>& block = assumptions_.block;
+    const uint64_t blocks = layout.kind == LayoutKind::Fused ? assumptions_.max_grid[layout.axis] : 1;
+    const double threads =
+        !block ? layout.width
+               : static_cast<double>(blocks * block->count()) / static_cast<double>(layout.gangs_in(*block, blocks));
+    return {schedule, cost, cost.instructions / threads / schedule.tile};
+  }
+
+  void consider_tile(Choice& choice, const SchedulePins& pins) const {
+    Schedule schedule = choice.schedule;
+    schedule.tile = pins.tile.value_or(kUsualTile);
+    if (schedule.tile == 1 || schedule.layout.kind == LayoutKind::Linear || is_flat()) return;
+    Module tiled = module_for(schedule.layout);
+    if (!tile_threads(tiled, assumptions_, schedule.layout.across(), schedule.tile)) return;
+    const Choice other = priced(schedule, tiled);
+    if (pins.tile || other.per_thread < kClearGainOfTile * choice.per_thread) choice = other;
+  }
+
+  bool is_flat() const { return !assumptions_.block || assumptions_.block->x == assumptions_.block->count(); }
+  bool has_rows_to_cut(const Schedule& schedule) const {
+    return schedule.layout.kind == LayoutKind::Fused && !is_flat();
+  }
+  bool copies_tiles() const { return usage_.block_barrier && !usage_.hooks && !is_flat(); }
+
+  int global_stores() const {
+    int count = 0;
+    for_each_access(module_.kernel().body, [&](const Access& access) {
+      count += access.writes() && module_.buffers[access.buffer_id()].space == Space::Global ? 1 : 0;
+    });
+    return count;
+  }
+
+  /// Whether an array that is only written may have this size.
+  bool writes_at_least(int64_t bytes) const {
+    const FixedBounds bounds(module_, assumptions_);
+    for (BufferId id = 0; id < module_.buffers.size(); ++id) {
+      const bool is_output =
+          module_.buffers[id].space == Space::Global && usage_.buffers[id].written && !usage_.buffers[id].read;
+      const std::optional<Interval>& known = bounds.bytes(id);
+      if (is_output && (!known || known->high - known->low + 1 >= bytes)) return true;
+    }
+    return false;
+  }
+
+  const Module& module_;
+  const Assumptions& assumptions_;
+  const Processor& processor_;
+  Usage usage_;
+  Module in_gangs_;
+};
+
+}  // namespace
+
+Scheduled apply_best_schedule(const Module& module, const Assumptions& assumptions, const Processor& processor,
+                              const SchedulePins& pins) {
+  const Chooser chooser(module, assumptions, processor);
+  return chooser.apply(chooser.best(pins));
+}
+
+std::vector<std::string> promising_changes(const Module& module, const Assumptions& assumptions,
+                                           const Processor& processor) {
+  return Chooser(module, assumptions, processor).changes();
+}
+
+}  // namespace lanewise::passes

@@ -1,0 +1,236 @@
+"""Every schedule gives the same bits and the same errors, and the cost model picks the ones that matter."""
+
+import math
+import re
+
+import numpy as np
+import pytest
+
+import lanewise as lw
+from lanewise import cuda, float32, int32
+
+pytestmark = pytest.mark.cpu
+
+RNG = np.random.default_rng(0)
+SCHEDULES = [
+    ("avx512", "width=32 tile=4 gathers=vector rows=short"),
+    ("avx512", "width=16 tile=8 gathers=scalar along=y stores=streamed"),
+    ("avx2", "width=32 tile=2 gathers=vector prefetch=off"),
+    ("sse2", "width=4 rows=long"),
+]
+
+
+def random(dtype, *shape):
+    return (100 * RNG.random(shape)).astype(dtype)
+
+
+@pytest.fixture
+def run(monkeypatch):
+    """Runs a function under each schedule, in tailored and general code by turns, and yields its outputs."""
+
+    def run(function, blocks, threads, inputs, out):
+        for k, (isa, schedule) in enumerate(SCHEDULES):
+            monkeypatch.setenv("LANEWISE_CPU_ISA", isa)
+            monkeypatch.setenv("LANEWISE_SCHEDULE", schedule)
+            monkeypatch.setenv("LANEWISE_TAILOR", ("always", "never", "always")[k % 3])
+            result = out.copy()
+            cuda.jit(function)[blocks, threads](*inputs, result)
+            yield result
+
+    return run
+
+
+@pytest.fixture
+def source(monkeypatch):
+    monkeypatch.setenv("LANEWISE_TAILOR", "always")
+
+    def source(form, function, *arguments, blocks=64, threads=128, schedule=""):
+        monkeypatch.setenv("LANEWISE_SCHEDULE", schedule)
+        return cuda.jit(function).source(form, *arguments, blocks=blocks, threads=threads)
+
+    return source
+
+
+def running_maximum(a, out):
+    i = cuda.grid(1)
+    if i < len(a) and a[i, 0] < 90:
+        most = a[i, 0]
+        for k in range(a.shape[1]):
+            most = max(most, a[i, k])
+            out[i, k] = most
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.float32, np.float64])
+def test_walks_along_rows_are_right_under_every_schedule(run, dtype):
+    a = random(dtype, 150, 23)
+    a[:64, 0] = 1
+    expected = np.where(a[:, :1] < 90, np.maximum.accumulate(a, axis=1), 0)
+    for out in run(running_maximum, 3, 64, [a], np.zeros_like(a)):
+        np.testing.assert_array_equal(out, expected)
+
+
+def ends_of_rows(points, picks, out):
+    i = cuda.grid(1)
+    if i < len(picks):
+        out[i] = points[picks[i], 2] - points[picks[i], 0]
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int16, np.float32])
+def test_gathered_rows_are_right_up_to_the_arrays_end_under_every_schedule(run, dtype):
+    points, picks = random(dtype, 500, 3), RNG.integers(-400, 400, 150)
+    picks[100] = 499
+    for out in run(ends_of_rows, 3, 64, [points, picks], np.zeros(150, dtype)):
+        np.testing.assert_array_equal(out, points[picks, 2] - points[picks, 0])
+
+
+def look_up(table, picks, out):
+    i = cuda.grid(1)
+    if i < len(picks):
+        out[i] = table[picks[i]]
+
+
+@pytest.mark.parametrize(("dtype", "size"), [(np.uint8, 256), (np.uint8, 77), (np.int16, 999), (np.float32, 27)])
+def test_tables_are_looked_up_rightly_under_every_schedule(run, dtype, size):
+    table, picks = random(dtype, size + 1)[1:], RNG.integers(-size, size, 1000, np.int32)
+    for out in run(look_up, 8, 128, [table, picks], np.zeros(1000, dtype)):
+        np.testing.assert_array_equal(out, table[picks])
+
+
+def distances(a, b, out):
+    j, i = cuda.grid(2)
+    if i >= out.shape[0] or j >= out.shape[1]:
+        return
+    total = float32(0)
+    for k in range(a.shape[1]):
+        if a[i, k] > 10:
+            total += (a[i, k] - b[j, k]) / b[j, k]
+        total += b[j, k]
+    out[i, j] += total
+
+
+def tiled_product(a, b, out):
+    sa, sb = cuda.shared.array((16, 16), float32), cuda.shared.array((16, 16), float32)
+    x, y = cuda.grid(2)
+    tx, ty = cuda.threadIdx.x, cuda.threadIdx.y
+    total = float32(0)
+    for t in range(0, a.shape[1], 16):
+        sa[ty, tx], sb[ty, tx] = a[y, t + tx], b[t + ty, x]
+        cuda.syncthreads()
+        for k in range(16):
+            total += sa[ty, k] * sb[k, tx]
+        cuda.syncthreads()
+    out[y, x] = total
+
+
+def test_a_tile_of_rows_gives_the_same_bits_at_ragged_edges(run):
+    a, b = random(np.float32, 37, 9), random(np.float32, 41, 9) + 1
+    expected = np.ones((37, 41), np.float32)
+    total = np.zeros_like(expected)
+    for k in range(9):
+        total = np.where(a[:, k, None] > 10, total + (a[:, k, None] - b[:, k]) / b[:, k], total) + b[:, k]
+    for out in run(distances, (3, 3), (16, 16), [a, b], expected):
+        np.testing.assert_array_equal(out, expected + total)
+
+
+def test_a_tile_of_rows_keeps_its_barriers(run):
+    a, b = np.floor(random(np.float32, 2, 48, 48))
+    for out in run(tiled_product, (3, 3), (16, 16), [a, b], np.zeros_like(a)):
+        np.testing.assert_array_equal(out, a @ b)
+
+
+@pytest.mark.parametrize("schedule", ["width=1 tile=1", "width=16 tile=4 along=x", "width=8 tile=8 along=y"])
+def test_a_stray_access_is_reported_for_its_own_thread_and_line(schedule, monkeypatch):
+    monkeypatch.setenv("LANEWISE_SCHEDULE", schedule)
+    a, b = random(np.float32, 22, 8), random(np.float32, 32, 8) + 1
+    with pytest.raises(lw.DeviceError, match=r"(?s)thread \(0, 6.*block \(0, 1|block \(0, 1.*thread \(0, 6") as error:
+        cuda.jit(distances)[(2, 2), (16, 16)](a, b, np.zeros((32, 32), np.float32))
+    assert "if a[i, k] > 10" in str(error.value)
+
+
+def sample(image, places, out):
+    i = cuda.grid(1)
+    u = places[i]
+    clamped, tested, bare = min(max(int(u), 0), 98), int(u), int(math.fmod(u, 99) if abs(u) < 1e9 else 0)
+    out[i] = image[clamped + 1] + (image[tested] if 0 <= tested < 100 else 0) + image[bare] - image[bare + 1]
+
+
+def test_coordinates_are_right_for_any_float(run):
+    image = RNG.integers(0, 1000, 100)
+    places = np.resize(np.float32([5.5, 99.9, -0.5, -1, -7, 2**31, -(2**31), 2**32, 1e30, -1e30, np.inf, np.nan]), 64)
+    whole = np.clip(np.nan_to_num(places, nan=-1e30), -1e12, 1e12).astype(np.int64)
+    bare = np.fmod(np.where(abs(places) < 1e9, places, 0), 99).astype(int)
+    tested = np.where((whole >= 0) & (whole < 100), image[whole % 100], 0)
+    expected = image[np.clip(whole, 0, 98) + 1] + tested + image[bare] - image[bare + 1]
+    for out in run(sample, 1, 64, [image, places], np.zeros(64, np.int64)):
+        np.testing.assert_array_equal(out, expected)
+
+
+def longest_rise(a, out):
+    i = cuda.grid(1)
+    lengths = cuda.local.array(40, int32)
+    best = 0
+    for p in range(40):
+        length = 1
+        for q in range(p):
+            length = max(length, lengths[q] + 1 if a[i, q] < a[i, p] else 0)
+        lengths[p], best = length, max(best, length)
+    out[i] = best
+
+
+def test_the_cells_of_dynamic_programming_are_32_bits_wide(source):
+    a, out = np.tile(np.arange(40, dtype=np.float32) % 17, (128, 1)), np.zeros(128, np.int32)
+    assert set(re.findall(r"llvm\.smax\.v\d+(i\d+)", source("llvm", longest_rise, a, out, blocks=1))) == {"i32"}
+    assert "long long length" not in source("cuda", longest_rise, a, out, blocks=1)
+    cuda.jit(longest_rise)[1, 128](a, out)
+    assert set(out) == {17}
+
+
+def test_a_schedule_is_read_as_it_is_printed(source):
+    arguments = random(np.float32, 3, 64, 64)
+    pinned = "width=8 along=y tile=2 rows=long stores=streamed gathers=scalar prefetch=off"
+    assert source("schedule", distances, *arguments, blocks=(4, 4), threads=(16, 16), schedule=pinned) == pinned
+    with pytest.raises(lw.DeviceError, match=r"LANEWISE_SCHEDULE has 'tile=3'; expected .* tile=1\|2\|4\|8"):
+        source("schedule", distances, *arguments, schedule="tile=3")
+
+
+def test_rows_are_walked_by_pieces_and_not_by_gathers(source):
+    a = random(np.float32, 8192, 100)
+    text = source("llvm", running_maximum, a, a.copy(), schedule="width=16 gathers=vector")
+    assert "load <4 x i32>" in text
+    assert "store <4 x i32>" in text
+    assert "scatter" not in text
+
+
+def test_a_small_table_is_looked_up_in_registers(source):
+    picks = np.zeros(8192, np.uint8)
+    text = source("asm", look_up, np.zeros(256, np.uint8), picks, picks.copy(), schedule="width=32")
+    assert "ymm" not in text or re.search("vperm[it]2b|vpshufb", text)
+    assert not re.search("gather|pinsrb", text) or "ymm" not in text
+
+
+def test_the_model_tiles_a_product(source):
+    def product(a, b, out):
+        x, y = cuda.grid(2)
+        total = float32(0)
+        for k in range(a.shape[1]):
+            total += a[y, k] * b[x, k]
+        out[y, x] = total
+
+    assert "tile=4" in source("schedule", product, *random(np.float32, 3, 256, 256), blocks=(16, 16), threads=(16, 16))
+
+
+def test_the_model_runs_rows_of_uneven_length_one_at_a_time(source):
+    def row_sums(starts, columns, x, out):
+        i = cuda.grid(1)
+        for k in range(starts[i], starts[i + 1]):
+            out[i] += x[columns[k]]
+
+    indices, numbers = np.zeros(9000, np.int32), np.zeros(9000, np.float32)
+    assert "width=1 " in source("schedule", row_sums, indices, indices, numbers, numbers.copy())
+
+
+def test_the_lines_of_a_tile_are_prefetched_and_never_streamed(source):
+    a = np.zeros((4096, 4096), np.float32)
+    text = source("llvm", tiled_product, a, a, np.zeros_like(a), blocks=(256, 256), threads=(16, 16))
+    assert "llvm.prefetch" in text
+    assert "nontemporal" not in text
