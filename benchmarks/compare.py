@@ -18,10 +18,11 @@ from pathlib import Path
 import numpy as np
 from contenders import Contender, Prepared, Workload, peers, prepare_python, put_numba_in_place_of_lanewise, workloads
 
-SUITES = [Path(__file__).with_name(name) for name in ("classic", "everyday", "awkward")]
+SUITES = [Path(__file__).with_name(name) for name in ("classic", "everyday", "awkward", "applications")]
 TURNS, TURN_SECONDS = 4, 0.1
 # The share of results that may differ: fused multiply-adds move a few chaotic pixels, and settle a few near ties.
 MAY_DIFFER = {"mandelbrot": 0.005, "turn_image": 0.0001, "nearest_centre": 0.0001}
+MAY_DIFFER |= {"photons": 0.001, "forces": 0.0001, "advect": 0.0001}
 
 
 def seconds(prepared: Prepared, batch: int) -> float:

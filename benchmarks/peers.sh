@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the CPU OpenCL runtimes that lanewise is timed against, once, and runs a command that can use them.
+# Installs the CPU OpenCL runtimes and ISPC, which lanewise is timed against, and runs a command that can use them.
 # usage: peers.sh COMMAND...
 set -euo pipefail
 
@@ -17,6 +17,8 @@ for package in intel-opencl-rt 'pocl>=7'; do
   [ -d "$prefix/etc/OpenCL/vendors" ] || micromamba create -y -q -p "$prefix" -c conda-forge "$package" >&2
   cp "$prefix"/etc/OpenCL/vendors/*.icd "$root/vendors/"
 done
+[ -x "$root/ispc/bin/ispc" ] || micromamba create -y -q -p "$root/ispc" -c conda-forge ispc >&2
+export PATH=$PATH:$root/ispc/bin
 
 # Intel's runtime needs a newer libstdc++ than NumPy would load from the system, and is passed over in silence without it.
 OCL_ICD_VENDORS=$root/vendors LD_PRELOAD=$root/intel-opencl-rt/lib/libstdc++.so.6 exec "$@"

@@ -99,7 +99,12 @@ class Estimator {
           in_long_loop_, loops ? only_counts(statement) && inside > 2 * kIterations * runs : in_long_loop_);
       const bool was_in_loop = std::exchange(in_loop_, in_loop_ || loops);
       const double share = width_ == 1 && vectorises(statement) ? kVectorisedShare : 1;
-      for_each_block(statement, [&](const Block& nested) { add(nested, inside * share); });
+      for_each_block(statement, [&](const Block& nested) {
+        // A tile's rows go their own ways only at the edge of an array.
+        const bool is_edge = tile_ > 1 && statement.as<If>() && &nested == &statement.as<If>()->else_body &&
+                             any_statement(nested, is_loop);
+        add(nested, is_edge ? 0 : inside * share);
+      });
       in_loop_ = was_in_loop;
       in_long_loop_ = was_in_long_loop;
     }
@@ -211,7 +216,8 @@ class Estimator {
     double size = is_library_call(node->op) ? (is_vector ? kLibraryCall : kScalarLibraryCall) : 1;
     if (node->op == Op::Div || node->op == Op::Sqrt) size = kFloatDivision;
     if (node->op == Op::Fma) size = 2;  // The other prices are in these units, in which it is a product and a sum.
-    if (divides) size = kIntegerDivision;
+    const bool by_common = is_vector && type == Scalar::Int32 && divergence_.shape(node->operands.back()).is_uniform();
+    if (divides) size = by_common ? kIntegerDivision / 4 : kIntegerDivision;
     instructions_ += runs * size *
                      (is_vector                   ? registers(type) + (divides ? 0 : kLatency)
                       : is_float(type) || divides ? 1

@@ -1,6 +1,7 @@
 #include "analysis/range_state.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "ir/blocks.h"
 #include "ir/ranges.h"
@@ -89,6 +90,10 @@ bool RangeState::restrict(const Expr& value, Interval range) {
     return restrict(operands[0], range);
   if (facts_.size() == kMostFacts) facts_.erase(facts_.begin());
   facts_.push_back({value, range});
+  if (value->op == Op::Mul && equal(operands[0], operands[1]) && !may_wrap(*value) && range.high >= 0) {
+    const auto root = static_cast<Wide>(std::sqrt(static_cast<double>(range.high))) + 1;
+    return restrict(operands[0], {-root, root});
+  }
   if ((value->op != Op::Add && value->op != Op::Sub) || may_wrap(*value)) return true;
   const Interval left = operands[0]->range;
   const Interval right = operands[1]->range;

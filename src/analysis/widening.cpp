@@ -12,6 +12,8 @@ namespace {
 
 /// No statement runs more often than this in one thread: that would take days at one run each nanosecond.
 constexpr Wide kMostExecutions = Wide{1} << 48;
+/// Its square fits in 32 bits.
+constexpr Wide kLargestNarrowRoot = 46340;
 constexpr int kRoundsWithThresholds = 4;
 constexpr int kRoundsBeforeGivingUp = 12;
 
@@ -52,6 +54,8 @@ void Widening::add_thresholds(const Statement& statement) {
       if (!is_comparison(node->op)) return;
       for (const Expr& operand : node->operands) {
         if (const std::optional<Wide> bound = integer_value(operand)) thresholds_.push_back(*bound);
+        if (operand->op == Op::Mul && equal(operand->operands[0], operand->operands[1]))
+          thresholds_.push_back(kLargestNarrowRoot);
       }
     });
   });

@@ -131,7 +131,8 @@ class Chooser {
 
   void consider_tile(Choice& choice, const SchedulePins& pins) const {
     Schedule schedule = choice.schedule;
-    schedule.tile = pins.tile.value_or(kUsualTile);
+    // Code for any size may serve launches too short to repay the compiling of so much more code.
+    schedule.tile = pins.tile.value_or(is_tailored() ? kUsualTile : 1);
     if (schedule.tile == 1 || schedule.layout.kind == LayoutKind::Linear || is_flat()) return;
     Module tiled = module_for(schedule.layout);
     if (!tile_threads(tiled, assumptions_, schedule.layout.across(), schedule.tile)) return;
@@ -139,6 +140,7 @@ class Chooser {
     if (pins.tile || other.per_thread < kClearGainOfTile * choice.per_thread) choice = other;
   }
 
+  bool is_tailored() const { return assumptions_.max_grid.y < Assumptions().max_grid.y; }
   bool is_flat() const { return !assumptions_.block || assumptions_.block->x == assumptions_.block->count(); }
   bool has_rows_to_cut(const Schedule& schedule) const {
     return schedule.layout.kind == LayoutKind::Fused && !is_flat();

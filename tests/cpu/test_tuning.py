@@ -66,10 +66,10 @@ def run(tmp_path):
 
 
 def test_no_launch_runs_twice_and_a_later_process_goes_on_with_the_next_rival(run):
-    program = "launch_until(lambda: trials); print(trials[0]['rival'], trials[0]['rival_ns'] > 0, sep='\\n')"
+    program = "launch_until(lambda: trials); print(trials[0]['rival']); print(*trials[0])"
     first, second = run(program), run(program)
     assert first[0].startswith("width=")
-    assert first[1] == "True"
+    assert first[1] == "schedule rival rival_ns best_ns"
     assert first[0] != second[0]
 
 

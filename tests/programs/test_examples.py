@@ -17,7 +17,7 @@ def test_the_heat_example_agrees_with_numpy_and_saves_a_picture(python, tmp_path
         assert len(np.unique(picture)) > 100
 
 
-@pytest.mark.parametrize("suite", ["classic", "everyday", "awkward"])
+@pytest.mark.parametrize("suite", ["classic", "everyday", "awkward", "applications"])
 def test_every_benchmark_kernel_has_a_twin(suite):
     folder = ROOT / "benchmarks" / suite
     names = runpy.run_path(str(folder / "workloads.py"))

@@ -48,6 +48,7 @@ def test_every_trace_point_fires_with_the_keys_that_it_lists():
     ):  # It has no driver, but what another device's arrays do as they are freed is heard.
         points = [point for point in points if point.stream != "driver"]
         seen.pop(("driver", "call"), None)
+    points = [point for point in points if point.type != "schedule_trial"]  # It takes a long run: see test_tuning.py.
     assert seen == {(point.stream, point.type): set(point.keys) for point in points}
 
 

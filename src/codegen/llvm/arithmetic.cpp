@@ -1,5 +1,7 @@
 #include "codegen/llvm/arithmetic.h"
 
+#include <llvm/Analysis/VectorUtils.h>
+
 #include <bit>
 #include <cmath>
 
@@ -137,10 +139,24 @@ Value* quotient_of_small(Builder& b, Value* x, Value* y) {
   return b.CreateFreeze(b.CreateFPToSI(b.CreateFDiv(b.CreateSIToFP(x, reals), b.CreateSIToFP(y, reals)), x->getType()));
 }
 
+/// Multiplies by a reciprocal, which all lanes share. Half more than the dividend is at least `0.5 / y` away from a
+/// whole quotient, and two roundings move it by less than that.
+Value* quotient_by_common(Builder& b, Value* x, Value* y, ir::Wide largest) {
+  llvm::Type* real = largest < 1 << 21 ? b.getFloatTy() : b.getDoubleTy();
+  y = b.CreateBinaryIntrinsic(intrinsic::smax, y, integer(y, 1));
+  Value* reciprocal = b.CreateFDiv(llvm::ConstantFP::get(real, 1), b.CreateSIToFP(y, real));
+  Value* middle = b.CreateFAdd(b.CreateSIToFP(x, b.vector_of(real)), llvm::ConstantFP::get(b.vector_of(real), 0.5));
+  return b.CreateFreeze(b.CreateFPToSI(b.CreateFMul(middle, b.splat(reciprocal)), x->getType()));
+}
+
 Value* divide_positive(Builder& b, const ir::Node& node, Value* x, Value* y, const Mask& active) {
   const bool sign = is_signed(node.type);
   if (llvm::isa<llvm::Constant>(y) && node.operands[1]->op == Op::Constant) {
     return node.op == Op::Quotient ? b.CreateUDiv(x, y) : b.CreateURem(x, y);
+  }
+  if (Value* common = node.type == Scalar::Int32 && y->getType()->isVectorTy() ? llvm::getSplatValue(y) : nullptr) {
+    Value* quotient = quotient_by_common(b, x, common, node.operands[0]->range.high);
+    return node.op == Op::Quotient ? quotient : b.CreateSub(x, b.CreateMul(quotient, y));
   }
   y = b.CreateSelect(sign ? b.CreateICmpSGT(y, integer(y, 0)) : b.CreateIsNotNull(y), y, integer(y, 1));
   const bool fits_float =
@@ -178,7 +194,10 @@ Value* modulo(Builder& b, const ir::Node& node, Value* x, Value* y, const Mask& 
   };
   const ir::Wide least = node.operands[1]->range.low;
   const bool is_near = least > 0 && node.operands[0]->range.within({-least, 2 * least - 1});
-  if ((llvm::isa<llvm::Constant>(y) && !is_near) || !is_signed(node.type)) return divide();
+  const bool is_quick =
+      llvm::isa<llvm::Constant>(y) || (node.op == Op::Remainder && node.type == Scalar::Int32 &&
+                                       y->getType()->isVectorTy() && llvm::getSplatValue(y) != nullptr);
+  if ((is_quick && !is_near) || !is_signed(node.type)) return divide();
   Value* zero = integer(x, 0);
   Value* near = b.CreateSub(x, b.CreateSelect(b.CreateICmpSGE(x, y), y, zero));
   if (node.op == Op::Mod) near = b.CreateAdd(near, b.CreateSelect(b.CreateIsNeg(x), y, zero));

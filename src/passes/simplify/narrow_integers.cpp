@@ -1,6 +1,7 @@
 #include "passes/simplify/narrow_integers.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "ir/blocks.h"
 #include "ir/ranges.h"
@@ -16,10 +17,36 @@ bool is_wide(Scalar type) { return type == Scalar::Int64 || type == Scalar::UInt
 bool fits(const Expr& value) { return value->range.fits(Scalar::Int32); }
 bool operands_fit(const Node& node) { return std::all_of(node.operands.begin(), node.operands.end(), fits); }
 
+/// Whether the low half of `node` can be computed from the low halves of its operands.
+bool has_narrow_form(const Node& node) {
+  switch (node.op) {
+    case Op::Add:
+    case Op::Sub:
+    case Op::Mul:
+    case Op::Neg:
+    case Op::And:
+    case Op::Or:
+    case Op::Xor:
+    case Op::Not:
+    case Op::Select: return true;
+    case Op::Shl: return node.operands[1]->range.within({0, 31});
+    case Op::Shr: return fits(node.operands[0]) && node.operands[1]->range.within({0, 31});
+    case Op::Wrap: return fits(node.operands[0]);
+    case Op::FloorDiv: return operands_fit(node) && node.range.fits(Scalar::Int32);
+    case Op::Abs:
+    case Op::Min:
+    case Op::Max:
+    case Op::Mod:
+    case Op::Quotient:
+    case Op::Remainder: return operands_fit(node);
+    default: return false;
+  }
+}
+
 /// Rewrites expressions for a function whose variables already have their new types.
 class Narrower {
  public:
-  explicit Narrower(const Function& function) : function_(function) {}
+  Narrower(const Function& function, const std::vector<bool>& is_cut) : function_(function), is_cut_(is_cut) {}
 
   /// `value`, converted to `type`, which is its own or int32.
   Expr as(const Expr& value, Scalar type) const { return type == value->type ? rewrite(value) : low_half(value); }
@@ -62,38 +89,13 @@ class Narrower {
   bool tests_wide_bits(const Node& node) const {
     if (!is_comparison(node.op) || node.operands[1]->op != Op::Constant) return false;
     const Node& bits = *node.operands[0];
-    return bits.op == Op::And && bits.operands[0]->op == Op::Variable &&
+    return bits.op == Op::And && bits.operands[0]->op == Op::Variable && bits.operands[1]->op == Op::Constant &&
            is_wide(function_.variables[bits.operands[0]->id].type);
-  }
-
-  /// Whether the low half of `node` can be computed from the low halves of its operands.
-  static bool has_narrow_form(const Node& node) {
-    switch (node.op) {
-      case Op::Add:
-      case Op::Sub:
-      case Op::Mul:
-      case Op::Neg:
-      case Op::And:
-      case Op::Or:
-      case Op::Xor:
-      case Op::Not:
-      case Op::Select: return true;
-      case Op::Shl: return node.operands[1]->range.within({0, 31});
-      case Op::Shr: return fits(node.operands[0]) && node.operands[1]->range.within({0, 31});
-      case Op::Wrap: return fits(node.operands[0]);
-      case Op::FloorDiv: return operands_fit(node) && node.range.fits(Scalar::Int32);
-      case Op::Abs:
-      case Op::Min:
-      case Op::Max:
-      case Op::Mod:
-      case Op::Quotient:
-      case Op::Remainder: return operands_fit(node);
-      default: return false;
-    }
   }
 
   Expr low_half(const Expr& value) const {
     const Node& node = *value;
+    if (node.op == Op::Variable && is_cut_[node.id] && !fits(value)) return function_.read(node.id);
     if (node.op == Op::Convert && is_wide(node.operands[0]->type)) return low_half(node.operands[0]);
     if (!has_narrow_form(node)) return convert(with_rewritten_operands(value), Scalar::Int32);
     std::vector<Expr> operands;
@@ -106,7 +108,56 @@ class Narrower {
   }
 
   const Function& function_;
+  const std::vector<bool>& is_cut_;
 };
+
+/// Finds the wide variables of which nothing wants more than the low half, such as a sum that is stored as an int32.
+class LowHalves {
+ public:
+  /// `is_cut` starts as the candidates.
+  LowHalves(const Function& function, const std::vector<bool>& is_small, std::vector<bool>& is_cut) : is_cut_(is_cut) {
+    for (int round = 0; std::exchange(has_changed_, false); ++round) {
+      if (round == kMostRounds) is_cut_.assign(is_cut_.size(), false);
+      for_each_statement(function.body, [&](const Statement& statement) {
+        const auto* assign = statement.as<Assign>();
+        if (assign == nullptr) for_each_target(statement, [&](VariableId id) { keep_whole(id); });
+        const bool is_low = assign != nullptr && (is_cut_[assign->target] || is_small[assign->target]);
+        for_each_operand(statement, [&](const Expr& operand) { want(operand, is_low && is_wide(operand->type)); });
+      });
+    }
+  }
+
+ private:
+  static constexpr int kMostRounds = 8;
+
+  void keep_whole(VariableId id) {
+    has_changed_ |= is_cut_[id];
+    is_cut_[id] = false;
+  }
+
+  /// Follows the way in which `Narrower` goes down.
+  void want(const Expr& value, bool is_low) {
+    const Node& node = *value;
+    if (node.op == Op::Variable && !is_low && !fits(value)) keep_whole(node.id);
+    const bool cuts = node.op == Op::Convert && is_integer(node.type) && (is_low || size_of(node.type) <= 4);
+    const bool passes_on = cuts || (is_wide(node.type) && (is_low || fits(value)) && has_narrow_form(node));
+    for (const Expr& operand : node.operands) want(operand, passes_on && is_wide(operand->type));
+  }
+
+  std::vector<bool>& is_cut_;
+  bool has_changed_ = true;
+};
+
+std::vector<bool> cut_variables(const Module& module, const Function& function, const std::vector<bool>& is_small) {
+  std::vector<bool> is_cut(function.variables.size());
+  for (VariableId id = 0; id < is_cut.size(); ++id) is_cut[id] = is_wide(function.variables[id].type) && !is_small[id];
+  for (const VariableId parameter : function.parameters) is_cut[parameter] = false;
+  for (const Input& input : module.inputs) {
+    if (&function == &module.kernel() && input.type != Scalar::Buffer) is_cut[input.id] = false;
+  }
+  if (std::ranges::count(is_cut, true) != 0) const LowHalves found(function, is_small, is_cut);
+  return is_cut;
+}
 
 /// For each variable of each function, whether all that it ever holds fits in int32.
 std::vector<std::vector<bool>> small_variables(const Module& module, const Assumptions& assumptions) {
@@ -135,8 +186,7 @@ std::vector<std::vector<bool>> small_variables(const Module& module, const Assum
   return small;
 }
 
-void rewrite(const Module& module, const Function& function, Statement& statement) {
-  const Narrower narrower(function);
+void rewrite(const Module& module, const Function& function, const Narrower& narrower, Statement& statement) {
   auto* perform = statement.as<Perform>();
   if (auto* call = statement.as<Call>()) {
     const Function& callee = module.functions[call->callee];
@@ -160,17 +210,22 @@ void rewrite(const Module& module, const Function& function, Statement& statemen
 
 void narrow_integers(Module& module, const Assumptions& assumptions) {
   const std::vector<std::vector<bool>> small = small_variables(module, assumptions);
+  std::vector<std::vector<bool>> cut;
   for (FunctionId id = 0; id < module.functions.size(); ++id) {
+    cut.push_back(cut_variables(module, module.functions[id], small[id]));
     std::vector<Variable>& variables = module.functions[id].variables;
     for (VariableId variable = 0; variable < variables.size(); ++variable) {
-      if (small[id][variable] && is_wide(variables[variable].type)) variables[variable].type = Scalar::Int32;
+      if (cut[id][variable] || (small[id][variable] && is_wide(variables[variable].type)))
+        variables[variable].type = Scalar::Int32;
     }
   }
   for (Input& input : module.inputs) {
     if (input.type != Scalar::Buffer) input.type = module.kernel().variables[input.id].type;
   }
-  for (Function& function : module.functions) {
-    for_each_statement(function.body, [&](Statement& statement) { rewrite(module, function, statement); });
+  for (FunctionId id = 0; id < module.functions.size(); ++id) {
+    Function& function = module.functions[id];
+    const Narrower narrower(function, cut[id]);
+    for_each_statement(function.body, [&](Statement& statement) { rewrite(module, function, narrower, statement); });
   }
 }
 

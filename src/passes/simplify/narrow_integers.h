@@ -10,8 +10,9 @@ namespace lanewise::passes {
 ///
 ///     i: int64 = int64(threadIdx.x) * 2; a[i + 1]      =>      i: int32 = threadIdx.x * 2; a[i + 1]
 ///
-/// A variable is narrowed if all that is assigned to it fits. The low half of a sum, product or bitwise operation
-/// depends only on the low halves of its operands, so only its result must fit; for the others the operands must too.
+/// A variable is narrowed if all that is assigned to it fits, or if only its low half is ever used. The low half of a
+/// sum, product or bitwise operation depends only on the low halves of its operands, so only its result must fit; for
+/// the others the operands must too.
 ///
 /// Needs the ranges of `simplify`. Afterwards an offset may be an int32, and so may an input, which is then the low
 /// half of its word. The parts of `Function::locals` keep their old types.
