@@ -45,6 +45,8 @@ std::unique_ptr<llvm::TargetMachine> create_machine(const Target& target, bool o
     set_option("grow-region-complexity-budget", "400");
     // The second scheduler takes quadratic time in a block's length, to find an order that the processor then changes.
     set_option("disable-post-ra", "true");
+    // So does the first, in the accesses that it tracks at once. Saving a gang's variables can make hundreds.
+    set_option("dag-maps-huge-region", "64");
   });
 #if LLVM_VERSION_MAJOR >= 21
   const llvm::Triple triple(llvm::sys::getProcessTriple());
