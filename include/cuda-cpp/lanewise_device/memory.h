@@ -47,6 +47,12 @@ __LANEWISE_STORE(__stcs)
 __LANEWISE_STORE(__stwt)
 #undef __LANEWISE_STORE
 
+/// How many atomic stores of 16 bytes in inline PTX have begun, and how many have ended.
+__device__ inline unsigned* __lanewise_wide_store_counts() {
+  static unsigned counts[2];
+  return counts;
+}
+
 __device__ inline unsigned __isShared(const void* p) { return __lanewise::lies_in(p, __lanewise::kSharedWindow); }
 /// Each block is a cluster of its own.
 __device__ inline unsigned __isClusterShared(const void* p) { return __isShared(p); }

@@ -36,6 +36,9 @@ cublasStatus_t status_of(const char* routine, const std::function<void()>& body)
     return refusal.status;
   } catch (const std::bad_alloc&) {
     return CUBLAS_STATUS_ALLOC_FAILED;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "lanewise: %s: %s\n", routine, error.what());
+    return CUBLAS_STATUS_INTERNAL_ERROR;
   }
 }
 

@@ -17,12 +17,8 @@ class FunctionLowering::Assembly final : public ptx::Surroundings {
     if (!carry) carry = owner_.program_.add_buffer({"carry", Space::Global, Scalar::Bool, 1});
     return passes::address_of(*carry);
   }
-  Expr clock() override {
-    const clang::ASTContext& context = owner_.context_;
-    const auto* function =
-        context.getTranslationUnitDecl()->lookup(&context.Idents.get("clock64")).find_first<clang::FunctionDecl>();
-    return owner_.emit_call(owner_.callee_for(*function), function->getReturnType(), {}).expr;
-  }
+  Expr clock() override { return call("clock64"); }
+  Expr wide_store_counts() override { return call("__lanewise_wide_store_counts"); }
   void emit(Statement statement) override { owner_.emit(std::move(statement.node)); }
   Block block(const std::function<void()>& fill) override { return owner_.capture(fill); }
 
@@ -47,6 +43,14 @@ class FunctionLowering::Assembly final : public ptx::Surroundings {
   [[noreturn]] void fail(const std::string& message) override { throw Unsupported(message); }
 
  private:
+  /// A function of the device library.
+  Expr call(const char* name) {
+    const clang::ASTContext& context = owner_.context_;
+    const auto* function =
+        context.getTranslationUnitDecl()->lookup(&context.Idents.get(name)).find_first<clang::FunctionDecl>();
+    return owner_.emit_call(owner_.callee_for(*function), function->getReturnType(), {}).expr;
+  }
+
   Value checked(const Expr& address, Scalar type, int alignment) {
     const Value place = {owner_.share(address)};
     if (alignment > size_of(type)) owner_.check_alignment(place, alignment);

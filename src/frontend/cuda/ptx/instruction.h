@@ -86,6 +86,10 @@ class Instruction {
 
 /// `address`, which is one within a state space such as "shared", as a generic one.
 Value generic_address(const Value& address, std::string_view space);
+std::string_view take_space(Instruction& in);
+void take_cache_hints(Instruction& in);
+Value load_atomically(Instruction& in, Scalar type, const Value& address);
+
 /// The number that a value of a real type stands for, as a float of the IR, and the other way round.
 Value decode(const Value& value, const Type& type);
 Value encode(Instruction& in, const Value& number, const Type& type, std::string_view rounding = "rn");
@@ -103,6 +107,7 @@ void add_bit_instructions(Table& table);
 void add_float_instructions(Table& table);
 void add_conversions_and_comparisons(Table& table);
 void add_memory_instructions(Table& table);
+void add_asynchronous_instructions(Table& table);
 void add_thread_instructions(Table& table);
 void add_matrix_instructions(Table& table);
 

@@ -15,8 +15,9 @@ const std::function<void(Instruction&)>& lowering_of(const Instruction& instruct
   static const std::pair<Table, Table> tables = [] {
     Table floats, others;
     add_float_instructions(floats);
-    for (const auto add : {add_integer_instructions, add_bit_instructions, add_conversions_and_comparisons,
-                           add_memory_instructions, add_thread_instructions, add_matrix_instructions}) {
+    for (const auto add :
+         {add_integer_instructions, add_bit_instructions, add_conversions_and_comparisons, add_memory_instructions,
+          add_asynchronous_instructions, add_thread_instructions, add_matrix_instructions}) {
       add(others);
     }
     return std::pair(floats, others);

@@ -19,6 +19,8 @@ class Surroundings {
   virtual ir::Expr carry() = 0;
   /// What `clock64()` gives.
   virtual ir::Expr clock() = 0;
+  /// The address of two `uint32` that all threads share.
+  virtual ir::Expr wide_store_counts() = 0;
   virtual void emit(ir::Statement statement) = 0;
   /// What `fill` emits.
   virtual ir::Block block(const std::function<void()>& fill) = 0;
