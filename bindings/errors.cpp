@@ -20,7 +20,7 @@ namespace {
 namespace nb = nanobind;
 
 struct Classes {
-  nb::handle error, compile_error, launch_error, device_error, layout_error, stray_access_warning;
+  nb::handle error, compile_error, launch_error, device_error, layout_error, stray_access_warning, kernel_warning;
   nb::handle driver_error, limit_error, missing_device_error;
 } classes;
 
@@ -133,6 +133,8 @@ nb::handle layout_error() { return classes.layout_error; }
 
 nb::handle stray_access_warning() { return classes.stray_access_warning; }
 
+nb::handle kernel_warning() { return classes.kernel_warning; }
+
 void bind_errors(nb::module_& module) {
   classes.error = add_class(module, "Error", "The base of lanewise's errors.", PyExc_Exception);
   classes.compile_error =
@@ -163,6 +165,8 @@ void bind_errors(nb::module_& module) {
   classes.layout_error.attr("__module__") = "lanewise.layout";
   classes.stray_access_warning = add_class(
       module, "StrayAccessWarning", "Under LANEWISE_STRAY=warn, a kernel went outside an array.", PyExc_RuntimeWarning);
+  classes.kernel_warning =
+      add_class(module, "KernelWarning", "Code is valid, but unlikely to do what was meant.", PyExc_UserWarning);
   module.def(
       "printable", [](const nb::str& text) { return decode(printable(encode_path(text))); }, nb::arg("text"),
       "One line that a terminal shows as it is: controls and stray bytes become the replacement character.");

@@ -25,5 +25,6 @@ nanobind::handle base_error();
 nanobind::handle device_error();
 nanobind::handle layout_error();
 nanobind::handle stray_access_warning();
+nanobind::handle kernel_warning();
 
 }  // namespace lanewise::bindings

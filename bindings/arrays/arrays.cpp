@@ -199,6 +199,21 @@ void bind_values(Class& type) {
           "value"_a.none())
       .def("__bytes__",
            [](const DeviceArray& self) { return copy_to_host(self, nb::none(), nb::none()).attr("tobytes")(); });
+  type.def("__getattr__", [](nb::handle self, const nb::str& name) -> nb::object {
+    // A property may have refused, and its reason is the better one.
+    if (nb::hasattr(self.type(), name)) return self.type().attr("__getattribute__")(self, name);
+    if (name.c_str()[0] == '_')
+      throw nb::attribute_error(cat("a device array has no attribute ", brief_repr(name)).c_str());
+    return hook("refuse_array_attribute")(name);
+  });
+  // With a NumPy array, that takes over and copies this one to the host.
+  const auto refuse_arithmetic = [](const DeviceArray& /*self*/, nb::handle other) -> nb::object {
+    if (!PyLong_CheckExact(other.ptr()) && !PyFloat_CheckExact(other.ptr()) && as_device_array(other) == nullptr)
+      return nb::borrow(nb::not_implemented());
+    throw nb::type_error("a device array has no arithmetic\nhelp: compute in a kernel, or on a.copy_to_host()");
+  };
+  for (const char* name : {"__add__", "__radd__", "__sub__", "__rsub__", "__mul__", "__rmul__", "__truediv__"})
+    type.def(name, refuse_arithmetic, "other"_a.none());
   type.attr("__hash__") = nb::handle(reinterpret_cast<PyObject*>(&PyBaseObject_Type)).attr("__hash__");
 }
 

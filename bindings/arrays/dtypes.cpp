@@ -41,6 +41,11 @@ nb::object numpy_dtype_of(const ir::Encoding& encoding) {
 nb::object as_numpy_dtype(nb::handle written) {
   static const nb::handle dtype_class = nb::object(numpy().attr("dtype")).release();
   if (nb::isinstance(written, dtype_class)) return nb::borrow(written);
+  if (PyLong_Check(written.ptr())) {
+    throw nb::type_error(cat("expected a dtype, but got ", brief_repr(written),
+                             "\nhelp: a shape of several axes is one tuple, as in (4, 4)")
+                             .c_str());
+  }
   return named_type(written) ? nb::object() : dtype_class(written);
 }
 

@@ -161,6 +161,11 @@ nb::tuple to_tuple(const Extents& extents) {
 
 Extents extents_of(nb::handle value) {
   const auto integer = [](nb::handle item) {
+    if (PyFloat_Check(item.ptr())) {
+      throw nb::type_error(cat("expected an integer, but got the float ", nb::str(item).c_str(),
+                               "\nhelp: a shape is made of integers, as from n // 2 or a.shape")
+                               .c_str());
+    }
     const Py_ssize_t number = PyNumber_AsSsize_t(item.ptr(), PyExc_ValueError);
     if (number == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
     return number;

@@ -1,6 +1,7 @@
 #include "bindings/language/lowering.h"
 
 #include "bindings/arrays/dtypes.h"
+#include "bindings/errors.h"
 #include "bindings/hooks.h"
 #include "bindings/language/python_host.h"
 #include "bindings/language/type_objects.h"
@@ -24,6 +25,13 @@ frontend::Object function_of(PythonHost& host, nb::handle kernel) {
         cat("a kernel must be made from a Python function, not from ", text_of(nb::repr(kernel.attr("py_func")))));
   }
   return *object;
+}
+
+/// Python adds the place and its line.
+void warn_about(const ir::Diagnostic& warning, std::span<const ir::Source> sources) {
+  const ir::Source& source = sources[warning.span.source];
+  imported("warnings", "warn_explicit")(decode(cat(warning.message, "\nhelp: ", warning.help)), kernel_warning(),
+                                        decode_path(source.path), warning.span.line, decode(source.module));
 }
 
 nb::object result_dtype(nb::handle function, nb::handle signature) {
@@ -69,6 +77,7 @@ Lowered lower_kernel(nb::handle kernel, std::span<const Type> arguments, bool fo
       classes.push_back(type != nullptr ? std::optional(host.class_of(type)) : std::nullopt);
     frontend::LoweredKernel lowered =
         frontend::lower(host, function_of(host, kernel), arguments, options, sycl, classes);
+    for (const ir::Diagnostic& warning : lowered.warnings) warn_about(warning, host.sources());
     Lowered result{std::move(lowered.module), {}, host.exceptions(), sycl, lowered.sycl_use, host.functions()};
     for (const frontend::Object& array : lowered.captured_arrays)
       result.captured_arrays.push_back(host.python_object(array));

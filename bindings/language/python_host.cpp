@@ -43,6 +43,13 @@ std::optional<std::string> standard_name(nb::handle object) {
   return std::nullopt;
 }
 
+/// One of the functions that allocate, or that deal with devices and streams.
+bool is_for_the_host(nb::handle object) {
+  if (!PyFunction_Check(object.ptr())) return false;
+  const std::string module = text_of(nb::str(object.attr("__module__")));
+  return module == "lanewise.cuda._memory" || module == "lanewise.cuda._streams" || module == "lanewise.cuda._devices";
+}
+
 bool is_subclass(nb::handle object, nb::handle base) {
   return PyType_Check(object.ptr()) && PyObject_IsSubclass(object.ptr(), base.ptr()) == 1;
 }
@@ -90,9 +97,13 @@ void read_declaration(nb::handle function, frontend::Definition& definition) {
 
 }  // namespace
 
-Object PythonHost::opaque(nb::handle object, Role role, std::string description) {
+Object PythonHost::opaque(nb::handle object, Role role, std::string description, std::string name) {
   objects_.push_back(nb::borrow(object));
-  return {static_cast<uint32_t>(objects_.size() - 1), role, std::move(description)};
+  if (name.empty() && PyCallable_Check(object.ptr()) != 0) {
+    const nb::object own = attribute_if_any(object, "__name__");
+    if (own.is_valid() && nb::isinstance<nb::str>(own)) name = text_of(own);
+  }
+  return {static_cast<uint32_t>(objects_.size() - 1), role, std::move(description), std::move(name)};
 }
 
 Value PythonHost::value_of(nb::handle object, int depth) {
@@ -145,9 +156,13 @@ Value PythonHost::classify(nb::handle object) {
   if (is_subclass(object, PyExc_BaseException)) return {opaque(object, Role::ExceptionClass, description_of(object))};
   if (const std::optional<std::string> name = standard_name(object)) {
     if (const frontend::Intrinsic* row = frontend::find_intrinsic(*name)) return {row};
-    return {opaque(object, Role::Other,
-                   cat(PyType_Check(object.ptr()) ? "the class " : "the function ",
-                       name->starts_with("builtins.") ? text_of(object.attr("__name__")) : *name))};
+    const std::string shown = name->starts_with("builtins.") ? text_of(object.attr("__name__")) : *name;
+    return {
+        opaque(object, Role::Other, cat(PyType_Check(object.ptr()) ? "the class " : "the function ", shown), shown)};
+  }
+  if (is_for_the_host(object)) {
+    const std::string name = cat("cuda.", text_of(object.attr("__name__")));
+    return {opaque(object, Role::Other, cat("the function ", name), name)};
   }
   if (PyType_Check(object.ptr())) return {opaque(object, role_of_class(object), description_of(object))};
   if (const nb::object inner = function_inside(object); PyFunction_Check(inner.ptr())) {
@@ -255,6 +270,18 @@ std::vector<frontend::syntax::Parameter> PythonHost::fields(const Object& tuple_
   for (const nb::handle name : type.attr("_fields"))
     result.push_back({.name = text_of(name), .has_default = defaults.contains(name)});
   return result;
+}
+
+Value PythonHost::all_flags(const Object& enumeration) {
+  return guarded([&] { return value_of(python_object(enumeration).attr("_flag_mask_")); });
+}
+
+std::optional<std::pair<const frontend::Intrinsic*, Value>> PythonHost::bound_intrinsic(const Object& callee) {
+  const std::optional<Value> pair = attribute(callee, "_call_in_kernel");
+  if (!pair || !pair->type.as(frontend::Form::Tuple)) return std::nullopt;
+  const std::vector<Value> items = items_of(*pair);
+  if (items.size() != 2 || !items[0].type.is<const frontend::Intrinsic*>()) return std::nullopt;
+  return std::pair(*items[0].type.as<const frontend::Intrinsic*>(), items[1]);
 }
 
 std::string PythonHost::quoted(const std::string& function, const std::string& text) {

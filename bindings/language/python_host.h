@@ -35,6 +35,8 @@ class PythonHost final : public frontend::Host {
   Value item(const Object& owner, const Value& key) override;
   frontend::CapturedArray array(const Object& array) override;
   std::vector<frontend::syntax::Parameter> fields(const Object& tuple_class) override;
+  Value all_flags(const Object& enumeration) override;
+  std::optional<std::pair<const frontend::Intrinsic*, Value>> bound_intrinsic(const Object& callee) override;
   bool is_overloaded(const frontend::ValueType& callee) override;
   Object overload(const frontend::ValueType& callee, std::span<const frontend::Argument> arguments) override;
   std::optional<frontend::Extension> extension(const Value& owner, const std::string& name) override;
@@ -48,7 +50,7 @@ class PythonHost final : public frontend::Host {
 
  private:
   Value classify(nb::handle object);
-  Object opaque(nb::handle object, Object::Role role, std::string description);
+  Object opaque(nb::handle object, Object::Role role, std::string description, std::string name = {});
   nb::object plain_function(const Object& function) const;
 
   // extensions.cpp

@@ -171,7 +171,8 @@ const Dispatcher::Route& Dispatcher::add_route(nb::handle self, std::span<const 
   } else {
     const auto show = [](const Signature& signature) { return describe(signature.parameters); };
     throw LaunchError(cat("No matching definition for argument types ", describe(given), ": kernel ", declared.name,
-                          " is declared for ", join(declared.signatures, " and ", show)));
+                          " is declared for ", join(declared.signatures, " and ", show),
+                          "\nhelp: convert the arrays with astype, or leave the signature out"));
   }
   return *routes_.emplace_back(std::make_unique<Route>(std::move(route)));
 }

@@ -1,5 +1,6 @@
 #include "bindings/launch/launcher.h"
 
+#include <opcode.h>
 #include <structmember.h>
 
 #include <array>
@@ -7,6 +8,7 @@
 
 #include "bindings/arrays/numpy.h"
 #include "bindings/bindings.h"
+#include "bindings/hooks.h"
 #include "bindings/launch/dispatcher.h"
 #include "bindings/launch/queues.h"
 #include "bindings/objects.h"
@@ -26,6 +28,7 @@ struct Launcher {
   PyObject* stream;  ///< A `Queue`, or null for the default one.
   LaunchShape shape;
   std::optional<runtime::Range> range;  ///< Of a SYCL launch, whose shape also depends on the typed kernel.
+  bool was_called;
 
   const Queue* queue() const { return stream != nullptr ? nb::inst_ptr<Queue>(stream) : nullptr; }
   const Overload& resolve(std::span<PyObject* const> values, Call& into) const {
@@ -54,7 +57,8 @@ nb::object stream_of(nb::handle given) {
     if (!queue) return {};
     return nb::isinstance<Queue>(given) ? nb::borrow(given) : nb::cast(*queue);
   } catch (const nb::builtin_exception& error) {
-    throw LaunchError(cat("the third item of a launch configuration: ", error.what()));
+    throw LaunchError(cat("the third item of a launch configuration: ", error.what(),
+                          "\nhelp: bytes of shared memory come fourth, as in kernel[blocks, threads, 0, bytes]"));
   }
 }
 
@@ -79,8 +83,10 @@ void check_device(const Call& call, const Queue* queue) {
 
 PyObject* call_launcher(PyObject* self, PyObject* const* values, size_t count, PyObject* keywords) noexcept {
   try {
+    launcher_of(self).was_called = true;
     if (keywords != nullptr && PyTuple_GET_SIZE(keywords) > 0) {
-      throw LaunchError(cat("a launch takes its arguments by position, but got the keywords ", brief_repr(keywords)));
+      throw LaunchError(cat("a launch takes its arguments by position, but got the keywords ", brief_repr(keywords),
+                            "\nhelp: leave the names out"));
     }
     const Launcher& launcher = launcher_of(self);
     const Queue* queue = launcher.queue();
@@ -112,13 +118,30 @@ nb::object new_launcher(PyObject* kernel, const LaunchShape& shape, const std::o
   launcher->kernel = Py_NewRef(kernel);
   launcher->stream = stream.release().ptr();
   launcher->shape = shape;
+  launcher->was_called = false;
   new (&launcher->range) std::optional(range);
   PyObject_GC_Track(launcher);
   return nb::steal(&launcher->head);
 }
 
+/// `kernel[blocks, threads]` may be a whole statement.
+void warn_if_never_launched(const Launcher& launcher) noexcept {
+  if (launcher.was_called || !nb::is_alive() || PyErr_Occurred() != nullptr || PyEval_GetFrame() == nullptr) return;
+  const nb::object code = nb::steal(reinterpret_cast<PyObject*>(PyFrame_GetCode(PyEval_GetFrame())));
+  const nb::object bytes = nb::steal(PyCode_GetCode(reinterpret_cast<PyCodeObject*>(code.ptr())));
+  const int position = PyFrame_GetLasti(PyEval_GetFrame());
+  if (!bytes.is_valid()) return PyErr_Clear();
+  if (position < 0 || PyBytes_AS_STRING(bytes.ptr())[position] != POP_TOP) return;
+  try {
+    hook("warn_if_never_launched")(nb::handle(launcher.kernel));
+  } catch (nb::python_error& error) {
+    error.discard_as_unraisable(launcher.kernel);
+  }
+}
+
 void destroy(PyObject* self) {
   PyObject_GC_UnTrack(self);
+  warn_if_never_launched(launcher_of(self));
   Py_DECREF(launcher_of(self).kernel);
   Py_XDECREF(launcher_of(self).stream);
   PyObject_GC_Del(self);
@@ -130,6 +153,12 @@ int traverse(PyObject* self, visitproc visit, void* arg) {
   Py_VISIT(launcher_of(self).stream);
   Py_VISIT(Py_TYPE(self));
   return 0;
+}
+
+PyObject* refuse_subscript(PyObject* /*self*/, PyObject* /*key*/) {
+  PyErr_SetString(PyExc_TypeError,
+                  "a kernel's arguments go in round brackets\nhelp: write kernel[blocks, threads](...)");
+  return nullptr;
 }
 
 template <Dim3 LaunchShape::* kField>
@@ -195,7 +224,7 @@ PyObject* configure_launch(PyObject* kernel, PyObject* configuration) noexcept {
     if (count < 2 || count > 4) {
       throw LaunchError(
           cat("a launch configuration is [blocks, threads] or [blocks, threads, stream, shared_bytes], but got ",
-              brief_repr(configuration)));
+              brief_repr(configuration), "\nhelp: write kernel[blocks, threads](...)"));
     }
     PyObject* const* items = PySequence_Fast_ITEMS(configuration);
     const LaunchShape shape{runtime::checked_grid(sizes_of(items[0], "blocks")),
@@ -220,7 +249,8 @@ Event submit(const Queue* given, nb::handle configured, const nb::tuple& argumen
     throw LaunchError(cat("submit needs a kernel with its launch configuration, kernel[blocks, threads], but got ",
                           brief_repr(configured)));
   }
-  const Launcher& launcher = launcher_of(configured.ptr());
+  Launcher& launcher = launcher_of(configured.ptr());
+  launcher.was_called = true;
   if (launcher.queue() != nullptr && given != nullptr && for_this_thread(*launcher.queue()) != *given) {
     throw LaunchError("the launch configuration names another queue than the one that it is submitted to");
   }
@@ -259,6 +289,7 @@ void bind_launcher(nb::module_& module) {
   std::array slots = {PyType_Slot{Py_tp_dealloc, reinterpret_cast<void*>(destroy)},
                       PyType_Slot{Py_tp_traverse, reinterpret_cast<void*>(traverse)},
                       PyType_Slot{Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)},
+                      PyType_Slot{Py_mp_subscript, reinterpret_cast<void*>(refuse_subscript)},
                       PyType_Slot{Py_tp_members, members.data()},
                       PyType_Slot{Py_tp_methods, methods.data()},
                       PyType_Slot{Py_tp_getset, properties.data()},

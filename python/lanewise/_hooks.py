@@ -50,6 +50,18 @@ def external_stream_class() -> type:
     return ExternalStream
 
 
+def warn_if_never_launched(kernel: Any) -> None:
+    from lanewise import _advice
+
+    _advice.warn_if_never_launched(kernel, depth=2)
+
+
+def refuse_array_attribute(name: str) -> None:
+    from lanewise._advice import missing_from_array
+
+    raise missing_from_array(name)
+
+
 def memory_of(array: _core.Array) -> Any:
     from lanewise.cuda import _ipc
 

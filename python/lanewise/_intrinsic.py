@@ -1,8 +1,11 @@
 """The objects that stand for what only a kernel can evaluate."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 
 from lanewise._core import Error, intrinsic_names
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Intrinsic:
@@ -25,12 +28,29 @@ class Intrinsic:
 class Coordinates(Intrinsic):
     """Three int32 values, one for each axis."""
 
-    def _component(self) -> Any:
-        return self()
+    @property
+    def x(self) -> int:
+        """Along the first axis."""
+        return cast(int, self())
 
-    x = y = z = property(_component)
+    @property
+    def y(self) -> int:
+        """Along the second axis."""
+        return cast(int, self())
+
+    @property
+    def z(self) -> int:
+        """Along the third axis."""
+        return cast(int, self())
 
 
-def intrinsics(prefix: str) -> dict[str, Intrinsic]:
-    """The rows whose names start with `prefix`, by the rest of their names."""
-    return {name: Intrinsic(prefix + name) for name in intrinsic_names(prefix)}
+def in_kernels(declaration: Function) -> Function:
+    """Makes the row `cuda.NAME` from a function with no body, whose signature and docstring editors show."""
+    row = Intrinsic(f"cuda.{declaration.__qualname__}", declaration.__doc__)
+    vars(row)["__wrapped__"] = declaration
+    return cast(Function, row)
+
+
+def intrinsics(prefix: str, doc: str = "") -> dict[str, Intrinsic]:
+    """The rows whose names start with `prefix`, by the rest of their names. `doc` has a `{}` for that rest."""
+    return {name: Intrinsic(prefix + name, doc.format(name) or None) for name in intrinsic_names(prefix)}

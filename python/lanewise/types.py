@@ -5,7 +5,7 @@ import builtins
 import functools
 import itertools
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -343,6 +343,16 @@ complex_domain = frozenset({complex64, complex128})
 number_domain = integer_domain | real_domain | complex_domain
 
 
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        from lanewise._advice import missing_type
+
+        raise missing_type(name)
+
+
 def literal(value: int | str) -> Literal:
     if isinstance(value, str):
         return StringLiteral(value)
@@ -407,7 +417,10 @@ def parse(text: str) -> Any:
             compile(tree, "", "eval"), {"__builtins__": {}, **{each.__name__: each for each in classes}, **names}
         )
     except NameError as error:
-        raise Error(f"{error.name!r} in the signature {text!r} is not a type such as float32 or int64") from None
+        raise Error(
+            f"{error.name!r} in the signature {text!r} is not a type such as float32 or int64"
+            "\nhelp: name each type with its size, or leave the signature out"
+        ) from None
     except Exception as error:
         raise Error(
             f"cannot read the signature {text!r}, which should be like 'void(float32[:], int64)': {error}"

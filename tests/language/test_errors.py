@@ -338,5 +338,5 @@ def test_the_whole_message_shows_the_source_and_the_calls_that_led_there():
         f"note: called from FILE:{line + 3} in k",
         f"{line + 3} |         out[0] = norm(out)",
         "    |                  ^^^^^^^^^",
-        "help: a kernel computes on single elements: index the array",
+        "help: a kernel computes on single elements: index the array, or loop over it",
     ]

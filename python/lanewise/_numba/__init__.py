@@ -29,7 +29,7 @@ class _LiteralUnroll(Intrinsic):
         return items
 
 
-literal_unroll = _LiteralUnroll("numba.literal_unroll")
+literal_unroll = _LiteralUnroll("numba.literal_unroll", "The tuple itself: any loop may run over items of mixed types.")
 
 
 njit = jit

@@ -1,7 +1,7 @@
 """numba.cuda's API, on any of lanewise's devices."""
 
 import importlib
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 # `name as name` tells type checkers that it is public.
 from lanewise import _core
@@ -52,6 +52,25 @@ from lanewise.cuda._streams import (
 )
 from lanewise.cuda.args import In as In, InOut as InOut, Out as Out
 
+if TYPE_CHECKING:
+    from lanewise import types as types
+    from lanewise.cuda import (
+        bf16 as bf16,
+        cg as cg,
+        cudadrv as cudadrv,
+        extending as extending,
+        fp8 as fp8,
+        fp16 as fp16,
+        libdevice as libdevice,
+        random as random,
+    )
+    from lanewise.cuda._ipc import open_ipc_array as open_ipc_array
+    from lanewise.cuda.compiler import (
+        compile_ptx as compile_ptx,
+        compile_ptx_for_current_device as compile_ptx_for_current_device,
+    )
+    from lanewise.cuda.vectorizers import guvectorize as guvectorize, vectorize as vectorize
+
 CudaSupportError = _core.MissingDeviceError
 as_cuda_array = _core.as_array
 reduce = Reduce
@@ -78,7 +97,13 @@ def __getattr__(name: str) -> Any:
         module, attribute = _LAZY[name]
         found = importlib.import_module(module)
         return getattr(found, attribute) if attribute else found
+    if name.startswith("_"):
+        raise AttributeError(f"cuda.{name} does not exist")
     types = importlib.import_module("lanewise.types")
     if name in types.__all__:
         return getattr(types, name)
-    raise AttributeError(f"cuda.{name} does not exist, or lanewise does not support it", name=name)
+    raise importlib.import_module("lanewise._advice").missing_from_cuda(name, __dir__())
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_LAZY} - {"Any", "TYPE_CHECKING", "importlib"})

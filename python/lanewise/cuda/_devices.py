@@ -92,6 +92,8 @@ def _context(filter: str) -> Context:
 
 
 class _DeviceList(Sequence[Device]):
+    """The devices. `with cuda.gpus[1]:` makes one the default inside the block."""
+
     @property
     def lst(self) -> list[Device]:
         return [_context(device.filter).device for device in _core.devices_beside(_core.Device())]
@@ -117,6 +119,7 @@ gpus = _DeviceList()
 
 
 def list_devices() -> Sequence[Device]:
+    """The devices that `select_device` chooses among."""
     return gpus
 
 
@@ -130,12 +133,14 @@ def select_device(device_id: int) -> Device:
 
 
 def current_context(devnum: int | None = None) -> Context:
+    """The context of the default device, or of the one that `devnum` selects."""
     if devnum is not None:
         select_device(devnum)
     return _context(_core.Device().filter)
 
 
 def get_current_device() -> Device:
+    """The calling thread's default device."""
     return current_context().device
 
 
@@ -159,6 +164,7 @@ def is_available() -> bool:
 
 
 def is_supported_version() -> bool:
+    """Always true: a driver that is too old shows in `cuda_error`."""
     return True
 
 

@@ -104,14 +104,17 @@ def managed_array(
 
 
 def device_array_like(ary: Any, stream: StreamLike = 0) -> _core.Array:
+    """An uninitialised array on the device, with the shape, type and order of `ary`."""
     return device_array(*_layout_like(ary), stream)
 
 
 def pinned_array_like(ary: Any) -> HostArray:
+    """As `pinned_array`, with the shape, type and order of `ary`."""
     return pinned_array(*_layout_like(ary))
 
 
 def mapped_array_like(ary: Any, stream: StreamLike = 0, portable: bool = False, wc: bool = False) -> MappedNDArray:
+    """As `mapped_array`, with the shape, type and order of `ary`."""
     return mapped_array(*_layout_like(ary), stream, portable, wc)
 
 

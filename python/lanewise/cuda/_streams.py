@@ -73,6 +73,7 @@ def stream() -> Stream:
 
 
 def default_stream() -> Stream:
+    """The stream of launches and copies that name none."""
     return Stream(kind="default")
 
 
@@ -137,6 +138,7 @@ class Event:
 
 
 def event(timing: bool = True) -> Event:
+    """A new event, which marks a point in a stream once it is recorded."""
     return Event(timing)
 
 

@@ -5,7 +5,7 @@ from lanewise.types import bfloat16 as bfloat16
 
 nv_bfloat16 = bfloat16
 
-globals().update(intrinsics("cuda.bf16."))
+globals().update(intrinsics("cuda.bf16.", "CUDA's {} for bfloat16, in a kernel."))
 
 
 def __getattr__(name: str) -> Intrinsic:

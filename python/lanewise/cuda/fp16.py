@@ -2,7 +2,7 @@
 
 from lanewise._intrinsic import Intrinsic, intrinsics
 
-globals().update(intrinsics("cuda.fp16."))
+globals().update(intrinsics("cuda.fp16.", "CUDA's {} for float16, in a kernel."))
 
 
 def __getattr__(name: str) -> Intrinsic:

@@ -22,7 +22,7 @@ class fp8_interpretation_t(enum.IntEnum):
     E5M2 = 1
 
 
-globals().update(intrinsics("cuda.fp8."))
+globals().update(intrinsics("cuda.fp8.", "CUDA's __nv_{}, in a kernel."))
 
 
 def __getattr__(name: str) -> Intrinsic:

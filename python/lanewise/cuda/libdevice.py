@@ -2,7 +2,7 @@
 
 from lanewise._intrinsic import Intrinsic, intrinsics
 
-globals().update(intrinsics("cuda.libdevice."))
+globals().update(intrinsics("cuda.libdevice.", "libdevice's __nv_{}, in a kernel."))
 
 
 def __getattr__(name: str) -> Intrinsic:

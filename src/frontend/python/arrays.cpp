@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontend/python/advice.h"
 #include "frontend/python/conversion.h"
 #include "frontend/python/encodings/encoded.h"
 #include "frontend/python/overlap.h"
@@ -18,15 +19,8 @@ Expr index_of(Builder& builder, const Value& index) {
     // Narrower unsigned indices stay non-negative as int64, so they never wrap either.
     return index.scalar() == Scalar::UInt64 ? index.real() : ir::convert(index.real(), Scalar::Int64);
   }
-  std::string help;
-  if (index.type.is<Scalar>()) {
-    help =
-        "convert it with int(); '/' always gives a float, and '//' keeps integers. A variable that is a float on "
-        "one path, or that mixes uint64 and signed values, is a float too";
-  } else if (index.type.is<ArrayType>()) {
-    help = "indexing with an array would make a new array; index with one of its elements";
-  }
-  builder.fail(cat("an index must be an integer or a slice, not ", describe(index.type)), help);
+  builder.fail(cat("an index must be an integer or a slice, not ", describe(index.type)),
+               advice_for_index(index.type, index.type.is<Scalar>() ? index.real() : nullptr));
 }
 
 Expr checked_index(Builder& builder, const Expr& given, const Expr& extent) {
@@ -45,9 +39,10 @@ std::vector<Value> expand_index(Builder& builder, const View& view, const Value&
   const auto used = static_cast<size_t>(std::count_if(
       items.begin(), items.end(), [&](const Value& item) { return !item.type.is<NoneType>() && !is_ellipsis(item); }));
   if (used > view.extents.size()) {
-    builder.fail(cat(builder.focus.subject.empty() ? "the array" : cat('\'', builder.focus.subject, '\''), " has ",
-                     counted(view.extents.size(), "dimension"), ", but ", counted(used, "index was", "indices were"),
-                     " given"));
+    builder.fail(
+        cat(builder.focus.subject.empty() ? "the array" : cat('\'', builder.focus.subject, '\''), " has ",
+            counted(view.extents.size(), "dimension"), ", but ", counted(used, "index was", "indices were"), " given"),
+        cat("write ", counted(view.extents.size(), "index", "indices"), ", or pass an array of another shape"));
   }
   auto gap = std::find_if(items.begin(), items.end(), is_ellipsis);
   if (gap != items.end()) gap = items.erase(gap);
@@ -289,7 +284,8 @@ void write(Builder& builder, const View& view, const Value& value) {
     if (view.type.element.record()) return write_record(builder, view, source);
     if (dtype_holding(source.type)) return write_number(builder, view, source);
     builder.fail(cat("cannot store ", describe(source.type), " in one ", to_string(view.type.element), " element"),
-                 source.type.is<NoneType>() ? "a function without a return statement gives None" : "");
+                 source.type.is<Text>() ? "it holds numbers; keep text in an array of dtype 'U20' or the like"
+                                        : advice_for_number(source.type));
   }
   const View target = view_of(builder.share(array_value(view)));
   source = builder.share(source);

@@ -1,6 +1,7 @@
 // Calls, and the choice of the callee's specialisation.
 #include <algorithm>
 
+#include "frontend/python/advice.h"
 #include "frontend/python/conversion.h"
 #include "frontend/python/function_lowering.h"
 #include "frontend/python/intrinsics/table.h"
@@ -83,18 +84,12 @@ Value FunctionLowering::call_value(const Expression& call, const Value& callee, 
   if (object && program_.host.is_overloaded(*object)) return call_overload(*object, std::move(arguments));
   if (object && object->role == Object::Role::Function) return call_function(*object, std::move(arguments));
   if (object && object->role == Object::Role::TupleClass) return construct_tuple(*object, std::move(arguments));
-  // An object such as a layout names an intrinsic, and the constant that stands for itself there.
-  if (const std::optional<Value> method = object ? program_.host.attribute(*object, "_call_in_kernel") : std::nullopt;
-      method && method->type.as(Form::Tuple)) {
-    const std::vector<Value> items = items_of(*method);
-    arguments.insert(arguments.begin(), {items.at(1), call.operands[0].span});
-    return invoke(builder_, *std::get<const Intrinsic*>(items[0].type), std::move(arguments));
+  if (const auto bound = object ? program_.host.bound_intrinsic(*object) : std::nullopt) {
+    arguments.insert(arguments.begin(), {bound->second, call.operands[0].span});
+    return invoke(builder_, *bound->first, std::move(arguments));
   }
   builder_.focus.span = call.operands[0].span;
-  builder_.fail(cat(describe(callee.type), " cannot be called in a kernel"), object ? advice_for(object->description)
-                                                                             : callee.type.is<ArrayType>()
-                                                                                 ? "index an array with [ ]"
-                                                                                 : "");
+  builder_.fail(cat(describe(callee.type), " cannot be called in a kernel"), advice_for_call(callee.type));
 }
 
 std::vector<Value> FunctionLowering::bind(const std::string& name, std::span<const syntax::Parameter> parameters,
@@ -165,8 +160,7 @@ Value FunctionLowering::construct_tuple(const Object& tuple_class, std::vector<A
   std::vector<std::string> names(fields.size());
   std::transform(fields.begin(), fields.end(), names.begin(),
                  [](const syntax::Parameter& field) { return field.name; });
-  const std::string name = tuple_class.description.substr(tuple_class.description.rfind(' ') + 1);
-  return tuple(bind(name, fields, std::move(arguments), tuple_class), std::move(names));
+  return tuple(bind(tuple_class.name, fields, std::move(arguments), tuple_class), std::move(names));
 }
 
 // `wanted.names` arrives with the enclosed variables only.

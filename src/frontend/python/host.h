@@ -70,6 +70,11 @@ class Host {
   virtual CapturedArray array(const Object& array) = 0;
   virtual std::vector<syntax::Parameter> fields(const Object& tuple_class) = 0;
 
+  /// The value with every member of a `FlagEnumeration` set.
+  virtual Value all_flags(const Object& enumeration) = 0;
+  /// For an object such as a layout, which an intrinsic stands for when it is called: that, and its first argument.
+  virtual std::optional<std::pair<const Intrinsic*, Value>> bound_intrinsic(const Object& callee) = 0;
+
   /// Whether users have said what an object or an intrinsic does when a kernel calls it.
   virtual bool is_overloaded(const ValueType& callee) = 0;
   /// The function that they give for such arguments. It may depend on the parts that are constants.

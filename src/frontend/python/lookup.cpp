@@ -1,6 +1,7 @@
 // Names and attributes, and the values that they bring in from outside the function.
 #include <algorithm>
 
+#include "frontend/python/advice.h"
 #include "frontend/python/arrays.h"
 #include "frontend/python/conversion.h"
 #include "frontend/python/function_lowering.h"
@@ -56,7 +57,8 @@ Value FunctionLowering::lookup(const std::string& name) {
     throw Failure({cat('\'', name, "' is read before anything is assigned to it"),
                    builder_.focus.span,
                    {},
-                   "a name that a function assigns anywhere is local to all of it"},
+                   cat("give it a value first, as in ", name,
+                       " = 0; a name that a function assigns anywhere is local to all of it")},
                   true);
   }
   if (std::optional<Value> value = program_.host.lookup(self_.code.outermost, name))
@@ -64,7 +66,8 @@ Value FunctionLowering::lookup(const std::string& name) {
   if (failure_ && !failure_->lacks_type) throw Failure(*failure_);  // Only the first is shown, and advice is slow.
   std::vector<std::string> candidates = variables_.bound_names();
   for (std::string& global : program_.host.visible_names(self_.code.outermost)) candidates.push_back(std::move(global));
-  builder_.fail(cat("the name '", name, "' is not defined"), suggest(name, candidates));
+  const std::string advice = advice_for_name(name);
+  builder_.fail(cat("the name '", name, "' is not defined"), advice.empty() ? suggest(name, candidates) : advice);
 }
 
 Value FunctionLowering::attribute(const Value& whole, const std::string& name) {
@@ -88,11 +91,10 @@ Value FunctionLowering::attribute(const Value& whole, const std::string& name) {
     }
     for (std::string& known : intrinsic_names(family_of(owner.type))) candidates.push_back(std::move(known));
   }
-  std::string help = suggest(name, candidates);
+  std::string help = advice_for_attribute(owner.type, name);
+  if (help.empty()) help = suggest(name, candidates);
   if (help.empty() && !candidates.empty() && !owner.type.is<Object>())
     help = cat("in a kernel it has ", join(candidates, ", "));
-  if (owner.type.as(Form::Tuple) && (name == "append" || name == "extend" || name == "insert" || name == "pop"))
-    help = "a list in a kernel is a tuple, and cannot change; use cuda.local.array and a count";
   builder_.fail(cat(describe(owner.type), " has no attribute '", name, '\''), help);
 }
 

@@ -4,6 +4,7 @@
 #include "frontend/python/cleanup.h"
 #include "frontend/python/lent_arrays.h"
 #include "frontend/python/program.h"
+#include "frontend/python/warnings.h"
 #include "ir/spelling.h"
 #include "ir/verifier.h"
 #include "ir/walk.h"
@@ -150,7 +151,7 @@ LoweredKernel lower(Host& host, const Object& kernel, std::span<const Type> argu
   check_recursion(module);
   ir::verify(module);
   analysis::check_constant_memory(module);
-  return {std::move(module), lowered.captured_arrays, program.sycl_use};
+  return {std::move(module), lowered.captured_arrays, program.sycl_use, find_warnings(program)};
 }
 
 }  // namespace lanewise::frontend

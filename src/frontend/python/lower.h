@@ -14,6 +14,7 @@ struct LoweredKernel {
   ir::Module module;
   std::vector<Object> captured_arrays;  ///< The device arrays that follow the arguments in `Module::argument_types`.
   SyclUse sycl_use = {};
+  std::vector<ir::Diagnostic> warnings = {};
 };
 
 /// Types `kernel` and all that it calls for `arguments`. Throws `CompileError`. Unless `enumerations` is

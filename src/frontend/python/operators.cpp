@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "frontend/python/advice.h"
 #include "frontend/python/complex.h"
 #include "frontend/python/conversion.h"
 #include "frontend/python/encodings/narrow_floats.h"
@@ -20,13 +21,8 @@ using syntax::Operator;
 constexpr int64_t kMaxSquaredExponent = 0x10000;
 
 [[noreturn]] void refuse(Builder& builder, Operator op, const Value& left, const Value& right) {
-  std::string help;
-  if (left.type.is<ArrayType>() || right.type.is<ArrayType>()) {
-    help = "a kernel computes on single elements: index the array, or loop over it";
-  } else if (op >= Operator::ShiftLeft && op <= Operator::BitXor) {
-    help = "this operator needs integers; between conditions, write 'and' or 'or'";
-  }
-  builder.fail(cat("cannot apply '", symbol(op), "' to ", describe(left.type), " and ", describe(right.type)), help);
+  builder.fail(cat("cannot apply '", symbol(op), "' to ", describe(left.type), " and ", describe(right.type)),
+               advice_for_operands(op, left.type, right.type));
 }
 
 Op instruction(Operator op) {
@@ -314,8 +310,8 @@ Value unary(Builder& builder, Operator op, const Value& operand) {
   if (op != Operator::Invert) value = numeric(builder, std::move(value));
   if (const Object* flags = enumeration_of(operand.type);
       flags && flags->role == Object::Role::FlagEnumeration && op == Operator::Invert) {
-    const std::optional<Value> all = builder.program.host.attribute(*flags, "_flag_mask_");
-    if (all) return compound(Form::Member, {binary(builder, Operator::BitXor, value, *all), {*flags}});
+    const Value all = builder.program.host.all_flags(*flags);
+    return compound(Form::Member, {binary(builder, Operator::BitXor, value, all), {*flags}});
   }
   if (!value.type.is<Scalar>() || (op == Operator::Invert && !is_integral(value.scalar()))) {
     builder.fail(cat("cannot apply '", symbol(op), "' to ", describe(value.type)));

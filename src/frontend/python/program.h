@@ -50,6 +50,7 @@ class Program {
   /// Adds a function that has no Python text.
   ir::FunctionId add_function(ir::Function function);
   const Specialization& specialization(ir::FunctionId id) const { return specializations_[id]; }
+  const std::deque<Specialization>& specializations() const { return specializations_; }
   const Names& names(const syntax::Function& function);
 
   /// These give equal things one number, because a function is lowered more than once.

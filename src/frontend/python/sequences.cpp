@@ -64,7 +64,8 @@ Value tuple_item(Builder& builder, const Value& owner, const Expr& index) {
   const std::optional<ir::Wide> known = is_mixed(owner.type) ? builder.required_integer(index) : builder.integer(index);
   if (known || items.empty()) {
     if (items.empty() || *known < -count || *known >= count) {
-      builder.fail(cat("the index is out of range for a tuple of ", counted(items.size(), "item")));
+      builder.fail(cat("the index is out of range for a tuple of ", counted(items.size(), "item")),
+                   "indices start at 0, and an array's shape has one item for each dimension");
     }
     return items[static_cast<size_t>(*known < 0 ? *known + count : *known)];
   }
@@ -190,7 +191,8 @@ bool is_mixed(const ValueType& sequence) {
 
 std::vector<Value> unpack(Builder& builder, const Value& sequence, std::optional<size_t> expected) {
   if (sequence.type.is<Scalar>()) {
-    builder.fail(cat("cannot unpack ", describe(sequence.type), ", which is a single number"));
+    builder.fail(cat("cannot unpack ", describe(sequence.type), ", which is a single number"),
+                 "assign it to one name; for two positions, write x, y = cuda.grid(2)");
   }
   const Value source = has_items(sequence.type) ? sequence : builder.steady(sequence);
   const Expr length = length_of(builder, source);
@@ -201,7 +203,8 @@ std::vector<Value> unpack(Builder& builder, const Value& sequence, std::optional
   const size_t count = expected ? *expected : static_cast<size_t>(*known);
   if (known && *known != count) {
     builder.fail(
-        cat("cannot unpack ", counted(static_cast<size_t>(*known), "value"), " into ", counted(count, "target")));
+        cat("cannot unpack ", counted(static_cast<size_t>(*known), "value"), " into ", counted(count, "target")),
+        "write one name for each value");
   }
   if (has_items(source.type)) return items_of(source);
   builder.raise_if(ne(length, ir::int64(static_cast<int64_t>(count))), "ValueError",

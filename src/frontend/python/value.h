@@ -79,6 +79,7 @@ struct Object {
   uint32_t id;  ///< Equal for identical objects.
   Role role;
   std::string description;  ///< Such as "the module math".
+  std::string name = {};    ///< Of a function or a class. One of a well-known module has that in front: "numpy.dot".
   bool operator==(const Object& other) const { return id == other.id; }
 };
 

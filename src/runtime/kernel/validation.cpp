@@ -16,9 +16,11 @@ Dim3 checked(const Sizes& sizes, const Sizes& limits, std::string_view whole, st
   for (size_t axis = 0; axis < sizes.size(); ++axis) {
     const char name = "xyz"[axis];
     if (sizes[axis] < 1)
-      refuse("a ", whole, " needs a positive number of ", parts, " along ", name, ", got ", sizes[axis]);
+      refuse("a ", whole, " needs a positive number of ", parts, " along ", name, ", got ", sizes[axis],
+             "\nhelp: round up with (n + threads - 1) // threads, and skip the launch if n is 0");
     if (sizes[axis] > limits[axis]) {
-      refuse("a ", whole, " can have at most ", limits[axis], ' ', parts, " along ", name, ", got ", sizes[axis]);
+      refuse("a ", whole, " can have at most ", limits[axis], ' ', parts, " along ", name, ", got ", sizes[axis],
+             whole == std::string_view("block") ? "\nhelp: use more blocks of fewer threads" : "");
     }
   }
   return {static_cast<uint32_t>(sizes[0]), static_cast<uint32_t>(sizes[1]), static_cast<uint32_t>(sizes[2])};
@@ -59,7 +61,8 @@ Dim3 checked_grid(const Sizes& blocks) { return checked(blocks, kMaxGrid, "grid"
 Dim3 checked_block(const Sizes& threads) {
   const Dim3 block = checked(threads, kMaxBlock, "block", "threads");
   if (block.count() > kMaxBlockThreads) {
-    refuse("a block can have at most ", kMaxBlockThreads, " threads, but ", to_string(block), " has ", block.count());
+    refuse("a block can have at most ", kMaxBlockThreads, " threads, but ", to_string(block), " has ", block.count(),
+           "\nhelp: use more blocks of fewer threads");
   }
   return block;
 }

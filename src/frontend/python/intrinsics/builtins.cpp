@@ -18,6 +18,7 @@ using syntax::Operator;
 Value make_range(Invocation& call) {
   const size_t count = call.has(2) ? 3 : call.has(1) ? 2 : 1;
   const Overload overloads[] = {Overload(count, Int32), Overload(count, Int64), Overload(count, UInt64)};
+  if (call[0].type.is<ArrayType>()) call.reject(0, "a number", "to count its elements, write range(len(a))");
   std::vector<Expr> bounds = call.resolved(overloads);
   if (count == 1) bounds.insert(bounds.begin(), like(bounds[0], 0));
   if (count < 3) bounds.push_back(like(bounds[0], 1));
@@ -127,7 +128,8 @@ bool is_instance(Invocation& call, const ValueType& type, const Value& kind) {
   if (name == "float") return (scalar && is_float(*scalar)) || format_of<ir::NarrowFloat>(type);
   if (name == "complex") return scalar && is_complex(*scalar);
   if (name == "tuple") return type.as(Form::Tuple) != nullptr;
-  if (name.ends_with(" numpy.ndarray")) return type.is<ArrayType>();
+  if (const auto* object = kind.type.as<Object>(); object && object->name == "numpy.ndarray")
+    return type.is<ArrayType>();
   call.reject(1, "a number's type, tuple or numpy.ndarray");
 }
 
@@ -166,6 +168,7 @@ void add_iteration(Table& table) {
   table.alias("numba.prange", "builtins.range");
   table.add("numba.literal_unroll", "items", [](Invocation& call) { return call[0]; });
   table.add("builtins.len", "object", [](Invocation& call) {
+    if (call[0].type.is<Scalar>()) call.reject(0, "an array, a tuple or a range", "a single number has no length");
     return number(text_format_for(call[0].type) ? text_length(call.builder, call[0])
                                                 : length_of(call.builder, call[0]));
   });

@@ -90,8 +90,10 @@ View element_at(Invocation& call, const Value& index) {
   }
   View place = index_view(call.builder, array, tuple(std::move(indices)));
   if (!place.extents.empty()) {
-    call.reject(1, cat(array.type.ndim == 1 ? "an integer" : cat("a tuple of ", array.type.ndim, " integers"),
-                       ", one for each dimension,"));
+    call.reject(1,
+                cat(array.type.ndim == 1 ? "an integer" : cat("a tuple of ", array.type.ndim, " integers"),
+                    ", one for each dimension,"),
+                array.type.ndim == 1 ? "" : "write them in parentheses, as in (i, j)");
   }
   return place;
 }

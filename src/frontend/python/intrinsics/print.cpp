@@ -27,6 +27,7 @@ class Line {
     if (!value.type.as(Form::Tuple) && !value.type.as(Form::Vector)) {
       builder_.fail(cat("print() cannot print ", describe(value.type)),
                     format_of<ir::TimeFormat>(value.type) ? "print its count of units, int64(...)"
+                    : value.type.is<ArrayType>()          ? "print one element, or print the array on the host"
                                                           : "it prints numbers, strings and tuples of them");
     }
     const std::vector<Value> items = items_of(value);

@@ -117,11 +117,15 @@ void add_reductions(Table& table) {
   using Function = std::function<Value(const Reduction&)>;
   const auto add = [&](const std::string& name, const Function& function, bool has_nan_version = true) {
     const auto lowering = [&](bool skips_nans) -> Lowering {
-      return [=](Invocation& call) { return function(Reduction(call, skips_nans)); };
+      return [=](Invocation& call) {
+        if (call.has(1))
+          call.reject(1, "None", "a kernel cannot allocate the result; reduce one row, as in a[i].sum()");
+        return function(Reduction(call, skips_nans));
+      };
     };
-    table.add("array." + name, "self", lowering(false));
-    table.add("numpy." + name, "a", lowering(false));
-    if (has_nan_version) table.add("numpy.nan" + name, "a", lowering(true));
+    table.add("array." + name, "self axis?", lowering(false));
+    table.add("numpy." + name, "a axis?", lowering(false));
+    if (has_nan_version) table.add("numpy.nan" + name, "a axis?", lowering(true));
   };
   add("sum", [](const Reduction& array) { return array.total(Operator::Add); });
   add("prod", [](const Reduction& array) { return array.total(Operator::Multiply); });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontend/python/advice.h"
 #include "frontend/python/encodings/encoded.h"
 #include "frontend/python/intrinsics/invocation.h"
 
@@ -75,19 +76,6 @@ Value invoke(Builder& builder, const Intrinsic& intrinsic, std::vector<Argument>
   return intrinsic.lower(call);
 }
 
-std::string advice_for(const std::string& description) {
-  const std::string name = description.substr(description.rfind(' ') + 1);
-  for (const char* allocator : {"numpy.zeros", "numpy.ones", "numpy.empty", "numpy.full", "numpy.array",
-                                "numpy.asarray", "numpy.arange", "list"}) {
-    if (name.starts_with(allocator)) {
-      return "a kernel cannot allocate; use cuda.local.array or cuda.shared.array, or pass an array in";
-    }
-  }
-  if (name.find("random") != std::string::npos) return "use the generators in lanewise.cuda.random";
-  if (name == "synchronize") return "that is how the host waits; a block's threads meet at cuda.syncthreads()";
-  return "kernels can call Python functions, math, cmath, NumPy's scalar functions and cuda's own";
-}
-
 const Value& Invocation::operator[](size_t k) {
   Value& value = arguments_[k]->value;
   return value = plain(builder, std::move(value));
@@ -96,7 +84,7 @@ const Value& Invocation::operator[](size_t k) {
 const Value& Invocation::number(size_t k) {
   arguments_[k]->value = numeric(builder, exact(k));
   if (!exact(k).type.is<Scalar>()) {
-    reject(k, "a number", exact(k).type.is<ArrayType>() ? "a kernel computes on single elements: index the array" : "");
+    reject(k, "a number", advice_for_number(exact(k).type));
   }
   return exact(k);
 }
@@ -112,7 +100,8 @@ const Expr& Invocation::integer(size_t k) {
 }
 
 View Invocation::array(size_t k) {
-  if (!(*this)[k].type.is<ArrayType>()) reject(k, "an array");
+  if (!(*this)[k].type.is<ArrayType>())
+    reject(k, "an array", exact(k).type.is<Scalar>() ? "pass the array itself, and not one of its elements" : "");
   return view_of(exact(k));
 }
 
@@ -128,7 +117,8 @@ DType Invocation::dtype(size_t k) {
   if (name == "boolean" || name == "bool_") return Scalar::Bool;
   if (const std::optional<ir::Encoding> encoding = ir::encoding_named(name)) return ir::encoded_element(*encoding);
   const std::optional<Scalar> scalar = scalar_named(name);
-  if (!scalar || *scalar == Scalar::Buffer) reject(k, "a type such as float32");
+  if (!scalar || *scalar == Scalar::Buffer)
+    reject(k, "a type such as float32", "write numba.float32, np.int64 or the like");
   return *scalar;
 }
 

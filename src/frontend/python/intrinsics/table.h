@@ -27,7 +27,4 @@ std::string display_name(const Intrinsic& intrinsic);
 
 Value invoke(Builder& builder, const Intrinsic& intrinsic, std::vector<Argument> arguments);
 
-/// What to do instead of calling something that is not in the table.
-std::string advice_for(const std::string& description);
-
 }  // namespace lanewise::frontend
