@@ -41,7 +41,7 @@ class ResidentArray(Resident):
 
     @classmethod
     def _owning(cls, host: HostArray, _usage: _Usage = usage) -> Self:
-        if host.dtype.char not in "?bBhHiIlLqQefdFDV":
+        if host.dtype.char not in "?bBhHiIlLqQefdFDV" and host.dtype.name != "bfloat16":
             raise ValueError(f"Unsupported dtype {host.dtype}")
         size = -(-host.nbytes // _UNIT) * _UNIT
         used = _usage.used + size
