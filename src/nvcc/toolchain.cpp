@@ -200,6 +200,8 @@ Words Toolchain::clang_command(Side side) {
   command.push_back("-std=" + (request_.standard.empty() ? "gnu++17" : request_.standard));
   if (request_.is_relocatable) append(command, {"-fgpu-rdc", "-D__CUDACC_RDC__"});
   if (request_.fast_math) command.emplace_back("-D__USE_FAST_MATH__");
+  // Host code was written for g++, which makes less of an overflow or a missing `return` than Clang would.
+  if (side == Side::Host) append(command, {"-fwrapv", "-fno-strict-return"});
   // The tools name the line of each call that host code makes.
   append(command, side == Side::Host ? Words{"--cuda-host-only", "-gline-tables-only", "-fno-optimize-sibling-calls"}
                                      : Words{"--cuda-device-only", "-w"});

@@ -21,10 +21,4 @@ std::optional<Allocation> holding(uint64_t address);
 /// That one, or else the one whose edge is closest, as for a pointer that is just past its array.
 std::optional<Allocation> nearest(uint64_t address);
 
-/// Whether all of these bytes lie in one allocation.
-inline bool are_reachable(uint64_t address, uint64_t bytes) {
-  const std::optional<Allocation> found = holding(address);
-  return found && bytes <= found->address + found->bytes - address;
-}
-
 }  // namespace lanewise::allocations

@@ -135,11 +135,11 @@ void print_lanes(const Cursor* cursor, uint32_t site, uint32_t lanes, const uint
   }
 }
 
-uint32_t is_reachable(uint64_t address, uint64_t bytes) noexcept {
-  return allocations::are_reachable(address, bytes) ? 1 : 0;
+uint32_t is_reachable(uint64_t address, uint64_t bytes, uint64_t* found) noexcept {
+  return reachable_lanes(&address, &bytes, 1, found);
 }
 
-uint32_t reachable_lanes(const uint64_t* addresses, const uint64_t* bytes, uint32_t lanes) noexcept {
+uint32_t reachable_lanes(const uint64_t* addresses, const uint64_t* bytes, uint32_t lanes, uint64_t* found) noexcept {
   allocations::Allocation last;
   uint32_t reachable = 0;
   for (; lanes != 0; lanes &= lanes - 1) {
@@ -148,6 +148,8 @@ uint32_t reachable_lanes(const uint64_t* addresses, const uint64_t* bytes, uint3
     const uint64_t offset = addresses[lane] - last.address;
     if (offset < last.bytes && bytes[lane] <= last.bytes - offset) reachable |= 1U << lane;
   }
+  found[0] = last.address;
+  found[1] = last.bytes;
   return reachable;
 }
 

@@ -79,9 +79,9 @@ void report_fault(const Cursor* cursor, FaultKind kind, uint32_t site, uint32_t 
 void print_lanes(const Cursor* cursor, uint32_t site, uint32_t lanes, const uint64_t* words, const Scalar* types,
                  uint32_t count) noexcept;
 
-/// `Op::Reachable`, for one address and for those of `lanes`.
-uint32_t is_reachable(uint64_t address, uint64_t bytes) noexcept;
-uint32_t reachable_lanes(const uint64_t* addresses, const uint64_t* bytes, uint32_t lanes) noexcept;
+/// `Op::Reachable`, for one address and for those of `lanes`. `found` gets the address and size of the last allocation.
+uint32_t is_reachable(uint64_t address, uint64_t bytes, uint64_t* found) noexcept;
+uint32_t reachable_lanes(const uint64_t* addresses, const uint64_t* bytes, uint32_t lanes, uint64_t* found) noexcept;
 
 /// Adds a worker's own sums, integers of `size` bytes, to the array that they stand for, and clears them.
 void hand_in_sums(std::byte* own, std::byte* array, int64_t bytes, int32_t size) noexcept;

@@ -141,11 +141,33 @@ Mask compare_affine_values(Context& context, const ir::Node& node, const Mask& a
   return node.op == Op::Eq ? equal : b.opposite(equal);
 }
 
+/// Each test remembers the allocation that it last met, and asks the host only about addresses outside that.
 Value* test_reachable(Builder& b, const Lanes& address, const Lanes& bytes, bool is_varying, const Mask& active) {
-  if (!is_varying) return b.CreateIsNotNull(b.call_host("is_reachable", b.getInt32Ty(), {address.value, bytes.value}));
+  llvm::Type* word = b.getInt64Ty();
+  llvm::AllocaInst* found = b.slot(llvm::ArrayType::get(word, 2));
+  b.once([&] { return b.CreateStore(llvm::Constant::getNullValue(found->getAllocatedType()), found); });
+  Value* is_known = b.getFalse();
+  if (bytes.is_uniform()) {
+    Value* room = b.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, b.CreateLoad(word, b.at(found, int64_t{8})),
+                                          b.CreateSub(bytes.value, b.getInt64(1)));
+    const auto spread = [&](const Lanes& lanes) { return is_varying ? b.vector(lanes) : lanes.value; };
+    Value* offset = b.CreateSub(spread(address), spread({b.CreateLoad(word, found)}));
+    is_known = b.CreateNot(b.any(b.CreateICmpUGE(offset, spread({room})), active));
+  }
+  if (!is_varying) {
+    return b.select_path(
+        is_known, Odds::AlmostCertain, [&] { return b.getTrue(); },
+        [&] {
+          return b.CreateIsNotNull(b.call_host("is_reachable", b.getInt32Ty(), {address.value, bytes.value, found}));
+        });
+  }
   return b
-      .mask_of_bits(b.call_host("reachable_lanes", b.getInt32Ty(),
-                                {b.stage(b.vector(address)), b.stage(b.vector(bytes)), b.bits(active)}))
+      .mask_of_bits(b.select_path(
+          is_known, Odds::AlmostCertain, [&] { return b.full_bits(); },
+          [&] {
+            return b.call_host("reachable_lanes", b.getInt32Ty(),
+                               {b.stage(b.vector(address)), b.stage(b.vector(bytes)), b.bits(active), found});
+          }))
       .lanes();
 }
 
