@@ -5,8 +5,6 @@
 #include <utility>
 
 #include "analysis/cost.h"
-#include "analysis/divergence.h"
-#include "analysis/fixed_bounds.h"
 #include "analysis/interleaving.h"
 #include "analysis/linear_form.h"
 #include "analysis/speculation.h"
@@ -37,16 +35,16 @@ constexpr double kMostRegisters = 4, kSpilling = 1.15;
 
 class Estimator {
  public:
-  Estimator(const Module& module, const Schedule& schedule, const Assumptions& assumptions, const Processor& processor)
-      : module_(module),
-        bounds_(module, assumptions),
-        divergence_(module, 0, schedule.layout, assumptions.block),
-        among_threads_(module, 0, std::nullopt, assumptions.block),
+  Estimator(const GangCosts& costs, const Schedule& schedule)
+      : module_(costs.module),
+        bounds_(costs.bounds),
+        divergence_(module_, 0, schedule.layout, costs.assumptions.block),
+        among_threads_(costs.among_threads),
         width_(schedule.layout.width),
         tile_(schedule.tile),
         gathers_(schedule.gathers),
-        processor_(processor) {
-    add(module.kernel().body, 1);
+        processor_(costs.processor) {
+    add(module_.kernel().body, 1);
   }
 
   GangCost result() const {
@@ -269,8 +267,9 @@ class Estimator {
   }
 
   const Module& module_;
-  FixedBounds bounds_;
-  Divergence divergence_, among_threads_;
+  const FixedBounds& bounds_;
+  Divergence divergence_;
+  const Divergence& among_threads_;
   int width_, tile_;
   bool gathers_;
   const Processor& processor_;
@@ -282,9 +281,6 @@ class Estimator {
 
 }  // namespace
 
-GangCost estimate_gang_cost(const Module& module, const Schedule& schedule, const Assumptions& assumptions,
-                            const Processor& processor) {
-  return Estimator(module, schedule, assumptions, processor).result();
-}
+GangCost GangCosts::of(const Schedule& schedule) const { return Estimator(*this, schedule).result(); }
 
 }  // namespace lanewise::analysis

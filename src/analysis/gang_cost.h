@@ -1,5 +1,7 @@
 #pragma once
 
+#include "analysis/divergence.h"
+#include "analysis/fixed_bounds.h"
 #include "analysis/schedule.h"
 
 namespace lanewise::analysis {
@@ -11,8 +13,24 @@ struct GangCost {
   bool revisits_memory;  ///< The next row of threads is likely to want the lines that this one loads.
 };
 
-/// `module` has been through the passes that carry `schedule` out.
-GangCost estimate_gang_cost(const ir::Module& module, const Schedule& schedule, const ir::Assumptions& assumptions,
-                            const Processor& processor);
+/// Prices schedules for one form of a kernel, which it refers to.
+class GangCosts {
+ public:
+  GangCosts(const ir::Module& module, const ir::Assumptions& assumptions, const Processor& processor)
+      : module(module),
+        assumptions(assumptions),
+        processor(processor),
+        bounds(module, assumptions),
+        among_threads(module, 0, std::nullopt, assumptions.block) {}
+
+  /// The kernel has been through the passes that carry `schedule` out.
+  GangCost of(const Schedule& schedule) const;
+
+  const ir::Module& module;
+  const ir::Assumptions& assumptions;
+  const Processor& processor;
+  const FixedBounds bounds;
+  const Divergence among_threads;
+};
 
 }  // namespace lanewise::analysis

@@ -3,7 +3,6 @@
 #include <map>
 #include <optional>
 
-#include "analysis/fixed_bounds.h"
 #include "analysis/gang_cost.h"
 #include "analysis/usage.h"
 #include "ir/blocks.h"
@@ -27,7 +26,7 @@ constexpr double kClearGain = 0.93, kClearGainOfTile = 0.88;
 constexpr int kUsualTile = 4;
 /// A change is timed unless the model finds it this many times slower. It knows least about the choice between one lane
 /// and many, which follows the data.
-constexpr double kHopeless = 1.6, kHopelessAcrossKinds = 4;
+constexpr double kHopeless = 1.6, kHopelessAcrossKinds = 4, kHopelessAxis = 3;
 /// Beyond this, an array may or may not be in the caches when it is next read.
 constexpr int64_t kPerhapsUncachedBytes = int64_t{2} << 20;
 /// A core has only a few buffers in which to collect streamed lines.
@@ -43,19 +42,30 @@ class Chooser {
 
   Chooser(const Module& module, const Assumptions& assumptions, const Processor& processor)
       : module_(module), assumptions_(assumptions), processor_(processor), usage_(usage_of(module)), in_gangs_(module) {
-    if (usage_.hooks) return;
-    const bool has_unrolled = unroll_row_walks(in_gangs_, assumptions);
-    after_pass("unroll_row_walks", in_gangs_);
-    group_loads(in_gangs_, assumptions);
-    after_pass("group_loads", in_gangs_);
-    if (has_unrolled) group_stores(in_gangs_, assumptions);
+    bool is_unrolled = false;
+    if (!usage_.hooks) {
+      is_unrolled = unroll_row_walks(in_gangs_, assumptions);
+      after_pass("unroll_row_walks", in_gangs_);
+      group_loads(in_gangs_, assumptions);
+      after_pass("group_loads", in_gangs_);
+    }
+    if (is_unrolled) {
+      group_stores(in_gangs_, assumptions);
+      single_costs_.emplace(module_, assumptions, processor);
+    }
+    gang_costs_.emplace(in_gangs_, assumptions, processor);
   }
 
   Choice best(const SchedulePins& pins) const {
     const bool gathers = pins.gathers.value_or(processor_.gathers_quickly) && processor_.vector_bits >= 256;
     std::optional<Choice> best;
+    std::optional<GangLayout> outclassed;
     for (const GangLayout& layout : layouts(pins)) {
-      const Choice choice = priced({.layout = layout, .gathers = gathers}, module_for(layout));
+      if (outclassed && layout.axis == outclassed->axis) continue;
+      const Choice choice = priced({.layout = layout, .gathers = gathers}, costs_for(layout));
+      // Another width would not make up for the wrong axis.
+      if (best && layout.axis > best->schedule.layout.axis && choice.per_thread > kHopelessAxis * best->per_thread)
+        outclassed = layout;
       if (!best || choice.per_thread < kClearGain * best->per_thread) best = choice;
     }
     consider_tile(*best, pins);
@@ -106,6 +116,9 @@ class Chooser {
  private:
   /// A single lane keeps its loops whole, for LLVM to vectorise.
   const Module& module_for(const GangLayout& layout) const { return layout.width == 1 ? module_ : in_gangs_; }
+  const GangCosts& costs_for(const GangLayout& layout) const {
+    return layout.width == 1 && single_costs_ ? *single_costs_ : *gang_costs_;
+  }
 
   std::vector<GangLayout> layouts(const SchedulePins& pins) const {
     const std::vector<GangLayout> all =
@@ -117,9 +130,9 @@ class Chooser {
     return pinned.empty() ? all : pinned;
   }
 
-  Choice priced(Schedule schedule, const Module& module) const {
+  Choice priced(Schedule schedule, const GangCosts& costs) const {
     const GangLayout& layout = schedule.layout;
-    const GangCost cost = estimate_gang_cost(module, schedule, assumptions_, processor_);
+    const GangCost cost = costs.of(schedule);
     schedule.layout.bool_bits = cost.bool_bits;
     const std::optional<Dim3>& block = assumptions_.block;
     const uint64_t blocks = layout.kind == LayoutKind::Fused ? assumptions_.max_grid[layout.axis] : 1;
@@ -136,7 +149,7 @@ class Chooser {
     if (schedule.tile == 1 || schedule.layout.kind == LayoutKind::Linear || is_flat()) return;
     Module tiled = module_for(schedule.layout);
     if (!tile_threads(tiled, assumptions_, schedule.layout.across(), schedule.tile)) return;
-    const Choice other = priced(schedule, tiled);
+    const Choice other = priced(schedule, GangCosts(tiled, assumptions_, processor_));
     if (pins.tile || other.per_thread < kClearGainOfTile * choice.per_thread) choice = other;
   }
 
@@ -157,11 +170,10 @@ class Chooser {
 
   /// Whether an array that is only written may have this size.
   bool writes_at_least(int64_t bytes) const {
-    const FixedBounds bounds(module_, assumptions_);
     for (BufferId id = 0; id < module_.buffers.size(); ++id) {
       const bool is_output =
           module_.buffers[id].space == Space::Global && usage_.buffers[id].written && !usage_.buffers[id].read;
-      const std::optional<Interval>& known = bounds.bytes(id);
+      const std::optional<Interval>& known = gang_costs_->bounds.bytes(id);
       if (is_output && (!known || known->high - known->low + 1 >= bytes)) return true;
     }
     return false;
@@ -172,6 +184,7 @@ class Chooser {
   const Processor& processor_;
   Usage usage_;
   Module in_gangs_;
+  std::optional<GangCosts> gang_costs_, single_costs_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "analysis/cost.h"
@@ -15,6 +16,7 @@
 #include "runtime/host.h"
 #include "runtime/queue/reports.h"
 #include "runtime/small_vector.h"
+#include "runtime/spin_lock.h"
 #include "support/settings.h"
 #include "support/text.h"
 
@@ -190,10 +192,10 @@ class TunedJob final : public KernelJob {
         threads_(static_cast<double>(launch.grid.count()) * static_cast<double>(launch.block.count())) {}
 
   void run(uint64_t first, uint64_t count) noexcept override {
-    std::call_once(choice_, [&] {
+    if (const std::lock_guard lock(choosing_); !std::exchange(has_chosen_, true)) {
       code_ = program_.tuner->next_code();
       if (code_ != nullptr) state().use(*code_);
-    });
+    }
     if (program_.tuner->is_settled()) return KernelJob::run(first, count);
     const int64_t start = runtime::now_ns();
     KernelJob::run(first, count);
@@ -208,7 +210,8 @@ class TunedJob final : public KernelJob {
  private:
   const CpuProgram& program_;
   double threads_;
-  std::once_flag choice_;
+  runtime::SpinLock choosing_;
+  bool has_chosen_ = false;
   const Executable* code_ = nullptr;
   std::atomic<int64_t> busy_ns_ = 0;
 };
