@@ -112,6 +112,8 @@ def tiled_product(a, b, out):
     sa, sb = cuda.shared.array((16, 16), float32), cuda.shared.array((16, 16), float32)
     x, y = cuda.grid(2)
     tx, ty = cuda.threadIdx.x, cuda.threadIdx.y
+    if tx + 16 * cuda.blockIdx.z >= 16:
+        return
     total = float32(0)
     for t in range(0, a.shape[1], 16):
         sa[ty, tx], sb[ty, tx] = a[y, t + tx], b[t + ty, x]
@@ -134,7 +136,7 @@ def test_a_tile_of_rows_gives_the_same_bits_at_ragged_edges(run):
 
 def test_a_tile_of_rows_keeps_its_barriers(run):
     a, b = np.floor(random(np.float32, 2, 48, 48))
-    for out in run(tiled_product, (3, 3), (16, 16), [a, b], np.zeros_like(a)):
+    for out in run(tiled_product, (3, 3, 2), (16, 16), [a, b], np.zeros_like(a)):
         np.testing.assert_array_equal(out, a @ b)
 
 

@@ -223,7 +223,7 @@ std::optional<RowSites> tile_threads(Module& module, const Assumptions& assumpti
     return std::nullopt;
   }
   Module result = module;
-  nest_after_returns(result.kernel().body);
+  if (!any_statement(result.kernel().body, is_barrier)) nest_after_returns(result.kernel().body);
   const RowDependence dependence(result.kernel(), axis, rows);
   Tiler tiler(result, dependence, rows);
   result.kernel().body = tiler.tiled(result.kernel().body, false);

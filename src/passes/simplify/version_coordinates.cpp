@@ -71,6 +71,12 @@ bool version_block(const Module& module, Block& block) {
 
 }  // namespace
 
-void version_coordinates(Module& module) { version_block(module, module.kernel().body); }
+void version_coordinates(Module& module) {
+  // The new branch would hide that threads stay together.
+  const bool converge = any_statement(module.kernel().body, [](const Statement& statement) {
+    return statement.as<Perform>() && converges(statement.as<Perform>()->op);
+  });
+  if (!converge) version_block(module, module.kernel().body);
+}
 
 }  // namespace lanewise::passes

@@ -11,7 +11,7 @@ namespace lanewise::passes {
 ///     f(a[j], a[j + 1])        =>        if 0 <= j < len(a): f(a[j], a[j + 1])
 ///                                        else: f(a[j], a[j + 1])
 ///
-/// It copies one small piece of the kernel, in which threads do not cooperate. Needs the ranges of `simplify`, and
+/// It copies one small piece of a kernel whose threads do not cooperate. Needs the ranges of `simplify`, and
 /// `split_variables` and `simplify` after it.
 void version_coordinates(ir::Module& module);
 

@@ -30,6 +30,10 @@ struct float16 {
   __device__ float16 operator*(float16 x) const { return float16(*this) *= x; }
 };
 
+__device__ inline int wrapping_mul_i32(int a, int b) { return (unsigned)a * (unsigned)b; }
+
+__device__ inline int wrapping_add_i32(int a, int b) { return (unsigned)a + (unsigned)b; }
+
 struct load_vector_b128_result {
   float16 item0;
   float16 item1;
@@ -135,7 +139,7 @@ __global__ void multiply(
   __shared__ __align__(16) float16 tile_b[256];
   int lane = threadIdx.x;
   int top = 16 * blockIdx.y;
-  long long left = 16LL * blockIdx.x;
+  int left = wrapping_mul_i32(16, blockIdx.x);
   float zero = 0.0f;
   float first_0 = zero;
   float first_1 = zero;
@@ -146,18 +150,18 @@ __global__ void multiply(
   float second_2 = zero;
   float second_3 = zero;
   int row;
-  long long column;
+  int column;
   for (long long k = 0; k < a_shape1; k += 16) {
     row = lane >> 1;
     column = (lane & 1) * 8;
-    int tmp = (top + row) * a_stride0 + ((int)k + (int)column);
+    int tmp = (top + row) * a_stride0 + ((int)k + column);
     const load_vector_b128_result result = load_vector_b128(a, tmp);
-    int tmp_2 = (row * 16 + (int)column) ^ (((row * 16 + (int)column) & 64) >> 3);
+    int tmp_2 = (row * 16 + column) ^ (((row * 16 + column) & 64) >> 3);
     store_vector_b128(tile_a, tmp_2, result.item0, result.item1, result.item2, result.item3, result.item4,
         result.item5, result.item6, result.item7);
-    int tmp_3 = ((int)k + row) * b_stride0 + ((int)left + (int)column);
+    int tmp_3 = ((int)k + row) * b_stride0 + (left + column);
     const load_vector_b128_result result_2 = load_vector_b128(b, tmp_3);
-    int tmp_4 = (row * 16 + (int)column) ^ (((row * 16 + (int)column) & 64) >> 3);
+    int tmp_4 = (row * 16 + column) ^ (((row * 16 + column) & 64) >> 3);
     store_vector_b128(tile_b, tmp_4, result_2.item0, result_2.item1, result_2.item2, result_2.item3, result_2.item4,
         result_2.item5, result_2.item6, result_2.item7);
     __syncwarp(0xFFFFFFFFU);
@@ -198,18 +202,18 @@ __global__ void multiply(
   }
   for (int v = 0; v < 4; v += 2) {
     row = top + ((lane >> 2) + (v >> 1) * 8);
-    column = left + ((lane & 3) * 2 + (v & 1));
+    column = wrapping_add_i32(left, (lane & 3) * 2 + (v & 1));
     int tmp = v;
     int tmp_2 = v + 1;
     float tmp_3 = tmp < 2 ? (tmp < 1 ? first_0 : first_1) : first_2;
     float tmp_4 = tmp_2 < 2 ? first_1 : tmp_2 < 3 ? first_2 : first_3;
-    int tmp_5 = row * out_stride0 + (int)column;
+    int tmp_5 = row * out_stride0 + column;
     store_vector_b64(out, tmp_5, tmp_3, tmp_4);
     int tmp_6 = v;
     int tmp_7 = v + 1;
     float tmp_8 = tmp_6 < 2 ? (tmp_6 < 1 ? second_0 : second_1) : second_2;
     float tmp_9 = tmp_7 < 2 ? second_1 : tmp_7 < 3 ? second_2 : second_3;
-    int tmp_10 = row * out_stride0 + ((int)column + 8);
+    int tmp_10 = row * out_stride0 + (column + 8);
     store_vector_b64(out, tmp_10, tmp_8, tmp_9);
   }
 }
