@@ -37,7 +37,7 @@ std::string to_string(const Schedule& schedule) {
   for_each_choice(pins, [&](std::string_view name, const auto& pin, const auto& spellings) {
     words.push_back(cat(name, '=', std::ranges::find(spellings, static_cast<int>(*pin), &Spelling::value)->word));
   });
-  return join(words, " ");
+  return lanewise::join(words, " ");
 }
 
 SchedulePins parse_schedule(std::string_view text) {
@@ -47,14 +47,15 @@ SchedulePins parse_schedule(std::string_view text) {
     bool is_known = false;
     std::vector<std::string> forms;
     for_each_choice(pins, [&](std::string_view name, auto& pin, const auto& spellings) {
-      forms.push_back(cat(name, '=', join(spellings, "|", [](const Spelling& each) { return each.word; })));
+      forms.push_back(cat(name, '=', lanewise::join(spellings, "|", [](const Spelling& each) { return each.word; })));
       for (const Spelling& spelling : spellings) {
         if (word != cat(name, '=', spelling.word)) continue;
         pin.emplace(spelling.value);
         is_known = true;
       }
     });
-    if (!is_known) throw DeviceError(cat("LANEWISE_SCHEDULE has '", word, "'; expected any of ", join(forms, " ")));
+    if (!is_known)
+      throw DeviceError(cat("LANEWISE_SCHEDULE has '", word, "'; expected any of ", lanewise::join(forms, " ")));
   }
   return pins;
 }
