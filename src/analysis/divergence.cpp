@@ -200,6 +200,12 @@ Shape Divergence::shape(const Expr& value) const {
 
 Shape Divergence::shape_unless_wrapped(const Expr& offset) const {
   return shape(rewrite_nodes(offset, [](const Expr& node) {
+    if (node->op == Op::Convert && size_of(node->type) == 8 && is_integer(node->type) &&
+        is_integer(node->operands[0]->type) && size_of(node->operands[0]->type) == 4) {
+      Node widened = *node;
+      widened.operands[0] = with_range(node->operands[0], {0, 0});
+      return std::make_shared<const Node>(std::move(widened));
+    }
     return node->op == Op::Wrap
                ? with_range(node->operands[0], node->operands[0]->range.meet({0, node->operands[0]->range.high}))
                : node;

@@ -67,6 +67,8 @@ ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions
   RUN(flatten_recursion);
   RUN(regroup_grid_loops);
   RUN(simplify, assumptions);
+  // Only ranges show that a loop of C's, with its 32-bit counter, counts.
+  if (module.options.is_cpp) RUN(regroup_grid_loops);
   // Unrolling one loop can make the bounds of another constant.
   for (int round = 0; round < 2 && unroll_loops(module); ++round) RUN(simplify, assumptions);
   RUN(version_coordinates);

@@ -147,7 +147,18 @@ void Access::add_term(const Expr& term, Value* factor) {
                    times(b_, shape.kind == Shape::Kind::Affine ? b_.getInt64(shape.stride) : lanes.stride, factor));
     return;
   }
-  add_varying(term, lanes, factor);
+  const Shape shape = context_.divergence.shape(term);
+  if (size_of(term->type) != 4 || shape.kind != Shape::Kind::Affine) return add_varying(term, lanes, factor);
+  // A 32-bit index, such as C's `y * n + x`, is taken not to wrap between the first lane and the last.
+  const ir::Interval limits = ir::Interval::of(term->type);
+  const bool rises = shape.stride > 0;
+  Value* base = b_.CreateIntCast(lanes.value, b_.getInt64Ty(), is_signed(term->type));
+  Value* limit = b_.getInt64(static_cast<int64_t>(rises ? limits.high : limits.low));
+  first_ = plus(b_, first_, times(b_, base, factor));
+  stride_ = plus(b_, stride_, times(b_, b_.getInt64(shape.stride), factor));
+  const Lanes room = {rises ? b_.CreateSub(limit, base) : b_.CreateSub(base, limit),
+                      b_.getInt64(-std::abs(shape.stride))};
+  speculations_.push_back({room, times(b_, b_.getInt64((rises ? -1 : 1) * (int64_t{1} << 32)), factor)});
 }
 
 void Access::add_varying(const Expr& term, const Lanes& lanes, Value* factor) {

@@ -69,7 +69,7 @@ class Access {
   }
 
  private:
-  /// A negative index that was assumed not to occur.
+  /// A number that was assumed not to be negative: an index, or the room that one has before it wraps.
   struct Speculation {
     Lanes index;
     Value* correction;  ///< What the offset lacks in a lane whose index is negative.

@@ -108,7 +108,22 @@ Expr fold_more(const Module& module, const Expr& value) {
   return simpler ? simpler : value;
 }
 
+/// The vectoriser makes more of an offset that it sees whole, with the 32-bit index that it widens.
+bool is_short_offset(const Expr& value) {
+  constexpr int kMostNodes = 16;
+  int nodes = 0;
+  bool widens = false;
+  const bool is_other = any_node(value, [&](const Expr& node) {
+    widens |= node->op == Op::Convert && size_of(node->operands[0]->type) < size_of(node->type);
+    const bool is_linear = node->operands.empty() || node->op == Op::Add || node->op == Op::Sub ||
+                           node->op == Op::Mul || node->op == Op::Convert;
+    return ++nodes > kMostNodes || !is_linear || !is_integer(node->type);
+  });
+  return value->type == Scalar::Int64 && value->op == Op::Add && widens && !is_other;
+}
+
 bool is_cheap_to_repeat(const Expr& value) {
+  if (is_short_offset(value)) return true;
   if (value->operands.empty() || value->op == Op::Address) return true;
   const Expr& first = value->operands[0];
   if (value->op == Op::Convert)
