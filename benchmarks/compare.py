@@ -16,7 +16,16 @@ import time
 from pathlib import Path
 
 import numpy as np
-from contenders import Contender, Prepared, Workload, peers, prepare_python, put_numba_in_place_of_lanewise, workloads
+from contenders import (
+    Contender,
+    Prepared,
+    Workload,
+    peers,
+    prepare_python,
+    put_numba_in_place_of_lanewise,
+    twins_on_the_cpu,
+    workloads,
+)
 
 SUITES = [Path(__file__).with_name(name) for name in ("classic", "everyday", "awkward", "applications")]
 TURNS, TURN_SECONDS = 4, 0.1
@@ -71,7 +80,11 @@ def speed(times: dict[str, float]) -> float:
 
 def run_suite(suite: Path, options: argparse.Namespace) -> dict[str, dict[str, float]]:
     ours = "numba-cuda" if options.numba else "lanewise"
-    contenders = {ours: prepare_python, **peers((suite / "workloads.c").read_text(), options.device)}
+    twins = (suite / "workloads.c").read_text()
+    if options.cpp:
+        contenders = {"CUDA C++": twins_on_the_cpu(twins), "Python": prepare_python}
+    else:
+        contenders = {ours: prepare_python, **peers(twins, options.device)}
     print(f"\n{suite.name + ', in ms':20}{''.join(f'{who:>12}' for who in contenders)}{'speed':>9}")
     results = {}
     for workload in workloads(suite, options.device):
@@ -88,6 +101,9 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--suite", type=Path, nargs="+", default=SUITES, help="folders with workloads.py and .c")
     parser.add_argument("--only", nargs="+", metavar="KERNEL", help="time only these")
     parser.add_argument("--numba", action="store_true", help="time numba-cuda in place of lanewise")
+    parser.add_argument(
+        "--cpp", action="store_true", help="time the twins as CUDA C++ on the CPU, against the Python kernels"
+    )
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the times, in seconds, for plot.py")
     parser.add_argument(
         "--need", type=float, nargs=2, default=(0, 0), metavar=("MEAN", "WORST"), help="exit 1 below these speeds"

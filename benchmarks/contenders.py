@@ -85,6 +85,17 @@ def prepare_python(workload: Workload) -> Prepared:
     return Prepared(lambda: kernel[blocks, threads](*arrays, n), cuda.synchronize, arrays[-1].copy_to_host)
 
 
+def twins_on_the_cpu(twins: str) -> Contender:
+    """The twins as CUDA C++, compiled by lanewise."""
+    import lanewise as lw
+
+    def prepare(workload: Workload) -> Prepared:
+        twin = lw.compile_cuda(twin_source(twins, workload.name, CUDA))[workload.name]
+        return prepare_python(workload._replace(kernel=twin))
+
+    return prepare
+
+
 def opencl_peers(twins: str) -> dict[str, Contender]:
     """One contender for each CPU runtime that pyopencl finds."""
     import pyopencl as cl

@@ -2,8 +2,10 @@
 
 import re
 
+import numpy as np
 import pytest
 
+import lanewise as lw
 from cuda_cpp.random_programs import program
 
 FAILING = """
@@ -53,7 +55,7 @@ def test_a_kernel_that_goes_wrong_fails_with_cudas_code_and_its_line(nvcc, shell
 @pytest.mark.parametrize(
     ("declarations", "code", "message"),
     [
-        ("", "__int128 wide = *out; *out = wide * wide >> 64;", "the type '__int128' is not supported"),
+        ("struct Unused;", "__int128 wide = *out; *out = wide * wide >> 64;", "the type '__int128' is not supported"),
         ("struct A { int x; }; struct B : virtual A {};", "B b; *out = b.x;", "a virtual base class is not supported"),
         ("__device__ int elsewhere();", "*out = elsewhere();", "'elsewhere' has no definition in this file's device"),
         ("extern __device__ int far;", "*out = far;", "the variable 'far' has no definition"),
@@ -98,3 +100,16 @@ def test_cxx_abstractions_leave_no_trace_in_the_ir(nvcc):
 def test_random_functions_give_what_they_give_on_the_host(run_cuda):
     lines = run_cuda(program(range(12)), "-w").stdout.splitlines()
     assert [re.fullmatch(r"(seed_\d+) [0-9a-f]+", line)[1] for line in lines] == [f"seed_{k}" for k in range(12)]
+
+
+def test_an_index_that_wraps_within_a_warp_does_so_as_on_a_gpu(monkeypatch):
+    monkeypatch.setenv("LANEWISE_TAILOR", "never")
+    module = lw.compile_cuda("""
+        __global__ void up(int* out, unsigned start, long back) { (out - back)[start + threadIdx.x] = 1; }
+        __global__ void down(int* out, int start, long back) { (out - back)[start - int(threadIdx.x)] = 1; }
+    """)
+    for name, start, back in [("up", 2**32 - 5, 2**32 - 5), ("down", 4 - 2**31, -27 - 2**31)]:
+        out = np.zeros(32, np.int32)
+        with pytest.raises(lw.DeviceError, match=r"thread \(5, 0, 0\)"):
+            module[name][1, 32](out, start, back)
+        assert out.sum() == 5

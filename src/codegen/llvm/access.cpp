@@ -75,17 +75,19 @@ void Access::guess_contiguous() {
   if (!counts_already && (known(stride_) != 0 || counting == terms_.rend())) return;
   Access run = *this;
   Value* differs = b_.splat(b_.getFalse());
+  Value* has_room = b_.getTrue();
   for (const VaryingTerm& term : terms_) {
     Value* first = b_.CreateExtractElement(term.vector, uint64_t{0});
     const bool counts = !counts_already && &term == &*counting;
     Value* expected = b_.vector({first, counts ? llvm::ConstantInt::get(first->getType(), 1) : nullptr});
     differs = b_.either(differs, b_.to_bool(b_.CreateICmpNE(term.vector, expected)));
+    if (counts && term.may_wrap) has_room = b_.CreateICmpSLE(first, b_.getInt32(INT32_MAX - b_.width()));
     run.first_ = plus(b_, run.first_, times(b_, b_.CreateSExt(first, b_.getInt64Ty()), term.factor));
   }
   run.stride_ = b_.getInt64(1);
   run.varying_ = nullptr;
   run.is_proved_ = false;
-  run.guess_holds_ = b_.CreateNot(b_.any(differs, active_));
+  run.guess_holds_ = b_.both(has_room, b_.CreateNot(b_.any(differs, active_)));
   contiguous_ = std::make_shared<Access>(std::move(run));
 }
 
@@ -166,7 +168,7 @@ void Access::add_varying(const Expr& term, const Lanes& lanes, Value* factor) {
   const bool sign = is_signed(term->type) && term->range.low < 0;
   Value* vector = b_.CreateIntCast(b_.vector(lanes), b_.vector_type(is_narrow ? Scalar::Int32 : Scalar::Int64), sign);
   const bool cannot_wrap = !is_narrow || term->range.low >= INT32_MIN + kWarpSize;
-  terms_.push_back({vector, factor, cannot_wrap && context_.divergence.shape(term).kind != Shape::Kind::Scattered});
+  terms_.push_back({vector, factor, context_.divergence.shape(term).kind != Shape::Kind::Scattered, !cannot_wrap});
   add_vector(known(factor) == 1 ? vector : b_.CreateIntCast(vector, b_.vector_type(Scalar::Int64), sign), factor);
 }
 

@@ -77,7 +77,7 @@ class Access {
 
   struct VaryingTerm {
     Value *vector, *factor;
-    bool may_be_regular;
+    bool may_be_regular, may_wrap;
   };
 
   /// The same places by 32-bit offsets, if the array is small enough. Right only in the lanes that are inside it.

@@ -157,9 +157,12 @@ Expr FunctionLowering::divide(bool wants_remainder, const Expr& dividend, const 
     return make(op, {dividend, divisor});
   const Expr a = share(dividend), b = share(divisor), nothing = constant(a->type, 0);
   const Expr signs_differ = make(Op::Ne, {make(Op::Lt, {a, nothing}), make(Op::Lt, {b, nothing})});
-  const Expr was_rounded = make(Op::AndThen, {signs_differ, make(Op::Ne, {make(Op::Mod, {a, b}), nothing})});
-  if (wants_remainder) return make(Op::Sub, {make(op, {a, b}), make(Op::Select, {was_rounded, b, nothing})});
-  return make(Op::Add, {make(op, {a, b}), convert(was_rounded, a->type)});
+  const Expr floored = hold(make(op, {a, b}));
+  const Expr is_inexact =
+      wants_remainder ? make(Op::Ne, {floored, nothing}) : make(Op::Ne, {make(Op::Mul, {floored, b}), a});
+  const Expr was_rounded = make(Op::And, {signs_differ, is_inexact});
+  if (wants_remainder) return make(Op::Sub, {floored, make(Op::Select, {was_rounded, b, nothing})});
+  return make(Op::Add, {floored, convert(was_rounded, a->type)});
 }
 
 Expr FunctionLowering::arithmetic(clang::BinaryOperatorKind kind, const Expr& a, clang::QualType a_type, const Expr& b,

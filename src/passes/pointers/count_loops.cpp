@@ -75,6 +75,13 @@ bool take_steps(Block& block, const Expr& counter, const Expr& next) {
   });
 }
 
+/// What the last of `before` gives the counter, if that can be said again.
+Expr first_value(const Expr& counter, const Block& before) {
+  const Assign* last = before.empty() ? nullptr : before.back().as<Assign>();
+  const auto may_differ = [&](const Expr& node) { return node->op == Op::Load || equal(node, counter); };
+  return last != nullptr && last->target == counter->id && !any_node(last->value, may_differ) ? last->value : counter;
+}
+
 class LoopCounter {
  public:
   explicit LoopCounter(Function& function) : function_(function) {}
@@ -151,18 +158,19 @@ class LoopCounter {
                           fixed_step &&
                           (cannot_wrap ? (*fixed_step > 0) == rises && *fixed_step != 0 : rises && fixed_step == 1);
     Block before;
+    const Expr first = first_value(counter, out);
     const Expr bound = held(given_bound, span, before);
     const VariableId own = function_.add_variable(Variable(function_.variables[counter->id]));
     rename_variables(body, [&](VariableId id) { return id == counter->id ? own : id; });
     if (is_plain) {
       append(out, std::move(before));
-      out.push_back({For{own, counter, bound, convert(step, counter->type), std::move(body)}, span});
+      out.push_back({For{own, first, bound, convert(step, counter->type), std::move(body)}, span});
       return true;
     }
 
     // An int64 counts instead, if it takes the same values.
     const Interval both = Interval::of(counter->type).meet(Interval::of(bound->type)).meet(kModerate);
-    const Expr start = convert(counter, Scalar::Int64), last = convert(bound, Scalar::Int64);
+    const Expr start = convert(first, Scalar::Int64), last = convert(bound, Scalar::Int64);
     const Expr stop = make(Op::Add, {last, int64(compare == Op::Le ? 1 : compare == Op::Ge ? -1 : 0)});
     const Expr beyond = make(Op::Add, {stop, make(Op::Add, {step, int64(rises ? -1 : 1)})});
     Expr agrees = boolean(true);

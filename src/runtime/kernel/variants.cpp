@@ -27,6 +27,7 @@ Interval value_of(uint64_t word, Scalar type) {
 /// The narrowest tier of `type` that holds `values`.
 Interval tier_for(Interval values, Scalar type) {
   const Interval all = Interval::of(type);
+  if (size_of(type) == 4 && values.within({0, kModerate})) return {0, kModerate};
   if (size_of(type) < 8) return values.low >= 0 ? Interval{0, all.high} : all;
   for (const Interval tier : {Interval{0, kModerate}, Interval::of(Scalar::Int32).meet(all)}) {
     if (values.within(tier)) return tier;

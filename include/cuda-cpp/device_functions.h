@@ -1,0 +1,4 @@
+/* Programs include this out of habit. */
+#pragma once
+
+#include "cuda_runtime.h"
