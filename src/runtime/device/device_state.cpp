@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include <algorithm>
+#include <iterator>
 #include <string>
 
 #include "runtime/host.h"
@@ -51,20 +53,41 @@ std::shared_ptr<QueueState> DeviceState::adopt_queue(uintptr_t native_handle) {
 
 std::shared_ptr<const DeviceState::Queues> DeviceState::queues() const {
   const std::lock_guard lock(queues_lock_);
-  return queues_;
+  if (!snapshot_) snapshot_ = std::make_shared<const Queues>(queues_.rbegin(), queues_.rend());
+  return snapshot_;
 }
 
 void DeviceState::add(const std::shared_ptr<QueueState>& queue) {
-  std::shared_ptr<const Queues> before;  // Outlives the locks: a forgotten queue may hold the host's objects.
+  Queues before;  // Outlives the locks: a forgotten queue may hold the host's objects.
   const std::lock_guard adding(adding_);
-  before = queues();
-  Queues after = {queue};
-  for (const auto& other : *before) {
-    if (other.use_count() > 1 || !other->is_spent()) after.push_back(other);
-  }
-  auto shared = std::make_shared<const Queues>(std::move(after));
+  std::unique_lock lock(queues_lock_);
+  snapshot_ = nullptr;
+  queues_.push_back(queue);
+  if (queues_.size() < sweep_at_) return;
+  lock.unlock();
+  std::copy_if(queues_.begin(), queues_.end(), std::back_inserter(before),
+               [](const auto& other) { return other.use_count() > 1 || !other->is_spent(); });
+  // A sweep's cost is spread over the queues that are added before the next.
+  sweep_at_ = before.size() + before.size() / 8;
+  lock.lock();
+  queues_.swap(before);
+  snapshot_ = nullptr;
+  std::erase_if(ahead_, [](const auto& other) { return other.expired(); });
+}
+
+void DeviceState::note_ahead(QueueState& queue) {
   const std::lock_guard lock(queues_lock_);
-  queues_ = std::move(shared);
+  ahead_.push_back(queue.weak_from_this());
+}
+
+DeviceState::Queues DeviceState::queues_ahead() {
+  Queues found;
+  const std::lock_guard lock(queues_lock_);
+  std::erase_if(ahead_, [&](const auto& listed) {
+    if (std::shared_ptr<QueueState> queue = listed.lock()) return !found.emplace_back(std::move(queue))->stays_ahead();
+    return true;
+  });
+  return found;
 }
 
 void DeviceState::finish() {

@@ -35,6 +35,9 @@ class DeviceState {
   std::shared_ptr<QueueState> adopt_queue(uintptr_t native_handle);
   /// Every queue that is held or has work, as of now.
   std::shared_ptr<const Queues> queues() const;
+  /// The linked queues that may have work which the default queue does not follow yet. Each says so itself.
+  Queues queues_ahead();
+  void note_ahead(QueueState& queue);
   bool has_linked_queues() const { return has_linked_queues_.load(std::memory_order_relaxed); }
 
   /// Waits for all queues, and leaves their errors for a later wait.
@@ -49,7 +52,7 @@ class DeviceState {
 
  private:
   QueueState& create_default_queue();
-  /// Lists `queue`, and forgets those that nobody can use or hear from again.
+  /// Lists `queue`, and now and then forgets those that nobody can use or hear from again.
   void add(const std::shared_ptr<QueueState>& queue);
 
   Backend& backend_;
@@ -65,7 +68,10 @@ class DeviceState {
 
   std::mutex adding_;
   mutable SpinLock queues_lock_;
-  std::shared_ptr<const Queues> queues_ = std::make_shared<const Queues>();
+  Queues queues_;  ///< Changed under both locks.
+  size_t sweep_at_ = 0;
+  mutable std::shared_ptr<const Queues> snapshot_;  ///< Made when it is asked for.
+  std::vector<std::weak_ptr<QueueState>> ahead_;
 };
 
 /// A back end, and its devices once somebody has asked for them.

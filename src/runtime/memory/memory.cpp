@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <unordered_map>
 
 #include "lanewise/error.h"
 #include "runtime/device/device_state.h"
@@ -23,6 +24,12 @@ struct SpecialMemory {
 SpecialMemory& special_memory() {
   static auto& instance = *new SpecialMemory;
   return instance;
+}
+
+void merge_repeated(std::vector<Use>& uses) {
+  std::unordered_map<const QueueState*, Ticket> latest;
+  for (const Use& use : uses) latest[use.queue.get()] = std::max(latest[use.queue.get()], use.ticket);
+  std::erase_if(uses, [&](const Use& use) { return use.ticket < latest[use.queue.get()]; });
 }
 
 }  // namespace
@@ -107,13 +114,22 @@ void Memory::follow_last_owner(QueueState& queue) const {
 void Memory::note_use(QueueState& queue, Ticket ticket) {
   was_used_.store(true, std::memory_order_relaxed);
   const std::lock_guard lock(uses_lock_);
-  for (Use& use : block_.uses) {
+  // Among many queues one may be listed again, until the list is full and is tidied.
+  constexpr size_t kFewUses = 16;
+  std::vector<Use>& uses = block_.uses;
+  for (Use& use : std::span(uses).last(std::min(uses.size(), kFewUses))) {
     if (use.queue.get() != &queue) continue;
     use.ticket = std::max(use.ticket, ticket);
     return;
   }
-  forget_finished_uses();
-  block_.uses.push_back({queue.shared_from_this(), ticket});
+  if (uses.size() < kFewUses) {
+    forget_finished_uses();
+  } else if (uses.size() == uses.capacity()) {
+    forget_finished_uses();
+    merge_repeated(uses);
+    uses.reserve(2 * uses.size());
+  }
+  uses.push_back({queue.shared_from_this(), ticket});
 }
 
 std::vector<Use> Memory::unfinished_uses() {

@@ -91,9 +91,11 @@ void QueueState::link() {
   };
   if (kind_ == StreamKind::Linked) return keep_behind(device_.default_queue(), follows_default_);
   if (!device_.has_linked_queues()) return;
-  for (const auto known = device_.queues(); const auto& other : *known) {
-    if (other->kind_ == StreamKind::Linked) keep_behind(*other, other->followed_by_default_);
-  }
+  for (const auto& other : device_.queues_ahead()) keep_behind(*other, other->followed_by_default_);
+}
+
+void QueueState::get_ahead() {
+  if (!is_ahead_.exchange(true)) device_.note_ahead(*this);
 }
 
 void QueueState::tell_tool_of_following(QueueState& other, Ticket up_to) {
@@ -140,7 +142,7 @@ void QueueState::begin_capture(Recording& recording) {
 }
 
 Ticket QueueState::count_work(Ticket count) {
-  const Ticket before = submitted_.fetch_add(count);
+  const Ticket before = take_tickets(count) - count;
   if (before / kThrottleInterval != (before + count) / kThrottleInterval) throttle();
   return before + count;
 }
@@ -276,7 +278,7 @@ void QueueState::report() {
   deliver_output();
   reports_.throw_error();
   if (kind_ == StreamKind::Linked) device_.default_queue().reports_.throw_error();
-  if (kind_ != StreamKind::Default || !device_.has_linked_queues()) return;
+  if (kind_ != StreamKind::Default || !device_.has_linked_queues() || !Reports::was_any_error_kept()) return;
   for (const auto known = device_.queues(); const auto& other : *known) {
     if (other->kind_ == StreamKind::Linked) other->reports_.throw_error();
   }

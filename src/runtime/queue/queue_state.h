@@ -96,7 +96,12 @@ class QueueState : public std::enable_shared_from_this<QueueState> {
     return submitted_ + 1;
   }
   /// A ticket for work that was given to the stream behind our back.
-  Ticket take_ticket() { return submitted_.fetch_add(1) + 1; }
+  Ticket take_ticket() { return take_tickets(1); }
+  /// For `DeviceState::queues_ahead`: false if the default queue has caught up, and then this leaves that list.
+  bool stays_ahead() {
+    is_ahead_ = false;
+    return followed_by_default_ != submitted_ && !is_ahead_.exchange(true);
+  }
   Ticket latest_ticket() const { return submitted_; }
   /// Whether `ticket`'s work is known to have ended, without asking the device.
   bool is_known_done(Ticket ticket) const { return completed_.load(std::memory_order_acquire) >= ticket; }
@@ -146,6 +151,12 @@ class QueueState : public std::enable_shared_from_this<QueueState> {
     enqueue(memories, [&](Stream& stream) { submission.run(stream, work); });
   }
 
+  Ticket take_tickets(Ticket count) {
+    const Ticket last = submitted_.fetch_add(count) + count;
+    if (emulates_links_ && kind_ == StreamKind::Linked && !is_ahead_) get_ahead();
+    return last;
+  }
+  void get_ahead();
   void order_with_default_queue() {
     if (emulates_links_) link();
   }
@@ -172,6 +183,7 @@ class QueueState : public std::enable_shared_from_this<QueueState> {
   std::atomic<Ticket> submitted_ = 0, completed_ = 0;
   /// Of a linked queue: the last ticket of the default queue that it follows, and its own that the default one does.
   std::atomic<Ticket> follows_default_ = 0, followed_by_default_ = 0;
+  std::atomic<bool> is_ahead_ = false;
 
   std::mutex mutex_;
   std::deque<Checkpoint> checkpoints_;

@@ -18,6 +18,8 @@
 namespace lanewise::runtime {
 namespace {
 
+std::atomic<bool> any_error_was_kept = false;
+
 /// Bounds the memory of a kernel that prints without end while nobody waits.
 constexpr size_t kMaxUndeliveredBytes = size_t{256} << 20;
 
@@ -139,8 +141,11 @@ void Reports::keep(ThreadNumber addressee, auto make_error, pid_t process) {
   const std::lock_guard lock(fork_safe_mutex());
   if (std::ranges::any_of(errors_, is_same)) return;
   errors_.push_back({addressee, error, process});
+  any_error_was_kept = true;
   has_error_ = true;
 }
+
+bool Reports::was_any_error_kept() { return any_error_was_kept; }
 
 void Reports::on_fault(const Fault& fault) noexcept {
   if (fault.is_tolerated) return warn_once(fault);

@@ -23,6 +23,8 @@ class Reports final : public Listener {
   void on_left_to_parent() noexcept override;
 
   bool has_error() const { return has_error_.load(std::memory_order_acquire); }
+  /// In any queue of the process. Until then, nobody need look through them all.
+  static bool was_any_error_kept();
   /// Both give the first error that the calling thread may hear of, and forget it. See `TentativeWaits`.
   std::exception_ptr take_error();
   void throw_error() {
