@@ -1,31 +1,36 @@
-"""Time the checker beside Oclgrind's race detector and the fast build, then at ten times the size.
+"""Time the checker beside Oclgrind and the fast build, on one core and on all, and at ten times the size.
 
 example:
   make bench-checker
+  python benchmarks/checking.py suites cores
 """
 
 import argparse
 import json
+import os
 import resource
 import runpy
 import shutil
+import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from contenders import Prepared, Workload, opencl_peers, prepare_python
+from contenders import Prepared, Workload, opencl_peers, prepare_python, workloads
 
-SUITE = Path(__file__).with_name("classic")
+SUITES = [Path(__file__).with_name(name) for name in ("classic", "everyday", "awkward")]
 # Oclgrind would take many minutes at the benchmark's own sizes.
 SIZES = {"reduction": 2**17, "matmul": 128}
 GROWTH = {"reduction": (2**21, 10 * 2**21), "saxpy": (2**21, 10 * 2**21)}
+STREAMS = (400, 4000)
 
 
 def workload(name: str, n: int) -> Workload:
-    kernel = runpy.run_path(str(SUITE / "workloads.py"))[name]
+    kernel = runpy.run_path(str(SUITES[0] / "workloads.py"))[name]
     shape = (n, n) if name == "matmul" else (n,)
     threads = (16, 16) if name == "matmul" else (256,)
     rng = np.random.default_rng(0)
@@ -44,79 +49,153 @@ def best_seconds(prepared: Prepared, runs: int) -> float:
     return min(times)
 
 
-def peak_bytes() -> int:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+def resident_bytes() -> int:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
 
 
-def measure_oclgrind(job: Workload) -> dict[str, float]:
-    prepared = opencl_peers((SUITE / "workloads.c").read_text())["Oclgrind"](job)
+def time_checked(prepared: Prepared, runs: int) -> dict[str, float]:
+    """The first launch of each kind compiles."""
+    import lanewise as lw
+
+    fast = best_seconds(prepared, 2 * runs)
+    with lw.check():
+        best_seconds(prepared, 1)
+    before = resident_bytes()
+    with lw.check() as report:
+        seconds = best_seconds(prepared, runs)
+        prepared.launch()
+        grown = resident_bytes() - before
+    if report.findings:
+        sys.exit(str(report))
+    return {"seconds": seconds, "fast": fast, "bytes": grown}
+
+
+def measure_oclgrind(name: str, n: int) -> dict[str, float]:
+    prepared = opencl_peers((SUITES[0] / "workloads.c").read_text())["Oclgrind"](workload(name, n))
     return {"seconds": best_seconds(prepared, 2), "sum": float(prepared.fetch().sum(dtype=np.float64))}
 
 
-def measure_lanewise(job: Workload) -> dict[str, float]:
-    import lanewise as lw
+def measure_one(name: str, n: int) -> dict[str, float]:
+    job = workload(name, n)
+    prepared = prepare_python(job)
+    result = time_checked(prepared, 10)
+    elements = sum(array.size for array in (*job.inputs, job.out))
+    return result | {"bytes": result["bytes"] / elements, "sum": float(prepared.fetch().sum(dtype=np.float64))}
 
-    with lw.Device("cpu"):
-        prepared = prepare_python(job)
-        fast = best_seconds(prepared, 20)
-        with lw.check():
-            prepare_python(workload(job.name, 256)._replace(kernel=job.kernel)).launch()  # compiles
-        before = peak_bytes()
-        with lw.check() as report:
-            seconds = best_seconds(prepared, 5)
-        grown = peak_bytes() - before
+
+def measure_suites() -> dict[str, dict[str, float]]:
+    return {job.name: time_checked(prepare_python(job), 3) for suite in SUITES for job in workloads(suite, "cpu")}
+
+
+def measure_streams(count: int) -> float:
+    """Each stream gets the whole array, and writes a part of its own."""
+    import lanewise as lw
+    from lanewise import cuda
+
+    @cuda.jit
+    def fill(a, start):  # type: ignore[no-untyped-def]
+        a[start + cuda.grid(1)] = 1
+
+    with lw.check() as report:
+        a = cuda.device_array(32 * count)
+        for start in (0, 32):
+            fill[1, 32](a, start)  # compiles
+        began = time.perf_counter()
+        for part in range(count):
+            fill[1, 32, cuda.stream()](a, 32 * part)
+        cuda.synchronize()
+        seconds = time.perf_counter() - began
     if report.findings:
         sys.exit(str(report))
-    elements = sum(array.size for array in (*job.inputs, job.out))
-    total = float(prepared.fetch().sum(dtype=np.float64))
-    return {"seconds": seconds, "fast": fast, "bytes": grown / elements, "sum": total}
+    return seconds
 
 
-MEASURES: dict[str, Callable[[Workload], dict[str, float]]] = {
+MEASURES: dict[str, Callable[..., Any]] = {
     "oclgrind": measure_oclgrind,
-    "lanewise": measure_lanewise,
+    "one": measure_one,
+    "suites": measure_suites,
+    "streams": measure_streams,
 }
 
 
-def in_new_process(who: str, name: str, n: int) -> dict[str, float]:
-    """Oclgrind takes over a process's OpenCL, and a peak of memory never falls again."""
-    prefix = ["oclgrind", "--data-races"] if who == "oclgrind" else []
-    command = [*prefix, sys.executable, __file__, "--measure", who, name, str(n)]
-    result: dict[str, float] = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
-    return result
+def in_new_process(what: str, *arguments: object, **variables: str) -> Any:
+    """Oclgrind takes over a process's OpenCL, and the number of workers is fixed at the start."""
+    prefix = ["oclgrind", "--data-races"] if what == "oclgrind" else []
+    command = [*prefix, sys.executable, __file__, "--measure", json.dumps([what, *arguments])]
+    environment = os.environ | {"LANEWISE_DEVICE": "cpu"} | variables
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True, env=environment).stdout)
+
+
+def show_peer() -> None:
+    if shutil.which("oclgrind") is None:
+        sys.exit("Oclgrind is not installed: sudo apt-get install oclgrind")
+    print(f"{'kernel':16}{'n':>10}{'Oclgrind ms':>13}{'checked ms':>12}{'faster by':>11}")
+    for name, n in SIZES.items():
+        peer, ours = in_new_process("oclgrind", name, n), in_new_process("one", name, n)
+        if not np.isclose(peer["sum"], ours["sum"], rtol=1e-4):
+            sys.exit(f"{name}: the results differ")
+        print(
+            f"{name:16}{n:10}{1e3 * peer['seconds']:13.0f}{1e3 * ours['seconds']:12.2f}"
+            f"{peer['seconds'] / ours['seconds']:10.0f}x"
+        )
+
+
+def show_ratios(ratios: dict[str, float]) -> None:
+    least, most = min(ratios, key=ratios.__getitem__), max(ratios, key=ratios.__getitem__)
+    print(
+        f"geometric mean {statistics.geometric_mean(ratios.values()):.1f}x, "
+        f"from {ratios[least]:.1f}x ({least}) to {ratios[most]:.1f}x ({most})"
+    )
+
+
+def show_suites() -> None:
+    results = in_new_process("suites")
+    ratios = {name: ours["seconds"] / ours["fast"] for name, ours in results.items()}
+    print(f"{'kernel':16}{'fast ms':>10}{'checked ms':>12}{'slower by':>11}")
+    for name, ours in results.items():
+        print(f"{name:16}{1e3 * ours['fast']:10.2f}{1e3 * ours['seconds']:12.1f}{ratios[name]:10.1f}x")
+    show_ratios(ratios)
+
+
+def show_cores() -> None:
+    one, every = in_new_process("suites", LANEWISE_THREADS="1"), in_new_process("suites")
+    ratios = {name: one[name]["seconds"] / every[name]["seconds"] for name in one}
+    print(f"{'kernel':16}{'one core ms':>13}{'all cores ms':>14}{'faster by':>11}{'fast build':>12}")
+    for name, ratio in ratios.items():
+        print(
+            f"{name:16}{1e3 * one[name]['seconds']:13.1f}{1e3 * every[name]['seconds']:14.1f}{ratio:10.1f}x"
+            f"{one[name]['fast'] / every[name]['fast']:11.1f}x"
+        )
+    show_ratios(ratios)
+
+
+def show_growth() -> None:
+    print(f"{'kernel':16}{'n':>10}{'checked ms':>12}{'ns a thread':>13}{'bytes an element':>18}")
+    for name, sizes in GROWTH.items():
+        for n in sizes:
+            ours = in_new_process("one", name, n)
+            print(f"{name:16}{n:10}{1e3 * ours['seconds']:12.1f}{1e9 * ours['seconds'] / n:13.1f}{ours['bytes']:18.1f}")
+    for count in STREAMS:
+        print(f"{'streams':16}{count:10}{1e3 * in_new_process('streams', count):12.1f}")
+
+
+TABLES = {"peer": show_peer, "suites": show_suites, "cores": show_cores, "growth": show_growth}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--measure", nargs=3, help=argparse.SUPPRESS)
+    parser.add_argument("tables", nargs="*", help=f"some of {', '.join(TABLES)}; all but cores if none is given")
+    parser.add_argument("--measure", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.measure:
-        who, name, n = options.measure
-        print(json.dumps(MEASURES[who](workload(name, int(n)))))
+        what, *arguments = json.loads(options.measure)
+        print(json.dumps(MEASURES[what](*arguments)))
         return
-    if shutil.which("oclgrind") is None:
-        sys.exit("Oclgrind is not installed: sudo apt-get install oclgrind")
-
-    print(
-        f"{'kernel':10}{'n':>10}{'Oclgrind ms':>13}{'checked ms':>12}{'faster by':>11}{'fast ms':>10}{'slower by':>11}"
-    )
-    for name, n in SIZES.items():
-        peer, ours = in_new_process("oclgrind", name, n), in_new_process("lanewise", name, n)
-        if not np.isclose(peer["sum"], ours["sum"], rtol=1e-4):
-            sys.exit(f"{name}: the results differ")
-        print(
-            f"{name:10}{n:10}{1e3 * peer['seconds']:13.0f}{1e3 * ours['seconds']:12.1f}"
-            f"{peer['seconds'] / ours['seconds']:10.0f}x"
-            f"{1e3 * ours['fast']:10.3f}{ours['seconds'] / ours['fast']:10.0f}x"
-        )
-    print(f"\n{'kernel':10}{'n':>10}{'checked ms':>12}{'ns a thread':>13}{'slower by':>11}{'bytes an element':>18}")
-    for name, sizes in GROWTH.items():
-        for n in sizes:
-            ours = in_new_process("lanewise", name, n)
-            print(
-                f"{name:10}{n:10}{1e3 * ours['seconds']:12.0f}{1e9 * ours['seconds'] / n:13.1f}"
-                f"{ours['seconds'] / ours['fast']:10.0f}x{ours['bytes']:18.1f}"
-            )
+    if unknown := set(options.tables) - set(TABLES):
+        parser.error(f"there is no table {min(unknown)!r}")
+    for table in options.tables or ["peer", "suites", "growth"]:
+        TABLES[table]()
+        print(flush=True)
 
 
 if __name__ == "__main__":

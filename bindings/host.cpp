@@ -54,7 +54,7 @@ class Origins {
     const Origin* origin = nullptr;
   };
 
-  /// Null within lanewise itself.
+  /// Null within lanewise itself, and within NumPy.
   const Origin* of(PyFrameObject* frame) {
     const nb::object code = nb::steal(reinterpret_cast<PyObject*>(PyFrame_GetCode(frame)));
     const int instruction = PyFrame_GetLasti(frame);
@@ -64,7 +64,7 @@ class Origins {
 
     const nb::object globals = nb::steal(PyFrame_GetGlobals(frame));
     const nb::str module(globals.attr("get")("__name__", ""));
-    const bool is_ours = nb::cast<bool>(module.attr("startswith")("lanewise."));
+    const bool is_ours = nb::cast<bool>(module.attr("startswith")(nb::make_tuple("lanewise.", "numpy.")));
     const int line = PyFrame_GetLineNumber(frame);
     const auto read = [&] { return text_of(hook("source_line")(code, globals, line)); };
     const Origin* origin = is_ours ? nullptr : Origin::at(file_of(code), line, wants_text ? on_large_stack(read) : "");
@@ -139,7 +139,14 @@ class Interpreter final : public runtime::Host {
     if (PyErr_WarnEx(stray_access_warning().ptr(), decode(message).c_str(), 1) != 0) throw nb::python_error();
   }
 
-  const Origin* origin() override { return PyGILState_Check() != 0 ? origins_.current() : nullptr; }
+  const Origin* origin() override {
+    if (PyGILState_Check() != 0) return origins_.current();
+    // The checker also asks in the middle of NumPy's loops.
+    if (!runtime::active_tool() || Py_IsInitialized() == 0 || PyGILState_GetThisThreadState() == nullptr)
+      return nullptr;
+    const nb::gil_scoped_acquire gil;
+    return origins_.current();
+  }
 
   const Origin* debugged_origin(const ir::Module& kernel) override {
     const Origin* line = origin();

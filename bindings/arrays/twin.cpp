@@ -1,6 +1,7 @@
 // A stand-in's operation runs on the calling thread, as soon as the work before it on its queue has ended. The program
 // did not ask for that wait, so tools hear only of the operation, as of any other work on the queue.
 #include "bindings/arrays/twin.h"
+#include "backends/cpu/page_guard.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -138,6 +139,7 @@ bool make_way(const Queue& queue) {
   }
   const runtime::Ticket last = state.prepare_next() - 1;
   state.drain();
+  cpu::PageGuard::retire_all();
   state.retire(last);
   return is_observed();
 }

@@ -28,7 +28,8 @@ struct Nesting {
   bool find(const ir::Block& block) {
     for (const Statement& statement : block) {
       levels.push_back({&block, &statement});
-      bool is_here = performs(statement, ir::Op::Hook) && statement.as<ir::Perform>()->site == probe_;
+      const bool is_hook = performs(statement, ir::Op::Hook) || performs(statement, ir::Op::Await);
+      bool is_here = is_hook && statement.as<ir::Perform>()->site == probe_;
       ir::for_each_block(statement, [&](const ir::Block& nested) { is_here = is_here || find(nested); });
       if (const auto* call = statement.as<ir::Call>(); call && visited_.insert(call->callee).second)
         is_here = find(module_.functions[call->callee].body);
@@ -64,16 +65,40 @@ bool has_barrier_in(const Statement* begin, const Statement* end) {
   return std::any_of(begin, end, [](const Statement& statement) { return ir::is_barrier(statement); });
 }
 
+instrument::Dependents varying_in(const ir::Module& module) {
+  return {module,
+          {.node = [](const ir::Node& node) { return effect_of(node.op) == ir::Effect::Thread; },
+           .result = [](const ir::Perform& perform) { return effect_of(perform.op) != ir::Effect::Block; },
+           .follows_control = true}};
+}
+
 }  // namespace
+
+std::string advise_mask(const instrument::Instrumented& kernel, ProbeId call) {
+  const std::vector<Nesting::Level> levels = Nesting(kernel.module, call).levels;
+  const instrument::Dependents varying = varying_in(kernel.module);
+  const auto divides = [&](const Nesting::Level& level) { return varying.decides(*level.statement); };
+  const auto outermost = std::ranges::find_if(levels, divides);
+  if (outermost == levels.end())
+    return "every live lane in a mask must make the same call with the same mask: name only the lanes that do";
+  const Statement& guard = *outermost->statement;
+  if (ir::is_loop(guard)) {
+    return cat("lanes go round the loop of line ", guard.span.line,
+               " differently: give all the same iterations, and make the call in each, outside any test");
+  }
+  const std::string move = cat("move the call out of the branch of line ", guard.span.line);
+  if (std::any_of(outermost + 1, levels.end(), divides) || guard.span.line == kernel.probes[call].span.line)
+    return move;
+  const bool is_else = (outermost + 1)->block == &guard.as<ir::If>()->else_body;
+  return cat(move, ", or take the mask from cuda.ballot_sync(0xFFFFFFFF, ", is_else ? "not " : "",
+             "condition) before that branch");
+}
 
 std::string advise_barrier(const instrument::Instrumented& kernel, ProbeId a, ProbeId b, bool meet_in_one_iteration) {
   const std::vector<Nesting::Level> first = Nesting(kernel.module, std::min(a, b)).levels,
                                     second = Nesting(kernel.module, std::max(a, b)).levels;
   if (first.empty() || second.empty()) return "add cuda.syncthreads() between the two";
-  const instrument::Dependents varying(
-      kernel.module, {.node = [](const ir::Node& node) { return effect_of(node.op) == ir::Effect::Thread; },
-                      .result = [](const ir::Perform& perform) { return effect_of(perform.op) != ir::Effect::Block; },
-                      .follows_control = true});
+  const instrument::Dependents varying = varying_in(kernel.module);
 
   // The two lie in the same statements down to `fork`. All threads come as far as `reach`.
   size_t fork = 0;

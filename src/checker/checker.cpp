@@ -14,9 +14,14 @@ namespace lanewise::checker {
 
 class Checker::Listener final : public instrument::Listener {
  public:
-  explicit Listener(Options options) : options_(std::move(options)) {}
+  explicit Listener(Options options) : options_(std::move(options)) {
+    if (options_.debuggable) state_.host_reads.disable();
+  }
 
-  Results results() const { return {state_.findings.list(), launches_, screened_}; }
+  Results results() {
+    state_.host_reads.report();
+    return {state_.findings.list(), launches_, screened_};
+  }
 
   void add(const Draft& draft, uint64_t occurrences) {
     if (Finding* finding = state_.findings.add(draft)) finding->count += occurrences;
@@ -28,6 +33,8 @@ class Checker::Listener final : public instrument::Listener {
     if (!options_.selects || options_.selects(kernel)) return true;
     for (runtime::Memory* memory : memories) state_.fresh_arrays.forget(memory);
     state_.host_writes.give_up();
+    state_.host_reads.report();
+    state_.host_reads.clear();
     return false;
   }
 
@@ -54,13 +61,25 @@ class Checker::Listener final : public instrument::Listener {
       if (is_the_hosts(memory) && (memory.owner != nullptr || memory.is_written))
         state_.host_writes.remember(running_->point.queue, memory.range(), memory.is_written);
     }
+    state_.host_reads.end_launch(*running_, begin_);
+    state_.host_reads.resume();
     // An exception that ended the launch is on its way, and must not be replaced.
     if (is_complete || !std::current_exception()) tell();
   }
 
   void on_copy(runtime::QueuePoint point, const Array& target, const Array* source, bool blocks) override {
+    state_.host_reads.report();
+    state_.host_reads.begin_copy(point.queue, target, source);
     check_copy(state_, point, target, source, blocks);
+    if (!blocks) state_.host_reads.guard_target(point.queue, target, state_.now);
+    state_.host_reads.resume();
     if (state_.findings.size() > told_) tell();
+  }
+  bool awaits_copy(const runtime::QueueState& queue) const override { return state_.host_reads.has_copies(queue); }
+  void on_copy_done(const runtime::QueueState& queue) override {
+    state_.host_reads.report();
+    state_.host_reads.end_copies(queue);
+    state_.host_reads.resume();
   }
   void on_operation(runtime::QueuePoint point, const runtime::Operation& operation) override {
     check_operation(state_, point, operation);
@@ -70,11 +89,15 @@ class Checker::Listener final : public instrument::Listener {
     state_.queues.follow(later, earlier, state_.now);
   }
   void on_wait(runtime::QueuePoint done) override {
+    state_.host_reads.report();
     for (Queues::History* history : state_.queues.ending_by(done, state_.now)) state_.host_writes.check(*history);
     state_.queues.wait(done, state_.now);
+    state_.host_reads.resume();
     if (state_.findings.size() > told_ && !std::current_exception() && std::uncaught_exceptions() == 0) tell();
   }
   void on_pause() override {
+    state_.host_reads.report();
+    state_.host_reads.clear();
     for (Queues::History* history : state_.queues.busy()) state_.host_writes.check(*history);
     state_.queues.clear();
     state_.fresh_arrays.clear();
@@ -92,6 +115,8 @@ class Checker::Listener final : public instrument::Listener {
                             " has over ", Stamp::kProbes, " places to check, more than the checker tells apart"));
     }
     require_room_for_shadow(launch);
+    state_.host_reads.report();
+    state_.host_reads.begin_launch(launch);
     if (state_.now > Stamp::kClocks / 2) {
       state_.queues.clear();
       state_.now = 0;
@@ -100,6 +125,7 @@ class Checker::Listener final : public instrument::Listener {
       if (is_the_hosts(memory)) state_.host_writes.check_before(launch.point.queue, memory.range(), memory.is_written);
     }
     running_ = &launch;
+    begin_ = state_.now + 1;
   }
 
   void tell() {
@@ -111,6 +137,7 @@ class Checker::Listener final : public instrument::Listener {
   size_t told_ = 0;
   State state_;
   const instrument::Launch* running_ = nullptr;
+  Clock begin_ = 0;  ///< Of the running launch.
   std::optional<LaunchCheck> launch_;
   Slabs slabs_;
   uint64_t launches_ = 0, screened_ = 0;

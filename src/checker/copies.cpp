@@ -74,7 +74,8 @@ void check_side(State& state, Queues::History& history, const Array& array, Use 
   const auto range = runtime::AddressRange::of(array.data(), array.geometry());
   const bool is_watched = HostWrites::is_watched(array.memory().get());
   if (is_watched) state.host_writes.check_before(*history.queue, range, use == kWrite);
-  const auto rivals = state.queues.use(history, range, blocks ? nullptr : array.memory().get(), use == kWrite);
+  if (!blocks) state.queues.use(history, range, array.memory().get(), use == kWrite);
+  const auto rivals = state.queues.rivals(*history.queue, range, use == kWrite);
   if (is_watched && use == kWrite) state.host_writes.forget(range);
   if (is_watched && use == kRead && !blocks) state.host_writes.remember(*history.queue, range, false);
   if (rivals.empty() && blocks) return;

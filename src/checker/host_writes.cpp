@@ -30,6 +30,7 @@ void HostWrites::check(const Queues::Place& place) {
   std::vector<std::byte>& seen = place.footprint.contents;
   const std::shared_ptr<runtime::Memory> memory = place.footprint.memory.lock();
   if (has_given_up_ || seen.empty() || !memory) return;
+  open_(place.range);
   const std::byte* now = bytes_at(place.range.begin, *memory);
   if (std::memcmp(now, seen.data(), seen.size()) == 0) return;
   Queues::History& history = place.history;
@@ -65,6 +66,7 @@ void HostWrites::remember(const runtime::QueueState& queue, runtime::AddressRang
     const size_t size = place.range.end - place.range.begin;
     place.footprint.contents.clear();
     if (!is_watched(memory.get()) || size > kMostWatchedBytes || queues_.may_be_copied_to(place.range)) continue;
+    open_(place.range);
     const std::byte* now = bytes_at(place.range.begin, *memory);
     place.footprint.contents.assign(now, now + size);
   }

@@ -1,6 +1,8 @@
 // Finds the host's writes to memory that work on a queue may still use.
 #pragma once
 
+#include <functional>
+
 #include "checker/findings.h"
 #include "checker/queues.h"
 
@@ -10,7 +12,9 @@ namespace lanewise::checker {
 /// and they are compared before the host learns that the work has ended. The shadow tells which of them the work used.
 class HostWrites {
  public:
-  HostWrites(Queues& queues, Findings& findings) : queues_(queues), findings_(findings) {}
+  /// `open` is called before a range of memory is read.
+  HostWrites(Queues& queues, Findings& findings, std::function<void(runtime::AddressRange)> open)
+      : queues_(queues), findings_(findings), open_(std::move(open)) {}
 
   /// Before work on `queue` that uses `range`: reports the host's changes so far.
   void check_before(const runtime::QueueState& queue, runtime::AddressRange range, bool writes);
@@ -31,6 +35,7 @@ class HostWrites {
 
   Queues& queues_;
   Findings& findings_;
+  std::function<void(runtime::AddressRange)> open_;
   bool has_given_up_ = false;
 };
 

@@ -44,15 +44,23 @@ LaunchCheck::LaunchCheck(const instrument::Launch& launch, State& state)
       if (buffer.written->surely_has(buffer.written_offset + bounds.begin, bounds.end - bounds.begin))
         buffer.written = nullptr;
     }
-    if (memory.is_read || memory.is_written) {
-      buffer.rivals = state.queues.use(history_, memory.range(), memory.owner, memory.is_written);
-    }
+    if (!memory.is_read && !memory.is_written) continue;
+    buffer.changes = state.host_reads.changes(id);
+    buffer.is_crowded = state.queues.company(launch.point.queue, memory.range(), memory.is_written) == Queues::kCrowd;
+    if (buffer.is_crowded) continue;
+    state.queues.use(history_, memory.range(), memory.owner, memory.is_written);
+    buffer.rivals = state.queues.rivals(launch.point.queue, memory.range(), memory.is_written);
   }
 }
 
 void LaunchCheck::finish(bool is_complete) {
   settle_doubts(Space::Shared);
   settle_doubts(Space::Global);
+  for (size_t id = 0; id < buffers_.size(); ++id) {
+    const instrument::Memory& memory = launch_.buffers[id];
+    if (const runtime::AddressRange touched = buffers_[id].touched; touched.end != 0)
+      state_.queues.use(history_, touched, memory.owner, memory.is_written);
+  }
   // What the missing threads would have written is not to be held against later kernels.
   for (const instrument::Memory& memory : launch_.buffers) {
     if (!is_complete && memory.is_written) state_.fresh_arrays.forget(memory.owner);
@@ -123,7 +131,11 @@ void LaunchCheck::on_access(const Access& access) {
     check_written(access, *written, 0, space == Space::Local ? local_bytes(access.buffer) : 0);
   }
   if (space == Space::Local) return;
-  if (!buffer.rivals.empty()) check_rivals(access);
+  if (buffer.changes != nullptr && access.site.kind != ProbeKind::Load) {
+    const int64_t begin = launch_.buffers[access.buffer].bounds.begin;
+    for_each_lane(access.mask, [&](int lane) { buffer.changes->add(access.byte_offset(lane) - begin, access.size()); });
+  }
+  if (buffer.is_crowded || !buffer.rivals.empty()) check_rivals(access);
   if (launch_.buffers[access.buffer].may_change) {
     races_.check(access, cells_of(access.buffer));
     if (!suspects_.empty()) watch_suspects(access);
@@ -227,20 +239,36 @@ void LaunchCheck::watch_suspects(const Access& access) {
   });
 }
 
+const std::vector<Queues::Rival>& LaunchCheck::rivals_at(ir::BufferId id, uintptr_t address, int size) {
+  constexpr uintptr_t kPieceBytes = 1024, kWidestAccess = 8;
+  Buffer& buffer = buffers_[id];
+  if (!buffer.is_crowded) return buffer.rivals;
+  buffer.touched = {std::min(buffer.touched.begin, address), std::max(buffer.touched.end, address + size)};
+  const uintptr_t begin = address - address % kPieceBytes;
+  const auto [entry, is_new] = buffer.rivals_in_pieces.try_emplace(begin);
+  if (is_new) {
+    const instrument::Memory& memory = launch_.buffers[id];
+    const runtime::AddressRange piece = {std::max(begin, memory.range().begin),
+                                         std::min(begin + kPieceBytes + kWidestAccess, memory.range().end)};
+    entry->second = state_.queues.rivals(launch_.point.queue, piece, memory.is_written);
+  }
+  return entry->second;
+}
+
 void LaunchCheck::check_rivals(const Access& access) {
   const Use use = use_of(access.site.kind);
-  for (const Queues::Rival& rival : buffers_[access.buffer].rivals) {
-    for_each_lane(access.mask, [&](int lane) {
-      const uintptr_t address = launch_.buffers[access.buffer].address + access.byte_offset(lane);
+  for_each_lane(access.mask, [&](int lane) {
+    const uintptr_t address = launch_.buffers[access.buffer].address + access.byte_offset(lane);
+    for (const Queues::Rival& rival : rivals_at(access.buffer, address, access.size())) {
       const Shadow::Found found = rival.history->shadow.find_conflict(address, access.size(), use, rival.since);
-      if (!found.stamp) return;
+      if (!found.stamp) continue;
       const Actor other = actor_at(*rival.history, found.stamp);
       report(Kind::StreamRace, access.probe, other.work.begin * Stamp::kProbes + other.probe, 1U << lane, [&] {
         return describe_stream_race(actor_of(access.probe, access.thread(lane)), use, other, found.use,
                                     index_of(access, lane));
       });
-    });
-  }
+    }
+  });
 }
 
 void LaunchCheck::on_stray_access(const Access& access) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "checker/findings.h"
+#include "checker/host_reads.h"
 #include "checker/host_writes.h"
 #include "checker/queues.h"
 #include "checker/races.h"
@@ -27,7 +28,8 @@ struct State {
   Findings findings;
   Queues queues;
   FreshArrays fresh_arrays;
-  HostWrites host_writes{queues, findings};
+  HostWrites host_writes{queues, findings, [this](runtime::AddressRange range) { host_reads.open(range); }};
+  HostReads host_reads{queues, findings, host_writes};
 };
 
 class LaunchCheck final : public instrument::BlockListener {
@@ -55,7 +57,12 @@ class LaunchCheck final : public instrument::BlockListener {
     /// Of global memory: its written bytes if it is fresh, and where offset 0 is among them.
     Written* written = nullptr;
     size_t written_offset = 0;
+    Written* changes = nullptr;  ///< See `HostReads`.
     std::vector<Queues::Rival> rivals;
+    /// In an array that many queues use: the rivals in each piece that the launch has touched, and all that it has.
+    bool is_crowded = false;
+    std::unordered_map<uintptr_t, std::vector<Queues::Rival>> rivals_in_pieces;
+    runtime::AddressRange touched = {UINTPTR_MAX, 0};
     bool is_stored_to = false, is_scattered_to = false;
   };
 
@@ -91,6 +98,7 @@ class LaunchCheck final : public instrument::BlockListener {
   void check_written(const instrument::Access& access, Written& written, size_t offset, size_t thread_bytes);
   void doubt(const instrument::Access& access, int lane);
   void settle_doubts(Space space);
+  const std::vector<Queues::Rival>& rivals_at(ir::BufferId id, uintptr_t address, int size);
   void check_rivals(const instrument::Access& access);
   void on_race(const Race& race);
   void watch_suspects(const instrument::Access& access);

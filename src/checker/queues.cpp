@@ -71,6 +71,10 @@ std::vector<Queues::History*> Queues::ending_by(runtime::QueuePoint done, Clock 
   return found;
 }
 
+Queues::History* Queues::pending(const runtime::QueueState& queue, Clock begin) {
+  return is_news({&queue, begin + 1}) ? &histories_.at(&queue) : nullptr;
+}
+
 std::vector<Queues::History*> Queues::busy() {
   std::vector<History*> found;
   for (auto& entry : histories_) {
@@ -88,35 +92,47 @@ void Queues::forget_users(History& history, std::pair<uintptr_t, uintptr_t> byte
   for (const bool writes : {false, true}) users_.erase(user_of(history, bytes, writes));
 }
 
-std::vector<Queues::User> Queues::users_of(runtime::AddressRange range, bool only_writers) const {
-  std::vector<User> found;
+void Queues::visit_users(runtime::AddressRange range, bool only_writers,
+                         const std::function<bool(const User&)>& visit) const {
   const auto from = [&](int scale, uintptr_t begin) {
     return users_.lower_bound({only_writers, scale, begin, 0, nullptr});
   };
+  const auto goes_on = [&](const User& user) { return !range.overlaps({user.begin, user.end}) || visit(user); };
   for (auto group = from(0, 0); group != users_.end() && group->writes == only_writers;
        group = from(group->scale + 1, 0)) {
-    const uintptr_t longest = uintptr_t{1} << group->scale;
-    std::copy_if(from(group->scale, range.begin - std::min(range.begin, longest)), from(group->scale, range.end),
-                 std::back_inserter(found), [&](const User& user) { return range.overlaps({user.begin, user.end}); });
+    const uintptr_t lowest = range.begin - std::min(range.begin, uintptr_t{1} << group->scale);
+    if (!std::all_of(from(group->scale, lowest), from(group->scale, range.end), goes_on)) return;
   }
+}
+
+std::vector<Queues::User> Queues::users_of(runtime::AddressRange range, bool only_writers) const {
+  std::vector<User> found;
+  visit_users(range, only_writers, [&](const User& user) {
+    found.push_back(user);
+    return true;
+  });
   return found;
 }
 
-std::vector<Queues::Rival> Queues::use(History& history, runtime::AddressRange range, runtime::Memory* memory,
-                                       bool writes) {
+size_t Queues::company(const runtime::QueueState& queue, runtime::AddressRange range, bool writes) const {
+  size_t count = 0;
+  visit_users(range, !writes,
+              [&](const User& user) { return user.history->queue.get() == &queue || ++count < kCrowd; });
+  return count;
+}
+
+void Queues::use(History& history, runtime::AddressRange range, runtime::Memory* memory, bool writes) {
+  if (memory == nullptr) return;
   const Clock now = history.pending.back().begin;
-  if (memory != nullptr) {
-    Footprint& own = history.footprints[{range.begin, range.end}];
-    if (own.memory.expired()) own = {.first = now};
-    own.last = now;
-    if (writes) own.last_write = now;
-    if (writes && !history.pending.back().kernel) own.last_copy = now;
-    own.memory = memory->weak_from_this();
-    own.lent = memory->is_ordinary() ? own.memory.lock() : nullptr;
-    users_.insert(user_of(history, {range.begin, range.end}, false));
-    if (writes) users_.insert(user_of(history, {range.begin, range.end}, true));
-  }
-  return rivals(*history.queue, range, writes);
+  Footprint& own = history.footprints[{range.begin, range.end}];
+  if (own.memory.expired()) own = {.first = now};
+  own.last = now;
+  if (writes) own.last_write = now;
+  if (writes && !history.pending.back().kernel) own.last_copy = now;
+  own.memory = memory->weak_from_this();
+  own.lent = memory->is_ordinary() ? own.memory.lock() : nullptr;
+  users_.insert(user_of(history, {range.begin, range.end}, false));
+  if (writes) users_.insert(user_of(history, {range.begin, range.end}, true));
 }
 
 std::vector<Queues::Rival> Queues::rivals(runtime::QueueState& queue, runtime::AddressRange range, bool writes) {

@@ -3,6 +3,7 @@
 
 #include <compare>
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 #include <set>
@@ -75,15 +76,21 @@ class Queues {
   bool may_be_copied_to(runtime::AddressRange range) const;
   /// The queues with work that ends by `done`.
   std::vector<History*> ending_by(runtime::QueuePoint done, Clock now);
+  /// The queue's history, if the host has not waited for its work that began at `begin`.
+  History* pending(const runtime::QueueState& queue, Clock begin);
   /// The queues with work that the host has not waited for.
   std::vector<History*> busy();
 
   /// Adds `work` at the end of the result's `pending`.
   History& submit(runtime::QueueState& queue, Work work);
-  /// Notes that the newest work of `history` uses `range` of `memory`, and lists the queues that it might race with
-  /// there.
-  std::vector<Rival> use(History& history, runtime::AddressRange range, runtime::Memory* memory, bool writes);
-  /// Only lists them, for the work that comes next. Their shadows are complete in `range`.
+  /// Notes that the newest work of `history` uses `range` of `memory`.
+  void use(History& history, runtime::AddressRange range, runtime::Memory* memory, bool writes);
+  /// Where so many queues use an array, a launch looks for rivals and leaves its footprint only in the part that it
+  /// touches.
+  static constexpr size_t kCrowd = 8;
+  /// How many footprints of other queues might hold rivals, counted up to `kCrowd`.
+  size_t company(const runtime::QueueState& queue, runtime::AddressRange range, bool writes) const;
+  /// The queues that the latest or the next work of `queue` might race with. Their shadows are complete in `range`.
   std::vector<Rival> rivals(runtime::QueueState& queue, runtime::AddressRange range, bool writes);
 
   void follow(runtime::QueuePoint later, runtime::QueuePoint earlier, Clock now);
@@ -107,6 +114,8 @@ class Queues {
   void forget_users(History& history, std::pair<uintptr_t, uintptr_t> bytes);
   /// The footprints that overlap `range`, of those that write or of all.
   std::vector<User> users_of(runtime::AddressRange range, bool only_writers) const;
+  /// The same, until `visit` returns false.
+  void visit_users(runtime::AddressRange range, bool only_writers, const std::function<bool(const User&)>& visit) const;
   History& history_of(runtime::QueueState& queue);
   /// What has ended once the work up to `done` has, as far as that is news.
   Known known_after(runtime::QueuePoint done, Clock now) const;

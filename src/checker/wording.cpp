@@ -210,6 +210,13 @@ Draft describe_probe(const Actor& actor, const instrument::Event& event) {
       return invalid_value(actor,
                            cat(to_text(value()), " is converted to ", name_of(probe.type), ", which cannot hold it"),
                            "test or clamp the value first", "conversion");
+    case ProbeKind::LostBits:
+      return invalid_value(actor,
+                           cat("an integer of about ", to_text(value()),
+                               " loses its low bits: ", probe.name.empty() ? "this value" : cat('\'', probe.name, '\''),
+                               " is a float64, because it may be a uint64 or a signed integer"),
+                           "give every path the same type, with uint64() or int64(); an integer literal is an int64",
+                           "join");
     case ProbeKind::NonFinite:
       return invalid_value(actor,
                            cat("the first ", std::isnan(value()) ? "NaN" : "infinity",
@@ -338,6 +345,16 @@ Draft describe_host_race(const Actor& actor, Use use) {
           .subject = array.value_or("")};
 }
 
+Draft describe_early_use(const Actor& actor, Use use, const Origin* origin) {
+  Draft draft = describe_host_race(actor, use);
+  draft.message = cat("the host used ", draft.array ? cat("an element of ", *draft.array) : "an array", " while ",
+                      actor.work.kernel ? cat("kernel ", actor.work.kernel->module.kernel().name) : actor.work.name,
+                      " may still have been writing it");
+  draft.help = "wait for the queue or for an event before the host uses it";
+  if (origin != nullptr) draft.second = {.origin = origin, .label = "used by the host"};
+  return draft;
+}
+
 Draft describe_uneven_iterations(const Actor& one, const Actor& other) {
   return {.kind = Kind::BarrierDivergence,
           .message = respell("threads of one block reach this barrier in different iterations", one),
@@ -363,16 +380,14 @@ Draft describe_mask_error(const Actor& actor, const instrument::MaskError& error
   if (error.absent == 0) {
     return {.kind = Kind::WarpMask,
             .message = cat(mask, " lacks ", lanes_in(error.lanes.mask), ", which called it"),
-            .help = "each lane must name itself: widen the mask, or keep the other lanes out with a branch",
+            .help = cat("each lane must name itself: widen the mask to ", to_hex(error.mask | error.lanes.mask),
+                        ", or keep the other lanes out with a branch"),
             .first = scene_in(actor)};
   }
-  return {
-      .kind = Kind::WarpMask,
-      .message = cat(mask, " names ", lanes_in(error.absent), ", which did not take part"),
-      .help =
-          "every live lane in a mask must make the same call with the same mask: move the call out of the branch, or "
-          "get the mask from cuda.ballot_sync before it",
-      .first = scene_in(actor)};
+  return {.kind = Kind::WarpMask,
+          .message = cat(mask, " names ", lanes_in(error.absent), ", which did not take part"),
+          .help = advise_mask(*actor.work.kernel, actor.probe),
+          .first = scene_in(actor)};
 }
 
 Draft describe_deadlock(const Actor& spinning, const std::optional<Actor>& at_barrier) {

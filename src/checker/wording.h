@@ -42,6 +42,8 @@ Draft describe_race(const Actor& later, const Actor& earlier, const Index& index
 /// Of a copy to the host, from an array that `kernel` left incomplete.
 Draft describe_unwritten_copy(const Actor& copy, const Written::Author& author, const std::optional<Index>& index,
                               int64_t unwritten, int64_t elements);
+/// The host, at `origin`, has touched what `actor` writes.
+Draft describe_early_use(const Actor& actor, Use use, const Origin* origin);
 Draft describe_host_race(const Actor& actor, Use use);
 Draft describe_stream_race(const Actor& later, Use later_use, const Actor& earlier, Use earlier_use,
                            const std::optional<Index>& index);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ir/excerpt.h"
+#include "ir/joins.h"
 
 namespace lanewise::instrument {
 
@@ -28,6 +29,16 @@ Expr overflows(const Expr& value, Scalar type) {
   const auto too_high = static_cast<double>(range.high + 1);
   return negation(make(Op::And, {make(Op::Gt, {value, real_constant(Scalar::Float64, too_low)}),
                                  make(Op::Lt, {value, real_constant(Scalar::Float64, too_high)})}));
+}
+
+/// Of a float64 that stands for an integer. What was computed as a float is judged by its size.
+Expr has_lost_bits(const Function& function, const Expr& value) {
+  const std::vector<Expr>& operands = value->operands;
+  if (value->op == Op::Variable && holds_joined_integers(function.variables[value->id])) return boolean(false);
+  if (value->op != Op::Convert || !is_integer(operands[0]->type))
+    return make(Op::Gt, {make(Op::Abs, {value}), real_constant(Scalar::Float64, 0x1p53)});
+  const Scalar type = operands[0]->type;
+  return make(Op::Or, {make(Op::Ne, {convert(value, type), operands[0]}), overflows(value, type)});
 }
 
 bool may_make_nonfinite(const Node& node) {
@@ -82,6 +93,12 @@ void ExpressionRewriter::hook(Probe probe, std::vector<Expr> operands, std::opti
 void ExpressionRewriter::hook_if(const Expr& condition, Probe probe, std::vector<Expr> operands) {
   if (is_constant(condition, 0)) return;
   emit(If{condition, collect([&] { hook(std::move(probe), std::move(operands)); }), {}});
+}
+
+void ExpressionRewriter::check_joined_integers(VariableId variable, const Expr& value) {
+  if (!options_.values || !holds_joined_integers(function_.variables[variable])) return;
+  hook_if(has_lost_bits(function_, value),
+          {.kind = ProbeKind::LostBits, .span = span_, .name = function_.variables[variable].name}, {value});
 }
 
 void ExpressionRewriter::hook_branch(Expr& condition) {

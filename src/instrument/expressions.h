@@ -23,6 +23,9 @@ class ExpressionRewriter {
   /// Notes that `variable` holds the offset `value`, which has just been rewritten.
   void remember_offset(ir::VariableId variable, const ir::Expr& value);
 
+  /// Before `value`, which has been rewritten, is assigned to `variable`.
+  void check_joined_integers(ir::VariableId variable, const ir::Expr& value);
+
   struct Place {
     Probe probe;
     std::vector<ir::Expr> operands;  ///< The hook's: the buffer, the offset and the indices.

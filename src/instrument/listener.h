@@ -161,6 +161,9 @@ class Listener {
   // As in `runtime::Tool`.
   virtual void on_copy(runtime::QueuePoint /*point*/, const Array& /*target*/, const Array* /*source*/,
                        bool /*blocks*/) {}
+  /// If this is true after a copy, the session waits for it unseen by the program, and then calls the next.
+  virtual bool awaits_copy(const runtime::QueueState& /*queue*/) const { return false; }
+  virtual void on_copy_done(const runtime::QueueState& /*queue*/) {}
   virtual void on_operation(runtime::QueuePoint /*point*/, const runtime::Operation& /*operation*/) {}
   virtual void on_follow(runtime::QueuePoint /*later*/, runtime::QueuePoint /*earlier*/) {}
   virtual void on_wait(runtime::QueuePoint /*done*/) {}

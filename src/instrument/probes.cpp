@@ -12,6 +12,7 @@
 #include "instrument/waiting_loops.h"
 #include "ir/access.h"
 #include "ir/blocks.h"
+#include "ir/joins.h"
 #include "passes/lower/fuse_products.h"
 #include "passes/waiting/mark_polling_loops.h"
 
@@ -147,8 +148,17 @@ class FunctionRewriter {
 
   void rewrite(const auto& jump, const Statement& /*statement*/) { out_.emit(jump); }
 
-  void rewrite(const Assign& assign, const Statement& /*statement*/) {
-    out_.emit(Assign{assign.target, out_.rewrite(assign.value)});
+  void rewrite(const Assign& assign, const Statement& statement) {
+    const std::vector<Expr>& operands = assign.value->operands;
+    if (job_.options.values && assign.value->op == Op::Select &&
+        holds_joined_integers(function_.variables[assign.target])) {
+      // Each alternative is judged as it is converted.
+      const auto arm = [&](int k) { return ir::Block{{Assign{assign.target, operands[k]}, statement.span}}; };
+      return rewrite(If{operands[0], arm(1), arm(2)}, statement);
+    }
+    const Expr value = out_.rewrite(assign.value);
+    out_.check_joined_integers(assign.target, value);
+    out_.emit(Assign{assign.target, value});
     out_.remember_offset(assign.target, assign.value);
   }
 

@@ -27,6 +27,7 @@ enum class ProbeKind : uint8_t {
   Undefined,      ///< (the probe of its origin): a value that means nothing is used.
   ZeroDivisor,    ///< Of the integer operation `op`.
   BadConversion,  ///< (float64) does not fit `type`.
+  LostBits,       ///< (float64) stands for an integer that it does not hold exactly, in the variable `name`.
   NonFinite,      ///< (float64) is what `op` made.
   Raise,          ///< Of the exception `name`.
 
@@ -70,7 +71,8 @@ struct Instrumented;
 
 /// Accesses and everything that orders them always have probes.
 struct Options {
-  bool values = false;      ///< `Undefined`, `ZeroDivisor`, `BadConversion`, and the details that findings need.
+  bool values =
+      false;  ///< `Undefined`, `ZeroDivisor`, `BadConversion`, `LostBits`, and the details that findings need.
   bool nonfinite = false;   ///< `NonFinite`.
   bool branches = false;    ///< `Branch`.
   bool debuggable = false;  ///< A kernel that was built for a debugger stays so.

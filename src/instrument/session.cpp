@@ -196,6 +196,13 @@ class Session::Tool final : public runtime::Tool {
   void on_copy(runtime::QueuePoint point, const Array& target, const Array* source, bool blocks) override {
     ask([&] { listener_->on_copy(point, target, source, blocks); });
   }
+  void on_copy_queued(runtime::QueueState& queue) override {
+    bool is_awaited = false;
+    tell([&] { is_awaited = listener_->awaits_copy(queue); });
+    if (!is_awaited) return;
+    queue.drain();
+    ask([&] { listener_->on_copy_done(queue); });
+  }
   void on_operation(runtime::QueuePoint point, const runtime::Operation& operation) override {
     ask([&] { listener_->on_operation(point, operation); });
   }

@@ -51,6 +51,8 @@ class Tool {
 
   /// Before a copy, or without `source` a fill, is queued. If it `blocks`, the host waits for it next.
   virtual void on_copy(QueuePoint point, const Array& target, const Array* source, bool blocks) = 0;
+  /// After a copy that does not block has been queued, unless a graph replays it.
+  virtual void on_copy_queued(QueueState& queue) = 0;
   virtual void on_operation(QueuePoint point, const Operation& operation) = 0;
   /// The work from `later` on waits for the work up to `earlier`.
   virtual void on_follow(QueuePoint later, QueuePoint earlier) = 0;

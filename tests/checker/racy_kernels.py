@@ -84,6 +84,7 @@ def outcome(kernel, block, seed):
     rng, threads = random.Random(seed), int(np.prod(block))
     blocks = rng.choice([1, 2, 5, 40])
     size = 2 * threads * blocks + rng.choice([0, 70, 70])
+    stream = rng.choice([0, 0, 1])
     with lw.check() as report:
         a, r = (
             cuda.to_device(np.arange(size, dtype=np.int32)),
@@ -92,15 +93,16 @@ def outcome(kernel, block, seed):
         b = rng.choice([np.zeros(size, np.int32), a, a[1:], cuda.to_device(np.zeros(size, np.int32)), None])
         is_fresh = b is None
         b = cuda.device_array(size, np.int32) if is_fresh else b
-        for _ in range(2):
-            on = np.array([1, rng.choice([0, 1, 2]), *(rng.random() < 0.22 for _ in range(PARTS))], np.int32)
-            kernel[blocks, block, 0, 8 * threads](a, b, r, cuda.to_device(on))
+        switches = [[1, rng.choice([0, 1, 2]), *(rng.random() < 0.22 for _ in range(PARTS))] for _ in range(2)]
+        for on in [cuda.to_device(np.array(on, np.int32)) for on in switches]:
+            kernel[blocks, block, stream and cuda.stream(), 8 * threads](a, b, r, on)
         memory = [a.copy_to_host(), b if isinstance(b, np.ndarray) else b.copy_to_host()]
     # What a thread reads from fresh memory differs from run to run, and may reach anything.
-    if any(finding.kind == "uninitialized" for finding in report.findings) or is_fresh:
-        return [(f.kind, f.line, f.other_line) for f in report.findings if f.kind == "uninitialized"][
-            :1
-        ], report.screened
+    if unwritten := [finding for finding in report.findings if finding.kind == "uninitialized"]:
+        return [unwritten[0].line], report.screened
+    if is_fresh or stream:
+        # Of a screened launch that touched an element twice, a later report names the first access and not the last.
+        return sorted({(finding.kind, finding.line) for finding in report.findings}), report.screened
     digest = "" if report.findings else hashlib.sha256(b"".join(memory)).hexdigest()
     return [*map(str, report.findings + report.notes), digest], report.screened
 

@@ -139,3 +139,82 @@ def test_no_barrier_is_advised_where_some_threads_would_miss_it(racy, advice, me
     [finding] = findings_of(program_with(racy), tmp_path / "racy.py")
     assert advice in finding.help
     assert not findings_of(program_with(mended), tmp_path / "mended.py")
+
+
+def with_advised_mask(source, finding):
+    lines = source.splitlines()
+    if widened := re.search(r"widen the mask to (\w+)", finding.help):
+        lines[finding.line - 1] = re.sub(r"0x\w+", widened[1], lines[finding.line - 1])
+        return "\n".join(lines)
+    branch, ballot = re.search(r"branch of line (\d+), or take the mask from (.*\)) before", finding.help).groups()
+    indent, condition = re.fullmatch(r"( *)if (.*):", lines[int(branch) - 1]).groups()
+    lines[finding.line - 1] = lines[finding.line - 1].replace("0xFFFFFFFF", "mask")
+    lines.insert(int(branch) - 1, f"{indent}mask = {ballot.replace('condition', f'({condition})')}")
+    return "\n".join(lines)
+
+
+MASKS = {
+    "a vote in a guard": """
+        if t < 100:
+            a[t] = cuda.any_sync(0xFFFFFFFF, t == 3)""",
+    "a syncwarp in the other arm": """
+        if a[t] % 3 == 0:
+            a[t] = 0
+        else:
+            cuda.syncwarp(0xFFFFFFFF)""",
+    "a shuffle in a loop that all lanes share": """
+        for j in range(n):
+            if t % 32 < 16:
+                a[t] += cuda.shfl_xor_sync(0xFFFFFFFF, t, 1 << j)""",
+    "a guard after some lanes have returned": """
+        if t >= 200:
+            return
+        if t % 2 == 0:
+            a[t] = cuda.popc(cuda.ballot_sync(0xFFFFFFFF, True))""",
+    "a mask that is too narrow": """
+        a[t] = cuda.ballot_sync(0xFF, True)""",
+}
+
+
+@pytest.mark.parametrize("bug", MASKS)
+def test_the_advised_mask_ends_the_finding(bug, tmp_path):
+    source = program_with(MASKS[bug])
+    finding = findings_of(source, tmp_path / "wrong.py")[0]
+    assert finding.kind == "warp-mask"
+    assert not findings_of(with_advised_mask(source, finding), tmp_path / "mended.py"), finding.help
+
+
+@pytest.mark.parametrize(
+    ("wrong", "advice", "mended"),
+    [
+        (
+            """
+            if t < 100:
+                if t % 2 == 0:
+                    a[t] = cuda.shfl_sync(0xFFFFFFFF, t, 0)""",
+            "move the call out of the branch of line 15",
+            """
+            first = cuda.shfl_sync(0xFFFFFFFF, t, 0)
+            if t < 100:
+                if t % 2 == 0:
+                    a[t] = first""",
+        ),
+        (
+            """
+            for j in range(t % 4):
+                a[t] += cuda.any_sync(0xFFFFFFFF, j == 2)""",
+            "lanes go round the loop of line 15 differently: give all the same iterations, and make the call in each, "
+            "outside any test",
+            """
+            for j in range(3):
+                is_last = cuda.any_sync(0xFFFFFFFF, j == 2)
+                if j < t % 4:
+                    a[t] += is_last""",
+        ),
+    ],
+    ids=["two branches", "a loop"],
+)
+def test_no_ballot_is_advised_where_some_lanes_would_miss_it(wrong, advice, mended, tmp_path):
+    [finding] = findings_of(program_with(wrong), tmp_path / "wrong.py")
+    assert finding.help == advice
+    assert not findings_of(program_with(mended), tmp_path / "mended.py")

@@ -19,7 +19,9 @@ BUGS = [
 
 
 @pytest.mark.parametrize(("kind", "run"), BUGS)
-def test_a_bug_is_reported_at_its_lines_and_its_twin_is_silent(kind, run):
+def test_a_bug_is_reported_at_its_lines_and_its_twin_is_silent(kind, run, monkeypatch):
+    # A bug that the screen let through would be missed. The other tests of small launches run without it.
+    monkeypatch.setenv("LANEWISE_CHECK_SCREEN", "always")
     lines, first = inspect.getsourcelines(run)
     with lw.check() as report:
         run(fixed=False)

@@ -55,7 +55,8 @@ def without_line(source, number):
 
 
 @pytest.mark.parametrize(("suite", "barriers"), [("classic", 7), ("everyday", 4)])
-def test_benchmark_kernels_are_silent_until_any_one_barrier_is_removed(suite, barriers, tmp_path):
+def test_benchmark_kernels_are_silent_until_any_one_barrier_is_removed(suite, barriers, tmp_path, monkeypatch):
+    monkeypatch.setenv("LANEWISE_CHECK_SCREEN", "always")
     path = BENCHMARKS / suite / "workloads.py"
     removed = 0
     for kernel, blocks, threads, inputs, out, n in runpy.run_path(path)["workloads"](1):

@@ -41,6 +41,7 @@ SETTINGS = {
     "LANEWISE_THREADS": "2",
     "LANEWISE_CACHE_MB": "16",
     "LANEWISE_CHECK_MEMORY": "512",
+    "LANEWISE_CHECK_SCREEN": "large",
     "LANEWISE_CPU_ISA": "sse2",
     "LANEWISE_GANG_WIDTH": "8",
     "LANEWISE_SCHEDULE": "tile=2 rows=short",

@@ -9,6 +9,7 @@
 
 #include "backends/cpu/host_memory.h"
 #include "backends/cpu/kernel_job.h"
+#include "backends/cpu/page_guard.h"
 #include "backends/cpu/scheduler.h"
 #include "backends/cpu/shared_memory.h"
 #include "backends/cpu/stream.h"
@@ -104,7 +105,7 @@ class CpuDriver final : public runtime::Driver {
   }
 
   std::byte* allocate(size_t bytes, MemoryKind kind) override {
-    return kind == MemoryKind::Device ? allocate_shareable(bytes) : allocate_host(bytes);
+    return kind == MemoryKind::Device ? allocate_shareable(bytes) : allocate_host(bytes, PageGuard::page_bytes());
   }
   void release(std::byte* memory, size_t bytes, MemoryKind kind) noexcept override {
     kind == MemoryKind::Device ? release_shareable(memory, bytes) : release_host(memory, bytes);

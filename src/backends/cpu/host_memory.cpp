@@ -75,9 +75,9 @@ bool has_room_for(size_t bytes) {
 
 }  // namespace
 
-std::byte* allocate_host(size_t bytes) {
+std::byte* allocate_host(size_t bytes, size_t alignment) {
   if (bytes < kHugePage) {
-    return static_cast<std::byte*>(std::aligned_alloc(runtime::kAlignment, round_up(bytes, runtime::kAlignment)));
+    return static_cast<std::byte*>(std::aligned_alloc(alignment, round_up(bytes, alignment)));
   }
   const size_t kept = mapped_bytes(bytes);
   void* mapping = has_room_for(bytes) ? map(kept + kHugePage) : MAP_FAILED;

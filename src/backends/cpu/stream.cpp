@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "backends/cpu/kernel_job.h"
+#include "backends/cpu/page_guard.h"
 #include "backends/cpu/scheduler.h"
 #include "backends/cpu/threads.h"
 #include "runtime/memory/transfer.h"
@@ -46,7 +47,10 @@ class CallJob final : public Job {
  public:
   explicit CallJob(std::function<void()> function) : Job({.is_cancellable = false}), function_(std::move(function)) {}
 
-  void run(uint64_t /*first*/, uint64_t /*count*/) noexcept override { function_(); }
+  void run(uint64_t /*first*/, uint64_t /*count*/) noexcept override {
+    PageGuard::retire_all();
+    function_();
+  }
 
  private:
   std::function<void()> function_;

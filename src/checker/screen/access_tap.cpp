@@ -8,6 +8,15 @@ namespace {
 constexpr int64_t kLongestStride = 1 << 26;
 constexpr size_t kHarmlessTrackBytes = 1 << 18;
 
+/// For each short stride, a bit at each of its multiples.
+constexpr std::array<uint32_t, 17> kCombs = [] {
+  std::array<uint32_t, 17> combs = {};
+  for (size_t stride = 1; stride < combs.size(); ++stride) {
+    for (size_t cell = 0; cell < kLineCells; cell += stride) combs[stride] |= 1U << cell;
+  }
+  return combs;
+}();
+
 const instrument::Probe& probe_at(const Screening& screening, const instrument::TapSite& site) {
   return screening.launch.kernel->probes[site.probe];
 }
@@ -34,6 +43,9 @@ AccessTap::AccessTap(Worker& worker, const instrument::TapSite& site)
   lowest_ = lowest;
   count_ = std::max<int64_t>(((bounds.end - size_of(probe.type)) >> unit_shift_) - lowest + 1, 0);
   parts_ = size_of(probe.type) >> shift_;
+  base_cell_ = address_ >> shift_;
+  is_plain_ = parts_ == 1 && unit_shift_ == shift_ && base_cell_ << shift_ == address_;
+  if (is_plain_ && count_ >= kWarpSize) plain_count_ = count_ - (kWarpSize - 1);
   most_track_bytes_ =
       kHarmlessTrackBytes + std::min<size_t>(count_, size_t{1} << 30) * 4 / worker.screening_.crew.size();
 
@@ -42,20 +54,54 @@ AccessTap::AccessTap(Worker& worker, const instrument::TapSite& site)
   } else if (region_.may_race) {
     choose<Mode::Global>();
   } else {
-    saves_ || needs_written_ || is_tracked_ || !region_.rivals.empty() ? choose<Mode::Mark>() : choose<Mode::Ignore>();
+    saves_ || needs_written_ || is_tracked_ || region_.has_company ? choose<Mode::Mark>() : choose<Mode::Ignore>();
   }
 }
 
 template <AccessTap::Mode kMode>
 void AccessTap::choose() {
-  linear = [](Tap* self, uint32_t lanes, uint32_t thread, int64_t epoch, int64_t first, int64_t stride) noexcept {
-    auto& tap = *static_cast<AccessTap*>(self);
-    return tap.answer<kMode>([&] { tap.add_run<kMode>({lanes, thread, epoch}, first, stride); });
-  };
+  linear = hear_run<kMode>;
+  if (kMode == Mode::Mark) {
+    linear = [](Tap* self, uint32_t lanes, uint32_t thread, int64_t epoch, int64_t first, int64_t stride) noexcept {
+      if (static_cast<AccessTap*>(self)->is_old_news(lanes, first, stride)) return false;
+      return hear_run<kMode>(self, lanes, thread, epoch, first, stride);
+    };
+  }
   scattered = [](Tap* self, uint32_t lanes, uint32_t thread, int64_t epoch, const int64_t* offsets) noexcept {
     auto& tap = *static_cast<AccessTap*>(self);
     return tap.answer<kMode>([&] { tap.add_scattered<kMode>({lanes, thread, epoch}, offsets); });
   };
+}
+
+template <AccessTap::Mode kMode>
+[[gnu::noinline]] bool AccessTap::hear_run(Tap* self, uint32_t lanes, uint32_t thread, int64_t epoch, int64_t first,
+                                           int64_t stride) noexcept {
+  auto& tap = *static_cast<AccessTap*>(self);
+  return tap.answer<kMode>([&] { tap.add_run<kMode>({lanes, thread, epoch}, first, stride); });
+}
+
+[[gnu::always_inline]] inline bool AccessTap::is_old_news(uint32_t lanes, int64_t first, int64_t stride) const {
+  const uintptr_t cell = base_cell_ + first;
+  if (cell / kMarkedPageCells != page_number_) return false;
+  const Line* line = &page_->lines[cell / kLineCells % kPageLines];
+  if (stride == 0) return is_plain_ && is_inside(first) && (line->seen.of[use_] >> cell % kLineCells & 1) != 0;
+  if (stride != 1 || static_cast<uint64_t>(first) - lowest_ >= plain_count_) return false;
+  const uint64_t next = line != &page_->lines.back() ? line[1].seen.of[use_] : 0;
+  return (lanes & ~((next << kLineCells | line->seen.of[use_]) >> cell % kLineCells)) == 0;
+}
+
+bool AccessTap::has_marked(uint32_t lanes, uintptr_t cell, int64_t stride) {
+  // It takes in the idle lanes between the first and the last, which is only stricter.
+  const uintptr_t last = cell + (std::bit_width(lanes) - 1) * stride;
+  const uint32_t comb = kCombs[stride];
+  for (cell += std::countr_zero(lanes) * stride;;) {
+    uint32_t cells = comb << cell % kLineCells;
+    const bool is_last = cell / kLineCells == last / kLineCells;
+    if (is_last) cells &= (2U << last % kLineCells) - 1;
+    if ((cells & ~line_of(cell).seen.of[use_]) != 0) return false;
+    if (is_last) return true;
+    cell += std::bit_width(cells) - 1 - cell % kLineCells + stride;
+  }
 }
 
 template <AccessTap::Mode kMode>
@@ -143,6 +189,7 @@ template <AccessTap::Mode kMode>
 
 template <AccessTap::Mode kMode>
 [[gnu::noinline]] void AccessTap::add_strided(Call call, uintptr_t cell, int64_t stride) {
+  if (kMode == Mode::Mark && stride > 0 && stride < std::ssize(kCombs) && has_marked(call.lanes, cell, stride)) return;
   uint32_t news = 0;
   for (uint32_t left = call.lanes; left != 0; left &= left - 1) {
     const int lane = std::countr_zero(left);

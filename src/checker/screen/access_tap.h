@@ -28,6 +28,13 @@ class AccessTap final : public cpu::Tap {
   template <Mode kMode>
   void choose();
   template <Mode kMode>
+  static bool hear_run(Tap* self, uint32_t lanes, uint32_t thread, int64_t epoch, int64_t first,
+                       int64_t stride) noexcept;
+  /// A quick test that a broadcast or a contiguous access is of cells that the worker has used in this way before.
+  bool is_old_news(uint32_t lanes, int64_t first, int64_t stride) const;
+  /// The same for a short stride.
+  bool has_marked(uint32_t lanes, uintptr_t cell, int64_t stride);
+  template <Mode kMode>
   bool answer(auto&& work) noexcept;
   template <Mode kMode>
   void add_run(Call call, int64_t first, int64_t stride);
@@ -61,10 +68,14 @@ class AccessTap final : public cpu::Tap {
   Marks::Page* page_ = nullptr;
   uintptr_t address_;
   uint64_t lowest_, count_;  ///< The offsets inside the buffer.
+  /// The cell of offset 0, and how many offsets begin a warp's width of whole cells inside the buffer.
+  uintptr_t base_cell_;
+  uint64_t plain_count_ = 0;
   int unit_shift_, shift_;
   uint32_t parts_;  ///< The cells of one lane's access.
   int32_t thread_step_;
   Use use_;
+  bool is_plain_;  ///< Offsets count cells.
   bool needs_written_, saves_, is_tracked_;
   Track track_;
   size_t most_track_bytes_;

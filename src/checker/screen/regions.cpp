@@ -81,8 +81,8 @@ Regions::Regions(const instrument::Launch& launch, const instrument::Tapped& tap
     region.range.end = std::max(region.range.end, range.end);
     of_buffer[id] = all.size() - 1;
     addresses[id] = memory.address;
-    std::ranges::copy(state.queues.rivals(launch.point.queue, range, memory.is_written),
-                      std::back_inserter(region.rivals));
+    region.has_company |= state.queues.company(launch.point.queue, range, memory.is_written) != 0;
+    if (Written* changes = state.host_reads.changes(id)) region.watched.push_back({changes, range.begin, range});
     if (written == nullptr) continue;
     const auto start = reinterpret_cast<uintptr_t>(memory.owner->data());
     if (!written->surely_has_all() && !written->surely_has(range.begin - start, range.end - range.begin))

@@ -14,9 +14,10 @@ namespace lanewise::checker {
 
 /// A shared array, or global ones that overlap.
 struct Region {
+  /// A part of it, with a record of which bytes have been written.
   struct Fresh {
     Written* written;
-    uintptr_t start;  ///< Of the allocation.
+    uintptr_t start;  ///< The address of the record's first byte.
     runtime::AddressRange range;
   };
 
@@ -27,7 +28,8 @@ struct Region {
   bool is_order_dependent = false;  ///< What its atomics give or leave depends on the order of the blocks.
   /// The parts that may not have been written before the launch.
   std::vector<Fresh> fresh = {};
-  std::vector<Queues::Rival> rivals = {};
+  std::vector<Fresh> watched = {};  ///< Where `HostReads` wants to know what changes.
+  bool has_company = false;         ///< Other queues may be using it.
 
   uintptr_t cells() const { return (range.end - range.begin) >> shift; }
   /// The bytes of `count` cells that lie in `within`. It may end before it begins.

@@ -19,6 +19,10 @@ struct Tally {
   uintptr_t changed_cells = 0;
 };
 
+bool is_used_global(const instrument::Memory& memory) {
+  return memory.space == Space::Global && (memory.is_read || memory.is_written);
+}
+
 class Screen {
  public:
   Screen(const instrument::Launch& launch, const instrument::Tapped& tapped, instrument::Crew& crew, State& state,
@@ -41,7 +45,10 @@ class Screen {
         workers_[number] = std::make_unique<Worker>(screening_, slabs_);
         workers_[number]->run(number, workers);
       });
-      if (!crew.is_stopped()) compare_workers();
+      if (!crew.is_stopped()) {
+        find_rivals();
+        compare_workers();
+      }
     } catch (const std::bad_alloc&) {
       throw;  // Some stores may have gone ahead with no backup.
     } catch (...) {
@@ -56,6 +63,33 @@ class Screen {
   void undo() const {
     for (const std::unique_ptr<Worker>& worker : workers_) {
       for (size_t k = 0; k < regions_.size() && worker; ++k) Backup::restore(regions_[k], worker->marks(k));
+    }
+  }
+
+  /// The part of a global buffer that lies between the first and the last page that were touched. It may be empty.
+  runtime::AddressRange touched(size_t buffer) const {
+    const size_t index = screening_.regions.of_buffer[buffer];
+    uintptr_t first = UINTPTR_MAX, end = 0;
+    for (const std::unique_ptr<Worker>& worker : workers_) {
+      for (const Marks::Page* page : worker->marks(index).pages()) {
+        first = std::min(first, page->number * kMarkedPageCells);
+        end = std::max(end, (page->number + 1) * kMarkedPageCells);
+      }
+    }
+    if (end == 0) return {0, 0};
+    return regions_[index].bytes_of(first, end - first, screening_.launch.buffers[buffer].range());
+  }
+
+  void find_rivals() {
+    const instrument::Launch& launch = screening_.launch;
+    rivals_.resize(regions_.size());
+    for (size_t id = 0; id < launch.buffers.size(); ++id) {
+      const size_t index = screening_.regions.of_buffer[id];
+      if (!is_used_global(launch.buffers[id]) || !regions_[index].has_company) continue;
+      if (const runtime::AddressRange range = touched(id); range.begin < range.end) {
+        std::ranges::copy(state_.queues.rivals(launch.point.queue, range, launch.buffers[id].is_written),
+                          std::back_inserter(rivals_[index]));
+      }
     }
   }
 
@@ -100,19 +134,20 @@ class Screen {
           for (const Use use : kUses) all[line].of[use] |= seen.of[use];
         }
       }
-      if (clashes != 0 || meets_rival(region, own->number, all)) screening_.crew.stop();
+      if (clashes != 0 || meets_rival(index, own->number, all)) screening_.crew.stop();
       const size_t hash = std::hash<std::string_view>()({reinterpret_cast<const char*>(&all), sizeof all});
       const std::array<uint64_t, 3> parts = {hash, own->number, static_cast<uint64_t>(region.shift)};
       tally.coverage += std::hash<std::string_view>()({reinterpret_cast<const char*>(&parts), sizeof parts});
-      for (uintptr_t line = 0; line < kPageLines && !region.fresh.empty(); ++line)
+      for (uintptr_t line = 0; line < kPageLines && (!region.fresh.empty() || !region.watched.empty()); ++line)
         tally.changed_cells += std::popcount(all[line].changed());
     }
     return tally;
   }
 
-  static bool meets_rival(const Region& region, uintptr_t page, const PageUses& uses) {
+  bool meets_rival(size_t index, uintptr_t page, const PageUses& uses) const {
+    const Region& region = regions_[index];
     bool meets = false;
-    for (const Queues::Rival& rival : region.rivals) {
+    for (const Queues::Rival& rival : rivals_[index]) {
       for (uintptr_t line = 0; line < kPageLines; ++line) {
         for (const Use use : kUses) {
           for_each_stretch(uses[line].of[use], [&](int cell, int count) {
@@ -153,10 +188,14 @@ class Screen {
     }
     for (size_t id = 0; id < launch.buffers.size(); ++id) {
       const instrument::Memory& memory = launch.buffers[id];
-      if (memory.space != Space::Global || (!memory.is_read && !memory.is_written)) continue;
-      state_.queues.use(history, memory.range(), memory.owner, memory.is_written);
+      if (!is_used_global(memory)) continue;
+      const bool is_crowded =
+          state_.queues.company(launch.point.queue, memory.range(), memory.is_written) == Queues::kCrowd;
+      const runtime::AddressRange range = is_crowded ? touched(id) : memory.range();
+      if (range.begin >= range.end) continue;
+      state_.queues.use(history, range, memory.owner, memory.is_written);
       if (!trails[id].tracks.empty())
-        history.add_trail(memory.range(), tallies_[screening_.regions.of_buffer[id]].coverage, std::move(trails[id]));
+        history.add_trail(range, tallies_[screening_.regions.of_buffer[id]].coverage, std::move(trails[id]));
       Written* written = authors[id] ? state_.fresh_arrays.find(memory.owner) : nullptr;
       if (written != nullptr &&
           std::ranges::count(regions_[screening_.regions.of_buffer[id]].fresh, written, &Region::Fresh::written) != 0)
@@ -164,6 +203,7 @@ class Screen {
     }
     for (size_t k = 0; k < regions_.size(); ++k) {
       for (const Region::Fresh& part : regions_[k].fresh) note_written(k, part);
+      for (const Region::Fresh& part : regions_[k].watched) note_written(k, part);
     }
   }
 
@@ -200,7 +240,8 @@ class Screen {
   State& state_;
   Slabs& slabs_;
   std::vector<std::unique_ptr<Worker>> workers_;
-  std::vector<Tally> tallies_;  ///< One for each region.
+  std::vector<std::vector<Queues::Rival>> rivals_;  ///< This and the next have one for each region.
+  std::vector<Tally> tallies_;
 };
 
 }  // namespace

@@ -25,13 +25,17 @@ class Visits {
 
   /// Says whether it is surely no race, and comes before the line is marked. The block has passed `epoch` barriers, and
   /// the lanes are of the warp of `thread` if that matters.
-  bool add(Line& line, Use use, uint32_t cells, Threads threads, int64_t epoch, uint32_t thread) {
+  [[gnu::always_inline]] bool add(Line& line, Use use, uint32_t cells, Threads threads, int64_t epoch,
+                                  uint32_t thread) {
     Visit& visit = visit_of(line, epoch);
     if ((cells & visit.before.against(use)) != 0) return false;
     if (has_warp_barriers_) catch_up(visit, thread / kWarpSize);
     if (visit.in_epoch.any() == 0) {
       visit.threads = threads;
       visit.is_regular = true;
+    } else if (!visit.is_regular && (cells & (cells - 1)) == 0 && (cells & visit.in_epoch.any()) == 0) {
+      const int cell = std::countr_zero(cells);
+      visit.owners[cell] = static_cast<uint16_t>(threads.base + cell * threads.step);
     } else if ((!visit.is_regular || visit.threads != threads) && !claim(visit, use, cells, threads)) {
       return false;
     }

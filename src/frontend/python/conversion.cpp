@@ -4,6 +4,7 @@
 
 #include "frontend/python/encodings/narrow_floats.h"
 #include "frontend/python/encodings/text.h"
+#include "ir/joins.h"
 #include "support/text.h"
 
 namespace lanewise::frontend {
@@ -94,6 +95,19 @@ Value convert(Builder& builder, const Value& value, const ValueType& type) {
   if (unify(value.type, type) != type) refuse(builder, value, type);
   const int unit = type.is<RecordType>() ? type.as<RecordType>()->storage.unit : type.as<ArrayType>()->unit;
   return {type, array_value(with_unit(view_of(value), unit)).parts};
+}
+
+bool join_as_float(const ValueType& a, const ValueType& b) {
+  const Scalar *first = a.as<Scalar>(), *second = b.as<Scalar>();
+  return first && second && is_integer(*first) && is_integer(*second) && unify(a, b) == ValueType(Scalar::Float64);
+}
+
+Value as_joined_integer(Builder& builder, const Value& value) {
+  const Value converted = convert(builder, value, Scalar::Float64);
+  Value result = builder.variables(Scalar::Float64);
+  ir::mark_as_joined_integers(builder.function.variables[result.real()->id]);
+  builder.assign(result, converted);
+  return result;
 }
 
 Expr convert_number(Builder& builder, const Value& value, Scalar type) { return convert(builder, value, type).real(); }

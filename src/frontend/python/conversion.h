@@ -8,6 +8,11 @@ namespace lanewise::frontend {
 /// What is inside an optional value or a member of an enumeration; any other value itself.
 Value plain(Builder& builder, Value value);
 
+/// Whether they are integers whose common type is a float.
+bool join_as_float(const ValueType& a, const ValueType& b);
+/// `value` as the float64 that such a join gives.
+Value as_joined_integer(Builder& builder, const Value& value);
+
 /// `value` as `type`: any number as another, but a complex one only as complex or bool; else as `unify` allows.
 Value convert(Builder& builder, const Value& value, const ValueType& type);
 /// For a real type.

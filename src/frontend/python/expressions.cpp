@@ -7,6 +7,7 @@
 #include "frontend/python/intrinsics/table.h"
 #include "frontend/python/operators.h"
 #include "frontend/python/sequences.h"
+#include "ir/joins.h"
 #include "lanewise/error.h"
 #include "support/text.h"
 
@@ -167,10 +168,13 @@ Value FunctionLowering::choose(const Expr& test, const std::function<Value()>& i
     builder_.fail(cat("this is ", describe(a->type), " or ", describe(b->type), ", depending on a condition"),
                   "both alternatives must be the same kind of value; an if statement can use each on its own");
   }
+  const bool may_lose_bits = join_as_float(a->type, b->type);
   if (taken.block.empty() && other.block.empty() && same(taken.bindings, other.bindings)) {
-    return select_value(builder_, test, convert(builder_, *a, *type), convert(builder_, *b, *type));
+    const Value chosen = select_value(builder_, test, convert(builder_, *a, *type), convert(builder_, *b, *type));
+    return may_lose_bits ? as_joined_integer(builder_, chosen) : chosen;
   }
   Value result = builder_.variables(*type);
+  if (may_lose_bits) ir::mark_as_joined_integers(builder_.function.variables[result.real()->id]);
   for (const auto& [path, value] : {std::pair(&taken, &*a), std::pair(&other, &*b)}) {
     const ir::Block moves =
         builder_.collect([&, value = value] { builder_.assign(result, convert(builder_, *value, *type)); });

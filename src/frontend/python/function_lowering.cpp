@@ -17,7 +17,7 @@ FunctionLowering::FunctionLowering(Program& program, Specialization& function, L
       names_(program.names(syntax_)),
       loop_types_(loop_types),
       builder_(program, function),
-      variables_(builder_, names_) {}
+      variables_(builder_, names_, function.joined_integers) {}
 
 ir::Function FunctionLowering::run() {
   ir::Function& function = builder_.function;
@@ -161,10 +161,13 @@ void FunctionLowering::return_value(const Value& value) {
     if (self_.result)
       require_settling(*self_.result, *type, cat("what '", syntax_.name, "' returns"), builder_.statement_span);
     if (type != self_.result && (has_returned_ || self_.is_recursive)) is_settled_ = false;
+    self_.joins_integers |= self_.result && join_as_float(*self_.result, value.type);
     self_.result = type;
   }
   has_returned_ = true;
-  const Value result = convert(builder_, value, *self_.result);
+  const bool may_lose_bits = self_.joins_integers && self_.result == ValueType(Scalar::Float64) &&
+                             value.type.is<Scalar>() && is_integer(value.scalar());
+  const Value result = may_lose_bits ? as_joined_integer(builder_, value) : convert(builder_, value, *self_.result);
   const std::vector<Part> parts = layout(result.type);
   ir::Return exit;
   for (size_t k = 0; k < parts.size(); ++k) {

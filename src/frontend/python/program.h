@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <set>
 #include <tuple>
 
 #include "frontend/limits.h"
@@ -30,6 +31,8 @@ struct Specialization {
   std::vector<Object> captured_arrays = {};  ///< Device arrays, which it takes after its parameters.
   std::optional<Failure> failure = {};
   bool in_progress = true;
+  std::set<std::string> joined_integers = {};  ///< The variables that are floats for the same reason as the next.
+  bool joins_integers = false;  ///< Its result is a float because it returns both a uint64 and a signed integer.
   bool is_recursive = false;
   bool is_stale = false;        ///< It relied on the result type of a function in progress, which has changed since.
   bool wants_literals = false;  ///< It needed a constant and found none.

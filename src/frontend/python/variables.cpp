@@ -4,17 +4,10 @@
 
 #include "frontend/python/conversion.h"
 #include "frontend/python/encodings/encoded.h"
+#include "ir/joins.h"
 #include "support/text.h"
 
 namespace lanewise::frontend {
-namespace {
-
-ValueType joined(const ValueType& a, const ValueType& b) {
-  std::optional<ValueType> type = unify(a, b);
-  return type ? std::move(*type) : Conflict{describe(a), describe(b)};
-}
-
-}  // namespace
 
 void require_settling(const ValueType& earlier, const ValueType& later, const std::string& what, const ir::Span& span) {
   if (depth_of(later) <= std::max(depth_of(earlier), kMaxGrowingDepth)) return;
@@ -69,6 +62,16 @@ const std::shared_ptr<const Value>& Variables::home(const std::string& name, con
   const auto& value = homes_.emplace(name, std::make_shared<const Value>(builder_.variables(type, name)))->second;
   declare_local(name, *value, false);
   return value;
+}
+
+ValueType Variables::join_types(const std::string& name, const ValueType& a, const ValueType& b) {
+  std::optional<ValueType> type = unify(a, b);
+  if (join_as_float(a, b)) joined_integers_.insert(name);
+  if (type == ValueType(Scalar::Float64) && joined_integers_.contains(name)) {
+    const ir::VariableId variable = home(name, *type)->real()->id;
+    ir::mark_as_joined_integers(builder_.function.variables[variable]);
+  }
+  return type ? std::move(*type) : Conflict{describe(a), describe(b)};
 }
 
 void Variables::move_home(const std::string& name, const Value& value, const ValueType& type) {
@@ -159,7 +162,7 @@ void Variables::join(Path& a, Path& b, const IndexSet* live) {
     if (live && !live->contains(number)) return bindings.set(number, nullptr);
     if (!first || !second || same(*first, *second)) return bindings.set(number, first ? first : second);
     const std::string& name = names_.all()[number];
-    const ValueType type = joined(first->type, second->type);
+    const ValueType type = join_types(name, first->type, second->type);
     const auto move_on = [&](Path& path, const Value& value) {
       const ir::Block moves = builder_.collect([&] { move_home(name, value, type); });
       path.block.insert(path.block.end(), moves.begin(), moves.end());
@@ -175,7 +178,7 @@ void Variables::arrive(Junction& junction) {
     const Value* value = find(name);
     if (!value) continue;
     const auto [entry, is_new] = junction.types.try_emplace(name, value->type);
-    ValueType type = joined(entry->second, value->type);
+    ValueType type = join_types(name, entry->second, value->type);
     require_settling(entry->second, type, cat('\'', name, '\''), builder_.statement_span);
     junction.is_outdated |= is_new ? junction.is_entered : junction.is_reached && type != entry->second;
     entry->second = std::move(type);

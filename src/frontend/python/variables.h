@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <unordered_set>
 
 #include "frontend/python/builder.h"
@@ -39,7 +40,9 @@ class Variables {
     bool is_reachable;  ///< At its end.
   };
 
-  Variables(Builder& builder, const Names& names) : bindings(names.all().size()), builder_(builder), names_(names) {}
+  /// `joined_integers` lasts from one pass over the function to the next: see `ir/joins.h`.
+  Variables(Builder& builder, const Names& names, std::set<std::string>& joined_integers)
+      : bindings(names.all().size()), builder_(builder), names_(names), joined_integers_(joined_integers) {}
 
   /// Null if no path has assigned the name.
   const Value* find(const std::string& name) const;
@@ -70,12 +73,14 @@ class Variables {
  private:
   void bind(const std::string& name, std::shared_ptr<const Value> value);
   const std::shared_ptr<const Value>& home(const std::string& name, const ValueType& type);
+  ValueType join_types(const std::string& name, const ValueType& a, const ValueType& b);
   void move_home(const std::string& name, const Value& value, const ValueType& type);
   bool is_frozen(const Expr& part) const;
   void declare_local(const std::string& name, const Value& value, bool is_parameter);
 
   Builder& builder_;
   const Names& names_;
+  std::set<std::string>& joined_integers_;
   std::multimap<std::string, std::shared_ptr<const Value>> homes_;
   std::unordered_set<ir::VariableId> frozen_;
   std::map<std::string, ValueType> latest_numbers_;

@@ -229,7 +229,8 @@ void copy(QueueState& queue, const Array& target, const Array& source, Returns r
       copier.copy(target, spread);
     }
   }
-  if (waits) queue.wait();
+  if (waits) return queue.wait();
+  if (const auto tool = queue.is_captured() ? nullptr : active_tool()) tool->on_copy_queued(queue);
 }
 
 void fill(QueueState& queue, const Array& target, const std::byte* element) {

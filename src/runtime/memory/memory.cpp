@@ -38,7 +38,10 @@ std::shared_ptr<Memory> Memory::allocate(DeviceState& device, size_t bytes, Memo
   auto memory = std::make_shared<Memory>(Key(), &device, device.pool().take(bytes, kind, queue));
   memory->is_pooled_ = true;
   if (!memory->block_.uses.empty()) memory->inherited_ = memory->block_.uses.front();
-  if (kind != MemoryKind::Device) remember(memory);
+  if (kind != MemoryKind::Device) {
+    memory->host_bytes_ = bytes;
+    remember(memory);
+  }
   if (trace::is_on()) memory->traced_ = std::make_unique<TracedAllocation>(device, kind, memory->data(), bytes);
   return memory;
 }

@@ -40,6 +40,9 @@ class Memory : public std::enable_shared_from_this<Memory> {
 
   std::byte* data() const { return block_.data; }
   size_t bytes() const { return block_.bytes; }
+  /// Of pinned, mapped or managed memory from the pool: the bytes that were asked for. Else 0. On the CPU, nothing else
+  /// lies in its pages.
+  size_t host_bytes() const { return host_bytes_; }
   MemoryKind kind() const { return block_.kind; }
   /// The device whose kernels use it in place. Null for ordinary and pinned host memory.
   DeviceState* device() const { return block_.kind == MemoryKind::Pinned ? nullptr : device_; }
@@ -80,6 +83,7 @@ class Memory : public std::enable_shared_from_this<Memory> {
   Use inherited_;
   bool is_pooled_ = false, is_adopted_ = false;
   std::atomic<bool> is_lent_ = false, is_exposed_ = false, was_used_ = false;
+  size_t host_bytes_ = 0;
   ptrdiff_t mapping_offset_ = 0;
   FileMap file_map_;
   std::shared_ptr<void> owner_;

@@ -54,3 +54,49 @@ def mapped_array_changed_by_the_host_and_not_by_a_copy(fixed):
     else:
         a[0] = 2
     stream.synchronize()
+
+
+def managed_result_read_before_the_wait(fixed):
+    @cuda.jit
+    def k(a):
+        a[cuda.grid(1)] = 7  # !
+
+    a = cuda.managed_array(32, np.int32)
+    k[1, 32](a)
+    k[1, 1](cuda.device_array(1, np.int32))
+    if fixed:
+        cuda.synchronize()
+    assert a[5] == 7  # !
+    cuda.synchronize()
+
+
+def download_used_before_it_has_ended(fixed):
+    result, stream = cuda.pinned_array(8, np.int32), cuda.stream()
+    cuda.to_device(count(8)).copy_to_host(result, stream)  # !
+    (stream if fixed else cuda.stream()).synchronize()
+    assert result.sum() == 28  # !
+
+
+def chunk_read_while_its_stream_is_still_busy(fixed):
+    @cuda.jit
+    def k(a):
+        a[cuda.grid(1)] = 1  # !
+
+    a, streams = cuda.mapped_array((2, 5120), np.int32), [cuda.stream(), cuda.stream()]
+    for row in range(2):
+        k[20, 256, streams[row]](a[row])
+    streams[0].synchronize()
+    assert a[0 if fixed else 1].all()  # !
+
+
+def output_of_submit_read_before_its_event(fixed):
+    @cuda.jit
+    def k(out):
+        out[cuda.grid(1)] = 3  # !
+
+    out = zeros(4096)
+    event = lw.Queue().submit(k[16, 256], out)
+    if fixed:
+        event.wait()
+    assert out.max() == 3  # !
+    event.wait()

@@ -108,3 +108,44 @@ def slice_with_a_step_of_zero(fixed):
         out[::step] = 1  # !
 
     k[1, 1](zeros(4), int(fixed))
+
+
+def hash_that_a_branch_turns_into_a_float(fixed):
+    @cuda.jit
+    def k(keys, out):
+        i = cuda.grid(1)
+        key = np.uint64(0) if fixed else 0
+        if i < len(keys):  # !
+            key = keys[i]
+        out[i] = key
+
+    k[1, 4](np.array([2**63, 5, 2**60 + 1], np.uint64), zeros(4, dtype=np.uint64))
+
+
+def generator_whose_state_becomes_a_float(fixed):
+    @cuda.jit
+    def k(out):
+        state = np.uint64(cuda.grid(1))
+        for _ in range(len(out)):
+            following = state * (np.uint64(69069) if fixed else 69069) + (np.uint64(1) if fixed else 1)
+            state = following  # !
+        out[cuda.grid(1)] = state
+
+    k[1, 5](zeros(5, dtype=np.float64))
+
+
+def choices_between_signed_and_unsigned(fixed):
+    @cuda.jit(device=True)
+    def or_missing(key):
+        if key == 0:
+            return -1
+        return key  # !
+
+    @cuda.jit
+    def k(keys, out):
+        out[0] = keys[0] if keys[1] else -1  # !
+        out[1] = max(keys[0], 0)  # !
+        out[2] = or_missing(keys[0])
+        out[3] = float(keys[2]) + (keys[2] if keys[1] else 0.5)
+
+    k[1, 1](np.array([2**62 if fixed else 2**62 + 1, 1, 2**64 - 1], np.uint64), zeros(4, dtype=np.float64))

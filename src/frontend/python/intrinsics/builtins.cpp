@@ -265,6 +265,10 @@ Value extreme(Builder& builder, Op op, const Value& a, const Value& b) {
   Expr x = ir::convert(first.real(), type), y = ir::convert(second.real(), type);
   if (type == Bool) return number(op == Op::Min ? x & y : x | y);
   if (is_integer(type)) return number(compute(op, x, y));
+  if (join_as_float(first.type, second.type)) {
+    const Expr u = ir::convert(builder.share(first.real()), type), v = ir::convert(builder.share(second.real()), type);
+    return as_joined_integer(builder, number(select(op == Op::Min ? lt(v, u) : gt(v, u), v, u)));
+  }
   x = builder.share(x);
   y = builder.share(y);
   return number(select(op == Op::Min ? lt(y, x) : gt(y, x), y, x));

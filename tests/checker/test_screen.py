@@ -1,0 +1,205 @@
+"""Large launches run on all cores first, and are replayed in order only if something may be wrong."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import lanewise as lw
+from checker import racy_kernels
+from checker.bugs import FULL, count, zeros
+from lanewise import cuda, float32, int32
+
+pytestmark = pytest.mark.cpu
+
+N = 1 << 13
+LAUNCH = N // 256, 256
+
+
+@cuda.jit
+def add_one(a):
+    i = cuda.grid(1)
+    if i < len(a):
+        a[i] += 1
+
+
+@cuda.jit
+def gather(a, places, out):
+    i = cuda.grid(1)
+    out[i] = a[places[i]]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_screen_and_an_ordered_run_agree_on_random_racy_kernels(seed, tmp_path):
+    quick, screened = racy_kernels.outcomes(seed, tmp_path, "always")
+    plain, none = racy_kernels.outcomes(seed, tmp_path, "never")
+    assert quick == plain
+    assert 10 < screened < 2 * len(quick) - 10
+    assert none == 0
+
+
+def test_reports_are_the_same_on_one_worker_and_on_many(tmp_path):
+    program = f"from checker.racy_kernels import outcomes; print(outcomes(4, {str(tmp_path)!r}, 'always'))"
+    one, many = (
+        subprocess.run(
+            [sys.executable, "-c", program],
+            cwd=Path(__file__).parents[1],
+            env=os.environ | {"LANEWISE_THREADS": threads},
+            capture_output=True,
+            text=True,
+            check=True,
+        ).stdout
+        for threads in ("1", "7")
+    )
+    assert "error[race]" in one
+    assert one == many
+
+
+def test_the_usual_ways_to_cooperate_need_no_ordered_run():
+    @cuda.jit
+    def k(a, sums, total):
+        s, own = cuda.shared.array(256, int32), cuda.local.array(4, int32)
+        t, i = cuda.threadIdx.x, cuda.grid(1)
+        for j in range(4):
+            own[j] = a[i]
+        s[t] = own[t % 4]
+        half = 128
+        while half >= 32:
+            cuda.syncthreads()
+            if t < half:
+                s[t] += s[t + half]
+            half //= 2
+        if t >= 32:
+            return
+        cuda.syncwarp()
+        if t < 16:
+            s[t] += s[t + 16]
+        cuda.syncwarp()
+        v = s[t % 16]
+        for distance in (8, 4, 2, 1):
+            v += cuda.shfl_xor_sync(FULL, v, distance)
+        if t == 0:
+            sums[cuda.blockIdx.x] = v
+            cuda.atomic.add(total, 0, v)
+
+    total = zeros(1)
+    with lw.check() as report:
+        sums = cuda.device_array(LAUNCH[0], np.int32)
+        k[LAUNCH](count(N), sums, total)
+        assert sums.copy_to_host().sum() == total[0] == count(N).sum()
+    assert (report.findings, report.screened) == ([], 1)
+
+
+def test_a_replayed_launch_changes_memory_once_and_prints_once(capfd):
+    @cuda.jit
+    def k(a, hits):
+        i = cuda.grid(1)
+        a[i] += 1
+        cuda.atomic.add(hits, i % 3, 1)
+        if i % 4000 == 3999:
+            print(i)
+
+    whole, hits = count(2 * N), zeros(3)
+    with lw.check() as report:
+        k[LAUNCH](whole[::2], hits)
+    assert (report.findings, report.screened, report.launches) == ([], 0, 1)
+    assert np.array_equal(whole, count(2 * N) + np.tile([1, 0], N))
+    assert hits.sum() == N
+    assert capfd.readouterr().out == "3999\n7999\n"
+
+
+def test_a_race_between_the_first_and_the_last_block_is_found():
+    @cuda.jit
+    def k(a):
+        i = cuda.grid(1)
+        a[i % (N - 1)] = i
+
+    with lw.check() as report:
+        k[LAUNCH](zeros(N))
+    [race] = report.findings
+    assert (race.kind, race.index, race.count) == ("race", (0,), 1)
+    assert {race.block, race.other_block} == {(0, 0, 0), (LAUNCH[0] - 1, 0, 0)}
+
+
+def test_float_atomics_and_tickets_give_the_same_results_on_every_run():
+    @cuda.jit
+    def k(a, total, counter, order):
+        i = cuda.grid(1)
+        cuda.atomic.add(total, 0, float32(a[i]))
+        order[cuda.atomic.add(counter, 0, 1)] = i
+
+    a, total, order = np.random.default_rng(0).random(N, np.float32), zeros(1, dtype=np.float32), zeros(N)
+    with lw.check() as report:
+        k[LAUNCH](a, total, zeros(1), order)
+    assert report.screened == 1
+    assert total[0] == np.cumsum(a)[-1]
+    assert np.array_equal(order, count(N))
+
+
+@pytest.mark.parametrize("size", [N, 1 << 19], ids=["short", "so long that it overflows"])
+def test_a_later_race_names_the_thread_of_a_screened_launch(size):
+    order = np.random.default_rng(0).permutation(size).astype(np.int32)
+    order[np.arange(size) % 32 != 5] = order[5]
+    reader = size - 27
+    with lw.check() as report:
+        a, places, out = map(cuda.to_device, (count(size), order, zeros(size)))
+        first = cuda.stream()
+        for _ in range(3):
+            gather[size // 256, 256, first](a, places, out)
+        assert report.screened == 3
+        add_one[1, 1, cuda.stream()](a[order[reader] :])
+        found = report.findings
+    assert [(race.kind, race.other_block, race.other_thread) for race in found] == [
+        ("stream-race", (reader // 256, 0, 0), (reader % 256, 0, 0))
+    ]
+
+
+def test_streams_that_share_a_whole_array_are_screened_and_still_exact():
+    @cuda.jit
+    def k(a, start):
+        a[start + cuda.grid(1)] += 1
+
+    with lw.check() as report:
+        a = cuda.to_device(zeros(20 * N))
+        for part in range(20):
+            k[*LAUNCH, cuda.stream()](a, part * N)
+        assert (report.findings, report.screened) == ([], 20)
+        k[1, 1, cuda.stream()](a, 15 * N + 300)
+    assert {(race.index, race.other_block, race.other_thread) for race in report.findings} == {
+        ((15 * N + 300,), (1, 0, 0), (44, 0, 0))
+    }
+
+
+def test_later_launches_and_copies_know_what_a_screened_launch_left_unwritten():
+    @cuda.jit
+    def fill_but_one(a):
+        if cuda.grid(1) != 5000:
+            a[cuda.grid(1)] = 1
+
+    with lw.check() as report:
+        a = cuda.device_array(N, np.int32)
+        fill_but_one[LAUNCH](a)
+        add_one[LAUNCH](a[:5000])
+        assert (report.findings, report.screened) == ([], 2)
+        a.copy_to_host()
+        add_one[LAUNCH](a)
+    assert [(finding.kind, finding.index, finding.count) for finding in report.findings] == [
+        ("uninitialized", (5000,), 1)
+    ] * 2
+
+
+def test_the_host_may_use_what_unfinished_work_leaves_alone(tmp_path):
+    with lw.check() as report:
+        a, stream = cuda.managed_array(2 * N, np.int32), cuda.stream()
+        a[:] = 0
+        add_one[*LAUNCH, stream](a)
+        copy = cuda.device_array_like(a[:N])
+        copy.copy_to_device(a[:N], stream)
+        a[N:].tofile(tmp_path / "rest")
+        stream.synchronize()
+        a.tofile(tmp_path / "all")
+    assert not report.findings
+    assert np.fromfile(tmp_path / "all", np.int32).sum() == copy.copy_to_host().sum() == N
