@@ -43,7 +43,7 @@ class Chooser {
   Chooser(const Module& module, const Assumptions& assumptions, const Processor& processor)
       : module_(module), assumptions_(assumptions), processor_(processor), usage_(usage_of(module)), in_gangs_(module) {
     bool is_unrolled = false;
-    if (!usage_.hooks) {
+    if (!usage_.hooks && !usage_.taps) {
       is_unrolled = unroll_row_walks(in_gangs_, assumptions);
       after_pass("unroll_row_walks", in_gangs_);
       group_loads(in_gangs_, assumptions);
@@ -146,7 +146,7 @@ class Chooser {
     Schedule schedule = choice.schedule;
     // Code for any size may serve launches too short to repay the compiling of so much more code.
     schedule.tile = pins.tile.value_or(is_tailored() ? kUsualTile : 1);
-    if (schedule.tile == 1 || schedule.layout.kind == LayoutKind::Linear || is_flat()) return;
+    if (schedule.tile == 1 || schedule.layout.kind == LayoutKind::Linear || is_flat() || usage_.taps) return;
     Module tiled = module_for(schedule.layout);
     if (!tile_threads(tiled, assumptions_, schedule.layout.across(), schedule.tile)) return;
     const Choice other = priced(schedule, GangCosts(tiled, assumptions_, processor_));
@@ -158,7 +158,7 @@ class Chooser {
   bool has_rows_to_cut(const Schedule& schedule) const {
     return schedule.layout.kind == LayoutKind::Fused && !is_flat();
   }
-  bool copies_tiles() const { return usage_.block_barrier && !usage_.hooks && !is_flat(); }
+  bool copies_tiles() const { return usage_.block_barrier && !usage_.hooks && !usage_.taps && !is_flat(); }
 
   int global_stores() const {
     int count = 0;
