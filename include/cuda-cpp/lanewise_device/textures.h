@@ -122,11 +122,13 @@ __device__ Texel<Result> sample(const Texture& texture, Place<kAxes> at) {
   const Axis x = axis(0, at.x, texture.width), y = axis(1, at.y, texture.height), z = axis(2, at.z, texture.depth);
   const int slice = at.slice < 0 ? 0 : at.slice < texture.depth ? at.slice : texture.depth - 1;
   Texel<Result> sum = {};
-  for (int corner = 0; corner < (is_filtered ? 1 << kAxes : 1); ++corner) {
-    const Texel<Result> texel = read_texel<Result>(texture, x.index(corner & 1), kAxes > 1 ? y.index(corner & 2) : 0,
+  // The hardware reads a line as a plane at y = 0, so half of what it filters may be the border above.
+  const bool has_rows = kAxes > 1 || texture.address_mode[1] == cudaAddressModeBorder;
+  for (int corner = 0; corner < (!is_filtered ? 1 : kAxes == 3 ? 8 : has_rows ? 4 : 2); ++corner) {
+    const Texel<Result> texel = read_texel<Result>(texture, x.index(corner & 1), has_rows ? y.index(corner & 2) : 0,
                                                    kAxes > 2 ? z.index(corner & 4) : slice);
     const float weight =
-        x.weight(corner & 1) * (kAxes > 1 ? y.weight(corner & 2) : 1) * (kAxes > 2 ? z.weight(corner & 4) : 1);
+        x.weight(corner & 1) * (has_rows ? y.weight(corner & 2) : 1) * (kAxes > 2 ? z.weight(corner & 4) : 1);
     if (!is_filtered) sum = texel;
     if (is_filtered && weight != 0) sum.add(texel, weight);
   }

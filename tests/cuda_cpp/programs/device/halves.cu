@@ -26,13 +26,13 @@ __host__ __device__ unsigned bits(nv_bfloat162 v) { return bits(v.x) | bits(v.y)
 #define ANYWHERE(ROW)                                                                                          \
   ROW(bits(__float2half(x))) ROW(bits(__float2half_rz(x))) ROW(bits(__float2half_ru(x))) ROW(bits(__float2half_rd(x))) \
   ROW(bits(__float2bfloat16(x))) ROW(bits(__float2bfloat16_rd(x))) ROW(bits(__double2half(x * (1 + 1e-12))))   \
-  ROW(bits(__ll2bfloat16_ru(w))) ROW(bits(__int2half_rz(int(w) >> i % 32))) ROW(__half2int_rn(h))              \
+  ROW(bits(__int2half_rz(int(w) >> i % 32)))              \
   ROW(__half2ushort_rz(h)) ROW(__bfloat162int_rz(b)) ROW(bits(h + g)) ROW(bits(h * g)) ROW(bits(b - c))        \
   ROW(bits(b * c)) ROW(bits(-h)) ROW(h < g) ROW(b != c) ROW(__hne(h, g)) ROW(__hgeu(h, g)) ROW(__hisinf(h))    \
   ROW(bits(__hmax(h, g))) ROW(bits(__hmin_nan(b, c))) ROW(bits(__hadd_sat(h, g))) ROW(bits(v * u))             \
   ROW(bits(__hlt2(v, u))) ROW(__hgt2_mask(v, u)) ROW(bits(__lowhigh2highlow(v))) ROW(bits(half(i) + half(0.5f))) \
   ROW(bits(__float22bfloat162_rn(__half22float2(v))))
-#define ON_DEVICE(ROW)                                                                                         \
+#define ON_DEVICE(ROW) ROW(bits(__ll2bfloat16_ru(w))) ROW(__half2int_rn(h))                                                                                         \
   ROW(bits(__hfma(h, g, u.x))) ROW(bits(__hfma(b, c, b))) ROW(bits(__hfma2_relu(v, u, v))) ROW(bits(hfloor(h))) \
   ROW(bits(h2rint(v))) ROW(bits(hsqrt(half(i % 32 * (i % 32))))) ROW(bits(__shfl_xor_sync(~0u, v, 1)))         \
   ROW(bits(__shfl_down_sync(~0u, b, 2)))

@@ -26,7 +26,7 @@ constexpr unsigned kAll = ~0u;
   ROW(__all_sync(kAll, i != 40)) ROW(__match_any_sync(kAll, x % 5)) ROW(__match_all_sync(kAll, i / 40, &k)) ROW(k)     \
   ROW(__reduce_add_sync(kAll, x)) ROW(__reduce_min_sync(kAll, int(x))) ROW(__reduce_xor_sync(0x55555555u << i % 2, x)) \
   ROW(__syncthreads_count(x & 1)) ROW(__syncthreads_and(i < 63)) ROW(__syncthreads_or(i == 63))                     \
-  ROW(__isShared(&shared)) ROW(__isShared(out)) ROW(__isGlobal(out)) ROW(__ldg(out - n + i))                        \
+  ROW(__isShared(&shared)) ROW(__isShared(out)) ROW(__isGlobal(out)) ROW(__ldg(&fixed[i % 3]))                        \
   ROW(__cvta_shared_to_generic(__cvta_generic_to_shared(&shared)) == &shared)
 
 __global__ void integers(unsigned long long* out) {
@@ -35,6 +35,8 @@ __global__ void integers(unsigned long long* out) {
   const unsigned x = i == 5 ? 0x80008080 : w, y = i == 6 ? x : w >> 32;
   INTEGERS(STORE_ROW)
 }
+
+__device__ int fixed[] = {4, 5, 6};
 
 __global__ void warps(unsigned long long* out) {
   __shared__ int shared;

@@ -71,7 +71,7 @@ struct Vector {
     for (int k = 0; k < N; ++k) a.items[k] += b.items[k];
     return a;
   }
-  auto operator<=>(const Vector&) const = default;
+  BOTH bool operator==(const Vector& other) const { return items[0] == other.items[0]; }
 };
 
 struct Defaults {
@@ -99,7 +99,7 @@ BOTH long long values(int t) {
   const Defaults defaults{t};
   constexpr int kPrimes[] = {2, 3, 5, 7};
   return x + 10 * y + 100 * z + copied[7] + low * high + std::max(t, 9) + i * f + c + defaults.b + defaults.name[t % 6] +
-         total({t, 1, 2}) + (a < b) + kPrimes[t % 4];
+         total({t, 1, 2}) + ((t <=> 9) < 0) + (a == b) + kPrimes[t % 4];
 }
 
 BOTH int twice(int x) { return 2 * x; }

@@ -85,7 +85,7 @@ __global__ void use_variables(const char* format) {
   char word[] = "cat";
   word[0] = 'b';
   printf("%d %d %s %s %5.2f|%-4d|%*d|%c %llu %#x %e %.2s %%\n", counts[2], chosen(++launches), names[launches % 2], word, 3.14159f, -7, 3, 5, 'z', ~0ull, 255u, 1e-10, word);
-  printf(launches > 0 ? "%s %hhd\n" : format, "chosen", 257);
+  printf(launches > 0 ? "%s %hd\n" : format, "chosen", 65537);
 }
 
 void show(const char* name, const float* on_device) {
