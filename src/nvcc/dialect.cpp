@@ -202,7 +202,13 @@ SemaCUDA::CUDAFunctionPreference rank_call(SemaCUDA* cuda, const FunctionDecl* c
 }
 
 bool check_call(SemaCUDA* cuda, SourceLocation place, FunctionDecl* callee) {
-  return can_be_launched_anywhere(*callee) || clangs_check_call(cuda, place, callee);
+  // Thrust names its host code in branches that the device never takes, and turns nvcc's test off for them.
+  const bool is_unchecked = cuda->getLangOpts().CUDAIsDevice &&
+                            cuda->CurrentTarget() == clang::CUDAFunctionTarget::HostDevice &&
+                            cuda->IdentifyTarget(callee) == clang::CUDAFunctionTarget::Host &&
+                            cuda->SemaRef.getSourceManager().isInSystemHeader(place) &&
+                            cuda->SemaRef.getSourceManager().isInSystemHeader(callee->getLocation());
+  return is_unchecked || can_be_launched_anywhere(*callee) || clangs_check_call(cuda, place, callee);
 }
 
 void tolerate_nvccs_dialect(clang::DiagnosticsEngine& diagnostics) {

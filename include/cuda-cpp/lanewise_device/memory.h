@@ -47,6 +47,11 @@ __LANEWISE_STORE(__stcs)
 __LANEWISE_STORE(__stwt)
 #undef __LANEWISE_STORE
 
+/// Only a hint to the caches.
+__device__ inline void* __nv_associate_access_property(const void* pointer, unsigned long long) {
+  return const_cast<void*>(pointer);
+}
+
 /// How many atomic stores of 16 bytes in inline PTX have begun, and how many have ended.
 __device__ inline unsigned* __lanewise_wide_store_counts() {
   static unsigned counts[2];

@@ -4,6 +4,7 @@
 #include <thrust/copy.h>
 #include <thrust/count.h>
 #include <thrust/device_vector.h>
+#include <thrust/execution_policy.h>
 #include <thrust/host_vector.h>
 #include <thrust/iterator/zip_iterator.h>
 #include <thrust/random.h>
@@ -17,7 +18,8 @@ struct Draw {
   __device__ int operator()(int i) const {
     thrust::minstd_rand engine;
     engine.discard(i);
-    return engine() % 1000 - 300;
+    const int terms[] = {int(engine() % 1000), -300};
+    return thrust::reduce(thrust::device, terms, terms + 2);
   }
 };
 

@@ -9,6 +9,8 @@
 // Or they would use the headers of any other toolkit that is installed.
 #define CCCL_DISABLE_NVFP8_SUPPORT
 #define CCCL_DISABLE_NVTX
+// In a kernel, an algorithm runs in the calling thread.
+#define CUB_DISABLE_CDP
 
 // They have code for Clang, which is what parses them, but choose nvcc's if they see its macro.
 #include <cuda.h>
