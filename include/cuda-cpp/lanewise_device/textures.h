@@ -9,7 +9,7 @@ namespace __lanewise {
 
 using Texture = __lanewise_texture;
 __device__ inline const Texture& texture_of(unsigned long long object) {
-  return *reinterpret_cast<const Texture*>(object);
+  return *reinterpret_cast<const Texture*>(object & -alignof(Texture));  // This spares each read a test.
 }
 
 template <class Vector>
@@ -125,12 +125,13 @@ __device__ Texel<Result> sample(const Texture& texture, Place<kAxes> at) {
   // The hardware reads a line as a plane at y = 0, so half of what it filters may be the border above.
   const bool has_rows = kAxes > 1 || texture.address_mode[1] == cudaAddressModeBorder;
   for (int corner = 0; corner < (!is_filtered ? 1 : kAxes == 3 ? 8 : has_rows ? 4 : 2); ++corner) {
-    const Texel<Result> texel = read_texel<Result>(texture, x.index(corner & 1), has_rows ? y.index(corner & 2) : 0,
-                                                   kAxes > 2 ? z.index(corner & 4) : slice);
     const float weight =
         x.weight(corner & 1) * (has_rows ? y.weight(corner & 2) : 1) * (kAxes > 2 ? z.weight(corner & 4) : 1);
+    if (is_filtered && weight == 0) continue;
+    const Texel<Result> texel = read_texel<Result>(texture, x.index(corner & 1), has_rows ? y.index(corner & 2) : 0,
+                                                   kAxes > 2 ? z.index(corner & 4) : slice);
     if (!is_filtered) sum = texel;
-    if (is_filtered && weight != 0) sum.add(texel, weight);
+    if (is_filtered) sum.add(texel, weight);
   }
   return sum;
 }
