@@ -5,6 +5,7 @@
 
 #include <array>
 #include <chrono>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -169,10 +170,19 @@ std::vector<std::string> import_path() {
   return folders;
 }
 
-/// It starts no device.
+/// In a forked child, the last work that each queue had from the parent.
+auto& inherited_work() {
+  static auto& tickets = *new std::map<std::shared_ptr<runtime::QueueState>, runtime::Ticket>;
+  return tickets;
+}
+
+/// It starts no device, and leaves alone a queue that only the parent has used, which a child may be unable to wait
+/// for.
 void finish_work() {
   for (runtime::DeviceState* device : runtime::discovered_devices()) {
     for (const auto known = device->queues(); const auto& queue : *known) {
+      const auto inherited = inherited_work().find(queue);
+      if (inherited != inherited_work().end() && inherited->second == queue->latest_ticket()) continue;
       if (!queue->is_known_done(queue->latest_ticket()) || queue->reports().has_error()) queue->wait();
     }
   }
@@ -198,6 +208,10 @@ nb::handle multiprocessing_utilities() {
 
 void after_fork_in_child() {
   runtime::allow_critical_work();
+  for (runtime::DeviceState* device : runtime::discovered_devices()) {
+    for (const auto known = device->queues(); const auto& queue : *known)
+      inherited_work()[queue] = queue->latest_ticket();
+  }
   // The worker is about to clear the finalizers that it has inherited, and then to call this.
   if (const nb::handle utilities = multiprocessing_utilities())
     utilities.attr("register_after_fork")(utilities, nb::cpp_function(end_with_forked_worker));

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "bindings/arrays/interop.h"
+#include "bindings/hooks.h"
 #include "bindings/language/lowering.h"
 #include "bindings/language/python.h"
 #include "bindings/objects.h"
@@ -18,7 +19,7 @@
 namespace lanewise::bindings {
 namespace {
 
-constexpr const char* kHelpers = "lanewise._debugging";
+nb::object debugging_helper(const char* name) { return hook("debugging_helpers")().attr(name); }
 
 /// A list with the scope of each of a kernel's sources. The GIL guards these, and they last as the origins do.
 struct KernelScopes {
@@ -79,7 +80,7 @@ class PythonContext final : public LaunchContext {
     for (const Variable& variable : variables) names.append(decode(variable.name));
     const nb::object scope = scopes_.is_valid() ? nb::object(scopes_[function.span.source]) : nb::none();
     const nb::object made =
-        imported(kHelpers, "expression_kernel")(decode(text), scope, names, module.options.debug, function.fastmath);
+        debugging_helper("expression_kernel")(decode(text), scope, names, module.options.debug, function.fastmath);
     LoweredExpression result;
     std::vector<Type> types;
     for (const nb::handle used : made[1])
@@ -89,7 +90,7 @@ class PythonContext final : public LaunchContext {
     passes::remove_debugger_hooks(result.module);
 
     const std::vector<ir::Local>& locals = result.module.kernel().locals;
-    const std::string name = text_of(imported(kHelpers, "RESULT"));
+    const std::string name = text_of(debugging_helper("RESULT"));
     const auto value =
         std::find_if(locals.begin(), locals.end(), [&](const ir::Local& local) { return local.name == name; });
     if (value == locals.end())
@@ -109,15 +110,15 @@ class PythonContext final : public LaunchContext {
 }  // namespace
 
 void remember_scopes(const std::shared_ptr<const ir::Module>& kernel, const std::vector<nb::object>& functions) {
-  if (!kernel->options.debuggable || !nb::cast<bool>(imported(kHelpers, "is_traced")())) return;
+  if (!kernel->options.debuggable || !nb::cast<bool>(debugging_helper("is_traced")())) return;
   nb::list scopes;
-  for (const nb::object& function : functions) scopes.append(imported(kHelpers, "Scope")(function));
+  for (const nb::object& function : functions) scopes.append(debugging_helper("Scope")(function));
   remembered_scopes()[kernel.get()] = {kernel, scopes.release()};
 }
 
 const Origin* with_context(const Origin& line, const ir::Module& kernel) {
   std::vector<HostFrame> frames;
-  for (const nb::handle frame : imported(kHelpers, "host_frames")())
+  for (const nb::handle frame : debugging_helper("host_frames")())
     frames.push_back({text_of(frame[0]), encode_path(frame[1]), nb::cast<int>(frame[2])});
   const auto known = remembered_scopes().find(&kernel);
   const bool is_known = known != remembered_scopes().end() && !known->second.kernel.expired();

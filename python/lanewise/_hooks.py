@@ -62,6 +62,12 @@ def refuse_array_attribute(name: str) -> None:
     raise missing_from_array(name)
 
 
+def debugging_helpers() -> Any:
+    from lanewise import _debugging
+
+    return _debugging
+
+
 def memory_of(array: _core.Array) -> Any:
     from lanewise.cuda import _ipc
 

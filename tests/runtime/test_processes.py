@@ -90,3 +90,16 @@ def test_an_ipc_handle_is_refused_where_it_cannot_work(python):
     made = "import pickle; from lanewise import cuda; print(pickle.dumps(cuda.device_array(3).get_ipc_handle()).hex())"
     with pytest.raises(lw.DeviceError, match="must be running"):
         pickle.loads(bytes.fromhex(python("-c", made, LANEWISE_DEVICE="cpu").stdout)).open()
+
+
+@pytest.mark.opencl
+def test_a_task_that_launches_nothing_does_not_wait_for_its_parents_device(python):
+    script = """
+        import multiprocessing
+        from lanewise import cuda
+
+        cuda.jit(lambda a: None)[1, 1](cuda.device_array(1))
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            print(pool.map(abs, [-1]))
+    """
+    assert python("main.py", files={"main.py": script}, LANEWISE_DEVICE="opencl").stdout == "[1]\n"

@@ -86,37 +86,6 @@ class ShareableMemory {
     return file_;
   }
 
- private:
-  struct SharedPages {
-    size_t bytes;
-    void* copy_for_child = nullptr;
-  };
-
-  ShareableMemory() {
-    pthread_atfork([] { instance().prepare_fork(); }, [] { instance().end_fork(false); },
-                   [] { instance().end_fork(true); });
-  }
-
-  /// A free block starts with the address of the next of its size. No block crosses the end of a page.
-  std::byte* take_small(size_t steps) {
-    if (free_[steps] == nullptr) {
-      void* slab = map_private(nullptr, kSlabBytes);
-      if (slab == MAP_FAILED) return nullptr;
-      for (size_t page = 0; page < kSlabBytes; page += kPageBytes) {
-        for (size_t step = 0; step + steps <= kStepsInPage; step += steps)
-          give_small(static_cast<std::byte*>(slab) + page + step * runtime::kAlignment, steps);
-      }
-    }
-    std::byte* block = free_[steps];
-    std::memcpy(static_cast<void*>(&free_[steps]), block, sizeof(void*));
-    return block;
-  }
-
-  void give_small(std::byte* block, size_t steps) {
-    std::memcpy(block, static_cast<const void*>(&free_[steps]), sizeof(void*));
-    free_[steps] = block;
-  }
-
   void prepare_fork() {
     mutex_.lock();
     for (auto& [first, pages] : shared_) {
@@ -141,12 +110,45 @@ class ShareableMemory {
     mutex_.unlock();
   }
 
+ private:
+  struct SharedPages {
+    size_t bytes;
+    void* copy_for_child = nullptr;
+  };
+
+  /// A free block starts with the address of the next of its size. No block crosses the end of a page.
+  std::byte* take_small(size_t steps) {
+    if (free_[steps] == nullptr) {
+      void* slab = map_private(nullptr, kSlabBytes);
+      if (slab == MAP_FAILED) return nullptr;
+      for (size_t page = 0; page < kSlabBytes; page += kPageBytes) {
+        for (size_t step = 0; step + steps <= kStepsInPage; step += steps)
+          give_small(static_cast<std::byte*>(slab) + page + step * runtime::kAlignment, steps);
+      }
+    }
+    std::byte* block = free_[steps];
+    std::memcpy(static_cast<void*>(&free_[steps]), block, sizeof(void*));
+    return block;
+  }
+
+  void give_small(std::byte* block, size_t steps) {
+    std::memcpy(block, static_cast<const void*>(&free_[steps]), sizeof(void*));
+    free_[steps] = block;
+  }
+
   std::mutex mutex_;
   std::byte* free_[kStepsInPage + 1] = {};
   size_t count_ = 0;
   int file_ = -1;
   std::map<std::byte*, SharedPages> shared_;
 };
+
+/// Handlers that are registered first prepare last: here, once running work has ended and others hold their locks.
+[[gnu::constructor(101)]] void keep_shared_pages_from_children() {
+  pthread_atfork([] { ShareableMemory::instance().prepare_fork(); },
+                 [] { ShareableMemory::instance().end_fork(false); },
+                 [] { ShareableMemory::instance().end_fork(true); });
+}
 
 }  // namespace
 

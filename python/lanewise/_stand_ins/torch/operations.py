@@ -27,6 +27,7 @@ Keywords = dict[str, Any]
 
 _Tensor, _storage_of = torch.Tensor, torch._C.TensorBase.untyped_storage
 _is_autocast_enabled, _make_way = torch.is_autocast_enabled, _core.twin_make_way
+_HOST, _DEVICE = 1, 2
 _NEVER_TENSORS = frozenset({bool, int, float, slice, str, type(None), type(...), torch.dtype})
 # A host tensor is welcome after the first argument, as indices or lengths.
 _TAKES_HOST_AFTER_FIRST = frozenset(
@@ -57,6 +58,23 @@ def default_device() -> Any:
     return None
 
 
+def _sides_of(values: Any) -> int:
+    """Where the tensors among them are. One without a storage counts for both sides."""
+    sides = 0
+    for each in values:
+        kind = type(each)
+        if kind in _NEVER_TENSORS:
+            continue
+        if kind is not _Tensor and isinstance(each, (tuple, list)):
+            sides |= _sides_of(each)
+        elif kind is _Tensor or isinstance(each, _Tensor):
+            try:
+                sides |= _DEVICE if "_lanewise_mark" in _storage_of(each).__dict__ else _HOST
+            except RuntimeError:
+                return _DEVICE | _HOST
+    return sides
+
+
 def _sort(values: Any, on_device: list[Any], on_host: list[Any]) -> None:
     for each in values:
         if isinstance(each, _Tensor):
@@ -80,29 +98,15 @@ class Operation:
         self._is_plain = not (self._is_factory or self._gives_host_values)
 
     def __call__(self, arguments: tuple[Any, ...], keywords: Keywords) -> Any:
-        """Most calls have only dense tensors of one side, and numbers. Those take a short way."""
-        if keywords or not self._is_plain:
+        """Most calls have only dense tensors of one side, and name no device. Those take a short way."""
+        if not self._is_plain or (keywords and ("device" in keywords or "pin_memory" in keywords)):
             return self._call(arguments, keywords)
-        on_device = on_host = False
-        try:
-            for each in arguments:
-                kind = type(each)
-                if kind in _NEVER_TENSORS or (kind is tuple and _NEVER_TENSORS.issuperset(map(type, each))):
-                    continue
-                if not isinstance(each, _Tensor):
-                    on_device = on_host = True
-                    break
-                if "_lanewise_mark" in _storage_of(each).__dict__:
-                    on_device = True
-                else:
-                    on_host = True
-        except RuntimeError:  # The tensor has no storage.
-            on_device = on_host = True
-        if not on_device:
-            return self._on_host(*arguments)
-        if on_host or _is_autocast_enabled("cuda") or _make_way(current.stream):
+        sides = _sides_of((*arguments, *keywords.values()) if keywords else arguments)
+        if not sides & _DEVICE:
+            return self._on_host(*arguments, **keywords)
+        if sides & _HOST or _is_autocast_enabled("cuda") or _make_way(current.stream):
             return self._call(arguments, keywords)
-        result = self._on_device(*arguments)
+        result = self._on_device(*arguments, **keywords)
         if type(result) is _Tensor:
             mark(holder_of(result))
         elif result is not None:

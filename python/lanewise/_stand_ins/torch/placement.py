@@ -14,7 +14,7 @@ from lanewise._stand_ins.torch.streams import current
 
 CUDA = torch.device("cuda", 0)
 _UNIT = 512  # in which PyTorch's allocator counts
-_storage_of = torch._C.TensorBase.untyped_storage
+_Storage, _storage_of = torch.UntypedStorage, torch._C.TensorBase.untyped_storage
 
 
 class Usage:
@@ -59,10 +59,10 @@ def is_on_device(tensor: Any) -> bool:
 
 
 def mark(holder: Any, loan: _core.Array | None = None) -> None:
-    if "_lanewise_mark" not in holder.__dict__:
-        holder._lanewise_mark = _Mark(
-            0 if loan is not None or isinstance(holder, torch.Tensor) else holder.nbytes(), loan
-        )
+    attributes = holder.__dict__
+    if "_lanewise_mark" not in attributes:
+        is_counted = loan is None and (type(holder) is _Storage or not isinstance(holder, torch.Tensor))
+        attributes["_lanewise_mark"] = _Mark(holder.nbytes() if is_counted else 0, loan)
 
 
 def place(tensor: Any) -> Any:
