@@ -8,6 +8,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "backends/cuda/nvrtc.h"
@@ -208,10 +209,6 @@ nb::handle multiprocessing_utilities() {
 
 void after_fork_in_child() {
   runtime::allow_critical_work();
-  for (runtime::DeviceState* device : runtime::discovered_devices()) {
-    for (const auto known = device->queues(); const auto& queue : *known)
-      inherited_work()[queue] = queue->latest_ticket();
-  }
   // The worker is about to clear the finalizers that it has inherited, and then to call this.
   if (const nb::handle utilities = multiprocessing_utilities())
     utilities.attr("register_after_fork")(utilities, nb::cpp_function(end_with_forked_worker));
@@ -219,8 +216,17 @@ void after_fork_in_child() {
 
 /// The runtime would wait by itself, but with the GIL, which the other threads need to finish.
 void before_fork() {
+  for (runtime::DeviceState* device : runtime::discovered_devices()) {
+    for (const auto known = device->queues(); const auto& queue : *known)
+      inherited_work()[queue] = queue->latest_ticket();
+  }
   const runtime::Blocking blocking;
   runtime::hold_back_critical_work(kForkPatience);
+}
+
+void after_fork_in_parent() {
+  runtime::allow_critical_work();
+  std::exchange(inherited_work(), {});
 }
 
 }  // namespace
@@ -244,9 +250,9 @@ void bind_host(nb::module_& module) {
   runtime::set_host(*new Interpreter);
   cuda::set_package_folders(import_path());
   nb::module_::import_("atexit").attr("register")(nb::cpp_function(before_exit));
-  nb::module_::import_("os").attr("register_at_fork")(
-      "before"_a = nb::cpp_function(before_fork), "after_in_parent"_a = nb::cpp_function(runtime::allow_critical_work),
-      "after_in_child"_a = nb::cpp_function(after_fork_in_child));
+  nb::module_::import_("os").attr("register_at_fork")("before"_a = nb::cpp_function(before_fork),
+                                                      "after_in_parent"_a = nb::cpp_function(after_fork_in_parent),
+                                                      "after_in_child"_a = nb::cpp_function(after_fork_in_child));
   const nb::handle utilities = multiprocessing_utilities();
   if (utilities && !utilities.attr("process").attr("parent_process")().is_none()) end_with_forked_worker(utilities);
 }

@@ -11,12 +11,11 @@ from typing import Any
 
 import numpy as np
 
-import lanewise
 from lanewise import _source, cuda
 
 RESULT = "__result__"
 _MOST_FRAMES = 200
-_OUR_FILES = (f"{Path(lanewise.__file__).parent}/", "<frozen ")
+_OUR_FILES = (f"{Path(__file__).parent}/", "<frozen ")
 _UNSEEN = "the debugger does not see a variable that may be None, nor a range, a slice, a function or a work-item"
 
 
