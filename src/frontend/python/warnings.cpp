@@ -84,11 +84,11 @@ class Review {
                                                  : "test it with 'if', or assign it");
   }
 
-  /// A tree does not tell. With no text before it on its line, it may.
+  /// A tree does not tell. It may if nothing is before it on its line, or if the text was made from a tree.
   bool follows_parenthesis(const ir::Span& span) const {
     const ir::Source& source = sources_[span.source];
     const size_t line = span.line - source.first_line;
-    if (line >= source.lines.size() || span.column == 0) return true;
+    if (source.path.starts_with('<') || line >= source.lines.size() || span.column == 0) return true;
     const size_t before = source.lines[line].find_last_not_of(" \t", span.column - 1);
     return before == std::string::npos || source.lines[line][before] == '(';
   }
