@@ -111,7 +111,7 @@ Value read_comparison(Instruction& in, const Type& type) {
   Value a = in.read(1, type.scalar), b = in.read(2, type.scalar);
   if (type.is_real()) a = decode(a, type), b = decode(b, type);
   if (type.is_real() && in.take("ftz")) a = flushed(in, a, type), b = flushed(in, b, type);
-  const Value unordered = is_nan(a) | is_nan(b);
+  Value unordered = is_nan(a) | is_nan(b);
   if (in.take("nan")) return unordered;
   if (in.take("num")) return ~unordered;
   constexpr std::pair<const char*, Op> kTests[] = {{"eq", Op::Eq}, {"ne", Op::Ne}, {"lt", Op::Lt}, {"le", Op::Le},
@@ -172,7 +172,7 @@ Value encode(Instruction& in, const Value& number, const Type& type, std::string
     const Value half = rounding == "rn" ? ((bits >> 13) & 1) + 0xfff : u32(rounding == "rna" ? 0x1000 : 0);
     return select(is_nan(x), u32(0x7fffe000), (bits + half) & 0xffffe000);
   }
-  const Value nearest = in.keep(type.kind == Type::Kind::Bfloat ? nearest_bfloat(in, x) : x.to(type.scalar));
+  Value nearest = in.keep(type.kind == Type::Kind::Bfloat ? nearest_bfloat(in, x) : x.to(type.scalar));
   if (rounding == "rn") return nearest;
   return directed(nearest, x<decode(nearest, type), x> decode(nearest, type), rounding);
 }

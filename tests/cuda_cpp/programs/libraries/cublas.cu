@@ -16,11 +16,11 @@ T* numbers(int seed) {
 }
 
 template <class T>
-void show(const char* name, cublasStatus_t status, const T* values) {
+void show(const char* name, cublasStatus_t status, const T* values, double unit = 1) {
   cudaDeviceSynchronize();
   double sum = 0;
   for (int i = 0; i < kSize; ++i) sum += float(values[i]) * (i % 13 + 1);
-  printf("%s: %s, %.0f\n", name, cublasGetStatusName(status), sum);
+  printf("%s: %s, %.0f\n", name, cublasGetStatusName(status), sum / unit);
 }
 
 __global__ void set(float* target, float value) { *target = value; }
@@ -40,10 +40,11 @@ void with_epilogue(const char* name, cublasLtEpilogue_t epilogue, const float* a
   cublasLtMatrixLayoutCreate(&b_layout, CUDA_R_32F, k, n, k);
   cublasLtMatrixLayoutCreate(&d_layout, CUDA_R_32F, m, n, m + 8);
   const float one = 1;
+  // A GPU approximates GELU, so its last digits are not shown.
   show(name,
        cublasLtMatmul(handle, product, &one, a, a_layout, b, b_layout, &one, numbers<float>(7), d_layout, d, d_layout,
                       nullptr, nullptr, 0, 0),
-       d);
+       d, epilogue == CUBLASLT_EPILOGUE_GELU_BIAS ? 100 : 1);
   cublasLtDestroy(handle);
 }
 
@@ -79,6 +80,27 @@ int main() {
   lists[0] = x + 300, lists[1] = x, lists[2] = y + 512, lists[3] = y;
   const double three = 3;
   show("batched", cublasDgemmBatched(handle, N, N, m, n, k, &three, lists, m, lists, k, &three, lists + 2, m, 2), y);
+
+  float* r = numbers<float>(3);
+  show("symm", cublasSsymm(handle, CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_LOWER, m, n, &two, a, n, b, m, &minus, r, m), r);
+  show("trmm",
+       cublasStrmm(handle, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER, T, CUBLAS_DIAG_NON_UNIT, m, n, &two, a, m, b, m, r,
+                   m),
+       r);
+  show("dgmm", cublasSdgmm(handle, CUBLAS_SIDE_RIGHT, m, n, a, m, b, 2, r, m), r);
+  show("ger", cublasSger(handle, m, n, &two, a, 1, b, 3, r, m), r);
+  int* whole = numbers<int>(1);
+  const int unit = 1;
+  show("bytes",
+       cublasGemmEx(handle, T, N, m, n, 16, &unit, numbers<int8_t>(2), CUDA_R_8I, 16, numbers<int8_t>(3), CUDA_R_8I, 16,
+                    &unit, whole, CUDA_R_32I, m, CUBLAS_COMPUTE_32I, CUBLAS_GEMM_DEFAULT),
+       whole);
+  for (int i = 0; i < 3; ++i) x[i * 4] += 0.5;
+  cublasDgetrfBatched(handle, 3, lists + 1, 3, whole, whole + 8, 1);
+  cublasDgetriBatched(handle, 3, lists + 1, 3, whole, lists + 3, 3, whole + 9, 1);
+  cudaDeviceSynchronize();
+  printf("inverse: pivots %d %d %d, info %d %d, %.6f %.6f\n", whole[0], whole[1], whole[2], whole[8], whole[9], y[1],
+         y[8]);
 
   half* h = numbers<half>(3);
   const half one = 1.0f;
