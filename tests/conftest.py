@@ -69,6 +69,7 @@ def has_device(backend):
 
 
 def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the tests that take minutes")
     parser.addoption("--no-nvrtc", action="store_true", help="do not compile the CUDA source of kernels run on the CPU")
 
 

@@ -58,8 +58,8 @@ void copy_bytes(std::byte* place, size_t room, const void* data, size_t bytes) {
   std::memcpy(place, data, std::min(room, bytes));
 }
 
-/// For a kernel that follows pointers which it cannot trace: lets it reach `targets`, and every array whose address
-/// Python has been given, for as long as the result lives.
+}  // namespace
+
 std::shared_ptr<Memory> make_reachable(runtime::DeviceState& cpu,
                                        std::vector<runtime::ImageArguments::Target> targets) {
   const auto entries = std::make_shared<std::vector<std::shared_ptr<Reachable>>>();
@@ -89,8 +89,6 @@ std::shared_ptr<Memory> make_reachable(runtime::DeviceState& cpu,
   }
   return Memory::adopt(cpu, nullptr, 0, entries);
 }
-
-}  // namespace
 
 CudaArguments::CudaArguments(const ir::ImageKernel& kernel, std::shared_ptr<const runtime::LoadedObjects> objects,
                              bool is_raw)

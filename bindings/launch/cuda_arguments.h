@@ -11,6 +11,11 @@
 
 namespace lanewise::bindings {
 
+/// For a kernel that follows pointers which it cannot trace: lets it reach `targets`, and every array whose address
+/// Python has been given, for as long as the result lives.
+std::shared_ptr<runtime::Memory> make_reachable(runtime::DeviceState& cpu,
+                                                std::vector<runtime::ImageArguments::Target> targets);
+
 /// A `Dispatcher::Binder`.
 class CudaArguments {
  public:

@@ -86,6 +86,10 @@ void bind_images(nb::module_& module) {
       .def_prop_ro("variables", [](const LoadedImage& self) { return names_of(self.outline().objects); })
       .def("load", &LoadedImage::load, "index"_a, "kernel"_a, "raw"_a)
       .def("variable", &LoadedImage::variable, "index"_a);
+  module.def("twin_make_reachable", [] {
+    const Geometry empty = Geometry::dense(Scalar::UInt8, Extents{0});
+    return DeviceArray(Array(make_reachable(twin_device().state(), {}), nullptr, empty), nb::none());
+  });
   module.def("load_cached", [](const nb::bytes& key) -> std::optional<nb::bytes> {
     const auto cache = runtime::DiskCache::from_environment();
     const std::optional<std::string> found = cache ? cache->load(cache_key(key)) : std::nullopt;

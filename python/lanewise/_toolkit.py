@@ -61,9 +61,9 @@ def _stamps(paths: Sequence[str]) -> list[list[int] | None]:
     return [stamp(path) for path in paths]
 
 
-def _headers_in(rule: str) -> list[str]:
+def headers_in(rule: Path) -> list[str]:
     """The rule is for make. Its first two words are the target and the source."""
-    words = re.findall(r"(?:\\[ #]|\S)+", rule.replace("\\\n", " "))
+    words = re.findall(r"(?:\\[ #]|\S)+", os.fsdecode(rule.read_bytes()).replace("\\\n", " "))
     return [re.sub(r"\\([ #])|\$(\$)", r"\1\2", word) for word in words[2:]]
 
 
@@ -88,7 +88,7 @@ def compile_image(wanted_by: str, source: str, name: str, options: Sequence[str]
         run_nvcc(wanted_by, [*arguments, "-o", str(output), str(file)], name)
         if not output.exists():
             raise _core.Error(f"the options {' '.join(options)} ask for something other than kernels")
-        image, files = output.read_bytes(), [nvcc, *_headers_in(os.fsdecode(rule.read_bytes()))]
+        image, files = output.read_bytes(), [nvcc, *headers_in(rule)]
     stamps = _stamps(files)
     if all(stamp is not None and stamp[0] < began for stamp in stamps):
         _core.store_cached(key.encode(), json.dumps([files, stamps]).encode() + b"\n" + image)

@@ -126,7 +126,7 @@ class Build {
     }
     if (language != "cu") throw Error(cat(source, " is not CUDA C++\nhelp: -x cu reads it as such"));
     if (!announce_device_code(source)) return;
-    const std::string output = request_.goal == Goal::Ir ? printed : output_or(stem + ".fatbin");
+    const std::string output = request_.goal == Goal::Ir ? printed : output_or(stem + request_.image_suffix);
     Words command = tools_.clang_command(Side::Device);
     append(command, dependency_options(output));
     append(command, {"-fsyntax-only", source});

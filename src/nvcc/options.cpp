@@ -114,6 +114,11 @@ void compile_relocatable(Request& request, Text none) {
   request.is_relocatable = true;
 }
 
+void make_cubin(Request& request, Text none) {
+  stop_at(Goal::Image)(request, none);
+  request.image_suffix = ".cubin";
+}
+
 void add_linker_options(Request& request, Text value) {
   for (const std::string& word : split_words(value)) {
     request.inputs.push_back({"-Xlinker", false});
@@ -140,7 +145,7 @@ std::vector<Option> make_options() {
       {"device-w", "dw", Nothing, stop_at(Goal::Objects)},
       {"device-c", "dc", Nothing, compile_relocatable},
       {"fatbin", "fatbin", Nothing, stop_at(Goal::Image)},
-      {"cubin", "cubin", Nothing, stop_at(Goal::Image)},
+      {"cubin", "cubin", Nothing, make_cubin},
       {"lanewise-ir", "lanewise-ir", Nothing, stop_at(Goal::Ir)},
       {"preprocess", "E", Nothing, stop_at(Goal::Preprocessed)},
       {"version", "V", Nothing, stop_at(Goal::Version)},

@@ -42,7 +42,7 @@ struct Request {
     bool is_file;
   };
   std::vector<Input> inputs;
-  std::string output, output_folder;
+  std::string output, output_folder, image_suffix = ".fatbin";
   std::string language;  ///< Of every source, whatever its name ends in.
 
   std::string host_compiler;

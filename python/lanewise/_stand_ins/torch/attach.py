@@ -1,12 +1,13 @@
 """Puts the stand-in into the real PyTorch. Each of the changes to it is here."""
 
 import functools
+import importlib
 import threading
 from typing import Any
 
 import torch
 
-from lanewise._stand_ins import twin
+from lanewise._stand_ins import hooks, twin
 from lanewise._stand_ins.torch import autograd, cuda, generators, mode, moves, placement, streams
 from lanewise._stand_ins.torch.operations import Function, Operation
 
@@ -94,6 +95,11 @@ def attach() -> None:
     apply = torch.autograd.Function.apply.__func__
     torch.autograd.Function.apply = classmethod(
         functools.wraps(apply)(lambda *given, **named: autograd.forward(apply, *given, **named))
+    )
+
+    hooks.AfterImport(
+        "torch.utils.cpp_extension",
+        lambda module: importlib.import_module(f"{__package__}.extensions").attach(module),
     )
 
     # A mode is one thread's.
