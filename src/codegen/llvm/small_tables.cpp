@@ -76,4 +76,39 @@ Value* look_up_in_registers(Builder& b, Access& access) {
                          b.vector_of(access.element()));
 }
 
+Value* permute_in_registers(Builder& b, Value* values, Value* sources) {
+  const std::optional<Permutation> permutation = permutation_for(b, 32);
+  if (!permutation || b.width() != kWarpSize) return nullptr;
+  llvm::Type* type = values->getType();
+  llvm::Type* words = sources->getType();
+  if (type->getScalarSizeInBits() == 64) {
+    Value* whole = b.CreateBitCast(values, b.vector_of(b.getInt64Ty()));
+    const auto half = [&](uint64_t shift) {
+      Value* moved = permute_in_registers(b, b.CreateTrunc(b.CreateLShr(whole, shift), words), sources);
+      return b.CreateShl(b.CreateZExt(moved, whole->getType()), shift);
+    };
+    Value* low = half(0);
+    return b.CreateBitCast(b.CreateOr(low, half(32)), type);
+  }
+  const int lanes = permutation->lanes;
+  const auto part = [&](Value* vector, int first) {
+    return b.CreateShuffleVector(vector, llvm::createSequentialMask(first, lanes, 0));
+  };
+  values = b.CreateBitCast(values, words);
+  llvm::SmallVector<Value*, 4> results;
+  for (int lane = 0; lane < kWarpSize; lane += lanes) {
+    Value* indices = part(sources, lane);
+    Value* result = nullptr;
+    for (int first = 0; first < kWarpSize; first += permutation->entries) {
+      llvm::SmallVector<Value*, 3> operands = {part(values, first), indices};
+      if (permutation->entries > lanes) operands.push_back(part(values, first + lanes));
+      Value* picked = b.CreateIntrinsic(permutation->instruction, {}, operands);
+      Value* is_earlier = b.CreateICmpSLT(indices, llvm::ConstantInt::get(indices->getType(), first));
+      result = first == 0 ? picked : b.CreateSelect(is_earlier, result, picked);
+    }
+    results.push_back(result);
+  }
+  return b.CreateBitCast(llvm::concatenateVectors(b, results), type);
+}
+
 }  // namespace lanewise::cpu

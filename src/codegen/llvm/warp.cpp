@@ -1,6 +1,7 @@
 #include "codegen/llvm/warp.h"
 
 #include "codegen/llvm/expressions.h"
+#include "codegen/llvm/small_tables.h"
 
 namespace lanewise::cpu {
 
@@ -49,6 +50,7 @@ Lanes shuffle(Builder& b, Op op, const Lanes& value, Lanes selector) {
     }
     return {values};
   }
+  if (Value* permuted = permute_in_registers(b, values, sources)) return {permuted};
   Value* staged_values = b.stage(values);
   Value* staged_sources = b.stage(sources);
   for (int lane = 0; lane < kWarpSize; ++lane) {
