@@ -108,3 +108,21 @@ def test_optimised_host_code_survives_an_overflow_and_a_missing_return(run_cuda)
         }
     """
     assert run_cuda(source, "-O2").stdout == "0"
+
+
+def test_the_video_instructions_of_ptx_agree_with_the_intrinsics(run_cuda):
+    source = """
+        #define PTX(text) ({ unsigned d; asm(text " %0, %1, %2, %3;" : "=r"(d) : "r"(x), "r"(y), "r"(9)); d; })
+        __global__ void k() {
+          const unsigned x = threadIdx.x * 2654435761u, y = x * x + 0x7f80;
+          const int agreed = __syncthreads_count(
+              PTX("vabsdiff4.u32.u32.u32.add") == __vsadu4(x, y) + 9 && PTX("vsub4.u32.u32.u32") == __vsub4(x, y) &&
+              PTX("vadd2.s32.s32.s32.sat") == __vaddss2(x, y) && PTX("vmin4.s32.s32.s32") == __vmins4(x, y));
+          if (threadIdx.x == 0) printf("%d", agreed);
+        }
+        int main() {
+          k<<<1, 256>>>();
+          cudaDeviceSynchronize();
+        }
+    """
+    assert run_cuda(source).stdout == "256"

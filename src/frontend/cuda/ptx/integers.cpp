@@ -42,17 +42,40 @@ void divide_integers(Instruction& in) {
   in.write(select(differs(b, 0), in.name() == "div" ? quotient : a - quotient * b, -1));
 }
 
+Value part_of_word(const Value& x, int index, int bits) { return (x << (32 - bits * (index + 1))) >> (32 - bits); }
+
 void dot_product(Instruction& in) {
   const bool is_four = in.name() == "dp4a";
   const int first = !is_four && in.take({"hi", "lo"}) == "hi" ? 2 : 0;
   const Scalar a_type = in.take_integer_type().scalar, b_type = in.take_integer_type().scalar;
   const Value a = in.read(1, a_type), b = in.read(2, b_type);
-  const auto field = [](const Value& x, int index, int bits) {
-    return (x << (32 - bits * (index + 1))) >> (32 - bits);
-  };
   Value sum = in.read(3, Scalar::UInt32);
-  for (int i = 0; i < (is_four ? 4 : 2); ++i) sum = sum + field(a, i, is_four ? 8 : 16) * field(b, first + i, 8);
+  for (int i = 0; i < (is_four ? 4 : 2); ++i)
+    sum = sum + part_of_word(a, i, is_four ? 8 : 16) * part_of_word(b, first + i, 8);
   in.write(sum);
+}
+
+/// The video instructions, on the two or four parts of a word in their usual order.
+void combine_parts(Instruction& in) {
+  const std::string name(in.name());
+  const int count = name.back() - '0', bits = 32 / count, mask = (1 << bits) - 1;
+  const int lowest = is_signed(in.take_integer_type().scalar) ? -(1 << (bits - 1)) : 0;
+  const Scalar a_type = in.take_integer_type().scalar, b_type = in.take_integer_type().scalar;
+  const Value a = in.read(1, a_type), b = in.read(2, b_type);
+  const bool saturates = in.take("sat"), sums = in.take("add");
+  const auto combine = [&](const Value& x, const Value& y) {
+    if (name.starts_with("vadd")) return x + y;
+    if (name.starts_with("vsub")) return x - y;
+    if (name.starts_with("vabsdiff")) return greatest(x, y) - least(x, y);
+    return name.starts_with("vmin") ? least(x, y) : greatest(x, y);
+  };
+  Value result = sums ? in.read(3, Scalar::UInt32) : u32(0);
+  for (int i = 0; i < count; ++i) {
+    Value part = combine(part_of_word(a, i, bits).to(Scalar::Int32), part_of_word(b, i, bits).to(Scalar::Int32));
+    if (saturates) part = least(greatest(part, lowest), lowest + mask);
+    result = result + (sums ? part.to(Scalar::UInt32) : (part.to(Scalar::UInt32) & mask) << (bits * i));
+  }
+  in.write(result);
 }
 
 }  // namespace
@@ -69,6 +92,8 @@ void add_integer_instructions(Table& table) {
   };
   table["div"] = table["rem"] = divide_integers;
   table["dp4a"] = table["dp2a"] = dot_product;
+  for (const std::string name : {"vadd", "vsub", "vabsdiff", "vmin", "vmax"})
+    table[name + '2'] = table[name + '4'] = combine_parts;
   table["sad"] = [](Instruction& in) {
     const Scalar type = in.take_integer_type().scalar;
     const Value a = in.read(1, type), b = in.read(2, type);
