@@ -98,9 +98,12 @@ class Chooser {
       const double ratio = other.per_thread / first.per_thread;
       if (to_string(other.schedule) == to_string(schedule) || ratio > (crosses ? kHopelessAcrossKinds : kHopeless))
         return;
+      // A change of width has a trial of its own.
+      if (crosses && !change.starts_with("width")) return;
       ranked.emplace(crosses ? ratio / 2 : ratio, change);
     };
-    if (writes_at_least(kPerhapsUncachedBytes)) consider(schedule.streams ? "stores=cached" : "stores=streamed");
+    if (schedule.layout.width > 1 && writes_at_least(kPerhapsUncachedBytes))
+      consider(schedule.streams ? "stores=cached" : "stores=streamed");
     consider(schedule.has_short_rows ? "rows=long" : "rows=short");
     consider(schedule.prefetches ? "prefetch=off" : "prefetch=on");
     if (first.cost.has_gathers) consider(schedule.gathers ? "gathers=scalar" : "gathers=vector");
@@ -147,6 +150,10 @@ class Chooser {
     // Code for any size may serve launches too short to repay the compiling of so much more code.
     schedule.tile = pins.tile.value_or(is_tailored() ? kUsualTile : 1);
     if (schedule.tile == 1 || schedule.layout.kind == LayoutKind::Linear || is_flat() || usage_.taps) return;
+    // The rows' sums may take half of the registers.
+    const int most_lanes = processor_.vector_bits == 512 ? 256 : processor_.vector_bits / 4;
+    while (!pins.width && schedule.layout.width > 8 && schedule.layout.width * schedule.tile > most_lanes)
+      schedule.layout.width /= 2;
     Module tiled = module_for(schedule.layout);
     if (!tile_threads(tiled, assumptions_, schedule.layout.across(), schedule.tile)) return;
     const Choice other = priced(schedule, GangCosts(tiled, assumptions_, processor_));

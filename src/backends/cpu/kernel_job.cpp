@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <ctime>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -183,6 +184,12 @@ class KernelJob : public Job {
   Run run_;
 };
 
+int64_t thread_time_ns() {
+  timespec time = {};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
+
 /// Runs whichever code the tuner asks for when its turn comes, and tells it how long that took.
 class TunedJob final : public KernelJob {
  public:
@@ -197,9 +204,14 @@ class TunedJob final : public KernelJob {
       if (code_ != nullptr) state().use(*code_);
     }
     if (program_.tuner->is_settled()) return KernelJob::run(first, count);
+    const bool is_judged = program_.tuner->is_duelling();
     const int64_t start = runtime::now_ns();
+    const int64_t own_start = is_judged ? thread_time_ns() : 0;
     KernelJob::run(first, count);
-    busy_ns_.fetch_add(runtime::now_ns() - start, std::memory_order_relaxed);
+    // The thread's own clock leaves out the time that other programs had its core, but on some systems it is coarse.
+    const int64_t own = is_judged ? thread_time_ns() - own_start : 0;
+    const int64_t elapsed = runtime::now_ns() - start;
+    busy_ns_.fetch_add(own > 0 ? std::min(own, elapsed) : elapsed, std::memory_order_relaxed);
   }
 
   bool end_round() noexcept override {

@@ -45,6 +45,7 @@ class Tuner : public std::enable_shared_from_this<Tuner> {
   const Executable* next_code();
   /// `busy_ns` is the time of all its workers together.
   void note_launch(const Executable* code, int64_t busy_ns, double threads) noexcept;
+  bool is_duelling() const { return phase_ == Phase::Duelling; }
   bool is_settled() const { return phase_ == Phase::Settled; }
 
  private:
