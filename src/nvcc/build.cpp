@@ -1,5 +1,6 @@
 #include "nvcc/build.h"
 
+#include <llvm/Support/Regex.h>
 #include <llvm/Support/xxhash.h>
 
 #include <algorithm>
@@ -26,6 +27,11 @@ namespace {
 std::string listing(const ir::Image& image) {
   return join(image.kernels, "\n",
               [](const ir::ImageKernel& kernel) { return cat("// ", kernel.name, '\n', ir::to_text(kernel.module)); });
+}
+
+bool has_kernels(const std::string& text) {
+  return text.find("__global__ ") != std::string::npos ||
+         llvm::Regex("<<<.*,.*>>> *\\(", llvm::Regex::Newline).match(text);
 }
 
 void report(const Outcome& outcome) {
@@ -164,7 +170,13 @@ class Build {
     Words command = tools_.host_command(language);
     append(command, dependency_options(object));
     append(command, {"-c", source, "-o", object});
-    execute(command);
+    try {
+      execute(command);
+    } catch (const Failed&) {
+      if (has_kernels(read_file(source)))
+        std::cerr << "help: only a .cu file may have kernels and launches: rename " << source << ", or add -x cu\n";
+      throw;
+    }
   }
 
   /// The two sides are compiled at once. The host's waits for the image only when it comes to embed it.

@@ -19,6 +19,7 @@
 
 #include "lanewise/error.h"
 #include "nvcc/dialect.h"
+#include "nvcc/messages.h"
 #include "nvcc/spelling.h"
 #include "nvcc/system.h"
 #include "support/text.h"
@@ -91,7 +92,7 @@ std::unique_ptr<clang::CompilerInstance> make_compiler(const Words& arguments, c
                                                  early_diagnostics()))
     throw Failed();
   messages.enable_colors(compiler->getDiagnosticOpts().ShowColors);
-  compiler->createDiagnostics(new clang::TextDiagnosticPrinter(messages, &compiler->getDiagnosticOpts()));
+  compiler->createDiagnostics(make_printer(messages, compiler->getDiagnosticOpts()).release());
   tolerate_nvccs_dialect(compiler->getDiagnostics());
   compiler->setVerboseOutputStream(llvm::nulls());
   compiler->createFileManager(
@@ -151,6 +152,7 @@ clang::ASTContext* parse_from(const Words& arguments, const Files& files) {
   if (!compiler.createTarget() || !action->BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs[0]))
     throw Failed();
   if (llvm::Error error = action->Execute()) throw Error(llvm::toString(std::move(error)));
+  compiler.getDiagnosticClient().finish();
   if (compiler.getDiagnosticClient().getNumErrors() > 0) throw Failed();
   compiler.getPreprocessor().EndSourceFile();  // It writes the list of dependencies.
   return &compiler.getASTContext();

@@ -44,6 +44,9 @@ WRAP(SemaCUDA::CUDAFunctionPreference, rank_call, "_ZN5clang8SemaCUDA18IdentifyP
      SemaCUDA*, const FunctionDecl*, const FunctionDecl*);
 WRAP(bool, check_call, "_ZN5clang8SemaCUDA9CheckCallENS_14SourceLocationEPNS_12FunctionDeclE", SemaCUDA*,
      SourceLocation, FunctionDecl*);
+WRAP(clang::ExprResult, start_member,
+     "_ZN5clang4Sema28ActOnStartCXXMemberReferenceEPNS_5ScopeEPNS_4ExprENS_14SourceLocationENS_3tok9TokenKindERNS_9OpaquePtrINS_8QualTypeEEERb",
+     Sema*, clang::Scope*, clang::Expr*, SourceLocation, clang::tok::TokenKind, clang::ParsedType&, bool&);
 // clang-format on
 
 namespace {
@@ -211,12 +214,33 @@ bool check_call(SemaCUDA* cuda, SourceLocation place, FunctionDecl* callee) {
   return is_unchecked || can_be_launched_anywhere(*callee) || clangs_check_call(cuda, place, callee);
 }
 
+/// `threadIdx.x` in a host function would otherwise get no word but the linker's.
+clang::ExprResult start_member(Sema* sema, clang::Scope* scope, clang::Expr* base, SourceLocation place,
+                               clang::tok::TokenKind token, clang::ParsedType& type, bool& may_destroy) {
+  const auto* name = dyn_cast<clang::DeclRefExpr>(base);
+  const clang::ValueDecl* variable = name != nullptr ? name->getDecl() : nullptr;
+  if (variable != nullptr && !sema->getDiagnostics().getIgnoreAllWarnings() &&
+      variable->hasAttr<clang::CUDADeviceAttr>() && variable->getIdentifier() != nullptr &&
+      llvm::is_contained({"threadIdx", "blockIdx", "blockDim", "gridDim"}, variable->getName()) &&
+      sema->getCurFunctionDecl(true) != nullptr && !sema->isUnevaluatedContext() &&
+      sema->CUDA().CurrentTarget() == clang::CUDAFunctionTarget::Host &&
+      !sema->getSourceManager().isInSystemHeader(place)) {
+    clang::DiagnosticsEngine& diagnostics = sema->getDiagnostics();
+    diagnostics.Report(base->getBeginLoc(),
+                       diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Warning, "%0 exists only in device code"))
+        << variable->getName() << base->getSourceRange();
+  }
+  return clangs_start_member(sema, scope, base, place, token, type, may_destroy);
+}
+
 void tolerate_nvccs_dialect(clang::DiagnosticsEngine& diagnostics) {
   namespace id = clang::diag;
   for (const unsigned error :
        std::initializer_list<unsigned>{id::err_pragma_loop_precedes_nonloop, id::err_pragma_loop_compatibility,
                                        id::err_missing_dependent_template_keyword})
     diagnostics.setSeverity(error, id::Severity::Ignored, {});
+  // `<<<(4, 4), (16, 16)>>>` gets a warning from nvcc too.
+  diagnostics.setSeverity(id::warn_unused_comma_left_operand, id::Severity::Warning, {});
   for (const unsigned error : {id::err_switch_into_protected_scope, id::err_goto_into_protected_scope}) {
     // An error cannot become a warning in one step.
     diagnostics.setSeverity(error, id::Severity::Ignored, {});

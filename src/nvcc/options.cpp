@@ -31,6 +31,10 @@ Builds CUDA C++ programs that run on the CPU. It takes nvcc's options, and these
   -v, --version
 
 Options that only tune code for a GPU are accepted, and do nothing.
+
+examples:
+  lanewise nvcc -O2 -arch=sm_90 app.cu -o app && ./app
+  make NVCC=lanewise-nvcc
 )";
 
 namespace {
