@@ -70,7 +70,7 @@ def shown_in_a_terminal(start, command, **variables):
     return shown.decode()
 
 
-@pytest.mark.parametrize("command", ["", *COMMANDS])
+@pytest.mark.parametrize("command", ["", *(name for name in COMMANDS if name != "nvcc")])  # That has its own help.
 def test_help_has_examples_that_the_command_takes(command, capsys):
     with pytest.raises(SystemExit, match="0"):
         build_parser().parse_args([*command.split(), "--help"])

@@ -6,7 +6,22 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import lanewise as lw
-from lanewise.cli import check, copy, dap, debug, devices, emit, inspect, nvcc, outputs, run, solve, trace
+from lanewise.cli import (
+    check,
+    completion,
+    copy,
+    dap,
+    debug,
+    devices,
+    emit,
+    inspect,
+    nvcc,
+    outputs,
+    pipes,
+    run,
+    solve,
+    trace,
+)
 
 COMMANDS = {
     "run": run,
@@ -20,6 +35,7 @@ COMMANDS = {
     "emit": emit,
     "nvcc": nvcc,
     "devices": devices,
+    "completion": completion,
 }
 EXAMPLES = """\
 examples:
@@ -51,7 +67,7 @@ def build_parser() -> argparse.ArgumentParser:
     keep_lines = argparse.RawDescriptionHelpFormatter
     parser = Parser(
         prog="lanewise",
-        description="Run numba.cuda kernels, fast, on CPUs and GPUs.",
+        description="Run, check, debug, inspect and trace GPU kernels, with or without a GPU.",
         epilog=EXAMPLES,
         formatter_class=keep_lines,
     )
@@ -62,6 +78,7 @@ def build_parser() -> argparse.ArgumentParser:
     ):
         parser.add_argument(flag, action=PrintFolder, nargs=0, const=folder, help=f"print the folder of {contents}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    parser.set_defaults(root_parser=parser, commands_by_name=commands.choices)
     for name, module in COMMANDS.items():
         summary, _, examples = (module.__doc__ or "").partition("\n\n")
         command = commands.add_parser(
@@ -72,9 +89,8 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def _serve(arguments: Sequence[str]) -> int:
     parser = build_parser()
-    arguments = sys.argv[1:] if arguments is None else arguments
     if not arguments:
         parser.print_help(sys.stderr)
         return 2
@@ -83,3 +99,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser.parse_args(arguments)
     status: int = options.main(options)
     return status
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        return _serve(sys.argv[1:] if arguments is None else arguments)
+    except BrokenPipeError:
+        if not pipes.drop_closed():
+            raise
+        return pipes.STATUS
+    finally:
+        pipes.flush()

@@ -2,7 +2,7 @@
 
 examples:
   lanewise check train.py --epochs 1       what follows the script goes to it
-  lanewise check ./app --size 1000         a CUDA C++ program, or `make check` or `ctest`
+  lanewise check ./app --size 1000         a CUDA C++ program, or a command such as ctest
   lanewise check --sarif bugs.sarif -m package.module
   lanewise check --nonfinite train.py      also find the line that makes the first NaN
   lanewise check --first --kernel 'blur*' --launches 2 train.py

@@ -24,9 +24,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     choice = parser.add_mutually_exclusive_group(required=True)
     choice.add_argument("name", nargs="?", metavar="NAME", help="the copy")
     choice.add_argument("--list", action="store_true", help="name the copies")
-    parser.add_argument("--device", metavar="FILTER", help="such as cpu or cuda:1; `lanewise devices` lists them")
-    parser.add_argument("--dtype", metavar="TYPE", help="of the elements, such as float16")
-    parser.add_argument("--shape", type=_pair, metavar="ROWSxCOLUMNS", help="of the row-major array")
+    parser.add_argument(
+        "--device", metavar="FILTER", help="the device, such as cpu or cuda:1; `lanewise devices` lists them"
+    )
+    parser.add_argument("--dtype", metavar="TYPE", help="the type of the elements, such as float16")
+    parser.add_argument("--shape", type=_pair, metavar="ROWSxCOLUMNS", help="the shape of the row-major array")
     parser.add_argument("--origin", type=_pair, default=(0, 0), metavar="ROW,COLUMN", help="where the copy starts")
     parser.add_argument("--svg", metavar="FILE", help="also draw it there")
 

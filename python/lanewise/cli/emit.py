@@ -21,9 +21,18 @@ _HOW_TO_DECLARE = 'give it a signature, as in @cuda.jit("void(float32[::1], int6
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE.py", help="is imported, so its `__main__` block does not run")
-    parser.add_argument("--target", choices=("cuda", "opencl"), default="cuda", help="the default is cuda")
-    parser.add_argument("-o", "--output", type=Path, default=Path(), metavar="FOLDER", help="the default is this one")
+    parser.add_argument(
+        "file",
+        type=Path,
+        metavar="FILE.py",
+        help="the kernels' file, which is imported, so its `__main__` block does not run",
+    )
+    parser.add_argument(
+        "--target", choices=("cuda", "opencl"), default="cuda", help="the language to write; default: cuda"
+    )
+    parser.add_argument(
+        "-o", "--output", type=Path, default=Path(), metavar="FOLDER", help="where to write; default: this folder"
+    )
 
 
 def _import(path: Path) -> types.ModuleType:

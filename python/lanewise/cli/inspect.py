@@ -37,7 +37,13 @@ def _gpu(text: str) -> str:
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--sample", metavar="BLOCKS", type=script.positive, help="count at most this many blocks of each launch")
-    add("--gpu", metavar="NAME", type=_gpu, default="H100", help="such as A100, RTX4090 or T4; default: %(default)s")
+    add(
+        "--gpu",
+        metavar="NAME",
+        type=_gpu,
+        default="H100",
+        help="the GPU to model, such as A100, RTX4090 or T4; default: %(default)s",
+    )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

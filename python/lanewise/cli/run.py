@@ -1,4 +1,4 @@
-"""Run a program that uses numba.cuda on lanewise, unchanged.
+"""Run a program that was written for numba.cuda, SYCL, Pyccel, CuPy or PyCUDA, unchanged.
 
 examples:
   lanewise run train.py --epochs 3         what follows the script goes to it

@@ -9,6 +9,7 @@ import linecache
 import multiprocessing
 import os
 import runpy
+import shlex
 import sys
 import threading
 import traceback
@@ -22,7 +23,7 @@ from typing import NoReturn
 import lanewise as lw
 from lanewise import _core
 from lanewise._children import install_everywhere
-from lanewise.cli import executable, outputs
+from lanewise.cli import executable, outputs, pipes
 
 INTERRUPTED = 130
 
@@ -35,10 +36,15 @@ def positive(text: str) -> int:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [options] (SCRIPT | -m MODULE | PROGRAM) [ARGUMENT ...]"
-    parser.add_argument("--device", metavar="FILTER", help="such as cpu or cuda:1; `lanewise devices` lists them")
+    parser.add_argument(
+        "--device", metavar="FILTER", help="the device, such as cpu or cuda:1; `lanewise devices` lists them"
+    )
     parser.add_argument("-m", dest="is_module", action="store_true", help="run a module, as `python -m` does")
     parser.add_argument(
-        "program", nargs=argparse.REMAINDER, metavar="SCRIPT", help="the program or -, then its arguments"
+        "program",
+        nargs=argparse.REMAINDER,
+        metavar="SCRIPT",
+        help="the program, or - for standard input, and then its arguments",
     )
 
 
@@ -113,6 +119,10 @@ def prepare(options: argparse.Namespace) -> list[str]:
     options.executable = None if options.is_module else executable.find(name)
     if not (_module_exists(name) if options.is_module else name == "-" or path.exists() or options.executable):
         options.parser.error(f"there is no {'module' if options.is_module else 'file'} named {name!r}")
+    if path.suffix == ".cu" and not options.is_module and not options.executable:
+        steps = f"lanewise nvcc {shlex.quote(name)} -o {shlex.quote(path.stem)}"
+        steps += f" && {options.parser.prog} {shlex.quote(f'./{path.stem}')}"
+        options.parser.error(f"{name!r} is CUDA C++, which must be built first\nhelp: {steps}")
     return list(sys.argv)
 
 
@@ -132,6 +142,8 @@ def run(options: argparse.Namespace, attend: Callable[[], bool] = lambda: True) 
         else:
             _run_file(path)
     except Exception as error:
+        if isinstance(error, BrokenPipeError) and pipes.drop_closed():
+            return pipes.STATUS
         show_exception(error)
         return 1
     return 0
@@ -160,6 +172,7 @@ def run_to_end(
         if os.getpid() == process:
             own, status = status, 1  # which stays if `end` raises
             sys.stdout = stdout
+            pipes.forgive()
             of_work = _core.shut_down(own == INTERRUPTED)
             status = end(own or of_work)
 
@@ -170,7 +183,7 @@ def run_to_end(
         try:
             end_tool()
             if os.getpid() == process:
-                stdout.flush()
+                sys.stdout.flush()
         finally:
             plain_exit(status)
 

@@ -43,14 +43,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="rows of X; default: %(default)s",
     )
     add("--matrix", metavar="FILE", type=Path, help="read A from Matrix Market (also gzipped), .npy or .npz")
-    add("--only", metavar="SOLVER", action="append", help="such as cg-cpp, chebyshev-python or scipy; may be repeated")
-    add("--device", metavar="FILTER", help="such as cpu or cuda:1; `lanewise devices` lists them")
-    add("--dtype", choices=["float32", "float64"], help="default: float64, unless the file holds float32")
+    add(
+        "--only",
+        metavar="SOLVER",
+        action="append",
+        help="run only this, such as cg-cpp, chebyshev-python or scipy; may be repeated",
+    )
+    add("--device", metavar="FILTER", help="the device, such as cpu or cuda:1; `lanewise devices` lists them")
+    add(
+        "--dtype", choices=["float32", "float64"], help="the precision; default: float64, unless the file holds float32"
+    )
     add("--rtol", type=at_least(0, float), help="the tolerance, relative to |b|; default: 1e-10, or 1e-5 in float32")
-    add("--maxiter", metavar="COUNT", type=at_least(1), help="default: ten for each unknown")
+    add("--maxiter", metavar="COUNT", type=at_least(1), help="the most iterations; default: ten for each unknown")
     add("--jacobi", action="store_true", help="precondition with A's diagonal")
-    add("--bounds", metavar=("SMALLEST", "LARGEST"), nargs=2, type=float, help="for Chebyshev; default: estimated")
-    add("--seed", type=at_least(0), default=0, help="of X and b; default: %(default)s")
+    add(
+        "--bounds",
+        metavar=("SMALLEST", "LARGEST"),
+        nargs=2,
+        type=float,
+        help="the extreme eigenvalues, for Chebyshev; default: estimated",
+    )
+    add("--seed", type=at_least(0), default=0, help="the seed of X and b; default: %(default)s")
     add("--json", metavar="FILE", type=Path, help="also write the results as JSON")
     add("--plot", metavar="FILE", type=Path, nargs="?", const=Path("convergence.png"), help="draw the convergence")
     add("--trace", metavar="FILE", type=Path, help="record a timeline; under mpirun, one for all ranks")

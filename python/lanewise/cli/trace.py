@@ -18,11 +18,13 @@ from lanewise import _core, _programs
 from lanewise._core import printable
 from lanewise._outputs import TASK_GRAPH, TIMELINE
 from lanewise._ranks import SharedTimeline, launched_rank
-from lanewise.cli import outputs, script
+from lanewise.cli import outputs, pipes, script
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-o", "--output", metavar="FILE", default="lanewise-trace.json", help="default: %(default)s")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", default="lanewise-trace.json", help="the timeline; default: %(default)s"
+    )
     parser.add_argument("--graph", metavar="FILE", help="also write the task graph, for Graphviz")
     parser.add_argument("--print", action="store_true", help="log records as they happen")
     parser.add_argument("--driver", action="store_true", help="include each call into the device's driver")
@@ -35,7 +37,7 @@ class Session:
         self.options = options
         self.folder = folder
         self.readers: dict[Path, tuple[_core.RecordReader, int]] = {}
-        self.stdout = sys.stdout
+        self.stdout = pipes.Forgiving(sys.stdout)
         self.is_first_rank = launched_rank()[0] == 0
         graph = options.graph if self.is_first_rank else None
         self.files = outputs.claim(options, (options.output, TIMELINE), (graph, TASK_GRAPH))
