@@ -29,7 +29,7 @@ cpp_files = $(shell git ls-files --cached --others --exclude-standard '*.cpp' '*
 
 .PHONY: help setup run test fuzz bench bench-checker bench-solvers latency wheel test-wheel lint format clean
 .PHONY: numba-suite bench-compile bench-memory fuzz-inputs sanitize sanitize-quick vscode build-packages lint-packages
-.PHONY: bench-forwarding bench-nvcc
+.PHONY: docs reference bench-forwarding bench-nvcc
 .NOTPARALLEL:
 .DEFAULT_GOAL := setup
 
@@ -94,6 +94,12 @@ wheel: build-packages .venv/wheel.stamp ## Build the manylinux wheels of lanewis
 	  --no-deps --config-settings 'build-dir=$(CURDIR)/build/{cache_tag}' --wheel-dir build/plain-wheel . ./packaging/cpp
 	PATH="$(CURDIR)/$(bin):$$PATH" auditwheel repair --wheel-dir dist build/plain-wheel/lanewise-*.whl
 	PATH="$(CURDIR)/$(bin):$$PATH" auditwheel repair --wheel-dir dist --exclude liblanewise.so build/plain-wheel/lanewise_cpp-*.whl
+
+docs: .venv/docs.stamp ## Build the manual as a site, build/site/index.html
+	$(bin)/python -m sphinx --quiet --fail-on-warning --fresh-env --conf-dir docs --doctree-dir build/doctrees . build/site
+
+reference: setup ## Write the pages that come from the command line's parser and from docstrings
+	$(bin)/python tools/write_reference.py
 
 vscode: ## Build the extension for VS Code, dist/lanewise.vsix
 	@mkdir -p dist

@@ -44,10 +44,19 @@ def prose(page):
     return FENCE.sub("", (ROOT / page).read_text())
 
 
-def transcripts(page):
-    """The command and what follows it, for each `$` in a `console` block. One may run on through later blocks."""
-    text = "".join(sample.text for sample in samples(page) if sample.language == "console")
+def commands(text):
+    """The command and what follows it, for each `$`."""
     return [tuple(part.split("\n", 1)) for part in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]]
+
+
+def transcripts(page):
+    """The commands of the `console` blocks that no other test runs. One may run on through later blocks."""
+    text = "".join(sample.text for sample in samples(page) if sample.language == "console" and not sample.remark)
+    return commands(text)
+
+
+def without_figures(text):
+    return re.sub(r"\d+\.\d+(e-\d+| [mun]?s\b)?", "FIGURE", text)
 
 
 def steady_lines(text):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 import shlex
 import textwrap
 from dataclasses import replace
@@ -9,7 +10,7 @@ from dataclasses import replace
 import pytest
 
 from lanewise.cli import build_parser
-from manual import PAGES, ROOT, prose, samples, shows, transcripts
+from manual import PAGES, ROOT, prose, samples, shows, transcripts, without_figures
 
 SAMPLES = [sample for page in PAGES for sample in samples(page)]
 
@@ -59,10 +60,6 @@ def test_an_excerpt_stands_in_its_file(sample):
     assert any(textwrap.indent(sample.text, " " * depth) in text for depth in (0, 2, 4))
 
 
-def without_figures(text):
-    return re.sub(r"\d+\.\d+(e-\d+| [mu]?s\b)?", "FIGURE", text)
-
-
 @pytest.mark.cpu
 @pytest.mark.parametrize(
     ("command", "written"),
@@ -110,3 +107,14 @@ def test_the_links_on_a_page_lead_somewhere(page):
 
 def test_the_readme_links_to_every_page():
     assert {page for page in PAGES if page.startswith("docs/")} <= {name for name, _ in links("README.md")}
+
+
+def test_the_reference_is_what_the_parser_and_the_docstrings_say():
+    for path, text in runpy.run_path(str(ROOT / "tools/write_reference.py"))["pages"]().items():
+        assert path.read_text() == text, "`make reference` writes it again"
+
+
+def test_one_page_has_every_environment_variable():
+    sources = [ROOT / "src/support/settings.cpp", *(ROOT / "python").rglob("*.py")]
+    read = {name for path in sources for name in re.findall(r'"(LANEWISE_\w+)"', path.read_text())}
+    assert read == set(re.findall(r"`(LANEWISE_\w+)`", prose("docs/environment.md")))
