@@ -57,5 +57,5 @@ def test_nothing_is_available_when_the_chosen_device_is_missing(python):
 
 
 def test_an_unsupported_name_is_named():
-    with pytest.raises(AttributeError, match="cuda.open_ipc_array .* does not support"):
-        cuda.open_ipc_array
+    with pytest.raises(AttributeError, match="cuda.set_memory_manager .* does not support"):
+        cuda.set_memory_manager
