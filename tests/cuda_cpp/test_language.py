@@ -55,7 +55,7 @@ def test_a_kernel_that_goes_wrong_fails_with_cudas_code_and_its_line(nvcc, shell
 @pytest.mark.parametrize(
     ("declarations", "code", "message"),
     [
-        ("struct Unused;", "__int128 wide = *out; *out = wide * wide >> 64;", "the type '__int128' is not supported"),
+        ("__device__ int first(int, ...) { return 1; }", "*out = first(1, 2);", "a variable number of arguments"),
         ("struct A { int x; }; struct B : virtual A {};", "B b; *out = b.x;", "a virtual base class is not supported"),
         ("__device__ int elsewhere();", "*out = elsewhere();", "'elsewhere' has no definition in this file's device"),
         ("extern __device__ int far;", "*out = far;", "the variable 'far' has no definition"),

@@ -23,8 +23,8 @@ const clang::Expr* wrapped_by(const clang::Expr& expression) {
   if (const auto* node = dyn_cast<clang::CXXRewrittenBinaryOperator>(&expression)) return node->getSemanticForm();
   if (const auto* node = dyn_cast<clang::PredefinedExpr>(&expression)) return node->getFunctionName();
   if (const auto* node = dyn_cast<clang::InitListExpr>(&expression))
-    return node->getNumInits() == 1 && (node->isTransparent() || !is_aggregate(node->getType())) ? node->getInit(0)
-                                                                                                 : nullptr;
+    return node->getNumInits() == 1 && (node->isTransparent() || node->getType()->isScalarType()) ? node->getInit(0)
+                                                                                                  : nullptr;
   return nullptr;
 }
 
@@ -50,6 +50,7 @@ Value FunctionLowering::evaluate(const clang::Expr* expression, const Value& des
 
 Value FunctionLowering::dispatch(const clang::Expr& expression, const Value& destination) {
   if (const clang::Expr* inner = wrapped_by(expression)) return evaluate(inner, destination);
+  if (const std::optional<Value> result = wide_operation(expression, destination)) return *result;
   if (const auto* node = dyn_cast<clang::CastExpr>(&expression)) return cast(*node, destination);
   if (const auto* node = dyn_cast<clang::DeclRefExpr>(&expression))
     return llvm::isa<clang::EnumConstantDecl>(node->getDecl()) ? Value{constant_of(*node)}
@@ -62,6 +63,7 @@ Value FunctionLowering::dispatch(const clang::Expr& expression, const Value& des
   if (const auto* node = dyn_cast<clang::ArraySubscriptExpr>(&expression)) {
     const Value first = evaluate(node->getLHS()), second = evaluate(node->getRHS());
     const bool is_usual = node->getBase() == node->getLHS();
+    if (is_wide(node->getIdx()->getType())) throw Unsupported::feature("an '__int128' as an index");
     if (!node->getBase()->getType()->isPointerType()) throw Unsupported::feature("a vector type of the compiler's");
     return {step((is_usual ? first : second).expr, node->getType(), (is_usual ? second : first).expr), node, nullptr,
             first.is_packed || second.is_packed};
@@ -213,6 +215,7 @@ Value FunctionLowering::variable(const clang::ValueDecl& declaration, const clan
 }
 
 Value FunctionLowering::member(const Value& record, const clang::FieldDecl& field) {
+  if (field.isBitField() && is_wide(field.getType())) throw Unsupported::feature("a bit field of an '__int128'");
   if (field.isBitField()) return {share(record.expr), record.written, &field, record.is_packed};
   Value place = record.part(offset_of(field));
   const int alignment = alignment_of(context_, field.getType());

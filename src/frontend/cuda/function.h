@@ -11,13 +11,13 @@
 #include <optional>
 #include <vector>
 
-#include "frontend/cuda/emitter.h"
+#include "frontend/cuda/wide_integers.h"
 
 namespace lanewise::frontend::cuda {
 
-class FunctionLowering : Emitter {
+class FunctionLowering : WideIntegers {
  public:
-  FunctionLowering(Program& program, const clang::FunctionDecl& declaration) : Emitter(program, declaration) {}
+  FunctionLowering(Program& program, const clang::FunctionDecl& declaration) : WideIntegers(program, declaration) {}
 
   /// What is not supported makes the whole body a `Raise` of `kUnsupported`.
   ir::Function lower();
@@ -129,6 +129,12 @@ class FunctionLowering : Emitter {
   ir::Expr step(const ir::Expr& pointer, clang::QualType pointee, const ir::Expr& count) const;
   Value compare_three_ways(const clang::BinaryOperator& operation, const Value& destination);
 
+  // wide_operators.cpp
+  std::optional<Value> wide_operation(const clang::Expr& expression, const Value& destination);
+  Words words_of(const clang::Expr* expression);
+  /// Converts `value` to `type`.
+  Value deliver(const Words& value, bool is_signed, clang::QualType type, const Value& destination);
+
   // initialization.cpp
   void initialize(const Value& place, clang::QualType type, const clang::Expr* value);
   void initialize_from_list(const Value& place, clang::QualType type, llvm::ArrayRef<clang::Expr*> values,
@@ -168,7 +174,8 @@ class FunctionLowering : Emitter {
   const clang::FunctionDecl* stand_in_for(const clang::FunctionDecl& function, llvm::ArrayRef<clang::QualType> types);
 
   // assembly.cpp
-  class Assembly;
+
+  class Assembly;  // NOLINT(cppcoreguidelines-virtual-class-destructor): it is final.
   void lower_assembly(const clang::GCCAsmStmt& statement);
 
   /// The addresses of local objects, and of what local references name.

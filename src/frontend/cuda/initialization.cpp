@@ -15,6 +15,7 @@ constexpr Wide kMostUnrolledElements = 16;
 
 void FunctionLowering::initialize(const Value& place, clang::QualType type, const clang::Expr* value) {
   if (llvm::isa<clang::NoInitExpr>(value)) return;
+
   if (!is_aggregate(type)) return void(write(place, type, value_of(value)));
   if (const auto* text = dyn_cast<clang::StringLiteral>(value->IgnoreParenImpCasts()); text && type->isArrayType())
     return initialize_from_text(place, type, *text);

@@ -72,6 +72,7 @@ Value FunctionLowering::cast(const clang::CastExpr& conversion, const Value& des
   switch (conversion.getCastKind()) {
     case clang::CK_LValueToRValue:
       if (!is_aggregate(type)) return {read_of(operand)};
+      if (is_wide(type) && operand->isEvaluatable(context_) && build(conversion, destination)) return destination;
       return copy(destination, evaluate(operand), type), destination;
     case clang::CK_NoOp:
     case clang::CK_ConstructorConversion:

@@ -23,7 +23,7 @@ class LeafFinder {
         add(array->getElementType(), offset + index * step, cat(path, '[', index, ']'));
     } else if (const clang::CXXRecordDecl* record = type->getAsCXXRecordDecl()) {
       add_record(*record->getDefinition(), offset, path);
-    } else if (type->isMemberFunctionPointerType()) {
+    } else if (type->isMemberFunctionPointerType() || is_wide(type)) {
       add_words(offset, 16, 8, path);
     } else if (!type->isIncompleteArrayType()) {
       leaves.push_back({offset, scalar_of(context_, type), type, path});
@@ -132,7 +132,7 @@ std::vector<Leaf> leaves_of(const clang::ASTContext& context, clang::QualType ty
 Scalar element_of(const clang::ASTContext& context, clang::QualType type) {
   type = context.getBaseElementType(type);
   if (type->isIncompleteType() || type->isFunctionType()) return Scalar::UInt8;
-  if (type->isMemberFunctionPointerType()) return Scalar::UInt64;
+  if (type->isMemberFunctionPointerType() || is_wide(type)) return Scalar::UInt64;
   const clang::CXXRecordDecl* record = type->getAsCXXRecordDecl();
   if (record == nullptr) {
     const bool is_word =

@@ -23,9 +23,14 @@ struct Unsupported : std::exception {
   std::string message;
 };
 
+inline bool is_wide(clang::QualType type) {
+  return type->isSpecificBuiltinType(clang::BuiltinType::Int128) ||
+         type->isSpecificBuiltinType(clang::BuiltinType::UInt128);
+}
+
 /// Whether a value of it is built in memory, and passed by its address.
 inline bool is_aggregate(clang::QualType type) {
-  return type->isRecordType() || type->isArrayType() || type->isMemberFunctionPointerType();
+  return type->isRecordType() || type->isArrayType() || type->isMemberFunctionPointerType() || is_wide(type);
 }
 
 /// Of any other type. A pointer or a reference is an int64.

@@ -32,14 +32,15 @@ Op mirrored(Op compare) {
 }
 
 /// What `value` converts, if no bit of a `type` is lost.
-const Expr& unconverted(const Expr& value, Scalar type) {
+Expr unconverted(const Expr& value, Scalar type) {
   const bool keeps =
       value->op == Op::Convert && is_integer(value->operands[0]->type) && size_of(value->type) >= size_of(type);
   return keeps ? value->operands[0] : value;
 }
 
 Expr step_of(const Expr& next, const Expr& counter) {
-  const Node& sum = *unconverted(next, counter->type);
+  const Expr whole = unconverted(next, counter->type);
+  const Node& sum = *whole;
   if ((sum.op != Op::Add && sum.op != Op::Sub) || size_of(sum.type) < size_of(counter->type)) return nullptr;
   for (int side = 0; side < (sum.op == Op::Add ? 2 : 1); ++side) {
     if (!equal(unconverted(sum.operands[side], counter->type), counter)) continue;

@@ -14,10 +14,10 @@ namespace {
 
 constexpr int kMostForwardedNodes = 64;
 
-const Expr& without_word_conversions(const Expr& value) {
+const Node* without_word_conversions(const Expr& value) {
   const auto is_word = [](Scalar type) { return is_integer(type) && size_of(type) >= 4; };
   const bool converts = value->op == Op::Convert && is_word(value->type) && is_word(value->operands[0]->type);
-  return converts ? without_word_conversions(value->operands[0]) : value;
+  return converts ? without_word_conversions(value->operands[0]) : value.get();
 }
 
 /// `blockIdx * blockDim + threadIdx` wraps as the low bits of `GlobalIdx` do.

@@ -170,7 +170,7 @@ std::map<BufferId, int64_t> place_in_windows(const Module& module) {
 void look_up_untraced(Module& module, Function& function, const std::map<BufferId, int64_t>& windows) {
   Guarder(function, is_untraced, [&](const Access& access, Expr& chosen, Expr& offset, Block& out) {
     const Site at = module.sites[access.site];
-    const Expr address = offset;
+    const Expr& address = offset;
     Block search = {raise_if(module, make(Op::Not, {make(Op::Reachable, {address, int64(access.width())})}), at,
                              DeviceFault::IllegalAddress,
                              cat("a ", access.writes() ? "write" : "read",

@@ -192,6 +192,18 @@ BOTH long long bits_and_bytes(int t) {
   return bits.low + bits.middle + bits.flag + bits.wide + wrapped + both.word + both.bytes[t % 4] + packed[1].number + packed[0].real + again;
 }
 
+BOTH long long wide_integers(int t) {
+  using Wide = unsigned __int128;
+  constexpr Wide kLarge = Wide(0x9E3779B97F4A7C15) << 60;
+  Wide a = kLarge * (t + 1) + t;
+  __int128 b = -__int128(a >> (t + 3));
+  long long sum = a % 1000000007 + b / (t - 70) % 9973 + (b >> (t + 50)) + ((a << t) >> 100) + (b < t) + (a >= kLarge) + !b;
+  a ^= ~b;
+  b *= t++;
+  sum += a--, sum -= (a | 5) / (kLarge + t), sum ^= ++b;
+  return sum + (Wide(double(a) / 2) >> 70) + __int128(float(b)) % 1009;
+}
+
 int main() {
   COMPARE(arithmetic);
   COMPARE(lifetimes);
@@ -199,4 +211,5 @@ int main() {
   COMPARE(functions);
   COMPARE(virtual_calls);
   COMPARE(bits_and_bytes);
+  COMPARE(wide_integers);
 }
