@@ -21,9 +21,9 @@ const Work& Queues::History::work_at(Clock clock) const {
 }
 
 void Queues::History::add_trail(runtime::AddressRange range, uint64_t coverage, Trail trail) {
-  constexpr size_t kHarmlessBytes = 1 << 14;
+  constexpr size_t kHarmlessBytes = 1 << 19;
   footprints.at({range.begin, range.end})
-      .trails.add(coverage, std::move(trail), shadow, kHarmlessBytes + (range.end - range.begin) / 2);
+      .trails.add(coverage, std::move(trail), shadow, kHarmlessBytes + 2 * (range.end - range.begin));
 }
 
 void Queues::History::complete_shadow() {

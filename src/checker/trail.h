@@ -1,13 +1,31 @@
 // What some work did to one array, kept short until somebody needs it in a shadow.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <deque>
+#include <list>
+#include <memory>
+#include <mutex>
 #include <unordered_map>
-#include <vector>
 
 #include "checker/shadow.h"
 
 namespace lanewise::checker {
+
+/// Takes the tracks that grow larger than a shadow would be, from several threads at once.
+class Overflow {
+ public:
+  void move_to(Shadow& shadow, Period period);
+
+ private:
+  friend class Track;
+  struct alignas(64) Part {
+    std::mutex mutex;
+    std::unique_ptr<Shadow> shadow;
+  };
+  std::array<Part, 61> parts_;
+};
 
 /// The accesses at one probe. Gangs of a block that follow each other at even steps share an entry.
 class Track {
@@ -28,8 +46,10 @@ class Track {
         last.cell_step = static_cast<int32_t>(distance);
         last.thread_step = static_cast<int16_t>(gang.thread - last.thread);
       }
-      if (last.block == gang.block && last.lanes == gang.lanes && last.stride == stride && last.count < INT32_MAX &&
-          distance == int64_t{last.cell_step} * last.count && gang.thread == last.thread_at(last.count)) {
+      const bool follows = last.block == gang.block && last.stride == stride && last.count < INT32_MAX &&
+                           distance == int64_t{last.cell_step} * last.count &&
+                           gang.thread == last.thread_at(last.count);
+      if (follows && (last.lanes == gang.lanes || vary_lanes(last, gang.lanes))) {
         ++last.count;
         return;
       }
@@ -41,15 +61,17 @@ class Track {
   /// For a copy, which has no threads.
   void add_range(uintptr_t cell, size_t count);
 
-  size_t bytes() const { return runs_.capacity() * sizeof(Run) + scattered_.capacity() * sizeof(uint32_t); }
+  size_t bytes() const { return runs_.size() * sizeof(Run) + (masks_.size() + scattered_.size()) * sizeof(uint32_t); }
   /// Empties it. Each block of the work has one tick of the `period`.
   void move_to(Shadow& shadow, Period period);
+  void move_to(Overflow& overflow, Period period);
 
  private:
   struct Run {
     uintptr_t cell;
     int32_t stride;
-    uint32_t lanes, block;
+    uint32_t lanes;  ///< 0 if each gang has its own in `masks_`.
+    uint32_t block;
     uint16_t thread;
     int16_t thread_step = 0;
     int32_t cell_step = 0;
@@ -58,19 +80,25 @@ class Track {
     uint32_t thread_at(uint32_t k) const { return thread + k * thread_step; }
   };
 
+  /// Lets the latest run go on with other lanes, unless a new one would be shorter.
+  bool vary_lanes(Run& run, uint32_t lanes);
+  /// `shadow_of(cell)` gives the shadow for each.
+  void empty_into(auto&& shadow_of, Period period);
+
   instrument::ProbeId probe_;
   Use use_;
   int shift_;
   uint32_t thread_step_;
-  std::vector<Run> runs_;
+  std::deque<Run> runs_;
+  std::deque<uint32_t> masks_;
   /// For each gang: its block and lanes, its thread with the high bits that its cells share, and their low halves.
-  std::vector<uint32_t> scattered_;
+  std::deque<uint32_t> scattered_;
 };
 
 /// Names a first access to each cell, for each use. Tracks may overlap, and then the earliest block counts.
 struct Trail {
   Period period;
-  std::vector<Track> tracks = {};
+  std::list<Track> tracks = {};
 
   size_t bytes() const;
 };

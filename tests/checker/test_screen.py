@@ -139,13 +139,16 @@ def test_float_atomics_and_tickets_give_the_same_results_on_every_run():
     assert np.array_equal(order, count(N))
 
 
-@pytest.mark.parametrize("size", [N, 1 << 19], ids=["short", "so long that it overflows"])
+@pytest.mark.parametrize("size", [N, 1 << 22], ids=["short", "so long that its trail overflows"])
 def test_a_later_race_names_the_thread_of_a_screened_launch(size):
-    order = np.random.default_rng(0).permutation(size).astype(np.int32)
-    order[np.arange(size) % 32 != 5] = order[5]
+    rng = np.random.default_rng(0)
+    # Each gang of threads reads one or two elements that are new, which takes the most room.
+    elements = size // 16
+    order = np.zeros(size, np.int32)
+    order[5::16] = rng.permutation(elements)
     reader = size - 27
     with lw.check() as report:
-        a, places, out = map(cuda.to_device, (count(size), order, zeros(size)))
+        a, places, out = map(cuda.to_device, (count(elements), order, zeros(size)))
         first = cuda.stream()
         for _ in range(3):
             gather[size // 256, 256, first](a, places, out)

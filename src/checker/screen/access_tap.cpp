@@ -6,7 +6,7 @@ namespace lanewise::checker {
 namespace {
 
 constexpr int64_t kLongestStride = 1 << 26;
-constexpr size_t kHarmlessTrackBytes = 1 << 18;
+constexpr size_t kHarmlessTrackBytes = 1 << 20;
 
 /// For each short stride, a bit at each of its multiples.
 constexpr std::array<uint32_t, 17> kCombs = [] {
@@ -47,7 +47,7 @@ AccessTap::AccessTap(Worker& worker, const instrument::TapSite& site)
   is_plain_ = parts_ == 1 && unit_shift_ == shift_ && base_cell_ << shift_ == address_;
   if (is_plain_ && count_ >= kWarpSize) plain_count_ = count_ - (kWarpSize - 1);
   most_track_bytes_ =
-      kHarmlessTrackBytes + std::min<size_t>(count_, size_t{1} << 30) * 4 / worker.screening_.crew.size();
+      kHarmlessTrackBytes + std::min<size_t>(count_, size_t{1} << 30) * sizeof(Stamp) / worker.screening_.crew.size();
 
   if (region_.is_shared) {
     site.kind == instrument::TapKind::Lookup ? choose<Mode::Lookup>() : choose<Mode::Shared>();
@@ -77,15 +77,18 @@ template <AccessTap::Mode kMode>
 [[gnu::noinline]] bool AccessTap::hear_run(Tap* self, uint32_t lanes, uint32_t thread, int64_t epoch, int64_t first,
                                            int64_t stride) noexcept {
   auto& tap = *static_cast<AccessTap*>(self);
+  if (kMode == Mode::Mark && static_cast<uint64_t>(stride) > 1)
+    tap.recent_[first % tap.recent_.size()] = {first, stride, lanes};
   return tap.answer<kMode>([&] { tap.add_run<kMode>({lanes, thread, epoch}, first, stride); });
 }
 
 [[gnu::always_inline]] inline bool AccessTap::is_old_news(uint32_t lanes, int64_t first, int64_t stride) const {
+  if (static_cast<uint64_t>(stride) > 1) return recent_[first % recent_.size()] == Strided{first, stride, lanes};
   const uintptr_t cell = base_cell_ + first;
   if (cell / kMarkedPageCells != page_number_) return false;
   const Line* line = &page_->lines[cell / kLineCells % kPageLines];
   if (stride == 0) return is_plain_ && is_inside(first) && (line->seen.of[use_] >> cell % kLineCells & 1) != 0;
-  if (stride != 1 || static_cast<uint64_t>(first) - lowest_ >= plain_count_) return false;
+  if (static_cast<uint64_t>(first) - lowest_ >= plain_count_) return false;
   const uint64_t next = line != &page_->lines.back() ? line[1].seen.of[use_] : 0;
   return (lanes & ~((next << kLineCells | line->seen.of[use_]) >> cell % kLineCells)) == 0;
 }
@@ -123,12 +126,10 @@ void AccessTap::turn_to(uintptr_t page) {
 }
 
 void AccessTap::limit_track() {
-  if (track_.bytes() <= most_track_bytes_) [[likely]] {
-    return;
+  // Measuring it takes as long as adding to it.
+  if (++additions_ == 0 && track_.bytes() > most_track_bytes_) [[unlikely]] {
+    track_.move_to(worker_.screening_.overflow, worker_.screening_.period);
   }
-  Screening& screening = worker_.screening_;
-  const std::lock_guard lock(screening.overflow_mutex);
-  track_.move_to(screening.overflow, screening.period);
 }
 
 template <AccessTap::Mode kMode>

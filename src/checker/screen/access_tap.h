@@ -24,15 +24,20 @@ class AccessTap final : public cpu::Tap {
     uint32_t lanes, thread;
     int64_t epoch;
   };
+  struct Strided {
+    int64_t first = 0, stride = 0;
+    uint32_t lanes = 0;
+    bool operator==(const Strided&) const = default;
+  };
 
   template <Mode kMode>
   void choose();
   template <Mode kMode>
   static bool hear_run(Tap* self, uint32_t lanes, uint32_t thread, int64_t epoch, int64_t first,
                        int64_t stride) noexcept;
-  /// A quick test that a broadcast or a contiguous access is of cells that the worker has used in this way before.
+  /// A quick test that a linear access is of cells that the worker has used in this way before.
   bool is_old_news(uint32_t lanes, int64_t first, int64_t stride) const;
-  /// The same for a short stride.
+  /// A slower one, for a short stride.
   bool has_marked(uint32_t lanes, uintptr_t cell, int64_t stride);
   template <Mode kMode>
   bool answer(auto&& work) noexcept;
@@ -79,6 +84,8 @@ class AccessTap final : public cpu::Tap {
   bool needs_written_, saves_, is_tracked_;
   Track track_;
   size_t most_track_bytes_;
+  uint8_t additions_ = 0;
+  std::array<Strided, 16> recent_;  ///< Threads with a row each go over it again and again.
 };
 
 }  // namespace lanewise::checker

@@ -169,7 +169,7 @@ class Screen {
         {launch.point.ticket, period.begin, launch.origin, launch.kernel, launch.grid, launch.block});
     history.pending.back().turns.cover(period);
     state_.now = period.end - 1;
-    history.shadow.absorb(std::move(screening_.overflow), period);
+    screening_.overflow.move_to(history.shadow, period);
 
     std::vector<Trail> trails(launch.buffers.size(), {period});
     std::vector<std::optional<Written::Author>> authors(launch.buffers.size());

@@ -1,9 +1,8 @@
 // What one worker knows of the blocks that it has run.
 #pragma once
 
-#include <deque>
 #include <exception>
-#include <mutex>
+#include <memory>
 #include <vector>
 
 #include "checker/screen/regions.h"
@@ -21,9 +20,7 @@ struct Screening {
   Regions regions;
   Period period;
   Backup backup = {};
-  /// Takes the tracks that grow larger than a shadow would be.
-  Shadow overflow = {};
-  std::mutex overflow_mutex = {};
+  Overflow overflow = {};
 };
 
 class AccessTap;
