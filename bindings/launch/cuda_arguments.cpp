@@ -87,7 +87,7 @@ std::shared_ptr<Memory> make_reachable(runtime::DeviceState& cpu,
     }
     enter(Memory::borrow(nullptr, const_cast<std::byte*>(begin), end - begin, share_object(owners)));
   }
-  return Memory::adopt(cpu, nullptr, 0, entries);
+  return Memory::adopt(cpu, nullptr, ir::kAllMemoryBytes, entries);
 }
 
 CudaArguments::CudaArguments(const ir::ImageKernel& kernel, std::shared_ptr<const runtime::LoadedObjects> objects,
