@@ -30,6 +30,8 @@ z = cp.zeros(2)
 module.get_function("add<double, 1+2>")((1,), (2,), (z,))
 assert_array_equal(z.get(), [3, 3])
 
+assert module.get_function("apply").max_threads_per_block == 1024
+assert_raises_regex(Exception, "code for a GPU", cp.RawModule(path="old.cubin").get_function, "k")
 broken = cp.RawKernel('extern "C" __global__ void k() { oops; }', "k")
 assert_raises_regex(cp.cuda.compiler.CompileException, "oops", broken, (1,), (1,), ())
 

@@ -21,6 +21,8 @@ from lanewise._unsupported import UnsupportedError
 _DEFAULT_SHARED_BYTES = 48 * 1024
 # NVRTC's own options, which change nothing here.
 _IGNORED = ("-builtin-", "-dc", "-device-c", "-device-int128", "-minimal", "-pch", "-rdc", "-relocatable", "-remove-")
+_ATTRIBUTES = """binary_version cache_mode_ca const_size_bytes local_size_bytes max_threads_per_block num_regs
+    ptx_version""".split()
 
 
 class CompileException(_core.CompileError):
@@ -134,7 +136,7 @@ class RawKernel:
             }
 
     def __getattr__(self, name: str) -> int:
-        if name.startswith("_") or name not in self.attributes:
+        if name not in _ATTRIBUTES:
             raise AttributeError(f"'RawKernel' object has no attribute {name!r}")
         return self.attributes[name]
 
@@ -174,6 +176,7 @@ class RawModule:
         self._module()
 
     def get_function(self, name: str) -> RawKernel:
+        self.compile()
         kernel = RawKernel(self.code or "", name, self.options, self.backend)
         kernel._module = self._module
         kernel.compile()
