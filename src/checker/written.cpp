@@ -4,6 +4,7 @@
 #include <cstring>
 #include <new>
 
+#include "ir/addresses.h"
 #include "runtime/memory/memory.h"
 
 namespace lanewise::checker {
@@ -45,7 +46,7 @@ void Written::remove_range(size_t offset, size_t bytes) {
 }
 
 Written* FreshArrays::find(runtime::Memory* memory) {
-  if (memory == nullptr || !memory->is_private()) return nullptr;
+  if (memory == nullptr || !memory->is_private() || memory->bytes() == ir::kAllMemoryBytes) return nullptr;
   if (const auto found = arrays_.find(memory); found != arrays_.end()) {
     if (!found->second.memory.expired()) return &found->second.written;
     arrays_.erase(found);

@@ -206,3 +206,27 @@ def test_the_host_may_use_what_unfinished_work_leaves_alone(tmp_path):
         a.tofile(tmp_path / "all")
     assert not report.findings
     assert np.fromfile(tmp_path / "all", np.int32).sum() == copy.copy_to_host().sum() == N
+
+
+def test_cuda_cpp_kernels_are_screened_at_any_width_and_through_loaded_pointers():
+    module = lw.compile_cuda("""
+        __global__ void widths(float4* a, unsigned char* bytes) {
+          extern __shared__ float tile[];
+          int i = blockIdx.x * blockDim.x + threadIdx.x;
+          tile[threadIdx.x] = a[i].x;
+          __syncthreads();
+          a[i] = make_float4(1, 2, 3, tile[255 - threadIdx.x]);
+          bytes[i] = ((unsigned char*)a)[16 * i + 3];
+        }
+        __global__ void keep(int** box, int* a) { *box = a; }
+        __global__ void boxed(int** box, int* held, int n) { (*box)[(blockIdx.x * 256 + threadIdx.x) % n] += 1; }
+    """)
+    with lw.check() as report:
+        module["widths"][*LAUNCH, 0, 1024](cuda.to_device(zeros(N, 4, dtype=np.float32)), zeros(N, dtype=np.uint8))
+        box, a = cuda.to_device(zeros(1, dtype=np.uint64)), cuda.to_device(zeros(N))
+        module["keep"][1, 1](box, a)
+        module["boxed"][LAUNCH](box, a, N)
+        assert (report.findings, report.screened) == ([], 2)
+        module["boxed"][LAUNCH](box, a, N - 1)
+        assert a.copy_to_host()[1:-1].tolist() == [2] * (N - 2)
+    assert {finding.kind for finding in report.findings} == {"race"}
