@@ -123,8 +123,8 @@ class Watch:
         parts = [self._own_results()] if with_own else []
         if self.is_first:
             for file in _programs.files_in(self._folder, ".program"):
-                found, launches = _core.unpack_check(file.read_bytes())
-                parts.append((list(found), launches))
+                unpacked, launches = _core.unpack_check(file.read_bytes())
+                parts.append((list(unpacked), launches))
             # Workers end in any order, and the report must not.
             theirs = [pickle.loads(file.read_bytes()) for file in self._folder.glob("*.results")]
             parts += sorted(theirs, key=lambda part: [fields["text"] for fields in part[0]])
