@@ -45,7 +45,7 @@ struct Nesting {
 };
 
 /// One of Python's statements may have become several, which all start on its line.
-std::string after(const Nesting::Level& level) {
+std::string after_statement(const Nesting::Level& level, bool counts_indentation) {
   const ir::Span start = level.statement->span;
   uint32_t last = start.line;
   bool is_compound = false;
@@ -58,7 +58,8 @@ std::string after(const Nesting::Level& level) {
       is_compound |= std::max(inner.span.line, inner.span.end_line) > start.line;
     });
   }
-  return cat("after line ", last, is_compound ? cat(" (indented like line ", start.line, ')') : "");
+  return cat("after line ", last,
+             is_compound && counts_indentation ? cat(" (indented like line ", start.line, ')') : "");
 }
 
 bool has_barrier_in(const Statement* begin, const Statement* end) {
@@ -97,6 +98,7 @@ std::string advise_mask(const instrument::Instrumented& kernel, ProbeId call) {
 std::string advise_barrier(const instrument::Instrumented& kernel, ProbeId a, ProbeId b, bool meet_in_one_iteration) {
   const std::vector<Nesting::Level> first = Nesting(kernel.module, std::min(a, b)).levels,
                                     second = Nesting(kernel.module, std::max(a, b)).levels;
+  const auto after = [&](const Nesting::Level& level) { return after_statement(level, !kernel.module.options.is_cpp); };
   if (first.empty() || second.empty()) return "add cuda.syncthreads() between the two";
   const instrument::Dependents varying = varying_in(kernel.module);
 

@@ -24,7 +24,7 @@ constexpr double kSurelyFits = 16 * kMebibyte;
 double shadow_bytes(const instrument::Launch& launch) {
   double bytes = 0;
   for (const instrument::Memory& memory : launch.buffers) {
-    if (memory.space != Space::Global) continue;
+    if (memory.space != Space::Global || memory.is_all_memory()) continue;
     const double cells = std::min(static_cast<double>(memory.bounds.end - memory.bounds.begin) / memory.grain,
                                   static_cast<double>(memory.elements) * Shadow::kPageCells);
     bytes += cells * sizeof(Stamp) * ((memory.is_read ? 1 : 0) + (memory.is_written ? 1 : 0));

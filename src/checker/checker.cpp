@@ -3,11 +3,13 @@
 #include <exception>
 #include <utility>
 
+#include "checker/all_memory.h"
 #include "checker/budget.h"
 #include "checker/copies.h"
 #include "checker/launch_check.h"
 #include "checker/screen/screen.h"
 #include "lanewise/error.h"
+#include "runtime/memory/memory.h"
 #include "support/text.h"
 
 namespace lanewise::checker {
@@ -31,7 +33,10 @@ class Checker::Listener final : public instrument::Listener {
 
   bool wants(const std::string& kernel, std::span<runtime::Memory* const> memories) override {
     if (!options_.selects || options_.selects(kernel)) return true;
-    for (runtime::Memory* memory : memories) state_.fresh_arrays.forget(memory);
+    for (runtime::Memory* memory : memories) {
+      state_.fresh_arrays.forget(memory);
+      if (memory != nullptr && memory->bytes() == ir::kAllMemoryBytes) forget_allocations(state_.fresh_arrays);
+    }
     state_.host_writes.give_up();
     state_.host_reads.report();
     state_.host_reads.clear();
@@ -106,7 +111,8 @@ class Checker::Listener final : public instrument::Listener {
 
  private:
   static bool is_the_hosts(const instrument::Memory& memory) {
-    return memory.space == Space::Global && (memory.owner == nullptr || HostWrites::is_watched(memory.owner));
+    return memory.space == Space::Global &&
+           (memory.owner == nullptr || memory.is_all_memory() || HostWrites::is_watched(memory.owner));
   }
 
   void prepare(const instrument::Launch& launch) {

@@ -121,19 +121,21 @@ void check_write(State& state, Queues::History& history, const Array& target, bo
 
 /// Only whole elements count, since a record has padding, and may have fields that nobody needs.
 void report_unwritten(State& state, const Work& copy, const Array& source, const Written& written) {
-  const auto size = static_cast<size_t>(source.element().size());
+  const int declared_bytes = written.author->element_bytes;
+  const auto size = static_cast<size_t>(declared_bytes > 0 ? declared_bytes : source.element().size());
   int64_t unwritten = 0;
   uintptr_t first = 0;
   for_each_run(source, [&](uintptr_t address, size_t bytes) {
-    for (uintptr_t element = address; element < address + bytes; element += size) {
+    for (uintptr_t element = address; element + size <= address + bytes; element += size) {
       const size_t at = element - start_of(source);
       if (written.find(at, at + size, true) == at + size && unwritten++ == 0) first = element;
     }
   });
   if (unwritten == 0) return;
   const auto elements = static_cast<int64_t>(source.geometry().bytes() / size);
-  Finding* finding = state.findings.add(
-      describe_unwritten_copy({copy}, *written.author, index_at(source, first), unwritten, elements));
+  std::optional<Index> index = index_at(source, first);
+  if (index && declared_bytes > 0) index->back() /= declared_bytes;
+  Finding* finding = state.findings.add(describe_unwritten_copy({copy}, *written.author, index, unwritten, elements));
   if (finding != nullptr) ++finding->count;
 }
 

@@ -64,6 +64,7 @@ void LaunchCheck::finish(bool is_complete) {
   // What the missing threads would have written is not to be held against later kernels.
   for (const instrument::Memory& memory : launch_.buffers) {
     if (!is_complete && memory.is_written) state_.fresh_arrays.forget(memory.owner);
+    if (!is_complete && memory.is_written && memory.is_all_memory()) forget_allocations(state_.fresh_arrays);
   }
   // Nor are the gaps that a reported bug has left.
   const bool is_clean = std::all_of(reported_.begin(), reported_.end(),
@@ -72,7 +73,7 @@ void LaunchCheck::finish(bool is_complete) {
   for (size_t id = 0; id < buffers_.size() && is_complete; ++id) {
     const Buffer& buffer = buffers_[id];
     if (!buffer.is_stored_to) continue;
-    buffer.written->set_author({module.kernel().name, module.buffers[id].name, buffer.is_scattered_to});
+    buffer.written->set_author(author_of(module, id, buffer.is_scattered_to));
     if (!is_clean) buffer.written->author.reset();
   }
 }
@@ -123,7 +124,9 @@ void LaunchCheck::on_access(const Access& access) {
   const Space space = launch_.buffers[access.buffer].space;
   Buffer& buffer = buffers_[access.buffer];
   if (space == Space::Constant) return;
-  if (buffer.written != nullptr) {
+  if (launch_.buffers[access.buffer].is_all_memory()) {
+    check_written_anywhere(access);
+  } else if (buffer.written != nullptr) {
     check_written(access, *buffer.written, buffer.written_offset, 0);
     buffer.is_stored_to |= access.site.kind != ProbeKind::Load;
     buffer.is_scattered_to |= access.site.is_scattered;
@@ -157,6 +160,21 @@ void LaunchCheck::check_written(const Access& access, Written& written, size_t o
     }
     if (writes) written.add(at, size);
   });
+}
+
+void LaunchCheck::check_written_anywhere(const Access& access) {
+  for (uint32_t left = access.mask; left != 0;) {
+    const auto holds = [&](int lane) {
+      return access.byte_offset(lane) - allocation_.range.begin < allocation_.range.end - allocation_.range.begin;
+    };
+    const int first = std::countr_zero(left);
+    if (!holds(first)) allocation_ = allocation_at(state_.fresh_arrays, access.byte_offset(first));
+    Access part = access;
+    part.mask = 1U << first;
+    for_each_lane(left, [&](int lane) { part.mask |= holds(lane) ? 1U << lane : 0; });
+    if (allocation_.written != nullptr) check_written(part, *allocation_.written, -allocation_.start, 0);
+    left &= ~part.mask;
+  }
 }
 
 void LaunchCheck::doubt(const Access& access, int lane) {
@@ -274,6 +292,8 @@ void LaunchCheck::check_rivals(const Access& access) {
 void LaunchCheck::on_stray_access(const Access& access) {
   const int lane = std::countr_zero(access.mask);
   report(Kind::OutOfBounds, access.probe, 0, access.mask, [&] {
+    if (launch_.kernel->module.options.is_cpp)
+      return describe_stray_pointer(actor_of(access), access, launch_.buffers[access.buffer].target);
     return describe_stray_access(actor_of(access), index_of(access, lane), access.byte_offset(lane),
                                  launch_.buffers[access.buffer].bounds,
                                  launch_.kernel->module.buffers[access.buffer].is_dynamic);

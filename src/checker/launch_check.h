@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "checker/all_memory.h"
 #include "checker/findings.h"
 #include "checker/host_reads.h"
 #include "checker/host_writes.h"
@@ -96,6 +97,7 @@ class LaunchCheck final : public instrument::BlockListener {
   RaceDetector::Cells cells_of(ir::BufferId buffer);
   size_t local_bytes(ir::BufferId buffer) const { return (launch_.buffers[buffer].bounds.end + 7) / 8 * 8; }
   void check_written(const instrument::Access& access, Written& written, size_t offset, size_t thread_bytes);
+  void check_written_anywhere(const instrument::Access& access);
   void doubt(const instrument::Access& access, int lane);
   void settle_doubts(Space space);
   const std::vector<Queues::Rival>& rivals_at(ir::BufferId id, uintptr_t address, int size);
@@ -115,6 +117,7 @@ class LaunchCheck final : public instrument::BlockListener {
   /// For each seat, the written bytes of each shared and local buffer.
   std::deque<std::vector<std::optional<Written>>> written_;
   instrument::Block block_ = {};
+  FreshAllocation allocation_;  ///< The last that an access through all memory went to.
   bool is_waited_for_ = false;
   std::map<instrument::ProbeId, Doubts> doubts_;
   std::vector<Suspect> suspects_;

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "checker/advice.h"
+#include "instrument/cpp_accesses.h"
 #include "ir/excerpt.h"
 #include "ir/spelling.h"
 #include "support/text.h"
@@ -36,16 +37,25 @@ std::optional<std::string> view_of(const Actor& actor) {
   return text.ends_with(']') || text.ends_with(')') ? std::optional(std::string(text)) : std::nullopt;
 }
 
+bool is_cpp(const Actor& actor) { return actor.work.kernel && actor.work.kernel->module.options.is_cpp; }
+
+std::string as_written(const Actor& actor) {
+  const std::string_view text = instrument::text_of(actor.work.kernel->module, probe_of(actor).span);
+  return text.empty() ? cat("an element of ", array_of(actor)) : cat('`', text, '`');
+}
+
 std::string element(const Actor& actor, const Index& index) {
+  if (is_cpp(actor) && !probe_of(actor).is_indexed && probe_of(actor).kind != ProbeKind::OutOfBounds)
+    return as_written(actor);
   const uint32_t starts = probe_of(actor).subscripts;
-  std::string text = (starts == 0 ? view_of(actor) : std::nullopt).value_or(array_of(actor)) + '[';
+  std::string text = (starts == 0 && !is_cpp(actor) ? view_of(actor) : std::nullopt).value_or(array_of(actor)) + '[';
   for (size_t axis = 0; axis < index.size(); ++axis)
     text += cat(axis == 0 ? "" : (starts >> axis % 32 & 1) != 0 ? "][" : ", ", index[axis]);
   return text + ']';
 }
 std::optional<ir::IndexSpace> space_of(const Actor& actor) { return actor.work.kernel->module.index_space; }
 std::string respell(std::string_view words, const Actor& actor) {
-  return ir::respell(words, actor.work.kernel->module.vocabulary);
+  return ir::respell(words, ir::vocabulary_of(actor.work.kernel->module));
 }
 std::string block_of(const Actor& actor, uint64_t block) {
   return ir::name_block(space_of(actor), instrument::position_of(block, actor.work.grid));
@@ -75,7 +85,7 @@ Scene scene_of(const Actor& actor, std::string label) {
           instrument::position_of(actor.thread, actor.work.block),
           std::move(label),
           space_of(actor),
-          actor.work.kernel->module.vocabulary};
+          ir::vocabulary_of(actor.work.kernel->module)};
 }
 Scene scene_in(const Actor& actor) { return scene_of(actor, cat("in ", thread_of(actor))); }
 
@@ -136,7 +146,7 @@ Draft describe_out_of_bounds(const Actor& actor, const instrument::Event& event)
     const auto given = static_cast<int64_t>(event.operand(2 * axis, lane));
     const auto extent = static_cast<int64_t>(event.operand(2 * axis + 1, lane));
     index.push_back(given);
-    if (!reason.empty() || (given >= -extent && given < extent)) continue;
+    if (!reason.empty() || (given >= (is_cpp(actor) ? 0 : -extent) && given < extent)) continue;
     reason = cat(axes == 1 ? "the size is " : cat("axis ", axis, " has size "), extent);
   }
   const bool has_wrapped = reason.empty();
@@ -161,6 +171,28 @@ Draft invalid_value(const Actor& actor, std::string message, std::string help, s
           .subject = std::move(subject)};
 }
 
+Draft describe_stray(const Actor& actor, const runtime::Stray& stray, const std::string& access) {
+  using Reason = runtime::Stray::Kind;
+  return {.kind = stray.kind == Reason::OutOfBounds  ? Kind::OutOfBounds
+                  : stray.kind == Reason::Misaligned ? Kind::Misaligned
+                                                     : Kind::InvalidPointer,
+          .message = access + stray.reason,
+          .help = std::string(stray.help),
+          .first = scene_in(actor)};
+}
+
+Draft describe_cpp_fault(const Actor& actor, uint64_t address) {
+  const Probe& probe = probe_of(actor);
+  if (probe.has_address) return describe_stray(actor, runtime::explain_stray(address), as_written(actor));
+  const std::string help = "the thread ends here, and without the checker the launch fails";
+  switch (static_cast<ir::DeviceFault>(probe.error_code)) {
+    case ir::DeviceFault::IllegalAddress: return {Kind::InvalidPointer, probe.message, help, scene_in(actor)};
+    case ir::DeviceFault::MisalignedAddress:
+      return {Kind::Misaligned, probe.message, std::string(runtime::kAlignmentHelp), scene_in(actor)};
+    default: return invalid_value(actor, probe.message, help, "raise");
+  }
+}
+
 std::string help_for_race(const Actor& later, const Actor& earlier, bool meet_in_one_iteration) {
   const Probe &a = probe_of(later), &b = probe_of(earlier);
   const std::vector<Probe>& probes = later.work.kernel->probes;
@@ -168,6 +200,12 @@ std::string help_for_race(const Actor& later, const Actor& earlier, bool meet_in
     return std::any_of(probes.data() + from, probes.data() + to, [&](const Probe& p) { return p.kind == kind; });
   };
   const bool is_mixed = a.kind == ProbeKind::Atomic || b.kind == ProbeKind::Atomic;
+  if (a.is_volatile || b.is_volatile) {
+    return later.block == earlier.block
+               ? "`volatile` orders nothing, and the lanes of a warp do not run in step: put __syncwarp() or "
+                 "__syncthreads() between the two"
+               : "`volatile` orders nothing: use atomics for a flag, with __threadfence() between it and the data";
+  }
   if (a.span == b.span && a.callers == b.callers) return "give each thread an element of its own, or use cuda.atomic";
   if (const std::optional<ir::IndexSpace> space = space_of(later); space && space->is_guarded) {
     return "write to another array, launch twice, or give a local size and add cuda.syncthreads()";
@@ -186,7 +224,7 @@ std::string help_for_race(const Actor& later, const Actor& earlier, bool meet_in
 }  // namespace
 
 Index index_of(const instrument::Access& access, int lane) {
-  if (access.site.axes == 0) return {access.byte_offset(lane) / access.size()};
+  if (access.site.axes == 0) return {(access.byte_offset(lane) - access.origin) / access.size()};
   Index index(access.site.axes);
   for (int axis = 0; axis < access.site.axes; ++axis) index[axis] = access.index(axis, lane);
   return index;
@@ -224,6 +262,7 @@ Draft describe_probe(const Actor& actor, const instrument::Event& event) {
                            "look at the operands of this line", "nonfinite");
     default: break;
   }
+  if (is_cpp(actor)) return describe_cpp_fault(actor, event.operand(0, static_cast<int>(actor.thread % kWarpSize)));
   const std::string detail = probe.message.empty() ? "" : cat(": ", probe.message);
   return invalid_value(
       actor,
@@ -242,6 +281,24 @@ Draft describe_stray_access(const Actor& actor, const Index& index, int64_t byte
       .array = array_of(actor),
       .index = index,
       .subject = array_of(actor)};
+}
+
+Draft describe_stray_pointer(const Actor& actor, const instrument::Access& access, const runtime::StrayTarget& target) {
+  const int lane = std::countr_zero(access.mask);
+  const Index index = index_of(access, lane);
+  const runtime::Stray stray = runtime::explain_stray(target, access.byte_offset(lane));
+  const bool has_index = stray.kind == runtime::Stray::Kind::OutOfBounds;
+  Draft draft = describe_stray(actor, stray, has_index ? element(actor, index) : as_written(actor));
+  if (has_index) draft.index = index;
+  if (has_index && actor.work.kernel->module.buffers[access.buffer].is_dynamic) draft.help = kMoreSharedBytes;
+  draft.array = draft.subject = array_of(actor);
+  return draft;
+}
+
+Written::Author author_of(const ir::Module& module, ir::BufferId buffer, bool scatters) {
+  const ir::Buffer& array = module.buffers[buffer];
+  // A structure's padding never fills a whole unit of its alignment.
+  return {module.kernel().name, array.name, scatters, module.options.is_cpp ? std::min(array.alignment, 16) : 0};
 }
 
 Draft describe_uninitialized(const Actor& actor, const Index& index, Space space) {
@@ -308,7 +365,9 @@ Draft describe_stream_race(const Actor& later, Use later_use, const Actor& earli
                            : later.work.kernel ? element(later, *index)
                                                : cat(*array, '[', join(*index, ", "), ']');
   return {.kind = Kind::StreamRace,
-          .message = cat(noun(earlier), " and ", noun(later), " use ", name, " on two queues that nothing orders"),
+          .message = cat(noun(earlier), " and ", noun(later), " use ", name,
+                         is_cpp(later) || is_cpp(earlier) ? " on two streams that nothing orders"
+                                                          : " on two queues that nothing orders"),
           .help = "make the second wait for an event of the first, wait for the first on the host, or use one queue",
           .first = scene(later, later_use, "second"),
           .second = scene(earlier, earlier_use, "first"),

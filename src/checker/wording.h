@@ -31,10 +31,14 @@ inline Actor actor_at(const Queues::History& history, Stamp stamp) {
 /// As written in the source if that is known, else the position in the buffer.
 Index index_of(const instrument::Access& access, int lane);
 
+Written::Author author_of(const ir::Module& module, ir::BufferId buffer, bool scatters);
+
 /// For the kinds of probe that only lanes that go wrong call.
 Draft describe_probe(const Actor& actor, const instrument::Event& event);
 Draft describe_stray_access(const Actor& actor, const Index& index, int64_t byte_offset, runtime::Bounds bounds,
                             bool is_dynamic);
+/// The same in CUDA C++, where it may be the pointer that is wrong.
+Draft describe_stray_pointer(const Actor& actor, const instrument::Access& access, const runtime::StrayTarget& target);
 Draft describe_uninitialized(const Actor& actor, const Index& index, Space space);
 /// `meet_in_one_iteration` is as for `advise_barrier`.
 Draft describe_race(const Actor& later, const Actor& earlier, const Index& index, bool stores_same_value,

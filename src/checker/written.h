@@ -21,6 +21,7 @@ class Written {
   struct Author {
     std::string kernel, array;
     bool scatters = false;  ///< Data decided where it wrote, as in a compaction, so gaps are to be expected.
+    int element_bytes = 0;  ///< In CUDA C++, whose copies know only bytes.
   };
   std::optional<Author> author;
 

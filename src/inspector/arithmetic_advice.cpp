@@ -47,8 +47,10 @@ void advise_on_float64(Advisor& advisor) {
       "float64",
       *places.begin(),
       cat(lines.size() > 1 ? "lines " : "line ", join(lines, ", "), lines.size() > 1 ? " compute" : " computes",
-          " in float64, because a Python float is one and so is an integer that meets a float32. ",
-          "Make those float32, which changes the last bits of the result"),
+          advisor.main.module->options.is_cpp ? " in float64, because a number such as 0.1 is a double. Write 0.1f"
+                                              : " in float64, because a Python float is one and so is an integer that "
+                                                "meets a float32. Make those float32",
+          ", which changes the last bits of the result"),
       "float64 operations",
       work.flops64 / advisor.scale(),
       0};

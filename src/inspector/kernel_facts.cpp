@@ -1,7 +1,10 @@
 #include "inspector/kernel_facts.h"
 
+#include <bit>
 #include <optional>
 
+#include "ir/access.h"
+#include "ir/addresses.h"
 #include "ir/excerpt.h"
 #include "ir/instructions.h"
 #include "ir/walk.h"
@@ -25,12 +28,33 @@ std::optional<ArrayShape> declared_shape(const ir::Local& local, ir::BufferId bu
   return shape;
 }
 
+/// In CUDA C++, only the subscripts of an array tell its axes.
+std::optional<ArrayShape> subscripted_shape(const ir::Module& module, ir::BufferId buffer) {
+  std::optional<ArrayShape> found;
+  for (const ir::Function& function : module.functions) {
+    ir::for_each_access(function.body, [&](const ir::Access& access) {
+      if (access.buffer->op != ir::Op::Buffer || access.buffer_id() != buffer || access.offset->op != ir::Op::Element)
+        return;
+      ArrayShape shape{{}, {}, access.unit};
+      for (size_t k = 1; k < access.offset->operands.size(); k += 3) {
+        shape.extents.push_back(static_cast<int64_t>(access.offset->operands[k + 1]->range.low));
+        shape.steps.push_back(static_cast<int64_t>(access.offset->operands[k + 2]->range.low) * access.unit);
+      }
+      if (shape.extents[0] * shape.steps[0] == module.buffers[buffer].bytes) found = std::move(shape);
+    });
+  }
+  return found;
+}
+
 }  // namespace
 
 ArrayShape shape_of(const instrument::Launch& launch, ir::BufferId buffer) {
   const instrument::Memory& memory = launch.buffers[buffer];
-  if (memory.space == Space::Global) return {memory.extents, memory.steps, memory.element_bytes};
-  const ir::Module& module = launch.kernel->module;
+  const ir::Module& module = *launch.original;
+  if (memory.space == Space::Global && !module.options.is_cpp)
+    return {memory.extents, memory.steps, memory.element_bytes};
+  if (std::optional<ArrayShape> shape = module.options.is_cpp ? subscripted_shape(module, buffer) : std::nullopt)
+    return std::move(*shape);
   const ir::Buffer& declared = module.buffers[buffer];
   for (const ir::Local& local : module.functions[declared.owner].locals) {
     if (local.name != declared.name) continue;
@@ -51,6 +75,21 @@ std::vector<int> instruction_widths(const instrument::Instrumented& kernel) {
     });
   }
   return widths;
+}
+
+int vector_width(const instrument::Instrumented& kernel, const instrument::Probe& access, ir::BufferId buffer) {
+  constexpr int kWidest = 16;
+  const ir::Buffer& array = kernel.module.buffers[buffer];
+  int bytes = 0;
+  bool is_tested = false;
+  for (const instrument::Probe& other : kernel.probes) {
+    if (other.span != access.span || other.callers != access.callers) continue;
+    bytes += other.kind == access.kind ? size_of(other.type) : 0;
+    is_tested |= other.error_code == static_cast<uint32_t>(ir::DeviceFault::MisalignedAddress);
+  }
+  const bool is_aligned = is_tested || array.space == Space::Shared || array.alignment >= bytes;
+  return is_aligned && bytes <= kWidest && std::has_single_bit(static_cast<unsigned>(bytes)) ? bytes
+                                                                                             : size_of(access.type);
 }
 
 void fail_on_fault(const ir::Module& module, const instrument::Probe& probe) {

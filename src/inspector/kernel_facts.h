@@ -23,6 +23,9 @@ ArrayShape shape_of(const instrument::Launch& launch, ir::BufferId buffer);
 /// For each probe, the instruction whose emulation it is in: the bytes of its accesses, 0 if it has none. Else -1.
 std::vector<int> instruction_widths(const instrument::Instrumented& kernel);
 
+/// The bytes that a GPU would move at once for a load or store in CUDA C++, which may be one part of a `float4`.
+int vector_width(const instrument::Instrumented& kernel, const instrument::Probe& access, ir::BufferId buffer);
+
 /// Throws `DeviceError` if the probe is of a fault that hardware raises, which no run may pass over.
 void fail_on_fault(const ir::Module& module, const instrument::Probe& probe);
 

@@ -33,6 +33,13 @@ bool is_users_branch(const instrument::Instrumented& kernel, ProbeId id) {
                       [&](const Probe& later) { return are_twins(probe, later); });
 }
 
+/// The instances of a template have one place, and are told apart by their names.
+Place place_of_kernel(const ir::Module& module) {
+  Place place = place_of(module, module.kernel().span);
+  if (module.options.is_cpp) place.text = module.kernel().name;
+  return place;
+}
+
 /// A block's number as the stamps hold it: never 0, and in 31 bits.
 uint32_t stamp_of(uint64_t block) { return static_cast<uint32_t>(block % INT32_MAX) + 1; }
 
@@ -58,8 +65,7 @@ LaunchCounter::LaunchCounter(Totals& totals, const instrument::Launch& launch, c
       launch_(launch),
       facts_(facts),
       module_(launch.kernel->module),
-      kernel_(totals.kernels.try_emplace(place_of(module_, module_.kernel().span), KernelTotals{module_.kernel().name})
-                  .first->second),
+      kernel_(totals.kernels.try_emplace(place_of_kernel(module_), KernelTotals{module_.kernel().name}).first->second),
       sample_(sample, launch.grid.count()),
       visits_(launch.kernel->probes.size()) {
   for (const ir::Source& source : module_.sources) totals.sources.try_emplace({source.path, source.first_line}, source);
@@ -188,6 +194,8 @@ void LaunchCounter::open(Stream& stream, const instrument::Access& access, Space
       is_float(probe.type) && shape.element_bytes == int64_t{2} * access.size() &&
       std::any_of(probes.begin(), probes.end(), [&](const Probe& other) { return are_twins(probe, other); });
   stream.element_bytes = is_half_of_complex ? 2 * access.size() : access.size();
+  if (module_.options.is_cpp && probe.kind != ProbeKind::Atomic)
+    stream.element_bytes = vector_width(*launch_.kernel, probe, access.buffer);
   stream.width = std::max(stream.element_bytes, facts_.widths[access.probe]);
 }
 

@@ -167,13 +167,18 @@ void Execution::dispatch(const cpu::HookCall& call) {
     case ProbeKind::Warp: return running_->waits.meet(event);
     default:
       listener_.on_probe(probe, event);
-      if (probe.kind != ProbeKind::OutOfBounds || ++stray_indices_ < kMostStrayIndices) return;
-      listener_.on_runaway(event);
-      cancel();
+      if (probe.kind == ProbeKind::OutOfBounds) count_stray(event);
   }
 }
 
+void Execution::count_stray(const Event& event) {
+  if (++stray_indices_ < kMostStrayIndices) return;
+  listener_.on_runaway(event);
+  cancel();
+}
+
 void Execution::access(const Probe& probe, const Event& event) {
+  const bool is_cpp = launch_.kernel->module.options.is_cpp;
   for (uint32_t left = event.mask; left != 0;) {
     const uint64_t buffer = event.operand(0, std::countr_zero(left));
     const runtime::Bounds bounds = launch_.buffers[buffer].bounds;
@@ -189,12 +194,18 @@ void Execution::access(const Probe& probe, const Event& event) {
         elsewhere |= 1U << lane;
       } else if (event.operand(1, lane) - lowest >= count) [[unlikely]] {
         outside |= 1U << lane;
-        if (event.operand(1, lane) + kDroppedOffset < 2 * uint64_t{kDroppedOffset}) stray |= 1U << lane;
+        const auto offset = static_cast<int64_t>(event.operand(1, lane));
+        if (offset < kDroppedOffset && (offset >= -kDroppedOffset || is_cpp)) stray |= 1U << lane;
       }
     }
     Access access{event, probe, static_cast<ir::BufferId>(buffer)};
+    access.origin =
+        static_cast<int64_t>(launch_.buffers[buffer].target.pointer - launch_.buffers[buffer].target.address);
     access.mask = stray;
-    if (access.mask != 0) listener_.on_stray_access(access);
+    if (access.mask != 0) {
+      listener_.on_stray_access(access);
+      count_stray(event);
+    }
     access.mask = left & ~elsewhere & ~outside;
     if (access.mask != 0) listener_.on_access(access);
     if (probe.kind != ProbeKind::Load && launch_.buffers[buffer].is_awaited) {

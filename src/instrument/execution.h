@@ -41,6 +41,7 @@ class Execution final : private cpu::Observer {
   void on_print(ir::SiteId site, std::span<const std::string> values) noexcept override;
   void on_hook(const cpu::HookCall& call) noexcept override;
   void dispatch(const cpu::HookCall& call);
+  void count_stray(const Event& event);
   void access(const Probe& probe, const Event& event);
   void spin(const Probe& probe, const Event& event);
 

@@ -3,7 +3,10 @@
 #include <cmath>
 #include <utility>
 
+#include "instrument/cpp_accesses.h"
+#include "ir/callers.h"
 #include "ir/excerpt.h"
+#include "ir/indices.h"
 #include "ir/joins.h"
 
 namespace lanewise::instrument {
@@ -80,7 +83,7 @@ Expr ExpressionRewriter::save(const Expr& value) {
 }
 
 ProbeId ExpressionRewriter::add_probe(Probe probe) {
-  probe.callers = callers_;
+  probe.callers.insert(probe.callers.end(), callers_.begin(), callers_.end());
   result_.probes.push_back(std::move(probe));
   return static_cast<ProbeId>(result_.probes.size() - 1);
 }
@@ -211,8 +214,7 @@ Expr ExpressionRewriter::rewrite_element(const Expr& element) {
       operands.insert(operands.end(), {given, extent, rewrite(element->operands[k + 2])});
       continue;
     }
-    const Expr index =
-        save(given->type == Scalar::UInt64 ? convert(given, Scalar::Int64) : make(Op::Wrap, {given, extent}));
+    const Expr index = save(given->type == Scalar::UInt64 ? as_int64(given) : make(Op::Wrap, {given, extent}));
     is_outside =
         make(Op::Or, {is_outside, make(Op::Or, {make(Op::Lt, {index, int64(0)}), make(Op::Ge, {index, extent})})});
     offset = make(Op::Add, {offset, make(Op::Mul, {index, rewrite(element->operands[k + 2])})});
@@ -220,16 +222,24 @@ Expr ExpressionRewriter::rewrite_element(const Expr& element) {
     all.indices.push_back(index);
   }
   if (!options_.screens) is_outside = save(is_outside);
+  const bool is_cpp = result_.module.options.is_cpp;
+  if (is_cpp) all.starts = UINT32_MAX;
   const Site& site = result_.module.sites[element->id];
   hook_if(is_outside,
           {.kind = ProbeKind::OutOfBounds,
            .span = site.span,
            .name = site.name,
            .axes = static_cast<uint8_t>(all.indices.size()),
-           .subscripts = all.starts},
+           .subscripts = all.starts,
+           .callers = inlined_callers(result_.module, site)},
           all.written);
   element_indices_.insert_or_assign(element.get(), std::move(all));
   if (options_.screens) return with_operands(element, std::move(operands));
+  if (is_cpp) {  // An access that only leaves its row goes ahead, as programs count on that.
+    offset = save(offset);
+    const Expr elements = make(Op::Mul, {element->operands[2], element->operands[3]});
+    is_outside = make(Op::Ge, {convert(offset, Scalar::UInt64), convert(elements, Scalar::UInt64)});
+  }
   return save(make(Op::Select, {is_outside, int64(kPoison), offset}));
 }
 
@@ -259,13 +269,16 @@ ExpressionRewriter::Place ExpressionRewriter::locate(ProbeKind kind, const std::
                .span = result_.module.sites[site].span,
                .name = result_.module.sites[site].name,
                .type = type,
-               .unit = static_cast<uint8_t>(unit)},
+               .unit = static_cast<uint8_t>(unit),
+               .callers = inlined_callers(result_.module, result_.module.sites[site])},
               {rewrite(operands[0]), rewrite(operands[1])}};
   if (const Subscripts* all = indices_of(operands[1])) {
     place.probe.axes = static_cast<uint8_t>(all->indices.size());
     place.probe.subscripts = all->starts;
     place.operands.insert(place.operands.end(), all->indices.begin(), all->indices.end());
   }
+  if (result_.module.options.is_cpp)
+    place.probe.is_indexed = is_plain_subscript(result_.module, place.probe, operands[0]);
   return place;
 }
 

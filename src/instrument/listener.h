@@ -9,7 +9,9 @@
 #include <vector>
 
 #include "instrument/probes.h"
+#include "ir/addresses.h"
 #include "runtime/host.h"
+#include "runtime/memory/strays.h"
 #include "runtime/memory/strides.h"
 #include "runtime/tool.h"
 
@@ -45,7 +47,10 @@ struct Memory {
   int64_t elements = 0;
   int64_t element_bytes = 0;
   std::vector<int64_t> extents = {}, steps = {};  ///< Steps are in bytes.
+  runtime::StrayTarget target = {};               ///< In CUDA C++.
 
+  /// Whether it is the array of a CUDA C++ kernel that spans every address.
+  bool is_all_memory() const { return bounds.end == ir::kAllMemoryBytes; }
   runtime::AddressRange range() const { return runtime::AddressRange::of(address, bounds); }
 };
 
@@ -88,6 +93,7 @@ struct Event : Lanes {
 struct Access : Event {
   const Probe& site;
   ir::BufferId buffer;
+  int64_t origin = 0;  ///< The byte offset of the element that the source calls the first.
 
   int size() const { return size_of(site.type); }
   int64_t byte_offset(int lane) const { return static_cast<int64_t>(operand(1, lane)) * site.unit; }

@@ -6,12 +6,14 @@
 
 #include "analysis/call_graph.h"
 #include "analysis/usage.h"
+#include "instrument/cpp_accesses.h"
 #include "instrument/expressions.h"
 #include "instrument/idioms.h"
 #include "instrument/undefined_values.h"
 #include "instrument/waiting_loops.h"
 #include "ir/access.h"
 #include "ir/blocks.h"
+#include "ir/callers.h"
 #include "ir/joins.h"
 #include "passes/lower/fuse_products.h"
 #include "passes/waiting/mark_polling_loops.h"
@@ -192,6 +194,7 @@ class FunctionRewriter {
 
   void rewrite(const If& branch, const Statement& /*statement*/) {
     Expr condition = out_.rewrite(branch.condition);
+    if (const Expr address = tested_address(branch)) stray_address_ = out_.rewrite(address);
     out_.hook_branch(condition);
     const ProbeId first = next_probe();
     ir::Block then_body = rewritten(branch.then_body);
@@ -277,7 +280,8 @@ class FunctionRewriter {
     Perform perform = original;
     rewrite_all(perform.operands);
     const auto probe = [&](ProbeKind kind) {
-      return Probe{.kind = kind, .span = job_.original.sites[perform.site].span, .op = perform.op};
+      const Site& site = job_.original.sites[perform.site];
+      return Probe{.kind = kind, .span = site.span, .op = perform.op, .callers = inlined_callers(job_.original, site)};
     };
     if (ir::is_barrier(statement)) {
       out_.hook(probe(ProbeKind::Arrive), {iteration_});
@@ -293,7 +297,15 @@ class FunctionRewriter {
       out_.hook(probe(ProbeKind::Fence));
     } else if (perform.op == Op::Raise) {
       const Site& site = job_.original.sites[perform.site];
-      out_.hook({ProbeKind::Raise, site.span, site.name, site.pieces.empty() ? "" : site.pieces.front()});
+      const Expr address = std::exchange(stray_address_, nullptr);
+      out_.hook({.kind = ProbeKind::Raise,
+                 .span = site.span,
+                 .name = site.name,
+                 .message = site.pieces.empty() ? "" : site.pieces.front(),
+                 .callers = inlined_callers(job_.original, site),
+                 .has_address = address != nullptr,
+                 .error_code = site.exception},
+                address ? std::vector{address} : std::vector<Expr>());
       hook_exit(site.span, true);
     }
     out_.emit(perform);
@@ -309,6 +321,7 @@ class FunctionRewriter {
   ProbeId first_alternative_;
   ExpressionRewriter out_;
   Expr iteration_ = int64(0);  ///< What `ProbeKind::Arrive` takes.
+  Expr stray_address_;         ///< For the `Raise` that comes next.
   int depth_ = 0;
 };
 
@@ -341,6 +354,7 @@ Instrumented add_probes(const Module& written, const Options& options) {
   find_grains(module, job.result.buffers);
   if (options.values) {
     mark_idioms(job.result);
+    if (module.options.is_cpp) mark_volatile_accesses(job.result);
     track_undefined_values(job.result, job.callers);
   }
   if (options.finish != nullptr) options.finish(job.result);

@@ -29,7 +29,7 @@ enum class ProbeKind : uint8_t {
   BadConversion,  ///< (float64) does not fit `type`.
   LostBits,       ///< (float64) stands for an integer that it does not hold exactly, in the variable `name`.
   NonFinite,      ///< (float64) is what `op` made.
-  Raise,          ///< Of the exception `name`.
+  Raise,          ///< Of the exception `name`. In CUDA C++ it may have one operand, an address that is not valid.
 
   // The origins of undefined values. Nothing calls these.
   Unassigned,    ///< The variable `name`.
@@ -65,6 +65,10 @@ struct Probe {
   /// later, or lie in other arms of the branches around it or in the loops around it.
   ProbeId first_alternative = UINT32_MAX;
   std::vector<ir::Span> callers = {};  ///< The calls that lead here, innermost first.
+  // Only in CUDA C++:
+  bool is_indexed = false, is_volatile = false;  ///< Of an access. The first says that it is `name[...]` and no more.
+  bool has_address = false;                      ///< This and the next are of a `Raise`.
+  uint32_t error_code = 0;
 };
 
 struct Instrumented;

@@ -95,6 +95,7 @@ std::vector<Memory> buffers_of(const runtime::KernelState& kernel, const Instrum
     const BufferFacts& facts = probed.buffers[buffers.size()];
     buffers.push_back(
         {buffer.space, {0, bytes}, use.read, use.written, use.atomic, use.written, facts.is_awaited, facts.grain});
+    buffers.back().target = {.bytes = bytes, .is_declared = true};
   }
   for (size_t k = 0; k < kernel.arrays().size(); ++k) {
     const runtime::ArrayParameter& array = kernel.arrays()[k];
@@ -102,6 +103,8 @@ std::vector<Memory> buffers_of(const runtime::KernelState& kernel, const Instrum
     memory.bounds = launch.bounds[array.word];
     memory.address = launch.words[array.word];
     memory.owner = arrays[k].memory;
+    if (kernel.module().options.is_cpp)
+      memory.target = runtime::StrayTarget::of_argument(kernel.module(), launch.words, array.word);
     memory.elements = 1;
     memory.element_bytes = array.element_bytes;
     for (int axis = 0; axis < array.type.ndim; ++axis) {

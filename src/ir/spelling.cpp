@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ir/module.h"
 #include "support/text.h"
 
 namespace lanewise::ir {
@@ -33,6 +34,27 @@ std::string respell(std::string_view advice, std::span<const Phrase> vocabulary)
     rest.remove_prefix(matches ? phrase->usual.size() : 1);
   }
   return result;
+}
+
+std::span<const Phrase> vocabulary_of(const Module& module) {
+  static const auto& cpp = *new std::vector<Phrase>{
+      {"cuda.syncthreads", "__syncthreads"},
+      {"cuda.threadfence", "__threadfence"},
+      {"cuda.ballot_sync", "__ballot_sync"},
+      {"cuda.shfl_", "__shfl_"},
+      {"for j in range(cuda.grid(1), n, cuda.gridsize(1))",
+       "for (int j = blockIdx.x * blockDim.x + threadIdx.x; j < n; j += gridDim.x * blockDim.x)"},
+      {"i + i // ", "i + i / "},
+      {"cuda.atomic.add", "atomicAdd"},
+      {"cuda.atomic", "atomics"},
+      {"kernel[blocks, threads, stream, shared_bytes]", "kernel<<<blocks, threads, shared_bytes>>>"},
+      {"a new device array holds leftovers: fill it first, or make it with cuda.to_device",
+       "memory from cudaMalloc holds leftovers: fill it first, with cudaMemset or cudaMemcpy"},
+      {"the array's shape", "the array's size"},
+      {"wait for the queue", "wait for the stream"},
+      {"one queue", "one stream"},
+  };
+  return module.options.is_cpp ? cpp : module.vocabulary;
 }
 
 std::string name_block(const std::optional<IndexSpace>& space, Dim3 block) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "ir/forward.h"
 #include "ir/index_space.h"
 #include "ir/source.h"
 
@@ -14,6 +15,9 @@ namespace lanewise::ir {
 /// `advice`, which must hold none of the user's own names, in `vocabulary`. Of several phrases that match, the first
 /// counts.
 std::string respell(std::string_view advice, std::span<const Phrase> vocabulary);
+
+/// The module's own, or that of CUDA C++.
+std::span<const Phrase> vocabulary_of(const Module& module);
 
 /// Whether a thread's name says all about where it is. A folded launch's positions depend on its sizes, so they are
 /// given as the device has them.

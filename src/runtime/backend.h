@@ -76,6 +76,8 @@ struct Launch {
 
 enum class FaultKind : uint8_t { StrayLoad, StrayStore, Raise, StackOverflow };
 
+struct Stray;
+
 struct Fault {
   FaultKind kind;
   std::shared_ptr<const ir::Module> module;  ///< As given to `Driver::load`.
@@ -84,8 +86,9 @@ struct Fault {
   const Origin* origin = nullptr;
   ThreadNumber waiter = ThreadNumber::Any;
   Dim3 block_size = {};
-  bool is_tolerated = false;  ///< A stray access that is only a warning.
-  bool ended_launch = false;  ///< There were so many that the rest of the launch was given up.
+  bool is_tolerated = false;     ///< A stray access that is only a warning.
+  bool ended_launch = false;     ///< There were so many that the rest of the launch was given up.
+  const Stray* stray = nullptr;  ///< For such an access in CUDA C++. It lasts only for the call.
 };
 
 /// Hears what a stream's kernels report: on any thread, at the latest before a wait that covers them returns true.

@@ -59,9 +59,16 @@ std::optional<Allocation> nearest(uint64_t address) {
   const auto above = all.upper_bound(address);
   if (above == all.begin()) return above->second;
   const Allocation& below = std::prev(above)->second;
-  const bool is_below = above == all.end() || holds(below, address) ||
-                        address - (below.address + below.bytes) <= above->first - address;
+  const bool is_below =
+      above == all.end() || holds(below, address) || address - (below.address + below.bytes) <= above->first - address;
   return is_below ? below : above->second;
+}
+
+std::vector<Allocation> all() {
+  std::vector<Allocation> listed;
+  const std::shared_lock lock(table().mutex);
+  for (const auto& [address, allocation] : table().by_address) listed.push_back(allocation);
+  return listed;
 }
 
 }  // namespace lanewise::allocations

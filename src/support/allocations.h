@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 namespace lanewise::allocations {
 
@@ -20,5 +21,8 @@ void remove(uint64_t address);
 std::optional<Allocation> holding(uint64_t address);
 /// That one, or else the one whose edge is closest, as for a pointer that is just past its array.
 std::optional<Allocation> nearest(uint64_t address);
+
+/// By address.
+std::vector<Allocation> all();
 
 }  // namespace lanewise::allocations

@@ -15,6 +15,7 @@
 #include "codegen/llvm/debug/state.h"
 #include "ir/printed_text.h"
 #include "runtime/host.h"
+#include "runtime/memory/strays.h"
 #include "runtime/queue/reports.h"
 #include "runtime/small_vector.h"
 #include "runtime/spin_lock.h"
@@ -118,12 +119,23 @@ class Run final : public Observer {
 
   void report_faults() const {
     faults_.for_each([&](const Fault& fault) {
+      const std::optional<runtime::Stray> stray = explain(fault);
       listener_.on_fault({kind_of(fault.kind), program_.module, fault.site, fault.block, fault.thread, origin_, waiter_,
-                          frame_.block, is_tolerated(fault), cancelled_ == Job::kGivenUp});
+                          frame_.block, is_tolerated(fault), cancelled_ == Job::kGivenUp, stray ? &*stray : nullptr});
     });
   }
 
  private:
+  std::optional<runtime::Stray> explain(const Fault& fault) const {
+    const ir::Module& module = *program_.module;
+    if (!module.options.is_cpp || !is_stray(fault)) return std::nullopt;
+    using Target = runtime::StrayTarget;
+    return runtime::explain_stray(fault.word >= 0
+                                      ? Target::of_argument(module, {frame_.words, bounds_.size()}, fault.word)
+                                      : Target{.bytes = fault.array_bytes, .is_declared = true},
+                                  fault.offset);
+  }
+
   void give_up_at(uint64_t limit, std::atomic<uint64_t>& count) {
     if (uint32_t running = 0; count.fetch_add(1, std::memory_order_relaxed) == limit)
       cancelled_.compare_exchange_strong(running, Job::kGivenUp);

@@ -83,6 +83,8 @@ Regions::Regions(const instrument::Launch& launch, const instrument::Tapped& tap
     addresses[id] = memory.address;
     region.has_company |= state.queues.company(launch.point.queue, range, memory.is_written) != 0;
     if (Written* changes = state.host_reads.changes(id)) region.watched.push_back({changes, range.begin, range});
+    if (memory.is_all_memory())
+      std::ranges::copy(unfinished_allocations(state.fresh_arrays), std::back_inserter(region.fresh));
     if (written == nullptr) continue;
     const auto start = reinterpret_cast<uintptr_t>(memory.owner->data());
     if (!written->surely_has_all() && !written->surely_has(range.begin - start, range.end - range.begin))

@@ -14,12 +14,7 @@ namespace lanewise::checker {
 
 /// A shared array, or global ones that overlap.
 struct Region {
-  /// A part of it, with a record of which bytes have been written.
-  struct Fresh {
-    Written* written;
-    uintptr_t start;  ///< The address of the record's first byte.
-    runtime::AddressRange range;
-  };
+  using Fresh = FreshAllocation;
 
   runtime::AddressRange range;
   bool is_shared = false;

@@ -11,6 +11,9 @@ namespace {
 /// Fewer are compared sooner than workers can be woken.
 constexpr size_t kPagesWorthSharing = 256;
 
+/// Each is looked at for each line of memory.
+constexpr size_t kMostFreshParts = 64;
+
 using PageUses = std::array<Uses, kPageLines>;
 
 /// What all workers together did to a region.
@@ -36,6 +39,8 @@ class Screen {
   ~Screen() { slabs_.recycle(); }
 
   bool run() {
+    if (std::ranges::any_of(regions_, [](const Region& region) { return region.fresh.size() > kMostFreshParts; }))
+      return false;
     instrument::Crew& crew = screening_.crew;
     // One worker takes the blocks in order, so that results, and with them later reports, are the same on every run.
     const int workers = std::ranges::any_of(regions_, &Region::is_order_dependent) ? 1 : crew.size();
@@ -182,7 +187,7 @@ class Screen {
         const instrument::Probe& probe = launch.kernel->probes[site.probe];
         if (probe.kind == instrument::ProbeKind::Load) continue;
         std::optional<Written::Author>& author = authors[site.buffer];
-        if (!author) author = {launch.kernel->module.kernel().name, launch.kernel->module.buffers[site.buffer].name};
+        if (!author) author = author_of(launch.kernel->module, site.buffer, false);
         author->scatters |= probe.is_scattered;
       }
     }

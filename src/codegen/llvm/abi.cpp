@@ -47,6 +47,16 @@ void report(const Cursor& cursor, FaultKind kind, uint32_t site, uint32_t lanes,
   cursor.frame->observer->on_fault(fault);
 }
 
+void report_stray(const Cursor* cursor, const AccessInfo& info, uint32_t lanes, int64_t offset, int64_t array_bytes) {
+  const FaultKind kind = info.kind == AccessInfo::Kind::Load ? FaultKind::StrayLoad : FaultKind::StrayStore;
+  Fault fault = locate(*cursor, kind, info.site, std::countr_zero(lanes), info.row);
+  fault.lanes = lanes;
+  fault.word = info.word;
+  fault.offset = offset;
+  fault.array_bytes = array_bytes;
+  cursor->frame->observer->on_fault(fault);
+}
+
 template <class Offset>
 int64_t offset_of_lane(const Cursor& cursor, int lane) {
   Offset offset = 0;
@@ -95,6 +105,7 @@ uint32_t access_lanes(Cursor* cursor, const AccessInfo* info, uint32_t lanes, st
   const int64_t highest = (bounds.end - info->size) >> shift;
   const Gaps gaps = gaps_of(frame, *info);
   uint32_t stray = 0;
+  int64_t first_stray = 0;
   for (uint32_t left = lanes; left != 0; left &= left - 1) {
     const int lane = std::countr_zero(left);
     uint64_t offset = info->constant + first + static_cast<uint64_t>(stride) * lane;
@@ -102,6 +113,7 @@ uint32_t access_lanes(Cursor* cursor, const AccessInfo* info, uint32_t lanes, st
     if (info->offset_size == 8) offset += offset_of_lane<int64_t>(*cursor, lane);
     if (static_cast<int64_t>(offset) < lowest || static_cast<int64_t>(offset) > highest ||
         (info->axes != 0 && gaps.meet(static_cast<int64_t>(offset) * info->unit - bounds.begin, info->size))) {
+      if (stray == 0) first_stray = static_cast<int64_t>(offset << shift);
       stray |= 1U << lane;
     } else if (info->kind != AccessInfo::Kind::Atomic) {
       std::byte* element = base + static_cast<int64_t>(offset) * info->scale + int64_t{lane} * info->lane_bytes;
@@ -109,7 +121,7 @@ uint32_t access_lanes(Cursor* cursor, const AccessInfo* info, uint32_t lanes, st
       copy_element(is_load ? value : element, is_load ? element : value, info->size);
     }
   }
-  if (stray != 0) report(*cursor, is_load ? FaultKind::StrayLoad : FaultKind::StrayStore, info->site, stray, info->row);
+  if (stray != 0) report_stray(cursor, *info, stray, first_stray, bounds.end);
   return lanes & ~stray;
 }
 

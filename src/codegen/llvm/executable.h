@@ -33,6 +33,9 @@ struct Fault {
   ir::SiteId site;
   Dim3 block, thread;
   uint32_t lanes = 0;  ///< Those of its gang with this fault. `thread` is the first.
+  // Of a stray access:
+  int word = -1;                        ///< That of its array among the launch's, if it is an argument.
+  int64_t offset = 0, array_bytes = 0;  ///< The first counts bytes too.
 };
 
 /// The lanes of one warp at an `Op::Hook` or an `Op::Await`.

@@ -1,5 +1,6 @@
 #include "cudart/memory/allocations.h"
 
+#include <algorithm>
 #include <cstring>
 #include <mutex>
 #include <unordered_map>
@@ -22,6 +23,7 @@ using runtime::MemoryKind;
 /// From this size on, memory comes from the system in fresh pages.
 constexpr size_t kFreshPagesBytes = size_t{2} << 20;
 constexpr size_t kPitchAlignment = 512;
+constexpr size_t kWidestMargin = size_t{64} << 10;
 
 struct Held {
   std::shared_ptr<Reachable> allocation;
@@ -114,9 +116,12 @@ std::shared_ptr<Reachable> allocate(size_t bytes, Kind kind, std::string name) {
   const MemoryKind memory_kind = kind == Kind::Managed  ? MemoryKind::Managed
                                  : kind == Kind::Pinned ? MemoryKind::Mapped
                                                         : MemoryKind::Device;
+  // An access that overshoots through a loaded pointer must not land in the next allocation, where the checker would
+  // find nothing wrong with it.
+  const size_t margin = watcher() != nullptr ? std::clamp(bytes / 2, runtime::kAlignment, kWidestMargin) : 0;
   std::shared_ptr<runtime::Memory> memory;
   try {
-    memory = runtime::Memory::allocate(cpu, bytes, memory_kind, nullptr);
+    memory = runtime::Memory::allocate(cpu, bytes + margin, memory_kind, nullptr);
   } catch (const DeviceError&) {
     decline(cudaErrorMemoryAllocation);
   }

@@ -24,13 +24,13 @@ class FunctionLowering::Assembly final : public ptx::Surroundings {
 
   Expr load(Scalar type, Expr address, int alignment, bool is_strong) override {
     const Value place = checked(address, type, alignment);
-    if (is_strong) owner_.keep_in_step(place.expr);
+    if (is_strong) owner_.keep_in_step(place);
     return owner_.load(type, place);
   }
   void store(Expr address, Expr value, int alignment, bool is_strong) override {
     const Value place = checked(address, value->type, alignment);
     owner_.store(place, value);
-    if (is_strong) owner_.keep_in_step(place.expr);
+    if (is_strong) owner_.keep_in_step(place);
   }
   Expr atomic(Op op, Expr address, std::vector<Expr> operands) override {
     const Scalar type = operands.front()->type;

@@ -146,18 +146,19 @@ void Emitter::store(const Value& place, const Expr& value) {
     store(place.part(byte), convert(make(Op::Shr, {bits, constant(bits->type, Wide{8} * byte)}), Scalar::UInt8));
 }
 
-void Emitter::keep_in_step(const Expr& address) {
-  const std::optional<passes::FixedPlace> fixed = passes::fixed_place(address);
+void Emitter::keep_in_step(const Value& place) {
+  const std::optional<passes::FixedPlace> fixed = passes::fixed_place(place.expr);
   if (fixed && program_.module.buffers[fixed->buffer].space == Space::Local) return;
-  // The first makes a gang a whole warp. The second is a fence to the compiler that orders nothing for the checker.
+  // The first makes a gang a whole warp. The second is a fence to the compiler that orders nothing for the checker,
+  // which knows a volatile access by its site.
   perform(Op::ActiveMask, {}, std::nullopt);
-  perform(Op::Sleep, {constant(Scalar::UInt32, 0)}, std::nullopt);
+  perform(Op::Sleep, {constant(Scalar::UInt32, 0)}, std::nullopt, site_for(place));
 }
 
 Expr Emitter::read(const Value& place, clang::QualType type) {
   if (place.stored) return place.stored;
   if (type->isNullPtrType()) return int64(0);
-  if (type.isVolatileQualified()) keep_in_step(place.expr);
+  if (type.isVolatileQualified()) keep_in_step(place);
   if (place.bit_field == nullptr) return load(scalar(type), place);
   const BitContainer container(*place.bit_field);
   const int step = container.part_bytes(place);
@@ -189,7 +190,7 @@ Value Emitter::write(Value place, clang::QualType type, Expr value) {
     }
     place.stored = container.extract(convert(value, word), 0, value->type);
   }
-  if (type.isVolatileQualified()) keep_in_step(place.expr);
+  if (type.isVolatileQualified()) keep_in_step(place);
   return place;
 }
 

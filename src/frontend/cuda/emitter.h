@@ -66,7 +66,7 @@ class Emitter {
   ir::Expr read(const Value& place, clang::QualType type);
   Value write(Value place, clang::QualType type, ir::Expr value);
   /// Lets what the lanes of a warp did to memory before be seen by all of them.
-  void keep_in_step(const ir::Expr& address);
+  void keep_in_step(const Value& place);
   void check_alignment(const Value& place, int alignment);
   void copy(Value to, Value from, clang::QualType type);
   void clear(const Value& place, clang::QualType type);

@@ -60,14 +60,7 @@ Value FunctionLowering::dispatch(const clang::Expr& expression, const Value& des
   if (const auto* node = dyn_cast<clang::UnaryOperator>(&expression); node && !destination.expr) return unary(*node);
   if (const auto* node = dyn_cast<clang::CallExpr>(&expression)) return call(*node, destination);
   if (llvm::isa<clang::CXXThisExpr>(expression)) return this_pointer();
-  if (const auto* node = dyn_cast<clang::ArraySubscriptExpr>(&expression)) {
-    const Value first = evaluate(node->getLHS()), second = evaluate(node->getRHS());
-    const bool is_usual = node->getBase() == node->getLHS();
-    if (is_wide(node->getIdx()->getType())) throw Unsupported::feature("an '__int128' as an index");
-    if (!node->getBase()->getType()->isPointerType()) throw Unsupported::feature("a vector type of the compiler's");
-    return {step((is_usual ? first : second).expr, node->getType(), (is_usual ? second : first).expr), node, nullptr,
-            first.is_packed || second.is_packed};
-  }
+  if (const auto* node = dyn_cast<clang::ArraySubscriptExpr>(&expression)) return subscript(*node);
   if (const auto* node = dyn_cast<clang::AbstractConditionalOperator>(&expression))
     return choose(*node, [&](const clang::Expr* arm) { return evaluate(arm, destination); });
   if (const auto* node = dyn_cast<clang::ExprWithCleanups>(&expression)) {

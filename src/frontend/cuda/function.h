@@ -126,6 +126,7 @@ class FunctionLowering : WideIntegers {
   ir::Expr arithmetic(clang::BinaryOperatorKind kind, const ir::Expr& a, clang::QualType a_type, const ir::Expr& b,
                       clang::QualType b_type);
   ir::Expr divide(bool wants_remainder, const ir::Expr& dividend, const ir::Expr& divisor);
+  Value subscript(const clang::ArraySubscriptExpr& node);
   ir::Expr step(const ir::Expr& pointer, clang::QualType pointee, const ir::Expr& count) const;
   Value compare_three_ways(const clang::BinaryOperator& operation, const Value& destination);
 

@@ -82,7 +82,11 @@ Value FunctionLowering::cast(const clang::CastExpr& conversion, const Value& des
     case clang::CK_LValueBitCast:
     case clang::CK_AddressSpaceConversion:
     case clang::CK_FunctionToPointerDecay: return {value_of(operand), &conversion};
-    case clang::CK_ArrayToPointerDecay: return evaluate(operand);
+    case clang::CK_ArrayToPointerDecay: {
+      Value array = evaluate(operand);
+      array.expr = passes::without_axes(array.expr);
+      return array;
+    }
     case clang::CK_LValueToRValueBitCast: {
       Value bits = evaluate(operand);
       if (alignment_of(context_, operand->getType()) < alignment_of(context_, type))
@@ -133,7 +137,7 @@ Value FunctionLowering::unary(const clang::UnaryOperator& operation) {
     case clang::UO_LNot: return {make(Op::Not, {value_of(operand)})};
     case clang::UO_AddrOf: {
       if (operation.getType()->isMemberDataPointerType()) return {constant_of(operation)};
-      return {value_of(operand), operand};
+      return {passes::without_axes(value_of(operand)), operand};
     }
     default: break;
   }

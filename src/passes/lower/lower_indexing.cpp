@@ -1,5 +1,6 @@
 #include "passes/lower/lower_indexing.h"
 
+#include "ir/indices.h"
 #include "ir/walk.h"
 
 namespace lanewise::passes {
@@ -24,7 +25,7 @@ Expr offset_of(const Node& element, bool within_int32) {
   for (size_t axis = 1; axis < element.operands.size(); axis += 3) {
     Expr index = element.operands[axis];
     if (index->type == Scalar::UInt64) {
-      index = convert(index, Scalar::Int64);
+      index = as_int64(index);
     } else {
       index = make(Op::Wrap, {within_int32 ? fitting_int32(index) : index, element.operands[axis + 1]});
     }
@@ -36,6 +37,7 @@ Expr offset_of(const Node& element, bool within_int32) {
 }  // namespace
 
 void lower_indexing(Module& module, bool within_int32) {
+  within_int32 &= !module.options.is_cpp;  // There, an index that is far out of bounds must still be caught.
   for (Function& function : module.functions) {
     rewrite_nodes(function.body,
                   [&](const Expr& node) { return node->op == Op::Element ? offset_of(*node, within_int32) : node; });

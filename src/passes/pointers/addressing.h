@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "ir/expr.h"
+#include "ir/indices.h"
 
 namespace lanewise::passes {
 
@@ -21,6 +22,27 @@ inline ir::Expr displace(const ir::Expr& address, int64_t bytes) {
 inline bool can_hold_address(Scalar type) { return is_integer(type) && size_of(type) == 8; }
 inline bool keeps_address(const ir::Node& node) {
   return node.op == ir::Op::Convert && can_hold_address(node.type) && can_hold_address(node.operands[0]->type);
+}
+
+/// `address` with plain arithmetic for its elements. A pointer that is only computed may leave its row.
+inline ir::Expr without_axes(const ir::Expr& address) {
+  const std::vector<ir::Expr>& operands = address->operands;
+  if (address->op == ir::Op::Add || address->op == ir::Op::Mul)
+    return ir::with_operands(address, {without_axes(operands[0]), without_axes(operands[1])});
+  if (address->op != ir::Op::Element) return address;
+  ir::Expr offset = operands[0];
+  for (size_t axis = 1; axis < operands.size(); axis += 3)
+    offset = ir::make(ir::Op::Add, {offset, ir::make(ir::Op::Mul, {ir::as_int64(operands[axis]), operands[axis + 2]})});
+  return offset;
+}
+
+/// An element of a declared array whose indices are all constants within their axes is a constant.
+inline ir::Expr fold_element(const ir::Expr& element) {
+  for (size_t axis = 1; axis < element->operands.size(); axis += 3) {
+    const std::optional<ir::Wide> index = integer_value(element->operands[axis]);
+    if (!index || *index >= element->operands[axis + 1]->range.low) return element;
+  }
+  return without_axes(element);
 }
 
 struct FixedPlace {

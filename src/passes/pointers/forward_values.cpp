@@ -93,6 +93,8 @@ Expr fold_more(const Module& module, const Expr& value) {
   Expr simpler;
   if (value->op == Op::Add) {
     simpler = fold_sum(*value);
+  } else if (value->op == Op::Element) {
+    simpler = fold_element(value);
   } else if (value->op == Op::Select) {
     simpler = fold_choice(*value);
   } else if (value->op == Op::Load) {

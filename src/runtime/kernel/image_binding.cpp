@@ -5,6 +5,8 @@
 #include <cstring>
 #include <mutex>
 
+#include "runtime/device/device_state.h"
+
 namespace lanewise::runtime {
 namespace {
 
@@ -42,10 +44,15 @@ ImageArguments::Target target_of(const Reachable& allocation) {
   return {allocation.data, allocation.bytes, {allocation.memory.get(), nullptr, true}};
 }
 
-/// The owner of arrays that are no allocation. Without one, a launch would take them for the host's, and wait.
-Memory& no_memory(DeviceState& cpu) {
-  static auto& memory = *new std::shared_ptr(Memory::adopt(cpu, nullptr, 0, nullptr));
-  return *memory;
+/// The owner of an array that is no allocation. Without one, a launch would take it for the host's, and wait.
+template <int64_t kBytes>
+Memory& stand_in_memory(DeviceState& cpu) {
+  static Memory& memory = [&]() -> Memory& {
+    Memory& made = **new std::shared_ptr(Memory::adopt(cpu, nullptr, kBytes, nullptr));
+    made.note_use(cpu.default_queue(), 0);
+    return made;
+  }();
+  return memory;
 }
 
 }  // namespace
@@ -118,7 +125,7 @@ ImageArguments::ImageArguments(DeviceState& cpu, std::span<const ir::Binding> bi
     switch (binding.kind) {
       case ir::Binding::Kind::Number: arguments.words.push_back(value(binding.type)); break;
       case ir::Binding::Kind::Pointer:
-        add_pointer(binding, value(Scalar::UInt64), resolve ? resolve(binding) : std::nullopt, no_memory(cpu));
+        add_pointer(binding, value(Scalar::UInt64), resolve ? resolve(binding) : std::nullopt, stand_in_memory<0>(cpu));
         break;
       case ir::Binding::Kind::Object:
         objects.prepare(binding.index);
@@ -126,7 +133,7 @@ ImageArguments::ImageArguments(DeviceState& cpu, std::span<const ir::Binding> bi
         arguments.words.push_back(objects[binding.index].address());
         break;
       case ir::Binding::Kind::Memory:
-        add_array({nullptr, ir::kAllMemoryBytes, {&no_memory(cpu), nullptr, true}});
+        add_array({nullptr, ir::kAllMemoryBytes, {&stand_in_memory<ir::kAllMemoryBytes>(cpu), nullptr, true}});
         break;
     }
   }

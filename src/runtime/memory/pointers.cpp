@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "runtime/host.h"
+#include "runtime/tool.h"
 #include "support/text.h"
 
 namespace lanewise::runtime {
@@ -47,13 +48,10 @@ std::string describe(const Reachable& allocation) {
 }
 
 std::string explain_pointer(uint64_t address) {
-  // A member of a structure at address 0 lies a little above it.
-  constexpr uint64_t kFirstPage = 4096;
-  if (address < kFirstPage) return "is null";
+  if (is_null(address)) return "is null";
   if (const std::optional<std::string> words = freed::holding(address)) return cat("points to ", *words);
-  return quarantine().is_used || host().origin() != nullptr
-             ? "points to the host's memory, or to none"
-             : "points to the host's memory, or to memory that was freed";
+  return active_tool() ? "points to the host's memory, or to none"
+                       : "points to the host's memory, or to memory that was freed";
 }
 
 void freed::remember(const Reachable& allocation) {

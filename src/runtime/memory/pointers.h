@@ -12,6 +12,9 @@ namespace lanewise::runtime {
 /// "the 400 bytes allocated at app.cu:12", or "the 16 bytes of `weights`".
 std::string describe(const Reachable& allocation);
 
+/// Also for an element or a member that was reached from a null pointer.
+inline bool is_null(uint64_t address) { return address < uint64_t{1} << 16; }
+
 /// For an address in no allocation: "is null", "points to the 400 bytes allocated at app.cu:12, and freed at
 /// app.cu:20".
 std::string explain_pointer(uint64_t address);

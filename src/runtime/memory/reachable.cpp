@@ -71,4 +71,12 @@ std::shared_ptr<Reachable> Reachable::near(uint64_t address) {
   return (address < begin ? begin - address : address - end) <= std::max(found->bytes, kAlignment) ? found : nullptr;
 }
 
+std::vector<std::shared_ptr<Reachable>> Reachable::all() {
+  std::vector<std::shared_ptr<Reachable>> found;
+  for (const allocations::Allocation& entry : allocations::all()) {
+    if (std::shared_ptr<Reachable> owner = holding(entry.address)) found.push_back(std::move(owner));
+  }
+  return found;
+}
+
 }  // namespace lanewise::runtime

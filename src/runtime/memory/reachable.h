@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "runtime/memory/memory.h"
 
@@ -30,10 +31,11 @@ class Reachable : public std::enable_shared_from_this<Reachable> {
   static std::shared_ptr<Reachable> holding_copy(DeviceState& device, std::string_view contents, size_t bytes,
                                                  Kind kind, std::string name = {}, size_t alignment = 1);
 
-  /// These two find nothing that `is_freed`.
+  /// These three find nothing that `is_freed`.
   static std::shared_ptr<Reachable> holding(uint64_t address);
   /// Also for a pointer just outside its array: one past the end, or one that indices from 1 are added to.
   static std::shared_ptr<Reachable> near(uint64_t address);
+  static std::vector<std::shared_ptr<Reachable>> all();
 
   Reachable(Key key, std::shared_ptr<Memory> memory, std::byte* data, size_t bytes, Kind kind, std::string name);
   Reachable(const Reachable&) = delete;

@@ -6,10 +6,13 @@
 #include <utility>
 #include <vector>
 
+#include "ir/addresses.h"
+#include "ir/callers.h"
 #include "ir/module.h"
 #include "ir/spelling.h"
 #include "lanewise/kernel.h"
 #include "runtime/host.h"
+#include "runtime/memory/strays.h"
 #include "runtime/queue/tentative.h"
 #include "runtime/tracing.h"
 #include "support/fork_safe_mutex.h"
@@ -44,7 +47,7 @@ ir::Diagnostic diagnose(const Fault& fault) {
   const ir::Site site = has_site ? module.sites[fault.site] : ir::Site{module.kernel().span};
   const std::string array = site.name.empty() ? "an array" : cat('`', site.name, '`');
 
-  ir::Diagnostic diagnostic{.span = site.span};
+  ir::Diagnostic diagnostic{.span = site.span, .callers = ir::inlined_callers(module, site)};
   const std::optional<ir::IndexSpace> space = module.index_space;
   diagnostic.context = ir::name_thread(space, fault.thread, fault.block, fault.block_size);
   if (!ir::has_global_ids(space))
@@ -53,6 +56,12 @@ ir::Diagnostic diagnose(const Fault& fault) {
   switch (fault.kind) {
     case FaultKind::StrayLoad:
     case FaultKind::StrayStore:
+      if (fault.stray != nullptr) {
+        diagnostic.message =
+            cat(fault.kind == FaultKind::StrayLoad ? "a load from " : "a store to ", array, fault.stray->reason);
+        diagnostic.help = fault.stray->help;
+        break;
+      }
       diagnostic.message = fault.kind == FaultKind::StrayLoad
                                ? cat("a load out of the bounds of ", array, " gave 0")
                                : cat("a store out of the bounds of ", array, " was dropped");
@@ -92,7 +101,8 @@ void warn_once(const Fault& fault) {
 struct FaultCause {
   std::string text;
 
-  static FaultCause of(const Fault& fault) {
+  static FaultCause of(Fault fault) {
+    fault.stray = nullptr;  // It says where each thread went.
     const ir::Span span = diagnose(fault).span;
     const auto& sources = fault.module->sources;
     return {
@@ -149,8 +159,11 @@ bool Reports::was_any_error_kept() { return any_error_was_kept; }
 
 void Reports::on_fault(const Fault& fault) noexcept {
   if (fault.is_tolerated) return warn_once(fault);
-  if (fault.kind == FaultKind::Raise && fault.site < fault.module->sites.size()) {
-    const uint32_t exception = fault.module->sites[fault.site].exception;
+  const bool is_raised = fault.kind == FaultKind::Raise && fault.site < fault.module->sites.size();
+  if (is_raised || fault.module->options.is_cpp) {
+    const bool is_misaligned = fault.stray != nullptr && fault.stray->kind == Stray::Kind::Misaligned;
+    const ir::DeviceFault code = is_misaligned ? ir::DeviceFault::MisalignedAddress : ir::DeviceFault::IllegalAddress;
+    const uint32_t exception = is_raised ? fault.module->sites[fault.site].exception : static_cast<uint32_t>(code);
     keep(fault.waiter, [&] { return WithCause(KernelError(describe(fault), fault.module, exception), fault); });
   } else {
     keep(fault.waiter, [&] { return WithCause(DeviceError(describe(fault)), fault); });
