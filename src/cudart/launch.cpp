@@ -1,5 +1,6 @@
 // Launches, and questions about kernels.
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "cudart/child_launches.h"
@@ -7,6 +8,7 @@
 #include "cudart/graphs/capture.h"
 #include "cudart/images.h"
 #include "cudart/streams.h"
+#include "cudart/tools/call_sites.h"
 #include "runtime/errors.h"
 #include "runtime/kernel/launch.h"
 #include "runtime/kernel/validation.h"
@@ -18,11 +20,13 @@ namespace {
 struct PushedConfiguration {
   Configuration configuration;
   cudaStream_t stream;
+  const Origin* origin;
 };
 constexpr size_t kMaxPushed = 32;
 thread_local struct {
   PushedConfiguration items[kMaxPushed];
   size_t count = 0;
+  const Origin* popped_origin = nullptr;
 } pushed;
 
 /// How messages name the call, however it is written.
@@ -112,23 +116,27 @@ void run(const KernelWork& work, runtime::QueueState& queue) {
 extern "C" {
 
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
-  pushed.items[pushed.count++ % kMaxPushed] = {{grid, block, shared_bytes}, stream};
+  query(device);  // Tools start with it.
+  pushed.items[pushed.count++ % kMaxPushed] = {{grid, block, shared_bytes}, stream, runtime::host().origin()};
   return 0;
 }
 
 cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_bytes, cudaStream_t* stream) {
   // A kernel that is called without `<<<...>>>` gets an empty grid, which fails.
-  const auto [configuration, handle] =
+  const auto [configuration, handle, origin] =
       pushed.count > 0 ? pushed.items[--pushed.count % kMaxPushed] : PushedConfiguration{{0, 0}};
   *grid = configuration.grid;
   *block = configuration.block;
   *shared_bytes = configuration.shared_bytes;
   *stream = handle;
+  pushed.popped_origin = origin;
   return cudaSuccess;
 }
 
 cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
                              cudaStream_t stream) {
+  // After `<<<...>>>`, the caller is a stub that has the line of the kernel.
+  const KnownCallSite site(std::exchange(pushed.popped_origin, nullptr));
   return api([&] { launch_or_capture(stream, kernel, {grid, block, shared_bytes}, arguments); }, kLaunch);
 }
 

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "backends/cuda/compiler.h"
+#include "ir/walk.h"
 #include "lanewise/error.h"
 
 namespace lanewise::inspector {
@@ -15,6 +16,15 @@ namespace {
 /// Those of an ordinary launch, whose indices fit 32 bits.
 ir::Assumptions usual_assumptions(Dim3 block) {
   return {.block = block, .max_global_size = INT32_MAX, .small_arrays = true};
+}
+
+/// A GPU does not ask whether a pointer is valid.
+ir::Module for_gpu(ir::Module module) {
+  for (ir::Function& function : module.functions) {
+    ir::rewrite_nodes(function.body,
+                      [](const ir::Expr& node) { return node->op == ir::Op::Reachable ? ir::boolean(true) : node; });
+  }
+  return module;
 }
 
 /// Zeros where `bytes` end too soon.
@@ -55,7 +65,8 @@ int registers_in(std::string_view cubin) {
 
 int registers_of(const ir::Module& module, Dim3 block, const Gpu& gpu) {
   try {
-    return registers_in(cuda::compile(module, usual_assumptions(block), {.architecture = gpu.architecture}).image);
+    return registers_in(
+        cuda::compile(for_gpu(module), usual_assumptions(block), {.architecture = gpu.architecture}).image);
   } catch (const Error&) {
     return 0;
   }
@@ -63,7 +74,7 @@ int registers_of(const ir::Module& module, Dim3 block, const Gpu& gpu) {
 
 std::optional<bool> has_float64_code(const ir::Module& module, Dim3 block, const Gpu& gpu) {
   try {
-    const std::string ptx = cuda::to_ptx(module, usual_assumptions(block), {.architecture = gpu.architecture});
+    const std::string ptx = cuda::to_ptx(for_gpu(module), usual_assumptions(block), {.architecture = gpu.architecture});
     return ptx.find(".f64") != std::string::npos;
   } catch (const Error&) {
     return std::nullopt;

@@ -169,9 +169,11 @@ void LaunchCounter::open(Stream& stream, const instrument::Access& access, Space
   const auto [number, is_new] = totals_.access_numbers.try_emplace({place, probe.kind, space}, totals_.accesses.size());
   if (is_new) totals_.accesses.push_back({{place, probe.name.empty() ? declared.name : probe.name, space, probe.kind}});
   const ArrayShape shape = shape_of(launch_, access.buffer);
-  const ArrayUse unused{declared.name, space, shape, space == Space::Shared ? place_of(module_, declared.span) : place};
+  const std::string& name =
+      launch_.buffers[access.buffer].is_all_memory() && !probe.name.empty() ? probe.name : declared.name;
+  const ArrayUse unused{name, space, shape, space == Space::Shared ? place_of(module_, declared.span) : place};
   stream.access = &totals_.accesses[number->second];
-  stream.array = &kernel_.arrays.try_emplace({declared.name, shape.extents}, unused).first->second;
+  stream.array = &kernel_.arrays.try_emplace({name, shape.extents}, unused).first->second;
   stream.kept = &stream.array->requests[number->second];
 
   const auto [share, is_first] =

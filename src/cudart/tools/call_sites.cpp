@@ -17,6 +17,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+thread_local const Origin* known_site = nullptr;
+
 bool is_system_header(std::string_view path) {
   return path.starts_with("/usr/include/") || path.starts_with("/usr/lib/") || path.starts_with("/usr/bin/../") ||
          path.find("/lanewise_cpp/") != std::string_view::npos;
@@ -43,7 +45,9 @@ const Origin* origin_of_instruction(uintptr_t address) {
   const std::string binary = *object->l_name != 0 ? object->l_name : "/proc/self/exe";
   if (fs::path(binary).filename().native().starts_with("liblanewise")) return nullptr;
   for (const cpu::HostLine& place : cpu::host_lines(binary, address - object->l_addr)) {
-    if (!is_system_header(place.absolute_file)) return Origin::at(place.file, place.line, text_of_line(place, binary));
+    if (!is_system_header(place.absolute_file))
+      return Origin::at(place.file.substr(place.file.starts_with("./") ? 2 : 0), place.line,
+                        text_of_line(place, binary));
   }
   return nullptr;
 }
@@ -61,7 +65,11 @@ _Unwind_Reason_Code look_at_frame(_Unwind_Context* frame, void* result) {
 
 }  // namespace
 
+KnownCallSite::KnownCallSite(const Origin* origin) { known_site = origin; }
+KnownCallSite::~KnownCallSite() { known_site = nullptr; }
+
 const Origin* call_site() {
+  if (known_site != nullptr) return known_site;
   const Origin* found = nullptr;
   _Unwind_Backtrace(look_at_frame, static_cast<void*>(&found));
   return found;
