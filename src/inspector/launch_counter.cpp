@@ -171,7 +171,8 @@ void LaunchCounter::open(Stream& stream, const instrument::Access& access, Space
   const ArrayShape shape = shape_of(launch_, access.buffer);
   const std::string& name =
       launch_.buffers[access.buffer].is_all_memory() && !probe.name.empty() ? probe.name : declared.name;
-  const ArrayUse unused{name, space, shape, space == Space::Shared ? place_of(module_, declared.span) : place};
+  const ArrayUse unused{name, space, shape, space == Space::Shared ? place_of(module_, declared.span) : place,
+                        module_.options.is_cpp};
   stream.access = &totals_.accesses[number->second];
   stream.array = &kernel_.arrays.try_emplace({name, shape.extents}, unused).first->second;
   stream.kept = &stream.array->requests[number->second];

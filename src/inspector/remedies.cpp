@@ -30,6 +30,9 @@ int64_t size_of(const ArrayShape& shape) {
   return size;
 }
 
+std::string_view between_indices(const ArrayUse& array) { return array.is_cpp ? "][" : ", "; }
+std::string_view divided_by(const ArrayUse& array) { return array.is_cpp ? " / " : " // "; }
+
 /// Up to `most_bytes` more at the end of each row, or after each row of banks if there is only one axis.
 Candidates paddings(const ArrayUse& array, int64_t most_bytes) {
   const ArrayShape& shape = array.shape;
@@ -41,10 +44,13 @@ Candidates paddings(const ArrayUse& array, int64_t most_bytes) {
   for (int64_t extra = 1; extra * element <= most_bytes; ++extra) {
     std::vector<int64_t> padded = shape.extents;
     padded.back() += rank > 1 ? extra : (padded.back() - 1) * element / row * extra;
-    const std::string index = rank > 1 ? "" : cat("i + i // ", row / element, extra > 1 ? cat(" * ", extra) : "");
-    const std::string text =
-        rank > 1 ? cat("pad the rows of `", array.name, "`: give it the shape (", join(padded, ", "), ')')
-                 : cat("give `", array.name, "` ", padded[0], " elements, and index it with ", index);
+    const std::string index =
+        rank > 1 ? "" : cat("i + i", divided_by(array), row / element, extra > 1 ? cat(" * ", extra) : "");
+    const std::string declared = array.is_cpp ? cat("declare it as ", array.name, '[', join(padded, "]["), ']')
+                                              : cat("give it the shape (", join(padded, ", "), ')');
+    const std::string text = rank > 1
+                                 ? cat("pad the rows of `", array.name, "`: ", declared)
+                                 : cat("give `", array.name, "` ", padded[0], " elements, and index it with ", index);
     candidates.push_back(
         {{"padding", text, padded, index}, [=](int64_t address) { return address + address / row * extra * element; }});
   }
@@ -74,7 +80,9 @@ Candidates swizzles(const ArrayUse& array) {
   const int64_t element = array.shape.element_bytes;
   Candidates candidates;
   if (extents.empty() || extents.size() > kMostAxes) return candidates;
-  const std::string others = std::string("i, j, k, ").substr(0, 3 * (extents.size() - 1));
+  std::string others;
+  for (size_t axis = 0; axis + 1 < extents.size(); ++axis)
+    others += cat(static_cast<char>('i' + axis), between_indices(array));
   const std::string indices = cat(others, static_cast<char>('i' + extents.size() - 1));
   for (const layout::Swizzle& swizzle : layout::swizzles_within(size_of(array.shape))) {
     const bool stays_in_row = extents.back() % (int64_t{1} << (swizzle.base() + swizzle.bits())) == 0;
@@ -96,7 +104,7 @@ Candidates transpositions(const ArrayUse& array) {
     const int64_t rows = (size_of(shape) * shape.element_bytes + stride - 1) / stride;
     const auto axis = std::find(shape.steps.begin(), shape.steps.end(), stride) - shape.steps.begin();
     std::string text = cat("store `", array.name, "` as ", stride / size, " planes: element i at [i % ", stride / size,
-                           ", i // ", stride / size, ']');
+                           between_indices(array), 'i', divided_by(array), stride / size, ']');
     if (stride == shape.element_bytes) {
       text = cat("keep each field of `", array.name, "` in an array of its own");
     } else if (shape.steps.size() > 1 && axis < std::ssize(shape.steps)) {

@@ -25,6 +25,7 @@ struct ArrayUse {
   Space space;
   ArrayShape shape;
   Place declaration;                         ///< Of a shared array.
+  bool is_cpp = false;                       ///< Whether remedies are spelt in C++.
   std::map<size_t, Requests> requests = {};  ///< By the number of the access.
   /// (stride, size) in bytes, of the elements that strided accesses step through.
   std::set<std::pair<int64_t, int>> strides = {};
