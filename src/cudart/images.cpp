@@ -3,10 +3,13 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstring>
 
 #include "cudart/device.h"
+#include "ir/debug_builds.h"
 #include "lanewise/error.h"
+#include "support/settings.h"
 
 namespace lanewise::cudart {
 namespace {
@@ -64,6 +67,8 @@ runtime::KernelState& Function::decode() {
     const KernelOptions options = {.max_shared_bytes = device().driver().info().max_shared_bytes};
     owner_ = std::make_shared<runtime::KernelState>(image_.stored().module(index_), options);
     state_ = owner_.get();
+    if (settings::debugs_every_kernel() && !owner_->module().options.debuggable)
+      std::fprintf(stderr, "lanewise: the debugger cannot enter kernel %s\n", outline().name.c_str());
   });
   return *owner_;
 }
@@ -89,8 +94,16 @@ Image::Image(const char* start, const std::string& origin) {
   const auto& [kernels, objects] = stored_->outline();
   for (size_t k = 0; k < kernels.size(); ++k)
     functions_.emplace(kernels[k].symbol, std::make_unique<Function>(*this, k));
+  if (settings::debugs_every_kernel()) prefer_debug_builds();
   for (size_t k = 0; k < objects.size(); ++k) object_numbers_.emplace(objects[k].symbol, k);
   homes_.resize(objects.size());
+}
+
+void Image::prefer_debug_builds() {
+  for (auto& [symbol, function] : functions_) {
+    const auto debugged = functions_.find(ir::debug_symbol(std::string(symbol)));
+    if (debugged != functions_.end()) function.swap(debugged->second);
+  }
 }
 
 void Image::check() const {

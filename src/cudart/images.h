@@ -69,6 +69,7 @@ class Image {
 
  private:
   Image(const char* start, const std::string& origin);
+  void prefer_debug_builds();
   void initialize_home(size_t object) const;
 
   std::optional<saved::StoredImage> stored_;

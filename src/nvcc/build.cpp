@@ -161,7 +161,11 @@ class Build {
 
   std::string lowered(const Words& arguments, const std::function<std::string(const ir::Image&)>& show) const {
     clang::ASTContext* const tree = parse_device_code(arguments);
-    return on_large_stack([&] { return show(frontend::cuda::lower({&tree, 1}, lowering_options())); });
+    return on_large_stack([&] {
+      ir::Image image = frontend::cuda::lower({&tree, 1}, lowering_options());
+      if (request_.goal <= Goal::Objects) frontend::cuda::add_debug_builds(image, {&tree, 1}, lowering_options());
+      return show(image);
+    });
   }
 
   void compile(const std::string& source, const std::string& object) {

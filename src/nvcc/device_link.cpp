@@ -130,7 +130,9 @@ ir::Image DeviceLink::lower() const {
     options.fast_math &= unit.options.fast_math;
     options.fuses_products &= unit.options.fuses_products;
   }
-  return frontend::cuda::lower(trees, options);
+  ir::Image image = frontend::cuda::lower(trees, options);
+  frontend::cuda::add_debug_builds(image, trees, options);
+  return image;
 }
 
 std::string DeviceLink::registration(const std::string& encoded_image) const {

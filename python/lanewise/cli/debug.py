@@ -3,6 +3,7 @@
 examples:
   lanewise debug train.py --epochs 3       then: break train.py:20 if i == 163, run, print a[i], info lanes
   lanewise debug --device cpu train.py     lane by lane on the CPU, even where there is a GPU
+  lanewise debug ./app --size 1000         a CUDA C++ program, with breakpoints in host code too
   lanewise debug --batch -ex 'break scale' -ex run -ex backtrace train.py
 """
 
@@ -10,6 +11,7 @@ import argparse
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -83,6 +85,17 @@ def _probe(gdb: str, *arguments: str) -> str:
     return done.stdout
 
 
+def _debug_executable(options: argparse.Namespace, command: list[str]) -> int:
+    os.environ.update(LANEWISE_DEBUG="1", LANEWISE_DEBUG_CPP="1")
+    if not options.check:
+        os.execv(command[0], command)
+    signal.signal(signal.SIGINT, lambda *_: None)  # It is meant for gdb.
+    with lw.check() as report:
+        status = subprocess.run(command).returncode
+    print(f"lanewise check: {report.summary()}", file=sys.stderr)
+    return status or int(bool(report.findings))
+
+
 def main(options: argparse.Namespace) -> int:
     if options.extension:
         print(EXTENSION / "load.py")
@@ -90,6 +103,8 @@ def main(options: argparse.Namespace) -> int:
     if options.check:
         options.device = "cpu"
     program = script.prepare(options)
+    if options.executable:
+        options.device = "cpu"
     backend = (lw.Device(options.device) if options.device else lw.Device()).backend
     commands = [word for command in options.commands for word in command]
     if options.batch:
@@ -99,13 +114,18 @@ def main(options: argparse.Namespace) -> int:
         setup += ["-iex", "set style enabled off"]
     if backend == "cpu":
         gdb = find_gdb()
-        setup += ["-ix", f"{EXTENSION}/load.py", "-ix", f"{EXTENSION}/exit_status.py", "-iex", "set host-functions off"]
+        setup += ["-ix", f"{EXTENSION}/load.py", "-ix", f"{EXTENSION}/exit_status.py"]
+        setup += [] if options.executable else ["-iex", "set host-functions off"]
     elif backend == "cuda":
         gdb = _find_cuda_gdb()
         setup += ["-iex", "skip -gfile *.cu"]  # Only the generated helpers have lines there.
         commands += ["-ex", "quit $_isvoid($_exitcode) ? 0 : $_exitcode"] if options.batch else []
     else:
         _fail(f"there is no debugger for {backend} devices", "debug on the CPU with --device cpu")
+    if options.executable:
+        return _debug_executable(
+            options, [gdb, "-quiet", *setup, *commands, "--args", options.executable, *program[1:]]
+        )
     run = [
         sys.executable,
         "-m",

@@ -1,5 +1,7 @@
 """The commands that look at the whole block."""
 
+import contextlib
+
 import gdb
 
 from . import evaluation, expressions, syntax, visits
@@ -7,7 +9,7 @@ from .frames import describe_location, describe_place
 from .lanes import number_from
 from .syntax import NotPython
 from .values import align, show
-from .warp import SIZE, Status, Warp, kernel_frame, name_runs, number_in, position_in
+from .warp import SIZE, Status, Warp, frames, is_kernel_frame, kernel_frame, name_runs, number_in, position_in
 
 _WAITS = {
     Status.UNSTARTED: "not started",
@@ -117,6 +119,28 @@ def _parts_of(argument: str) -> list[str]:
     return [*parts, text]
 
 
+def _in_every_warp(text: str) -> list[evaluation.Outcome | None]:
+    """By gdb, in each warp's innermost frame of the selected function."""
+    warp, selected = Warp(), gdb.selected_frame()
+    home, focus, function, level = warp.number, warp.focus, selected.name(), selected.level()
+    values: list[evaluation.Outcome | None] = []
+    try:
+        for number in range(warp.count):
+            lanes = range(min(SIZE, warp.thread_count - number * SIZE))
+            frame = None
+            with contextlib.suppress(gdb.GdbError):
+                visits.visit(number)
+                frame = next((each for each in frames() if is_kernel_frame(each) and each.name() == function), None)
+            if frame is not None:
+                frame.select()
+            values += evaluation.in_lanes(text, lanes) if frame is not None else [None] * len(lanes)
+    finally:
+        visits.visit(home)
+        warp.focus = focus
+        next(each for each in frames() if each.level() == level).select()
+    return values
+
+
 class _PrintBlock(gdb.Command):
     """Print an expression for every thread of the block, as a grid.
     Usage: print-block [/FMT] EXP
@@ -135,7 +159,8 @@ class _PrintBlock(gdb.Command):
         if not text:
             raise gdb.GdbError("Expected an expression, as in: print-block tile[y, x]")
         try:
-            values = evaluation.unless_all_failed(evaluation.ask(syntax.parse(text).source(), None))
+            found = _in_every_warp(text) if syntax.IS_CPP else evaluation.ask(syntax.parse(text).source(), None)
+            values = evaluation.unless_all_failed(found)
         except NotPython as reason:
             raise gdb.GdbError(f"The expression is not Python: {reason}") from None
         cells = [show(each, letter) if isinstance(each, gdb.Value) else "-" if each is None else "?" for each in values]

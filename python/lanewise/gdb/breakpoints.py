@@ -32,16 +32,26 @@ def _is_in_kernel(place: gdb.BreakpointLocation) -> bool:
     return is_kernel_symtab(gdb.find_pc_line(place.address).symtab)
 
 
+def _symbol_at(address: int) -> str:
+    return gdb.execute(f"info symbol {address:#x}", to_string=True) or ""
+
+
 def _first_line_of_function(address: int) -> int:
     block = gdb.block_for_pc(address)
     while block is not None and block.function is None:
         block = block.superblock
-    return block.function.line if block is not None and block.function is not None else 0
+    if block is not None and block.function is not None:
+        return block.function.line
+    # Without -g, host code has only symbols and lines.
+    offset = re.search(r" \+ (\d+) in section", _symbol_at(address))
+    return gdb.find_pc_line(address - int(offset[1] if offset else 0)).line
 
 
 def _is_unwanted(written: str, place: gdb.BreakpointLocation) -> bool:
-    if not _is_in_kernel(place):
+    if not _is_in_kernel(place) and not syntax.IS_CPP:
         return written.isidentifier() and not gdb.parameter("host-functions")
+    if syntax.IS_CPP and "__device_stub__" in _symbol_at(place.address):  # Host code that has a kernel's line.
+        return True
     # gdb moves a breakpoint on to the next line that has code, which may be in a kernel that was compiled earlier.
     line = re.search(r"(?::|-line )(\d+)$", written)
     if line is None or place.source is None or place.source[1] == int(line[1]):
@@ -106,7 +116,7 @@ def set_condition(point: gdb.Breakpoint, text: str) -> None:
 
 def _remark_on(point: gdb.Breakpoint, condition: str) -> None:
     try:
-        if condition and (point.pending or any(map(_is_in_kernel, point.locations))):
+        if condition and not syntax.IS_CPP and (point.pending or any(map(_is_in_kernel, point.locations))):
             syntax.parse(conditions.unwrap(condition))
     except NotPython as reason:
         gdb.write(f"The condition is not Python ({reason}). gdb will test it as C++, and stop there if it cannot.\n")

@@ -202,6 +202,11 @@ def by_gdb(text: str) -> gdb.Value:
             value = gdb.parse_and_eval(syntax.for_gdb(text) if selected_kernel_frame() else text)
     except gdb.error as error:
         raise gdb.GdbError(reason_for(error)) from None
+    if syntax.IS_CPP and selected_kernel_frame():
+        try:
+            value.fetch_lazy()  # While the focus is on its lane.
+        except gdb.error as error:
+            raise gdb.GdbError(str(error)) from None
     if name_of(value.type) == "lanewise_array":
         return as_value(take_apart(value))
     return value

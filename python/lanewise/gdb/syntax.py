@@ -3,6 +3,7 @@
 import ast
 import copy
 import dataclasses
+import os
 import re
 import warnings
 
@@ -12,6 +13,8 @@ _TOKENS = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\$\$?\w*|\w+|&&|\|\
 _SPELLINGS = {"&&": " and ", "||": " or ", "true": "True", "false": "False", "$_simd_lane": "__cuda__.laneid"}
 _DOLLAR = "__dollar"
 _MOST_CHARACTERS = 10_000
+# The program is CUDA C++, so every expression is gdb's own.
+IS_CPP = bool(os.environ.get("LANEWISE_DEBUG_CPP"))
 
 
 class NotPython(Exception):
@@ -90,6 +93,8 @@ class Parsed:
 
 
 def parse(text: str) -> Parsed:
+    if IS_CPP:
+        raise NotPython("the program is C++")
     if len(text) > _MOST_CHARACTERS:
         raise gdb.GdbError(f"An expression may have at most {_MOST_CHARACTERS} characters.")
     if re.search(r"(\+\+|--)\$|\$\w+\s*\(", text):

@@ -57,7 +57,12 @@ class TracedRun final : public RunningTool {
 /// Finding a line takes microseconds, so it is done only for a tool.
 class ProgramHost final : public runtime::Host {
  public:
-  const Origin* origin() override { return runtime::active_tool() || trace::is_on() ? call_site() : nullptr; }
+  const Origin* origin() override {
+    return is_debugged_ || runtime::active_tool() || trace::is_on() ? call_site() : nullptr;
+  }
+
+ private:
+  bool is_debugged_ = settings::debugs_every_kernel();
 };
 
 std::vector<std::unique_ptr<RunningTool>>& running_tools() {

@@ -204,6 +204,8 @@ Value FunctionLowering::variable(const clang::ValueDecl& declaration, const clan
                           "it to the kernel"));
   }
   const Value object = {passes::address_of(program_.buffer_for(*global, span_of(global->getLocation()))), &written};
+  if (is_debugged() && !global->getType()->isReferenceType() && shown_statics_.insert(global).second)
+    show(global->getNameAsString(), global->getType(), object.expr);
   return global->getType()->isReferenceType() ? Value{load(Scalar::Int64, object), &written} : object;
 }
 

@@ -119,6 +119,7 @@ void FunctionLowering::lower_body() {
         cat("'", full_name(declaration_),
             "' has no definition in this file's device code; if another file has it, compile both with -rdc=true"));
   }
+  show_parameters();
   in_scope([&] {
     if (const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(&declaration_)) initialize_members(*constructor);
     if (llvm::isa<clang::CXXDestructorDecl>(declaration_) && !method->getParent()->isUnion()) {

@@ -174,6 +174,13 @@ class FunctionLowering : WideIntegers {
   /// The function of the device library that stands for one that has no body.
   const clang::FunctionDecl* stand_in_for(const clang::FunctionDecl& function, llvm::ArrayRef<clang::QualType> types);
 
+  // debugging.cpp
+  bool is_debugged() const;
+  void mark_line();
+  /// From here on, the debugger knows the object at `address` by `name`.
+  void show(const std::string& name, clang::QualType type, const ir::Expr& address, bool is_parameter = false);
+  void show_parameters();
+
   // assembly.cpp
 
   class Assembly;  // NOLINT(cppcoreguidelines-virtual-class-destructor): it is final.
@@ -189,6 +196,8 @@ class FunctionLowering : WideIntegers {
   ir::Expr listed_object_, default_this_;
   std::vector<ir::Expr> forwarded_;  ///< The parameters that the user declared, as they came.
   std::vector<ir::Expr> cleared_flags_;
+
+  std::set<const clang::VarDecl*> shown_statics_;
 
   std::vector<Cleanup> cleanups_;
   int conditions_ = 0;  ///< How many conditional operands are being evaluated.

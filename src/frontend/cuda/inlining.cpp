@@ -142,6 +142,11 @@ void drop_unused_variables(Function& function) {
 
 void inline_everything(Module& module) {
   const analysis::CallGraph graph = analysis::call_graph(module);
+  std::vector<bool> stays = graph.recursive;
+  for (FunctionId id = 0; id < stays.size() && module.options.debuggable; ++id) {
+    if (any_statement(module.functions[id].body, [](const Statement& each) { return performs(each, Op::Line); }))
+      stays[id] = true;
+  }
   std::vector<bool> is_kernel(module.functions.size());
   for (const Statement& call : module.functions[0].body) is_kernel[call.as<Call>()->callee] = true;
   // A function that is not recursive may be reached before the recursive one that it calls is done, which is harmless.
@@ -151,8 +156,8 @@ void inline_everything(Module& module) {
     // Its own constants may show that some calls are never made.
     passes::promote_objects(module, function);
     passes::forward_values(module, function);
-    inline_callees(module, function, graph.recursive);
-    if (!is_kernel[id] && !graph.recursive[id]) passes::remove_returns(function);
+    inline_callees(module, function, stays);
+    if (!is_kernel[id] && !stays[id]) passes::remove_returns(function);
     promote_and_tidy(module, function);
     drop_unused_variables(function);
   }

@@ -9,7 +9,8 @@ namespace lanewise::frontend::cuda {
 /// copied.
 ///
 /// Each copy has local objects and sites of its own. Those sites remember their `caller`, and code that is nowhere
-/// gets the place of the call. The first function must only call the kernels, and is left as it is.
+/// gets the place of the call. A function that a debugger may enter stays too. The first function must only call the
+/// kernels, and is left as it is.
 void inline_everything(ir::Module& module);
 
 /// Forwards values and removes dead code, for as long as that finds something.

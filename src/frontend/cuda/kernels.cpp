@@ -8,10 +8,12 @@
 #include "frontend/cuda/renumbering.h"
 #include "frontend/limits.h"
 #include "ir/verifier.h"
+#include "lanewise/error.h"
 #include "passes/pointers/addressing.h"
 #include "passes/pointers/count_loops.h"
 #include "passes/pointers/promote_objects.h"
 #include "passes/pointers/resolve_addresses.h"
+#include "passes/pointers/show_objects.h"
 #include "passes/simplify/remove_dead_code.h"
 #include "passes/simplify/split_variables.h"
 #include "support/text.h"
@@ -255,6 +257,7 @@ ImageKernel finish_kernel(Lowered& program, const LoweredKernel& lowered, Object
     for (Function& function : part.module.functions) passes::promote_objects(part.module, function);
   }
   optimize(part.module);
+  if (part.module.options.debuggable) passes::show_objects(part.module);
 
   Extract used(part.module, 0);
   for (BufferId& id : used.old_buffers) id = id < part.old_buffers.size() ? part.old_buffers[id] : UINT32_MAX;
@@ -280,7 +283,13 @@ Image make_image(Lowered& program) {
   for (const auto& [id, object] : program.objects) {
     if (object.is_registered) objects.index_of(id);
   }
-  for (const LoweredKernel& kernel : program.kernels) image.kernels.push_back(finish_kernel(program, kernel, objects));
+  for (const LoweredKernel& kernel : program.kernels) {
+    try {
+      image.kernels.push_back(finish_kernel(program, kernel, objects));
+    } catch (const CompileError&) {
+      if (!program.module.options.debuggable) throw;
+    }
+  }
   return image;
 }
 

@@ -20,4 +20,8 @@ struct LoweringOptions {
 /// Throws `CompileError` at the first thing that a kernel needs and that is not supported.
 ir::Image lower(std::span<clang::ASTContext* const> units, const LoweringOptions& options);
 
+/// For an executable, whose `image` that has made: adds a build for the debugger of each kernel that is not a
+/// library's. One that needs inlining to compile, or is then too large, gets none.
+void add_debug_builds(ir::Image& image, std::span<clang::ASTContext* const> units, const LoweringOptions& options);
+
 }  // namespace lanewise::frontend::cuda

@@ -171,6 +171,9 @@ void Program::lower() {
   }
 
   for (const clang::FunctionDecl* declaration : kernel_declarations_) {
+    if (module.options.debuggable &&
+        declaration->getASTContext().getSourceManager().isInSystemHeader(declaration->getLocation()))
+      continue;
     LoweredKernel kernel = {{registered_symbol_of(*declaration), full_name(*declaration), {}, {}, {}},
                             add_function("")};
     if (const auto asked = asked_names_.find(declaration->getCanonicalDecl()); asked != asked_names_.end())

@@ -12,6 +12,9 @@ void FunctionLowering::lower(const clang::Stmt* statement) {
   using Stmt = clang::Stmt;
   if (statement == nullptr || (!is_reachable() && !llvm::isa<clang::DeclStmt>(statement))) return;
   span_ = span_of(statement->getSourceRange());
+  if (llvm::isa<clang::Expr, clang::DeclStmt, clang::ReturnStmt, clang::BreakStmt, clang::ContinueStmt, clang::GotoStmt,
+                clang::GCCAsmStmt>(statement))
+    mark_line();
   if (const auto* expression = dyn_cast<clang::Expr>(statement))
     return in_full_expression([&] { evaluate(expression); });
   switch (statement->getStmtClass()) {
@@ -82,6 +85,7 @@ void FunctionLowering::declare(const clang::Decl& declaration) {
     if (variable->getInit() != nullptr) initialize({address}, type, variable->getInit());
     destroy_later(address, type, false);
   });
+  if (is_debugged() && !variable->isImplicit()) show(variable->getNameAsString(), type, locals_.at(variable));
   if (const auto* decomposition = dyn_cast<clang::DecompositionDecl>(variable)) {
     for (const clang::BindingDecl* binding : decomposition->bindings()) {
       if (binding->getHoldingVar() != nullptr) declare(*binding->getHoldingVar());
@@ -106,6 +110,7 @@ Expr FunctionLowering::test(const clang::Stmt* declaration, const clang::Expr* c
   if (condition == nullptr) return boolean(true);
   lower(declaration);
   span_ = span_of(condition->getSourceRange());
+  mark_line();
   Expr value;
   in_full_expression([&] { value = value_of(condition); });
   return value;

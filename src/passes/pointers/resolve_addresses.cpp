@@ -4,7 +4,9 @@
 #include <bit>
 #include <functional>
 #include <map>
+#include <numeric>
 
+#include "analysis/call_graph.h"
 #include "ir/access.h"
 #include "ir/addresses.h"
 #include "ir/blocks.h"
@@ -54,7 +56,9 @@ void add_stack(Module& module) {
   const int64_t largest = std::ranges::max(sizes);
   if (largest == 0) return;
   const auto stack = static_cast<BufferId>(module.buffers.size());
-  const int64_t bytes = std::max(2 * largest, std::min(largest * kMostFrames, kMostStackBytes));
+  const bool recurses = std::ranges::count(analysis::call_graph(module).recursive, true) > 0;
+  const int64_t bytes = recurses ? std::max(2 * largest, std::min(largest * kMostFrames, kMostStackBytes))
+                                 : std::reduce(sizes.begin(), sizes.end());
   module.buffers.push_back({.name = "stack", .space = Space::Local, .element = Scalar::UInt8, .bytes = bytes});
   for (FunctionId id = 0; id < frames.size(); ++id) {
     Function& function = module.functions[id];

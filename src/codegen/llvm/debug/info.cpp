@@ -22,7 +22,7 @@ DebugInfo::DebugInfo(const ir::Module& written, llvm::Module& generated)
       dwarf(generated),
       unit(dwarf.createCompileUnit(DW_LANG_C_plus_plus_14, file_of(written.sources[written.kernel().span.source]),
                                    "lanewise", false, "", 0)),
-      types(dwarf, unit->getFile()),
+      types(dwarf, unit->getFile(), written.options.is_cpp),
       state_(generated.getOrInsertGlobal("debug_state", llvm::Type::getInt8Ty(generated.getContext()))) {
   generated.addModuleFlag(llvm::Module::Warning, "Debug Info Version", llvm::DEBUG_METADATA_VERSION);
   generated.addModuleFlag(llvm::Module::Max, "Dwarf Version", 4);

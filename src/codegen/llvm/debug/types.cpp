@@ -1,5 +1,6 @@
 #include "codegen/llvm/debug/types.h"
 
+#include "codegen/llvm/debug/cpp_types.h"
 #include "support/overloaded.h"
 #include "support/text.h"
 
@@ -76,6 +77,8 @@ llvm::DIType* DebugTypes::element(const DType& type) {
 
 // gdb cannot index by strides, so the extension does. The structure's parameter tells it the type of `a[i]`.
 llvm::DIType* DebugTypes::array(const ArrayType& type) {
+  if (const Record* record = type.element.record(); is_cpp_ && record != nullptr && !record->fields.empty())
+    return cpp_type(dwarf_, file_, record->fields.front().name);
   llvm::DIType* item = element(type.element);
   if (type.ndim == 0) return dwarf_.createReferenceType(dwarf::DW_TAG_reference_type, item, 64);
   llvm::DIType* word = of(Scalar::Int64);

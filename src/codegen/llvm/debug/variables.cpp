@@ -34,8 +34,9 @@ llvm::AllocaInst* ShownVariables::allocate(const Type& type) {
 void ShownVariables::declare(llvm::AllocaInst* storage, const Type& type, llvm::DILocalVariable* variable,
                              llvm::DILocation* location) {
   using namespace llvm::dwarf;
-  const std::array<uint64_t, 9> in_focus = {DW_OP_dup, DW_OP_deref, DW_OP_deref,       DW_OP_constu, shown_size(type),
-                                            DW_OP_mul, DW_OP_plus,  DW_OP_plus_uconst, kHeaderBytes};
+  std::vector<uint64_t> in_focus = {DW_OP_dup, DW_OP_deref, DW_OP_deref,       DW_OP_constu, shown_size(type),
+                                    DW_OP_mul, DW_OP_plus,  DW_OP_plus_uconst, kHeaderBytes};
+  if (info_.written.options.is_cpp) in_focus.push_back(DW_OP_deref);
   info_.dwarf.insertDeclare(storage, variable, info_.dwarf.createExpression(in_focus), location, b_.GetInsertBlock());
 }
 

@@ -1,0 +1,17 @@
+// The types of CUDA C++ in DWARF, from the front end's descriptions, which are JSON:
+//
+//     null                                        void, or whatever has no size
+//     {"name", "bytes", "kind"}                   a "bool", "float", "character", "signed" or "unsigned" number
+//     {"pointee"}  {"element", "count"}
+//     {"name", "bytes", "members": [{"name", "type", "offset", "width"}]}      in bits; only a bit field has a width
+#pragma once
+
+#include <llvm/IR/DIBuilder.h>
+
+#include <string>
+
+namespace lanewise::cpu {
+
+llvm::DIType* cpp_type(llvm::DIBuilder& dwarf, llvm::DIFile* file, const std::string& description);
+
+}  // namespace lanewise::cpu
