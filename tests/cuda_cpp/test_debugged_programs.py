@@ -32,4 +32,5 @@ def test_one_gdb_stops_in_a_kernel_and_on_the_host_and_prints_cpp(shell, nvcc):
     assert "[block (1, 0, 0), thread (5, 0, 0), lane 5]" in said
     printed = [line for line in said.splitlines() if line.startswith("$")]
     assert printed == ["$1 = 136", "$2 = {x = 69, n = 69}", "$3 = 3", "$4 = 58"]
-    assert "#0  twice<float> (value=122) at app.cu:3" in said and "<launch> () at app.cu:17" in said
+    assert "#0  twice<float> (value=122) at app.cu:3" in said
+    assert "<launch> () at app.cu:17" in said
