@@ -126,3 +126,22 @@ def test_the_video_instructions_of_ptx_agree_with_the_intrinsics(run_cuda):
         }
     """
     assert run_cuda(source).stdout == "256"
+
+
+def test_a_kernels_copies_keep_their_order_among_its_launches(run_cuda):
+    source = """
+        __device__ int from[300], to[300];
+        __global__ void count() { from[threadIdx.x] += threadIdx.x; }
+        __global__ void show() { printf("%x %x", to[0], to[299]); }
+        __global__ void parent() {
+          cudaMemsetAsync(from, 1, sizeof from);
+          count<<<1, 300>>>();
+          cudaMemcpyAsync(to, from, sizeof to, cudaMemcpyDeviceToDevice);
+          show<<<1, 1>>>();
+        }
+        int main() {
+          parent<<<1, 1>>>();
+          cudaDeviceSynchronize();
+        }
+    """
+    assert run_cuda(source, "-rdc=true").stdout == "1010101 101022c"

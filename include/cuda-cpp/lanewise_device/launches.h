@@ -62,7 +62,25 @@ __device__ inline cudaError_t cudaMalloc(void** pointer, size_t bytes) {
 }
 __device__ inline cudaError_t cudaFree(void* pointer) { return free(pointer), cudaSuccess; }
 __device__ inline const char* cudaGetErrorString(cudaError_t error) {
-  return error == cudaSuccess ? "no error" : "out of memory";
+  return error == cudaSuccess ? "no error" : error == cudaErrorInvalidValue ? "invalid argument" : "out of memory";
 }
+}
+
+// A copy is a launch too, which gives it its place in the order. Without a source, it fills.
+template <int kUnused>
+__global__ void __lanewise_set_bytes(char* target, const char* source, int value, size_t bytes) {
+  for (size_t k = threadIdx.x; k < bytes; k += blockDim.x) target[k] = source != nullptr ? source[k] : value;
+}
+template <int kUnused = 0>
+__device__ cudaError_t cudaMemcpyAsync(void* target, const void* source, size_t bytes, cudaMemcpyKind,
+                                       cudaStream_t stream = nullptr) {
+  if (source == nullptr) return bytes == 0 ? cudaSuccess : cudaErrorInvalidValue;
+  __lanewise_set_bytes<kUnused><<<1, 256, 0, stream>>>((char*)target, (const char*)source, 0, bytes);
+  return cudaSuccess;
+}
+template <int kUnused = 0>
+__device__ cudaError_t cudaMemsetAsync(void* target, int value, size_t bytes, cudaStream_t stream = nullptr) {
+  __lanewise_set_bytes<kUnused><<<1, 256, 0, stream>>>((char*)target, nullptr, value, bytes);
+  return cudaSuccess;
 }
 #endif
