@@ -53,6 +53,19 @@ clang::DiagnosticsEngine& early_diagnostics() {
   return *engine;
 }
 
+/// Whether a link in one of the system's folders leads to this header in a real CUDA toolkit.
+bool is_linked_from_a_toolkit(const std::string& path) {
+  namespace fs = std::filesystem;
+  if (!path.starts_with("/usr/local/include/") && !path.starts_with("/usr/include/")) return false;
+  std::error_code unknown;
+  const fs::path real = fs::canonical(path, unknown);
+  if (real == path) return false;
+  for (fs::path folder = real.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
+    if (fs::exists(folder / "crt/host_config.h", unknown)) return !path.starts_with(folder.string());
+  }
+  return false;
+}
+
 /// Gives each source in Clang's spelling.
 class RespelledFiles : public llvm::vfs::ProxyFileSystem {
  public:
@@ -62,6 +75,7 @@ class RespelledFiles : public llvm::vfs::ProxyFileSystem {
     auto file = ProxyFileSystem::openFileForRead(path);
     if (const auto status = file ? (*file)->status() : file.getError(); !status || !status->isRegularFile())
       return file;
+    if (is_linked_from_a_toolkit(path.str())) return std::make_error_code(std::errc::no_such_file_or_directory);
     return std::make_unique<Source>(std::move(*file), is_relocatable_);
   }
 

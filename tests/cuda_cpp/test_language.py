@@ -113,3 +113,7 @@ def test_an_index_that_wraps_within_a_warp_does_so_as_on_a_gpu(monkeypatch):
         with pytest.raises(lw.DeviceError, match=r"thread \(5, 0, 0\)"):
             module[name][1, 32](out, start, back)
         assert out.sum() == 5
+
+
+def test_a_header_that_only_a_real_toolkit_has_is_not_found(cuda_error):
+    assert "'cublasXt.h' file not found" in cuda_error("#include <cublasXt.h>\n")
