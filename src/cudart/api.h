@@ -22,6 +22,7 @@ struct Failure {
   cudaError_t code;
   Mistake mistake;
   std::string reason;
+  std::string help = {};  ///< What to write instead, if that is known.
 };
 
 [[noreturn, gnu::cold]] void fail(cudaError_t code, const auto&... reason) {

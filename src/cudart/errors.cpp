@@ -6,6 +6,7 @@
 #include "cudart/api.h"
 #include "cudart/device.h"
 #include "cudart/library_work.h"
+#include "cudart/unheard.h"
 #include "cudart/watcher.h"
 #include "lanewise/kernel.h"
 #include "runtime/queue/queue_state.h"
@@ -36,7 +37,12 @@ cudaError_t code_of_exception(const char* function) {
   try {
     throw;
   } catch (const Failure& failure) {
-    if (Watcher* listening = watcher()) listening->on_failure(function, failure);
+    start_tools();
+    if (Watcher* listening = watcher()) {
+      listening->on_failure(function, failure);
+    } else {
+      keep_until_heard(function, failure);
+    }
     return failure.code;
   } catch (const KernelError& error) {
     return lose_device(error.exception() != 0 ? static_cast<cudaError_t>(error.exception()) : cudaErrorLaunchFailure,
@@ -61,6 +67,7 @@ extern "C" {
 
 cudaError_t cudaPeekAtLastError() {
   if (Watcher* listening = watcher()) listening->on_error_asked();
+  mark_errors_heard();
   const cudaError_t sticky = detail::sticky_error;
   return sticky != cudaSuccess ? sticky : last_error;
 }
@@ -72,6 +79,7 @@ cudaError_t cudaGetLastError() {
 }
 
 const char* cudaGetErrorName(cudaError_t error) {
+  if (error != cudaSuccess) mark_errors_heard();
   switch (error) {
 #define __LANEWISE_ERROR(name, number, text) \
   case name: return #name;
@@ -82,6 +90,7 @@ const char* cudaGetErrorName(cudaError_t error) {
 }
 
 const char* cudaGetErrorString(cudaError_t error) {
+  if (error != cudaSuccess) mark_errors_heard();
   switch (error) {
 #define __LANEWISE_ERROR(name, number, text) \
   case name: return text;

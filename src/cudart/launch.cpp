@@ -61,7 +61,10 @@ LaunchShape checked_shape(Function& function, const Configuration& configuration
     shape.grid = runtime::checked_grid({grid.x, grid.y, grid.z});
     shape.block = runtime::checked_block({block.x, block.y, block.z});
   } catch (const runtime::LimitError& error) {
-    fail(cudaErrorInvalidConfiguration, "kernel ", kernel.name, " did not run: ", error.what());
+    const std::string_view said = error.what();  // Its further lines advise in Python.
+    throw Failure{cudaErrorInvalidConfiguration, Mistake::Misuse,
+                  cat("kernel ", kernel.name, " did not run: ", said.substr(0, said.find('\n'))),
+                  "take a few hundred threads in a block, and round the blocks up, as in <<<(n + 255) / 256, 256>>>"};
   }
   require(shape.block.count() <= static_cast<uint64_t>(most_threads(function)), "kernel ", kernel.name,
           " did not run: its __launch_bounds__ allow ", most_threads(function), " threads in a block, but got ",

@@ -26,7 +26,7 @@ class Watcher {
 /// Usually null.
 Watcher* watcher();
 
-/// Starts the tool that the environment asks for, if any. Before the device's first use.
+/// Starts the tool that the environment asks for, if any, unless that has been done. Before the device's first use.
 void start_tools();
 
 }  // namespace lanewise::cudart

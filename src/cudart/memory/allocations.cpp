@@ -57,7 +57,8 @@ std::string_view releaser_of(Kind kind) {
                  : cat("the pointer is to ", runtime::describe(*found), ", which needs ", releaser_of(found->kind));
   }
   throw Failure{expected == Kind::Registered ? cudaErrorHostMemoryNotRegistered : cudaErrorInvalidValue,
-                Mistake::InvalidPointer, reason};
+                Mistake::InvalidPointer, reason,
+                cat("give ", releaser_of(expected), " each pointer once, just as the CUDA runtime gave it")};
 }
 
 std::shared_ptr<Reachable> take_as(const void* pointer, Kind expected) {

@@ -16,6 +16,11 @@ using runtime::Returns;
 
 enum class Role : uint8_t { Source, Target };
 
+constexpr const char* kSizesCountBytes = "sizes count bytes, not elements: compare this one with the allocation's";
+constexpr const char* kNeedsDeviceMemory =
+    "pass the pointer that cudaMalloc gave, and not that pointer's address; for a __device__ or __constant__ variable, "
+    "use cudaMemcpyToSymbol or cudaMemcpyFromSymbol";
+
 bool is_empty(cudaExtent extent) { return extent.width == 0 || extent.height == 0 || extent.depth == 0; }
 
 /// From the first byte to past the last.
@@ -40,10 +45,12 @@ Array array_of(const Pitched& side, cudaExtent extent, Role role, bool is_on_dev
     const size_t offset = address - found->address();
     throw Failure{cudaErrorInvalidValue, Mistake::OutOfBounds,
                   cat(name, " needs ", bytes, " bytes", offset > 0 ? cat(" from offset ", offset) : "",
-                      ", past the end of ", runtime::describe(*found))};
+                      ", past the end of ", runtime::describe(*found)),
+                  kSizesCountBytes};
   }
   if (!found && (is_on_device || runtime::freed::holding(address))) {
-    throw Failure{cudaErrorInvalidValue, Mistake::InvalidPointer, cat(name, ' ', runtime::explain_pointer(address))};
+    throw Failure{cudaErrorInvalidValue, Mistake::InvalidPointer, cat(name, ' ', runtime::explain_pointer(address)),
+                  runtime::freed::holding(address) ? "free the memory only after its last use" : kNeedsDeviceMemory};
   }
   if (!found && !(role == Role::Target ? host_can_write : host_can_read)(side.first, bytes)) {
     throw Failure{cudaErrorInvalidValue, Mistake::InvalidPointer,
@@ -68,12 +75,28 @@ struct Sides {
   Array target, source;
 };
 
+void refuse_reversed(const CopyWork& work) {
+  const bool is_upload = work.kind == cudaMemcpyHostToDevice;
+  if (!is_upload && work.kind != cudaMemcpyDeviceToHost) return;
+  const auto is_known = [](const Pitched& side) { return Reachable::holding(reinterpret_cast<uintptr_t>(side.first)); };
+  const Pitched& for_device = is_upload ? work.target : work.source;
+  if (for_device.first == nullptr || is_known(for_device)) return;
+  const std::shared_ptr<Reachable> for_host = is_known(is_upload ? work.source : work.target);
+  if (!for_host || for_host->kind != Reachable::Kind::Device) return;
+  throw Failure{cudaErrorInvalidValue, Mistake::InvalidPointer,
+                is_upload ? "the direction is to the device, but only the source is there"
+                          : "the direction is to the host, but only the destination is on the device",
+                cat("write ", is_upload ? "cudaMemcpyDeviceToHost" : "cudaMemcpyHostToDevice",
+                    ", or exchange the pointers: the destination comes first")};
+}
+
 /// Absent if there is nothing to copy.
 std::optional<Sides> sides_of(const CopyWork& work) {
   const int kind = work.kind;
   if (kind < cudaMemcpyHostToHost || kind > cudaMemcpyDefault)
     fail(cudaErrorInvalidMemcpyDirection, kind, " is no direction");
   if (is_empty(work.extent)) return std::nullopt;
+  refuse_reversed(work);
   const bool is_within = kind == cudaMemcpyDeviceToDevice;
   return Sides{array_of(work.target, work.extent, Role::Target, is_within || kind == cudaMemcpyHostToDevice),
                array_of(work.source, work.extent, Role::Source, is_within || kind == cudaMemcpyDeviceToHost)};
@@ -108,7 +131,8 @@ void* part_of_variable(const void* symbol, size_t offset, size_t bytes, cudaMemc
   if (offset > variable.bytes || bytes > variable.bytes - offset) {
     throw Failure{cudaErrorInvalidValue, Mistake::OutOfBounds,
                   cat("the copy needs ", bytes, " bytes", offset > 0 ? cat(" from offset ", offset) : "",
-                      ", past the end of ", runtime::describe(variable))};
+                      ", past the end of ", runtime::describe(variable)),
+                  kSizesCountBytes};
   }
   return variable.data + offset;
 }

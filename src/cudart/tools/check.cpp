@@ -31,11 +31,9 @@ constexpr int64_t kPublishingIntervalNs = 100'000'000;
 constexpr auto kPatienceWithCommand = 10s;
 
 std::string help_for(const Failure& failure) {
-  switch (failure.mistake) {
-    case Mistake::OutOfBounds: return "sizes count bytes, not elements: compare this one with the allocation's";
-    case Mistake::InvalidPointer: return cat("the call did nothing, and returned ", cudaGetErrorName(failure.code));
-    default: break;
-  }
+  if (!failure.help.empty()) return failure.help;
+  if (failure.mistake != Mistake::Misuse)
+    return cat("the call did nothing, and returned ", cudaGetErrorName(failure.code));
   return cat("nothing asked for the error, ", cudaGetErrorName(failure.code),
              ": test what the call returns, or cudaGetLastError() after a launch");
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <mutex>
 #include <vector>
 
 #include "cudart/tools/call_sites.h"
@@ -82,6 +83,17 @@ void tell_tools(void (RunningTool::*news)()) {
   }
 }
 
+void open_tools() {
+  runtime::set_host(*new ProgramHost);
+  auto& tools = running_tools();
+  if (const auto folder = ToolFolder::open(settings::trace_folder()))
+    tools.push_back(std::make_unique<TracedRun>(*folder));
+  if (const auto folder = ToolFolder::open(settings::inspect_folder()))
+    tools.push_back(std::make_unique<InspectedRun>(*folder));
+  if (const auto folder = ToolFolder::open(settings::check_folder()))
+    active_watcher = tools.emplace_back(start_check(*folder))->watcher();
+}
+
 struct MainEnd {
   ~MainEnd() {
     if (gettid() == getpid()) tell_tools(&RunningTool::on_main_end);
@@ -96,16 +108,11 @@ struct MainEnd {
 Watcher* watcher() { return active_watcher.load(std::memory_order_acquire); }
 
 void start_tools() {
+  static std::once_flag once;
   // A library in a Python program is watched by that program's tools.
-  if (runtime::has_own_host()) return;
-  runtime::set_host(*new ProgramHost);
-  auto& tools = running_tools();
-  if (const auto folder = ToolFolder::open(settings::trace_folder()))
-    tools.push_back(std::make_unique<TracedRun>(*folder));
-  if (const auto folder = ToolFolder::open(settings::inspect_folder()))
-    tools.push_back(std::make_unique<InspectedRun>(*folder));
-  if (const auto folder = ToolFolder::open(settings::check_folder()))
-    active_watcher = tools.emplace_back(start_check(*folder))->watcher();
+  std::call_once(once, [] {
+    if (!runtime::has_own_host()) open_tools();
+  });
 }
 
 }  // namespace lanewise::cudart
