@@ -12,7 +12,6 @@ root_doc = "README"
 include_patterns = ["*.md", "docs/*.md", "docs/pictures/*", "benchmarks/*.md", "tests/conformance/*.md"]
 myst_heading_anchors = 4
 myst_number_code_blocks = ["python", "cpp"]  # Transcripts name their lines.
-highlight_language = "bash"
 smartquotes = False
 
 html_theme = "furo"
