@@ -20,13 +20,13 @@ namespace {
 struct PushedConfiguration {
   Configuration configuration;
   cudaStream_t stream;
-  const Origin* origin;
+  LaunchSite site;
 };
 constexpr size_t kMaxPushed = 32;
 thread_local struct {
   PushedConfiguration items[kMaxPushed];
   size_t count = 0;
-  const Origin* popped_origin = nullptr;
+  LaunchSite popped_site = {};
 } pushed;
 
 /// How messages name the call, however it is written.
@@ -120,26 +120,27 @@ extern "C" {
 
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
   query(device);  // Tools start with it.
-  pushed.items[pushed.count++ % kMaxPushed] = {{grid, block, shared_bytes}, stream, runtime::host().origin()};
+  pushed.items[pushed.count++ % kMaxPushed] = {
+      {grid, block, shared_bytes}, stream, {runtime::host().origin(), __builtin_return_address(0)}};
   return 0;
 }
 
 cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_bytes, cudaStream_t* stream) {
   // A kernel that is called without `<<<...>>>` gets an empty grid, which fails.
-  const auto [configuration, handle, origin] =
+  const auto [configuration, handle, site] =
       pushed.count > 0 ? pushed.items[--pushed.count % kMaxPushed] : PushedConfiguration{{0, 0}};
   *grid = configuration.grid;
   *block = configuration.block;
   *shared_bytes = configuration.shared_bytes;
   *stream = handle;
-  pushed.popped_origin = origin;
+  pushed.popped_site = site;
   return cudaSuccess;
 }
 
 cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
                              cudaStream_t stream) {
   // After `<<<...>>>`, the caller is a stub that has the line of the kernel.
-  const KnownCallSite site(std::exchange(pushed.popped_origin, nullptr));
+  const KnownCallSite site(std::exchange(pushed.popped_site, {}));
   return api([&] { launch_or_capture(stream, kernel, {grid, block, shared_bytes}, arguments); }, kLaunch);
 }
 

@@ -44,9 +44,7 @@ def replay_in_shell(command, written):
     ("page", "name"),
     [
         ("docs/tutorial.md", "transpose.py"),
-        pytest.param(
-            "docs/tutorial-cuda-cpp.md", "transpose.cu", marks=pytest.mark.xfail(reason="findings lack C++ words")
-        ),
+        ("docs/tutorial-cuda-cpp.md", "transpose.cu"),
     ],
 )
 def test_a_reader_sees_what_the_tutorial_shows(page, name, tmp_path, monkeypatch):

@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-thread_local const Origin* known_site = nullptr;
+thread_local LaunchSite known_site = {};
 
 bool is_system_header(std::string_view path) {
   return path.starts_with("/usr/include/") || path.starts_with("/usr/lib/") || path.starts_with("/usr/bin/../") ||
@@ -52,26 +52,32 @@ const Origin* origin_of_instruction(uintptr_t address) {
   return nullptr;
 }
 
-_Unwind_Reason_Code look_at_frame(_Unwind_Context* frame, void* result) {
+const Origin* origin_of_call(uintptr_t return_address) {
   static std::mutex mutex;
   static auto& known = *new std::unordered_map<uintptr_t, const Origin*>;
-  const uintptr_t call = _Unwind_GetIP(frame) - 1;
+  const uintptr_t call = return_address - 1;
   const std::lock_guard lock(mutex);
   const auto [entry, is_new] = known.try_emplace(call);
   if (is_new) entry->second = origin_of_instruction(call);
-  *static_cast<const Origin**>(result) = entry->second;
-  return entry->second != nullptr ? _URC_END_OF_STACK : _URC_NO_REASON;
+  return entry->second;
+}
+
+_Unwind_Reason_Code look_at_frame(_Unwind_Context* frame, void* result) {
+  const Origin* origin = origin_of_call(_Unwind_GetIP(frame));
+  *static_cast<const Origin**>(result) = origin;
+  return origin != nullptr ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
 }  // namespace
 
-KnownCallSite::KnownCallSite(const Origin* origin) { known_site = origin; }
-KnownCallSite::~KnownCallSite() { known_site = nullptr; }
+KnownCallSite::KnownCallSite(LaunchSite site) { known_site = site; }
+KnownCallSite::~KnownCallSite() { known_site = {}; }
 
 const Origin* call_site() {
-  if (known_site != nullptr) return known_site;
-  const Origin* found = nullptr;
-  _Unwind_Backtrace(look_at_frame, static_cast<void*>(&found));
+  const Origin* found = known_site.origin;
+  if (found == nullptr && known_site.return_address != nullptr)
+    found = origin_of_call(reinterpret_cast<uintptr_t>(known_site.return_address));
+  if (found == nullptr) _Unwind_Backtrace(look_at_frame, static_cast<void*>(&found));
   return found;
 }
 

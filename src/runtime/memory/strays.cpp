@@ -24,6 +24,14 @@ Stray out_of_bounds(int64_t offset, std::string_view memory) {
           "compare the index with the number of elements first; a grid is often larger than its data"};
 }
 
+Stray out_of_bounds(int64_t offset, const Reachable& allocation) {
+  Stray stray = out_of_bounds(offset, describe(allocation));
+  if (offset > 0 && (allocation.kind == Reachable::Kind::Device || allocation.kind == Reachable::Kind::Managed))
+    stray.help =
+        "compare the index with the number of elements first, and remember that an allocation's size counts bytes";
+  return stray;
+}
+
 Stray invalid_pointer(uint64_t address) {
   const std::string_view help = is_null(address) ? "allocate the memory first, and test what cudaMalloc returns"
                                 : freed::holding(address) ? "free the memory only after its last use"
@@ -50,7 +58,8 @@ Stray explain_stray(const StrayTarget& target, int64_t offset) {
   const bool is_inside = target.bytes > 0 && target.pointer - target.address <= static_cast<uint64_t>(target.bytes);
   const std::shared_ptr<Reachable> allocation = allocation_around(is_inside ? target.address : target.pointer);
   if (is_inside || (allocation && target.bytes > 0))
-    return out_of_bounds(offset, allocation ? describe(*allocation) : cat("an array of ", target.bytes, " bytes"));
+    return allocation ? out_of_bounds(offset, *allocation)
+                      : out_of_bounds(offset, cat("an array of ", target.bytes, " bytes"));
   if (!allocation || target.pointer % target.alignment == 0) return invalid_pointer(target.pointer);
   return {Stray::Kind::Misaligned, cat(" is misaligned: its pointer is not a multiple of ", target.alignment),
           kAlignmentHelp};
@@ -64,7 +73,7 @@ Stray explain_stray(uint64_t address) {
   }
   const std::shared_ptr<Reachable> allocation = allocation_around(address);
   if (!allocation) return invalid_pointer(address);
-  return out_of_bounds(static_cast<int64_t>(address - allocation->address()), describe(*allocation));
+  return out_of_bounds(static_cast<int64_t>(address - allocation->address()), *allocation);
 }
 
 }  // namespace lanewise::runtime

@@ -1,4 +1,4 @@
-// The smallest CUDA C++ program: lanewise nvcc -run examples/scale.cu
+// The smallest CUDA C++ program: lanewise nvcc -run examples/cuda-cpp/scale.cu
 #include <cstdio>
 
 __global__ void scale(float* a, float factor, int n) {
