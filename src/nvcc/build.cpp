@@ -25,7 +25,10 @@ namespace fs = std::filesystem;
 namespace {
 
 std::string listing(const ir::Image& image) {
-  return join(image.kernels, "\n",
+  const auto is_ordinary = [](const ir::ImageKernel& kernel) { return !kernel.module.options.debuggable; };
+  std::vector<std::reference_wrapper<const ir::ImageKernel>> kernels;
+  std::ranges::copy_if(image.kernels, std::back_inserter(kernels), is_ordinary);
+  return join(kernels, "\n",
               [](const ir::ImageKernel& kernel) { return cat("// ", kernel.name, '\n', ir::to_text(kernel.module)); });
 }
 
