@@ -16,16 +16,16 @@
 namespace lanewise::cudart {
 namespace {
 
-class Region {
+class NvtxRange {
  public:
   /// Null if there is no trace.
-  static std::unique_ptr<Region> begin(const char* name) {
+  static std::unique_ptr<NvtxRange> begin(const char* name) {
     // A range may come before the first use of the device, which starts the subscribers.
     if (query(device) != cudaSuccess || !trace::is_on()) return nullptr;
-    return std::make_unique<Region>(name != nullptr ? name : "");
+    return std::make_unique<NvtxRange>(name != nullptr ? name : "");
   }
 
-  explicit Region(const char* name)
+  explicit NvtxRange(const char* name)
       : name_(name),
         span_(trace::Point::RegionBegin, trace::Subject::create("region", name_.c_str(), runtime::user_location())) {}
 
@@ -37,8 +37,8 @@ class Region {
 struct Ranges {
   std::mutex mutex;
   nvtxRangeId_t last = 0;
-  std::map<nvtxRangeId_t, std::unique_ptr<Region>> started;
-  std::map<runtime::ThreadNumber, std::vector<std::unique_ptr<Region>>> pushed;
+  std::map<nvtxRangeId_t, std::unique_ptr<NvtxRange>> started;
+  std::map<runtime::ThreadNumber, std::vector<std::unique_ptr<NvtxRange>>> pushed;
   std::set<std::string> registered;
 };
 
@@ -60,7 +60,7 @@ std::atomic<nvtxRangeId_t> profiled_range = 0;
 extern "C" {
 
 int nvtxRangePushA(const char* message) {
-  std::unique_ptr<Region> region = Region::begin(message);
+  std::unique_ptr<NvtxRange> region = NvtxRange::begin(message);
   const std::lock_guard lock(ranges().mutex);
   auto& stack = ranges().pushed[runtime::calling_thread()];
   stack.push_back(std::move(region));
@@ -68,7 +68,7 @@ int nvtxRangePushA(const char* message) {
 }
 
 int nvtxRangePop() {
-  std::unique_ptr<Region> ended;  // After the lock: subscribers may do anything.
+  std::unique_ptr<NvtxRange> ended;  // After the lock: subscribers may do anything.
   const std::lock_guard lock(ranges().mutex);
   const auto found = ranges().pushed.find(runtime::calling_thread());
   if (found == ranges().pushed.end()) return -1;
@@ -80,7 +80,7 @@ int nvtxRangePop() {
 }
 
 nvtxRangeId_t nvtxRangeStartA(const char* message) {
-  std::unique_ptr<Region> region = Region::begin(message);
+  std::unique_ptr<NvtxRange> region = NvtxRange::begin(message);
   const std::lock_guard lock(ranges().mutex);
   ++ranges().last;
   if (region) ranges().started[ranges().last] = std::move(region);
@@ -93,7 +93,7 @@ void nvtxRangeEnd(nvtxRangeId_t range) {
   lock.unlock();
 }
 
-void nvtxMarkA(const char* message) { Region::begin(message); }
+void nvtxMarkA(const char* message) { NvtxRange::begin(message); }
 
 int nvtxRangePushEx(const nvtxEventAttributes_t* attributes) { return nvtxRangePushA(message_of(attributes)); }
 nvtxRangeId_t nvtxRangeStartEx(const nvtxEventAttributes_t* attributes) {
