@@ -23,6 +23,7 @@ def test_a_pointer_reaches_all_of_its_allocation():
     assert a.copy_to_host().tolist() == [0, 101, 2, 5, 4, 5]
 
 
+@pytest.mark.cpu
 def test_a_pointer_reaches_nothing_else():
     a = cuda.to_device(np.arange(6, dtype=np.int32))
     for source, index in (a.address, 0), (a.address + 4, 10_000), (0, 0):

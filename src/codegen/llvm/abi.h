@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <type_traits>
 
 #include "analysis/schedule.h"
 #include "codegen/llvm/executable.h"
@@ -60,9 +61,10 @@ struct AccessInfo {
   uint8_t size, unit;
   uint8_t offset_size;  ///< Of each of `Cursor::offsets`: 4, 8, or 0 if they are not used.
   /// Of a global array that may have gaps; else 0. Its extents and strides follow its `word`.
-  uint16_t axes, stride_unit;
+  int32_t axes, stride_unit;
   int64_t element_bytes;
 };
+static_assert(std::has_unique_object_representations_v<AccessInfo>, "its bytes go into the code, so it has no padding");
 
 /// The general case of an access, at `first + k * stride + offsets[k]`. Reports the lanes that are outside the array,
 /// and returns the others. Moves a load's or a store's data to or from `values`.

@@ -1,6 +1,7 @@
 // What the programs of bugs share.
 #pragma once
 
+#include <cassert>
 #include <cstring>
 #include <vector>
 
