@@ -47,6 +47,7 @@ Array input(const char* name, nb::handle value, const Queue& queue) {
   };
   try {
     Array array = any_array(value, queue).array;
+    if (array.element().record() != nullptr) throw Error("it holds text, times or records");
     order_after_uses(queue, array);
     return array;
   } catch (const DeviceError&) {

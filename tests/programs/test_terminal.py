@@ -34,6 +34,8 @@ ARGUMENTS = {
     "emit": "a.py --target cuda -o out",
     "solve": "20 2 --only cg-cpp",
     "devices": "",
+    "nvcc": "--version",
+    "completion": "bash",
 }
 COLOUR = re.compile(r"\x1b\[(?:\d*;)*(?:[349][0-8]|10[0-7])[;m]")
 
