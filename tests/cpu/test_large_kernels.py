@@ -53,7 +53,8 @@ def kernel(a, out):
 
 
 def test_values_and_masks_cross_the_cuts_in_a_loop(tmp_path, monkeypatch):
-    function, a, out, expected = kernel_of(tmp_path, ROUNDS), np.arange(5000), np.zeros(100, int), np.zeros(100, int)
+    monkeypatch.setenv("LANEWISE_GANG_WIDTH", "16")  # The code of one lane has no masks, and is short enough as it is.
+    function, a, out, expected = kernel_of(tmp_path, ROUNDS), np.arange(50), np.zeros(100, int), np.zeros(100, int)
     kernel = cuda.jit(function)
     kernel[2, 50](a, out)
     assert len(function_sizes(kernel, a, out)) > 3
@@ -64,11 +65,12 @@ def test_values_and_masks_cross_the_cuts_in_a_loop(tmp_path, monkeypatch):
     assert out.tolist() == expected.tolist()
 
 
-def test_a_large_function_may_call_itself(tmp_path):
+def test_a_large_function_may_call_itself(tmp_path, monkeypatch):
+    monkeypatch.setenv("LANEWISE_GANG_WIDTH", "16")
     steps = "".join(f"\n    x += a[n + {k % 40}] * {k}" for k in range(100))
     text = f"def f(a, x, n):{steps}\n    x += f(a, x, n - 1) if n else 0{steps}\n    return x\n"
     function = kernel_of(tmp_path, text + "def kernel(a, out):\n    for i in range(3): out[i] = f(a, i, i)")
-    a, out, expected = np.arange(5000), np.zeros(3, int), np.zeros(3, int)
+    a, out, expected = np.arange(50), np.zeros(3, int), np.zeros(3, int)
     kernel = cuda.jit(function)
     kernel[1, 1](a, out)
     function(a, expected)

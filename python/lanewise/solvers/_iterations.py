@@ -181,8 +181,8 @@ def is_first() -> Any:
 
 
 def end_round(state: Any, report: Any, stop: int) -> None:
-    """The host polls the first word on purpose, to stop queueing iterations early."""
-    report[0], report[1] = stop, state[ITERATIONS]  # lanewise: ignore[host-race]
+    """The host polls the first word on purpose, to stop queueing early, so the callers ignore that race."""
+    report[0], report[1] = stop, state[ITERATIONS]
 
 
 def end_iteration(state: Any, report: Any, history: Any, rr: float, beta: float, stop: int) -> None:
@@ -232,23 +232,23 @@ def turn_cg(r: Any, p: Any, d: Any, weights: Any, sums: Any, state: Any, report:
 def cg_step(
     r: Any, p: Any, q: Any, d: Any, weights: Any, curvatures: Any, sums: Any, state: Any, report: Any, history: Any
 ) -> None:
-    step_cg(r, q, weights, curvatures, sums, state, report)
+    step_cg(r, q, weights, curvatures, sums, state, report)  # lanewise: ignore[host-race]
 
 
 @jit
 def cg_turn(
     r: Any, p: Any, q: Any, d: Any, weights: Any, curvatures: Any, sums: Any, state: Any, report: Any, history: Any
 ) -> None:
-    turn_cg(r, p, d, weights, sums, state, report, history)
+    turn_cg(r, p, d, weights, sums, state, report, history)  # lanewise: ignore[host-race]
 
 
 @jit
 def cg_step_and_turn(
     r: Any, p: Any, q: Any, d: Any, weights: Any, curvatures: Any, sums: Any, state: Any, report: Any, history: Any
 ) -> None:
-    step_cg(r, q, weights, curvatures, sums, state, report)
+    step_cg(r, q, weights, curvatures, sums, state, report)  # lanewise: ignore[host-race]
     cuda.syncthreads()
-    turn_cg(r, p, d, weights, sums, state, report, history)
+    turn_cg(r, p, d, weights, sums, state, report, history)  # lanewise: ignore[host-race]
 
 
 def step_chebyshev(r: Any, p: Any, q: Any, d: Any, weights: Any, sums: Any, state: Any) -> None:
@@ -283,7 +283,7 @@ def chebyshev_step(
 def chebyshev_turn(
     r: Any, p: Any, q: Any, d: Any, weights: Any, curvatures: Any, sums: Any, state: Any, report: Any, history: Any
 ) -> None:
-    turn_chebyshev(sums, state, report, history)
+    turn_chebyshev(sums, state, report, history)  # lanewise: ignore[host-race]
 
 
 @jit
@@ -292,4 +292,4 @@ def chebyshev_step_and_turn(
 ) -> None:
     step_chebyshev(r, p, q, d, weights, sums, state)
     cuda.syncthreads()
-    turn_chebyshev(sums, state, report, history)
+    turn_chebyshev(sums, state, report, history)  # lanewise: ignore[host-race]
