@@ -39,7 +39,7 @@ STEP = """
         for j in range(x % 3):
             kept[(j + {k}) % 5] += x
         x, y = (x + y) % 1000, (x + kept[x % 5]) % 1000"""
-STEPS = "".join(STEP.format(k=k) for k in range(30))
+STEPS = "".join(STEP.format(k=k) for k in range(70))
 ROUNDS = f"""
 import numpy as np
 from lanewise import cuda
@@ -53,7 +53,6 @@ def kernel(a, out):
 
 
 def test_values_and_masks_cross_the_cuts_in_a_loop(tmp_path, monkeypatch):
-    monkeypatch.setenv("LANEWISE_GANG_WIDTH", "16")  # The code of one lane has no masks, and is short enough as it is.
     function, a, out, expected = kernel_of(tmp_path, ROUNDS), np.arange(50), np.zeros(100, int), np.zeros(100, int)
     kernel = cuda.jit(function)
     kernel[2, 50](a, out)
@@ -65,9 +64,8 @@ def test_values_and_masks_cross_the_cuts_in_a_loop(tmp_path, monkeypatch):
     assert out.tolist() == expected.tolist()
 
 
-def test_a_large_function_may_call_itself(tmp_path, monkeypatch):
-    monkeypatch.setenv("LANEWISE_GANG_WIDTH", "16")
-    steps = "".join(f"\n    x += a[n + {k % 40}] * {k}" for k in range(100))
+def test_a_large_function_may_call_itself(tmp_path):
+    steps = "".join(f"\n    x += a[n + {k % 40}] * {k}" for k in range(240))
     text = f"def f(a, x, n):{steps}\n    x += f(a, x, n - 1) if n else 0{steps}\n    return x\n"
     function = kernel_of(tmp_path, text + "def kernel(a, out):\n    for i in range(3): out[i] = f(a, i, i)")
     a, out, expected = np.arange(50), np.zeros(3, int), np.zeros(3, int)

@@ -4,6 +4,7 @@
 #include <clang/AST/DeclFriend.h>
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/GlobalDecl.h>
+#include <clang/Basic/SourceManager.h>
 
 #include "frontend/cuda/function.h"
 #include "support/text.h"
