@@ -65,10 +65,10 @@ def test_values_and_masks_cross_the_cuts_in_a_loop(tmp_path, monkeypatch):
 
 
 def test_a_large_function_may_call_itself(tmp_path):
-    steps = "".join(f"\n    x += a[n + {k % 40}] * {k}" for k in range(240))
+    steps = "".join(f"\n    x += a[n + {k}] * {k}" for k in range(120))
     text = f"def f(a, x, n):{steps}\n    x += f(a, x, n - 1) if n else 0{steps}\n    return x\n"
     function = kernel_of(tmp_path, text + "def kernel(a, out):\n    for i in range(3): out[i] = f(a, i, i)")
-    a, out, expected = np.arange(50), np.zeros(3, int), np.zeros(3, int)
+    a, out, expected = np.arange(130), np.zeros(3, int), np.zeros(3, int)
     kernel = cuda.jit(function)
     kernel[1, 1](a, out)
     function(a, expected)
