@@ -87,7 +87,7 @@ std::string advise_mask(const instrument::Instrumented& kernel, ProbeId call) {
     return cat("lanes go round the loop of line ", guard.span.line,
                " differently: give all the same iterations, and make the call in each, outside any test");
   }
-  const std::string move = cat("move the call out of the branch of line ", guard.span.line);
+  std::string move = cat("move the call out of the branch of line ", guard.span.line);
   if (std::any_of(outermost + 1, levels.end(), divides) || guard.span.line == kernel.probes[call].span.line)
     return move;
   const bool is_else = (outermost + 1)->block == &guard.as<ir::If>()->else_body;
