@@ -75,10 +75,6 @@ class LeafFinder {
 
 }  // namespace
 
-Scalar unsigned_of_size(int64_t bytes) {
-  return bytes == 1 ? Scalar::UInt8 : bytes == 2 ? Scalar::UInt16 : bytes == 4 ? Scalar::UInt32 : Scalar::UInt64;
-}
-
 Scalar scalar_of(const clang::ASTContext& context, clang::QualType type) {
   if (type->isPointerType() || type->isReferenceType() || type->isNullPtrType() || type->isMemberDataPointerType())
     return Scalar::Int64;

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "lanewise/types.h"
+#include "passes/pointers/addressing.h"
 
 namespace lanewise::frontend::cuda {
 
@@ -35,7 +36,7 @@ inline bool is_aggregate(clang::QualType type) {
 
 /// Of any other type. A pointer or a reference is an int64.
 Scalar scalar_of(const clang::ASTContext& context, clang::QualType type);
-Scalar unsigned_of_size(int64_t bytes);
+using passes::unsigned_of_size;
 
 int64_t bytes_of(const clang::ASTContext& context, clang::QualType type);
 int alignment_of(const clang::ASTContext& context, clang::QualType type);

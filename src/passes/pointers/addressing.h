@@ -26,6 +26,10 @@ inline bool only_shows(const ir::Site& site) {
   return site.exception == kShowsObject || site.exception == kShowsParameter;
 }
 
+inline Scalar unsigned_of_size(int64_t bytes) {
+  return bytes == 1 ? Scalar::UInt8 : bytes == 2 ? Scalar::UInt16 : bytes == 4 ? Scalar::UInt32 : Scalar::UInt64;
+}
+
 inline bool can_hold_address(Scalar type) { return is_integer(type) && size_of(type) == 8; }
 inline bool keeps_address(const ir::Node& node) {
   return node.op == ir::Op::Convert && can_hold_address(node.type) && can_hold_address(node.operands[0]->type);

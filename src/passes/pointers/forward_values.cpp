@@ -66,7 +66,7 @@ Expr fold_constant_load(const Module& module, const Node& load) {
   uint64_t bits = 0;
   std::memcpy(&bits, contents.data() + place->offset, size);
   if (!is_float(load.type)) return constant(load.type, bits);
-  return bitcast(constant(size == 2 ? Scalar::UInt16 : size == 4 ? Scalar::UInt32 : Scalar::UInt64, bits), load.type);
+  return bitcast(constant(unsigned_of_size(size), bits), load.type);
 }
 
 /// What follows from the fixed place that the first operand names.

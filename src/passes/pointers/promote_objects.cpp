@@ -123,10 +123,6 @@ class Tracker {
   std::set<BufferId> pinned_;
 };
 
-Scalar bits_of_size(int64_t bytes) {
-  return bytes == 1 ? Scalar::UInt8 : bytes == 2 ? Scalar::UInt16 : bytes == 4 ? Scalar::UInt32 : Scalar::UInt64;
-}
-
 /// The value of `type` that has the same bytes.
 Expr reinterpret(const Expr& value, Scalar type) {
   return is_float(value->type) || is_float(type) ? bitcast(value, type) : convert(value, type);
@@ -177,7 +173,7 @@ class Promoter {
     for (const auto& [first, type] : accesses) {
       for (FixedPlace at = first; at.offset < first.offset + size_of(type);) {
         const auto bytes = static_cast<int>(std::bit_floor<uint64_t>(cuts.upper_bound(at)->offset - at.offset));
-        const Scalar wanted = bytes == size_of(type) ? type : bits_of_size(bytes);
+        const Scalar wanted = bytes == size_of(type) ? type : unsigned_of_size(bytes);
         Scalar& chosen = types.try_emplace(at, wanted).first->second;
         // A bool cannot hold the other values of its byte.
         if (chosen != wanted && (bytes == 1 || is_float(wanted))) chosen = bytes == 1 ? Scalar::UInt8 : wanted;
@@ -196,7 +192,7 @@ class Promoter {
   void for_each_piece(FixedPlace place, Scalar type, auto&& visit) const {
     for (int done = 0; done < size_of(type);) {
       const Expr piece = function_.read(pieces_.at({place.buffer, place.offset + done}));
-      visit(piece, constant(bits_of_size(size_of(type)), Wide{8} * done));
+      visit(piece, constant(unsigned_of_size(size_of(type)), Wide{8} * done));
       done += size_of(piece->type);
     }
   }
@@ -206,7 +202,7 @@ class Promoter {
     for_each_piece(place, type, [&](const Expr& piece, const Expr& shift) {
       if (size_of(piece->type) == size_of(type)) return void(value = piece);
       const Expr part =
-          make(Op::Shl, {convert(reinterpret(piece, bits_of_size(size_of(piece->type))), shift->type), shift});
+          make(Op::Shl, {convert(reinterpret(piece, unsigned_of_size(size_of(piece->type))), shift->type), shift});
       value = value ? make(Op::Or, {value, part}) : part;
     });
     return reinterpret(value, type);
@@ -217,7 +213,7 @@ class Promoter {
     for_each_piece(place, value->type, [&](const Expr& piece, const Expr& shift) {
       Expr part = value;
       if (size_of(piece->type) != size_of(value->type))
-        part = convert(make(Op::Shr, {reinterpret(value, shift->type), shift}), bits_of_size(size_of(piece->type)));
+        part = convert(make(Op::Shr, {reinterpret(value, shift->type), shift}), unsigned_of_size(size_of(piece->type)));
       assignments.push_back({Assign{piece->id, reinterpret(part, piece->type)}, span});
     });
     return assignments;
