@@ -1,4 +1,4 @@
-"""Runs the example of each kind in docs/checking.md, inside a program that gives it its names."""
+"""Runs the example of each kind in docs/checker.md, inside a program that gives it its names."""
 
 import runpy
 import textwrap
@@ -46,7 +46,7 @@ staging[:] = 0
 KINDS = (
     "out-of-bounds race stream-race host-race uninitialized barrier-divergence warp-mask deadlock invalid-value".split()
 )
-EXAMPLES = dict(zip(KINDS, [sample.text for sample in samples("docs/checking.md") if sample.remark], strict=True))
+EXAMPLES = dict(zip(KINDS, [sample.text for sample in samples("docs/checker.md") if sample.remark], strict=True))
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -1,4 +1,4 @@
-"""Compiles the fragments of docs/cuda-cpp.md, in a program that gives them their names."""
+"""Compiles the fragments of docs/cuda-cpp-support.md, in a program that gives them their names."""
 
 from manual import samples
 
@@ -34,7 +34,7 @@ __global__ void ptx(int x, int y, int* out) {{
 
 def test_the_fragments_on_the_page_compile(nvcc):
     language, device_library, libraries, ptx = (
-        sample.text for sample in samples("docs/cuda-cpp.md") if sample.remark.endswith("test_page.py")
+        sample.text for sample in samples("docs/cuda-cpp-support.md") if sample.remark.endswith("test_page.py")
     )
     *on_host, in_kernel = libraries.splitlines()
     source = PROGRAM.format(

@@ -11,7 +11,7 @@ from trace_support import PROGRAM, assign, bump, collected, line, wait_for, zero
 import lanewise as lw
 from lanewise import cuda
 
-MANUAL = (Path(__file__).parents[2] / "docs/tracing.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs/trace-records.md").read_text()
 
 
 def test_the_manuals_table_is_the_list_of_trace_points():
