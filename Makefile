@@ -98,7 +98,8 @@ wheel: build-packages .venv/wheel.stamp ## Build the manylinux wheels of lanewis
 docs: .venv/docs.stamp ## Build the manual as a site, build/site/index.html
 	$(bin)/python -m sphinx --quiet --fail-on-warning --fresh-env --conf-dir docs --doctree-dir build/doctrees . build/site
 
-reference: setup ## Write the pages that come from the command line's parser and from docstrings
+reference: setup ## Write the declarations and pages that come from the compiler, the parser and docstrings
+	$(bin)/python tools/write_declarations.py
 	$(bin)/python tools/write_reference.py
 
 vscode: ## Build the extension for VS Code, dist/lanewise.vsix

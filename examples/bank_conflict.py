@@ -4,17 +4,18 @@ import numpy as np
 
 import lanewise as lw
 from lanewise import cuda, float32
-from lanewise.layout import Layout, Swizzle, composition, tabulate
+from lanewise.inspector import Profile
+from lanewise.layout import ComposedLayout, Layout, Swizzle, composition, tabulate
 
 SIZE = 256
 
 
-def make_transpose(place):
+def make_transpose(place: Layout | ComposedLayout) -> lw.Kernel:
     """`place(row, column)` says where an element lies in the shared tile."""
     length = int(tabulate(place).max()) + 1
 
     @cuda.jit
-    def transpose(a, out):
+    def transpose(a: np.ndarray, out: np.ndarray) -> None:
         tile = cuda.shared.array(length, float32)
         tx, ty = cuda.threadIdx.x, cuda.threadIdx.y
         bx, by = cuda.blockIdx.x * 32, cuda.blockIdx.y * 32
@@ -27,7 +28,7 @@ def make_transpose(place):
     return transpose
 
 
-def inspect(place):
+def inspect(place: Layout | ComposedLayout) -> Profile:
     a = np.arange(SIZE * SIZE, dtype=np.float32).reshape(SIZE, SIZE)
     out = np.zeros_like(a)
     with lw.inspect() as profile:
@@ -36,7 +37,7 @@ def inspect(place):
     return profile
 
 
-def main():
+def main() -> None:
     rows = Layout((32, 32), (32, 1))
     inspect(rows).show()
     print()

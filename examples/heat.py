@@ -3,6 +3,7 @@
 import argparse
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +17,11 @@ from lanewise import cuda, float32
 WIDTH, HEIGHT = 32, 8  # of a block's tile
 RATE = np.float32(0.2)
 STEPS_PER_UPDATE = 20
+Plate = np.ndarray | lw.Array
 
 
 @cuda.jit("void(float32[:, ::1], float32[:, ::1])")
-def diffuse(old, new):
+def diffuse(old: np.ndarray, new: np.ndarray) -> None:
     """One time step. The arrays have a border of one cell, which stays cold."""
     tile = cuda.shared.array((HEIGHT + 2, WIDTH + 2), float32)
     column, row = cuda.grid(2)
@@ -39,13 +41,13 @@ def diffuse(old, new):
     new[y, x] = tile[ty, tx] + RATE * (around - float32(4) * tile[ty, tx])
 
 
-def diffuse_with_numpy(old, new):
+def diffuse_with_numpy(old: np.ndarray, new: np.ndarray) -> None:
     centre = old[1:-1, 1:-1]
     around = old[:-2, 1:-1] + old[2:, 1:-1] + old[1:-1, :-2] + old[1:-1, 2:]
     new[1:-1, 1:-1] = centre + RATE * (around - 4 * centre)
 
 
-def branded_plate(size):
+def branded_plate(size: int) -> np.ndarray:
     """A plate at 20 degrees, with a word on it at 500."""
     plate = Image.new("F", (size + 2, size + 2), 20)
     font = ImageFont.load_default(size / 4.5)
@@ -53,7 +55,9 @@ def branded_plate(size):
     return np.array(plate)
 
 
-def simulate(name, step, wait, old, new, steps):
+def simulate(
+    name: str, step: Callable[..., None], wait: Callable[[], None], old: Plate, new: Plate, steps: int
+) -> tuple[np.ndarray, float]:
     """The plate after `steps`, and the seconds that they took."""
     step(old, new)  # the first launch compiles the kernel
     wait()
@@ -68,14 +72,14 @@ def simulate(name, step, wait, old, new, steps):
     return np.asarray(old), seconds
 
 
-def save_picture(plate, path):
+def save_picture(plate: np.ndarray, path: Path) -> None:
     black_to_white_heat = np.array([(0, 0, 10), (90, 15, 110), (220, 60, 50), (250, 170, 20), (255, 255, 220)])
     stops = np.linspace(plate.min(), plate.max(), len(black_to_white_heat))
     channels = [np.interp(plate, stops, channel) for channel in black_to_white_heat.T]
     Image.fromarray(np.dstack(channels).astype(np.uint8)).save(path)
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=1024, help=f"cells along a side, a multiple of {WIDTH}")
     parser.add_argument("--steps", type=int, default=1000)

@@ -6,7 +6,7 @@ from lanewise import cuda, float64
 
 
 @cuda.jit
-def reverse(a):
+def reverse(a: np.ndarray) -> None:
     tile = cuda.shared.array(64, float64)
     t = cuda.threadIdx.x
     tile[t] = a[t]

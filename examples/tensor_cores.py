@@ -14,7 +14,7 @@ COLUMN = Layout(((4, 8), (2, 2)), ((2, 0), (1, 0)))
 
 
 @cuda.jit("void(float16[:, ::1], float16[:, ::1], float32[:, ::1])")
-def multiply(a, b, out):
+def multiply(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
     """Each block is one warp, and makes 16x16 elements of `a @ b`."""
     tile_a = cuda.shared.array(TILE.size, float16)
     tile_b = cuda.shared.array(TILE.size, float16)
@@ -39,7 +39,7 @@ def multiply(a, b, out):
         ops.store_vector(out, (row, column + 8), (second[v], second[v + 1]))
 
 
-def main():
+def main() -> None:
     rng = np.random.default_rng(0)
     a, b = rng.normal(size=(64, 128)).astype(np.float16), rng.normal(size=(128, 48)).astype(np.float16)
     exact = a.astype(np.float64) @ b.astype(np.float64)

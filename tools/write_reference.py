@@ -11,6 +11,8 @@ from typing import Any
 
 from lanewise import types
 from lanewise.cli import build_parser
+from lanewise.cuda._streams import Event, Stream
+from lanewise.cuda._vector import Vector
 
 DOCS = Path(__file__).parents[1] / "docs"
 NOTICE = "<!-- `make reference` writes this page from {}. Edit those. -->"
@@ -24,10 +26,12 @@ MODULES = {
     "lanewise.trace": "tracing.md",
     "lanewise.layout": "layouts.md",
     "lanewise.ops": "layouts.md#operations-in-kernels",
-    "lanewise.solvers": "solvers.md",
+    "lanewise.solvers": "solving.md",
     "lanewise.sycl": "spellings.md",
     "lanewise.pyccel": "spellings.md#pyccel",
 }
+# Classes that a module's functions return, and that it has no name for.
+RETURNED = {"lanewise.cuda": {"Event": Event, "Stream": Stream}}
 
 
 def indented(text: str, depth: int) -> str:
@@ -40,6 +44,10 @@ def as_markdown(text: str) -> str:
     return "".join(part if k % 2 else re.sub(r"([<*]|__|(?<=\])\()", r"\\\1", part) for k, part in enumerate(parts))
 
 
+def cell(text: str) -> str:
+    return as_markdown(text).replace("|", r"\|")
+
+
 def spelling(action: argparse.Action) -> str:
     value = action.metavar or ("{" + ",".join(action.choices) + "}" if action.choices else action.dest.upper())
     value = "" if action.nargs == 0 else value if isinstance(value, str) else " ".join(value)
@@ -48,7 +56,7 @@ def spelling(action: argparse.Action) -> str:
 
 def options_table(parser: argparse.ArgumentParser) -> Iterator[str]:
     rows = [
-        f"| `{spelling(action)}` | {as_markdown(action.help[0].upper() + (action.help % vars(action))[1:])} |"
+        f"| `{spelling(action)}` | {cell(action.help[0].upper() + (action.help % vars(action))[1:])} |"
         for action in parser._actions
         if action.help and action.dest != "help"
     ]
@@ -88,14 +96,15 @@ def describe(value: Any) -> tuple[str, str]:
         signature, doc, defaults = value.__nb_signature__[0]
         parameters = without_types(signature, defaults)
     else:
-        doc = value.__doc__
+        doc = (Vector if isinstance(value, Vector) else value).__doc__
         try:
             bare = inspect.signature(value).parameters.values()
             parameters = str(inspect.Signature([each.replace(annotation=each.empty) for each in bare]))
         except (TypeError, ValueError):
             parameters = ""
-    parameters = re.sub(r"=<[^>]*>", "=...", re.sub(r"^\(self(, /)?(, )?", "(", parameters))
-    is_telling = parameters != "(*arguments, **keywords)" and not inspect.isclass(value)
+    parameters = re.sub(r"=(<[^>]*>|Ellipsis)", "=...", re.sub(r"^\(self(, /)?(, )?", "(", parameters))
+    parameters = parameters.replace(str(0xFFFFFFFF), "0xFFFFFFFF")
+    is_telling = parameters != "(*arguments, **keywords)" and not isinstance(value, type | Vector)
     return parameters if is_telling else "", inspect.cleandoc(doc or "")
 
 
@@ -111,7 +120,7 @@ def listing(values: dict[str, Any]) -> Iterator[str]:
         value = getattr(value, "__func__", value)
         parameters, doc = describe(value) if isinstance(value, property) or is_ours(value) else ("", "")
         if own := re.match(rf"{name}(\(.*?\)): (.*)", doc, re.DOTALL):
-            parameters, doc = own[1], own[2]
+            parameters, doc = own[1], own[2][0].upper() + own[2][1:]
         groups.setdefault(doc, []).append(f"`{name}{'' if isinstance(value, property) else parameters}`")
     bare = groups.pop("", [])
     yield "\n".join(f"- {', '.join(names)}\\\n{indented(as_markdown(doc), 2)}" for doc, names in groups.items())
@@ -131,9 +140,9 @@ def class_section(name: str, kind: type) -> Iterator[str]:
 
 def module_section(name: str, page: str, seen: set[type]) -> Iterator[str]:
     module = importlib.import_module(name)
-    names = getattr(module, "__all__", None) or [each for each in vars(module) if not each.startswith("_")]
+    names = getattr(module, "__all__", None) or [each for each in dir(module) if not each.startswith("_")]
     public = {each: getattr(module, each) for each in sorted(names, key=str.lower) if each not in types.__all__}
-    public = {each: value for each, value in public.items() if is_ours(value)}
+    public = {each: value for each, value in public.items() if is_ours(value)} | RETURNED.get(name, {})
     classes = [each for each, value in public.items() if inspect.isclass(value) and not issubclass(value, Exception)]
     yield f"## {name}"
     yield f"{as_markdown(inspect.cleandoc(module.__doc__ or ''))} [The manual]({page}) has examples."

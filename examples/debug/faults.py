@@ -6,7 +6,7 @@ from lanewise import cuda
 
 
 @cuda.jit
-def roots(a, out):
+def roots(a: np.ndarray, out: np.ndarray) -> None:
     i = cuda.grid(1)
     assert a[i] >= 0, "negative input"
     if a[i] == 16:

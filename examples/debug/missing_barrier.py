@@ -8,14 +8,14 @@ SIZE = 64
 
 
 @cuda.jit
-def rotate(a, out):
+def rotate(a: np.ndarray, out: np.ndarray) -> None:
     ring = cuda.shared.array(SIZE, int32)
     t = cuda.threadIdx.x
     ring[t] = a[t]
     out[t] = ring[(t + 32) % SIZE]
 
 
-def rotated(a):
+def rotated(a: np.ndarray) -> np.ndarray:
     out = np.zeros_like(a)
     rotate[1, SIZE](a, out)
     return out

@@ -6,16 +6,16 @@ from lanewise import cuda
 
 
 @cuda.jit(device=True)
-def distance(x, y):
-    def square(value):
+def distance(x: float, y: float) -> float:
+    def square(value: float) -> float:
         return value * value
 
     total = square(x) + square(y)
-    return total**0.5
+    return float(total**0.5)
 
 
 @cuda.jit
-def lengths(points, out):
+def lengths(points: np.ndarray, out: np.ndarray) -> None:
     i = cuda.grid(1)
     if i % 8 == 3:
         length = distance(points[i, 0], points[i, 1])

@@ -15,7 +15,7 @@ BLOCKS = (SIZE + THREADS - 1) // THREADS
 
 
 @cuda.jit
-def data_parallel_sum(a, b, out):
+def data_parallel_sum(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
     """Each thread adds one pair of elements."""
     i = cuda.grid(1)
     if i < out.size:

@@ -8,7 +8,7 @@ TILE = 8
 
 
 @cuda.jit
-def transpose(a, out):
+def transpose(a: np.ndarray, out: np.ndarray) -> None:
     tile = cuda.shared.array((TILE, TILE), int32)
     x, y = cuda.threadIdx.x, cuda.threadIdx.y
     tile[y, x] = a[y, x]

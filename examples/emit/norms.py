@@ -10,7 +10,7 @@ THREADS = 128
 
 
 @cuda.jit(device=True)
-def warp_sum(value):
+def warp_sum(value: float) -> float:
     """The sum of `value` over the warp, in its first lane."""
     distance = 16
     while distance > 0:
@@ -20,7 +20,7 @@ def warp_sum(value):
 
 
 @cuda.jit("void(float32[:, ::1], float32[::1])")
-def row_norms(matrix, norms):
+def row_norms(matrix: np.ndarray, norms: np.ndarray) -> None:
     """Each block of 128 threads takes one row."""
     partial = cuda.shared.array(THREADS // 32, float32)  # one sum for each warp
     row, thread = cuda.blockIdx.x, cuda.threadIdx.x
@@ -41,5 +41,5 @@ def row_norms(matrix, norms):
 
 if __name__ == "__main__":
     norms = np.zeros(3, np.float32)
-    row_norms[3, THREADS](np.repeat(np.float32([[1], [2], [3]]), 400, axis=1), norms)
+    row_norms[3, THREADS](np.repeat(np.array([[1], [2], [3]], np.float32), 400, axis=1), norms)
     print(*norms.astype(int))

@@ -16,7 +16,7 @@ def on_signal(record: lw.trace.Record) -> None:
 
 
 @cuda.jit
-def halve(a):
+def halve(a: np.ndarray) -> None:
     i = cuda.grid(1)
     if i < a.size:
         a[i] /= 2

@@ -1,9 +1,9 @@
 """The objects that stand for what only a kernel can evaluate."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
-from lanewise._core import Error, intrinsic_names
+from lanewise._core import Error
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -45,12 +45,17 @@ class Coordinates(Intrinsic):
 
 
 def in_kernels(declaration: Function) -> Function:
-    """Makes the row `cuda.NAME` from a function with no body, whose signature and docstring editors show."""
-    row = Intrinsic(f"cuda.{declaration.__qualname__}", declaration.__doc__)
+    """Makes a row from a function with no body, whose signature and docstring editors show."""
+    public_module = declaration.__module__.removeprefix("lanewise.").partition("._")[0]
+    row = Intrinsic(f"{public_module}.{declaration.__qualname__}", declaration.__doc__)
     vars(row)["__wrapped__"] = declaration
     return cast(Function, row)
 
 
-def intrinsics(prefix: str, doc: str = "") -> dict[str, Intrinsic]:
-    """The rows whose names start with `prefix`, by the rest of their names. `doc` has a `{}` for that rest."""
-    return {name: Intrinsic(prefix + name, doc.format(name) or None) for name in intrinsic_names(prefix)}
+def missing_from(module: str) -> Callable[[str], NoReturn]:
+    """A `__getattr__` for a library of which lanewise has only a part."""
+
+    def refuse(name: str) -> NoReturn:
+        raise AttributeError(f"{module}.{name} does not exist, or lanewise does not support it", name=name)
+
+    return refuse

@@ -6,7 +6,7 @@ import functools
 import operator
 import types
 from collections.abc import Callable
-from typing import Any, Self, TypeVar, overload
+from typing import Any, Protocol, Self, TypeVar, overload
 
 from lanewise import _core, _declarations
 from lanewise.types import as_signature
@@ -14,6 +14,17 @@ from lanewise.types import as_signature
 Function = Callable[..., Any]
 Decorator = Callable[[Function], "Kernel"]
 Fact = TypeVar("Fact")
+
+
+class _Signature(Protocol):
+    """Ours or numba's."""
+
+    @property
+    def args(self) -> Any: ...
+
+
+# Were this `Any`, a function would fit both of a decorator's overloads, and its kernel would have no type.
+Signatures = str | _Signature | tuple[Any, ...] | list[Any] | None
 
 _OPTIONS = frozenset(
     {"cache", "debug", "device", "fastmath", "forceinline", "inline", "launch_bounds", "lineinfo"}
@@ -241,7 +252,7 @@ def _count(option: str, value: Any) -> int:
 @overload
 def jit(func_or_sig: Function, device: bool = False, **options: Any) -> Kernel: ...
 @overload
-def jit(func_or_sig: Any = None, device: bool = False, **options: Any) -> Decorator: ...
+def jit(func_or_sig: Signatures = None, device: bool = False, **options: Any) -> Decorator: ...
 def jit(func_or_sig: Any = None, device: bool = False, **options: Any) -> Any:
     """Make a kernel, or with `device=True` a function for kernels to call.
 
@@ -264,7 +275,7 @@ def decorate(make: Callable[..., Kernel], func_or_sig: Any, options: dict[str, A
 @overload
 def device(func_or_sig: Function, **options: Any) -> Kernel: ...
 @overload
-def device(func_or_sig: Any = None, **options: Any) -> Decorator: ...
+def device(func_or_sig: Signatures = None, **options: Any) -> Decorator: ...
 def device(func_or_sig: Any = None, **options: Any) -> Any:
     """Make a function for kernels to call: `jit` with `device=True`."""
     return jit(func_or_sig, device=True, **options)

@@ -1,4 +1,4 @@
-"""Subscribe to what the runtime does, mark regions of a program, and record timelines. See docs/tracing.md."""
+"""Subscribe to what the runtime does, mark regions of a program, and record timelines."""
 
 import atexit
 import functools
@@ -32,10 +32,12 @@ _Result = TypeVar("_Result")
 
 
 class Point(NamedTuple):
+    """A kind of record, with the version of its stream and the keys that its metadata may have."""
+
     stream: str
-    version: int  # of the stream
+    version: int
     type: str
-    keys: tuple[str, ...]  # that its metadata may have
+    keys: tuple[str, ...]
 
 
 def points() -> list[Point]:

@@ -1,12 +1,10 @@
 """Each mistake is told at its line, with what is wrong and what to write, and doing that mends it."""
 
-import inspect
 import warnings
 
 import pytest
 
 import lanewise as lw
-from lanewise import cuda
 
 PROGRAM = """\
 import math, random, time
@@ -140,12 +138,3 @@ def test_a_mistake_on_the_host(mistake, wrong, advice, mended):
 @pytest.mark.parametrize("line", ["n += 1; a[i] = n", "a += b", "a = m[i]; a[0] = 1", "n = 2; a[i] = (lambda: n)()"])
 def test_a_change_to_a_parameter_that_counts_gets_no_warning(line):
     assert outcome(line, TYPE_IT) is None
-
-
-def test_every_name_in_cuda_has_a_docstring():
-    def undocumented(owner):
-        names = [name for name in dir(owner) if not name.startswith("_")]
-        return [name for name in names if not (getattr(owner, name).__doc__ or "").strip()]
-
-    assert [undocumented(each) for each in (cuda, cuda.atomic, cuda.shared, cuda.libdevice, cuda.bf16)] == [[]] * 5
-    assert str(inspect.signature(cuda.atomic.add)).startswith("(ary: Any, idx: ")

@@ -8,7 +8,7 @@ from lanewise import cuda, solvers
 
 
 @cuda.jit
-def newton_step(better, roots):
+def newton_step(better: np.ndarray, roots: np.ndarray) -> None:
     i = cuda.grid(1)
     if i < roots.size:
         better[i] = (roots[i] + i / roots[i]) / 2

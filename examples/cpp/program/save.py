@@ -2,12 +2,14 @@
 
 import math
 
+import numpy as np
+
 import lanewise as lw
 from lanewise import cuda, solvers
 
 
 @cuda.jit("void(float64[:, ::1], float64)")
-def place_source(heat, width):
+def place_source(heat: np.ndarray, width: float) -> None:
     """A bell in the middle of the unit square, times the area of a cell."""
     column, row = cuda.grid(2)
     rows, columns = heat.shape

@@ -50,10 +50,13 @@ from lanewise.cuda._streams import (
     per_thread_default_stream as per_thread_default_stream,
     stream as stream,
 )
+from lanewise.cuda._vectors import *
 from lanewise.cuda.args import In as In, InOut as InOut, Out as Out
 
 if TYPE_CHECKING:
     from lanewise import types as types
+    from lanewise._numba import literal_unroll as literal_unroll
+    from lanewise._numba.core import config as config
     from lanewise.cuda import (
         bf16 as bf16,
         cg as cg,
@@ -69,7 +72,9 @@ if TYPE_CHECKING:
         compile_ptx as compile_ptx,
         compile_ptx_for_current_device as compile_ptx_for_current_device,
     )
+    from lanewise.cuda.cudadrv import devicearray as devicearray, devices as devices, driver as driver
     from lanewise.cuda.vectorizers import guvectorize as guvectorize, vectorize as vectorize
+    from lanewise.types import *
 
 CudaSupportError = _core.MissingDeviceError
 as_cuda_array = _core.as_array
@@ -92,7 +97,7 @@ _LAZY = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def _load(name: str) -> Any:
     if name in _LAZY:
         module, attribute = _LAZY[name]
         found = importlib.import_module(module)
@@ -103,6 +108,9 @@ def __getattr__(name: str) -> Any:
     if name in types.__all__:
         return getattr(types, name)
     raise importlib.import_module("lanewise._advice").missing_from_cuda(name, __dir__())
+
+
+globals()["__getattr__"] = _load  # Type checkers, which do not see this, catch a wrong name.
 
 
 def __dir__() -> list[str]:

@@ -3,7 +3,7 @@
 
 from typing import Any, TypeVar, cast
 
-from lanewise._intrinsic import Coordinates, Intrinsic, in_kernels, intrinsics
+from lanewise._intrinsic import Coordinates, Intrinsic, in_kernels
 from lanewise.cuda._spaces import Index, atomic, const, local, shared
 
 Number = TypeVar("Number")
@@ -217,29 +217,6 @@ def stwt(array: Any, i: Index, value: Any) -> None:
     """A store that goes through to memory."""
 
 
-class Vector(Intrinsic):
-    """Makes a vector of one to four numbers."""
-
-    aliases: tuple[str, ...] = ()
-
-
-def _vector_types() -> dict[str, Vector]:
-    """`float32x4` and its like, also under CUDA C's names such as `float4`."""
-    c_names = {"char": "int8", "short": "int16", "int": "int32", "long": "int64", "longlong": "int64"}
-    c_names |= {f"u{name}": f"u{element}" for name, element in c_names.items()}
-    c_names |= {"float": "float32", "double": "float64"}
-    types: dict[str, Vector] = {}
-    for c_name, element in c_names.items():
-        for count, row in intrinsics(f"cuda.{element}x").items():
-            vector = types[c_name + count] = types.setdefault(
-                row.__name__, Vector(row.name, f"A vector of {count} {element}, read with .x, .y, .z and .w.")
-            )
-            vector.aliases += (c_name + count,)
-    return types
-
-
-globals().update(_vectors := _vector_types())
-
 # fmt: off
 __all__ = [
     "activemask", "all_sync", "any_sync", "atomic", "ballot_sync", "blockDim", "blockIdx", "brev", "cbrt", "clz",
@@ -250,4 +227,3 @@ __all__ = [
     "threadfence_block", "threadfence_system", "warpsize",
 ]
 # fmt: on
-__all__.extend(_vectors)

@@ -113,6 +113,7 @@ class Event:
         self._point: _core.Event | None = None
 
     def record(self, stream: StreamLike = 0) -> None:
+        """Mark the end of the work that `stream` has been given so far."""
         self._point = queue_of(stream).barrier()
 
     def query(self) -> bool:
@@ -120,6 +121,7 @@ class Event:
         return self._point is None or self._point.done
 
     def synchronize(self) -> None:
+        """Wait for the work before the event."""
         if self._point is not None:
             self._point.wait()
 

@@ -1,5 +1,16 @@
 """Cooperative groups."""
+# mypy: disable-error-code="empty-body"
 
-from lanewise._intrinsic import Intrinsic
+from typing import Protocol
 
-this_grid = Intrinsic("cuda.cg.this_grid", "The group of all threads of the launch. Its sync() waits for them all.")
+from lanewise._intrinsic import in_kernels
+
+
+class _Grid(Protocol):
+    def sync(self) -> None:
+        """Wait for all threads of the launch."""
+
+
+@in_kernels
+def this_grid() -> _Grid:
+    """The group of all threads of the launch. Its sync() waits for them all."""

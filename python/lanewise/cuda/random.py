@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lanewise.cuda._memory import device_array
+from lanewise.cuda import _memory
 from lanewise.types import float32, float64, from_dtype, uint64
 
 xoroshiro128p_dtype = np.dtype([("s0", np.uint64), ("s1", np.uint64)], align=True)
@@ -73,7 +73,7 @@ def xoroshiro128p_uniform_float64(states: Any, index: Any) -> Any:
 
 
 def xoroshiro128p_uniform_float32(states: Any, index: Any) -> Any:
-    """The float64 one, rounded, but never up to 1."""
+    """A float32 from 0 up to 1: the generator's float64, rounded, but never up to 1."""
     return min(float32(xoroshiro128p_uniform_float64(states, index)), _BELOW_ONE)
 
 
@@ -84,7 +84,7 @@ def xoroshiro128p_normal_float32(states: Any, index: Any) -> Any:
 
 
 def xoroshiro128p_normal_float64(states: Any, index: Any) -> Any:
-    """Likewise a float64. As in numba, it starts from float32 uniform numbers."""
+    """A float64 of mean 0 and deviation 1. As in numba, it starts from float32 uniform numbers."""
     radius = math.sqrt(-2.0 * math.log(xoroshiro128p_uniform_float32(states, index)))
     return radius * math.cos(_TURN * xoroshiro128p_uniform_float32(states, index))
 
@@ -123,6 +123,6 @@ def init_xoroshiro128p_states(states: Any, seed: int, subsequence_start: int = 0
 
 def create_xoroshiro128p_states(n: int, seed: int, subsequence_start: int = 0, stream: Any = 0) -> Any:
     """A device array of `n` generators whose sequences do not overlap."""
-    states = device_array(n, dtype=xoroshiro128p_dtype, stream=stream)
+    states = _memory.device_array(n, dtype=xoroshiro128p_dtype, stream=stream)
     init_xoroshiro128p_states(states, seed, subsequence_start, stream)
     return states

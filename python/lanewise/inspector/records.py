@@ -10,6 +10,8 @@ Sizes = tuple[int, int, int]
 
 @dataclass(frozen=True)
 class Place:
+    """A place in the source. Columns count characters from 1."""
+
     file: str
     line: int
     column: int

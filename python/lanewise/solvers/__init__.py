@@ -1,4 +1,4 @@
-"""Iterative solvers for Ax = b, and the kernels that they are built from. See docs/solvers.md."""
+"""Iterative solvers for Ax = b, and the kernels that they are built from."""
 
 from lanewise.solvers._blocks import axpby, dot, gemv, sparse_gemv, squared_norm, sub
 from lanewise.solvers._matrices import CsrMatrix, to_device

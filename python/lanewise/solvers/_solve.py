@@ -26,6 +26,8 @@ _LOWER_MARGIN, _UPPER_MARGIN = 0.9, 1.02
 
 @dataclass(frozen=True, eq=False)
 class Result:
+    """The solution `x`, and how the solver came to it or why it did not."""
+
     x: Any  # a NumPy array if b is one, else a device array
     converged: bool  # whether the true residual meets the tolerance
     iterations: int

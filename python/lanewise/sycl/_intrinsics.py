@@ -18,14 +18,16 @@ get_group_id = _Intrinsic("get_group_id", "get_group_id(dim): the group's positi
 get_global_size = _Intrinsic("get_global_size", "get_global_size(dim): the number of work-items in the range.")
 get_local_size = _Intrinsic("get_local_size", "get_local_size(dim): the number of work-items in a group.")
 get_num_groups = _Intrinsic("get_num_groups", "get_num_groups(dim): the number of groups.")
-get_work_dim = _Intrinsic("get_work_dim", "The number of the range's dimensions.")
+get_work_dim = _Intrinsic("get_work_dim", "get_work_dim(): the number of the range's dimensions.")
 
 CLK_LOCAL_MEM_FENCE = LOCAL_MEM_FENCE = 1
 CLK_GLOBAL_MEM_FENCE = GLOBAL_MEM_FENCE = 2
 
 barrier = _Intrinsic("barrier", "barrier(flags): waits for all work-items of the group that have not returned.")
 mem_fence = _Intrinsic("mem_fence", "mem_fence(flags): orders this work-item's accesses to that memory.")
-sub_group_barrier = _Intrinsic("sub_group_barrier", "Waits for the 32 work-items of the sub-group.")
+sub_group_barrier = _Intrinsic(
+    "sub_group_barrier", "sub_group_barrier(): waits for the 32 work-items of the sub-group."
+)
 group_barrier = _Intrinsic("group_barrier", "group_barrier(group, fence_scope=WORK_GROUP): waits for the group.")
 atomic_fence = _Intrinsic("atomic_fence", "atomic_fence(memory_order, memory_scope): orders this item's accesses.")
 
@@ -43,20 +45,20 @@ AtomicRef = _Intrinsic(
 class local:
     """Memory that the work-items of a group have in common."""
 
-    array = _Intrinsic("local.array", "array(shape, dtype): of a constant shape.")
+    array = _Intrinsic("local.array", "array(shape, dtype): an uninitialised array of a constant shape.")
 
 
 class private:
     """Memory that belongs to one work-item."""
 
-    array = _Intrinsic("private.array", "array(shape, dtype): of a constant shape.")
+    array = _Intrinsic("private.array", "array(shape, dtype): an uninitialised array of a constant shape.")
 
 
 class atomic:
     """Indivisible updates of `ary[idx]`. Each returns the old value."""
 
-    add = _Intrinsic("atomic.add", "add(ary, idx, val)")
-    sub = _Intrinsic("atomic.sub", "sub(ary, idx, val)")
+    add = _Intrinsic("atomic.add", "add(ary, idx, val): adds `val` to `ary[idx]`.")
+    sub = _Intrinsic("atomic.sub", "sub(ary, idx, val): subtracts `val` from `ary[idx]`.")
 
 
 class _GivenByALaunch:

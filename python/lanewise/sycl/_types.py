@@ -27,7 +27,7 @@ class ItemType(types.Type):
 
 
 class NdItemType(ItemType):
-    """Likewise for an `NdRange`."""
+    """The type of the first parameter of a kernel that runs over an `NdRange` of `ndim` dimensions."""
 
 
 class KernelSignature(types.Signature):
