@@ -7,6 +7,7 @@
 
 #include "lanewise_device/launches.h"
 #include "runtime/queue/queue_state.h"
+#include "support/sizes.h"
 
 namespace lanewise::cudart {
 namespace {
@@ -44,7 +45,7 @@ void launch_with_children(Function& parent, runtime::QueueState& queue, const st
       size_t at = start + sizeof child;
       for (const ir::Parameter& parameter : kernel.parameters) {
         arguments.push_back(&children[at]);
-        at += (parameter.bytes + 15) / 16 * 16;
+        at += rounded_up(parameter.bytes, 16);
       }
       run(KernelWork::of(handle_of(*parent.image().function(kernel.symbol)),
                          {child.grid, child.block, child.shared_bytes}, arguments.data()),

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "lanewise/types.h"
+#include "support/sizes.h"
 #include "support/text.h"
 #include "support/utf8.h"
 
@@ -23,8 +24,6 @@ constexpr Gpu kGpus[] = {
 /// A multiprocessor has four schedulers, and a warp's registers are all in the file of one.
 constexpr int kSchedulers = 4, kRegistersOfScheduler = 16384;
 constexpr int kRegisterGrain = 8, kSharedGrain = 128;
-
-int64_t rounded_up(int64_t count, int64_t grain) { return (count + grain - 1) / grain * grain; }
 
 }  // namespace
 
@@ -54,7 +53,7 @@ Occupancy occupancy_of(const BlockNeeds& needs, const Gpu& gpu) {
   if (needs.shared_bytes > 0)
     restrict_to(gpu.shared_bytes / rounded_up(needs.shared_bytes + gpu.reserved_bytes, kSharedGrain), SharedMemory);
   if (needs.registers > 0) {
-    const int64_t warps = kRegistersOfScheduler / (kWarpSize * rounded_up(needs.registers, kRegisterGrain));
+    const int64_t warps = kRegistersOfScheduler / (kWarpSize * rounded_up<int64_t>(needs.registers, kRegisterGrain));
     restrict_to(kSchedulers * warps / needs.warps(), Registers);
   }
   const auto warps = static_cast<int>(blocks * needs.warps());

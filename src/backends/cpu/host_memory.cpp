@@ -17,6 +17,7 @@
 #include "backends/cpu/control_groups.h"
 #include "lanewise/error.h"
 #include "runtime/backend.h"
+#include "support/sizes.h"
 #include "support/text.h"
 
 namespace lanewise::cpu {
@@ -27,9 +28,7 @@ namespace {
 constexpr size_t kStagger = 4096 + 3 * runtime::kAlignment;
 constexpr size_t kStaggerSteps = 16;
 
-constexpr size_t round_up(size_t bytes, size_t step) { return (bytes + step - 1) / step * step; }
-
-size_t mapped_bytes(size_t bytes) { return round_up(bytes + kStagger * kStaggerSteps, kHugePage); }
+size_t mapped_bytes(size_t bytes) { return rounded_up(bytes + kStagger * kStaggerSteps, kHugePage); }
 
 void* map(size_t bytes) { return mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }
 
@@ -77,7 +76,7 @@ bool has_room_for(size_t bytes) {
 
 std::byte* allocate_host(size_t bytes, size_t alignment) {
   if (bytes < kHugePage) {
-    return static_cast<std::byte*>(std::aligned_alloc(alignment, round_up(bytes, alignment)));
+    return static_cast<std::byte*>(std::aligned_alloc(alignment, rounded_up(bytes, alignment)));
   }
   const size_t kept = mapped_bytes(bytes);
   void* mapping = has_room_for(bytes) ? map(kept + kHugePage) : MAP_FAILED;

@@ -18,6 +18,7 @@
 #include "backends/cpu/host_memory.h"
 #include "lanewise/error.h"
 #include "runtime/backend.h"
+#include "support/sizes.h"
 #include "support/text.h"
 
 namespace lanewise::cpu {
@@ -28,7 +29,7 @@ constexpr size_t kStepsInPage = kPageBytes / runtime::kAlignment;
 
 off_t offset_of(const std::byte* address) { return reinterpret_cast<off_t>(address); }
 std::byte* page_holding(std::byte* address) { return address - offset_of(address) % kPageBytes; }
-size_t whole_pages(size_t bytes) { return (bytes + kPageBytes - 1) / kPageBytes * kPageBytes; }
+size_t whole_pages(size_t bytes) { return rounded_up(bytes, kPageBytes); }
 size_t steps_for(size_t bytes) { return (bytes + runtime::kAlignment - 1) / runtime::kAlignment; }
 
 void* map_private(void* fixed, size_t bytes) {

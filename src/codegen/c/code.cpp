@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "support/sizes.h"
 #include "support/text.h"
 
 namespace lanewise::c {
@@ -45,10 +46,7 @@ Scalar signed_like(Scalar type) {
   return size == 1 ? Scalar::Int8 : size == 2 ? Scalar::Int16 : size == 4 ? Scalar::Int32 : Scalar::Int64;
 }
 
-Scalar unsigned_like(Scalar type) {
-  const int size = size_of(type);
-  return size == 1 ? Scalar::UInt8 : size == 2 ? Scalar::UInt16 : size == 4 ? Scalar::UInt32 : Scalar::UInt64;
-}
+Scalar unsigned_like(Scalar type) { return unsigned_of_size(size_of(type)); }
 
 std::string operand(const Code& code, Precedence needed) {
   return code.precedence < needed ? cat('(', code.text, ')') : code.text;

@@ -3,16 +3,12 @@
 #include <stdexcept>
 
 #include "codegen/c/layout.h"
+#include "support/sizes.h"
 #include "support/text.h"
 
 namespace lanewise::c {
-namespace {
 
 using ir::Op;
-
-Scalar unsigned_of_size(int bytes) { return bytes == 1 ? Scalar::UInt8 : bytes == 2 ? Scalar::UInt16 : Scalar::UInt32; }
-
-}  // namespace
 
 std::string type_of(const Symbol& symbol, Library& library) {
   if (symbol.type != Scalar::Buffer) return library.type_name(symbol.type);

@@ -6,14 +6,13 @@
 #include "analysis/array_arguments.h"
 #include "ir/access.h"
 #include "ir/blocks.h"
+#include "support/sizes.h"
 
 namespace lanewise::cpu {
 
 using ir::Op;
 
 namespace {
-
-uint64_t round_up(uint64_t bytes, uint64_t multiple) { return (bytes + multiple - 1) / multiple * multiple; }
 
 /// For each buffer, the size of all its accesses if they are aligned and agree, else 0; -1 if it has none.
 std::vector<int> access_sizes(const ir::Module& module) {
@@ -53,12 +52,13 @@ Plan::Plan(const passes::Scheduled& scheduled, const ir::Assumptions& assumption
     if (sizes[id] < 0 || buffer.is_dynamic) continue;
     if (buffer.space == Space::Shared) placements[id].offset = reserve_in_block(buffer.bytes + kPadding);
     if (buffer.space == Space::Local)
-      placements[id] = {.offset = reserve_in_gang(round_up(buffer.bytes, 8) * layout.width), .interleaved = sizes[id]};
+      placements[id] = {.offset = reserve_in_gang(rounded_up<uint64_t>(buffer.bytes, 8) * layout.width),
+                        .interleaved = sizes[id]};
   }
 }
 
 uint64_t Plan::reserve(uint64_t& used, uint64_t bytes) {
-  const uint64_t offset = round_up(used, std::min<uint64_t>(std::bit_ceil(bytes), 64));
+  const uint64_t offset = rounded_up(used, std::min<uint64_t>(std::bit_ceil(bytes), 64));
   used = offset + bytes;
   return offset;
 }

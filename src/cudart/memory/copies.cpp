@@ -7,6 +7,7 @@
 #include "ir/addresses.h"
 #include "runtime/memory/copy.h"
 #include "runtime/memory/pointers.h"
+#include "support/sizes.h"
 
 namespace lanewise::cudart {
 namespace {
@@ -109,9 +110,7 @@ std::optional<Array> target_of(const FillWork& work) {
   if (is_empty(work.extent)) return std::nullopt;
   const size_t row_bytes = work.extent.width > SIZE_MAX / size ? SIZE_MAX : work.extent.width * size;
   return array_of(work.target, {row_bytes, work.extent.height, work.extent.depth}, Role::Target, true,
-                  size == 1   ? Scalar::UInt8
-                  : size == 2 ? Scalar::UInt16
-                              : Scalar::UInt32);
+                  unsigned_of_size(size));
 }
 
 bool host_sees(const Array& array) {

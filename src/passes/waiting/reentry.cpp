@@ -4,6 +4,7 @@
 
 #include "ir/blocks.h"
 #include "passes/lower/lower_loops.h"
+#include "support/sizes.h"
 
 namespace lanewise::passes {
 
@@ -13,9 +14,7 @@ namespace {
 
 Expr place_number(int number) { return constant(Scalar::Int32, number); }
 
-Scalar bits_like(Scalar real) {
-  return real == Scalar::Float64 ? Scalar::UInt64 : real == Scalar::Float32 ? Scalar::UInt32 : Scalar::UInt16;
-}
+Scalar bits_like(Scalar real) { return unsigned_of_size(size_of(real)); }
 
 }  // namespace
 

@@ -7,6 +7,7 @@
 #include "runtime/device/device_state.h"
 #include "runtime/host.h"
 #include "runtime/queue/queue_state.h"
+#include "support/sizes.h"
 #include "support/text.h"
 
 namespace lanewise::runtime {
@@ -22,7 +23,7 @@ constexpr size_t kMaxLentBlocks = 64;
 /// Eight classes between powers of two, so that at most an eighth is wasted, and at most 32 MiB.
 size_t size_class(size_t bytes) {
   const size_t step = std::clamp(std::bit_floor(bytes) / 8, kAlignment, size_t{32} << 20);
-  return (std::max<size_t>(bytes, 1) + step - 1) / step * step;
+  return rounded_up(std::max<size_t>(bytes, 1), step);
 }
 
 bool is_free_for(Block& block, const QueueState* queue) {
