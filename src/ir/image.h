@@ -51,6 +51,8 @@ struct Binding {
     Object,
     /// One: `kAllMemoryBytes` from address 0 on. The kernel asks `Op::Reachable` before each access to it.
     Memory,
+    /// Two: a copy of the parameter `index` up to `offset`, which the kernel only reads, and its address.
+    Copy,
   };
 
   Kind kind;

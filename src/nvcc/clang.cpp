@@ -1,5 +1,6 @@
 #include "nvcc/clang.h"
 
+#include <clang/Basic/TargetInfo.h>
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Driver/Compilation.h>
 #include <clang/Driver/Driver.h>
@@ -163,8 +164,11 @@ clang::ASTContext* parse_from(const Words& arguments, const Files& files) {
   // The action is never ended, since that would take the tree apart.
   clang::CompilerInstance& compiler = *make_compiler(arguments, files, llvm::errs()).release();
   auto* action = new clang::SyntaxOnlyAction;
-  if (!compiler.createTarget() || !action->BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs[0]))
-    throw Failed();
+  if (!compiler.createTarget()) throw Failed();
+  // A `long double` is computed as a double, but a structure that has one must have the host's layout.
+  compiler.getTarget().LongDoubleWidth = compiler.getAuxTarget()->getLongDoubleWidth();
+  compiler.getTarget().LongDoubleAlign = compiler.getAuxTarget()->getLongDoubleAlign();
+  if (!action->BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs[0])) throw Failed();
   if (llvm::Error error = action->Execute()) throw Error(llvm::toString(std::move(error)));
   compiler.getDiagnosticClient().finish();
   if (compiler.getDiagnosticClient().getNumErrors() > 0) throw Failed();

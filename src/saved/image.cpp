@@ -24,7 +24,7 @@ constexpr uint32_t kImageVersion = 1;
 
 /// In the order of their enumerations.
 constexpr std::array<std::string_view, 3> kObjectKinds = {"device", "constant", "managed"};
-constexpr std::array<std::string_view, 4> kBindingKinds = {"number", "pointer", "object", "memory"};
+constexpr std::array<std::string_view, 5> kBindingKinds = {"number", "pointer", "object", "memory", "copy"};
 
 template <class Kind>
 Kind kind_named(const auto& names, std::string_view name) {
@@ -77,6 +77,7 @@ bool is_sound(const ir::Binding& binding, const std::vector<ir::Parameter>& para
     case ir::Binding::Kind::Number: return !is_complex(binding.type) && fits(size_of(binding.type));
     case ir::Binding::Kind::Pointer: return is_alignment(binding.unit) && fits(sizeof(void*));
     case ir::Binding::Kind::Object: return binding.index < object_count;
+    case ir::Binding::Kind::Copy: return fits(0) && binding.offset > 0;
     case ir::Binding::Kind::Memory: break;
   }
   return true;
@@ -114,6 +115,7 @@ void check_arguments(const ir::Module& module, const std::vector<ir::Binding>& b
     switch (binding.kind) {
       case ir::Binding::Kind::Number: expect(0, 1); break;
       case ir::Binding::Kind::Pointer: expect(1, 2); break;
+      case ir::Binding::Kind::Copy:
       case ir::Binding::Kind::Object: expect(1, 1); break;
       case ir::Binding::Kind::Memory: expect(1, 0); break;
     }

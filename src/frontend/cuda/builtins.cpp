@@ -133,7 +133,8 @@ Value FunctionLowering::call_operation(const clang::CallExpr& expression) {
 Value FunctionLowering::move_bytes(const clang::CallExpr& expression, llvm::StringRef name) {
   constexpr Wide kMostUnrolledWords = 64;
   const bool fills = name == "memset";
-  const Expr to = share(value_of(expression.getArg(0))), from = share(value_of(expression.getArg(1)));
+  const Value target = evaluate(expression.getArg(0)), source = evaluate(expression.getArg(1));
+  const Expr to = share(target.expr), from = share(source.expr);
   const Expr size = share(convert(value_of(expression.getArg(2)), Scalar::Int64));
   // It moves words as wide as the pointers' types promise, and of the type that the target is made of if it can.
   const clang::QualType pointee = true_pointee(*expression.getArg(0));
@@ -141,6 +142,7 @@ Value FunctionLowering::move_bytes(const clang::CallExpr& expression, llvm::Stri
       {alignment_of(context_, pointee), fills ? 8 : alignment_of(context_, true_pointee(*expression.getArg(1))), 8});
   const Scalar element = element_of(context_, pointee);
   if (element != Scalar::UInt8) width = std::min<int64_t>(width, size_of(element));
+  if (target.is_packed || source.is_packed) width = 1;
   const std::optional<Wide> fixed = integer_value(size);
   while (fixed && *fixed % width != 0) width /= 2;
   const auto move = [&](const Expr& offset, int64_t bytes, std::vector<std::pair<Expr, Expr>>& stores) {

@@ -20,8 +20,8 @@ llvm::ArrayRef<const clang::Expr*> arguments_of(const clang::CallExpr& call) {
 
 }  // namespace
 
-FunctionId FunctionLowering::callee_for(const clang::FunctionDecl& function) {
-  if (program_.definition_of(function) != nullptr) return program_.function_for(function);
+FunctionId FunctionLowering::callee_for(const clang::FunctionDecl& function, const VirtualBases& of_base) {
+  if (program_.definition_of(function) != nullptr) return program_.function_for(function, of_base);
   const clang::FunctionDecl* stand_in = stand_in_for(function, prototype_in(function.getType()).getParamTypes());
   return program_.function_for(stand_in != nullptr ? *stand_in : function);
 }

@@ -73,9 +73,8 @@ void FunctionLowering::show(const std::string& name, clang::QualType type, const
   if (!is_debugged() || name.empty() || !is_reachable()) return;
   std::string description;
   llvm::raw_string_ostream(description) << describe_type(context_, type.getNonReferenceType(), 0);
-  const SiteId site =
-      program_.add_site({span_, name, {description}, is_parameter ? passes::kShowsParameter : passes::kShowsObject});
-  perform(Op::Store, {buffer(passes::kMemory), address, constant(Scalar::UInt8, 0)}, std::nullopt, site);
+  perform(Op::Show, {buffer(passes::kMemory), address, boolean(is_parameter)}, std::nullopt,
+          program_.add_site({span_, name, {description}}));
 }
 
 void FunctionLowering::show_parameters() {

@@ -65,13 +65,17 @@ class OverriderSearch {
 
   /// The final overrider for the base at `wanted` within `record`, which is at `offset`. Classes and functions are told
   /// by their names, since they may be another unit's.
-  Found find(const clang::CXXRecordDecl& record, int64_t offset, int64_t wanted) const {
+  Found find(const clang::CXXRecordDecl& record, int64_t offset, int64_t wanted,
+             const VirtualBases& virtual_bases) const {
     Found found;
     bool holds_base = offset == wanted && full_name(record) == class_;
     for (const clang::CXXBaseSpecifier& base : record.bases()) {
-      if (!holds_base)
-        found = find(*base.getType()->getAsCXXRecordDecl(), offset + offset_of_base(record, base), wanted);
-      holds_base |= found.method != nullptr;
+      const Found inner = find(*base.getType()->getAsCXXRecordDecl(),
+                               offset_of_base(record, base, offset, virtual_bases), wanted, virtual_bases);
+      if (inner.method == nullptr) continue;
+      // Of several ways to a virtual base, one has the overrider that hides the others.
+      if (found.method == nullptr || inner.method->getParent()->isDerivedFrom(found.method->getParent())) found = inner;
+      holds_base = true;
     }
     if (!holds_base) return {};
     if (is_destructor_) return {record.getDestructor(), offset};
@@ -93,12 +97,20 @@ class OverriderSearch {
   std::string symbol_, class_;
 };
 
-/// How far the base that `to` points to lies from the start of the class that `from` points to.
-std::optional<int64_t> distance_to_base(const clang::CXXRecordDecl& from, const std::string& to) {
-  if (full_name(from) == to) return 0;
+/// How far a base lies from the start of an object, or from that of a virtual base of it.
+struct WayToBase {
+  int64_t distance = 0;
+  const clang::CXXRecordDecl* virtual_base = nullptr;
+};
+
+std::optional<WayToBase> way_to_base(const clang::CXXRecordDecl& from, const std::string& to) {
+  if (full_name(from) == to) return WayToBase();
   for (const clang::CXXBaseSpecifier& base : from.bases()) {
-    if (const auto rest = distance_to_base(*base.getType()->getAsCXXRecordDecl(), to))
-      return offset_of_base(from, base) + *rest;
+    const clang::CXXRecordDecl* next = base.getType()->getAsCXXRecordDecl();
+    const std::optional<WayToBase> rest = way_to_base(*next, to);
+    if (!rest) continue;
+    if (rest->virtual_base != nullptr) return rest;
+    return base.isVirtual() ? WayToBase{rest->distance, next} : WayToBase{offset_of_base(from, base, rest->distance)};
   }
   return std::nullopt;
 }
@@ -111,12 +123,13 @@ int64_t Program::address_of(const clang::FunctionDecl& function) {
   return address;
 }
 
-int64_t Program::class_tag(const clang::CXXRecordDecl& whole, int64_t offset) {
+int64_t Program::class_tag(const clang::CXXRecordDecl& whole, const VirtualBases& virtual_bases, int64_t offset) {
   std::string name;
   llvm::raw_string_ostream out(name);
   manglers_.at(&whole.getASTContext())->mangleCXXVTable(&whole, out);
+  for (const auto& [base, place] : virtual_bases) out << ' ' << place;
   const int64_t tag = address_for(cat(name, '+', offset));
-  dynamic_classes_.try_emplace(tag, Dynamic{&whole, offset});
+  dynamic_classes_.try_emplace(tag, Dynamic{&whole, virtual_bases, offset});
   return tag;
 }
 
@@ -136,14 +149,33 @@ FunctionId Program::dispatcher_for(const clang::CXXMethodDecl& method) {
   return entry->second.id;
 }
 
+FunctionId Program::finder_of(const clang::CXXRecordDecl& virtual_base) {
+  const std::string name = full_name(virtual_base);
+  const auto [entry, is_new] =
+      dispatchers_.try_emplace("virtual " + name, Dispatcher{0, {{Scalar::Int64}, {Scalar::Int64}}, nullptr, name});
+  if (is_new) entry->second.id = add_function("find_virtual_base");
+  return entry->second.id;
+}
+
 Block Program::dispatch_virtually(const Dispatcher& dispatcher, Function& function) {
   const size_t this_index = dispatcher.signature.this_index;
   const Expr object = function.read(function.parameters[this_index]);
   const VariableId tag = function.add_variable({"", Scalar::Int64});
   Block body = {{Assign{tag, load(Scalar::Int64, buffer(passes::kMemory), object, 1, add_site({.name = "this"}))}}};
+  const auto add_case = [&](int64_t value, Block code) {
+    body.push_back({If{make(Op::Eq, {function.read(tag), int64(value)}), std::move(code), {}}});
+  };
+  if (dispatcher.method == nullptr) {
+    for (const auto& [value, dynamic] : dynamic_classes_) {
+      const auto base = dynamic.virtual_bases.find(dispatcher.virtual_base);
+      if (base != dynamic.virtual_bases.end())
+        add_case(value, {{Return{{passes::displace(object, base->second - dynamic.offset)}}}});
+    }
+    return body;
+  }
   const OverriderSearch search(*this, *dispatcher.method);
   for (const auto& [value, dynamic] : dynamic_classes_) {
-    const auto [method, offset] = search.find(*dynamic.whole, 0, dynamic.offset);
+    const auto [method, offset] = search.find(*dynamic.whole, 0, dynamic.offset, dynamic.virtual_bases);
     if (method == nullptr || method->isPureVirtual()) continue;
     const Expr adjusted = passes::displace(object, offset - dynamic.offset);
     Block call = forward_call(function, function_for(*method), function.parameters.size(), this_index, adjusted);
@@ -153,14 +185,17 @@ Block Program::dispatch_virtually(const Dispatcher& dispatcher, Function& functi
       call.front().as<Call>()->results.clear();
       results = {adjusted};
     } else if (returned != nullptr && returned->hasDefinition()) {
-      const int64_t distance =
-          distance_to_base(*returned, full_name(*dispatcher.method->getReturnType()->getPointeeCXXRecordDecl()))
-              .value_or(0);
-      if (distance != 0)
-        results = {
-            make(Op::Select, {convert(results[0], Scalar::Bool), passes::displace(results[0], distance), int64(0)})};
+      const WayToBase way =
+          way_to_base(*returned, full_name(*dispatcher.method->getReturnType()->getPointeeCXXRecordDecl()))
+              .value_or(WayToBase());
+      const Expr result = results[0];
+      Block move = {{Assign{result->id, passes::displace(result, way.distance)}}};
+      if (way.virtual_base != nullptr)
+        move.insert(move.begin(), {Call{finder_of(*way.virtual_base), {result}, {result->id}}});
+      if (way.distance != 0 || way.virtual_base != nullptr)
+        call.insert(call.end() - 1, {If{convert(result, Scalar::Bool), std::move(move), {}}});
     }
-    body.push_back({If{make(Op::Eq, {function.read(tag), int64(value)}), std::move(call), {}}});
+    add_case(value, std::move(call));
   }
   return body;
 }
@@ -175,8 +210,10 @@ void Program::build_dispatchers() {
       for (const Scalar type : dispatcher.signature.parameters)
         function.parameters.push_back(function.add_variable({"", type}));
       for (const Scalar type : dispatcher.signature.results) function.results.push_back({"", type});
-      std::string problem = "a virtual function is called on an object that no kernel of this file has constructed";
-      if (dispatcher.method != nullptr) {
+      std::string problem =
+          cat(dispatcher.method != nullptr ? "a virtual function is called on" : "a virtual base is used of",
+              " an object that no kernel of this file has constructed");
+      if (dispatcher.method != nullptr || !dispatcher.virtual_base.empty()) {
         function.body = dispatch_virtually(dispatcher, function);
       } else {
         problem = "a call through a pointer that holds no device function of its type";

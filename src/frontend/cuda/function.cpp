@@ -6,6 +6,7 @@
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/RecordLayout.h>
 
+#include "frontend/cuda/large_parameters.h"
 #include "support/text.h"
 
 namespace lanewise::frontend::cuda {
@@ -29,7 +30,9 @@ Function FunctionLowering::finish(Fill body) {
   return std::move(function_);
 }
 
-Function FunctionLowering::lower() {
+Function FunctionLowering::lower(const VirtualBases& of_base) {
+  if (llvm::isa<clang::CXXConstructorDecl, clang::CXXDestructorDecl>(declaration_))
+    virtual_bases_ = (of_base_ = of_base).empty() ? virtual_bases_of(own_class()) : of_base;
   return finish([&] {
     add_parameters();
     lower_body();
@@ -83,14 +86,23 @@ void FunctionLowering::add_kernel_parameter(const clang::ParmVarDecl& parameter,
   const std::string name = parameter.getName().empty() ? cat("parameter", index) : parameter.getNameAsString();
   kernel.description.parameters.push_back({name, type.getCanonicalType().getAsString(context_.getPrintingPolicy()),
                                            bytes(type), alignment_of(context_, type)});
-  const Expr object = add_object(type, name);
-  for (const Leaf& leaf : leaves_of(context_, type)) {
+  const std::vector<Leaf> leaves = leaves_of(context_, type);
+  const bool is_large = leaves.size() > kMostPartsOfParameter;
+  if (is_large) {
+    function_.parameters.push_back(add_variable(Scalar::Int64)->id);
+    kernel.description.bindings.push_back({Binding::Kind::Copy, index, bytes(type)});
+    kernel.buffers.push_back(program_.add_buffer({.name = name,
+                                                  .space = Space::Global,
+                                                  .element = element_of(context_, type),
+                                                  .span = span_of(parameter.getSourceRange())}));
+  }
+  const Expr object = is_large ? passes::address_of(kernel.buffers.back()) : add_object(type, name);
+  for (const Leaf& leaf : leaves) {
     const bool is_pointer = !leaf.declared.isNull() &&
                             (leaf.declared->isReferenceType() || leaf.declared->isPointerType()) &&
                             !leaf.declared->getPointeeType()->isFunctionType();
     function_.parameters.push_back(
         function_.add_variable({cat(name, leaf.path, is_pointer ? "_start" : ""), leaf.type}));
-    Expr value = function_.read(function_.parameters.back());
     Binding binding = {Binding::Kind::Number, index, leaf.offset, leaf.type};
     kernel.buffers.push_back(passes::kMemory);
     if (is_pointer) {
@@ -102,10 +114,11 @@ void FunctionLowering::add_kernel_parameter(const clang::ParmVarDecl& parameter,
                                                    .element = binding.type,
                                                    .alignment = std::max(binding.unit, size_of(binding.type)),
                                                    .span = span_of(parameter.getSourceRange())});
-      value = make(Op::Add, {passes::address_of(kernel.buffers.back()), make(Op::Mul, {value, int64(binding.unit)})});
     }
     kernel.description.bindings.push_back(binding);
-    store({.expr = displace(object, leaf.offset), .is_packed = leaf.offset % size_of(leaf.type) != 0}, value);
+    if (is_large) continue;
+    store({.expr = displace(object, leaf.offset), .is_packed = leaf.offset % size_of(leaf.type) != 0},
+          value_of_binding(kernel, function_, kernel.buffers.size() - 1));
   }
   locals_[&parameter] = type->isReferenceType() ? load(Scalar::Int64, {object}) : object;
 }
@@ -122,34 +135,57 @@ void FunctionLowering::lower_body() {
   show_parameters();
   in_scope([&] {
     if (const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(&declaration_)) initialize_members(*constructor);
-    if (llvm::isa<clang::CXXDestructorDecl>(declaration_) && !method->getParent()->isUnion()) {
-      const clang::CXXRecordDecl& record = *method->getParent();
-      set_class_tags(record, record, 0);
-      for (const clang::CXXBaseSpecifier& base : record.bases())
-        destroy_later(displace(this_, offset_of_base(record, base)), base.getType(), false);
-      for (const clang::FieldDecl* field : record.fields()) {
-        if (!field->isAnonymousStructOrUnion())
-          destroy_later(displace(this_, offset_of(*field)), field->getType(), false);
-      }
-    }
+    if (llvm::isa<clang::CXXDestructorDecl>(declaration_) && !own_class().isUnion()) destroy_members_later(own_class());
     lower(declaration_.getBody());
   });
 }
 
-void FunctionLowering::initialize_members(const clang::CXXConstructorDecl& constructor) {
-  const clang::CXXRecordDecl& record = *constructor.getParent();
-  if (record.getNumVBases() > 0) throw Unsupported::feature("a virtual base class");
-  for (const clang::CXXCtorInitializer* part : constructor.inits()) {
-    if (part->isAnyMemberInitializer()) continue;
-    const clang::QualType type =
-        part->isBaseInitializer() ? clang::QualType(part->getBaseClass(), 0) : context_.getRecordType(&record);
-    const int64_t offset =
-        part->isBaseInitializer()
-            ? context_.getASTRecordLayout(&record).getBaseClassOffset(type->getAsCXXRecordDecl()).getQuantity()
-            : 0;
-    initialize({displace(this_, offset)}, type, part->getInit());
+int64_t FunctionLowering::offset_of_own(const clang::CXXRecordDecl& base, bool is_virtual) const {
+  return is_virtual ? virtual_bases_.at(full_name(base))
+                    : context_.getASTRecordLayout(&own_class()).getBaseClassOffset(&base).getQuantity();
+}
+
+VirtualBases FunctionLowering::virtual_bases_for(const clang::CXXRecordDecl& part,
+                                                 clang::CXXConstructionKind kind) const {
+  using Kind = clang::CXXConstructionKind;
+  if (kind == Kind::Complete || part.getNumVBases() == 0) return {};
+  if (kind == Kind::Delegating) return of_base_;
+  VirtualBases offsets = virtual_bases_of(part);
+  for (auto& [name, offset] : offsets)
+    offset = virtual_bases_.at(name) - offset_of_own(part, kind == Kind::VirtualBase);
+  return offsets;
+}
+
+void FunctionLowering::destroy_members_later(const clang::CXXRecordDecl& record) {
+  using Kind = clang::CXXConstructionKind;
+  set_class_tags(record, 0);
+  const auto add = [&](const clang::CXXBaseSpecifier& base, Kind kind) {
+    const clang::CXXRecordDecl& part = *base.getType()->getAsCXXRecordDecl();
+    if (part.hasTrivialDestructor()) return;
+    cleanups_.push_back({.address = displace(this_, offset_of_own(part, kind == Kind::VirtualBase)),
+                         .type = base.getType(),
+                         .of_base = virtual_bases_for(part, kind)});
+  };
+  for (const clang::CXXBaseSpecifier& base : record.vbases()) {
+    if (of_base_.empty()) add(base, Kind::VirtualBase);
   }
-  set_class_tags(record, record, 0);
+  for (const clang::CXXBaseSpecifier& base : record.bases()) {
+    if (!base.isVirtual()) add(base, Kind::NonVirtualBase);
+  }
+  for (const clang::FieldDecl* field : record.fields()) {
+    if (!field->isAnonymousStructOrUnion()) destroy_later(displace(this_, offset_of(*field)), field->getType(), false);
+  }
+}
+
+void FunctionLowering::initialize_members(const clang::CXXConstructorDecl& constructor) {
+  for (const clang::CXXCtorInitializer* part : constructor.inits()) {
+    if (part->isDelegatingInitializer()) initialize({this_}, context_.getRecordType(&own_class()), part->getInit());
+    if (!part->isBaseInitializer() || (part->isBaseVirtual() && !of_base_.empty())) continue;
+    const clang::QualType type(part->getBaseClass(), 0);
+    initialize({displace(this_, offset_of_own(*type->getAsCXXRecordDecl(), part->isBaseVirtual()))}, type,
+               part->getInit());
+  }
+  set_class_tags(own_class(), 0);
   for (const clang::CXXCtorInitializer* part : constructor.inits()) {
     if (!part->isAnyMemberInitializer()) continue;
     if (part->isWritten()) span_ = span_of(part->getSourceRange());
@@ -164,13 +200,11 @@ void FunctionLowering::initialize_members(const clang::CXXConstructorDecl& const
   }
 }
 
-void FunctionLowering::set_class_tags(const clang::CXXRecordDecl& whole, const clang::CXXRecordDecl& part,
-                                      int64_t offset) {
+void FunctionLowering::set_class_tags(const clang::CXXRecordDecl& part, int64_t offset) {
   if (!part.isDynamicClass()) return;
-  if (context_.getASTRecordLayout(&part).hasOwnVFPtr())
-    store({displace(this_, offset)}, int64(program_.class_tag(whole, offset)));
+  store({displace(this_, offset)}, int64(program_.class_tag(own_class(), virtual_bases_, offset)));
   for (const clang::CXXBaseSpecifier& base : part.bases())
-    set_class_tags(whole, *base.getType()->getAsCXXRecordDecl(), offset + offset_of_base(part, base));
+    set_class_tags(*base.getType()->getAsCXXRecordDecl(), offset_of_base(part, base, offset, virtual_bases_));
 }
 
 /// The function that a lambda with no captures converts to.
@@ -187,7 +221,7 @@ void FunctionLowering::invoke_lambda(const clang::CXXMethodDecl& invoker) {
   if (!function_.results.empty()) emit(Return{{result.expr}});
 }
 
-void FunctionLowering::destroy(const Expr& address, clang::QualType type) {
+void FunctionLowering::destroy(const Expr& address, clang::QualType type, const VirtualBases& of_base) {
   if (type.isDestructedType() == clang::QualType::DK_none) return;
   if (const clang::ConstantArrayType* array = context_.getAsConstantArrayType(type)) {
     const clang::QualType element = array->getElementType();
@@ -195,7 +229,7 @@ void FunctionLowering::destroy(const Expr& address, clang::QualType type) {
     return repeat(int64(array->getSExtSize()),
                   [&](const Expr& index) { destroy(step(last, element, make(Op::Neg, {index})), element); });
   }
-  emit_call(callee_for(*type->getAsCXXRecordDecl()->getDestructor()), context_.VoidTy, {address});
+  emit_call(callee_for(*type->getAsCXXRecordDecl()->getDestructor(), of_base), context_.VoidTy, {address});
 }
 
 void FunctionLowering::destroy_later(const Expr& address, clang::QualType type, bool ends_with_expression) {
@@ -208,7 +242,7 @@ void FunctionLowering::run_cleanups(size_t kept) {
   for (size_t index = cleanups_.size(); index > kept && is_reachable(); --index) {
     const Cleanup cleanup = cleanups_[index - 1];
     if (!cleanup.exists) {
-      destroy(cleanup.address, cleanup.type);
+      destroy(cleanup.address, cleanup.type, cleanup.of_base);
       continue;
     }
     emit_if(cleanup.exists, [&] {

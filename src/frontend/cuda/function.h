@@ -21,7 +21,7 @@ class FunctionLowering : WideIntegers {
   FunctionLowering(Program& program, const clang::FunctionDecl& declaration) : WideIntegers(program, declaration) {}
 
   /// What is not supported makes the whole body a `Raise` of `kUnsupported`.
-  ir::Function lower();
+  ir::Function lower(const VirtualBases& of_base);
   ir::Function lower_kernel(LoweredKernel& kernel);
 
  private:
@@ -31,6 +31,7 @@ class FunctionLowering : WideIntegers {
     clang::QualType type;
     ir::Expr exists = nullptr;  ///< A flag, if only some paths construct it.
     bool ends_with_expression = false;
+    VirtualBases of_base = {};
   };
 
   /// Where a `break`, `continue` or `goto` leads: out of one of the open loops of the IR, or round it.
@@ -64,9 +65,15 @@ class FunctionLowering : WideIntegers {
   void add_kernel_parameter(const clang::ParmVarDecl& parameter, LoweredKernel& kernel);
   void lower_body();
   void initialize_members(const clang::CXXConstructorDecl& constructor);
-  void set_class_tags(const clang::CXXRecordDecl& whole, const clang::CXXRecordDecl& part, int64_t offset);
+  void destroy_members_later(const clang::CXXRecordDecl& record);
+  // These four are about the object that a constructor or destructor works on.
+  const clang::CXXRecordDecl& own_class() const { return *llvm::cast<clang::CXXMethodDecl>(declaration_).getParent(); }
+  int64_t offset_of_own(const clang::CXXRecordDecl& base, bool is_virtual) const;
+  /// What a constructor or destructor of `part` must be told. See `Program::function_for`.
+  VirtualBases virtual_bases_for(const clang::CXXRecordDecl& part, clang::CXXConstructionKind kind) const;
+  void set_class_tags(const clang::CXXRecordDecl& part, int64_t offset);
   void invoke_lambda(const clang::CXXMethodDecl& invoker);
-  void destroy(const ir::Expr& address, clang::QualType type);
+  void destroy(const ir::Expr& address, clang::QualType type, const VirtualBases& of_base = {});
   void destroy_later(const ir::Expr& address, clang::QualType type, bool ends_with_expression);
   /// Emits all but the first `kept`, and forgets none.
   void run_cleanups(size_t kept);
@@ -76,6 +83,7 @@ class FunctionLowering : WideIntegers {
   // statements.cpp
   void lower(const clang::Stmt* statement);
   void declare(const clang::Decl& declaration);
+  bool is_built_as_result(const clang::VarDecl* variable) const;
   void lower_return(const clang::ReturnStmt& statement);
   ir::Expr test(const clang::Stmt* declaration, const clang::Expr* condition);
   void lower_if(const clang::IfStmt& branch);
@@ -162,7 +170,7 @@ class FunctionLowering : WideIntegers {
                      std::vector<ir::Expr>& arguments);
   Value emit_call(ir::FunctionId callee, clang::QualType result, std::vector<ir::Expr> arguments,
                   const Value& destination = {});
-  ir::FunctionId callee_for(const clang::FunctionDecl& function);
+  ir::FunctionId callee_for(const clang::FunctionDecl& function, const VirtualBases& of_base = {});
   void launch(const clang::CUDAKernelCallExpr& expression);
 
   // builtins.cpp
@@ -192,6 +200,7 @@ class FunctionLowering : WideIntegers {
   std::map<const clang::OpaqueValueExpr*, Value> opaque_values_;
   llvm::DenseMap<const clang::ValueDecl*, clang::FieldDecl*> captures_;
   clang::FieldDecl* captured_this_ = nullptr;
+  VirtualBases of_base_, virtual_bases_;
   ir::Expr this_, result_address_, array_index_;
   /// The object that a list initializes, and what `this` then means in a member's default.
   ir::Expr listed_object_, default_this_;

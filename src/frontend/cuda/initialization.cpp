@@ -1,4 +1,6 @@
 // How objects begin and end: lists, constructors, temporaries, `new` and `delete`.
+#include <clang/AST/RecordLayout.h>
+
 #include "frontend/cuda/function.h"
 
 namespace lanewise::frontend::cuda {
@@ -78,7 +80,15 @@ void FunctionLowering::initialize_from_list(const Value& place, clang::QualType 
 void FunctionLowering::construct(const Value& place, clang::QualType type,
                                  const clang::CXXConstructExpr& construction) {
   const clang::CXXConstructorDecl& constructor = *construction.getConstructor();
-  if (construction.requiresZeroInitialization()) clear(place, type);
+  const VirtualBases of_base = virtual_bases_for(*constructor.getParent(), construction.getConstructionKind());
+  if (construction.requiresZeroInitialization()) {
+    const auto own_bytes = [&] {
+      const clang::CharUnits size = context_.getASTRecordLayout(constructor.getParent()).getNonVirtualSize();
+      return context_.getConstantArrayType(context_.CharTy, llvm::APInt(64, size.getQuantity()), nullptr,
+                                           clang::ArraySizeModifier::Normal, 0);
+    };
+    clear(place, of_base.empty() ? type : own_bytes());
+  }
   if (constructor.isTrivial() && constructor.isDefaultConstructor()) return;
   if (const clang::ConstantArrayType* array = context_.getAsConstantArrayType(type)) {
     return for_each_element(place, array->getElementType(), int64(array->getSExtSize()),
@@ -95,7 +105,7 @@ void FunctionLowering::construct(const Value& place, clang::QualType type,
   std::vector<Expr> arguments = {place.expr};
   add_arguments(*constructor.getType()->castAs<clang::FunctionProtoType>(),
                 {construction.getArgs(), construction.getNumArgs()}, arguments);
-  emit_call(callee_for(constructor), context_.VoidTy, std::move(arguments));
+  emit_call(callee_for(constructor, of_base), context_.VoidTy, std::move(arguments));
 }
 
 Value FunctionLowering::materialize(const clang::MaterializeTemporaryExpr& temporary) {
@@ -135,7 +145,9 @@ bool FunctionLowering::build(const clang::Expr& expression, const Value& destina
   } else if (const auto* inherited = dyn_cast<clang::CXXInheritedCtorInitExpr>(&expression)) {
     std::vector<Expr> arguments = forwarded_;
     arguments.insert(arguments.begin(), destination.expr);
-    emit_call(callee_for(*inherited->getConstructor()), context_.VoidTy, std::move(arguments));
+    const clang::CXXConstructorDecl& constructor = *inherited->getConstructor();
+    emit_call(callee_for(constructor, virtual_bases_for(*constructor.getParent(), inherited->getConstructionKind())),
+              context_.VoidTy, std::move(arguments));
   } else if (const auto* braces = dyn_cast<clang::CXXStdInitializerListExpr>(&expression)) {
     const clang::ConstantArrayType& array = *context_.getAsConstantArrayType(braces->getSubExpr()->getType());
     const Expr first = share(value_of(braces->getSubExpr()));

@@ -5,6 +5,7 @@
 #include "analysis/call_graph.h"
 #include "analysis/usage.h"
 #include "frontend/cuda/inlining.h"
+#include "frontend/cuda/large_parameters.h"
 #include "frontend/cuda/renumbering.h"
 #include "frontend/limits.h"
 #include "ir/verifier.h"
@@ -183,8 +184,20 @@ class Arguments {
   std::map<BufferId, VariableId> addresses_;
 };
 
-void optimize(Module& module) {
-  passes::resolve_addresses(module);
+/// The size of each object of `part` that kernels may only read.
+std::map<BufferId, int64_t> constants_in(const Lowered& program, const Extract& part) {
+  std::map<BufferId, int64_t> constants;
+  for (BufferId id = 0; id < part.old_buffers.size(); ++id) {
+    const auto found = program.objects.find(part.old_buffers[id]);
+    if (found != program.objects.end() &&
+        (found->second.object.kind == StaticObject::Kind::Constant || part.module.buffers[id].space == Space::Constant))
+      constants[id] = found->second.object.bytes;
+  }
+  return constants;
+}
+
+void optimize(Module& module, const std::map<BufferId, int64_t>& constants) {
+  passes::resolve_addresses(module, constants);
   for (Function& function : module.functions) {
     tidy(module, function);
     passes::split_variables(function);
@@ -210,7 +223,7 @@ void bind_arguments(const Lowered& program, const LoweredKernel& lowered, const 
   const std::vector<VariableId> parameters = std::exchange(module.kernel().parameters, {});
   const std::vector<Binding> offered = std::exchange(kernel.bindings, {});
   for (size_t k = 0; k < offered.size(); ++k) {
-    const bool is_pointer = offered[k].kind == Binding::Kind::Pointer;
+    const bool is_pointer = offered[k].kind != Binding::Kind::Number;
     const auto id = static_cast<BufferId>(std::ranges::find(old, lowered.buffers[k]) - old.begin());
     if (is_pointer && id == old.size() && read.contains(parameters[k])) {
       module.buffers.push_back(program.module.buffers[lowered.buffers[k]]);
@@ -224,7 +237,8 @@ void bind_arguments(const Lowered& program, const LoweredKernel& lowered, const 
       arguments.add_array(own);
       arguments.add_address(own);
     }
-    arguments.add_number(std::string(module.kernel().variables[parameters[k]].name), parameters[k]);
+    if (offered[k].kind != Binding::Kind::Copy)
+      arguments.add_number(std::string(module.kernel().variables[parameters[k]].name), parameters[k]);
   }
   const analysis::Usage usage = analysis::usage_of(module);
   for (BufferId id = 0; id < old.size(); ++id) {
@@ -242,6 +256,7 @@ void bind_arguments(const Lowered& program, const LoweredKernel& lowered, const 
 }
 
 ImageKernel finish_kernel(Lowered& program, const LoweredKernel& lowered, ObjectTable& objects) {
+  settle_large_parameters(program.module, lowered);
   // Naming the memory first keeps it the first buffer.
   Block& body = program.module.functions[lowered.function].body;
   const VariableId unused = program.module.functions[lowered.function].add_variable({"", Scalar::Int64});
@@ -256,7 +271,7 @@ ImageKernel finish_kernel(Lowered& program, const LoweredKernel& lowered, Object
     part.module.buffers[carry - part.old_buffers.begin()].space = Space::Local;
     for (Function& function : part.module.functions) passes::promote_objects(part.module, function);
   }
-  optimize(part.module);
+  optimize(part.module, constants_in(program, part));
   if (part.module.options.debuggable) passes::show_objects(part.module);
 
   Extract used(part.module, 0);

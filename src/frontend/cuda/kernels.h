@@ -15,11 +15,11 @@ inline constexpr uint32_t kUnsupported = UINT32_MAX;
 inline constexpr uint32_t kExit = UINT32_MAX - 1;
 
 struct LoweredKernel {
-  /// Its bindings are numbers and pointers. Each has one of the function's parameters: the number, or the pointer's
-  /// distance from the start of its allocation.
+  /// Its bindings are numbers, pointers and copies. Each has one of the function's parameters: the number, the
+  /// pointer's distance from the start of its allocation, or one that is not used. A copy comes before its parts.
   ir::ImageKernel description;
   ir::FunctionId function = 0;
-  std::vector<ir::BufferId> buffers = {};  ///< For each binding that is a pointer.
+  std::vector<ir::BufferId> buffers = {};  ///< For each binding that is no number.
 };
 
 struct LoweredObject {

@@ -112,7 +112,7 @@ class ConstantWriter {
                     const clang::CXXRecordDecl& whole, int64_t start) {
     if (!value.isStruct()) return;
     if (context_.getASTRecordLayout(&record).hasOwnVFPtr())
-      write_word(program_.class_tag(whole, offset - start), offset);
+      write_word(program_.class_tag(whole, {}, offset - start), offset);
     unsigned index = 0;
     for (const clang::CXXBaseSpecifier& base : record.bases())
       write_record(*base.getType()->getAsCXXRecordDecl(), value.getStructBase(index++),
@@ -129,16 +129,22 @@ ir::StaticObject::Kind kind_of(const clang::VarDecl& variable) {
   using Kind = ir::StaticObject::Kind;
   const auto is_managed = [](const clang::AnnotateAttr* note) { return note->getAnnotation() == "lanewise_managed"; };
   if (llvm::any_of(variable.specific_attrs<clang::AnnotateAttr>(), is_managed)) return Kind::Managed;
-  return variable.hasAttr<clang::CUDAConstantAttr>() ? Kind::Constant : Kind::Device;
+  const auto* constant = variable.getAttr<clang::CUDAConstantAttr>();
+  return constant != nullptr && !constant->isImplicit() ? Kind::Constant : Kind::Device;
+}
+
+bool does_nothing(const clang::Expr* initializer) {
+  const auto* construction = dyn_cast<clang::CXXConstructExpr>(initializer);
+  if (construction == nullptr || construction->getNumArgs() > 0) return false;
+  if (construction->getConstructor()->isTrivial()) return true;
+  const auto* constructor =
+      llvm::cast_or_null<clang::CXXConstructorDecl>(construction->getConstructor()->getDefinition());
+  return constructor != nullptr && constructor->hasTrivialBody() && !constructor->getParent()->isDynamicClass() &&
+         llvm::all_of(constructor->inits(), [](const auto* part) { return does_nothing(part->getInit()); });
 }
 
 /// Whether it has no initializer, or only a constructor that does nothing.
-bool starts_as_zero(const clang::VarDecl& variable) {
-  const auto* construction = llvm::dyn_cast_or_null<clang::CXXConstructExpr>(variable.getInit());
-  if (construction == nullptr) return variable.getInit() == nullptr;
-  const clang::CXXConstructorDecl& constructor = *construction->getConstructor();
-  return construction->getNumArgs() == 0 && (constructor.isTrivial() || !constructor.isConstexpr());
-}
+bool starts_as_zero(const clang::VarDecl& variable) { return !variable.hasInit() || does_nothing(variable.getInit()); }
 
 }  // namespace
 

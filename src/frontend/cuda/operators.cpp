@@ -40,12 +40,13 @@ clang::QualType class_of(clang::QualType type) {
 
 }  // namespace
 
-/// From the start of a `derived` to the base at the other end of the conversion.
+/// To the base at the other end of the conversion, from the start of a `derived`, or from that of a virtual base, which
+/// can only come first.
 int64_t FunctionLowering::offset_along(const clang::CastExpr& conversion, clang::QualType derived) {
   int64_t offset = 0;
   const clang::CXXRecordDecl* record = class_of(derived)->getAsCXXRecordDecl();
   for (const clang::CXXBaseSpecifier* base : conversion.path()) {
-    offset += offset_of_base(*record, *base);
+    if (!base->isVirtual()) offset += offset_of_base(*record, *base);
     record = base->getType()->getAsCXXRecordDecl();
   }
   return offset;
@@ -58,6 +59,16 @@ Value FunctionLowering::cast(const clang::CastExpr& conversion, const Value& des
     const Value before = evaluate(operand);
     const bool may_be_null = type->isPointerType() && conversion.getCastKind() != clang::CK_UncheckedDerivedToBase &&
                              !llvm::isa<clang::CXXThisExpr>(operand->IgnoreParenImpCasts());
+    if (const clang::CXXBaseSpecifier* first = conversion.path_empty() ? nullptr : *conversion.path_begin();
+        first != nullptr && first->isVirtual()) {
+      const Expr pointer = hold(before.expr);
+      const auto find = [&] {
+        emit(Call{program_.finder_of(*first->getType()->getAsCXXRecordDecl()), {pointer}, {pointer->id}});
+        assign(pointer, displace(pointer, offset));
+      };
+      may_be_null ? emit_if(convert(pointer, Scalar::Bool), find) : find();
+      return {pointer, before.written};
+    }
     if (offset == 0 || !may_be_null) return before.part(offset);
     const Expr pointer = share(before.expr);
     return {make(Op::Select, {convert(pointer, Scalar::Bool), displace(pointer, offset), int64(0)})};
@@ -81,7 +92,10 @@ Value FunctionLowering::cast(const clang::CastExpr& conversion, const Value& des
     case clang::CK_BitCast:
     case clang::CK_LValueBitCast:
     case clang::CK_AddressSpaceConversion:
-    case clang::CK_FunctionToPointerDecay: return {value_of(operand), &conversion};
+    case clang::CK_FunctionToPointerDecay: {
+      const Value before = evaluate(operand);
+      return {before.expr, &conversion, nullptr, before.is_packed};
+    }
     case clang::CK_ArrayToPointerDecay: {
       Value array = evaluate(operand);
       array.expr = passes::without_axes(array.expr);
@@ -130,14 +144,18 @@ Expr FunctionLowering::step(const Expr& pointer, clang::QualType pointee, const 
 Value FunctionLowering::unary(const clang::UnaryOperator& operation) {
   const clang::Expr* operand = operation.getSubExpr();
   switch (operation.getOpcode()) {
-    case clang::UO_Deref: return {value_of(operand), &operation};
+    case clang::UO_Deref: {
+      const Value pointer = evaluate(operand);
+      return {pointer.expr, &operation, nullptr, pointer.is_packed || is_unaligned(context_, operation.getType())};
+    }
     case clang::UO_Plus: return {value_of(operand)};
     case clang::UO_Minus: return {make(Op::Neg, {value_of(operand)})};
     case clang::UO_Not:
     case clang::UO_LNot: return {make(Op::Not, {value_of(operand)})};
     case clang::UO_AddrOf: {
       if (operation.getType()->isMemberDataPointerType()) return {constant_of(operation)};
-      return {passes::without_axes(value_of(operand)), operand};
+      const Value place = evaluate(operand);
+      return {passes::without_axes(place.expr), operand, nullptr, place.is_packed};
     }
     default: break;
   }
@@ -246,9 +264,11 @@ Value FunctionLowering::binary(const clang::BinaryOperator& operation, const Val
     }
     default: break;
   }
-  const Expr a = value_of(left), b = value_of(right);
+  const Value first = evaluate(left);
+  const Expr a = first.expr, b = value_of(right);
   if (!is_aggregate(left->getType()))
-    return {arithmetic(operation.getOpcode(), a, left->getType(), b, right->getType())};
+    return {.expr = arithmetic(operation.getOpcode(), a, left->getType(), b, right->getType()),
+            .is_packed = first.is_packed && operation.getType()->isPointerType()};
   const auto agree = [&](int64_t offset) {
     return make(Op::Eq, {load(Scalar::Int64, {displace(a, offset)}), load(Scalar::Int64, {displace(b, offset)})});
   };

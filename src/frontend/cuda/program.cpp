@@ -51,6 +51,23 @@ void Program::note_asked_name(const clang::VarDecl& variable) {
     asked_names_.try_emplace(named->getDecl()->getCanonicalDecl(), name);
 }
 
+void Program::add_export(const clang::NamedDecl& definition, bool may_repeat) {
+  const auto [entry, is_new] = exported_.try_emplace(key_of(definition), &definition);
+  const clang::NamedDecl& first = *entry->second;
+  if (is_new || &first.getASTContext() == &definition.getASTContext() || may_repeat ||
+      definition.hasAttr<clang::WeakAttr>())
+    return;
+  if (first.hasAttr<clang::WeakAttr>()) return void(entry->second = &definition);
+  const clang::SourceManager& files = first.getASTContext().getSourceManager();
+  ir::fail(
+      {cat('\'', full_name(definition), "' is defined twice in the program's device code: here, and in the object of ",
+           files.getFileEntryRefForID(files.getMainFileID())->getName().str()),
+       sources.span_of(definition, definition.getLocation()),
+       {},
+       "define it in one file only, or declare it inline or static"},
+      module.sources);
+}
+
 void Program::collect(const clang::Decl& declaration) {
   const auto collect_instances = [&](const auto* pattern) {
     if (pattern == nullptr || !pattern->isCanonicalDecl()) return;
@@ -63,9 +80,9 @@ void Program::collect(const clang::Decl& declaration) {
     if (!function->hasBody(function)) return;
     if (is_kernel && kernel_places_.try_emplace(key_of(*function), kernel_declarations_.size()).second)
       kernel_declarations_.push_back(function);
-    if (!is_kernel && function->isExternallyVisible() &&
+    if (units_.size() > 1 && function->isExternallyVisible() &&
         !declaration.getASTContext().getSourceManager().isInSystemHeader(function->getLocation()))
-      exported_.try_emplace(symbol_of(*function), function);
+      add_export(*function, function->isInlined() || function->isTemplateInstantiation());
   } else if (const auto* variable = dyn_cast<clang::VarDecl>(&declaration)) {
     note_asked_name(*variable);
     const auto is_written = [](const clang::Attr* attribute) {
@@ -78,7 +95,9 @@ void Program::collect(const clang::Decl& declaration) {
         variable->getDefinition() == nullptr)
       return;
     variable_declarations_.push_back(variable->getDefinition());
-    if (units_.size() > 1) exported_.try_emplace(key_of(*variable), variable->getDefinition());
+    if (units_.size() > 1)
+      add_export(*variable->getDefinition(),
+                 variable->isInline() || clang::isTemplateInstantiation(variable->getTemplateSpecializationKind()));
   } else if (const auto* befriended = dyn_cast<clang::FriendDecl>(&declaration)) {
     if (befriended->getFriendDecl() != nullptr && llvm::isa<clang::FunctionDecl>(befriended->getFriendDecl()))
       collect(*befriended->getFriendDecl());
@@ -135,11 +154,11 @@ ir::FunctionId Program::add_function(std::string name) {
   return static_cast<ir::FunctionId>(module.functions.size() - 1);
 }
 
-ir::FunctionId Program::function_for(const clang::FunctionDecl& function) {
+ir::FunctionId Program::function_for(const clang::FunctionDecl& function, const VirtualBases& of_base) {
   const clang::FunctionDecl* definition = definition_of(function);
   if (definition == nullptr) definition = function.getCanonicalDecl();
-  const auto [entry, is_new] = functions_.try_emplace(definition);
-  if (is_new) pending_.emplace_back(definition, entry->second = add_function(""));
+  const auto [entry, is_new] = functions_.try_emplace({definition, of_base});
+  if (is_new) pending_.emplace_back(entry->first, entry->second = add_function(""));
   return entry->second;
 }
 
@@ -185,9 +204,9 @@ void Program::lower() {
   }
   do {
     while (!pending_.empty()) {
-      const auto [declaration, id] = pending_.back();
+      const auto [variant, id] = pending_.back();
       pending_.pop_back();
-      ir::Function function = FunctionLowering(*this, *declaration).lower();
+      ir::Function function = FunctionLowering(*this, *variant.first).lower(variant.second);
       module.functions[id] = std::move(function);
     }
     build_dispatchers();

@@ -14,6 +14,7 @@
 #include "frontend/cuda/kernels.h"
 #include "frontend/cuda/lower.h"
 #include "frontend/cuda/sources.h"
+#include "frontend/cuda/types.h"
 
 namespace lanewise::frontend::cuda {
 
@@ -39,8 +40,9 @@ class Program : public Lowered {
 
   /// Null if no unit has one.
   const clang::FunctionDecl* definition_of(const clang::FunctionDecl& function);
-  /// Its body is lowered later.
-  ir::FunctionId function_for(const clang::FunctionDecl& function);
+  /// Its body is lowered later. A constructor or destructor that works on a base is told where that one's virtual
+  /// bases are, if it has any, and leaves them to its caller.
+  ir::FunctionId function_for(const clang::FunctionDecl& function, const VirtualBases& of_base = {});
   uint32_t place_in_image(const clang::FunctionDecl& kernel);
   ir::BufferId add_buffer(ir::Buffer buffer);
   ir::SiteId add_site(ir::Site site);
@@ -59,25 +61,31 @@ class Program : public Lowered {
   int64_t address_of(const clang::FunctionDecl& function);
   /// What an object of the class `whole` keeps where a GPU has the pointer to the virtual functions of the base at
   /// `offset`.
-  int64_t class_tag(const clang::CXXRecordDecl& whole, int64_t offset);
+  int64_t class_tag(const clang::CXXRecordDecl& whole, const VirtualBases& virtual_bases, int64_t offset);
   /// Takes the target's address after the other arguments.
   ir::FunctionId dispatcher_for(const clang::ASTContext& context, const clang::FunctionProtoType& type, bool has_this);
   /// That of a destructor returns the address of the whole object.
   ir::FunctionId dispatcher_for(const clang::CXXMethodDecl& method);
+  /// Takes the address of an object, and gives that of this virtual base of it.
+  ir::FunctionId finder_of(const clang::CXXRecordDecl& virtual_base);
 
  private:
   struct Dispatcher {
     ir::FunctionId id;
     Signature signature;
     const clang::CXXMethodDecl* method = nullptr;
+    std::string virtual_base = {};
   };
   struct Dynamic {
     const clang::CXXRecordDecl* whole;
+    VirtualBases virtual_bases;
     int64_t offset;
   };
 
   /// A variable with the annotation "lanewise_name:TEXT" that points to a kernel gives that kernel the name TEXT.
   void note_asked_name(const clang::VarDecl& variable);
+  /// Refuses a second definition, as a linker does.
+  void add_export(const clang::NamedDecl& definition, bool may_repeat);
   void collect(const clang::Decl& declaration);
   ir::FunctionId add_function(std::string name);
   std::string key_of(const clang::NamedDecl& declaration);
@@ -95,8 +103,9 @@ class Program : public Lowered {
   std::vector<const clang::VarDecl*> variable_declarations_;
   std::map<std::string, const clang::NamedDecl*> exported_;  ///< Only if there are several units.
 
-  std::map<const clang::FunctionDecl*, ir::FunctionId> functions_;
-  std::vector<std::pair<const clang::FunctionDecl*, ir::FunctionId>> pending_;
+  using Variant = std::pair<const clang::FunctionDecl*, VirtualBases>;
+  std::map<Variant, ir::FunctionId> functions_;
+  std::vector<std::pair<Variant, ir::FunctionId>> pending_;
   std::map<std::string, ir::BufferId> named_buffers_;
   std::map<const void*, ir::BufferId> other_buffers_;
   std::map<int64_t, const clang::FunctionDecl*> addressed_functions_;

@@ -81,7 +81,8 @@ void FunctionLowering::declare(const clang::Decl& declaration) {
   in_full_expression([&] {
     if (type->isReferenceType()) return void(locals_[variable] = share(value_of(variable->getInit())));
     const auto alignment = static_cast<int>(context_.getDeclAlign(variable).getQuantity());
-    const Expr address = locals_[variable] = add_object(type, variable->getNameAsString(), alignment);
+    const Expr address = locals_[variable] =
+        is_built_as_result(variable) ? result_address_ : add_object(type, variable->getNameAsString(), alignment);
     if (variable->getInit() != nullptr) initialize({address}, type, variable->getInit());
     destroy_later(address, type, false);
   });
@@ -93,7 +94,20 @@ void FunctionLowering::declare(const clang::Decl& declaration) {
   }
 }
 
+/// C++ does not promise this, but every compiler does it, and classes that own memory and copy badly depend on it.
+bool FunctionLowering::is_built_as_result(const clang::VarDecl* variable) const {
+  return variable != nullptr && variable->isNRVOVariable() && result_address_ &&
+         !variable->getType().isTriviallyCopyableType(context_);
+}
+
 void FunctionLowering::lower_return(const clang::ReturnStmt& statement) {
+  if (is_built_as_result(statement.getNRVOCandidate())) {
+    const std::vector<Cleanup> all = cleanups_;
+    std::erase_if(cleanups_, [&](const Cleanup& cleanup) { return cleanup.address == result_address_; });
+    run_cleanups(0);
+    cleanups_ = all;
+    return emit(Return{});
+  }
   Return exit;
   in_full_expression([&] {
     if (statement.getRetValue() == nullptr) return;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "frontend/cuda/sources.h"
 #include "support/text.h"
 
 namespace lanewise::frontend::cuda {
@@ -23,7 +24,10 @@ class LeafFinder {
         add(array->getElementType(), offset + index * step, cat(path, '[', index, ']'));
     } else if (const clang::CXXRecordDecl* record = type->getAsCXXRecordDecl()) {
       add_record(*record->getDefinition(), offset, path);
-    } else if (type->isMemberFunctionPointerType() || is_wide(type)) {
+      for (const clang::CXXBaseSpecifier& base : record->vbases())
+        add_record(*base.getType()->getAsCXXRecordDecl(),
+                   offset + offset_of_base(*record, base, 0, virtual_bases_of(*record)), path);
+    } else if (bytes_of(context_, type) == 16 && !type->isVectorType() && !type->isAnyComplexType()) {
       add_words(offset, 16, 8, path);
     } else if (!type->isIncompleteArrayType()) {
       leaves.push_back({offset, scalar_of(context_, type), type, path});
@@ -39,17 +43,20 @@ class LeafFinder {
     }
   }
 
+  /// Without its virtual bases.
   void add_record(const clang::CXXRecordDecl& record, int64_t offset, const std::string& path) {
     if (record.isEmpty()) return;
     const clang::ASTRecordLayout& layout = context_.getASTRecordLayout(&record);
-    const int64_t bytes = layout.getDataSize().getQuantity();
+    const int64_t bytes = (record.getNumVBases() > 0 ? layout.getNonVirtualSize() : layout.getDataSize()).getQuantity();
     const auto has_bit_field = [](const clang::FieldDecl* field) { return field->isBitField(); };
     if (record.isUnion() && add_whole_member(record, offset, bytes, path)) return;
     if (record.isUnion() || std::any_of(record.field_begin(), record.field_end(), has_bit_field))
       return add_words(offset, bytes, layout.getAlignment().getQuantity(), path);
     if (layout.hasOwnVFPtr()) leaves.push_back({offset, Scalar::Int64, {}, path});
-    for (const clang::CXXBaseSpecifier& base : record.bases())
-      add(base.getType(), offset + offset_of_base(record, base), path);
+    for (const clang::CXXBaseSpecifier& base : record.bases()) {
+      if (!base.isVirtual())
+        add_record(*base.getType()->getAsCXXRecordDecl(), offset_of_base(record, base, offset), path);
+    }
     for (const clang::FieldDecl* field : record.fields())
       add(field->getType(), offset + offset_of(*field),
           field->getName().empty() ? path : cat(path, '.', field->getName().str()));
@@ -111,12 +118,21 @@ int64_t offset_of(const clang::FieldDecl& field) {
   return static_cast<int64_t>(field.getASTContext().getFieldOffset(&field) / 8);
 }
 
-int64_t offset_of_base(const clang::CXXRecordDecl& derived, const clang::CXXBaseSpecifier& base) {
-  if (base.isVirtual()) throw Unsupported::feature("a virtual base class");
-  return derived.getASTContext()
-      .getASTRecordLayout(&derived)
-      .getBaseClassOffset(base.getType()->getAsCXXRecordDecl())
-      .getQuantity();
+VirtualBases virtual_bases_of(const clang::CXXRecordDecl& record) {
+  VirtualBases offsets;
+  for (const clang::CXXBaseSpecifier& base : record.vbases()) {
+    const clang::CXXRecordDecl* named = base.getType()->getAsCXXRecordDecl();
+    offsets[full_name(*named)] =
+        record.getASTContext().getASTRecordLayout(&record).getVBaseClassOffset(named).getQuantity();
+  }
+  return offsets;
+}
+
+int64_t offset_of_base(const clang::CXXRecordDecl& derived, const clang::CXXBaseSpecifier& base, int64_t offset,
+                       const VirtualBases& virtual_bases) {
+  const clang::CXXRecordDecl* named = base.getType()->getAsCXXRecordDecl();
+  if (base.isVirtual()) return virtual_bases.at(full_name(*named));
+  return offset + derived.getASTContext().getASTRecordLayout(&derived).getBaseClassOffset(named).getQuantity();
 }
 
 std::vector<Leaf> leaves_of(const clang::ASTContext& context, clang::QualType type) {

@@ -6,12 +6,13 @@
 
 #include <cstdint>
 #include <exception>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "lanewise/types.h"
-#include "passes/pointers/addressing.h"
+#include "support/sizes.h"
 
 namespace lanewise::frontend::cuda {
 
@@ -36,12 +37,24 @@ inline bool is_aggregate(clang::QualType type) {
 
 /// Of any other type. A pointer or a reference is an int64.
 Scalar scalar_of(const clang::ASTContext& context, clang::QualType type);
-using passes::unsigned_of_size;
 
 int64_t bytes_of(const clang::ASTContext& context, clang::QualType type);
 int alignment_of(const clang::ASTContext& context, clang::QualType type);
+/// Whether a typedef has lowered its alignment.
+inline bool is_unaligned(const clang::ASTContext& context, clang::QualType type) {
+  return !type.isCanonical() && alignment_of(context, type) < alignment_of(context, type.getCanonicalType());
+}
 int64_t offset_of(const clang::FieldDecl& field);
-int64_t offset_of_base(const clang::CXXRecordDecl& derived, const clang::CXXBaseSpecifier& base);
+
+/// How far each virtual base lies from the start of an object, which depends on what that is a part of. Classes are
+/// told by their names, since they may be another unit's.
+using VirtualBases = std::map<std::string, int64_t>;
+/// Those of an object that is no other's base.
+VirtualBases virtual_bases_of(const clang::CXXRecordDecl& record);
+
+/// For a `derived` that lies at `offset` in an object with these `virtual_bases`.
+int64_t offset_of_base(const clang::CXXRecordDecl& derived, const clang::CXXBaseSpecifier& base, int64_t offset = 0,
+                       const VirtualBases& virtual_bases = {});
 
 /// One of the numbers that an object is made of. Unions and bit fields may be made of plain words.
 struct Leaf {

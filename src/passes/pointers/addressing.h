@@ -9,6 +9,7 @@
 #include "ir/expr.h"
 #include "ir/indices.h"
 #include "ir/module.h"
+#include "support/sizes.h"
 
 namespace lanewise::passes {
 
@@ -18,16 +19,6 @@ inline constexpr ir::BufferId kMemory = 0;
 inline ir::Expr address_of(ir::BufferId id) { return ir::make(ir::Op::Address, {ir::buffer(id)}); }
 inline ir::Expr displace(const ir::Expr& address, int64_t bytes) {
   return ir::make(ir::Op::Add, {address, ir::int64(bytes)});
-}
-
-/// The `Site::exception` of a store that only tells a debugger where a named object is. See `show_objects`.
-inline constexpr uint32_t kShowsObject = UINT32_MAX - 8, kShowsParameter = UINT32_MAX - 9;
-inline bool only_shows(const ir::Site& site) {
-  return site.exception == kShowsObject || site.exception == kShowsParameter;
-}
-
-inline Scalar unsigned_of_size(int64_t bytes) {
-  return bytes == 1 ? Scalar::UInt8 : bytes == 2 ? Scalar::UInt16 : bytes == 4 ? Scalar::UInt32 : Scalar::UInt64;
 }
 
 inline bool can_hold_address(Scalar type) { return is_integer(type) && size_of(type) == 8; }

@@ -102,8 +102,7 @@ class Tracker {
   void check_uses(const Statement& statement) {
     const std::optional<Access> write = access_of(statement);
     for_each_operand(statement, [&](const Expr& root) {
-      const bool is_stored_to = write && write->kind == Access::Kind::Store && &root == &write->offset &&
-                                !(module_.options.debuggable && only_shows(module_.sites[write->site]));
+      const bool is_stored_to = performs(statement, Op::Store) && &root == &write->offset;
       if (!statement.as<Assign>() && !is_stored_to) pin(root);
       for_each_node(root, [&](const Expr& node) {
         if (node->operands.empty() || node->op == Op::Load || node->op == Op::Select) return;

@@ -14,6 +14,7 @@
 #include "passes/pointers/low_zeros.h"
 #include "passes/pointers/trace_pointers.h"
 #include "passes/simplify/remove_dead_code.h"
+#include "support/sizes.h"
 #include "support/text.h"
 
 namespace lanewise::passes {
@@ -23,8 +24,6 @@ using namespace ir;
 namespace {
 
 constexpr int64_t kMostFrames = 1024, kMostStackBytes = int64_t{64} << 10;
-
-int64_t aligned_up(int64_t bytes, int64_t alignment) { return (bytes + alignment - 1) / alignment * alignment; }
 
 /// `if (condition) raise`, at the place of the site `at`.
 Statement raise_if(Module& module, Expr condition, Site at, DeviceFault fault, std::string message) {
@@ -50,7 +49,7 @@ void add_stack(Module& module) {
     std::erase_if(frames[id], [&](const auto& entry) { return module.buffers[entry.first].space != Space::Local; });
     for (auto& [object, offset] : frames[id]) {
       offset = sizes[id];
-      sizes[id] += aligned_up(module.buffers[object].bytes, 16);
+      sizes[id] += rounded_up(module.buffers[object].bytes, 16);
     }
   }
   const int64_t largest = std::ranges::max(sizes);
@@ -164,7 +163,7 @@ std::map<BufferId, int64_t> place_in_windows(const Module& module) {
       const Buffer& buffer = module.buffers[id];
       if (buffer.is_dynamic != is_dynamic) continue;
       int64_t& next = buffer.space == Space::Shared ? shared : local;
-      address = aligned_up(next, std::max(buffer.alignment, 16));
+      address = rounded_up(next, std::max(buffer.alignment, 16));
       next = address + buffer.bytes;
     }
   }
@@ -252,11 +251,20 @@ void fold_alignments(const Module& module, Function& function) {
 
 }  // namespace
 
-void resolve_addresses(Module& module) {
+void resolve_addresses(Module& module, const std::map<BufferId, int64_t>& constants) {
   add_stack(module);
+  const auto protect_constants = [&](const Access& write, const std::set<BufferId>& origins, Block& out) {
+    for (const auto& [id, bytes] : constants) {
+      if (!origins.contains(id)) continue;
+      const Expr within = convert(make(Op::Sub, {write.offset, address_of(id)}), Scalar::UInt64);
+      out.push_back(raise_if(module, make(Op::Lt, {within, constant(Scalar::UInt64, bytes)}), module.sites[write.site],
+                             DeviceFault::IllegalAddress,
+                             cat("a write to '", module.buffers[id].name, "', which is constant for kernels")));
+    }
+  };
   std::vector<std::vector<VariableId>> offsets;
   for (Function& function : module.functions) {
-    offsets.push_back(trace_pointers(module, function));
+    offsets.push_back(trace_pointers(module, function, protect_constants));
     fold_alignments(module, function);
   }
   remove_dead_code(module);

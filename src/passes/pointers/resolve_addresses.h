@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "ir/module.h"
 
 namespace lanewise::passes {
@@ -16,6 +18,8 @@ namespace lanewise::passes {
 /// addresses the code still has a use for, and then among the process's allocations. An access that may be misaligned
 /// is tested. The local objects of functions other than the kernel, which are recursive, move to a stack. Afterwards
 /// `Address` is left only of global and constant buffers, whose addresses the launch must supply.
-void resolve_addresses(ir::Module& module);
+///
+/// A write that is traced to one of `constants`, which has the size of each, fails.
+void resolve_addresses(ir::Module& module, const std::map<ir::BufferId, int64_t>& constants);
 
 }  // namespace lanewise::passes

@@ -4,7 +4,6 @@
 #include <map>
 
 #include "ir/blocks.h"
-#include "passes/pointers/addressing.h"
 
 namespace lanewise::passes {
 
@@ -13,8 +12,7 @@ using namespace ir;
 namespace {
 
 const Site* shown_site(const Module& module, const Statement& statement) {
-  const Site* site = performs(statement, Op::Store) ? &module.sites[statement.as<Perform>()->site] : nullptr;
-  return site != nullptr && only_shows(*site) ? site : nullptr;
+  return performs(statement, Op::Show) ? &module.sites[statement.as<Perform>()->site] : nullptr;
 }
 
 void show_objects_of(const Module& module, Function& function) {
@@ -34,8 +32,7 @@ void show_objects_of(const Module& module, Function& function) {
     const bool is_fixed =
         uses_of_name[site->name] == 1 && place[0]->op == Op::Buffer && !any_node(place[1], is_assigned);
     const DType element(Record{{{site->pieces.front(), Scalar::UInt8}}, 1});
-    Local local = {
-        site->name, ArrayType{element, 0, Order::C, 1, Space::Generic}, {}, site->exception == kShowsParameter};
+    Local local = {site->name, ArrayType{element, 0, Order::C, 1, Space::Generic}, {}, is_constant(place[2], 1)};
     for (const Expr& part : {place[0], convert(place[1], Scalar::Int64)}) {
       local.parts.push_back(function.read(function.add_variable({"", part->type})));
       (is_fixed ? at_start : out).push_back({Assign{local.parts.back()->id, part}, statement.span});

@@ -15,8 +15,8 @@ namespace {
 
 class PointerTracer {
  public:
-  PointerTracer(const Module& module, Function& function)
-      : module_(module), function_(function), pointers_(function.variables.size()) {}
+  PointerTracer(const Module& module, Function& function, const BeforeWrite& before_write)
+      : module_(module), function_(function), before_write_(before_write), pointers_(function.variables.size()) {}
 
   std::vector<VariableId> run() {
     find_origins();
@@ -153,7 +153,9 @@ class PointerTracer {
     const Parts parts = target                              ? parts_of(assign->value)
                         : write && is_traced(write->offset) ? parts_of(write->offset)
                                                             : Parts();
+    const Origins written = write && !performs(statement, Op::Show) ? origins_of(write->offset) : Origins();
     for_each_operand(statement, [&](Expr& operand) { operand = rewrite(operand); });
+    if (before_write_ && !written.empty()) before_write_(*write, written, out);
     if (target == nullptr) {
       if (parts.offset) {
         statement.as<Perform>()->operands[0] = parts.buffer;
@@ -174,14 +176,15 @@ class PointerTracer {
 
   const Module& module_;
   Function& function_;
+  const BeforeWrite& before_write_;
   std::vector<Pointer> pointers_;
   std::vector<VariableId> offsets_;
 };
 
 }  // namespace
 
-std::vector<VariableId> trace_pointers(const Module& module, Function& function) {
-  return PointerTracer(module, function).run();
+std::vector<VariableId> trace_pointers(const Module& module, Function& function, const BeforeWrite& before_write) {
+  return PointerTracer(module, function, before_write).run();
 }
 
 }  // namespace lanewise::passes

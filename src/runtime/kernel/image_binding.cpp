@@ -132,6 +132,13 @@ ImageArguments::ImageArguments(DeviceState& cpu, std::span<const ir::Binding> bi
         add_array(target_of(objects[binding.index]));
         arguments.words.push_back(objects[binding.index].address());
         break;
+      case ir::Binding::Kind::Copy: {
+        const std::string_view bytes(static_cast<const char*>(parameters[binding.index]), binding.offset);
+        held_.push_back(Reachable::holding_copy(cpu, bytes, bytes.size(), Reachable::Kind::Internal, "a parameter"));
+        add_array(target_of(*held_.back()));
+        arguments.words.push_back(held_.back()->address());
+        break;
+      }
       case ir::Binding::Kind::Memory:
         add_array({nullptr, ir::kAllMemoryBytes, {&stand_in_memory<ir::kAllMemoryBytes>(cpu), nullptr, true}});
         break;
