@@ -26,6 +26,7 @@
 #include "passes/pointers/promote_objects.h"
 #include "passes/pointers/remove_exits.h"
 #include "passes/pointers/resolve_addresses.h"
+#include "passes/pointers/spell_out_indices.h"
 #include "passes/schedule/group_loads.h"
 #include "passes/schedule/tile_threads.h"
 #include "passes/schedule/unroll_row_walks.h"
@@ -103,6 +104,7 @@ constexpr std::array kPasses = {
     PASS("reuse-loads", reuse_loads(with_named_buffers(module), assumptions)),
     PASS("saturate-conversions", saturate_conversions(module)),
     PASS("simplify", simplify(module, assumptions)),
+    PASS("spell-out-indices", spell_out_indices(module, module.kernel())),
     PASS("split-variables", split_variables(module)),
     PASS("tile-threads", tile_threads(with_named_buffers(module), assumptions, 1, 2)),
     PASS("unroll-loops", unroll_loops(with_named_buffers(module))),

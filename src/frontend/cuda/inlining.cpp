@@ -9,6 +9,7 @@
 #include "passes/pointers/forward_values.h"
 #include "passes/pointers/promote_objects.h"
 #include "passes/pointers/remove_exits.h"
+#include "passes/pointers/spell_out_indices.h"
 #include "passes/simplify/remove_dead_code.h"
 #include "passes/simplify/split_variables.h"
 #include "support/text.h"
@@ -159,6 +160,7 @@ void inline_everything(Module& module) {
     inline_callees(module, function, stays);
     if (!is_kernel[id] && !stays[id]) passes::remove_returns(function);
     promote_and_tidy(module, function);
+    if (is_kernel[id] && passes::spell_out_indices(module, function)) promote_and_tidy(module, function);
     drop_unused_variables(function);
   }
 }

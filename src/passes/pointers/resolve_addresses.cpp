@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <functional>
 #include <map>
 #include <numeric>
 
@@ -11,6 +10,7 @@
 #include "ir/addresses.h"
 #include "ir/blocks.h"
 #include "passes/pointers/addressing.h"
+#include "passes/pointers/guards.h"
 #include "passes/pointers/low_zeros.h"
 #include "passes/pointers/trace_pointers.h"
 #include "passes/simplify/remove_dead_code.h"
@@ -24,14 +24,6 @@ using namespace ir;
 namespace {
 
 constexpr int64_t kMostFrames = 1024, kMostStackBytes = int64_t{64} << 10;
-
-/// `if (condition) raise`, at the place of the site `at`.
-Statement raise_if(Module& module, Expr condition, Site at, DeviceFault fault, std::string message) {
-  const auto id = static_cast<SiteId>(module.sites.size());
-  const Span span = at.span;
-  module.sites.push_back({span, "error", {std::move(message)}, static_cast<uint32_t>(fault), at.caller});
-  return {If{std::move(condition), {{Perform{.op = Op::Raise, .site = id}, span}}, {}}, span};
-}
 
 /// The buffers whose addresses `function` takes.
 void add_addressed(const Function& function, std::map<BufferId, int64_t>& buffers) {
@@ -81,72 +73,6 @@ void add_stack(Module& module) {
   }
 }
 
-/// Puts statements before chosen accesses, which a loop's condition and a lazy operand have no place for.
-class Guarder {
- public:
-  /// Gets the buffer and the offset, which is a variable, and may change them.
-  using Guard = std::function<void(const Access& access, Expr& buffer, Expr& offset, Block& out)>;
-
-  Guarder(Function& function, std::function<bool(const Access&)> is_chosen, Guard guard)
-      : function_(function), is_chosen_(std::move(is_chosen)), guard_(std::move(guard)) {}
-
-  void run() {
-    rewrite_statements(function_.body, [&](Statement statement, Block& out) {
-      span_ = statement.span;
-      if (auto* loop = statement.as<While>(); loop && has_chosen(loop->condition)) {
-        Block body;
-        const Expr goes_on = expand(std::exchange(loop->condition, boolean(true)), body);
-        body.push_back({If{make(Op::Not, {goes_on}), {{Break{}, span_}}, {}}, span_});
-        append(body, std::move(loop->body));
-        loop->body = std::move(body);
-      }
-      const std::optional<Access> write = access_of(statement);
-      const bool is_chosen = write && is_chosen_(*write);
-      for_each_operand(statement, [&](Expr& operand) { operand = expand(operand, out); });
-      if (is_chosen) guard(*write, statement.as<Perform>()->operands, out);
-      out.push_back(std::move(statement));
-    });
-  }
-
- private:
-  bool has_chosen(const Expr& value) const {
-    return any_node(value, [&](const Expr& node) { return node->op == Op::Load && is_chosen_(Access(*node)); });
-  }
-
-  void guard(const Access& access, std::vector<Expr>& operands, Block& out) {
-    const VariableId offset = function_.add_variable({"", Scalar::Int64});
-    out.push_back({Assign{offset, std::exchange(operands[1], function_.read(offset))}, span_});
-    guard_(access, operands[0], operands[1], out);
-  }
-
-  Expr expand(const Expr& value, Block& out) {
-    if (!has_chosen(value)) return value;
-    std::vector<Expr> operands = value->operands;
-    if (!has(value->op, Trait::ShortCircuits)) {
-      for (Expr& operand : operands) operand = expand(operand, out);
-      if (value->op == Op::Load && is_chosen_(Access(*value))) guard(Access(*value), operands, out);
-      return with_operands(value, std::move(operands));
-    }
-    if (value->op == Op::AndThen) operands.push_back(boolean(false));
-    if (value->op == Op::OrElse) operands.insert(operands.begin() + 1, boolean(true));
-    const VariableId result = function_.add_variable({"", value->type});
-    const auto arm = [&](const Expr& operand) {
-      Block block;
-      Expr expanded = expand(operand, block);
-      block.push_back({Assign{result, std::move(expanded)}, span_});
-      return block;
-    };
-    Expr condition = expand(operands[0], out);
-    out.push_back({If{std::move(condition), arm(operands[1]), arm(operands[2])}, span_});
-    return function_.read(result);
-  }
-
-  Function& function_;
-  std::function<bool(const Access&)> is_chosen_;
-  Guard guard_;
-  Span span_;
-};
-
 bool is_untraced(const Access& access) { return access.buffer->op == Op::Buffer && access.buffer_id() == kMemory; }
 
 /// The address of each shared and local buffer that the code has a use for.
@@ -171,7 +97,7 @@ std::map<BufferId, int64_t> place_in_windows(const Module& module) {
 }
 
 void look_up_untraced(Module& module, Function& function, const std::map<BufferId, int64_t>& windows) {
-  Guarder(function, is_untraced, [&](const Access& access, Expr& chosen, Expr& offset, Block& out) {
+  guard_accesses(function, is_untraced, [&](const Access& access, Expr& chosen, Expr& offset, Block& out) {
     const Site at = module.sites[access.site];
     const Expr& address = offset;
     Block search = {raise_if(module, make(Op::Not, {make(Op::Reachable, {address, int64(access.width())})}), at,
@@ -191,7 +117,7 @@ void look_up_untraced(Module& module, Function& function, const std::map<BufferI
       search = {{If{is_inside, std::move(found), std::move(search)}, at.span}};
     }
     append(out, std::move(search));
-  }).run();
+  });
 }
 
 int shift_of(const Access& access) { return std::countr_zero(static_cast<unsigned>(access.width())); }
@@ -203,15 +129,14 @@ void scale_offsets(Module& module, Function& function, const std::vector<Variabl
   std::vector<int> shifts(known);
   for (const VariableId id : offsets) shifts[id] = std::min(before.of(function.read(id)), 3);
   const auto shift_of_variable = [&](VariableId id) { return id < known ? shifts[id] : 0; };
-  Guarder(
+  guard_accesses(
       function, [&](const Access& access) { return before.of(access.offset) < shift_of(access); },
       [&](const Access& access, Expr& /*buffer*/, Expr& offset, Block& out) {
         out.push_back(raise_if(
             module, convert(make(Op::And, {offset, int64(access.width() - 1)}), Scalar::Bool),
             module.sites[access.site], DeviceFault::MisalignedAddress,
             cat("the address of an access to ", access.width(), " bytes is not a multiple of ", access.width())));
-      })
-      .run();
+      });
   LowZeros after = before;
   for (const VariableId id : offsets) after.note_division(id, shifts[id]);
   rewrite_nodes(function.body, [&](const Expr& node) {

@@ -20,6 +20,6 @@ namespace lanewise::passes {
 /// `Address` is left only of global and constant buffers, whose addresses the launch must supply.
 ///
 /// A write that is traced to one of `constants`, which has the size of each, fails.
-void resolve_addresses(ir::Module& module, const std::map<ir::BufferId, int64_t>& constants);
+void resolve_addresses(ir::Module& module, const std::map<ir::BufferId, int64_t>& constants = {});
 
 }  // namespace lanewise::passes
