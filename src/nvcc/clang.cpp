@@ -160,14 +160,22 @@ class RecordedFiles : public llvm::vfs::ProxyFileSystem {
   std::map<llvm::sys::fs::UniqueID, std::string> first_paths_;
 };
 
+/// A `long double` is computed as a double, but a structure that has one must have the host's layout.
+struct LongDoubles : clang::TargetInfo {
+  static void widen(clang::TargetInfo& device, const clang::TargetInfo& host) {
+    device.LongDoubleWidth = host.getLongDoubleWidth();
+    device.LongDoubleAlign = host.getLongDoubleAlign();
+    // Without this, which has no setter, Clang refuses every float of that width.
+    device.*& LongDoubles::HasFloat128 = true;
+  }
+};
+
 clang::ASTContext* parse_from(const Words& arguments, const Files& files) {
   // The action is never ended, since that would take the tree apart.
   clang::CompilerInstance& compiler = *make_compiler(arguments, files, llvm::errs()).release();
   auto* action = new clang::SyntaxOnlyAction;
   if (!compiler.createTarget()) throw Failed();
-  // A `long double` is computed as a double, but a structure that has one must have the host's layout.
-  compiler.getTarget().LongDoubleWidth = compiler.getAuxTarget()->getLongDoubleWidth();
-  compiler.getTarget().LongDoubleAlign = compiler.getAuxTarget()->getLongDoubleAlign();
+  LongDoubles::widen(compiler.getTarget(), *compiler.getAuxTarget());
   if (!action->BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs[0])) throw Failed();
   if (llvm::Error error = action->Execute()) throw Error(llvm::toString(std::move(error)));
   compiler.getDiagnosticClient().finish();

@@ -52,11 +52,56 @@ def test_a_kernel_that_goes_wrong_fails_with_cudas_code_and_its_line(nvcc, shell
         assert f"app.cu:{3 if how == 11 else 8 + how} in " in done.stderr
 
 
+def test_a_kernel_cannot_write_to_what_is_constant(nvcc, shell):
+    source = """
+        #include <cstdio>
+        __constant__ int table[4];
+        __device__ const int fixed[2] = {1, 2};
+        __device__ int plain[4];
+        __global__ void change(int how) {
+          if (how == 0) table[1] = 1;
+          if (how == 1) atomicAdd(table + how, 1);
+          if (how == 2) const_cast<int*>(fixed)[how - 1] = 1;
+          if (how >= 3) (how == 3 ? table : plain)[2] = table[0];
+        }
+        int main(int, char** words) {
+          change<<<1, 1>>>(atoi(words[1]));
+          printf("%d", cudaDeviceSynchronize());
+        }
+    """
+    nvcc("app.cu", "-o", "app", files={"app.cu": source})
+    for how, name in enumerate(["table", "table", "fixed", "table"]):
+        done = shell("./app", how)
+        assert done.stdout == "700"
+        assert f"a write to '{name}', which is constant" in done.stderr
+        assert f"app.cu:{6 + how} in " in done.stderr
+    assert shell("./app", 4).stdout == "0"
+
+
+def test_pointers_in_short_local_arrays_are_traced(nvcc):
+    source = """
+        struct Planes { int* data[3]; int scale[3]; };
+        __global__ void mix(Planes planes, int* out, int count) {
+          for (int k = 0; k < count; ++k) out[threadIdx.x] += planes.data[k][threadIdx.x] * planes.scale[k];
+        }
+        __global__ void flip(int* a, int* b, int steps, int mask) {
+          int* sides[2] = {a, b};
+          for (int k = 0; k < steps; ++k) sides[(k + 1) & mask][threadIdx.x] += sides[k & 1][threadIdx.x];
+        }
+    """
+    assert "reachable" not in nvcc("--lanewise-ir", "app.cu", files={"app.cu": source}).stdout
+    flip = lw.compile_cuda(source)["flip"][1, 40]
+    a, b = np.arange(40, dtype=np.int32), np.ones(40, np.int32)
+    flip(a, b, 3, 1)
+    assert (a.tolist(), b.tolist()) == (list(range(1, 80, 2)), list(range(2, 120, 3)))
+    with pytest.raises(lw.DeviceError, match="out of bounds for 'sides', which has 2 elements"):
+        flip(a, b, 3, 3)
+
+
 @pytest.mark.parametrize(
     ("declarations", "code", "message"),
     [
         ("__device__ int first(int, ...) { return 1; }", "*out = first(1, 2);", "a variable number of arguments"),
-        ("struct A { int x; }; struct B : virtual A {};", "B b; *out = b.x;", "a virtual base class is not supported"),
         ("__device__ int elsewhere();", "*out = elsewhere();", "'elsewhere' has no definition in this file's device"),
         ("extern __device__ int far;", "*out = far;", "the variable 'far' has no definition"),
         (

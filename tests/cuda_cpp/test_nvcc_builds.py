@@ -45,6 +45,21 @@ def test_make_builds_relocatable_code_from_a_library_and_the_program_needs_no_va
     assert "old.o was not compiled by this version" in nvcc("-dlink", "old.o", status=1).stderr
 
 
+@pytest.mark.parametrize("twice", ["__device__ int value() { return 1; }", "__device__ int value;"])
+def test_relocatable_code_may_define_a_name_only_once(nvcc, twice):
+    shared = """
+        inline __device__ int one() { return 1; }
+        static __device__ int own;
+        template <class T> __global__ void set(T* out) { *out = one(); }
+        static void launch() { set<int><<<1, 1>>>(nullptr); }
+    """
+    nvcc("-dc", "a.cu", "b.cu", "c.cu", files={"a.cu": shared + twice, "b.cu": shared, "c.cu": "//\n" + twice})
+    nvcc("-dlink", "a.o", "b.o")
+    error = nvcc("-dlink", "a.o", "b.o", "c.o", status=1).stderr
+    assert "'value' is defined twice in the program's device code: here, and in the object of a.cu" in error
+    assert "c.cu:2" in error
+
+
 def test_cmake_takes_it_for_nvcc_and_finds_its_toolkit(project, shell, nvcc, tmp_path):
     compiler = Path(sys.executable).with_name("lanewise-nvcc")
     shell("cmake", "-B", "build", f"-DCMAKE_CUDA_COMPILER={compiler}")

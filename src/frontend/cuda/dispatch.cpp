@@ -141,10 +141,11 @@ FunctionId Program::dispatcher_for(const clang::ASTContext& context, const clang
   return entry->second.id;
 }
 
-FunctionId Program::dispatcher_for(const clang::CXXMethodDecl& method) {
+FunctionId Program::dispatcher_for(const clang::CXXMethodDecl& method, bool deletes) {
   Signature signature = signature_of(method.getASTContext(), prototype_of(method), true);
   if (llvm::isa<clang::CXXDestructorDecl>(method)) signature.results = {Scalar::Int64};
-  const auto [entry, is_new] = dispatchers_.try_emplace(key_of(method), Dispatcher{0, signature, &method});
+  const auto [entry, is_new] = dispatchers_.try_emplace(cat(deletes ? "delete " : "", key_of(method)),
+                                                        Dispatcher{0, signature, &method, {}, deletes});
   if (is_new) entry->second.id = add_function("call_virtual_function");
   return entry->second.id;
 }
@@ -181,9 +182,20 @@ Block Program::dispatch_virtually(const Dispatcher& dispatcher, Function& functi
     Block call = forward_call(function, function_for(*method), function.parameters.size(), this_index, adjusted);
     std::vector<Expr>& results = call.back().as<Return>()->values;
     const clang::CXXRecordDecl* returned = method->getReturnType()->getPointeeCXXRecordDecl();
-    if (llvm::isa<clang::CXXDestructorDecl>(method)) {
+    if (const auto* destructor = llvm::dyn_cast<clang::CXXDestructorDecl>(method)) {
       call.front().as<Call>()->results.clear();
-      results = {adjusted};
+      const auto* own = llvm::dyn_cast_or_null<clang::CXXMethodDecl>(destructor->getOperatorDelete());
+      const bool deletes = dispatcher.deletes && own != nullptr;
+      results = {deletes ? int64(0) : adjusted};
+      if (deletes) {
+        const clang::ASTContext& context = destructor->getASTContext();
+        const clang::QualType type = context.getRecordType(dynamic.whole);
+        call.insert(
+            call.end() - 1,
+            {Call{function_for(*own),
+                  arguments_to_delete(*own, adjusted, int64(bytes_of(context, type)), alignment_of(context, type)),
+                  {}}});
+      }
     } else if (returned != nullptr && returned->hasDefinition()) {
       const WayToBase way =
           way_to_base(*returned, full_name(*dispatcher.method->getReturnType()->getPointeeCXXRecordDecl()))

@@ -33,6 +33,17 @@ const clang::Expr& array_of(const clang::Expr& access) {
   return *inner;
 }
 
+/// Whether it has a pointer to a data member, whose null is not made of zeros.
+bool holds_member_offset(const clang::ASTContext& context, clang::QualType type) {
+  type = context.getBaseElementType(type);
+  const clang::CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  if (record == nullptr) return type->isMemberDataPointerType();
+  return llvm::any_of(record->bases(),
+                      [&](const auto& base) { return holds_member_offset(context, base.getType()); }) ||
+         llvm::any_of(record->fields(),
+                      [&](const auto* field) { return holds_member_offset(context, field->getType()); });
+}
+
 /// The bytes that hold a bit field.
 struct BitContainer {
   int64_t offset;
@@ -255,7 +266,7 @@ Expr Emitter::zero(clang::QualType type) const {
 
 void Emitter::clear(const Value& place, clang::QualType type) {
   if (!is_aggregate(type)) return void(write(place, type, zero(type)));
-  if (bytes(type) > kMostUnrolledBytes) {
+  if (bytes(type) > kMostUnrolledBytes && !holds_member_offset(context_, type)) {
     return for_each_word(type, place.is_packed, [&](const Expr& offset, Scalar word) {
       store({make(Op::Add, {place.expr, offset}), place.written}, constant(word, 0));
     });

@@ -174,6 +174,14 @@ int64_t cookie_bytes(const clang::ASTContext& context, clang::QualType element, 
 
 }  // namespace
 
+std::vector<Expr> arguments_to_delete(const clang::FunctionDecl& deallocator, const Expr& memory, const Expr& bytes,
+                                      int alignment) {
+  std::vector<Expr> arguments = {memory};
+  for (const clang::ParmVarDecl* more : deallocator.parameters().drop_front())
+    arguments.push_back(convert(more->getType()->isEnumeralType() ? int64(alignment) : bytes, Scalar::UInt64));
+  return arguments;
+}
+
 Value FunctionLowering::allocate(const clang::CXXNewExpr& expression) {
   const clang::QualType type = expression.getAllocatedType();
   const clang::FunctionDecl& allocator = *expression.getOperatorNew();
@@ -215,6 +223,8 @@ Value FunctionLowering::allocate(const clang::CXXNewExpr& expression) {
 }
 
 void FunctionLowering::deallocate(const clang::CXXDeleteExpr& expression) {
+  if (expression.getOperatorDelete()->isDestroyingOperatorDelete())
+    throw Unsupported::feature("a destroying 'operator delete'");
   const clang::QualType type = expression.getDestroyedType();
   const Expr object = share(value_of(expression.getArgument()));
   const auto end = [&] {
@@ -231,18 +241,17 @@ void FunctionLowering::deallocate(const clang::CXXDeleteExpr& expression) {
           destroy(step(object, type, displace(make(Op::Sub, {count, index}), -1)), type);
         });
     } else if (destructor != nullptr && destructor->isVirtual()) {
-      memory = emit_call(program_.dispatcher_for(*destructor), context_.VoidPtrTy, {object}).expr;
+      const FunctionId dispatcher = program_.dispatcher_for(*destructor, !expression.isGlobalDelete());
+      memory = emit_call(dispatcher, context_.VoidPtrTy, {object}).expr;
     } else {
       destroy(object, type);
     }
     const clang::FunctionDecl& deallocator = *expression.getOperatorDelete();
-    std::vector<Expr> arguments = {memory};
-    for (const clang::ParmVarDecl* more : deallocator.parameters().drop_front()) {
-      const bool is_size = !more->getType()->isEnumeralType();
-      arguments.push_back(
-          convert(is_size ? step(int64(cookie), type, count) : int64(alignment_of(context_, type)), Scalar::UInt64));
-    }
-    emit_call(callee_for(deallocator), context_.VoidTy, std::move(arguments));
+    emit_if(convert(memory, Scalar::Bool), [&] {
+      emit_call(
+          callee_for(deallocator), context_.VoidTy,
+          arguments_to_delete(deallocator, memory, step(int64(cookie), type, count), alignment_of(context_, type)));
+    });
   };
   conditionally(convert(object, Scalar::Bool), end, [] {});
 }

@@ -269,10 +269,13 @@ Value FunctionLowering::binary(const clang::BinaryOperator& operation, const Val
   if (!is_aggregate(left->getType()))
     return {.expr = arithmetic(operation.getOpcode(), a, left->getType(), b, right->getType()),
             .is_packed = first.is_packed && operation.getType()->isPointerType()};
-  const auto agree = [&](int64_t offset) {
-    return make(Op::Eq, {load(Scalar::Int64, {displace(a, offset)}), load(Scalar::Int64, {displace(b, offset)})});
+  // Null pointers to member functions are equal, whatever they would add to `this`.
+  const auto word = [&](const Expr& pointer, int64_t offset) {
+    return load(Scalar::Int64, {displace(pointer, offset)});
   };
-  const Expr same = make(Op::And, {agree(0), agree(8)});
+  const Expr target = word(a, 0);
+  const Expr moves_alike = make(Op::Or, {make(Op::Eq, {word(a, 8), word(b, 8)}), make(Op::Eq, {target, int64(0)})});
+  const Expr same = make(Op::And, {make(Op::Eq, {target, word(b, 0)}), moves_alike});
   return {operation.getOpcode() == clang::BO_EQ ? same : make(Op::Not, {same})};
 }
 

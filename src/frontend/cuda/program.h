@@ -28,6 +28,10 @@ struct Signature {
 
 Signature signature_of(const clang::ASTContext& context, const clang::FunctionProtoType& type, bool has_this);
 
+/// What an `operator delete` takes.
+std::vector<ir::Expr> arguments_to_delete(const clang::FunctionDecl& deallocator, const ir::Expr& memory,
+                                          const ir::Expr& bytes, int alignment);
+
 class Program : public Lowered {
  public:
   Program(std::span<clang::ASTContext* const> units, const LoweringOptions& options);
@@ -64,8 +68,9 @@ class Program : public Lowered {
   int64_t class_tag(const clang::CXXRecordDecl& whole, const VirtualBases& virtual_bases, int64_t offset);
   /// Takes the target's address after the other arguments.
   ir::FunctionId dispatcher_for(const clang::ASTContext& context, const clang::FunctionProtoType& type, bool has_this);
-  /// That of a destructor returns the address of the whole object.
-  ir::FunctionId dispatcher_for(const clang::CXXMethodDecl& method);
+  /// That of a destructor returns the address of the whole object, or null if it `deletes` and the object's class has
+  /// an `operator delete` of its own, which it then calls.
+  ir::FunctionId dispatcher_for(const clang::CXXMethodDecl& method, bool deletes = false);
   /// Takes the address of an object, and gives that of this virtual base of it.
   ir::FunctionId finder_of(const clang::CXXRecordDecl& virtual_base);
 
@@ -75,6 +80,7 @@ class Program : public Lowered {
     Signature signature;
     const clang::CXXMethodDecl* method = nullptr;
     std::string virtual_base = {};
+    bool deletes = false;
   };
   struct Dynamic {
     const clang::CXXRecordDecl* whole;

@@ -159,8 +159,10 @@ void FunctionLowering::lower_loop(const clang::Stmt* declaration, const clang::E
         const Expr goes_on = test(declaration, condition);
         if (!is_constant(goes_on, 1)) emit_if(make(Op::Not, {goes_on}), [&] { jump(out, false); });
       });
+      // The step may still use a variable that the condition declares.
+      const auto go_on = [&] { next(), run_cleanups(out.cleanups); };
       breaks_.push_back(out);
-      continues_.push_back({out.loop, out.cleanups, next});
+      continues_.push_back({out.loop, cleanups_.size(), go_on});
       in_scope(body);
       breaks_.pop_back();
       continues_.pop_back();

@@ -1,0 +1,92 @@
+// Rarer rules of C++ give on the device what they give on the host.
+#include <cstdlib>
+#include <cstring>
+
+#include "same_on_both.h"
+
+struct Tested {
+  long long& log;
+  int id;
+  BOTH ~Tested() { log = (log * 11 + id) % 1000000007, id = -1; }
+  BOTH explicit operator bool() const { return id % 5; }
+};
+
+BOTH long long variables_of_conditions(int t) {
+  long long log = 0;
+  for (int i = t; Tested tested{log, i}; log += tested.id * ++i) {
+    if (i % 2) continue;
+    log += 7;
+  }
+  return log;
+}
+
+struct First { int a; };
+struct Second {
+  int b;
+  BOTH int twice() { return 2 * b; }
+};
+struct Pair : First, Second {};
+
+BOTH long long null_member_pointers(int t) {
+  struct { int Pair::* member; } many[200] = {};
+  many[7].member = &Pair::b;
+  int (Second::*of_base)() = t % 2 ? &Second::twice : nullptr;
+  int (Pair::*converted)() = of_base;
+  return (converted == nullptr) + 2 * (converted == &Pair::twice) + 4 * !many[t].member;
+}
+
+struct Owned {
+  long long* log;
+  BOTH virtual ~Owned() {}
+};
+
+/// Its destructor leaves the log in front of the object, for its `operator delete`.
+struct Pooled : Owned {
+  int more[9];
+  BOTH static void* operator new(size_t bytes) { return static_cast<char*>(malloc(bytes + 16)) + 16; }
+  BOTH static void operator delete(void* memory, size_t bytes) {
+    long long** front = static_cast<long long**>(memory) - 2;
+    **front += bytes;
+    free(front);
+  }
+  BOTH ~Pooled() override { reinterpret_cast<long long**>(this)[-2] = log; }
+};
+
+BOTH long long operators_of_the_true_class(int t) {
+  long long log = t;
+  Owned* owned = t % 2 ? new Pooled : new Owned;
+  owned->log = &log;
+  delete owned;
+  return log;
+}
+
+typedef int Unaligned __attribute__((aligned(1)));
+struct __attribute__((packed)) Packed {
+  char tag;
+  int value;
+};
+
+BOTH long long unaligned_words(int t) {
+  char bytes[32] = {};
+  *reinterpret_cast<Unaligned*>(bytes + t % 7) = t * 0x01020304;
+  reinterpret_cast<Unaligned*>(bytes + 9)[t % 3] += t;
+  Packed packed[2] = {{1, t}, {2, -t}};
+  int sum;
+  memcpy(&sum, &packed[t % 2].value, sizeof sum);
+  for (const char byte : bytes) sum = (sum * 3 + byte) % 1000003;
+  return sum;
+}
+
+BOTH long long long_doubles(int t) {
+  struct { long double parts[2]; int after; } first = {{t * 0.5L, 3}, t}, second = first;
+  second.parts[t % 2] *= 4;
+  return second.parts[0] + second.parts[1] + second.after + sizeof second;
+}
+
+int main() {
+  COMPARE(variables_of_conditions);
+  COMPARE(null_member_pointers);
+  COMPARE(operators_of_the_true_class);
+  COMPARE(unaligned_words);
+  COMPARE(long_doubles);
+}
