@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal, assert_raises_reg
 
 module = cp.RawModule(
     code=r"""
-    __constant__ float weights[2];
+    __constant__ float weights[Kernel];
     float weighted(float x) { return weights[0] * x + weights[1]; }
     extern "C" __global__ void apply(const float* x, float* y, int n, float2 range) {
       extern __shared__ float staged[];
@@ -17,7 +17,7 @@ module = cp.RawModule(
     }
     template <class T, int N> __global__ void add(T* x) { x[threadIdx.x] += N; }
     """,
-    options=("--std=c++14",),
+    options=("--std=c++14", "-DKernel=2"),
     name_expressions=["add<double, 1+2>"],
 )
 cp.ndarray(2, cp.float32, module.get_global("weights"))[...] = cp.asarray([2, 1], cp.float32)
@@ -32,6 +32,8 @@ assert_array_equal(z.get(), [3, 3])
 
 assert module.get_function("apply").max_threads_per_block == 1024
 assert_raises_regex(Exception, "code for a GPU", cp.RawModule(path="old.cubin").get_function, "k")
+too_wide = (1,), (2000,), (z,)
+assert_raises_regex(cp.cuda.driver.CUDADriverError, "INVALID_VALUE", module.get_function("add<double, 1+2>"), *too_wide)
 broken = cp.RawKernel('extern "C" __global__ void k() { oops; }', "k")
 assert_raises_regex(cp.cuda.compiler.CompileException, "oops", broken, (1,), (1,), ())
 

@@ -8,6 +8,8 @@ from pycuda import cumath, gpuarray
 from pycuda.compiler import SourceModule
 from pycuda.elementwise import ElementwiseKernel
 from pycuda.reduction import ReductionKernel
+from pycuda.scan import ExclusiveScanKernel, InclusiveScanKernel
+from pycuda.tools import DeviceData
 
 module = SourceModule("""
     #include <stdio.h>
@@ -52,5 +54,14 @@ result = gpuarray.empty_like(array)
 ElementwiseKernel("float a, float* x, float* z", "z[i] = a * x[i] + i")(5, array, result)
 dot = ReductionKernel(np.float32, "0", "a + b", "x[i] * y[i]", "float* x, float* y")
 assert dot(array, result).get() == 2 * 11 + 2 * 12 + 3 * 18
+assert_array_equal(InclusiveScanKernel(np.float32, "a + b")(array, "new").get(), [0, 2, 4, 7])
+assert_array_equal(ExclusiveScanKernel(np.float32, "max(a, b)", "1")(result).get(), [1, 1, 11, 12])
+assert_array_equal(gpuarray.take(gpuarray.concatenate([array, result]), gpuarray.arange(3, 7, 3)).get(), [3, 11])
+points = gpuarray.to_gpu(np.complex64([1j, 3 + 4j]))
+turn = ElementwiseKernel("pycuda::complex<float>* z, float2 by", "z[i] = conj(z[i]) * by.y + abs(z[i])")
+turn(points, gpuarray.vec.make_float2(0, 2))
+assert_array_equal(points.get(), [1 - 2j, 11 - 8j])
 assert pycuda.autoinit.device.get_attribute(drv.device_attribute.WARP_SIZE) == 32
+assert {str(name): value for name, value in drv.Device(0).get_attributes().items()}["WARP_SIZE"] == 32
+assert DeviceData().max_threads == 1024
 print("passed")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 import shlex
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -21,6 +22,8 @@ from lanewise._unsupported import UnsupportedError
 _DEFAULT_SHARED_BYTES = 48 * 1024
 # NVRTC's own options, which change nothing here.
 _IGNORED = ("-builtin-", "-dc", "-device-c", "-device-int128", "-minimal", "-pch", "-rdc", "-relocatable", "-remove-")
+# A macro that is not meant for the headers that come before the source.
+_OWN_MACRO = re.compile(r"-D\s*(?!_|NDEBUG\b|CUDA_)(\w+)(?:=(.*[^\\\n]))?")
 _ATTRIBUTES = """binary_version cache_mode_ca const_size_bytes local_size_bytes max_threads_per_block num_regs
     ptx_version""".split()
 
@@ -44,6 +47,10 @@ def compiled(
     words = [word for option in options for word in (shlex.split(option) if option.startswith("--") else [option])]
     kept = [word for word in words if not f"-{word.lstrip('-')}".startswith(_IGNORED)]
     architecture = [] if any("arch" in word.partition("=")[0] for word in kept) else ["-arch=native"]
+    # NVRTC reads fewer headers first than we do, so there a macro may have a name such as T.
+    if macros := [found for word in kept if (found := _OWN_MACRO.fullmatch(word)) and f"-U{found[1]}" not in kept]:
+        kept = [word for word in kept if word not in {found[0] for found in macros}]
+        source = "".join(f"#define {found[1]} {found[2] or 1}\n" for found in macros) + f"#line 1\n{source}"
     try:
         return CudaModule(source, [*architecture, "-default-device", *kept], name, wanted_by, expressions, is_raw=True)
     except _core.CompileError as error:
@@ -99,7 +106,10 @@ class RawKernel:
         if shared_mem and shared_mem > self.max_dynamic_shared_size_bytes:
             message = f"{shared_mem} bytes of shared memory are more than max_dynamic_shared_size_bytes allows"
             raise CUDADriverError(1, f"CUDA_ERROR_INVALID_VALUE: {message}")
-        self.kernel[grid, block, stream or current.stream, shared_mem or 0](*map(_passed, args))
+        try:
+            self.kernel[grid, block, stream or current.stream, shared_mem or 0](*map(_passed, args))
+        except _core.LimitError as error:
+            raise CUDADriverError(1, f"CUDA_ERROR_INVALID_VALUE: {error}") from None
 
     def compile(self, log_stream: Any = None) -> None:
         self.kernel.compile()

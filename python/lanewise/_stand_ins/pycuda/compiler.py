@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from lanewise import _core
-from lanewise._cuda_cpp import CudaModule
+from lanewise._cuda_cpp import CudaKernel, CudaModule
 from lanewise._stand_ins.pycuda._functions import Module
 from lanewise._stand_ins.pycuda.driver import CompileError
 
@@ -20,6 +20,12 @@ def compiled(source: str, options: Sequence[str], name: str, is_raw: bool) -> Cu
         ours = CompileError(str(error))
         ours.file, ours.line = error.file, error.line
         raise ours from None
+
+
+def generated(source: str, options: Sequence[str], name: str) -> CudaKernel:
+    # The header of complex numbers takes longer to read than all the rest.
+    header = "#include <pycuda-complex.hpp>\n#line 1\n" * ("pycuda::" in source)
+    return compiled(header + source, options, name, is_raw=False)[name]
 
 
 class SourceModule(Module):

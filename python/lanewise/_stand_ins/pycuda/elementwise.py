@@ -7,7 +7,7 @@ from typing import Any
 
 from lanewise._cuda_cpp import CudaKernel
 from lanewise._stand_ins.pycuda._memory import queue_of
-from lanewise._stand_ins.pycuda.compiler import compiled
+from lanewise._stand_ins.pycuda.compiler import generated
 from lanewise._stand_ins.pycuda.gpuarray import GPUArray
 
 _THREADS = 256
@@ -45,7 +45,7 @@ __global__ void {name}({arguments}, long n, long _start, long _step, long _count
 
     @functools.cached_property
     def _kernel(self) -> CudaKernel:
-        return compiled(self._source, self._options, self._name, is_raw=False)[self._name]
+        return generated(self._source, self._options, self._name)
 
     def __call__(self, *arguments: Any, range: Any = None, slice: Any = None, stream: Any = None) -> None:
         size = first_array(arguments).mem_size

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -173,6 +173,34 @@ def dot(a: GPUArray, b: GPUArray, dtype: Any = None, stream: Any = None, allocat
 
 def if_positive(criterion: GPUArray, then_: GPUArray, else_: GPUArray, out: Any = None, stream: Any = None) -> Any:
     return compute("if_positive", lambda test, x, y: np.where(test > 0, x, y), criterion, then_, else_, out=out)
+
+
+def take(a: GPUArray, indices: GPUArray, out: Any = None, stream: Any = None) -> Any:
+    return compute("take", np.take, a, indices, out=out)
+
+
+def concatenate(arrays: Sequence[GPUArray], axis: int = 0, allocator: Any = None) -> Any:
+    return compute("concatenate", lambda *each: np.concatenate(each, axis), *arrays)
+
+
+def stack(arrays: Sequence[GPUArray], axis: int = 0, allocator: Any = None) -> Any:
+    return compute("stack", lambda *each: np.stack(each, axis), *arrays)
+
+
+class vec:
+    """The dtypes of CUDA's vectors, such as `vec.float3`, and their makers, such as `vec.make_float3`."""
+
+
+def _add_vectors() -> None:
+    kinds = "char uchar short ushort int uint long ulong longlong ulonglong float double".split()
+    for kind, code in zip(kinds, "bBhHiIlLqQfd", strict=True):
+        for count in range(1, 5):
+            dtype = np.dtype([(field, code) for field in "xyzw"[:count]])
+            setattr(vec, f"{kind}{count}", dtype)
+            setattr(vec, f"make_{kind}{count}", lambda *fields, dtype=dtype: np.array(fields, dtype))
+
+
+_add_vectors()
 
 
 def forwarded(name: str, function: Callable[..., Any]) -> Callable[..., Any]:

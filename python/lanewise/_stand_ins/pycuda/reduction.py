@@ -8,7 +8,7 @@ import numpy as np
 
 from lanewise._cuda_cpp import CudaKernel
 from lanewise._stand_ins.pycuda._memory import queue_of
-from lanewise._stand_ins.pycuda.compiler import compiled
+from lanewise._stand_ins.pycuda.compiler import generated
 from lanewise._stand_ins.pycuda.elementwise import first_array
 from lanewise._stand_ins.pycuda.gpuarray import GPUArray
 from lanewise._stand_ins.pycuda.tools import dtype_to_ctype
@@ -48,7 +48,7 @@ __global__ void {name}({arguments or "const out_type* in"}, long n, out_type* _o
 
     @functools.cached_property
     def _kernel(self) -> CudaKernel:
-        return compiled(self._source, self._options, self._name, is_raw=False)[self._name]
+        return generated(self._source, self._options, self._name)
 
     def __call__(self, *arguments: Any, stream: Any = None, allocator: Any = None, out: Any = None) -> Any:
         out = GPUArray((), self.dtype_out) if out is None else out

@@ -21,9 +21,16 @@ def clear_context_caches() -> None:
 
 
 def dtype_to_ctype(dtype: Any) -> str:
-    if np.dtype(dtype).kind not in "biuf" or np.dtype(dtype) == np.float16:
+    if np.dtype(dtype).kind not in "biufc" or np.dtype(dtype) == np.float16:
         raise ValueError(f"unable to map dtype '{np.dtype(dtype)}'")
-    return cpp_type(np.dtype(dtype))
+    return cpp_type(np.dtype(dtype)).replace("complex", "pycuda::complex")
+
+
+class DeviceData:
+    def __init__(self, dev: driver.Device | None = None) -> None:
+        device = dev or driver.Device(0)
+        self.max_threads, self.warp_size = device.max_threads_per_block, device.warp_size
+        self.shared_memory, self.registers = device.max_shared_memory_per_block, device.max_registers_per_block
 
 
 class DeviceMemoryPool:
