@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -52,7 +53,8 @@ class CudaAudit:
         for before, after in zip(kernel.overloads.values(), loaded._overloads(), strict=True):
             # What LANEWISE_DEBUG made is loaded in its ordinary form once the variable is gone.
             if not before.source("ir").startswith("options debuggable"):
-                assert after.source("ir") == before.source("ir")
+                # A file does not keep the calls that were inlined in linked C++.
+                assert after.source("ir") == re.sub(r" caller=\d+$", "", before.source("ir"), flags=re.MULTILINE)
 
     def compile(self, overload):
         source = tuple(line for line in overload.source("cuda").splitlines() if not line.startswith("#line"))

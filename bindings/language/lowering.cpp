@@ -72,6 +72,7 @@ Lowered lower_kernel(nb::handle kernel, std::span<const Type> arguments, bool fo
   if (runtime::active_tool()) hook("remember_for_checker")(kernel);
   return on_large_stack([&] {
     PythonHost host;
+    host.linked_sources = kernel.attr("options").attr("get")("link");
     std::vector<std::optional<frontend::Object>> classes;
     for (PyObject* type : enumerations)
       classes.push_back(type != nullptr ? std::optional(host.class_of(type)) : std::nullopt);
@@ -96,10 +97,10 @@ nb::list outlines_of(std::span<const Type> types) {
   return outlines;
 }
 
-void give_sources_files(ir::Module& module) {
+void give_sources_files(ir::Module& module, const char* suffix) {
   for (ir::Source& source : module.sources) {
     const nb::str text = decode(std::string(source.first_line - 1, '\n') + join(source.lines, "\n"));
-    source.path = encode_path(hook("file_for_generated")(decode_path(source.path), text));
+    source.path = encode_path(hook("file_for_generated")(decode_path(source.path), text, suffix));
   }
 }
 

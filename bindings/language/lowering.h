@@ -40,10 +40,10 @@ Signature signature_of(nanobind::handle written);
 /// The outline of each type, which `lanewise._outlines` makes a type object from.
 nanobind::list outlines_of(std::span<const Type> types);
 
-/// Adds the type objects and whatever else the language needs to the extension module.
 /// A debugger shows only files, so each source that has none, being generated or typed in, is written to one.
-void give_sources_files(ir::Module& module);
+void give_sources_files(ir::Module& module, const char* suffix = "");
 
+/// Adds the type objects and whatever else the language needs to the extension module.
 void bind_language(nanobind::module_& module);
 
 }  // namespace lanewise::bindings

@@ -50,6 +50,13 @@ bool is_for_the_host(nb::handle object) {
   return module == "lanewise.cuda._memory" || module == "lanewise.cuda._streams" || module == "lanewise.cuda._devices";
 }
 
+/// The method of any of cffi's `FFI` objects.
+bool is_from_buffer(nb::handle object) {
+  if (!PyMethod_Check(object.ptr()) && !PyCFunction_Check(object.ptr())) return false;
+  const nb::object name = attribute_if_any(object, "__name__");
+  return name.is_valid() && text_of(name) == "from_buffer" && class_name(object.attr("__self__")).ends_with("FFI");
+}
+
 bool is_subclass(nb::handle object, nb::handle base) {
   return PyType_Check(object.ptr()) && PyObject_IsSubclass(object.ptr(), base.ptr()) == 1;
 }
@@ -160,6 +167,7 @@ Value PythonHost::classify(nb::handle object) {
     return {
         opaque(object, Role::Other, cat(PyType_Check(object.ptr()) ? "the class " : "the function ", shown), shown)};
   }
+  if (is_from_buffer(object)) return {frontend::find_intrinsic("ffi.from_buffer")};
   if (is_for_the_host(object)) {
     const std::string name = cat("cuda.", text_of(object.attr("__name__")));
     return {opaque(object, Role::Other, cat("the function ", name), name)};

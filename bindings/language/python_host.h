@@ -23,8 +23,11 @@ class PythonHost final : public frontend::Host {
   const nb::object& python_object(const Object& object) const { return objects_[object.id]; }
   /// For each `Site::exception`, a tuple of the class and its arguments.
   const std::vector<nb::object>& exceptions() const { return exceptions_; }
-  /// For each of `sources`, the Python function.
+  /// For each of `sources`, the Python function, or None for CUDA C++.
   const std::vector<nb::object>& functions() const { return functions_; }
+
+  /// What the kernel's own `link=` holds.
+  nb::object linked_sources = nb::none();
 
   const frontend::Definition& definition(const Object& function) override;
   std::optional<Value> lookup(const Object& function, const std::string& name) override;
@@ -40,6 +43,8 @@ class PythonHost final : public frontend::Host {
   bool is_overloaded(const frontend::ValueType& callee) override;
   Object overload(const frontend::ValueType& callee, std::span<const frontend::Argument> arguments) override;
   std::optional<frontend::Extension> extension(const Value& owner, const std::string& name) override;
+  const frontend::LinkedFunction* linked_function(const Object& callee, bool for_debugger) override;
+  Object linked_variable(const ir::StaticObject& object) override;
   std::string quoted(const std::string& function, const std::string& text) override;
   Object exception_class(const std::string& name) override;
   std::pair<uint32_t, std::string> exception(const Object& exception_class, std::span<const Value> arguments) override;
@@ -62,6 +67,8 @@ class PythonHost final : public frontend::Host {
   std::vector<nb::object> objects_;
   std::unordered_map<PyObject*, std::pair<nb::object, Value>> classified_;
   std::map<uint32_t, frontend::Definition> definitions_;
+  std::map<uint32_t, frontend::LinkedFunction> linked_;
+  std::map<std::string, Object> linked_variables_;
   std::vector<ir::Source> sources_;
   std::vector<nb::object> exceptions_, functions_;
   nb::object resolver_;

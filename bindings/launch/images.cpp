@@ -9,7 +9,9 @@
 #include "bindings/arrays/arrays.h"
 #include "bindings/arrays/twin.h"
 #include "bindings/bindings.h"
+#include "bindings/language/lowering.h"
 #include "bindings/launch/cuda_arguments.h"
+#include "ir/debug_builds.h"
 #include "runtime/kernel/cache.h"
 #include "saved/image.h"
 #include "support/large_stack.h"
@@ -43,14 +45,19 @@ class LoadedImage {
 
   /// Makes a new dispatcher that kernel's.
   void load(size_t index, Dispatcher& dispatcher, bool is_raw) const {
-    const ir::ImageKernel& kernel = outline().kernels.at(index);
+    const auto& kernels = outline().kernels;
+    const auto debugged =
+        std::ranges::find(kernels, ir::debug_symbol(kernels.at(index).symbol), &ir::ImageKernel::symbol);
+    if (debugged != kernels.end()) index = debugged - kernels.begin();
+    const ir::ImageKernel& kernel = kernels[index];
     Dispatcher::Declaration declared{.name = kernel.name, .is_saved = true};
     for (const ir::Parameter& parameter : kernel.parameters) declared.parameters.push_back(parameter.name);
     const KernelOptions options = {.max_shared_bytes = twin_device().info().max_shared_bytes};
     std::vector<std::unique_ptr<Overload>> overloads;
     on_large_stack([&] {
-      overloads.push_back(
-          std::make_unique<Overload>(Kernel(stored_.module(index), options), std::vector<nb::object>()));
+      ir::Module module = stored_.module(index);
+      if (module.options.debuggable) give_sources_files(module, ".cu");
+      overloads.push_back(std::make_unique<Overload>(Kernel(std::move(module), options), std::vector<nb::object>()));
     });
     dispatcher.adopt(std::move(declared), std::move(overloads));
     dispatcher.binder = CudaArguments(kernel, objects_, is_raw);
@@ -71,7 +78,9 @@ class LoadedImage {
 /// The symbol and the name of each.
 std::vector<std::pair<std::string, std::string>> names_of(const auto& items) {
   std::vector<std::pair<std::string, std::string>> names;
-  for (const auto& item : items) names.emplace_back(item.symbol, item.name);
+  for (const auto& item : items) {
+    if (!item.symbol.ends_with(ir::debug_symbol(""))) names.emplace_back(item.symbol, item.name);
+  }
   return names;
 }
 

@@ -112,7 +112,8 @@ class PythonContext final : public LaunchContext {
 void remember_scopes(const std::shared_ptr<const ir::Module>& kernel, const std::vector<nb::object>& functions) {
   if (!kernel->options.debuggable || !nb::cast<bool>(debugging_helper("is_traced")())) return;
   nb::list scopes;
-  for (const nb::object& function : functions) scopes.append(debugging_helper("Scope")(function));
+  for (const nb::object& function : functions)
+    scopes.append(function.is_none() ? function : debugging_helper("Scope")(function));
   remembered_scopes()[kernel.get()] = {kernel, scopes.release()};
 }
 

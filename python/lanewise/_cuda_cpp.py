@@ -5,14 +5,13 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from lanewise import _core
 from lanewise._kernel import Kernel
-from lanewise._toolkit import c_string, compile_image
+from lanewise._toolkit import c_string, compile_image, including
 
 
 class CudaKernel(Kernel):
@@ -129,11 +128,7 @@ def compile_cuda(source: str | os.PathLike[str], options: Sequence[str] = ()) ->
     They are launched as `module["scale"][blocks, threads](array, 2.0)`, and run on the CPU.
     """
     if isinstance(source, os.PathLike):
-        path = os.fspath(Path(source).absolute())
-        # The name in an #include has no escapes.
-        if '"' in path or "\n" in path:
-            raise ValueError(f"the path of a source cannot hold a quote or a new line: {path!r}")
-        source = f'#include "{path}"'
+        source = including(source)
     if not isinstance(source, str):
         raise TypeError(f"expected the source as a string or a path, but got {type(source).__name__}")
     return CudaModule(source, options, "<cuda>", "lanewise.compile_cuda")

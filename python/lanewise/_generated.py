@@ -67,13 +67,13 @@ def _folder() -> "tempfile.TemporaryDirectory[str]":
 
 
 @functools.cache
-def file_for(path: str, text: str) -> str:
-    """`path` if there is such a file, else one of that name with `text` in it, which lasts as long as the process."""
+def file_for(path: str, text: str, suffix: str = "") -> str:
+    """`path` if there is such a file, else one of that name and `suffix` with `text` in it, while the process lasts."""
     from pathlib import Path
 
     if Path(path).is_file():
         return path
-    file = Path(_folder().name, str(file_for.cache_info().misses), Path(path).name[:100] or "generated")
+    file = Path(_folder().name, str(file_for.cache_info().misses), (Path(path).name[:100] or "generated") + suffix)
     file.parent.mkdir()
     file.write_text(f"{text}\n", "utf-8", "replace")
     return str(file)

@@ -31,6 +31,18 @@ def overload_resolver() -> Any:
     return Resolver()
 
 
+def is_extern_function(value: Any) -> bool:
+    from lanewise.cuda._linking import ExternFunction
+
+    return isinstance(value, ExternFunction)
+
+
+def linked_variable(contents: bytes, size: int) -> _core.Array:
+    import numpy as np
+
+    return _core.to_device(np.frombuffer(contents.ljust(size, b"\0"), np.uint8))
+
+
 def reduce_kernel(kernel: Any) -> str | tuple[Any, ...]:
     from lanewise import _pickling
 

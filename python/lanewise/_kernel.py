@@ -28,11 +28,11 @@ Signatures = str | _Signature | tuple[Any, ...] | list[Any] | None
 
 _OPTIONS = frozenset(
     {"cache", "debug", "device", "fastmath", "forceinline", "inline", "launch_bounds", "lineinfo"}
-    | {"extensions", "locals", "max_registers", "max_shared_bytes"}
+    | {"extensions", "link", "locals", "max_registers", "max_shared_bytes"}
     # These only tune numba's compiler, and change no result.
     | {"lto", "opt", "shared_memory_carveout"}
 )
-_UNSUPPORTED_OPTIONS = frozenset({"boundscheck", "link"})
+_UNSUPPORTED_OPTIONS = frozenset({"boundscheck"})
 _CARVEOUTS = frozenset({"default", "maxl1", "maxshared", *map(str, range(-1, 101))})
 _FORALL_THREADS = 256
 
@@ -228,6 +228,10 @@ def _checked_options(options: dict[str, Any]) -> dict[str, Any]:
             continue
         elif name == "locals":
             checked[name] = dict(value)
+        elif name == "link":
+            from lanewise.cuda._linking import sources_in
+
+            checked[name] = sources_in(value)
         elif name == "extensions":
             checked[name] = list(value)
         elif name == "launch_bounds":

@@ -10,6 +10,7 @@ from types import ModuleType
 
 from lanewise import _core
 
+DEBUG_BUILDS = "--lanewise-debug-builds"
 _VARIABLES = ("CPATH", "CPLUS_INCLUDE_PATH", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "NVCC_PREPEND_FLAGS", "PATH")
 _PLACE = re.compile(r"^(?:\s*--> (.+?):(\d+)|(.+?):(\d+):\d+: (?:fatal )?error)", re.MULTILINE)
 
@@ -67,12 +68,32 @@ def headers_in(rule: Path) -> list[str]:
     return [re.sub(r"\\([ #])|\$(\$)", r"\1\2", word) for word in words[2:]]
 
 
+def including(path: os.PathLike[str]) -> str:
+    """A source that is the file at `path`."""
+    name = os.fspath(Path(path).absolute())
+    # The name in an #include has no escapes.
+    if '"' in name or "\n" in name:
+        raise ValueError(f"the path of a source cannot hold a quote or a new line: {name!r}")
+    return f'#include "{name}"'
+
+
 def compile_image(wanted_by: str, source: str, name: str, options: Sequence[str]) -> bytes:
-    """The device code of `source`, which messages call `name`. The cache keeps it until a header changes."""
+    """The device code of `source`, which messages call `name`."""
+    is_debugged = os.environ.get("LANEWISE_DEBUG", "0") not in ("", "0")
+    return _compile(wanted_by, [(source, name)], [*options, *[DEBUG_BUILDS] * is_debugged])
+
+
+def compile_export(wanted_by: str, function: str, units: Sequence[tuple[str, str]], options: Sequence[str]) -> bytes:
+    """One device function of some `units`, each a source and its name, for a Python kernel to call."""
+    return _compile(wanted_by, units, [*options, "-rdc=true", f"--lanewise-export={function}"])
+
+
+def _compile(wanted_by: str, units: Sequence[tuple[str, str]], options: Sequence[str]) -> bytes:
+    """The cache keeps the image until a header changes."""
     import tempfile
 
     nvcc = toolkit(wanted_by).NVCC
-    key = json.dumps([source, name, options, str(Path.cwd()), nvcc, [os.environ.get(each) for each in _VARIABLES]])
+    key = json.dumps([units, options, str(Path.cwd()), nvcc, [os.environ.get(each) for each in _VARIABLES]])
     if cached := _core.load_cached(key.encode()):
         head, _, image = cached.partition(b"\n")
         files, stamps = json.loads(head)
@@ -81,14 +102,16 @@ def compile_image(wanted_by: str, source: str, name: str, options: Sequence[str]
 
     began = time.time_ns()
     with tempfile.TemporaryDirectory(prefix="lanewise-") as folder:
-        file, output, rule = (Path(folder, each) for each in ("source.cu", "image", "rule"))
-        file.write_bytes(numbered_from_one(source, name))
-        # As if the source lay in the current folder.
-        arguments = ["-Xcompiler", "-iquote.", *options, "-fatbin", "-MD", "-MT", "image", "-MF", str(rule)]
-        run_nvcc(wanted_by, [*arguments, "-o", str(output), str(file)], name)
+        output, sources = Path(folder, "image"), [Path(folder, f"source{k or ''}.cu") for k in range(len(units))]
+        for file, unit in zip(sources, units):
+            file.write_bytes(numbered_from_one(*unit))
+        # As if the sources lay in the current folder.
+        arguments = ["-Xcompiler", "-iquote.", *options, "-fatbin", "-MD", "-MT", "image", "-MF", f"{sources[0]}.d"]
+        run_nvcc(wanted_by, [*arguments, "-o", str(output), *map(str, sources)], units[0][1])
         if not output.exists():
             raise _core.Error(f"the options {' '.join(options)} ask for something other than kernels")
-        image, files = output.read_bytes(), [nvcc, *headers_in(rule)]
+        image = output.read_bytes()
+        files = [nvcc, *(header for file in sources for header in headers_in(Path(f"{file}.d")))]
     stamps = _stamps(files)
     if all(stamp is not None and stamp[0] < began for stamp in stamps):
         _core.store_cached(key.encode(), json.dumps([files, stamps]).encode() + b"\n" + image)

@@ -37,7 +37,9 @@ std::optional<std::string> view_of(const Actor& actor) {
   return text.ends_with(']') || text.ends_with(')') ? std::optional(std::string(text)) : std::nullopt;
 }
 
-bool is_cpp(const Actor& actor) { return actor.work.kernel && actor.work.kernel->module.options.is_cpp; }
+bool is_cpp(const Actor& actor) {
+  return actor.work.kernel && ir::is_cpp_at(actor.work.kernel->module, probe_of(actor).span);
+}
 
 std::string as_written(const Actor& actor) {
   const std::string_view text = instrument::text_of(actor.work.kernel->module, probe_of(actor).span);
@@ -55,7 +57,7 @@ std::string element(const Actor& actor, const Index& index) {
 }
 std::optional<ir::IndexSpace> space_of(const Actor& actor) { return actor.work.kernel->module.index_space; }
 std::string respell(std::string_view words, const Actor& actor) {
-  return ir::respell(words, ir::vocabulary_of(actor.work.kernel->module));
+  return ir::respell(words, ir::vocabulary_of(actor.work.kernel->module, probe_of(actor).span));
 }
 std::string block_of(const Actor& actor, uint64_t block) {
   return ir::name_block(space_of(actor), instrument::position_of(block, actor.work.grid));
@@ -85,7 +87,7 @@ Scene scene_of(const Actor& actor, std::string label) {
           instrument::position_of(actor.thread, actor.work.block),
           std::move(label),
           space_of(actor),
-          ir::vocabulary_of(actor.work.kernel->module)};
+          ir::vocabulary_of(actor.work.kernel->module, span)};
 }
 Scene scene_in(const Actor& actor) { return scene_of(actor, cat("in ", thread_of(actor))); }
 
@@ -262,7 +264,8 @@ Draft describe_probe(const Actor& actor, const instrument::Event& event) {
                            "look at the operands of this line", "nonfinite");
     default: break;
   }
-  if (is_cpp(actor)) return describe_cpp_fault(actor, event.operand(0, static_cast<int>(actor.thread % kWarpSize)));
+  if (actor.work.kernel->module.options.is_cpp)
+    return describe_cpp_fault(actor, event.operand(0, static_cast<int>(actor.thread % kWarpSize)));
   const std::string detail = probe.message.empty() ? "" : cat(": ", probe.message);
   return invalid_value(
       actor,

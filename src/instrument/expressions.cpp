@@ -8,6 +8,7 @@
 #include "ir/excerpt.h"
 #include "ir/indices.h"
 #include "ir/joins.h"
+#include "ir/spelling.h"
 
 namespace lanewise::instrument {
 
@@ -222,9 +223,9 @@ Expr ExpressionRewriter::rewrite_element(const Expr& element) {
     all.indices.push_back(index);
   }
   if (!options_.screens) is_outside = save(is_outside);
-  const bool is_cpp = result_.module.options.is_cpp;
-  if (is_cpp) all.starts = UINT32_MAX;
   const Site& site = result_.module.sites[element->id];
+  const bool is_cpp = is_cpp_at(result_.module, site.span);
+  if (is_cpp) all.starts = UINT32_MAX;
   hook_if(is_outside,
           {.kind = ProbeKind::OutOfBounds,
            .span = site.span,
@@ -277,7 +278,7 @@ ExpressionRewriter::Place ExpressionRewriter::locate(ProbeKind kind, const std::
     place.probe.subscripts = all->starts;
     place.operands.insert(place.operands.end(), all->indices.begin(), all->indices.end());
   }
-  if (result_.module.options.is_cpp)
+  if (is_cpp_at(result_.module, place.probe.span))
     place.probe.is_indexed = is_plain_subscript(result_.module, place.probe, operands[0]);
   return place;
 }

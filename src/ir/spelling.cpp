@@ -36,7 +36,12 @@ std::string respell(std::string_view advice, std::span<const Phrase> vocabulary)
   return result;
 }
 
-std::span<const Phrase> vocabulary_of(const Module& module) {
+bool is_cpp_at(const Module& module, Span span) {
+  return module.options.is_cpp ||
+         (span.source < module.sources.size() && module.sources[span.source].module == kLinkedModule);
+}
+
+std::span<const Phrase> vocabulary_of(const Module& module, Span span) {
   static const auto& cpp = *new std::vector<Phrase>{
       {"cuda.syncthreads", "__syncthreads"},
       {"cuda.threadfence", "__threadfence"},
@@ -54,7 +59,7 @@ std::span<const Phrase> vocabulary_of(const Module& module) {
       {"wait for the queue", "wait for the stream"},
       {"one queue", "one stream"},
   };
-  return module.options.is_cpp ? cpp : module.vocabulary;
+  return is_cpp_at(module, span) ? cpp : module.vocabulary;
 }
 
 std::string name_block(const std::optional<IndexSpace>& space, Dim3 block) {

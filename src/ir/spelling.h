@@ -16,8 +16,14 @@ namespace lanewise::ir {
 /// counts.
 std::string respell(std::string_view advice, std::span<const Phrase> vocabulary);
 
+/// The `Source::module` of CUDA C++ that a Python kernel links.
+inline constexpr std::string_view kLinkedModule = "<linked>";
+
+/// Whether the code at `span` was written in CUDA C++.
+bool is_cpp_at(const Module& module, Span span);
+
 /// The module's own, or that of CUDA C++.
-std::span<const Phrase> vocabulary_of(const Module& module);
+std::span<const Phrase> vocabulary_of(const Module& module, Span span = {});
 
 /// Whether a thread's name says all about where it is. A folded launch's positions depend on its sizes, so they are
 /// given as the device has them.

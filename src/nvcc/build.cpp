@@ -49,6 +49,7 @@ class Build {
   void run() {
     if (request_.is_verbose) std::cerr << tools_.settings();
     check_inputs();
+    if (!request_.exported.empty()) return export_function();
     Words linked;
     for (const auto& [word, is_file] : request_.inputs) {
       if (!is_file || language_of(word).empty()) {
@@ -95,7 +96,7 @@ class Build {
     if (request_.goal < Goal::Objects ? request_.inputs.empty() : sources == 0)
       throw Error(files == 0 ? "no input files\nhelp: lanewise-nvcc --help lists the options"
                              : "none of the inputs is a source");
-    if (request_.goal >= Goal::Objects && sources > 1 && !request_.output.empty())
+    if (request_.goal >= Goal::Objects && sources > 1 && !request_.output.empty() && request_.exported.empty())
       throw Error("-o names one output, and each of several sources would have its own");
   }
 
@@ -143,6 +144,19 @@ class Build {
     write_file(output, lowered(compiler_arguments(command), show));
   }
 
+  /// Each source is a unit of its own. What it includes is listed beside it, in a rule for make.
+  void export_function() {
+    std::vector<clang::ASTContext*> trees;
+    for (const auto& [source, is_file] : request_.inputs) {
+      if (!is_file) continue;
+      Words command = tools_.clang_command(Side::Device);
+      const std::string unit = cat("-cuid=", llvm::xxh3_64bits(read_file(source)));
+      append(command, {unit, "-Xclang", unit, "-MD", "-MT", "image", "-MF", source + ".d", "-fsyntax-only", source});
+      trees.push_back(parse_device_code(compiler_arguments(command)));
+    }
+    write_file(output_or("a.fatbin"), lowered(trees, saved::encode_image));
+  }
+
   Words dependency_options(const std::string& target) const {
     Words options = request_.dependency_options;
     const auto has = [&](const char* option) { return std::ranges::count(options, option) > 0; };
@@ -160,13 +174,20 @@ class Build {
     return announce({"compile", "-arch", cat("compute_", request_.architecture().number), source});
   }
 
-  frontend::cuda::LoweringOptions lowering_options() const { return {request_.fast_math, request_.fuses_products}; }
+  frontend::cuda::LoweringOptions lowering_options() const {
+    return {request_.fast_math, request_.fuses_products, request_.exported};
+  }
 
   std::string lowered(const Words& arguments, const std::function<std::string(const ir::Image&)>& show) const {
-    clang::ASTContext* const tree = parse_device_code(arguments);
+    return lowered(std::vector{parse_device_code(arguments)}, show);
+  }
+
+  std::string lowered(const std::vector<clang::ASTContext*>& trees,
+                      const std::function<std::string(const ir::Image&)>& show) const {
     return on_large_stack([&] {
-      ir::Image image = frontend::cuda::lower({&tree, 1}, lowering_options());
-      if (request_.goal <= Goal::Objects) frontend::cuda::add_debug_builds(image, {&tree, 1}, lowering_options());
+      ir::Image image = frontend::cuda::lower(trees, lowering_options());
+      if (request_.goal <= Goal::Objects || request_.has_device_debugging)
+        frontend::cuda::add_debug_builds(image, trees, lowering_options());
       return show(image);
     });
   }

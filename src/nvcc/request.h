@@ -57,6 +57,8 @@ struct Request {
 
   std::vector<Architecture> architectures;
   bool is_relocatable = false, links_device_code = true;
+  std::string exported;               ///< The one device function that the image is for, which Python links.
+  bool has_device_debugging = false;  ///< Even `Goal::Image` gets the builds for the debugger.
   bool fast_math = false, fuses_products = true;
   Words cuda_macros;  ///< The `-D` options that only CUDA sources get.
 

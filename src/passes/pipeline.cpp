@@ -9,6 +9,7 @@
 #include "passes/lower/lower_loops.h"
 #include "passes/lower/resolve_buffers.h"
 #include "passes/lower/resolve_distances.h"
+#include "passes/lower/window_addresses.h"
 #include "passes/memory/group_stores.h"
 #include "passes/memory/merge_stores.h"
 #include "passes/memory/promote_local_arrays.h"
@@ -61,6 +62,7 @@ ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions
   RUN(inline_calls);
   RUN(split_variables);
   RUN(resolve_buffers);
+  RUN(place_in_windows);
   RUN(resolve_distances, assumptions);
   RUN(rematerialize);
   RUN(mark_polling_loops);
@@ -101,6 +103,7 @@ ir::Module prepare_for_debugger(ir::Module module, const ir::Assumptions& assump
     RUN(inline_waiting_calls);
   }
   RUN(resolve_buffers);
+  RUN(hoist_addresses);
   if (resumes) {
     RUN(mark_polling_loops);
     RUN(flatten_recursion);

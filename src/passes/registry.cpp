@@ -16,6 +16,7 @@
 #include "passes/lower/lower_loops.h"
 #include "passes/lower/resolve_buffers.h"
 #include "passes/lower/resolve_distances.h"
+#include "passes/lower/window_addresses.h"
 #include "passes/memory/group_stores.h"
 #include "passes/memory/merge_stores.h"
 #include "passes/memory/promote_local_arrays.h"
@@ -93,6 +94,8 @@ constexpr std::array kPasses = {
     PASS("regroup-grid-loops", regroup_grid_loops(with_named_buffers(module))),
     PASS("rematerialize", rematerialize(module)),
     PASS("remove-dead-code", remove_dead_code(module)),
+    PASS("hoist-addresses", hoist_addresses(module)),
+    PASS("place-in-windows", place_in_windows(module)),
     PASS("remove-debugger-hooks", remove_debugger_hooks(module)),
     PASS("remove-line-marks", remove_line_marks(module)),
     PASS("remove-returns", for (ir::Function& each : module.functions) remove_returns(each)),

@@ -175,7 +175,7 @@ def test_forall_covers_every_task():
     ("options", "error", "message"),
     [
         ({"fast_math": True}, TypeError, "no option 'fast_math'"),
-        ({"link": ["a.cu"]}, lw.Error, "'link' is not supported"),
+        ({"link": ["a.ptx"]}, lw.Error, "a.ptx cannot be linked"),
         ({"max_registers": 0}, ValueError, "positive integers"),
     ],
 )

@@ -7,7 +7,11 @@ namespace __lanewise {
 
 constexpr unsigned long long kSharedWindow = 1ULL << 48, kLocalWindow = 2ULL << 48;
 
+/// Code that reaches this gets those windows even where it would otherwise see real addresses.
+[[clang::annotate("lanewise_windows")]] __device__ inline void use_windows() {}
+
 __device__ inline bool lies_in(const void* pointer, unsigned long long window) {
+  use_windows();
   return reinterpret_cast<unsigned long long>(pointer) >> 32 == window >> 32;
 }
 
@@ -74,9 +78,11 @@ __device__ inline unsigned __isGridConstant(const void*) {
 
 #define __LANEWISE_SPACE(space, window)                                            \
   __device__ inline __SIZE_TYPE__ __cvta_generic_to_##space(const void* pointer) { \
+    if (window != 0) __lanewise::use_windows();                                    \
     return reinterpret_cast<__SIZE_TYPE__>(pointer) - window;                      \
   }                                                                                \
   __device__ inline void* __cvta_##space##_to_generic(__SIZE_TYPE__ address) {     \
+    if (window != 0) __lanewise::use_windows();                                    \
     return reinterpret_cast<void*>(address + window);                              \
   }
 __LANEWISE_SPACE(global, 0)

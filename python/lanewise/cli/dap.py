@@ -1,8 +1,8 @@
 """Be a debug adapter for an editor: speak the Debug Adapter Protocol on standard input and output.
 
 The editor starts this. Its `launch` request takes:
-  program   the Python script
-  args      a list of the script's arguments
+  program   the Python script, or an executable that `lanewise nvcc` has built
+  args      a list of its arguments
   cwd       the folder to run it in
   env       more environment variables
   check     true to run the checker too, and stop at its findings

@@ -68,6 +68,17 @@ if TYPE_CHECKING:
         random as random,
     )
     from lanewise.cuda._ipc import open_ipc_array as open_ipc_array
+    from lanewise.cuda._linking import (
+        LTOIR as LTOIR,
+        Archive as Archive,
+        Cubin as Cubin,
+        CUSource as CUSource,
+        Fatbin as Fatbin,
+        LinkableCode as LinkableCode,
+        Object as Object,
+        PTXSource as PTXSource,
+        declare_device as declare_device,
+    )
     from lanewise.cuda.compiler import (
         compile_ptx as compile_ptx,
         compile_ptx_for_current_device as compile_ptx_for_current_device,
@@ -81,6 +92,7 @@ as_cuda_array = _core.as_array
 reduce = Reduce
 legacy_default_stream = default_stream
 
+_LINKING = ["declare_device", "Archive", "Cubin", "CUSource", "Fatbin", "LinkableCode", "LTOIR", "Object", "PTXSource"]
 # Loaded on first use, to keep the import quick. Name: (module, attribute).
 _LAZY = {
     **{
@@ -90,6 +102,7 @@ _LAZY = {
     **{name: (f"lanewise.cuda.cudadrv.{name}", None) for name in ("devicearray", "devices", "driver")},
     **{name: ("lanewise.cuda.vectorizers", name) for name in ("vectorize", "guvectorize")},
     **{name: ("lanewise.cuda.compiler", name) for name in ("compile_ptx", "compile_ptx_for_current_device")},
+    **{name: ("lanewise.cuda._linking", name) for name in _LINKING},
     "open_ipc_array": ("lanewise.cuda._ipc", "open_ipc_array"),
     "config": ("lanewise._numba.core.config", None),
     "literal_unroll": ("lanewise._numba", "literal_unroll"),

@@ -1,7 +1,9 @@
 """`set var`, and telling the program of each change, so that it is made again when the launch is replayed."""
 
 import ast
+import contextlib
 import re
+from collections.abc import Iterator
 
 import gdb
 
@@ -12,17 +14,23 @@ from .warp import Warp, address_of, is_on_stack, kernel_frame, selected_kernel_f
 
 _UPDATE = re.compile(r"(.*?)\s*(//|\*\*|<<|>>|[-+*/%&|^])?", re.DOTALL)
 
-# What the bytes that `set var` is writing held before.
-_old: bytes | None = None
+# The address of what `set var` is writing, and what it held before.
+_old = 0, b""
+
+
+@contextlib.contextmanager
+def _changing(place: gdb.Value) -> Iterator[None]:
+    global _old
+    _old = address_of(place), contents(address_of(place), place.type.sizeof)
+    try:
+        yield
+    finally:
+        _old = 0, b""
 
 
 def _store(place: gdb.Value, value: gdb.Value) -> None:
-    global _old
-    _old = contents(address_of(place), place.type.sizeof)
-    try:
+    with _changing(place):
         gdb.selected_inferior().write_memory(address_of(place), _bytes_of(value))
-    finally:
-        _old = None
 
 
 def _bytes_of(value: gdb.Value) -> bytes:
@@ -57,24 +65,38 @@ def _is_fixed(parsed: syntax.Parsed, node: ast.expr) -> bool:
     )
 
 
+def _changeable(target: str) -> gdb.Value:
+    place, warp = evaluation.evaluate(target), Warp()
+    if warp.holds(address_of(place)):
+        if target.startswith("lanewise_state"):
+            raise NotPython
+        raise gdb.GdbError("A thread's position cannot be changed.")
+    if int(warp["is_behind_checker"]):
+        raise gdb.GdbError(
+            "The checker has already seen what follows, so nothing can be changed here. Go forward first."
+        )
+    return place
+
+
+def _assign_in_cpp(target: str, text: str) -> gdb.Value:
+    if re.search(r"\+\+|--|[^=!<>]=[^=]", target):  # It must not be evaluated twice.
+        raise NotPython
+    place = _changeable(target)
+    with _changing(place) if address_of(place) else contextlib.nullcontext():
+        return evaluation.by_gdb(f"{target} = ({text})")
+
+
 def assign(target: str, text: str) -> gdb.Value:
     """Raises `NotPython` if it is gdb's to do."""
     if re.fullmatch(r"\$\w+", target):
         gdb.set_convenience_variable("_assigned", evaluation.evaluate(text))
         return evaluation.by_gdb(f"{target} = $_assigned")
+    if syntax.is_in_cpp():
+        return _assign_in_cpp(target, text)
     parsed, source = evaluation.as_python(target), evaluation.as_python(text).source()
-    place = evaluation.evaluate(target)
-    warp = Warp()
-    if warp.holds(address_of(place)):
-        if target.startswith("lanewise_state"):
-            raise NotPython
-        raise gdb.GdbError("A thread's position cannot be changed.")
+    place = _changeable(target)
     if _is_fixed(parsed, parsed.tree):
         raise gdb.GdbError("An array's shape cannot be changed.")
-    if int(warp["is_behind_checker"]):
-        raise gdb.GdbError(
-            "The checker has already seen what follows, so nothing can be changed here. Go forward first."
-        )
     for number, value in _changes(place, source):
         _store(number, value)
     return evaluation.evaluate(target) if place.address is None else place.address.dereference()
@@ -123,7 +145,9 @@ def _note_change(event: gdb.MemoryChangedEvent) -> None:
     if warp is None or evaluation.is_calling or warp.holds(address) or kernel_frame() is None:
         return
     # A replay fills the stack afresh, so what that held does not matter.
-    old = _old or (contents(address, event.length) if is_on_stack(address) else b"")
+    old = _old[1][address - _old[0] :][: event.length] if address >= _old[0] else b""
+    if len(old) < event.length:
+        old = contents(address, event.length) if is_on_stack(address) else b""
     warp.post(edits=[*warp.read_mail().get("edits", []), {"address": address, "old": old.hex()}])
 
 

@@ -159,7 +159,7 @@ class _PrintBlock(gdb.Command):
         if not text:
             raise gdb.GdbError("Expected an expression, as in: print-block tile[y, x]")
         try:
-            found = _in_every_warp(text) if syntax.IS_CPP else evaluation.ask(syntax.parse(text).source(), None)
+            found = _in_every_warp(text) if syntax.is_in_cpp() else evaluation.ask(syntax.parse(text).source(), None)
             values = evaluation.unless_all_failed(found)
         except NotPython as reason:
             raise gdb.GdbError(f"The expression is not Python: {reason}") from None

@@ -32,6 +32,10 @@ def _is_in_kernel(place: gdb.BreakpointLocation) -> bool:
     return is_kernel_symtab(gdb.find_pc_line(place.address).symtab)
 
 
+def _is_in_cpp(place: gdb.BreakpointLocation) -> bool:
+    return syntax.is_cpp(gdb.find_pc_line(place.address).symtab)
+
+
 def _symbol_at(address: int) -> str:
     return gdb.execute(f"info symbol {address:#x}", to_string=True) or ""
 
@@ -48,9 +52,9 @@ def _first_line_of_function(address: int) -> int:
 
 
 def _is_unwanted(written: str, place: gdb.BreakpointLocation) -> bool:
-    if not _is_in_kernel(place) and not syntax.IS_CPP:
+    if not _is_in_kernel(place) and not syntax.is_executable:
         return written.isidentifier() and not gdb.parameter("host-functions")
-    if syntax.IS_CPP and "__device_stub__" in _symbol_at(place.address):  # Host code that has a kernel's line.
+    if syntax.is_executable and "__device_stub__" in _symbol_at(place.address):  # Host code that has a kernel's line.
         return True
     # gdb moves a breakpoint on to the next line that has code, which may be in a kernel that was compiled earlier.
     line = re.search(r"(?::|-line )(\d+)$", written)
@@ -67,12 +71,13 @@ def tell_program(deleted: gdb.Breakpoint | None = None) -> None:
         return
     enabled = [point for point in gdb.breakpoints() if point.is_valid() and point.enabled and point is not deleted]
     breakpoints = [
-        {"number": point.number, "address": place.address, "condition": conditions.for_program(condition)}
+        {"number": point.number, "address": place.address, "condition": conditions.for_program(condition, is_cpp)}
         for point in enabled
         if not is_watchpoint(point) and point.visible
         for condition in [conditions.unwrap(point.condition)]
         for place in point.locations
         if place.enabled and _is_in_kernel(place)
+        for is_cpp in [_is_in_cpp(place)]
     ]
     watched = [point.for_program() for point in enabled if isinstance(point, watchpoints.Watchpoint)]
     news = (gdb.selected_inferior().pid, breakpoints, watched)
@@ -115,8 +120,9 @@ def set_condition(point: gdb.Breakpoint, text: str) -> None:
 
 
 def _remark_on(point: gdb.Breakpoint, condition: str) -> None:
+    is_python = any(_is_in_kernel(place) and not _is_in_cpp(place) for place in point.locations)
     try:
-        if condition and not syntax.IS_CPP and (point.pending or any(map(_is_in_kernel, point.locations))):
+        if condition and (is_python or (point.pending and not syntax.names_cpp(point.location or ""))):
             syntax.parse(conditions.unwrap(condition))
     except NotPython as reason:
         gdb.write(f"The condition is not Python ({reason}). gdb will test it as C++, and stop there if it cannot.\n")

@@ -31,10 +31,10 @@ def unwrap(condition: str | None) -> str:
     return re.sub(r'\\(["\\])', r"\1", found[1]) if found else condition or ""
 
 
-def for_program(condition: str) -> str:
+def for_program(condition: str, is_cpp: bool) -> str:
     """Python that gives a bool, or nothing if the condition is gdb's to test."""
     try:
-        return f"True if ({syntax.parse(condition).source()}) else False" if condition else ""
+        return f"True if ({syntax.parse(condition).source()}) else False" if condition and not is_cpp else ""
     except (NotPython, gdb.error, gdb.GdbError):
         return ""
 
@@ -45,7 +45,7 @@ def lanes_that_hit(point: gdb.Breakpoint, warp: Warp) -> list[int]:
 
 def _verdict_of_program(condition: str, warp: Warp) -> tuple[list[int], str] | None:
     verdicts = read_json(warp["verdicts"])
-    if verdicts is None or not int(warp["is_poised"]) or not for_program(condition):
+    if verdicts is None or not int(warp["is_poised"]) or not for_program(condition, syntax.is_in_cpp()):
         return None
     numbers = [point.number for point in gdb.breakpoints() if unwrap(point.condition) == condition]
     found = next((each for each in verdicts if each["breakpoint"] in numbers), None)
@@ -53,7 +53,7 @@ def _verdict_of_program(condition: str, warp: Warp) -> tuple[list[int], str] | N
 
 
 def _verdict_of_gdb(condition: str, lanes: list[int]) -> tuple[list[int], str]:
-    if for_program(condition):
+    if for_program(condition, syntax.is_in_cpp()):
         return lanes, "A condition can be tested only at the start of a line."
     # While it tests a condition, gdb keeps the language of the last stop, and cannot come back from a call.
     with setting("language", "c++"), setting("may-call-functions", "off"):

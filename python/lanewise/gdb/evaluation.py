@@ -197,12 +197,13 @@ def _evaluate(parsed: Parsed, node: ast.expr) -> gdb.Value:
 
 def by_gdb(text: str) -> gdb.Value:
     """In gdb's own syntax."""
+    is_python = selected_kernel_frame() and not syntax.is_in_cpp()
     try:
         with quiet_indexing():
-            value = gdb.parse_and_eval(syntax.for_gdb(text) if selected_kernel_frame() else text)
+            value = gdb.parse_and_eval(syntax.for_gdb(text) if is_python else text)
     except gdb.error as error:
         raise gdb.GdbError(reason_for(error)) from None
-    if syntax.IS_CPP and selected_kernel_frame():
+    if syntax.is_in_cpp() and selected_kernel_frame():
         try:
             value.fetch_lazy()  # While the focus is on its lane.
         except gdb.error as error:
@@ -214,7 +215,7 @@ def by_gdb(text: str) -> gdb.Value:
 
 def as_python(text: str) -> Parsed:
     """Raises `NotPython` for what is gdb's to evaluate."""
-    if selected_kernel_frame() is None or re.match(r"\W*sizeof\b", text):
+    if selected_kernel_frame() is None or syntax.is_in_cpp() or re.match(r"\W*sizeof\b", text):
         raise NotPython
     return syntax.parse(text)
 

@@ -7,6 +7,7 @@ none is made here.
 import dataclasses
 import enum
 import json
+import re
 from typing import Any
 
 import gdb
@@ -21,7 +22,6 @@ from .watchpoints import OnElement, Watchpoint, is_watchpoint
 Cause = enum.IntEnum("Cause", "FAULT FINISHED ARRIVED", start=0)
 Goal = enum.IntEnum("Goal", "NEXT_LINE NEXT_TURN EARLIER_LINE EARLIER_STOP EARLIER_WRITE OTHER_ACCESS", start=0)
 
-_CORE = "liblanewise"
 _STEPPING_COMMANDS = ("next", "step", "nexti", "stepi", "finish", "until", "advance")
 # The host's functions that a kernel calls, in case they have debug information: ours, and the C library's.
 _NOT_STEPPED_INTO = ("^lanewise::", "^_[^:]*$")
@@ -83,8 +83,12 @@ class _Catcher(gdb.Breakpoint):
         return False
 
 
+def _is_core(objfile: gdb.Objfile) -> bool:
+    return bool(re.search(r"(^|/)liblanewise[-.][^/]*$", objfile.filename or ""))
+
+
 def _catch_stops(event: gdb.NewObjFileEvent) -> None:
-    if _CORE in (event.new_objfile.filename or ""):
+    if _is_core(event.new_objfile):
         gdb.events.new_objfile.disconnect(_catch_stops)
         _Catcher()
 
@@ -308,7 +312,7 @@ def install() -> None:
     gdb.events.exited.connect(lambda _event: visits.forget())
     # An editor resumes without the hooks.
     gdb.events.cont.connect(lambda _event: None if evaluation.is_calling else visits.go_home())
-    if any(_CORE in (objfile.filename or "") for objfile in gdb.objfiles()):
+    if any(map(_is_core, gdb.objfiles())):
         _Catcher()
     else:
         gdb.events.new_objfile.connect(_catch_stops)

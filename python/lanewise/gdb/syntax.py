@@ -13,12 +13,30 @@ _TOKENS = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\$\$?\w*|\w+|&&|\|\
 _SPELLINGS = {"&&": " and ", "||": " or ", "true": "True", "false": "False", "$_simd_lane": "__cuda__.laneid"}
 _DOLLAR = "__dollar"
 _MOST_CHARACTERS = 10_000
-# The program is CUDA C++, so every expression is gdb's own.
-IS_CPP = bool(os.environ.get("LANEWISE_DEBUG_CPP"))
+_CPP_PLACE = re.compile(r"\.(cuh?|cc?|hh?|[ch](pp|xx)|in[cl])(:|$)")
+# The program is no Python script, so all its code is C++.
+is_executable = bool(os.environ.get("LANEWISE_DEBUG_CPP"))
 
 
 class NotPython(Exception):
     """Then it is left to gdb's own parser."""
+
+
+def names_cpp(place: str) -> bool:
+    """Whether expressions are gdb's own at `place`, which is a file's name, or that and more after a colon."""
+    return is_executable or bool(_CPP_PLACE.search(place))
+
+
+def is_cpp(symtab: gdb.Symtab | None) -> bool:
+    try:
+        return names_cpp(symtab.filename if symtab is not None else "")
+    except UnicodeDecodeError as error:
+        return names_cpp(os.fsdecode(error.object))
+
+
+def is_in_cpp() -> bool:
+    """Of the selected frame."""
+    return is_cpp(gdb.selected_frame().find_sal().symtab if gdb.selected_thread() else None)
 
 
 def _tokens(text: str) -> list[tuple[str, str]]:
@@ -93,8 +111,6 @@ class Parsed:
 
 
 def parse(text: str) -> Parsed:
-    if IS_CPP:
-        raise NotPython("the program is C++")
     if len(text) > _MOST_CHARACTERS:
         raise gdb.GdbError(f"An expression may have at most {_MOST_CHARACTERS} characters.")
     if re.search(r"(\+\+|--)\$|\$\w+\s*\(", text):

@@ -45,6 +45,7 @@ class Watchpoint(gdb.Breakpoint):
 
     def __init__(self, text: str, address: int, size: int) -> None:
         self.text, self.place = text, {"address": address, "size": size}
+        self.is_cpp = syntax.is_in_cpp()
         super().__init__(
             f"*(char (*)[{size}]) ({conditions.quote(text)}, {address:#x})", gdb.BP_WATCHPOINT, gdb.WP_WRITE
         )
@@ -54,7 +55,8 @@ class Watchpoint(gdb.Breakpoint):
         return f"Hardware watchpoint {self.number}: {self.text}"
 
     def for_program(self) -> dict[str, Any]:
-        return {"number": self.number, "condition": conditions.for_program(condition_of(self)), **self.place}
+        condition = conditions.for_program(condition_of(self), self.is_cpp)
+        return {"number": self.number, "condition": condition, **self.place}
 
     def show_value(self, described: Any) -> str:
         raise NotImplementedError
@@ -163,7 +165,7 @@ class _InWriter(gdb.Function):
     def invoke(self, *arguments: gdb.Value) -> bool:
         look_at_elements()
         text = arguments[0].string()
-        if kernel_frame() and conditions.for_program(text):
+        if kernel_frame() and conditions.for_program(text, syntax.is_in_cpp()):
             return False
         with setting("may-call-functions", "off"):
             return bool(evaluation.evaluate(text))

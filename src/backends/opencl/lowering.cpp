@@ -109,6 +109,19 @@ bool has_plain_pointers(const Module& module) {
   return is_plain;
 }
 
+/// OpenCL's address spaces have no numbering in common.
+void refuse_addresses(const Module& module) {
+  for (const Function& function : module.functions) {
+    for_each_statement(function.body, [&](const Statement& statement) {
+      for_each_operand(statement, [&](const Expr& operand) {
+        if (any_node(operand, [](const Expr& node) { return node->op == Op::Address; }))
+          fail({"on OpenCL, a linked function cannot compare, convert or store pointers", statement.span},
+               module.sources);
+      });
+    });
+  }
+}
+
 /// A double has enough bits that rounding its quotient or root again gives the nearest float.
 void divide_in_doubles(Function& function) {
   rewrite_nodes(function.body, [](const Expr& node) {
@@ -123,6 +136,7 @@ void divide_in_doubles(Function& function) {
 
 Module lower(Module module, const Assumptions& assumptions, const Target& target, Reporting reporting) {
   refuse_what_opencl_lacks(module);
+  refuse_addresses(module);
   passes::remove_debugger_hooks(module);
   if (reporting == Reporting::Buffer) pass_spare_constants(module, target);
   passes::lower_indexing(module, assumptions.small_arrays);

@@ -70,6 +70,8 @@ Code Expressions::translate(const ir::Node& node) {
       [[fallthrough]];
     case Op::LaneId: return call(library_.function(node.op), {}, Scalar::Int32);
     case Op::Load: return load(node);
+    case Op::Address:
+      return prefix(cat('(', library_.type_name(Scalar::Int64), ')'), print(node.operands[0]), Scalar::Int64);
     case Op::Distance: {
       const auto address = [&](const ir::Expr& buffer) {
         return prefix(cat('(', library_.type_name(Scalar::Int64), ')'), print(buffer), Scalar::Int64);

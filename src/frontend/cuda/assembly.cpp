@@ -82,7 +82,9 @@ void FunctionLowering::lower_assembly(const clang::GCCAsmStmt& statement) {
     }
   }
   Assembly surroundings(*this);
-  ptx::lower(statement.getAsmString()->getString(), operands, surroundings);
+  const llvm::StringRef text = statement.getAsmString()->getString();
+  if (text.contains(".shared") || text.contains(".local") || text.contains("isspacep")) program_.note_use_of_windows();
+  ptx::lower(text, operands, surroundings);
   for (unsigned index = 0; index < outputs.size(); ++index)
     write(outputs[index], statement.getOutputExpr(index)->getType(), operands[index]);
 }

@@ -1,6 +1,7 @@
 // What a function's build for the debugger adds: a mark before each statement, and one for each named object.
 #include <clang/AST/ASTLambda.h>
 #include <clang/AST/RecordLayout.h>
+#include <clang/Basic/SourceManager.h>
 #include <llvm/Support/JSON.h>
 
 #include "frontend/cuda/function.h"
@@ -63,7 +64,10 @@ json::Value describe_type(const clang::ASTContext& context, clang::QualType writ
 
 }  // namespace
 
-bool FunctionLowering::is_debugged() const { return program_.module.options.debuggable && function_.span.line != 0; }
+bool FunctionLowering::is_debugged() const {
+  return program_.module.options.debuggable && function_.span.line != 0 &&
+         !context_.getSourceManager().isInSystemHeader(declaration_.getLocation());
+}
 
 void FunctionLowering::mark_line() {
   if (is_debugged() && span_.line != 0 && is_reachable()) emit(Perform{Op::Line});

@@ -7,6 +7,7 @@
 #include <clang/AST/RecordLayout.h>
 
 #include "frontend/cuda/large_parameters.h"
+#include "ir/blocks.h"
 #include "support/text.h"
 
 namespace lanewise::frontend::cuda {
@@ -55,6 +56,30 @@ Function FunctionLowering::lower_kernel(LoweredKernel& kernel) {
   });
 }
 
+Function FunctionLowering::lower_export(LoweredKernel& entry) {
+  return finish([&] {
+    const clang::QualType result = declaration_.getReturnType();
+    const Signature signature =
+        signature_of(context_, *declaration_.getType()->castAs<clang::FunctionProtoType>(), false);
+    for (const clang::ParmVarDecl* parameter : declaration_.parameters()) add_kernel_parameter(*parameter, entry);
+    const clang::QualType kept = result->isReferenceType() ? context_.VoidPtrTy : result;
+    const Expr place = hold(load(Scalar::Int64, {receive("result", context_.getPointerType(kept), span_, entry)}));
+    for (size_t k = 0; k <= declaration_.getNumParams(); ++k) receive(cat("end", k), context_.VoidPtrTy, span_, entry);
+    if (signature.this_index > 0) result_address_ = place;
+    for (const Scalar type : signature.results) function_.results.push_back({"", type});
+    lower_body();
+    function_.results.clear();
+    rewrite_statements(function_.body, [&](Statement statement, Block& out) {
+      if (auto* exit = statement.as<Return>(); exit != nullptr && !exit->values.empty()) {
+        span_ = statement.span;
+        append(out, capture([&] { store({place}, exit->values.front()); }));
+        exit->values.clear();
+      }
+      out.push_back(std::move(statement));
+    });
+  });
+}
+
 void FunctionLowering::add_parameters() {
   const auto* method = dyn_cast<clang::CXXMethodDecl>(&declaration_);
   const bool has_this = method != nullptr && method->isImplicitObjectMemberFunction();
@@ -82,8 +107,14 @@ void FunctionLowering::add_parameters() {
 
 void FunctionLowering::add_kernel_parameter(const clang::ParmVarDecl& parameter, LoweredKernel& kernel) {
   const clang::QualType type = parameter.getType();
+  const std::string name = parameter.getName().empty() ? cat("parameter", kernel.description.parameters.size())
+                                                       : parameter.getNameAsString();
+  const Expr object = receive(name, type, span_of(parameter.getSourceRange()), kernel);
+  locals_[&parameter] = type->isReferenceType() ? load(Scalar::Int64, {object}) : object;
+}
+
+Expr FunctionLowering::receive(const std::string& name, clang::QualType type, Span span, LoweredKernel& kernel) {
   const auto index = static_cast<uint32_t>(kernel.description.parameters.size());
-  const std::string name = parameter.getName().empty() ? cat("parameter", index) : parameter.getNameAsString();
   kernel.description.parameters.push_back({name, type.getCanonicalType().getAsString(context_.getPrintingPolicy()),
                                            bytes(type), alignment_of(context_, type)});
   const std::vector<Leaf> leaves = leaves_of(context_, type);
@@ -91,10 +122,8 @@ void FunctionLowering::add_kernel_parameter(const clang::ParmVarDecl& parameter,
   if (is_large) {
     function_.parameters.push_back(add_variable(Scalar::Int64)->id);
     kernel.description.bindings.push_back({Binding::Kind::Copy, index, bytes(type)});
-    kernel.buffers.push_back(program_.add_buffer({.name = name,
-                                                  .space = Space::Global,
-                                                  .element = element_of(context_, type),
-                                                  .span = span_of(parameter.getSourceRange())}));
+    kernel.buffers.push_back(program_.add_buffer(
+        {.name = name, .space = Space::Global, .element = element_of(context_, type), .span = span}));
   }
   const Expr object = is_large ? passes::address_of(kernel.buffers.back()) : add_object(type, name);
   for (const Leaf& leaf : leaves) {
@@ -109,18 +138,19 @@ void FunctionLowering::add_kernel_parameter(const clang::ParmVarDecl& parameter,
       const clang::QualType pointee = leaf.declared->getPointeeType();
       binding = {Binding::Kind::Pointer, index, leaf.offset, element_of(context_, pointee),
                  std::min(alignment_of(context_, pointee), 16)};
+      if (kernel.is_export) binding.unit = std::min(binding.unit, size_of(binding.type));
       kernel.buffers.back() = program_.add_buffer({.name = name + leaf.path,
                                                    .space = Space::Global,
                                                    .element = binding.type,
                                                    .alignment = std::max(binding.unit, size_of(binding.type)),
-                                                   .span = span_of(parameter.getSourceRange())});
+                                                   .span = span});
     }
     kernel.description.bindings.push_back(binding);
     if (is_large) continue;
     store({.expr = displace(object, leaf.offset), .is_packed = leaf.offset % size_of(leaf.type) != 0},
           value_of_binding(kernel, function_, kernel.buffers.size() - 1));
   }
-  locals_[&parameter] = type->isReferenceType() ? load(Scalar::Int64, {object}) : object;
+  return object;
 }
 
 void FunctionLowering::lower_body() {

@@ -23,6 +23,8 @@ class FunctionLowering : WideIntegers {
   /// What is not supported makes the whole body a `Raise` of `kUnsupported`.
   ir::Function lower(const VirtualBases& of_base);
   ir::Function lower_kernel(LoweredKernel& kernel);
+  /// A device function, as the kernel of `ir/exports.h`.
+  ir::Function lower_export(LoweredKernel& entry);
 
  private:
   /// An object that must be destroyed when its scope is left.
@@ -63,6 +65,8 @@ class FunctionLowering : WideIntegers {
   ir::Function finish(Fill body);
   void add_parameters();
   void add_kernel_parameter(const clang::ParmVarDecl& parameter, LoweredKernel& kernel);
+  /// Gives the address of the parameter's object.
+  ir::Expr receive(const std::string& name, clang::QualType type, ir::Span span, LoweredKernel& kernel);
   void lower_body();
   void initialize_members(const clang::CXXConstructorDecl& constructor);
   void destroy_members_later(const clang::CXXRecordDecl& record);

@@ -4,8 +4,8 @@
 #include <map>
 
 #include "analysis/call_graph.h"
-#include "frontend/cuda/renumbering.h"
 #include "frontend/limits.h"
+#include "frontend/renumbering.h"
 #include "passes/pointers/forward_values.h"
 #include "passes/pointers/promote_objects.h"
 #include "passes/pointers/remove_exits.h"

@@ -6,8 +6,9 @@
 #include "analysis/usage.h"
 #include "frontend/cuda/inlining.h"
 #include "frontend/cuda/large_parameters.h"
-#include "frontend/cuda/renumbering.h"
 #include "frontend/limits.h"
+#include "frontend/renumbering.h"
+#include "ir/exports.h"
 #include "ir/verifier.h"
 #include "lanewise/error.h"
 #include "passes/pointers/addressing.h"
@@ -50,6 +51,13 @@ class Extract {
   /// What each of its buffers was. The first stays the first, whether it is used or not.
   std::vector<BufferId> old_buffers;
 
+  BufferId buffer(BufferId id) {
+    return take(buffers_, id, from_.buffers, module.buffers, [&](Buffer& copy) {
+      old_buffers.push_back(id);
+      move(copy.span);
+    });
+  }
+
  private:
   template <class Item>
   static uint32_t take(std::map<uint32_t, uint32_t>& numbers, uint32_t id, const std::vector<Item>& from,
@@ -68,13 +76,6 @@ class Extract {
   }
   FunctionId function(FunctionId id) {
     return take(functions_, id, from_.functions, module.functions, [](Function&) {});
-  }
-
-  BufferId buffer(BufferId id) {
-    return take(buffers_, id, from_.buffers, module.buffers, [&](Buffer& copy) {
-      old_buffers.push_back(id);
-      move(copy.span);
-    });
   }
 
   SiteId site(SiteId id) {
@@ -170,7 +171,8 @@ class Arguments {
           function.parameters.push_back(variable = function.add_variable({"", Scalar::Int64}));
       }
       rewrite_nodes(function.body, [&](const Expr& node) {
-        return node->op == Op::Address ? function.read(own.at(node->operands[0]->id)) : node;
+        const auto found = node->op == Op::Address ? own.find(node->operands[0]->id) : own.end();
+        return found != own.end() ? function.read(found->second) : node;
       });
       for_each_statement(function.body, [&](Statement& statement) {
         if (!statement.as<Call>()) return;
@@ -196,8 +198,25 @@ std::map<BufferId, int64_t> constants_in(const Lowered& program, const Extract& 
   return constants;
 }
 
-void optimize(Module& module, const std::map<BufferId, int64_t>& constants) {
-  passes::resolve_addresses(module, constants);
+/// Where each buffer that an export can reach ends. Adds those of the ends to `part`.
+std::map<BufferId, Expr> ends_of_memory(const Lowered& program, const LoweredKernel& entry, Extract& part) {
+  std::map<BufferId, Expr> ends;
+  const std::vector<Binding>& bindings = entry.description.bindings;
+  for (BufferId id = 1, count = part.old_buffers.size(); id < count; ++id) {
+    const BufferId old = part.old_buffers[id];
+    if (const auto object = program.objects.find(old); object != program.objects.end())
+      ends[id] = passes::displace(passes::address_of(id), object->second.object.bytes);
+    const auto own = std::ranges::find(entry.buffers, old);
+    if (own == entry.buffers.end()) continue;
+    const uint32_t index = end_parameter(entry.description, bindings[own - entry.buffers.begin()].index);
+    const BufferId end = entry.buffers[std::ranges::find(bindings, index, &Binding::index) - bindings.begin()];
+    ends[id] = passes::address_of(part.buffer(end));
+  }
+  return ends;
+}
+
+void optimize(Module& module, const passes::AddressOptions& options) {
+  passes::resolve_addresses(module, options);
   for (Function& function : module.functions) {
     tidy(module, function);
     passes::split_variables(function);
@@ -255,7 +274,7 @@ void bind_arguments(const Lowered& program, const LoweredKernel& lowered, const 
   arguments.supply_addresses();
 }
 
-ImageKernel finish_kernel(Lowered& program, const LoweredKernel& lowered, ObjectTable& objects) {
+ImageKernel finish_kernel(Lowered& program, const LoweredKernel& lowered, bool uses_windows, ObjectTable& objects) {
   settle_large_parameters(program.module, lowered);
   // Naming the memory first keeps it the first buffer.
   Block& body = program.module.functions[lowered.function].body;
@@ -264,14 +283,22 @@ ImageKernel finish_kernel(Lowered& program, const LoweredKernel& lowered, Object
   Extract part(program.module, lowered.function);
   refuse_what_is_unsupported(part.module);
   for_each_statement(part.module.kernel().body, [&](Statement& statement) {
-    if (performs(statement, Op::Raise) && part.module.sites[statement.as<Perform>()->site].exception == kExit)
-      statement.node = Return{};
+    if (!performs(statement, Op::Raise) || part.module.sites[statement.as<Perform>()->site].exception != kExit) return;
+    if (lowered.is_export) fail({"a linked function cannot end its thread", statement.span}, part.module.sources);
+    statement.node = Return{};
   });
+  if (lowered.is_export && uses_windows) {
+    fail({"a linked function cannot ask for an address's space, or name one in PTX", part.module.kernel().span},
+         part.module.sources);
+  }
   if (const auto carry = std::ranges::find(part.old_buffers, program.carry); carry != part.old_buffers.end()) {
     part.module.buffers[carry - part.old_buffers.begin()].space = Space::Local;
     for (Function& function : part.module.functions) passes::promote_objects(part.module, function);
   }
-  optimize(part.module, constants_in(program, part));
+  passes::AddressOptions addresses = {constants_in(program, part),
+                                      (lowered.is_export || part.module.options.debuggable) && !uses_windows};
+  if (lowered.is_export) addresses.only_memory = ends_of_memory(program, lowered, part);
+  optimize(part.module, addresses);
   if (part.module.options.debuggable) passes::show_objects(part.module);
 
   Extract used(part.module, 0);
@@ -287,9 +314,42 @@ ImageKernel finish_kernel(Lowered& program, const LoweredKernel& lowered, Object
   return kernel;
 }
 
+/// `marked`, and every function that may call one of them.
+std::vector<bool> with_callers(const Module& module, std::vector<FunctionId> marked) {
+  std::vector<std::vector<FunctionId>> callers(module.functions.size());
+  for (FunctionId id = 0; id < callers.size(); ++id) {
+    for_each_statement(module.functions[id].body, [&](const Statement& statement) {
+      if (const auto* call = statement.as<Call>()) callers[call->callee].push_back(id);
+    });
+  }
+  std::vector<bool> found(callers.size());
+  while (!marked.empty()) {
+    const FunctionId id = marked.back();
+    marked.pop_back();
+    if (found[id]) continue;
+    found[id] = true;
+    marked.insert(marked.end(), callers[id].begin(), callers[id].end());
+  }
+  return found;
+}
+
+/// A library's kernel is worth a debug build only if it calls the user's code.
+void keep_debugged_kernels(Lowered& program) {
+  std::vector<FunctionId> marked;
+  for (FunctionId id = 0; id < program.module.functions.size(); ++id) {
+    if (any_statement(program.module.functions[id].body, [](const Statement& s) { return performs(s, Op::Line); }))
+      marked.push_back(id);
+  }
+  const std::vector<bool> is_debugged = with_callers(program.module, std::move(marked));
+  std::erase_if(program.kernels, [&](const LoweredKernel& kernel) { return !is_debugged[kernel.function]; });
+}
+
 }  // namespace
 
 Image make_image(Lowered& program) {
+  if (program.module.options.debuggable) keep_debugged_kernels(program);
+  const std::vector<bool> uses_windows =
+      with_callers(program.module, {program.window_users.begin(), program.window_users.end()});
   for (const LoweredKernel& kernel : program.kernels)
     program.module.functions[0].body.push_back({Call{kernel.function, {}, {}}});
   inline_everything(program.module);
@@ -300,7 +360,7 @@ Image make_image(Lowered& program) {
   }
   for (const LoweredKernel& kernel : program.kernels) {
     try {
-      image.kernels.push_back(finish_kernel(program, kernel, objects));
+      image.kernels.push_back(finish_kernel(program, kernel, uses_windows[kernel.function], objects));
     } catch (const CompileError&) {
       if (!program.module.options.debuggable) throw;
     }

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "ir/image.h"
@@ -20,6 +21,7 @@ struct LoweredKernel {
   ir::ImageKernel description;
   ir::FunctionId function = 0;
   std::vector<ir::BufferId> buffers = {};  ///< For each binding that is no number.
+  bool is_export = false;
 };
 
 struct LoweredObject {
@@ -34,6 +36,8 @@ struct Lowered {
   std::map<ir::BufferId, LoweredObject> objects;
   /// PTX's carry flag. It lasts from one function to the next, so it becomes a local object only after inlining.
   std::optional<ir::BufferId> carry;
+  /// The functions that count on shared and local memory lying in the windows of `ir/addresses.h`.
+  std::set<ir::FunctionId> window_users;
 };
 
 /// Throws `CompileError` if a kernel can reach what is not supported, or is too large.

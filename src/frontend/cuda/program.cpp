@@ -7,6 +7,7 @@
 #include <clang/Basic/SourceManager.h>
 
 #include "frontend/cuda/function.h"
+#include "lanewise/error.h"
 #include "support/text.h"
 
 namespace lanewise::frontend::cuda {
@@ -75,12 +76,13 @@ void Program::collect(const clang::Decl& declaration) {
   };
   if (const auto* function = dyn_cast<clang::FunctionDecl>(&declaration)) {
     const bool is_kernel = function->hasAttr<clang::CUDAGlobalAttr>();
-    if ((!is_kernel && (units_.size() == 1 || !function->hasAttr<clang::CUDADeviceAttr>())) || function->isTemplated())
-      return;
+    const bool links = units_.size() > 1 || !options.exported.empty();
+    if ((!is_kernel && (!links || !function->hasAttr<clang::CUDADeviceAttr>())) || function->isTemplated()) return;
     if (!function->hasBody(function)) return;
-    if (is_kernel && kernel_places_.try_emplace(key_of(*function), kernel_declarations_.size()).second)
+    if (is_kernel && options.exported.empty() &&
+        kernel_places_.try_emplace(key_of(*function), kernel_declarations_.size()).second)
       kernel_declarations_.push_back(function);
-    if (units_.size() > 1 && function->isExternallyVisible() &&
+    if (links && function->isExternallyVisible() &&
         !declaration.getASTContext().getSourceManager().isInSystemHeader(function->getLocation()))
       add_export(*function, function->isInlined() || function->isTemplateInstantiation());
   } else if (const auto* variable = dyn_cast<clang::VarDecl>(&declaration)) {
@@ -178,6 +180,23 @@ ir::SiteId Program::add_site(ir::Site site) {
   return static_cast<ir::SiteId>(module.sites.size() - 1);
 }
 
+void Program::lower_export() {
+  const auto found = exported_.find(options.exported);
+  const auto* declaration = found != exported_.end() ? dyn_cast<clang::FunctionDecl>(found->second) : nullptr;
+  if (declaration == nullptr) {
+    const auto is_mangled = [&](const auto& entry) { return entry.second->getNameAsString() == options.exported; };
+    throw Error(cat("the linked sources define no device function '", options.exported,
+                    "'\nhelp: ", std::ranges::any_of(exported_, is_mangled) ? "declare it as" : "it must be",
+                    " extern \"C\" __device__, and not static"));
+  }
+  LoweredKernel entry = {.description = {options.exported, full_name(*declaration), {}, {}, {}},
+                         .function = current_ = add_function(""),
+                         .is_export = true};
+  ir::Function function = FunctionLowering(*this, *declaration).lower_export(entry);
+  module.functions[entry.function] = std::move(function);
+  kernels.push_back(std::move(entry));
+}
+
 void Program::lower() {
   for (const clang::VarDecl* variable : variable_declarations_) {
     // A library's variable is there only if a kernel uses it.
@@ -191,21 +210,23 @@ void Program::lower() {
   }
 
   for (const clang::FunctionDecl* declaration : kernel_declarations_) {
-    if (module.options.debuggable &&
-        declaration->getASTContext().getSourceManager().isInSystemHeader(declaration->getLocation()))
-      continue;
     LoweredKernel kernel = {{registered_symbol_of(*declaration), full_name(*declaration), {}, {}, {}},
-                            add_function("")};
+                            current_ = add_function("")};
     if (const auto asked = asked_names_.find(declaration->getCanonicalDecl()); asked != asked_names_.end())
       kernel.description.name = asked->second;
     ir::Function function = FunctionLowering(*this, *declaration).lower_kernel(kernel);
     module.functions[kernel.function] = std::move(function);
     kernels.push_back(std::move(kernel));
   }
+  if (!options.exported.empty()) lower_export();
   do {
     while (!pending_.empty()) {
       const auto [variant, id] = pending_.back();
       pending_.pop_back();
+      current_ = id;
+      for (const auto* note : variant.first->specific_attrs<clang::AnnotateAttr>()) {
+        if (note->getAnnotation() == "lanewise_windows") note_use_of_windows();
+      }
       ir::Function function = FunctionLowering(*this, *variant.first).lower(variant.second);
       module.functions[id] = std::move(function);
     }

@@ -41,6 +41,8 @@ class Program : public Lowered {
 
   /// Lowers every kernel, and all that it needs.
   void lower();
+  /// Of the function that is being lowered.
+  void note_use_of_windows() { window_users.insert(current_); }
 
   /// Null if no unit has one.
   const clang::FunctionDecl* definition_of(const clang::FunctionDecl& function);
@@ -92,6 +94,7 @@ class Program : public Lowered {
   void note_asked_name(const clang::VarDecl& variable);
   /// Refuses a second definition, as a linker does.
   void add_export(const clang::NamedDecl& definition, bool may_repeat);
+  void lower_export();
   void collect(const clang::Decl& declaration);
   ir::FunctionId add_function(std::string name);
   std::string key_of(const clang::NamedDecl& declaration);
@@ -102,12 +105,13 @@ class Program : public Lowered {
   ir::Block dispatch_virtually(const Dispatcher& dispatcher, ir::Function& function);
 
   std::span<clang::ASTContext* const> units_;
+  ir::FunctionId current_ = 0;
   std::map<const clang::ASTContext*, std::unique_ptr<clang::MangleContext>> manglers_;
   std::vector<const clang::FunctionDecl*> kernel_declarations_;
   std::map<std::string, uint32_t> kernel_places_;
   std::map<const clang::Decl*, std::string> asked_names_;
   std::vector<const clang::VarDecl*> variable_declarations_;
-  std::map<std::string, const clang::NamedDecl*> exported_;  ///< Only if there are several units.
+  std::map<std::string, const clang::NamedDecl*> exported_;  ///< Only if there are several units, or an export.
 
   using Variant = std::pair<const clang::FunctionDecl*, VirtualBases>;
   std::map<Variant, ir::FunctionId> functions_;

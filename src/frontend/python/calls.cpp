@@ -88,6 +88,9 @@ Value FunctionLowering::call_value(const Expression& call, const Value& callee, 
     arguments.insert(arguments.begin(), {bound->second, call.operands[0].span});
     return invoke(builder_, *bound->first, std::move(arguments));
   }
+  if (const auto* linked =
+          object ? program_.host.linked_function(*object, program_.module.options.debuggable) : nullptr)
+    return call_linked(*linked, arguments);
   builder_.focus.span = call.operands[0].span;
   builder_.fail(cat(describe(callee.type), " cannot be called in a kernel"), advice_for_call(callee.type));
 }

@@ -109,6 +109,7 @@ class FunctionLowering {
   Value call_chosen(const Expression& call, const Value& choice, size_t first, size_t count,
                     const std::vector<Argument>& arguments);
   Value call_function(const Object& function, std::vector<Argument> arguments);
+  Value call_linked(const LinkedFunction& linked, const std::vector<Argument>& arguments);
   Value call_overload(const ValueType& callee, std::vector<Argument> arguments);
   /// `built_in()`, or if that fails, what users have overloaded the intrinsic of that name with.
   Value built_in_or_overload(std::string_view name, const std::vector<Argument>& arguments,

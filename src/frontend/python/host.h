@@ -12,6 +12,7 @@
 #include "frontend/limits.h"
 #include "frontend/python/failure.h"
 #include "frontend/python/syntax.h"
+#include "ir/image.h"
 
 namespace lanewise::frontend {
 
@@ -41,6 +42,15 @@ struct CapturedArray {
       type;  ///< In constant space if the array is the host's, and then C-ordered. Else it is passed by reference.
   std::vector<int64_t> shape = {};  ///< This and the next are set for the host's arrays.
   std::string contents = {};
+};
+
+/// A device function of CUDA C++ that the user has declared.
+struct LinkedFunction {
+  DeclaredSignature signature;
+  bool returns_status;   ///< As numba's own do. Its first parameter then points to the result.
+  ir::ImageKernel code;  ///< In the form of `ir/exports.h`.
+  std::vector<ir::StaticObject> objects;
+  uint32_t first_source;  ///< The place in `Host::sources` of the first of `code`'s.
 };
 
 /// An attribute or a method that users have added to a type.
@@ -80,6 +90,11 @@ class Host {
   /// The function that they give for such arguments. It may depend on the parts that are constants.
   virtual Object overload(const ValueType& callee, std::span<const Argument> arguments) = 0;
   virtual std::optional<Extension> extension(const Value& owner, const std::string& name) = 0;
+
+  /// Null unless `callee` is one. The result lives as long as the host.
+  virtual const LinkedFunction* linked_function(const Object& callee, bool for_debugger) = 0;
+  /// A device array for a variable of such a function. All the functions of a kernel get the same.
+  virtual Object linked_variable(const ir::StaticObject& object) = 0;
 
   /// What Python's `function`, which is "repr" or "ascii", makes of a string.
   virtual std::string quoted(const std::string& function, const std::string& text) = 0;

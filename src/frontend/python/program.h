@@ -78,6 +78,8 @@ class Program {
   Host& host;
   ir::Module module;
   std::map<uint32_t, View> constant_views;  ///< Of captured arrays, by object, so that each is copied once.
+  std::map<const LinkedFunction*, ir::FunctionId> linked;
+  std::map<std::string, ir::BufferId> linked_shared;  ///< By where they are declared.
   std::optional<SyclLaunch> sycl;
   SyclUse sycl_use;
   int depth = 0;  ///< Of the statements and expressions being lowered, in all functions.

@@ -33,6 +33,10 @@ std::optional<ValueType> accept(const ValueType& actual, const ValueType& declar
     const ArrayType* given = actual.is<RecordType>() ? &actual.as<RecordType>()->storage : actual.as<ArrayType>();
     return only_if(given && fit.add_array(*given, given->ndim <= 1 && given->order != Order::Any, *wanted), actual);
   }
+  if (actual.as(Form::Pointer) && declared.as(Form::Pointer)) {  // One to bytes is C's `void*`.
+    const auto pointee = [](const ValueType& type) { return type.as<Compound>()->items[0].as<ArrayType>()->element; };
+    return only_if(pointee(actual) == pointee(declared) || pointee(declared) == DType(Scalar::UInt8), actual);
+  }
   // No `Type` stands for an item, so a signature has None in its place.
   if (actual.as(Form::Item) || actual.as(Form::NdItem)) return only_if(declared.is<NoneType>(), actual);
   const Compound *given = actual.as(Form::Tuple), *wanted = declared.as(Form::Tuple);

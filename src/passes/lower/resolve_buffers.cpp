@@ -51,10 +51,20 @@ class Resolver {
       return result ? result : constant(value->type, 0);
     }
     if (value->op == Op::Distance) return resolve_distance(value->operands[0], value->operands[1]);
+    if (value->op == Op::Address) return resolve_address(value->operands[0]);
     std::vector<Expr> operands;
     operands.reserve(value->operands.size());
     for (const Expr& operand : value->operands) operands.push_back(resolve(operand));
     return operands == value->operands ? value : with_operands(value, std::move(operands));
+  }
+
+  Expr resolve_address(const Expr& chosen) const {
+    Expr result;
+    for (const BufferId id : points_to_.of(id_, chosen)) {
+      const Expr candidate = make(Op::Address, {buffer(id)});
+      result = result ? make(Op::Select, {names(chosen, id), candidate, result}) : candidate;
+    }
+    return result ? result : int64(0);
   }
 
   Expr resolve_distance(const Expr& first, const Expr& second) const {

@@ -9,6 +9,7 @@
 #include "ir/access.h"
 #include "ir/addresses.h"
 #include "ir/blocks.h"
+#include "passes/lower/window_addresses.h"
 #include "passes/pointers/addressing.h"
 #include "passes/pointers/guards.h"
 #include "passes/pointers/low_zeros.h"
@@ -75,43 +76,46 @@ void add_stack(Module& module) {
 
 bool is_untraced(const Access& access) { return access.buffer->op == Op::Buffer && access.buffer_id() == kMemory; }
 
-/// The address of each shared and local buffer that the code has a use for.
-std::map<BufferId, int64_t> place_in_windows(const Module& module) {
-  std::map<BufferId, int64_t> addresses;
-  for (const Function& function : module.functions) add_addressed(function, addresses);
-  std::erase_if(addresses, [&](const auto& entry) {
-    const Space space = module.buffers[entry.first].space;
-    return space != Space::Shared && space != Space::Local;
-  });
-  int64_t shared = kSharedWindow, local = kLocalWindow;
-  for (const bool is_dynamic : {false, true}) {
-    for (auto& [id, address] : addresses) {
-      const Buffer& buffer = module.buffers[id];
-      if (buffer.is_dynamic != is_dynamic) continue;
-      int64_t& next = buffer.space == Space::Shared ? shared : local;
-      address = rounded_up(next, std::max(buffer.alignment, 16));
-      next = address + buffer.bytes;
-    }
+/// A buffer in which an untraced pointer is looked for.
+struct Candidate {
+  BufferId id;
+  Expr start, bytes;
+};
+
+std::vector<Candidate> candidates_in(const Module& module, const std::map<BufferId, int64_t>& windows,
+                                     const AddressOptions& options) {
+  std::vector<Candidate> candidates;
+  for (const auto& [id, start] : windows) {
+    const Buffer& buffer = module.buffers[id];
+    candidates.push_back({id, options.keeps_addresses ? address_of(id) : int64(start),
+                          buffer.is_dynamic ? position(Op::DynamicSharedBytes) : int64(buffer.bytes)});
   }
-  return addresses;
+  if (!options.only_memory) return candidates;
+  std::map<BufferId, int64_t> addressed;
+  for (const Function& function : module.functions) add_addressed(function, addressed);
+  for (const auto& [id, end] : *options.only_memory) {
+    if (addressed.contains(id)) candidates.push_back({id, address_of(id), make(Op::Sub, {end, address_of(id)})});
+  }
+  return candidates;
 }
 
-void look_up_untraced(Module& module, Function& function, const std::map<BufferId, int64_t>& windows) {
+void look_up_untraced(Module& module, Function& function, const std::vector<Candidate>& candidates,
+                      bool searches_allocations) {
   guard_accesses(function, is_untraced, [&](const Access& access, Expr& chosen, Expr& offset, Block& out) {
     const Site at = module.sites[access.site];
     const Expr& address = offset;
-    Block search = {raise_if(module, make(Op::Not, {make(Op::Reachable, {address, int64(access.width())})}), at,
-                             DeviceFault::IllegalAddress,
+    const Expr is_lost =
+        searches_allocations ? make(Op::Not, {make(Op::Reachable, {address, int64(access.width())})}) : boolean(true);
+    Block search = {raise_if(module, is_lost, at, DeviceFault::IllegalAddress,
                              cat("a ", access.writes() ? "write" : "read",
                                  " through a pointer that is null, freed, the host's, or outside its allocation"))};
-    if (!windows.empty()) {
+    if (!candidates.empty()) {
       chosen = function.read(function.add_variable({"", Scalar::Buffer}));
-      out.push_back({Assign{chosen->id, buffer(kMemory)}, at.span});
+      out.push_back({Assign{chosen->id, buffer(searches_allocations ? kMemory : candidates.front().id)}, at.span});
     }
-    for (const auto& [id, start] : windows) {
-      const Expr within = displace(address, -start);
-      const Expr bytes =
-          module.buffers[id].is_dynamic ? position(Op::DynamicSharedBytes) : int64(module.buffers[id].bytes);
+    for (const auto& [id, start, bytes] : candidates) {
+      const std::optional<Wide> fixed = integer_value(start);
+      const Expr within = fixed ? displace(address, static_cast<int64_t>(-*fixed)) : make(Op::Sub, {address, start});
       const Expr is_inside = make(Op::Lt, {convert(within, Scalar::UInt64), convert(bytes, Scalar::UInt64)});
       Block found = {{Assign{chosen->id, buffer(id)}, at.span}, {Assign{address->id, within}, at.span}};
       search = {{If{is_inside, std::move(found), std::move(search)}, at.span}};
@@ -176,10 +180,10 @@ void fold_alignments(const Module& module, Function& function) {
 
 }  // namespace
 
-void resolve_addresses(Module& module, const std::map<BufferId, int64_t>& constants) {
+void resolve_addresses(Module& module, const AddressOptions& options) {
   add_stack(module);
   const auto protect_constants = [&](const Access& write, const std::set<BufferId>& origins, Block& out) {
-    for (const auto& [id, bytes] : constants) {
+    for (const auto& [id, bytes] : options.constants) {
       if (!origins.contains(id)) continue;
       const Expr within = convert(make(Op::Sub, {write.offset, address_of(id)}), Scalar::UInt64);
       out.push_back(raise_if(module, make(Op::Lt, {within, constant(Scalar::UInt64, bytes)}), module.sites[write.site],
@@ -193,13 +197,14 @@ void resolve_addresses(Module& module, const std::map<BufferId, int64_t>& consta
     fold_alignments(module, function);
   }
   remove_dead_code(module);
-  const std::map<BufferId, int64_t> windows = place_in_windows(module);
+  const std::map<BufferId, int64_t> windows = window_addresses(module, false);
+  const std::vector<Candidate> candidates = candidates_in(module, windows, options);
   for (FunctionId id = 0; id < module.functions.size(); ++id) {
     Function& function = module.functions[id];
-    look_up_untraced(module, function, windows);
+    look_up_untraced(module, function, candidates, !options.only_memory);
     rewrite_nodes(function.body, [&](const Expr& node) {
       const auto found = node->op == Op::Address ? windows.find(node->operands[0]->id) : windows.end();
-      return found != windows.end() ? int64(found->second) : node;
+      return found != windows.end() && !options.keeps_addresses ? int64(found->second) : node;
     });
     scale_offsets(module, function, offsets[id]);
   }

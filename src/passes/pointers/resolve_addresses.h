@@ -1,10 +1,21 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "ir/module.h"
 
 namespace lanewise::passes {
+
+struct AddressOptions {
+  /// A write that is traced to one of these fails. Each comes with its size.
+  std::map<ir::BufferId, int64_t> constants = {};
+  /// `Address` is left of shared and local buffers too, for the passes of `lower/window_addresses.h`.
+  bool keeps_addresses = false;
+  /// If set, these are all the global buffers that a pointer can lead to, so the process's allocations are not
+  /// searched. Each comes with the address at which it ends.
+  std::optional<std::map<ir::BufferId, ir::Expr>> only_memory = {};
+};
 
 /// Takes a module from the form of `addressing.h` to the ordinary one, in which an access has a buffer and counts its
 /// offset in elements.
@@ -18,8 +29,6 @@ namespace lanewise::passes {
 /// addresses the code still has a use for, and then among the process's allocations. An access that may be misaligned
 /// is tested. The local objects of functions other than the kernel, which are recursive, move to a stack. Afterwards
 /// `Address` is left only of global and constant buffers, whose addresses the launch must supply.
-///
-/// A write that is traced to one of `constants`, which has the size of each, fails.
-void resolve_addresses(ir::Module& module, const std::map<ir::BufferId, int64_t>& constants = {});
+void resolve_addresses(ir::Module& module, const AddressOptions& options = {});
 
 }  // namespace lanewise::passes

@@ -1,4 +1,4 @@
-"""The settings of numba that programs read or assign. None of them changes what lanewise does."""
+"""The settings of numba that programs read or assign. Only the last changes what lanewise does."""
 
 import os
 
@@ -11,3 +11,4 @@ DEBUG = DISABLE_JIT = DISABLE_CUDA = DISABLE_PERFORMANCE_WARNINGS = ENABLE_CUDAS
 CUDA_ARRAY_INTERFACE_SYNC = 1
 CUDA_LOW_OCCUPANCY_WARNINGS = CUDA_WARN_ON_IMPLICIT_COPY = 0
 CUDA_ENABLE_PYNVJITLINK = CUDA_USE_NVIDIA_BINDING = CUDA_PER_THREAD_DEFAULT_STREAM = 0
+CUDA_NVRTC_EXTRA_SEARCH_PATHS = os.environ.get("NUMBA_CUDA_NVRTC_EXTRA_SEARCH_PATHS", "")

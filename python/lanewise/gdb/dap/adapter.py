@@ -16,7 +16,7 @@ from ..warp import Warp, kernel_frame
 from .breakpoints import Breakpoints
 from .channel import BadMessage, Channel, Message, start_thread
 from .program import Starter
-from .variables import Place, Variables
+from .variables import Place, Variables, is_in_host_cpp
 
 _CAPABILITIES = (
     *("ConfigurationDoneRequest", "ConditionalBreakpoints", "FunctionBreakpoints", "EvaluateForHovers"),
@@ -90,6 +90,7 @@ class Adapter:
             if request["command"] == "disconnect":
                 break
         self._kill()
+        self._starter.clean_up()
 
     def _answer(self, request: Message) -> None:
         command = request["command"]
@@ -120,8 +121,8 @@ class Adapter:
             raise gdb.GdbError("The program is not running.")
         command = _MOVES[request]
         if command != "continue":
-            self._variables.select(Place(arguments["threadId"] - 1, 0))
-        if command.startswith("reverse") and int(reason := Warp()["why_no_history"]):
+            self._variables.select(Place(None if is_in_host_cpp() else arguments["threadId"] - 1, 0))
+        if command.startswith("reverse") and int(reason := Warp.stopped()["why_no_history"]):
             raise gdb.GdbError(f"This launch cannot go back: {reason.string()}.")
         self._motion = command
         self._afterwards = lambda: self._move(command)
@@ -180,8 +181,8 @@ class Adapter:
 
     def _announce(self, details: Message) -> None:
         thread = 1
+        self._variables.note_focus()
         if kernel_frame():
-            self._variables.note_focus()
             thread += Warp().number
         self._channel.event("stopped", threadId=thread, allThreadsStopped=True, **details)
 
@@ -247,7 +248,9 @@ class Adapter:
         return {"threads": [{"id": k, "name": name} for k, name in enumerate(names, 1)]}
 
     def on_stackTrace(self, arguments: Message) -> Message:
-        stack = list(self._variables.stack(arguments["threadId"] - 1)) if kernel_frame() else []
+        stack = list(
+            self._variables.stack(arguments["threadId"] - 1) if kernel_frame() else self._variables.host_stack()
+        )
         for frame in stack:
             frame |= {"line": frame["line"] - 1 + self._breakpoints.first_line, "column": self._first_column}
         wanted = stack[arguments.get("startFrame") or 0 :][: arguments.get("levels") or None]

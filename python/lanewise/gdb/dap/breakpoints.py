@@ -6,13 +6,15 @@ from pathlib import Path
 
 import gdb
 
-from .. import breakpoints
+from .. import breakpoints, syntax
 from ..settings import quietly
 from .channel import Channel, Message
 
 
 def _problem_with(path: str, line: int) -> str | None:
     """A kernel has no code until its first launch, so this is all that can be said beforehand."""
+    if syntax.names_cpp(path):
+        return None if Path(path).is_file() else "There is no such file."
     try:
         tree = ast.parse(Path(path).read_bytes())
     except (OSError, SyntaxError, ValueError) as error:

@@ -7,20 +7,23 @@ from pathlib import Path
 
 import gdb
 
-from .. import assignments, evaluation, visits
+from .. import assignments, evaluation, syntax, visits
 from ..frames import host_frames, path_of
 from ..values import Array, Tuple, take_apart, type_name
-from ..warp import Warp, frames, is_kernel_frame
+from ..warp import Warp, frames, is_kernel_frame, kernel_frame
 from .channel import Message
 
 _MOST_CHILDREN = 1000
+_MOST_HOST_FRAMES = 200
 _PREVIEW_ELEMENTS = 32
+_POINTEE = "*"
+_RECORDS = (gdb.TYPE_CODE_STRUCT, gdb.TYPE_CODE_UNION)
 
 
 @dataclasses.dataclass(frozen=True)
 class Place:
-    warp: int
-    level: int | None  # Among the kernel's frames. None is one of the host's.
+    warp: int | None  # None is the host's thread that has stopped.
+    level: int | None  # Among its frames. None is one that launched the kernel.
     lane: int | None = None  # Absent for the lane in focus.
 
 
@@ -43,15 +46,37 @@ def _kernel_frames() -> list[gdb.Frame]:
     return list(filter(is_kernel_frame, frames()))
 
 
+def is_in_host_cpp() -> bool:
+    return syntax.is_executable and gdb.selected_thread() is not None and kernel_frame() is None
+
+
+def _host_frames() -> list[gdb.Frame]:
+    """Those that have lines."""
+    return [frame for frame in itertools.islice(frames(), _MOST_HOST_FRAMES) if frame.find_sal().symtab]
+
+
 def _preview(value: gdb.Value | gdb.GdbError) -> str:
     if isinstance(value, gdb.GdbError):
         return f"<error: {value}>"
-    return value.format_string(max_elements=_PREVIEW_ELEMENTS)
+    try:
+        return value.format_string(max_elements=_PREVIEW_ELEMENTS)
+    except gdb.error as error:
+        return f"<error: {error}>"
+
+
+def _members(shown: gdb.Type) -> Iterator[str]:
+    for field in shown.strip_typedefs().fields():
+        if field.type is not None and (field.is_base_class or not field.name):
+            yield from _members(field.type) if field.type.strip_typedefs().code in _RECORDS else ()
+        elif field.name and not field.artificial:
+            yield field.name
 
 
 def _fields(value: gdb.Value) -> list[str]:
     shown = (value.referenced_value() if value.type.code == gdb.TYPE_CODE_REF else value).type.strip_typedefs()
-    return [field.name or "" for field in shown.fields()] if shown.code == gdb.TYPE_CODE_STRUCT else []
+    if shown.code == gdb.TYPE_CODE_PTR:
+        return [_POINTEE] * (shown.target().strip_typedefs().code not in (gdb.TYPE_CODE_VOID, gdb.TYPE_CODE_FUNC))
+    return list(_members(shown)) if shown.code in _RECORDS else []
 
 
 def _count_items(value: gdb.Value) -> int:
@@ -68,16 +93,19 @@ class Variables:
         self._things: dict[int, Place | _Parent] = {}
         self._numbers = itertools.count(1)
         self._focus: dict[int, int] = {}  # For each warp that has been looked at.
-        self._chosen = 0  # The warp for an expression that comes with no frame.
+        self._chosen: int | None = 0  # The warp for an expression that comes with no frame.
 
     def forget(self) -> None:
         self._things.clear()
         self._focus.clear()
 
     def note_focus(self) -> None:
-        warp = Warp()
-        self._chosen = warp.number
-        self._focus[warp.number] = warp.focus
+        if is_in_host_cpp():
+            self._chosen = None
+        elif kernel_frame():
+            warp = Warp()
+            self._chosen = warp.number
+            self._focus[warp.number] = warp.focus
 
     def _number(self, thing: Place | _Parent) -> int:
         self._things[number := next(self._numbers)] = thing
@@ -96,7 +124,11 @@ class Variables:
 
     def select(self, place: Place) -> None:
         if place.level is None:
-            raise gdb.GdbError("The host's variables cannot be seen here. Use pdb for those.")
+            advice = "Stop in host code" if syntax.is_executable else "Use pdb"
+            raise gdb.GdbError(f"The host's variables cannot be seen here. {advice} for those.")
+        if place.warp is None:
+            (_host_frames() or [gdb.newest_frame()])[place.level].select()
+            return
         if Warp.stopped().number != place.warp:
             visits.visit(place.warp)
         warp = Warp()
@@ -106,12 +138,16 @@ class Variables:
     def stack(self, warp: int) -> Iterator[Message]:
         self.select(Place(warp, 0))
         for level, frame in enumerate(_kernel_frames()):
-            line = frame.find_sal()
-            yield self._stack_frame(
-                Place(warp, level), (frame.name() or "").rpartition("::")[2], path_of(line), line.line
-            )
+            line, name = frame.find_sal(), frame.name() or ""
+            name = name if syntax.is_cpp(line.symtab) else name.rpartition("::")[2]
+            yield self._stack_frame(Place(warp, level), name, path_of(line), line.line)
         for host in host_frames():
             yield self._stack_frame(Place(warp, None), *host) | {"presentationHint": "subtle"}
+
+    def host_stack(self) -> Iterator[Message]:
+        for level, frame in enumerate(_host_frames() if is_in_host_cpp() else []):
+            line = frame.find_sal()
+            yield self._stack_frame(Place(None, level), frame.name() or "", path_of(line), line.line)
 
     def _stack_frame(self, place: Place, name: str, path: str, line: int) -> Message:
         return {
@@ -126,7 +162,7 @@ class Variables:
             return []
         own = {"name": "Locals", "presentationHint": "locals", "variablesReference": self._number(_Parent(place))}
         lanes = {"name": "Lanes", "variablesReference": self._number(_Parent(place, is_spread=True))}
-        return [scope | {"expensive": False} for scope in (own, lanes)]
+        return [scope | {"expensive": False} for scope in ([own] if place.warp is None else [own, lanes])]
 
     def _parent(self, number: int) -> _Parent:
         parent = self._thing(number)
@@ -141,7 +177,8 @@ class Variables:
             symbols = sorted(
                 evaluation.variables_of(gdb.selected_frame()).values(), key=lambda each: not each.is_argument
             )
-            return [*(symbol.name for symbol in symbols), "threadIdx", *["blockIdx"] * (not parent.is_spread)]
+            positions = [] if parent.place.warp is None else ["threadIdx", *["blockIdx"] * (not parent.is_spread)]
+            return [*(symbol.name for symbol in symbols), *positions]
         if parent.is_spread:
             warp = Warp()
             states = {lane: warp.state_of(lane) for lane in warp.lanes("threads")}
@@ -160,6 +197,8 @@ class Variables:
             return _Child(parent.place, name)
         if parent.is_spread:
             return _Child(dataclasses.replace(parent.place, lane=int(name.split()[1])), parent.text)
+        if name == _POINTEE:
+            return _Child(parent.place, f"(*{parent.text})")
         return _Child(parent.place, parent.text + (name if name.startswith("[") else f".{name}"))
 
     def children(self, number: int, start: int, count: int) -> Iterator[Message]:

@@ -41,6 +41,11 @@ class FunctionHooks final : public DebugHooks {
   void write(ir::VariableId id, Value* lanes) override { variables_.write(id, lanes); }
 
   bool emit(const ir::Statement& statement, const Mask& active) override {
+    if (const auto* assign = statement.as<ir::Assign>(); assign != nullptr && assign->value->op == Op::Address) {
+      Value* addresses = variables_.addresses_in(assign->value->operands[0]->id, ir::int64(0), 1);
+      context_.assign(statement, assign->target, {addresses}, active);
+      return true;
+    }
     const auto* perform = statement.as<ir::Perform>();
     if (perform == nullptr) return false;
     if (perform->op == Op::Line) {

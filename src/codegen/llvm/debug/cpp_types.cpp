@@ -74,6 +74,14 @@ class CppTypeReader {
 
 }  // namespace
 
+const std::string* cpp_description(const Type& type) {
+  const auto* array = std::get_if<ArrayType>(&type);
+  const Record* record = array != nullptr && array->ndim == 0 ? array->element.record() : nullptr;
+  if (record == nullptr || record->fields.size() != 1 || array->element.size() != 1) return nullptr;
+  const std::string& name = record->fields.front().name;
+  return name.starts_with("{\"") || name == "null" ? &name : nullptr;
+}
+
 llvm::DIType* cpp_type(llvm::DIBuilder& dwarf, llvm::DIFile* file, const std::string& description) {
   llvm::Expected<llvm::json::Value> parsed = llvm::json::parse(description);
   if (!parsed) llvm::consumeError(parsed.takeError());

@@ -10,7 +10,12 @@
 
 #include <string>
 
+#include "lanewise/types.h"
+
 namespace lanewise::cpu {
+
+/// Null unless `type` is what `show_objects` gives an object of C++.
+const std::string* cpp_description(const Type& type);
 
 llvm::DIType* cpp_type(llvm::DIBuilder& dwarf, llvm::DIFile* file, const std::string& description);
 

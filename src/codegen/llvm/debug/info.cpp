@@ -5,6 +5,7 @@
 #include <llvm/Support/Path.h>
 
 #include "codegen/llvm/debug/state.h"
+#include "ir/spelling.h"
 #include "support/text.h"
 
 namespace lanewise::cpu {
@@ -22,7 +23,7 @@ DebugInfo::DebugInfo(const ir::Module& written, llvm::Module& generated)
       dwarf(generated),
       unit(dwarf.createCompileUnit(DW_LANG_C_plus_plus_14, file_of(written.sources[written.kernel().span.source]),
                                    "lanewise", false, "", 0)),
-      types(dwarf, unit->getFile(), written.options.is_cpp),
+      types(dwarf, unit->getFile()),
       state_(generated.getOrInsertGlobal("debug_state", llvm::Type::getInt8Ty(generated.getContext()))) {
   generated.addModuleFlag(llvm::Module::Warning, "Debug Info Version", llvm::DEBUG_METADATA_VERSION);
   generated.addModuleFlag(llvm::Module::Max, "Dwarf Version", 4);
@@ -36,7 +37,7 @@ llvm::DIFile* DebugInfo::file_of(const ir::Source& source) {
 llvm::DISubprogram* DebugInfo::describe(const ir::Function& function) {
   const ir::Source& source = written.sources[function.span.source];
   llvm::SmallVector<llvm::StringRef> packages;
-  llvm::StringRef(source.module).split(packages, '.', -1, false);
+  if (source.module != ir::kLinkedModule) llvm::StringRef(source.module).split(packages, '.', -1, false);
   // gdb takes a function's full name from the mangled one. Python's types would not survive in it.
   std::string mangled = "_ZN";
   llvm::DIScope* scope = unit;

@@ -77,8 +77,8 @@ llvm::DIType* DebugTypes::element(const DType& type) {
 
 // gdb cannot index by strides, so the extension does. The structure's parameter tells it the type of `a[i]`.
 llvm::DIType* DebugTypes::array(const ArrayType& type) {
-  if (const Record* record = type.element.record(); is_cpp_ && record != nullptr && !record->fields.empty())
-    return cpp_type(dwarf_, file_, record->fields.front().name);
+  const Type whole = type;
+  if (const std::string* description = cpp_description(whole)) return cpp_type(dwarf_, file_, *description);
   llvm::DIType* item = element(type.element);
   if (type.ndim == 0) return dwarf_.createReferenceType(dwarf::DW_TAG_reference_type, item, 64);
   llvm::DIType* word = of(Scalar::Int64);

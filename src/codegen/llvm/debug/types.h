@@ -25,7 +25,7 @@ class DebugTypes {
   };
 
   /// In CUDA C++, an array without axes stands for the object that it lies at. See `show_objects`.
-  DebugTypes(llvm::DIBuilder& dwarf, llvm::DIFile* file, bool is_cpp) : dwarf_(dwarf), file_(file), is_cpp_(is_cpp) {}
+  DebugTypes(llvm::DIBuilder& dwarf, llvm::DIFile* file) : dwarf_(dwarf), file_(file) {}
 
   llvm::DIType* of(const Type& type);
   llvm::DIType* pointer_to(llvm::DIType* type) { return dwarf_.createPointerType(type, 64); }
@@ -40,7 +40,6 @@ class DebugTypes {
 
   llvm::DIBuilder& dwarf_;
   llvm::DIFile* file_;
-  bool is_cpp_;
   std::map<std::string, llvm::DIType*> known_;
 };
 

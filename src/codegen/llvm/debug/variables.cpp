@@ -5,6 +5,7 @@
 #include <set>
 
 #include "codegen/llvm/access.h"
+#include "codegen/llvm/debug/cpp_types.h"
 #include "codegen/llvm/expressions.h"
 
 namespace lanewise::cpu {
@@ -36,7 +37,7 @@ void ShownVariables::declare(llvm::AllocaInst* storage, const Type& type, llvm::
   using namespace llvm::dwarf;
   std::vector<uint64_t> in_focus = {DW_OP_dup, DW_OP_deref, DW_OP_deref,       DW_OP_constu, shown_size(type),
                                     DW_OP_mul, DW_OP_plus,  DW_OP_plus_uconst, kHeaderBytes};
-  if (info_.written.options.is_cpp) in_focus.push_back(DW_OP_deref);
+  if (cpp_description(type) != nullptr) in_focus.push_back(DW_OP_deref);
   info_.dwarf.insertDeclare(storage, variable, info_.dwarf.createExpression(in_focus), location, b_.GetInsertBlock());
 }
 
@@ -103,11 +104,15 @@ Value* ShownVariables::first_elements(const ArrayType& type, const Expr& buffer,
   for (ir::BufferId id = 0; id < buffers.size(); ++id) {
     const Expr is_chosen = make(Op::Eq, {buffer, ir::constant(buffer->type, id)});
     if (is_constant(is_chosen, 0) || (type.space != Space::Generic && type.space != buffers[id].space)) continue;
-    Access access(context_, {ir::Access::Kind::Atomic, ir::buffer(id), offset, Scalar::UInt8, type.unit}, all);
-    addresses = b_.choose(b_.vector(evaluate(context_, is_chosen, all)),
-                          b_.CreatePtrToInt(access.address_vector(), addresses->getType()), addresses);
+    addresses =
+        b_.choose(b_.vector(evaluate(context_, is_chosen, all)), addresses_in(id, offset, type.unit), addresses);
   }
   return addresses;
+}
+
+Value* ShownVariables::addresses_in(ir::BufferId id, const Expr& offset, int unit) {
+  Access access(context_, {ir::Access::Kind::Atomic, ir::buffer(id), offset, Scalar::UInt8, unit}, b_.full_mask());
+  return b_.CreatePtrToInt(access.address_vector(), b_.vector_type(Scalar::UInt64));
 }
 
 Value* ShownVariables::address_of(Place place) { return b_.at(place.storage, static_cast<int64_t>(place.offset)); }

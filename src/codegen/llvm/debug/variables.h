@@ -24,6 +24,9 @@ class ShownVariables {
   /// The address of lane 0's value.
   static Value* first_lane(Builder& b, llvm::AllocaInst* storage);
 
+  /// Where that offset of a buffer lies, for each lane.
+  Value* addresses_in(ir::BufferId id, const ir::Expr& offset, int unit);
+
   /// Null unless the variable is a number that is shown.
   Value* read(ir::VariableId id);
   void write(ir::VariableId id, Value* lanes);

@@ -212,7 +212,18 @@ Value array_at_pointer(Invocation& call, Order order) {
   return array_value(order == Order::C ? view : reversed_axes(view));
 }
 
+Value pointer_to_array(Invocation& call) {
+  const View view = call.array(0);
+  if (view.type.order == Order::Any) call.reject(0, "a contiguous array");
+  ArrayType flat = view.type;
+  flat.ndim = 1;
+  flat.order = Order::C;
+  const Value memory = array_value(dense_view(flat, view.buffer, view.offset, {size_of(view)}));
+  return compound(Form::Pointer, {memory, number(ir::int64(0))});
+}
+
 void add_views(Table& table) {
+  table.add("ffi.from_buffer", "array", pointer_to_array);
   const auto property = [&](const std::string& name, Value (*get)(const View&)) {
     table.add_property("array." + name, "self", [get](Invocation& call) { return get(call.array(0)); });
   };

@@ -2,7 +2,7 @@
 
 #include "ir/blocks.h"
 
-namespace lanewise::frontend::cuda {
+namespace lanewise::frontend {
 
 /// Changes each buffer and site that `block` names to `new_buffer(id)` and `new_site(id)`.
 void renumber(ir::Block& block, auto&& new_buffer, auto&& new_site) {
@@ -18,4 +18,4 @@ void renumber(ir::Block& block, auto&& new_buffer, auto&& new_site) {
   });
 }
 
-}  // namespace lanewise::frontend::cuda
+}  // namespace lanewise::frontend
