@@ -17,7 +17,7 @@ __all__ = [
     "f8", "float16", "float32", "float64", "float_", "from_dtype", "i1", "i2", "i4", "i8", "int8", "int16", "int32",
     "int64", "int_", "intc", "intp", "long_", "longlong", "none", "short", "size_t", "ssize_t", "typeof", "u1", "u2",
     "u4", "u8", "uchar", "uint", "uint8", "uint16", "uint32", "uint64", "uintc", "uintp", "ulong", "ulonglong",
-    "ushort", "void",
+    "ushort", "void", "voidptr",
 ]
 # fmt: on
 
@@ -334,6 +334,7 @@ float8_e5m2 = NarrowFloat("float8_e5m2")
 float8_e8m0fnu = NarrowFloat("float8_e8m0fnu")
 complex64 = c8 = Complex("complex64")
 complex128 = c16 = Complex("complex128")
+voidptr = CPointer(uint8)
 
 signed_domain = frozenset({int8, int16, int32, int64})
 unsigned_domain = frozenset({uint8, uint16, uint32, uint64})

@@ -76,7 +76,7 @@ def test_a_tuple_comes_back_and_a_status_is_raised():
 
 def test_pointers_lead_into_global_shared_and_local_arrays():
     sum_row = declare("sum_row", "float32(CPointer(float32), int32)", "numba")
-    fill = declare("fill", "void(CPointer(int32), int32, int32)", "numba")
+    fill = declare("fill", "void(voidptr, int32, int32)", "numba")
 
     @cuda.jit
     def kernel(rows, out):
@@ -150,6 +150,12 @@ def test_a_pointer_that_went_through_memory_is_followed():
     out = np.zeros(3, np.int32)
     kernel[1, 3](np.int32([4, 5]), out)
     assert_array_equal(out, [5, 50, -1])
+
+
+def test_a_pointer_that_leads_to_no_argument_raises():
+    source = cuda.CUSource('extern "C" __device__ int peek(long address) { return *(int*)address; }')
+    with pytest.raises(RuntimeError, match="a read through a pointer that is null, freed"):
+        mapped(cuda.declare_device("peek", "int32(int64)", link=source, abi="c"), np.int64([4096]))
 
 
 def test_printf_prints_and_assert_raises(capfd):

@@ -1,6 +1,15 @@
 // For test_cpp_programs.py, which finds a line by the name in its comment.
 #include <cstdio>
 
+enum Side { Left, Right };
+enum class Step : signed char { Back = -1, On = 1 };
+
+struct Ring {
+  Side side;
+  Step step;
+  Ring* next;
+};
+
 struct Cursor {
   float* at;
   int* count;
@@ -19,6 +28,7 @@ __global__ void bump(float* out, int reach) {
   tile[i] = extra[i] = 10 * i;
   float* either = i % 2 ? &tile[i] : &out[i];
   int* mine = extra + i;
+  Ring ring = {Side(i % 2), Step::Back, &ring};
   Cursor cursor = {&tile[i], &counts[i % 2]};
   advance(cursor, 0.5f);  // call
   __syncthreads();

@@ -30,7 +30,11 @@ def app(tmp_path_factory):
 
 def test_pointers_and_references_lead_into_the_shared_and_local_memory_of_the_lane_in_focus(app):
     with Session([*LANEWISE_DEBUG, app]) as gdb:
-        assert "lanewise_stop" not in gdb(f"break pointers.cu:{LINES['call']} if i == 35", "run")
+        place = f"pointers.cu:{LINES['call']}"
+        assert gdb(f"break {place} if i == 35") == f"Breakpoint 1 ({place}) pending."
+        assert "lanewise_stop" not in gdb("run")
+        assert gdb.value("*ring.next->next->next->next").startswith("{side = Right, step = Step::Back, next = 0x")
+        assert gdb.value("(ring.side == Right) + warpSize") == "33"
         assert gdb.value("*either") == gdb.value("*mine") == gdb.value("cursor.at[0]") == "350"
         assert gdb.value("cursor.at - tile") == "35"
         assert gdb.value("cursor.count == &counts[1]") == "true"

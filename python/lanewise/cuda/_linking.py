@@ -124,7 +124,10 @@ class ExternFunction:
         if not units:
             raise _core.Error(f"nothing defines {self.name}: give its .cu file to `link=`, here or on the kernel")
         options = ["-arch=native", *(f"-I{folder}" for folder in _include_folders()), *[DEBUG_BUILDS] * for_debugger]
-        return compile_export("link=", self.name, units, options)
+        try:
+            return compile_export("link=", self.name, units, options)
+        except _core.CompileError as error:  # It becomes a part of the kernel's.
+            raise _core.Error(str(error).removeprefix("error: ")) from None
 
 
 def declare_device(

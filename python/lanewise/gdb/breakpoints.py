@@ -6,6 +6,7 @@ import gdb
 
 from . import conditions, syntax, watchpoints
 from .frames import path_of
+from .settings import with_output
 from .syntax import NotPython
 from .warp import Warp, is_kernel_symtab, on_kernel_load, selected_kernel_frame
 from .watchpoints import is_watchpoint
@@ -129,7 +130,10 @@ def _remark_on(point: gdb.Breakpoint, condition: str) -> None:
 
 
 def create(location: str, condition: str, is_temporary: bool = False) -> gdb.Breakpoint:
-    point = gdb.Breakpoint(location, temporary=is_temporary)
+    point, said = with_output(lambda: gdb.Breakpoint(location, temporary=is_temporary))
+    if point.locations and not any(place.enabled for place in point.locations):  # gdb would name a place of no use.
+        said = f"{'Temporary breakpoint' if is_temporary else 'Breakpoint'} {point.number} ({location}) pending.\n"
+    gdb.write(said)
     _remark_on(point, condition)
     if condition:
         set_condition(point, condition)

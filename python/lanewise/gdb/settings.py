@@ -26,7 +26,11 @@ def python_command(module: str, call: str) -> str:
 
 
 def quietly(action: Callable[[], _Result]) -> _Result:
-    """Drops what gdb prints meanwhile, which it can do only for a command."""
+    return with_output(action)[0]
+
+
+def with_output(action: Callable[[], _Result]) -> tuple[_Result, str]:
+    """Takes what gdb prints meanwhile, which it can do only for a command."""
     outcome: list[Any] = []
 
     def act() -> None:
@@ -36,8 +40,7 @@ def quietly(action: Callable[[], _Result]) -> _Result:
             outcome.append(gdb.GdbError(str(error)))
 
     _actions.append(act)
-    gdb.execute(python_command(__name__, "_actions.pop()()"), to_string=True)
+    output = gdb.execute(python_command(__name__, "_actions.pop()()"), to_string=True)
     if isinstance(outcome[0], gdb.GdbError):
         raise outcome[0]
-    result: _Result = outcome[0]
-    return result
+    return outcome[0], output

@@ -115,8 +115,10 @@ void refuse_addresses(const Module& module) {
     for_each_statement(function.body, [&](const Statement& statement) {
       for_each_operand(statement, [&](const Expr& operand) {
         if (any_node(operand, [](const Expr& node) { return node->op == Op::Address; }))
-          fail({"on OpenCL, a linked function cannot compare, convert or store pointers", statement.span},
-               module.sources);
+          fail(
+              {"on OpenCL, a linked function cannot compare, convert or store pointers, or access vectors through them",
+               statement.span},
+              module.sources);
       });
     });
   }

@@ -17,50 +17,69 @@ namespace json = llvm::json;
 /// Behind more pointers than this, a structure has only its name.
 constexpr int kMostIndirections = 3;
 
-json::Value describe_type(const clang::ASTContext& context, clang::QualType type, int indirections);
+/// Describes as `codegen/llvm/debug/cpp_types.h` reads.
+class TypeDescriber {
+ public:
+  explicit TypeDescriber(const clang::ASTContext& context) : context_(context) {}
 
-void describe_members(const clang::ASTContext& context, const clang::RecordDecl& record, int64_t start_bits,
-                      int indirections, json::Array& members) {
-  if (const auto* derived = llvm::dyn_cast<clang::CXXRecordDecl>(&record); derived && derived->getNumVBases() == 0) {
-    for (const clang::CXXBaseSpecifier& base : derived->bases()) {
-      describe_members(context, *base.getType()->getAsRecordDecl(), start_bits + 8 * offset_of_base(*derived, base),
-                       indirections, members);
+  json::Value describe(clang::QualType written, int indirections = 0) {
+    const clang::QualType type = written.getCanonicalType().getUnqualifiedType();
+    if (type->isPointerType() || type->isReferenceType())
+      return json::Object{{"pointee", describe(type->getPointeeType(), indirections + 1)}};
+    if (const clang::ArrayType* array = context_.getAsArrayType(type)) {
+      const auto* sized = llvm::dyn_cast<clang::ConstantArrayType>(array);
+      return json::Object{{"element", describe(array->getElementType(), indirections)},
+                          {"count", sized != nullptr ? sized->getSExtSize() : 0}};
     }
-  }
-  for (const clang::FieldDecl* field : record.fields()) {
-    members.push_back(json::Object{{"name", field->getNameAsString()},
-                                   {"offset", start_bits + static_cast<int64_t>(context.getFieldOffset(field))},
-                                   {"width", field->isBitField() ? field->getBitWidthValue(context) : 0},
-                                   {"type", describe_type(context, field->getType(), indirections)}});
-  }
-}
-
-/// As `codegen/llvm/debug/cpp_types.h` reads it.
-json::Value describe_type(const clang::ASTContext& context, clang::QualType written, int indirections) {
-  const clang::QualType type = written.getCanonicalType().getUnqualifiedType();
-  if (type->isPointerType() || type->isReferenceType())
-    return json::Object{{"pointee", describe_type(context, type->getPointeeType(), indirections + 1)}};
-  if (const clang::ArrayType* array = context.getAsArrayType(type)) {
-    const auto* sized = llvm::dyn_cast<clang::ConstantArrayType>(array);
-    return json::Object{{"element", describe_type(context, array->getElementType(), indirections)},
-                        {"count", sized != nullptr ? sized->getSExtSize() : 0}};
-  }
-  if (type->isIncompleteType() || type->isFunctionType()) return nullptr;
-  json::Object described{{"name", json::fixUTF8(type.getAsString(context.getPrintingPolicy()))},
-                         {"bytes", context.getTypeSizeInChars(type).getQuantity()}};
-  if (const clang::RecordDecl* record = type->getAsRecordDecl()) {
-    json::Array members;
-    if (indirections < kMostIndirections) describe_members(context, *record, 0, indirections, members);
-    described["members"] = std::move(members);
-  } else {
+    if (type->isIncompleteType() || type->isFunctionType()) return nullptr;
+    json::Object described{{"name", json::fixUTF8(type.getAsString(context_.getPrintingPolicy()))},
+                           {"bytes", context_.getTypeSizeInChars(type).getQuantity()}};
+    if (const clang::RecordDecl* record = type->getAsRecordDecl()) {
+      if (const auto outer = std::ranges::find(open_, record); outer != open_.end())
+        return json::Object{{"outer", outer - open_.begin()}};
+      json::Array members;
+      open_.push_back(record);
+      if (indirections < kMostIndirections) add_members(*record, 0, indirections, members);
+      open_.pop_back();
+      described["members"] = std::move(members);
+      return described;
+    }
     described["kind"] = type->isBooleanType()                      ? "bool"
                         : type->isRealFloatingType()               ? "float"
                         : type->isCharType()                       ? "character"
                         : type->isSignedIntegerOrEnumerationType() ? "signed"
                                                                    : "unsigned";
+    if (const auto* enumeration = type->getAs<clang::EnumType>()) {
+      json::Array values;
+      for (const clang::EnumConstantDecl* each : enumeration->getDecl()->enumerators()) {
+        values.push_back(json::Object{{"name", each->getNameAsString()},
+                                      {"value", each->getInitVal().extOrTrunc(64).getSExtValue()}});
+      }
+      described["values"] = std::move(values);
+      described["scoped"] = enumeration->getDecl()->isScoped() ? 1 : 0;
+    }
+    return described;
   }
-  return described;
-}
+
+ private:
+  void add_members(const clang::RecordDecl& record, int64_t start_bits, int indirections, json::Array& members) {
+    if (const auto* derived = llvm::dyn_cast<clang::CXXRecordDecl>(&record); derived && derived->getNumVBases() == 0) {
+      for (const clang::CXXBaseSpecifier& base : derived->bases()) {
+        add_members(*base.getType()->getAsRecordDecl(), start_bits + 8 * offset_of_base(*derived, base), indirections,
+                    members);
+      }
+    }
+    for (const clang::FieldDecl* field : record.fields()) {
+      members.push_back(json::Object{{"name", field->getNameAsString()},
+                                     {"offset", start_bits + static_cast<int64_t>(context_.getFieldOffset(field))},
+                                     {"width", field->isBitField() ? field->getBitWidthValue(context_) : 0},
+                                     {"type", describe(field->getType(), indirections)}});
+    }
+  }
+
+  const clang::ASTContext& context_;
+  std::vector<const clang::RecordDecl*> open_;  ///< Those whose members are being described, outermost first.
+};
 
 }  // namespace
 
@@ -76,7 +95,7 @@ void FunctionLowering::mark_line() {
 void FunctionLowering::show(const std::string& name, clang::QualType type, const Expr& address, bool is_parameter) {
   if (!is_debugged() || name.empty() || !is_reachable()) return;
   std::string description;
-  llvm::raw_string_ostream(description) << describe_type(context_, type.getNonReferenceType(), 0);
+  llvm::raw_string_ostream(description) << TypeDescriber(context_).describe(type.getNonReferenceType());
   perform(Op::Show, {buffer(passes::kMemory), address, boolean(is_parameter)}, std::nullopt,
           program_.add_site({span_, name, {description}}));
 }

@@ -151,7 +151,8 @@ class LinkedCall {
     const auto found = std::ranges::find_if(code_.bindings, is_result);
     const Scalar* type = declared.as<Scalar>();
     if (found == code_.bindings.end()) {
-      if (!linked_.returns_status && !declared.is<NoneType>()) mismatch("it returns nothing");
+      if (code_.parameters[parameter].type == "void *" && !linked_.returns_status && !declared.is<NoneType>())
+        mismatch("it returns nothing");
     } else if (type != nullptr && found->type != Scalar::UInt8 && !are_alike(found->type, part_of(*type))) {
       mismatch(cat("it gives ", name_of(found->type), ", not ", name_of(*type)));
     }

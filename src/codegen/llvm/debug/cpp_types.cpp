@@ -13,7 +13,7 @@ class CppTypeReader {
   CppTypeReader(llvm::DIBuilder& dwarf, llvm::DIFile* file) : dwarf_(dwarf), file_(file) {}
 
   /// Null for void.
-  llvm::DIType* read(const llvm::json::Value* description) const {
+  llvm::DIType* read(const llvm::json::Value* description) {
     const llvm::json::Object* type = description != nullptr ? description->getAsObject() : nullptr;
     if (type == nullptr) return nullptr;
     if (const llvm::json::Value* pointee = type->get("pointee")) return dwarf_.createPointerType(read(pointee), 64);
@@ -23,13 +23,20 @@ class CppTypeReader {
       return dwarf_.createArrayType(count * element->getSizeInBits(), 0, element,
                                     dwarf_.getOrCreateArray({dwarf_.getOrCreateSubrange(0, count)}));
     }
+    if (const std::optional<int64_t> depth = type->getInteger("outer"))
+      return static_cast<size_t>(*depth) < open_.size() ? open_[*depth] : nullptr;
     const uint64_t bits = 8 * number(*type, "bytes");
     if (const llvm::json::Array* members = type->getArray("members")) {
-      return dwarf_.createStructType(file_, text(*type, "name"), nullptr, 0, bits, 0, llvm::DINode::FlagZero, nullptr,
-                                     dwarf_.getOrCreateArray(read_members(*members)));
+      open_.push_back(dwarf_.createReplaceableCompositeType(llvm::dwarf::DW_TAG_structure_type, text(*type, "name"),
+                                                            file_, nullptr, 0, 0, bits, 0, llvm::DINode::FlagZero));
+      const llvm::DINodeArray fields = dwarf_.getOrCreateArray(read_members(*members));
+      llvm::DICompositeType* structure = open_.back();
+      open_.pop_back();
+      dwarf_.replaceArrays(structure, fields);
+      return llvm::MDNode::replaceWithPermanent(llvm::TempDICompositeType(structure));
     }
     using namespace llvm::dwarf;
-    return dwarf_.createBasicType(
+    llvm::DIType* basic = dwarf_.createBasicType(
         text(*type, "name"), bits,
         llvm::StringSwitch<unsigned>(text(*type, "kind"))
             .Case("bool", DW_ATE_boolean)
@@ -37,9 +44,19 @@ class CppTypeReader {
             .Case("character", text(*type, "name").starts_with("unsigned") ? DW_ATE_unsigned_char : DW_ATE_signed_char)
             .Case("signed", DW_ATE_signed)
             .Default(DW_ATE_unsigned));
+    const llvm::json::Array* values = type->getArray("values");
+    if (values == nullptr) return basic;
+    std::vector<llvm::Metadata*> names;
+    for (const llvm::json::Value& each : *values) {
+      if (const llvm::json::Object* value = each.getAsObject())
+        names.push_back(
+            dwarf_.createEnumerator(text(*value, "name"), number(*value, "value"), text(*type, "kind") != "signed"));
+    }
+    return dwarf_.createEnumerationType(file_, text(*type, "name"), nullptr, 0, bits, 0, dwarf_.getOrCreateArray(names),
+                                        basic, 0, "", number(*type, "scoped") != 0);
   }
 
-  llvm::DIType* read_object(const llvm::json::Value* description) const {
+  llvm::DIType* read_object(const llvm::json::Value* description) {
     llvm::DIType* type = read(description);
     return type != nullptr ? type : dwarf_.createBasicType("char", 8, llvm::dwarf::DW_ATE_signed_char);
   }
@@ -52,7 +69,7 @@ class CppTypeReader {
     return type.getString(key).value_or("");
   }
 
-  std::vector<llvm::Metadata*> read_members(const llvm::json::Array& members) const {
+  std::vector<llvm::Metadata*> read_members(const llvm::json::Array& members) {
     std::vector<llvm::Metadata*> fields;
     for (const llvm::json::Value& each : members) {
       const llvm::json::Object* member = each.getAsObject();
@@ -70,6 +87,7 @@ class CppTypeReader {
 
   llvm::DIBuilder& dwarf_;
   llvm::DIFile* file_;
+  std::vector<llvm::DICompositeType*> open_;  ///< Those whose members are being read, outermost first.
 };
 
 }  // namespace

@@ -2,6 +2,8 @@
 //
 //     null                                        void, or whatever has no size
 //     {"name", "bytes", "kind"}                   a "bool", "float", "character", "signed" or "unsigned" number
+//     {"name", "bytes", "kind", "scoped", "values": [{"name", "value"}]}       an enumeration
+//     {"outer"}                                   the structure at that depth among those around it, from 0
 //     {"pointee"}  {"element", "count"}
 //     {"name", "bytes", "members": [{"name", "type", "offset", "width"}]}      in bits; only a bit field has a width
 #pragma once

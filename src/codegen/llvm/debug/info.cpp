@@ -83,6 +83,7 @@ void DebugInfo::describe_state(llvm::Module& generated) {
   field("blockIdx", dim3, offsetof(DebugState, block_index));
   field("blockDim", dim3, offsetof(DebugState, block_size));
   field("gridDim", dim3, offsetof(DebugState, grid_size));
+  global("warpSize", int32, {DW_OP_constu, kWarpSize, DW_OP_stack_value});
   global("True", types.of(Scalar::Bool), {DW_OP_constu, 1, DW_OP_stack_value});
   global("False", types.of(Scalar::Bool), {DW_OP_constu, 0, DW_OP_stack_value});
 
