@@ -21,6 +21,7 @@
 
 #include "atomics.h"
 #include "builtins.h"
+#include "extremes.h"
 #include "integers.h"
 #include "memory.h"
 #include "rounding_intrinsics.h"
