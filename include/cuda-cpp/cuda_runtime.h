@@ -14,4 +14,12 @@
 
 #ifdef __CUDACC__
 #include "lanewise_device/all.h"
+
+#ifndef __CUDA_ARCH__
+/* Warns if a text that the runtime has given lies in another library than lanewise's. */
+extern "C" void __lanewise_confirm_runtime(const char* text);
+__attribute__((constructor)) static void __lanewise_start() {
+  __lanewise_confirm_runtime(cudaGetErrorName(cudaSuccess));
+}
+#endif
 #endif

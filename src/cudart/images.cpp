@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 #include <cstring>
 
@@ -189,6 +190,19 @@ void reset_images() {
 }
 
 extern "C" {
+
+void __lanewise_confirm_runtime(const char* text) {
+  static std::atomic_flag has_warned;
+  Dl_info used = {}, own = {};
+  if (dladdr(text, &used) == 0 || dladdr(&has_warned, &own) == 0 || used.dli_fbase == own.dli_fbase ||
+      has_warned.test_and_set())
+    return;
+  std::fprintf(stderr,
+               "warning: lanewise compiled this program, but its CUDA calls go to the runtime in %s, which cannot run "
+               "its kernels\nhelp: link it with lanewise's libcudart; give CMake "
+               "-DCUDAToolkit_ROOT=$(lanewise-nvcc --lanewise-home) in a new build folder\n",
+               used.dli_fname);
+}
 
 void** __cudaRegisterFatBinary(const FatBinaryWrapper* wrapper) {
   Dl_info file = {};

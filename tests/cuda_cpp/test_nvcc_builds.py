@@ -69,6 +69,13 @@ def test_cmake_takes_it_for_nvcc_and_finds_its_toolkit(project, shell, nvcc, tmp
     assert f"CUDA_cublas_LIBRARY:FILEPATH={home}/lib64/" in (tmp_path / "build/CMakeCache.txt").read_text()
 
 
+def test_a_program_that_is_linked_with_another_runtime_says_so(nvcc, shell, tmp_path):
+    files = {"other.c": 'const char* cudaGetErrorName(int code) { return "other"; }', "app.cu": "int main() {}"}
+    shell("gcc", "-shared", "-fPIC", "other.c", "-o", "libother.so", files=files)
+    nvcc("app.cu", tmp_path / "libother.so", "-o", "app")
+    assert f"its CUDA calls go to the runtime in {tmp_path}/libother.so" in shell("./app").stderr
+
+
 def test_a_shared_library_with_kernels_loads_into_python(nvcc, shell):
     nvcc("-shared", "-Xcompiler", "-fPIC", "-x", "cu", "square.cc", "-o", "square.so", files={"square.cc": SQUARE})
     assert shell(sys.executable, "-c", "import ctypes; print(ctypes.CDLL('./square.so').squared(9))").stdout == "81\n"
