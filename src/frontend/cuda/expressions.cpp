@@ -18,7 +18,6 @@ const clang::Expr* wrapped_by(const clang::Expr& expression) {
       bare != &expression && !llvm::isa<clang::PredefinedExpr>(expression))
     return bare;
   if (const auto* node = dyn_cast<clang::SubstNonTypeTemplateParmExpr>(&expression)) return node->getReplacement();
-  if (const auto* node = dyn_cast<clang::CXXDefaultArgExpr>(&expression)) return node->getExpr();
   if (const auto* node = dyn_cast<clang::CXXBindTemporaryExpr>(&expression)) return node->getSubExpr();
   if (const auto* node = dyn_cast<clang::CXXRewrittenBinaryOperator>(&expression)) return node->getSemanticForm();
   if (const auto* node = dyn_cast<clang::PredefinedExpr>(&expression)) return node->getFunctionName();
@@ -50,6 +49,12 @@ Value FunctionLowering::evaluate(const clang::Expr* expression, const Value& des
 
 Value FunctionLowering::dispatch(const clang::Expr& expression, const Value& destination) {
   if (const clang::Expr* inner = wrapped_by(expression)) return evaluate(inner, destination);
+  if (const auto* node = dyn_cast<clang::CXXDefaultArgExpr>(&expression)) {
+    // `__builtin_LINE()` there means the line of the call.
+    const bool tells_place = llvm::isa<clang::SourceLocExpr>(node->getExpr()->IgnoreParenImpCasts());
+    const Expr place = tells_place && node->isPRValue() ? constant_of(*node) : nullptr;
+    return place ? Value{place} : evaluate(node->getExpr(), destination);
+  }
   if (const std::optional<Value> result = wide_operation(expression, destination)) return *result;
   if (const auto* node = dyn_cast<clang::CastExpr>(&expression)) return cast(*node, destination);
   if (const auto* node = dyn_cast<clang::DeclRefExpr>(&expression))

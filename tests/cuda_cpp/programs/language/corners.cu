@@ -83,10 +83,14 @@ BOTH long long long_doubles(int t) {
   return second.parts[0] + second.parts[1] + second.after + sizeof second;
 }
 
+BOTH int line_of_call(int line = __builtin_LINE(), const char* name = __builtin_FUNCTION()) { return line * 256 + *name; }
+BOTH long long places_of_calls(int t) { return line_of_call() - 256 * __LINE__ + t; }
+
 int main() {
   COMPARE(variables_of_conditions);
   COMPARE(null_member_pointers);
   COMPARE(operators_of_the_true_class);
   COMPARE(unaligned_words);
   COMPARE(long_doubles);
+  COMPARE(places_of_calls);
 }
