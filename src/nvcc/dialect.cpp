@@ -47,6 +47,8 @@ WRAP(bool, check_call, "_ZN5clang8SemaCUDA9CheckCallENS_14SourceLocationEPNS_12F
 WRAP(clang::ExprResult, start_member,
      "_ZN5clang4Sema28ActOnStartCXXMemberReferenceEPNS_5ScopeEPNS_4ExprENS_14SourceLocationENS_3tok9TokenKindERNS_9OpaquePtrINS_8QualTypeEEERb",
      Sema*, clang::Scope*, clang::Expr*, SourceLocation, clang::tok::TokenKind, clang::ParsedType&, bool&);
+WRAP(Sema::FunctionEmissionStatus, emission_of, "_ZN5clang4Sema17getEmissionStatusEPKNS_12FunctionDeclEb", Sema*,
+     const FunctionDecl*, bool);
 // clang-format on
 
 namespace {
@@ -69,6 +71,15 @@ bool is_qualified(const FunctionDecl& function) {
 
 bool can_be_launched_anywhere(const FunctionDecl& callee) {
   return callee.hasAttr<clang::CUDAGlobalAttr>() && callee.getLangOpts().GPURelocatableDeviceCode != 0;
+}
+
+/// `decltype` and `sizeof` may name a function of the other side. The library's overloads for each side stay apart.
+bool is_only_named(const Sema& sema, const FunctionDecl& callee) {
+  // The innermost context is the one in which Clang tries a candidate, and is never evaluated.
+  const auto& contexts = sema.ExprEvalContexts;
+  return sema.isUnevaluatedContext() && contexts.size() > 1 && contexts.end()[-2].isUnevaluated() &&
+         !callee.hasAttr<clang::CUDAGlobalAttr>() && !callee.hasAttr<clang::CUDAInvalidTargetAttr>() &&
+         (callee.isCXXClassMember() || !sema.getSourceManager().isInSystemHeader(callee.getLocation()));
 }
 
 bool is_zero(const clang::Expr* value) {
@@ -199,9 +210,23 @@ clang::StmtResult build_asm(Sema* sema, SourceLocation start, bool is_simple, bo
   return result;
 }
 
-/// In relocatable code, kernels may launch kernels.
+/// In relocatable code, kernels may launch kernels. A deduction guide serves both sides.
 SemaCUDA::CUDAFunctionPreference rank_call(SemaCUDA* cuda, const FunctionDecl* caller, const FunctionDecl* callee) {
-  return can_be_launched_anywhere(*callee) ? SemaCUDA::CFP_Native : clangs_rank_call(cuda, caller, callee);
+  if (can_be_launched_anywhere(*callee)) return SemaCUDA::CFP_Native;
+  if (isa<clang::CXXDeductionGuideDecl>(callee)) return SemaCUDA::CFP_HostDevice;
+  const SemaCUDA::CUDAFunctionPreference rank = clangs_rank_call(cuda, caller, callee);
+  return rank == SemaCUDA::CFP_Never && is_only_named(cuda->SemaRef, *callee) ? SemaCUDA::CFP_WrongSide : rank;
+}
+
+/// A `__host__ __device__` function may call the host's as long as no device code calls it, which shows unless another
+/// file could.
+Sema::FunctionEmissionStatus emission_of(Sema* sema, const FunctionDecl* function, bool is_final) {
+  const Sema::FunctionEmissionStatus status = clangs_emission_of(sema, function, is_final);
+  const clang::LangOptions& language = sema->getLangOpts();
+  const bool may_be_unused = status == Sema::FunctionEmissionStatus::Emitted && language.CUDAIsDevice &&
+                             !language.GPURelocatableDeviceCode &&
+                             sema->CUDA().IdentifyTarget(function) == clang::CUDAFunctionTarget::HostDevice;
+  return may_be_unused ? Sema::FunctionEmissionStatus::Unknown : status;
 }
 
 bool check_call(SemaCUDA* cuda, SourceLocation place, FunctionDecl* callee) {
@@ -211,7 +236,8 @@ bool check_call(SemaCUDA* cuda, SourceLocation place, FunctionDecl* callee) {
                             cuda->IdentifyTarget(callee) == clang::CUDAFunctionTarget::Host &&
                             cuda->SemaRef.getSourceManager().isInSystemHeader(place) &&
                             cuda->SemaRef.getSourceManager().isInSystemHeader(callee->getLocation());
-  return is_unchecked || can_be_launched_anywhere(*callee) || clangs_check_call(cuda, place, callee);
+  return is_unchecked || can_be_launched_anywhere(*callee) || isa<clang::CXXDeductionGuideDecl>(callee) ||
+         clangs_check_call(cuda, place, callee);
 }
 
 /// `threadIdx.x` in a host function would otherwise get no word but the linker's.

@@ -160,5 +160,14 @@ def test_an_index_that_wraps_within_a_warp_does_so_as_on_a_gpu(monkeypatch):
         assert out.sum() == 5
 
 
+def test_a_function_for_both_sides_that_a_kernel_calls_cannot_call_the_hosts(cuda_error):
+    source = """
+        int on_host() { return 1; }
+        __host__ __device__ int both() { return on_host(); }
+        __global__ void k(int* out) { *out = both(); }
+    """
+    assert re.search(r"app.cu:2:\d+: error: .*'on_host'", cuda_error(source))
+
+
 def test_a_header_that_only_a_real_toolkit_has_is_not_found(cuda_error):
     assert "'cublasXt.h' file not found" in cuda_error("#include <cublasXt.h>\n")

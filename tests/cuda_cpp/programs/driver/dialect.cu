@@ -1,5 +1,6 @@
 // What nvcc takes, and Clang alone would not.
 #include <cstdio>
+#include <type_traits>
 
 struct Counter {
   int count = 5;
@@ -45,6 +46,26 @@ __global__ void declare(int* x) {
   }
 }
 
+template <class... Cases>
+struct Overloads : Cases... {
+  using Cases::operator()...;
+};
+template <class... Cases>
+Overloads(Cases...) -> Overloads<Cases...>;
+
+struct Widen {
+  __device__ double operator()(int x) const { return x; }
+};
+static_assert(std::is_same_v<std::invoke_result_t<Widen, int>, double>);
+
+short on_host(int x) { return x; }
+__host__ __device__ int used_by_the_host_alone(int x) { return on_host(x); }
+
+__global__ void name_the_other_side(int* x) {
+  const decltype(on_host(1)) bytes = sizeof(on_host(1));
+  *x += Overloads{[](int) { return 0; }, [](short each) { return each - 2; }}(bytes);
+}
+
 int main(int count, char**) {
   int zeros[count + 1] = {0};
   int* out;
@@ -52,6 +73,7 @@ int main(int count, char**) {
   swap<<<1, 2>>>(out);
   halve<<<1, 1>>>(out);
   declare << <1, 1 >> >(out + zeros[count]);
+  name_the_other_side<<<1, 1>>>(out + used_by_the_host_alone(0));
   cudaDeviceSynchronize();
   std::printf("%d %d %d\n", out[0], out[1], Counter().next());
 }
