@@ -1,25 +1,31 @@
 #include "relay/results.h"
 
+#include <cereal/types/map.hpp>
+#include <cereal/types/utility.hpp>
+
 #include <algorithm>
 #include <iterator>
-#include <span>
+#include <type_traits>
 
 #include "lanewise/device.h"
-#include "relay/bytes.h"
+#include "support/packing.h"
 #include "support/text.h"
 
-namespace lanewise::relay {
-namespace {
+namespace cereal {
 
-/// The items before `middle`, and the rest, each have the weightiest first.
-template <class Item>
-void merge_at(size_t middle, std::vector<Item>& items, auto weight) {
-  const std::vector<Item> both = std::exchange(items, {});
-  const std::span all(both);
-  std::ranges::merge(all.first(middle), all.subspan(middle), std::back_inserter(items), std::greater(), weight, weight);
+/// Both processes are of one release, on one machine.
+template <class Numbers>
+  requires std::is_aggregate_v<Numbers> && std::is_trivially_copyable_v<Numbers>
+void serialize(auto& archive, Numbers& numbers) {
+  archive(binary_data(&numbers, sizeof numbers));
 }
 
-}  // namespace
+/// It takes the structure apart, so a new member stops the build until it is listed.
+#define RELAYED(Structure, ...)                               \
+  void serialize(auto& archive, lanewise::Structure& value) { \
+    auto& [__VA_ARGS__] = value;                              \
+    archive(__VA_ARGS__);                                     \
+  }
 
 RELAYED(checker::Location, file, function, line, column, end_column)
 RELAYED(checker::Witness, location, callers, block, thread, label)
@@ -38,6 +44,25 @@ RELAYED(inspector::Advice, kind, place, text, unit, before, after, array, extent
         variables, kernel, sources, seconds_saved, speedup)
 RELAYED(inspector::Verdict, kernels, float64, advice)
 
+}  // namespace cereal
+
+namespace lanewise::relay {
+namespace {
+
+template <class Item>
+void append(std::vector<Item>& items, const std::vector<Item>& more) {
+  items.insert(items.end(), more.begin(), more.end());
+}
+
+/// Both have the weightiest first.
+template <class Item>
+void merge(std::vector<Item>& items, const std::vector<Item>& more, auto weight) {
+  const std::vector<Item> earlier = std::exchange(items, {});
+  std::ranges::merge(earlier, more, std::back_inserter(items), std::greater(), weight, weight);
+}
+
+}  // namespace
+
 std::string heading() { return cat("lanewise ", version(), '\n'); }
 
 std::string_view without_heading(std::string_view bytes) {
@@ -47,28 +72,31 @@ std::string_view without_heading(std::string_view bytes) {
 }
 
 std::string pack(const checker::Checker::Results& results) {
-  Packer packer = {heading()};
-  packer(results.findings, results.launches);
-  return std::move(packer.bytes);
+  return heading() + lanewise::pack(results.findings, results.launches);
 }
 
 std::string pack(const Inspection& inspection) {
-  Packer packer = {heading()};
-  packer(inspection.counts, inspection.verdict);
-  return std::move(packer.bytes);
+  return heading() + lanewise::pack(inspection.counts, inspection.verdict);
 }
 
 checker::Checker::Results unpack_check(std::string_view bytes) {
   checker::Checker::Results results;
-  Unpacker{without_heading(bytes)}(results.findings, results.launches);
+  unpack(without_heading(bytes), results.findings, results.launches);
   return results;
 }
 
 void unpack_inspection(std::string_view bytes, Inspection& all) {
-  const size_t accesses = all.counts.accesses.size(), advice = all.verdict.advice.size();
-  Unpacker{without_heading(bytes)}(all.counts, all.verdict);
-  merge_at(accesses, all.counts.accesses, [](const auto& access) { return access.cost + access.waits - access.ideal; });
-  merge_at(advice, all.verdict.advice, &inspector::Advice::seconds_saved);
+  Inspection next;
+  unpack(without_heading(bytes), next.counts, next.verdict);
+  const auto& [accesses, branches, problems, sources] = next.counts;
+  merge(all.counts.accesses, accesses, [](const auto& access) { return access.cost + access.waits - access.ideal; });
+  append(all.counts.branches, branches);
+  append(all.counts.problems, problems);
+  append(all.counts.sources, sources);
+  const auto& [kernels, float64, advice] = next.verdict;
+  append(all.verdict.kernels, kernels);
+  append(all.verdict.float64, float64);
+  merge(all.verdict.advice, advice, &inspector::Advice::seconds_saved);
 }
 
 }  // namespace lanewise::relay

@@ -1,4 +1,5 @@
-// The one format of all that the disk cache holds: cereal's binary archive. Only the build that wrote it reads it.
+// What the disk cache holds, and what processes hand to each other: cereal's binary archive. Only the build that wrote
+// it reads it.
 #pragma once
 
 #include <cereal/archives/binary.hpp>
@@ -29,7 +30,7 @@ void unpack(std::string_view bytes, auto&&... values) {
   try {
     cereal::BinaryInputArchive{stream}(values...);
   } catch (const cereal::Exception&) {
-    throw DeviceError("a compiled kernel is cut short");
+    throw DeviceError("a compiled kernel or the report of a program is cut short");
   }
 }
 
