@@ -332,8 +332,9 @@ Draft describe_race(const Actor& later, const Actor& earlier, const Index& index
   const std::optional<ir::IndexSpace> space = space_of(later);
   const bool shares_group = share_block && !(space && space->is_guarded);
   const std::string name = element(later, index);
-  const std::string alias =
-      array_of(later) == array_of(earlier) ? "" : cat(", which is also in ", array_of(earlier), ',');
+  const std::string &own_name = probe_of(later).name, &other_name = probe_of(earlier).name;
+  const bool has_alias = !own_name.empty() && !other_name.empty() && own_name != other_name;
+  const std::string alias = has_alias ? cat(", which is also in ", other_name, ',') : "";
   return {
       .kind = Kind::Race,
       .message =

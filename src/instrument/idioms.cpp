@@ -51,6 +51,7 @@ void mark_idioms(Instrumented& kernel) {
     for_each_statement(module.functions[id].body, [&](const Statement& statement) {
       if (const auto* assign = statement.as<Assign>(); assign && assign->value->op == Op::Load) {
         if (latest && latest->kind == ProbeKind::Load) latest->is_guess = expected.contains(assign->target);
+        latest = nullptr;  // The next may fetch the old value for a store or an atomic.
       }
       if (!performs(statement, Op::Hook)) return;
       const Perform& hook = *statement.as<Perform>();

@@ -110,6 +110,27 @@ def test_the_checker_sees_these_kernels(module):
     assert [finding.kind for finding in report.findings] == ["race"]
 
 
+@pytest.mark.parametrize("screening", ["always", "never"])
+def test_the_read_that_a_loop_of_compare_and_swaps_starts_from_is_no_race(screening, monkeypatch):
+    monkeypatch.setenv("LANEWISE_CHECK_SCREEN", screening)
+    add = lw.compile_cuda("""
+        __global__ void add(int* total, int* copy) {
+          int seen = *total, expected;
+          do {
+            expected = seen;
+            seen = atomicCAS(total, expected, expected + 2);
+          } while (seen != expected);
+          if (*copy == threadIdx.x) copy[1 + blockIdx.x] = *total;
+        }""")["add"]
+    total = np.zeros(1, np.int32)
+    with lw.check() as report:
+        add[2, 64](total, np.int32([-1, 0, 0]))
+        assert (report.findings, total[0]) == ([], 256)
+        add[2, 64](total, np.int32([0, 0, 0]))
+    assert [(race.kind, race.line, race.other_line) for race in report.findings] == [("race", 6, 8)]
+    assert "which is also in" not in report.findings[0].message
+
+
 def test_a_name_that_is_missing_or_overloaded_says_what_there_is(module):
     with pytest.raises(KeyError, match="the source has scale, "):
         module["fill"]
