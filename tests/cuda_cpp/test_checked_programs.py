@@ -81,6 +81,17 @@ def test_the_programs_that_make_starts_report_too(shell, built):
     assert done.stderr.endswith("lanewise check: 2 findings in 3 launches\n")
 
 
+def test_the_programs_that_ctest_runs_side_by_side_report_too(shell, built):
+    program = built("kernels")
+    tests = "".join(f'add_test({bug} "{program}" {bug})\n' for bug in ("one_too_many", "null_pointer"))
+    done = shell("lanewise", "check", "ctest", "-j2", files={"CTestTestfile.cmake": tests}, status=1)
+    assert "100% tests passed" in done.stdout
+    assert done.stderr.endswith("lanewise check: 2 findings in 2 launches\n")
+    fixed = tests.replace(str(program), str(built("kernels", "-DFIXED")))
+    done = shell("lanewise", "check", "ctest", "-j2", files={"CTestTestfile.cmake": fixed})
+    assert done.stderr.endswith("lanewise check: no findings in 2 launches\n")
+
+
 def test_first_ends_the_program_at_a_finding_that_the_baseline_lacks(shell, built):
     shell("lanewise", "check", "--json", "known.json", built("kernels"), "one_too_many", status=1)
     done = shell("lanewise", "check", "--first", "--baseline", "known.json", built("kernels"), status=1)
