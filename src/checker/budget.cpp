@@ -11,6 +11,7 @@
 #include "backends/cpu/host_memory.h"
 #include "checker/shadow.h"
 #include "lanewise/error.h"
+#include "runtime/backend.h"
 #include "support/settings.h"
 #include "support/text.h"
 
@@ -20,6 +21,7 @@ namespace {
 constexpr double kMebibyte = 1 << 20;
 /// Less than this is not worth asking the system about.
 constexpr double kSurelyFits = 16 * kMebibyte;
+constexpr int64_t kLifeOfAnswerNs = 250'000'000;
 
 double shadow_bytes(const instrument::Launch& launch) {
   double bytes = 0;
@@ -38,8 +40,19 @@ std::optional<double> number_in(const char* path) {
   return std::ifstream(path) >> number ? std::optional(number) : std::nullopt;
 }
 
-double available_bytes() {
-  auto bytes = static_cast<double>(cpu::host_memory().free);
+/// Asking the system takes as long as screening a launch, so a recent answer stands if it left room to spare.
+double free_bytes(double needed) {
+  thread_local double answer = 0;
+  thread_local int64_t asked_at_ns = 0;
+  if (const int64_t now = runtime::now_ns(); needed > answer / 4 || now - asked_at_ns > kLifeOfAnswerNs) {
+    answer = static_cast<double>(cpu::host_memory().free);
+    asked_at_ns = now;
+  }
+  return answer;
+}
+
+double available_bytes(double needed) {
+  double bytes = free_bytes(needed);
   if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
     const double used = number_in("/proc/self/statm").value_or(0) * static_cast<double>(sysconf(_SC_PAGESIZE));
     bytes = std::min(bytes, static_cast<double>(limit.rlim_cur) - used);
@@ -57,7 +70,7 @@ void require_room_for_shadow(const instrument::Launch& launch) {
   const double accesses = analysis::max_operations(launch.kernel->module) * static_cast<double>(launch.grid.count()) *
                           static_cast<double>(launch.block.count());
   needed = std::min(needed, accesses * sizeof(Stamp));
-  const double room = allowed ? *allowed : available_bytes();
+  const double room = allowed ? *allowed : available_bytes(needed);
   if (needed <= room) return;
   throw LaunchError(
       cat("checking kernel ", launch.kernel->module.kernel().name, " may need ",

@@ -107,6 +107,7 @@ class Checker::Listener final : public instrument::Listener {
     state_.queues.clear();
     state_.fresh_arrays.clear();
     slabs_.release();
+    Track::release_spares();
   }
 
  private:

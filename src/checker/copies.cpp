@@ -81,7 +81,8 @@ void check_side(State& state, Queues::History& history, const Array& array, Use 
   if (rivals.empty() && blocks) return;
   const int shift = std::countr_zero(static_cast<unsigned>(std::min(array.type().unit, 8)));
   if (rivals.empty() && runtime::Strides::of(array.geometry()).order() != Order::Any) {
-    Trail trail{{copy.begin, copy.begin + 1}, {Track(0, use, shift, 0)}};
+    Trail trail{{copy.begin, copy.begin + 1}};
+    trail.tracks.emplace_back(0, use, shift, 0);
     trail.tracks.front().add_range(range.begin >> shift, (range.end - range.begin) >> shift);
     return history.add_trail(range, use, std::move(trail));
   }

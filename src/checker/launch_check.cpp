@@ -20,6 +20,8 @@ constexpr int kSharedBits = 20;
 constexpr uintptr_t kSharedBase = uintptr_t{1} << 60;
 constexpr size_t kMostDoubts = 4096;
 
+uint64_t key_of_race(ProbeId other, bool stores_same_value) { return 2 * other + (stores_same_value ? 1 : 0); }
+
 }  // namespace
 
 LaunchCheck::LaunchCheck(const instrument::Launch& launch, State& state)
@@ -31,6 +33,8 @@ LaunchCheck::LaunchCheck(const instrument::Launch& launch, State& state)
       order_(launch, state.now, work_.turns),
       races_(order_, launch.kernel->probes.size(), [this](const Race& race) { on_race(race); }),
       buffers_(launch.buffers.size()) {
+  for (const auto& [probe, other] : state.agreements.of(launch))
+    reported_[{Kind::Race, probe, key_of_race(other, true)}] = nullptr;
   for (size_t id = 0; id < buffers_.size(); ++id) {
     const instrument::Memory& memory = launch.buffers[id];
     Buffer& buffer = buffers_[id];
@@ -226,14 +230,15 @@ void LaunchCheck::on_race(const Race& race) {
   const cpu::OtherAccess other = {race.other_probe, race.other_thread, race.other_block, access.operand(0, race.lane),
                                   access.operand(1, race.lane)};
   const size_t known = state_.findings.size();
-  report(Kind::Race, access.probe, 2 * race.other_probe + (race.stores_same_value ? 1 : 0), 1U << race.lane, draft,
-         &other);
+  const uint64_t key = key_of_race(race.other_probe, race.stores_same_value);
+  if (race.stores_same_value && !reported_.contains({Kind::Race, access.probe, key}))
+    state_.agreements.add(launch_, {access.probe, race.other_probe});
+  report(Kind::Race, access.probe, key, 1U << race.lane, draft, &other);
   const bool loads = access.site.kind == ProbeKind::Load;
   if (state_.findings.size() > known && race.other_block == block_.number && rival.span.line == access.site.span.line &&
       loads != (rival.kind == ProbeKind::Load)) {
-    suspects_.push_back(
-        {reported_.at({Kind::Race, access.probe, 2 * race.other_probe + (race.stores_same_value ? 1 : 0)}),
-         loads ? access.probe : race.other_probe, loads ? race.other_probe : access.probe});
+    suspects_.push_back({reported_.at({Kind::Race, access.probe, key}), loads ? access.probe : race.other_probe,
+                         loads ? race.other_probe : access.probe});
   }
 }
 

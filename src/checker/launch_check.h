@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "checker/agreements.h"
 #include "checker/all_memory.h"
 #include "checker/findings.h"
 #include "checker/host_reads.h"
@@ -27,6 +28,7 @@ namespace lanewise::checker {
 struct State {
   Clock now = 0;
   Findings findings;
+  Agreements agreements;
   Queues queues;
   FreshArrays fresh_arrays;
   HostWrites host_writes{queues, findings, [this](runtime::AddressRange range) { host_reads.open(range); }};

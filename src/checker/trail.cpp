@@ -1,6 +1,7 @@
 #include "checker/trail.h"
 
 #include <utility>
+#include <vector>
 
 #include "instrument/listener.h"
 
@@ -8,7 +9,7 @@ namespace lanewise::checker {
 namespace {
 
 constexpr int kThreadBits = 10;
-constexpr size_t kBytesOfEmptyTrack = 2048;
+constexpr size_t kBytesOfEmptyTrack = 256;
 
 }  // namespace
 
@@ -21,7 +22,8 @@ void Overflow::move_to(Shadow& shadow, Period period) {
 bool Track::vary_lanes(Run& run, uint32_t lanes) {
   if (run.lanes != 0) {
     if (run.count * sizeof(uint32_t) > sizeof(Run)) return false;
-    masks_.insert(masks_.end(), run.count, std::exchange(run.lanes, 0));
+    for (uint32_t k = 0; k < run.count; ++k) masks_.push_back(run.lanes);
+    run.lanes = 0;
   }
   masks_.push_back(lanes);
   return true;
@@ -46,12 +48,13 @@ void Track::add_range(uintptr_t cell, size_t count) {
     runs_.push_back({cell + size_t{gangs} * kWarpSize, 1, (1U << count % kWarpSize) - 1, 0, 0});
 }
 
-void Track::empty_into(auto&& shadow_of, Period period) {
+void Track::empty_into(auto&& offer_stamp, Period period) {
   const auto offer = [&](uintptr_t cell, uint32_t block, uint32_t thread) {
-    shadow_of(cell).page(cell, shift_).at(use_, cell).offer({period.begin + block, probe_, thread}, period);
+    offer_stamp(cell, Stamp(period.begin + block, probe_, thread));
   };
-  auto mask = masks_.begin();
-  for (const Run& run : runs_) {
+  const auto masks = masks_.items(), words = scattered_.items();
+  auto mask = masks.begin();
+  for (const Run& run : runs_.items()) {
     for (uint32_t k = 0; k < run.count; ++k) {
       instrument::for_each_lane(run.lanes != 0 ? run.lanes : *mask++, [&](int lane) {
         offer(run.cell + int64_t{run.cell_step} * k + int64_t{run.stride} * lane, run.block,
@@ -59,10 +62,9 @@ void Track::empty_into(auto&& shadow_of, Period period) {
       });
     }
   }
-  for (auto word = scattered_.begin(); word != scattered_.end();) {
-    const uint32_t block = word[0], lanes = word[1], thread = word[2] % (1U << kThreadBits);
-    const uintptr_t high = word[2] >> kThreadBits;
-    word += 3;
+  for (auto word = words.begin(); word != words.end();) {
+    const uint32_t block = *word++, lanes = *word++, both = *word++, thread = both % (1U << kThreadBits);
+    const uintptr_t high = both >> kThreadBits;
     instrument::for_each_lane(lanes,
                               [&](int lane) { offer(high << 32 | *word++, block, thread + lane * thread_step_); });
   }
@@ -72,22 +74,37 @@ void Track::empty_into(auto&& shadow_of, Period period) {
 }
 
 void Track::move_to(Shadow& shadow, Period period) {
-  empty_into([&](uintptr_t /*cell*/) -> Shadow& { return shadow; }, period);
+  empty_into([&](uintptr_t cell, Stamp stamp) { shadow.page(cell, shift_).at(use_, cell).offer(stamp, period); },
+             period);
 }
 
 void Track::move_to(Overflow& overflow, Period period) {
+  // Scattered cells would take a lock each, so they go in batches, and a part that is busy gets its batch later.
   constexpr uintptr_t kCellsTogether = 16 * Shadow::kPageCells;
-  std::unique_lock<std::mutex> lock;
-  const auto shadow_of = [&](uintptr_t cell) -> Shadow& {
-    Overflow::Part& part = overflow.parts_[cell / kCellsTogether % overflow.parts_.size()];
-    if (lock.mutex() != &part.mutex) {
-      lock = {};
-      lock = std::unique_lock(part.mutex);
-      if (!part.shadow) part.shadow = std::make_unique<Shadow>();
-    }
-    return *part.shadow;
+  constexpr size_t kBatchCells = 256;
+  std::array<std::vector<std::pair<uintptr_t, Stamp>>, Overflow::kParts> batches;
+  const auto hand_in = [&](size_t part, const std::unique_lock<std::mutex>& lock) {
+    if (!lock) return;
+    std::unique_ptr<Shadow>& shadow = overflow.parts_[part].shadow;
+    if (!shadow) shadow = std::make_unique<Shadow>();
+    for (const auto& [cell, stamp] : batches[part]) shadow->page(cell, shift_).at(use_, cell).offer(stamp, period);
+    batches[part].clear();
   };
-  empty_into(shadow_of, period);
+  const auto offer = [&](uintptr_t cell, Stamp stamp) {
+    const size_t part = cell / kCellsTogether % Overflow::kParts;
+    batches[part].emplace_back(cell, stamp);
+    if (batches[part].size() % kBatchCells == 0)
+      hand_in(part, std::unique_lock(overflow.parts_[part].mutex, std::try_to_lock));
+  };
+  empty_into(offer, period);
+  for (size_t part = 0; part < Overflow::kParts; ++part) {
+    if (!batches[part].empty()) hand_in(part, std::unique_lock(overflow.parts_[part].mutex));
+  }
+}
+
+void Track::release_spares() {
+  Log<Run>::release_spares();
+  Log<uint32_t>::release_spares();
 }
 
 size_t Trail::bytes() const {
@@ -111,7 +128,7 @@ void Trails::move_to(Shadow& shadow) {
   for (auto& [coverage, trail] : trails_) {
     for (Track& track : trail.tracks) track.move_to(shadow, trail.period);
   }
-  trails_ = {};
+  trails_ = decltype(trails_)();
   bytes_ = 0;
 }
 

@@ -3,12 +3,12 @@
 
 #include <array>
 #include <cstdint>
-#include <deque>
 #include <list>
 #include <memory>
 #include <mutex>
 #include <unordered_map>
 
+#include "checker/log.h"
 #include "checker/shadow.h"
 
 namespace lanewise::checker {
@@ -24,7 +24,8 @@ class Overflow {
     std::mutex mutex;
     std::unique_ptr<Shadow> shadow;
   };
-  std::array<Part, 61> parts_;
+  static constexpr size_t kParts = 61;
+  std::array<Part, kParts> parts_;
 };
 
 /// The accesses at one probe. Gangs of a block that follow each other at even steps share an entry.
@@ -66,6 +67,9 @@ class Track {
   void move_to(Shadow& shadow, Period period);
   void move_to(Overflow& overflow, Period period);
 
+  /// Gives the memory that earlier tracks have left back to the system.
+  static void release_spares();
+
  private:
   struct Run {
     uintptr_t cell;
@@ -82,17 +86,17 @@ class Track {
 
   /// Lets the latest run go on with other lanes, unless a new one would be shorter.
   bool vary_lanes(Run& run, uint32_t lanes);
-  /// `shadow_of(cell)` gives the shadow for each.
-  void empty_into(auto&& shadow_of, Period period);
+  /// Calls `offer_stamp(cell, stamp)` for each access.
+  void empty_into(auto&& offer_stamp, Period period);
 
   instrument::ProbeId probe_;
   Use use_;
   int shift_;
   uint32_t thread_step_;
-  std::deque<Run> runs_;
-  std::deque<uint32_t> masks_;
+  Log<Run> runs_;
+  Log<uint32_t> masks_;
   /// For each gang: its block and lanes, its thread with the high bits that its cells share, and their low halves.
-  std::deque<uint32_t> scattered_;
+  Log<uint32_t> scattered_;
 };
 
 /// Names a first access to each cell, for each use. Tracks may overlap, and then the earliest block counts.

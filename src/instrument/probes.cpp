@@ -260,6 +260,7 @@ class FunctionRewriter {
     auto [probe, operands] =
         out_.locate(is_store ? ProbeKind::Store : ProbeKind::Atomic, access.operands, type, access.unit, access.site);
     probe.op = access.op;
+    if (is_store && access.operands[2]->op == Op::Constant) probe.constant = access.operands[2];
     probe.uses_result = access.result.has_value();
     std::copy_n(operands.begin(), 2, access.operands.begin());
     if (job_.options.screens) {

@@ -58,6 +58,7 @@ struct Probe {
   uint32_t subscripts = 0;    ///< A bit for each axis that opens a further pair of brackets, as in `table[2][1]`.
   bool is_guess = false;      ///< Of a load: a loop of compare-and-swaps starts from its value, and so verifies it.
   bool is_scattered = false;  ///< Of a store: data decide where it goes.
+  ir::Expr constant = {};     ///< Of a store: its value, if that is always the same.
   bool has_dynamic_extent = false;  ///< Of `OutOfBounds`: the size follows from the launch's shared bytes.
   bool uses_result = false;         ///< Of an atomic.
   bool can_wait = false;            ///< It is an `Op::Await`.
@@ -70,6 +71,9 @@ struct Probe {
   bool has_address = false;                      ///< This and the next are of a `Raise`.
   uint32_t error_code = 0;
 };
+
+/// Accesses of one kind, other than stores, cannot race with each other.
+inline ProbeKind kind_in_races(const Probe& access) { return access.is_guess ? ProbeKind::Atomic : access.kind; }
 
 struct Instrumented;
 

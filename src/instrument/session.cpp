@@ -289,13 +289,19 @@ class Session::Tool final : public runtime::Tool {
 
   bool screen(const Launch& launch, const Tapped& tapped, const runtime::Launch& compiled) {
     bool has_passed = false;
-    if (program_of(compiled).executable.can_pause()) return false;
     exclusively([&] {
       refuse_if_running();
       Running running(*this, launch);
       has_passed = running.during([&] {
-        Crew crew(compiled, launch.point.queue.reports(), [&](uint64_t done) { running.attend(done); });
-        return listener_->passes_screen(launch, tapped, crew);
+        Crew crew(compiled, tapped.retries, launch.point.queue.reports(), [&](uint64_t done) { running.attend(done); });
+        try {
+          if (!listener_->passes_screen(launch, tapped, crew)) return false;
+        } catch (...) {
+          crew.release_prints();  // They may tell why the user has had to stop it.
+          throw;
+        }
+        crew.release_prints();
+        return true;
       });
       if (has_passed) listener_->on_launch_end(true);
     });

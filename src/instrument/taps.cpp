@@ -32,6 +32,8 @@ bool is_access(ProbeKind kind) {
   return kind == ProbeKind::Load || kind == ProbeKind::Store || kind == ProbeKind::Atomic;
 }
 
+bool is_grid_fence(const Probe& probe) { return probe.kind == ProbeKind::Fence && probe.op != Op::FenceBlock; }
+
 const Perform* hook_of(const Statement& statement) {
   return performs(statement, Op::Hook) || performs(statement, Op::Await) ? statement.as<Perform>() : nullptr;
 }
@@ -48,7 +50,7 @@ class Tapper {
     Module trial = result_.module;
     passes::split_variables(trial);
     passes::mark_polling_loops(trial);
-    if (analysis::usage_of(trial).yields) return std::nullopt;
+    if (usage_.warp && analysis::usage_of(trial).yields) return std::nullopt;
     may_diverge_ = passes::has_divergent_barrier(trial);
 
     epoch_ = fresh(Scalar::Int64);
@@ -87,10 +89,16 @@ class Tapper {
       }
     });
     for (const auto& entry : meetings) {
-      const ProbeKind kind = probes_[entry.second.front()].kind;
-      const auto is_alike = [&](ProbeId probe) { return probes_[probe].kind == kind; };
+      const ProbeKind kind = kind_in_races(probes_[entry.second.front()]);
+      const auto is_alike = [&](ProbeId probe) { return kind_in_races(probes_[probe]) == kind; };
       if (kind != ProbeKind::Store && std::ranges::all_of(entry.second, is_alike)) continue;
       for (const ProbeId probe : entry.second) may_race_.emplace(probe, entry.first.second);
+    }
+    const bool has_fence = std::ranges::any_of(probes_, is_grid_fence);
+    result_.retries = !has_fence && std::ranges::any_of(probes_, &Probe::is_guess);
+    for (const auto& [probe, buffers] : candidates_) {
+      const auto is_global = [&](BufferId id) { return result_.module.buffers[id].space == Space::Global; };
+      result_.hands_over |= has_fence && probes_[probe].uses_result && std::ranges::any_of(buffers, is_global);
     }
   }
 
@@ -105,8 +113,6 @@ class Tapper {
   void rewrite(Statement statement, ir::Block& out) {
     span_ = statement.span;
     if (const Perform* hook = hook_of(statement)) return rewrite(*hook, probes_[hook->site], out);
-    // Only an ordered run prints, so that nothing comes twice or out of turn.
-    if (performs(statement, Op::Print)) return out.push_back(doubt());
     const bool is_block_barrier = ir::is_barrier(statement);
     out.push_back(std::move(statement));
     if (is_block_barrier) out.push_back(at(Assign{epoch_->id, make(Op::Add, {epoch_, int64(1)})}));
@@ -135,6 +141,8 @@ class Tapper {
         out.push_back(at(Assign{*hook.result, make(Op::Add, {hook.operands[0], int64(1)})}));
         return out.push_back(doubt_if(make(Op::Ge, {hook.operands[0], int64(kDoubtfulIdleIterations)})));
       case ProbeKind::Fence:
+        if (result_.hands_over && is_grid_fence(probe)) out.push_back(tap({TapKind::Fence, hook.site}, int64(0)));
+        return;
       case ProbeKind::Depart:
       case ProbeKind::Progress: return;
       default: return out.push_back(doubt());
@@ -160,6 +168,8 @@ class Tapper {
       const Expr is_past = make(Op::Gt, {offset, int64(last < 0 ? -1 : last / probe.unit)});
       return {doubt_if(make(Op::Or, {make(Op::Lt, {offset, int64(0)}), is_past}))};
     }
+    if (declared.space == Space::Global && probe.kind == ProbeKind::Atomic && result_.hands_over)
+      return {tap({TapKind::Handover, id, target}, offset), tap({TapKind::Access, id, target}, offset)};
     if (declared.space == Space::Global || may_race_.contains({id, target}))
       return {tap({TapKind::Access, id, target}, offset)};
     Expr& is_full = full_flags_[target];

@@ -17,6 +17,8 @@ enum class TapKind : uint8_t {
   Arrive,  ///< This and the next two are as the probes of those kinds.
   Warp,
   Exit,
+  Fence,     ///< This and the next are only in a kernel whose blocks may hand work on. It reaches other blocks.
+  Handover,  ///< (offset), before the tap of an atomic on global memory.
 };
 
 struct TapSite {
@@ -28,6 +30,8 @@ struct TapSite {
 struct Tapped {
   ir::Module module;
   std::vector<TapSite> sites;
+  bool hands_over = false;  ///< It has a fence that reaches other blocks, and looks at what a global atomic gives.
+  bool retries = false;     ///< It has a loop of compare-and-swaps, and no fence. So a block that polls is not waiting.
 };
 
 /// Turns the hooks of a kernel that was probed with `Options::screens` into taps, and leaves out those that it can
@@ -36,7 +40,7 @@ struct Tapped {
 ///     x = row[k]      =>      if row'[k] != -1: tap(doubt)
 ///                             x = row[k]
 ///
-/// Absent if the kernel is recursive, or if its blocks may wait for each other.
+/// Absent if the kernel is recursive, has a grid barrier, or has both warp operations and loops that may wait.
 std::optional<Tapped> add_taps(const Instrumented& kernel);
 
 }  // namespace lanewise::instrument

@@ -20,7 +20,7 @@ BLOCKS = [(64,), (96,), (40,), (16, 4), (8, 8), (4, 16), (32, 2), (4, 4, 4)]
 HEAD = """from lanewise import cuda, int16, int32
 
 @cuda.jit
-def kernel(a, b, r, on):
+def kernel(a, b, r, on, flags):
     s = cuda.shared.array({cells}, int32)
     d = cuda.shared.array(0, int32)
     halves = cuda.shared.array(0, int16)
@@ -61,6 +61,30 @@ def statement(rng, threads, uses_warps):
     return rng.choice(kinds if rng.random() < 0.75 else others)
 
 
+def handing_statement(rng):
+    """Blocks use a few elements in turn, with or without what it takes to hand them on."""
+    thread = rng.choice(["t == 0"] * 5 + ["t == 33", "t < 2"])
+    ticket = f"v += cuda.atomic.add(flags, {rng.choice([0] * 7 + [1])}, 1)"
+    uses = ["b[t] += 1", "v += b[t]", "b[t] = 1", "cuda.atomic.add(b, t, 1)", "v += flags[0]"]
+    loop = "while cuda.atomic.cas(flags, 1, 0, 1) != 0: pass"
+    steps = rng.choice(
+        [
+            [ticket, rng.choice(uses), "cuda.threadfence()", "cuda.atomic.add(flags, 0, 1)"],
+            [loop, rng.choice(uses), "cuda.threadfence()", "cuda.atomic.exch(flags, 1, 0)"],
+            *([step] for step in [*uses, ticket, ticket, ticket, "cuda.threadfence()", "cuda.threadfence()"]),
+            *([step] for step in ["cuda.threadfence_block()", "a[first + t] = v"]),
+        ]
+    )
+    return [f"if {thread}:", *(f"    {step}" for step in steps)] if rng.random() < 0.8 else ["cuda.syncthreads()"]
+
+
+def handing_source_of(rng, threads):
+    lines = [HEAD.format(cells=2 * threads, threads=threads)]
+    for part in range(PARTS):
+        lines += [f"    if on[{2 + part}]:", *(f"        {line}" for line in handing_statement(rng))]
+    return "\n".join(lines) + "\n"
+
+
 def source_of(rng, threads):
     lines, uses_warps = [HEAD.format(cells=2 * threads, threads=threads), "    j = 0"], rng.random() < 0.4
     for part in range(PARTS):
@@ -79,7 +103,7 @@ def source_of(rng, threads):
     return "\n".join(lines) + "\n"
 
 
-def outcome(kernel, block, seed):
+def outcome(kernel, block, seed, repeats):
     """The report and the memory after two launches, and how many of them passed the screen."""
     rng, threads = random.Random(seed), int(np.prod(block))
     blocks = rng.choice([1, 2, 5, 40])
@@ -94,15 +118,18 @@ def outcome(kernel, block, seed):
         is_fresh = b is None
         b = cuda.device_array(size, np.int32) if is_fresh else b
         switches = [[1, rng.choice([0, 1, 2]), *(rng.random() < 0.22 for _ in range(PARTS))] for _ in range(2)]
+        flags = cuda.to_device(np.zeros(2, np.int32))
         for on in [cuda.to_device(np.array(on, np.int32)) for on in switches]:
-            kernel[blocks, block, stream and cuda.stream(), 8 * threads](a, b, r, on)
+            kernel[blocks, block, stream and cuda.stream(), 8 * threads](a, b, r, on, flags)
         memory = [a.copy_to_host(), b if isinstance(b, np.ndarray) else b.copy_to_host()]
     # What a thread reads from fresh memory differs from run to run, and may reach anything.
     if unwritten := [finding for finding in report.findings if finding.kind == "uninitialized"]:
         return [unwritten[0].line], report.screened
     if is_fresh or stream:
         # Of a screened launch that touched an element twice, a later report names the first access and not the last.
-        return sorted({(finding.kind, finding.line) for finding in report.findings}), report.screened
+        return sorted(
+            {(finding.kind, 0 if stream and repeats else finding.line) for finding in report.findings}
+        ), report.screened
     digest = "" if report.findings else hashlib.sha256(b"".join(memory)).hexdigest()
     return [*map(str, report.findings + report.notes), digest], report.screened
 
@@ -111,12 +138,13 @@ def outcomes(seed, folder, screening, trials=40):
     rng = random.Random(seed)
     block = rng.choice(BLOCKS)
     path = Path(folder) / f"racy_{seed}.py"
-    path.write_text(source_of(rng, int(np.prod(block))))
+    hands_on = seed % 4 == 1
+    path.write_text((handing_source_of if hands_on else source_of)(rng, int(np.prod(block))))
     kernel = runpy.run_path(str(path))["kernel"]
     before = os.environ.get("LANEWISE_CHECK_SCREEN", "")
     os.environ["LANEWISE_CHECK_SCREEN"] = screening
     try:
-        results = [outcome(kernel, block, seed * trials + trial) for trial in range(trials)]
+        results = [outcome(kernel, block, seed * trials + trial, hands_on) for trial in range(trials)]
     finally:
         os.environ["LANEWISE_CHECK_SCREEN"] = before
     return [result for result, _ in results], sum(screened for _, screened in results)

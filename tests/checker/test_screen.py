@@ -32,7 +32,7 @@ def gather(a, places, out):
     out[i] = a[places[i]]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(6))
 def test_the_screen_and_an_ordered_run_agree_on_random_racy_kernels(seed, tmp_path):
     quick, screened = racy_kernels.outcomes(seed, tmp_path, "always")
     plain, none = racy_kernels.outcomes(seed, tmp_path, "never")
@@ -101,14 +101,173 @@ def test_a_replayed_launch_changes_memory_once_and_prints_once(capfd):
         cuda.atomic.add(hits, i % 3, 1)
         if i % 4000 == 3999:
             print(i)
+        if i == N - 1:
+            a[N] = 0
 
     whole, hits = count(2 * N), zeros(3)
     with lw.check() as report:
         k[LAUNCH](whole[::2], hits)
-    assert (report.findings, report.screened, report.launches) == ([], 0, 1)
+    assert ([finding.kind for finding in report.findings], report.screened, report.launches) == (
+        ["out-of-bounds"],
+        0,
+        1,
+    )
     assert np.array_equal(whole, count(2 * N) + np.tile([1, 0], N))
     assert hits.sum() == N
     assert capfd.readouterr().out == "3999\n7999\n"
+
+
+def test_a_screened_launch_prints_in_the_order_of_its_threads(capfd):
+    @cuda.jit
+    def k(a):
+        if a[cuda.grid(1)] % 100 == 0:
+            print(cuda.grid(1))
+
+    with lw.check() as report:
+        k[LAUNCH](count(N))
+    assert (report.findings, report.screened) == ([], 1)
+    assert capfd.readouterr().out.split() == [str(i) for i in range(0, N, 100)]
+
+
+def test_stores_of_one_constant_are_screened_once_they_have_been_noted():
+    @cuda.jit
+    def k(a, found, dissenter):
+        i = cuda.grid(1)
+        if a[i] % 8 == 0:
+            found[0] = 1
+        if i == dissenter:
+            found[0] = 2
+
+    found = zeros(1)
+    with lw.check() as report:
+        for _ in range(3):
+            k[LAUNCH](count(N), found, -1)
+        assert (report.findings, report.screened, found[0]) == ([], 2, 1)
+        assert [note.count for note in report.notes] == [N // 8 - 1]
+        k[LAUNCH](count(N), found, 5001)
+    assert {finding.kind for finding in report.findings} == {"race"}
+
+
+OTHER_THREAD, BLOCK_FENCE, NO_FENCE, LATE_STORE, NO_BARRIER = MISTAKES = range(1, 6)
+
+
+@cuda.jit
+def last_block_adds_up(parts, counter, total, mistake):
+    is_last = cuda.shared.array(1, int32)
+    t, block, blocks = cuda.threadIdx.x, cuda.blockIdx.x, cuda.gridDim.x
+    wrong = mistake if block == 3 else 0
+    if t == (1 if wrong == OTHER_THREAD else 0):
+        parts[block] = block
+    if t == 0:
+        if wrong == BLOCK_FENCE:
+            cuda.threadfence_block()
+        elif wrong != NO_FENCE:
+            cuda.threadfence()
+        if wrong == LATE_STORE:
+            parts[block] = block
+        is_last[0] = cuda.atomic.add(counter, 0, 1) == blocks - 1
+    if mistake == NO_BARRIER and block == blocks - 1 and t == 40:
+        total[1] = parts[0]
+    cuda.syncthreads()
+    if is_last[0] and t < blocks:
+        cuda.atomic.add(total, 0, parts[t])
+        if t == 0:
+            counter[0] = 0
+
+
+@pytest.mark.parametrize("mistake", [0, *MISTAKES])
+def test_a_last_block_that_adds_up_passes_the_screen_only_if_all_was_handed_on(mistake):
+    total = zeros(2)
+    with lw.check() as report:
+        last_block_adds_up[LAUNCH](zeros(LAUNCH[0]), zeros(1), total, mistake)
+    assert total[0] == sum(range(LAUNCH[0]))
+    assert [(race.kind, race.array) for race in report.findings] == [("race", "parts")] * (mistake != 0)
+    assert report.screened == (mistake == 0)
+
+
+@pytest.mark.parametrize("releases", [True, False])
+def test_a_lock_that_each_block_takes_passes_the_screen_only_with_its_fence(releases):
+    @cuda.jit
+    def k(lock, total, releases):
+        if cuda.threadIdx.x == 0:
+            while cuda.atomic.cas(lock, 0, 0, 1) != 0:
+                pass
+            cuda.threadfence()
+            total[0] += 1
+            if releases:
+                cuda.threadfence()
+            cuda.atomic.exch(lock, 0, 0)
+
+    total = zeros(1)
+    with lw.check() as report:
+        k[LAUNCH](zeros(1), total, releases)
+    assert (total[0], report.screened, bool(report.findings)) == (LAUNCH[0], releases, not releases)
+
+
+def test_loops_of_compare_and_swaps_are_screened():
+    @cuda.jit
+    def k(slots, total):
+        i = cuda.grid(1)
+        slot = i // 3 * 5
+        while cuda.atomic.cas(slots, slot, 0, i + 1) != 0:
+            slot += 1
+        seen = total[i // 100]
+        while True:
+            expected = seen
+            seen = cuda.atomic.cas(total, i // 100, expected, expected + 2)
+            if seen == expected:
+                break
+
+    slots, total = zeros(2 * N), zeros(N // 100 + 1)
+    with lw.check() as report:
+        k[LAUNCH](slots, total)
+    assert (report.findings, report.screened) == ([], 1)
+    assert (np.count_nonzero(slots), total.sum()) == (N, 2 * N)
+
+
+def test_a_block_that_waits_for_a_later_one_gets_an_ordered_run():
+    @cuda.jit
+    def k(flag):
+        if cuda.grid(1) == 0:
+            while cuda.atomic.add(flag, 0, 0) == 0:
+                pass
+        if cuda.grid(1) == N - 1:
+            cuda.atomic.exch(flag, 0, 1)
+
+    with lw.check() as report:
+        k[LAUNCH](zeros(1))
+    assert (report.findings, report.screened) == ([], 0)
+
+
+def test_many_workers_that_read_a_large_table_at_random_leave_the_same_trail(tmp_path):
+    program = tmp_path / "table.py"
+    program.write_text("""
+import numpy as np
+import lanewise as lw
+from lanewise import cuda
+
+@cuda.jit
+def read(table, out):
+    i = cuda.grid(1)
+    for k in range(8):
+        out[i] += table[(i * 8 + k) * 40507 % len(table)]
+
+@cuda.jit
+def write(table):
+    table[77777] = 1
+
+with lw.check() as report:
+    table, out = (cuda.to_device(np.zeros(size, np.int32)) for size in (2**19, 2**18))
+    read[1024, 256, cuda.stream()](table, out)
+    write[1, 1, cuda.stream()](table)
+(race,) = report.findings
+print(report.screened, race.kind, race.other_block[0] * 256 + race.other_thread[0])
+""")
+    first_reader = 77777 * pow(40507, -1, 2**19) % 2**19 // 8
+    for threads in ("1", "4"):
+        variables = os.environ | {"LANEWISE_THREADS": threads}
+        done = subprocess.run([sys.executable, program], env=variables, capture_output=True, text=True, check=True)
+        assert done.stdout == f"1 stream-race {first_reader}\n"
 
 
 def test_a_race_between_the_first_and_the_last_block_is_found():

@@ -32,11 +32,13 @@ AccessTap::AccessTap(Worker& worker, const instrument::TapSite& site)
       shift_(region_.shift),
       thread_step_(static_cast<int32_t>(worker.screening_.crew.thread_step())),
       use_(use_of(probe_at(worker.screening_, site).kind)),
-      needs_written_(use_ != kWrite && !region_.fresh.empty()),
+      is_store_(use_ == kWrite),
+      needs_written_(!is_store_ && !region_.fresh.empty()),
       saves_(use_ != kRead && !region_.is_shared),
       is_tracked_(!worker.screening_.regions.is_waited_for),
       track_(site.probe, use_, shift_, thread_step_) {
   const instrument::Probe& probe = probe_at(worker.screening_, site);
+  if (std::ranges::count(region_.agreeing, &probe) != 0) use_ = kAtomic;
   const runtime::Bounds bounds = worker.screening_.launch.buffers[site.buffer].bounds;
   unit_shift_ = std::countr_zero(probe.unit);
   const int64_t lowest = (bounds.begin + probe.unit - 1) >> unit_shift_;
@@ -52,7 +54,7 @@ AccessTap::AccessTap(Worker& worker, const instrument::TapSite& site)
   if (region_.is_shared) {
     site.kind == instrument::TapKind::Lookup ? choose<Mode::Lookup>() : choose<Mode::Shared>();
   } else if (region_.may_race) {
-    choose<Mode::Global>();
+    worker.screening_.tapped.hands_over ? choose<Mode::Handed>() : choose<Mode::Global>();
   } else {
     saves_ || needs_written_ || is_tracked_ || region_.has_company ? choose<Mode::Mark>() : choose<Mode::Ignore>();
   }
@@ -69,7 +71,10 @@ void AccessTap::choose() {
   }
   scattered = [](Tap* self, uint32_t lanes, uint32_t thread, int64_t epoch, const int64_t* offsets) noexcept {
     auto& tap = *static_cast<AccessTap*>(self);
-    return tap.answer<kMode>([&] { tap.add_scattered<kMode>({lanes, thread, epoch}, offsets); });
+    if (kMode == Mode::Mark) lanes = tap.skip_old_news(lanes, offsets);
+    if (kMode == Mode::Mark && lanes == 0) return false;
+    return tap.answer<kMode>({lanes, thread, epoch},
+                             [&] { tap.add_scattered<kMode>({lanes, thread, epoch}, offsets); });
   };
 }
 
@@ -79,7 +84,7 @@ template <AccessTap::Mode kMode>
   auto& tap = *static_cast<AccessTap*>(self);
   if (kMode == Mode::Mark && static_cast<uint64_t>(stride) > 1)
     tap.recent_[first % tap.recent_.size()] = {first, stride, lanes};
-  return tap.answer<kMode>([&] { tap.add_run<kMode>({lanes, thread, epoch}, first, stride); });
+  return tap.answer<kMode>({lanes, thread, epoch}, [&] { tap.add_run<kMode>({lanes, thread, epoch}, first, stride); });
 }
 
 [[gnu::always_inline]] inline bool AccessTap::is_old_news(uint32_t lanes, int64_t first, int64_t stride) const {
@@ -91,6 +96,19 @@ template <AccessTap::Mode kMode>
   if (static_cast<uint64_t>(first) - lowest_ >= plain_count_) return false;
   const uint64_t next = line != &page_->lines.back() ? line[1].seen.of[use_] : 0;
   return (lanes & ~((next << kLineCells | line->seen.of[use_]) >> cell % kLineCells)) == 0;
+}
+
+[[gnu::always_inline]] inline uint32_t AccessTap::skip_old_news(uint32_t lanes, const int64_t* offsets) const {
+  if (!is_plain_ || page_ == nullptr) return lanes;
+  const Marks::Page* page = page_;
+  for (; lanes != 0; lanes &= lanes - 1) {
+    const int64_t offset = offsets[std::countr_zero(lanes)];
+    const uintptr_t cell = base_cell_ + offset;
+    if (cell / kMarkedPageCells != page->number) page = place_.marks.find(cell / kMarkedPageCells);
+    if (page == nullptr || !is_inside(offset)) break;
+    if ((page->lines[cell / kLineCells % kPageLines].seen.of[use_] >> cell % kLineCells & 1) == 0) break;
+  }
+  return lanes;
 }
 
 bool AccessTap::has_marked(uint32_t lanes, uintptr_t cell, int64_t stride) {
@@ -108,7 +126,8 @@ bool AccessTap::has_marked(uint32_t lanes, uintptr_t cell, int64_t stride) {
 }
 
 template <AccessTap::Mode kMode>
-[[gnu::always_inline]] inline bool AccessTap::answer(auto&& work) noexcept {
+[[gnu::always_inline]] inline bool AccessTap::answer(Call call, auto&& work) noexcept {
+  if (kMode == Mode::Handed) tell_handover(call);
   try {
     work();
   } catch (...) {
@@ -116,6 +135,24 @@ template <AccessTap::Mode kMode>
     worker_.doubt();
   }
   return kMode == Mode::Lookup && place_.unwritten == 0;
+}
+
+void AccessTap::tell_handover(Call call) {
+  has_received_ = true;
+  instrument::for_each_lane(call.lanes, [&](int lane) {
+    const uint32_t thread = call.thread + lane * thread_step_;
+    if (use_ != kAtomic) worker_.handover_.access(thread, call.epoch);
+    has_received_ &= worker_.handover_.has_received(thread, call.epoch);
+  });
+}
+
+Uses AccessTap::received(uintptr_t cell) const {
+  Uses known;
+  if (!has_received_) return known;
+  known.of[kRead] = known.of[kWrite] = UINT32_MAX;
+  const uintptr_t flag = worker_.handover_.address() >> shift_;
+  if (flag / kLineCells == cell / kLineCells) known.of[kAtomic] = 1U << flag % kLineCells;
+  return known;
 }
 
 void AccessTap::turn_to(uintptr_t page) {
@@ -138,12 +175,13 @@ template <AccessTap::Mode kMode>
   if (kMode == Mode::Ignore) return 0;
   Line& line = line_of(cell);
   const uint32_t unwritten = cells & ~line.seen.of[kWrite];
-  if (kMode == Mode::Global || kMode == Mode::Shared) {
-    if (!worker_.visits_.add(line, use_, cells, threads, call.epoch, call.thread)) worker_.doubt();
+  if (kMode == Mode::Global || kMode == Mode::Handed || kMode == Mode::Shared) {
+    const Uses known = kMode == Mode::Handed ? received(cell) : Uses();
+    if (!worker_.visits_.add(line, use_, cells, threads, call.epoch, call.thread, known)) worker_.doubt();
   }
   if (kMode == Mode::Lookup || kMode == Mode::Shared) {
     if (unwritten == 0) return 0;
-    if (use_ != kWrite) worker_.doubt();
+    if (!is_store_) worker_.doubt();
     line.seen.of[kWrite] |= cells;
     place_.unwritten -= std::popcount(unwritten);
     return 0;

@@ -17,6 +17,7 @@ class AccessTap final : public cpu::Tap {
     Ignore,  ///< Reads that nothing can ever race with.
     Mark,    ///< Global memory that is only read, or only gets atomics.
     Global,
+    Handed,  ///< The same, in a kernel whose blocks may hand work on.
     Lookup,
     Shared,
   };
@@ -37,10 +38,15 @@ class AccessTap final : public cpu::Tap {
                        int64_t stride) noexcept;
   /// A quick test that a linear access is of cells that the worker has used in this way before.
   bool is_old_news(uint32_t lanes, int64_t first, int64_t stride) const;
+  /// The same for a scattered one. Returns the lanes from the first that fails it.
+  uint32_t skip_old_news(uint32_t lanes, const int64_t* offsets) const;
   /// A slower one, for a short stride.
   bool has_marked(uint32_t lanes, uintptr_t cell, int64_t stride);
   template <Mode kMode>
-  bool answer(auto&& work) noexcept;
+  bool answer(Call call, auto&& work) noexcept;
+  void tell_handover(Call call);
+  /// The uses of earlier blocks in the line that holds `cell`, which the call in hand follows.
+  Uses received(uintptr_t cell) const;
   template <Mode kMode>
   void add_run(Call call, int64_t first, int64_t stride);
   template <Mode kMode>
@@ -79,8 +85,10 @@ class AccessTap final : public cpu::Tap {
   int unit_shift_, shift_;
   uint32_t parts_;  ///< The cells of one lane's access.
   int32_t thread_step_;
-  Use use_;
-  bool is_plain_;  ///< Offsets count cells.
+  Use use_;  ///< As it is marked.
+  bool is_store_;
+  bool has_received_ = false;  ///< From the `Handover`, by all lanes of the call in hand.
+  bool is_plain_;              ///< Offsets count cells.
   bool needs_written_, saves_, is_tracked_;
   Track track_;
   size_t most_track_bytes_;

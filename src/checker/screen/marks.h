@@ -21,6 +21,7 @@ struct Uses {
 
   uint32_t any() const { return of[kRead] | changed(); }
   uint32_t changed() const { return of[kWrite] | of[kAtomic]; }
+  Uses without(Uses other) const { return {{of[0] & ~other.of[0], of[1] & ~other.of[1], of[2] & ~other.of[2]}}; }
   /// The cells at which `use` conflicts with these.
   uint32_t against(Use use) const {
     return of[kWrite] | (use != kRead ? of[kRead] : 0) | (use != kAtomic ? of[kAtomic] : 0);

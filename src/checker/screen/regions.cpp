@@ -31,13 +31,26 @@ void describe(Region& region, const std::vector<const Probe*>& accesses) {
   const Probe* atomic = nullptr;
   for (const Probe* probe : accesses) {
     region.shift = std::min(region.shift, std::countr_zero(static_cast<unsigned>(size_of(probe->type))));
-    region.may_race |= probe->kind == ProbeKind::Store || probe->kind != accesses.front()->kind;
+    region.may_race |= probe->kind == ProbeKind::Store || kind_in_races(*probe) != kind_in_races(*accesses.front());
     if (probe->kind != ProbeKind::Atomic || region.is_shared) continue;
     if (atomic == nullptr) atomic = probe;
     region.is_order_dependent |= !commutes(*probe) || probe->op != atomic->op || probe->type != atomic->type;
   }
   if (region.range.end - region.range.begin > kLongestRealArray)
     region.shift = std::min(region.shift, kShiftOfSystemPages);
+}
+
+void find_agreeing(Region& region, const std::vector<const Probe*>& accesses, const instrument::Launch& launch,
+                   const Agreements& agreements) {
+  if (region.has_company || std::ranges::count(accesses, ProbeKind::Atomic, &Probe::kind) != 0) return;
+  for (const Probe* store : accesses) {
+    const auto agrees = [&](const Probe* other) {
+      return ir::equal(store->constant, other->constant) && agreements.has(launch, *store, *other);
+    };
+    if (store->constant && size_of(store->type) == 1 << region.shift && agrees(store) &&
+        std::ranges::all_of(region.agreeing, agrees))
+      region.agreeing.push_back(store);
+  }
 }
 
 void copy_bytes(runtime::AddressRange bytes, auto&& copy) {
@@ -95,20 +108,28 @@ Regions::Regions(const instrument::Launch& launch, const instrument::Tapped& tap
     if (site.kind == instrument::TapKind::Access || site.kind == instrument::TapKind::Lookup)
       accesses[of_buffer[site.buffer]].push_back(&launch.kernel->probes[site.probe]);
   }
-  for (size_t k = 0; k < all.size(); ++k) describe(all[k], accesses[k]);
+  for (size_t k = 0; k < all.size(); ++k) {
+    describe(all[k], accesses[k]);
+    find_agreeing(all[k], accesses[k], launch, state.agreements);
+  }
 }
 
 const std::byte* Backup::save(const Region& region, uintptr_t page, Arena& arena) {
   const runtime::AddressRange bytes = region.bytes_of(page * kMarkedPageCells, kMarkedPageCells, region.range);
-  Shard& shard = shards_[page % shards_.size()];
-  const std::lock_guard lock(shard.lock);
-  const std::byte*& saved = shard.pages[bytes.begin];
-  if (saved != nullptr) return saved;
+  const uintptr_t group = page / kGroupPages;
+  Shard& shard = shards_[group % shards_.size()];
+  std::unique_lock lock(shard.lock);
+  std::atomic<const std::byte*>& saved =
+      shard.groups[region.bytes_of(group * kGroupPages * kMarkedPageCells, 0, region.range).begin][page % kGroupPages];
+  lock.unlock();
+  const std::byte* first = saved;
+  if (first != nullptr) return first;
   std::byte* copy = arena.allocate(kMarkedPageCells << region.shift);
   copy_bytes(bytes, [&](const std::byte* memory, size_t size) {
     std::memcpy(copy + bytes.begin % (kMarkedPageCells << region.shift), memory, size);
   });
-  return saved = copy;
+  // Nobody changes the page before a copy is in place, so the first is true.
+  return saved.compare_exchange_strong(first, copy) ? copy : first;
 }
 
 void Backup::restore(const Region& region, const Marks& marks) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <unordered_map>
 #include <vector>
 
@@ -25,6 +26,8 @@ struct Region {
   std::vector<Fresh> fresh = {};
   std::vector<Fresh> watched = {};  ///< Where `HostReads` wants to know what changes.
   bool has_company = false;         ///< Other queues may be using it.
+  /// Stores of one constant, which have been noted for meeting each other. They are marked as atomics are.
+  std::vector<const instrument::Probe*> agreeing = {};
 
   uintptr_t cells() const { return (range.end - range.begin) >> shift; }
   /// The bytes of `count` cells that lie in `within`. It may end before it begins.
@@ -53,9 +56,11 @@ class Backup {
   static void restore(const Region& region, const Marks& marks);
 
  private:
+  static constexpr uintptr_t kGroupPages = 32;
+  using Group = std::array<std::atomic<const std::byte*>, kGroupPages>;
   struct alignas(64) Shard {
     runtime::SpinLock lock;
-    std::unordered_map<uintptr_t, const std::byte*> pages;
+    std::unordered_map<uintptr_t, Group> groups;  ///< By the first address that they keep.
   };
   std::array<Shard, 61> shards_;
 };

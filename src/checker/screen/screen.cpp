@@ -1,26 +1,15 @@
 #include "checker/screen/screen.h"
 
 #include <algorithm>
-#include <string_view>
 
+#include "checker/screen/comparison.h"
 #include "checker/screen/worker.h"
 
 namespace lanewise::checker {
 namespace {
 
-/// Fewer are compared sooner than workers can be woken.
-constexpr size_t kPagesWorthSharing = 256;
-
 /// Each is looked at for each line of memory.
 constexpr size_t kMostFreshParts = 64;
-
-using PageUses = std::array<Uses, kPageLines>;
-
-/// What all workers together did to a region.
-struct Tally {
-  uint64_t coverage = 0;  ///< As `Trails::add` takes it.
-  uintptr_t changed_cells = 0;
-};
 
 bool is_used_global(const instrument::Memory& memory) {
   return memory.space == Space::Global && (memory.is_read || memory.is_written);
@@ -46,13 +35,16 @@ class Screen {
     const int workers = std::ranges::any_of(regions_, &Region::is_order_dependent) ? 1 : crew.size();
     workers_.resize(workers);
     try {
-      crew.run(workers, [&](int number) {
-        workers_[number] = std::make_unique<Worker>(screening_, slabs_);
-        workers_[number]->run(number, workers);
-      });
+      crew.run(
+          workers,
+          [&](int number) {
+            workers_[number] = std::make_unique<Worker>(screening_, slabs_);
+            workers_[number]->run(number, workers);
+          },
+          crew.length_for(workers));
       if (!crew.is_stopped()) {
         find_rivals();
-        compare_workers();
+        tallies_ = compare_workers(screening_, workers_, rivals_);
       }
     } catch (const std::bad_alloc&) {
       throw;  // Some stores may have gone ahead with no backup.
@@ -98,74 +90,6 @@ class Screen {
     }
   }
 
-  void compare_workers() {
-    std::vector<std::vector<Tally>> tallies(workers_.size(), std::vector<Tally>(regions_.size()));
-    const auto compare = [&](int worker) {
-      for (size_t k = 0; k < regions_.size(); ++k) {
-        if (!regions_[k].is_shared) tallies[worker][k] = compare_pages(worker, k);
-      }
-    };
-    size_t pages = 0;
-    for (size_t k = 0; k < regions_.size(); ++k) pages += workers_.front()->marks(k).pages().size();
-    const auto workers = static_cast<int>(workers_.size());
-    if (pages * workers >= kPagesWorthSharing) {
-      screening_.crew.run(workers, compare);
-    } else {
-      for (int worker = 0; worker < workers; ++worker) compare(worker);
-    }
-    tallies_.resize(regions_.size());
-    for (const std::vector<Tally>& parts : tallies) {
-      for (size_t k = 0; k < parts.size(); ++k) {
-        tallies_[k].coverage += parts[k].coverage;
-        tallies_[k].changed_cells += parts[k].changed_cells;
-      }
-    }
-  }
-
-  /// Deals with the pages that no worker with a lower number has.
-  Tally compare_pages(size_t worker, size_t index) const {
-    const Region& region = regions_[index];
-    Tally tally;
-    for (const Marks::Page* own : workers_[worker]->marks(index).pages()) {
-      const auto page_of = [&](const std::unique_ptr<Worker>& other) { return other->marks(index).find(own->number); };
-      if (std::ranges::any_of(std::span(workers_).first(worker), page_of)) continue;
-      PageUses all = {};
-      uint32_t clashes = 0;
-      for (const std::unique_ptr<Worker>& other : std::span(workers_).subspan(worker)) {
-        const Marks::Page* page = page_of(other);
-        for (uintptr_t line = 0; line < kPageLines && page != nullptr; ++line) {
-          const Uses& seen = page->lines[line].seen;
-          for (const Use use : kUses) clashes |= seen.of[use] & all[line].against(use);
-          for (const Use use : kUses) all[line].of[use] |= seen.of[use];
-        }
-      }
-      if (clashes != 0 || meets_rival(index, own->number, all)) screening_.crew.stop();
-      const size_t hash = std::hash<std::string_view>()({reinterpret_cast<const char*>(&all), sizeof all});
-      const std::array<uint64_t, 3> parts = {hash, own->number, static_cast<uint64_t>(region.shift)};
-      tally.coverage += std::hash<std::string_view>()({reinterpret_cast<const char*>(&parts), sizeof parts});
-      for (uintptr_t line = 0; line < kPageLines && (!region.fresh.empty() || !region.watched.empty()); ++line)
-        tally.changed_cells += std::popcount(all[line].changed());
-    }
-    return tally;
-  }
-
-  bool meets_rival(size_t index, uintptr_t page, const PageUses& uses) const {
-    const Region& region = regions_[index];
-    bool meets = false;
-    for (const Queues::Rival& rival : rivals_[index]) {
-      for (uintptr_t line = 0; line < kPageLines; ++line) {
-        for (const Use use : kUses) {
-          for_each_stretch(uses[line].of[use], [&](int cell, int count) {
-            const uintptr_t address = (page * kMarkedPageCells + line * kLineCells + cell) << region.shift;
-            meets =
-                meets || rival.history->shadow.find_conflict(address, count << region.shift, use, rival.since).stamp;
-          });
-        }
-      }
-    }
-    return meets;
-  }
-
   void commit() {
     const instrument::Launch& launch = screening_.launch;
     const Period period = screening_.period;
@@ -176,14 +100,14 @@ class Screen {
     state_.now = period.end - 1;
     screening_.overflow.move_to(history.shadow, period);
 
-    std::vector<Trail> trails(launch.buffers.size(), {period});
+    std::vector<std::list<Track>> tracks(launch.buffers.size());
     std::vector<std::optional<Written::Author>> authors(launch.buffers.size());
     for (size_t number = 0; number < screening_.tapped.sites.size(); ++number) {
       const instrument::TapSite& site = screening_.tapped.sites[number];
       for (const std::unique_ptr<Worker>& worker : workers_) {
         Track* track = worker->track(number);
         if (track == nullptr) continue;
-        if (track->bytes() != 0) trails[site.buffer].tracks.push_back(std::move(*track));
+        if (track->bytes() != 0) tracks[site.buffer].push_back(std::move(*track));
         const instrument::Probe& probe = launch.kernel->probes[site.probe];
         if (probe.kind == instrument::ProbeKind::Load) continue;
         std::optional<Written::Author>& author = authors[site.buffer];
@@ -199,8 +123,8 @@ class Screen {
       const runtime::AddressRange range = is_crowded ? touched(id) : memory.range();
       if (range.begin >= range.end) continue;
       state_.queues.use(history, range, memory.owner, memory.is_written);
-      if (!trails[id].tracks.empty())
-        history.add_trail(range, tallies_[screening_.regions.of_buffer[id]].coverage, std::move(trails[id]));
+      if (!tracks[id].empty())
+        history.add_trail(range, tallies_[screening_.regions.of_buffer[id]].coverage, {period, std::move(tracks[id])});
       Written* written = authors[id] ? state_.fresh_arrays.find(memory.owner) : nullptr;
       if (written != nullptr &&
           std::ranges::count(regions_[screening_.regions.of_buffer[id]].fresh, written, &Region::Fresh::written) != 0)

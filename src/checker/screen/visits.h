@@ -24,11 +24,11 @@ class Visits {
   };
 
   /// Says whether it is surely no race, and comes before the line is marked. The block has passed `epoch` barriers, and
-  /// the lanes are of the warp of `thread` if that matters.
-  [[gnu::always_inline]] bool add(Line& line, Use use, uint32_t cells, Threads threads, int64_t epoch,
-                                  uint32_t thread) {
+  /// the lanes are of the warp of `thread` if that matters. They follow what earlier blocks did to the `known` cells.
+  [[gnu::always_inline]] bool add(Line& line, Use use, uint32_t cells, Threads threads, int64_t epoch, uint32_t thread,
+                                  Uses known) {
     Visit& visit = visit_of(line, epoch);
-    if ((cells & visit.before.against(use)) != 0) return false;
+    if ((cells & visit.before.without(known).against(use)) != 0) return false;
     if (has_warp_barriers_) catch_up(visit, thread / kWarpSize);
     if (visit.in_epoch.any() == 0) {
       visit.threads = threads;

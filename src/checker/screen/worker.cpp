@@ -1,6 +1,7 @@
 #include "checker/screen/worker.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "checker/screen/access_tap.h"
 
@@ -78,6 +79,43 @@ class MeetingTap final : public cpu::Tap {
   instrument::TapSite site_;
 };
 
+/// Hears the fences and the atomics by which blocks hand work on.
+class HandoverTap final : public cpu::Tap {
+ public:
+  HandoverTap(Worker& worker, const instrument::TapSite& site)
+      : cpu::Tap{on_linear, on_scattered},
+        worker_(worker),
+        site_(site),
+        thread_step_(worker.screening_.crew.thread_step()) {}
+
+ private:
+  static bool on_linear(Tap* self, uint32_t lanes, uint32_t thread, int64_t epoch, int64_t first,
+                        int64_t stride) noexcept {
+    return static_cast<HandoverTap*>(self)->hear(
+        lanes, thread, epoch, [&](int lane) { return first + static_cast<uint64_t>(stride) * lane; });
+  }
+  static bool on_scattered(Tap* self, uint32_t lanes, uint32_t thread, int64_t epoch, const int64_t* offsets) noexcept {
+    return static_cast<HandoverTap*>(self)->hear(lanes, thread, epoch,
+                                                 [&](int lane) { return static_cast<uint64_t>(offsets[lane]); });
+  }
+
+  bool hear(uint32_t lanes, uint32_t first_thread, int64_t epoch, auto&& offset_of) const {
+    const Screening& screening = worker_.screening_;
+    const instrument::Probe& probe = screening.launch.kernel->probes[site_.probe];
+    instrument::for_each_lane(lanes, [&](int lane) {
+      const uint32_t thread = first_thread + lane * thread_step_;
+      if (site_.kind == TapKind::Fence) return worker_.handover_.fence(thread, epoch);
+      const uintptr_t address = screening.regions.addresses[site_.buffer] + offset_of(lane) * probe.unit;
+      worker_.handover_.atomic(thread, epoch, address, probe.uses_result);
+    });
+    return false;
+  }
+
+  Worker& worker_;
+  instrument::TapSite site_;
+  uint32_t thread_step_;
+};
+
 Worker::Worker(Screening& screening, Slabs& slabs)
     : screening_(screening),
       arena_(slabs),
@@ -90,6 +128,10 @@ Worker::Worker(Screening& screening, Slabs& slabs)
       continue;
     }
     accesses_.emplace_back();
+    if (site.kind == TapKind::Fence || site.kind == TapKind::Handover) {
+      taps_.push_back(handovers_.emplace_back(std::make_unique<HandoverTap>(*this, site)).get());
+      continue;
+    }
     taps_.push_back(meetings_.emplace_back(std::make_unique<MeetingTap>(*this, site)).get());
     if (site.kind == TapKind::Warp || site.kind == TapKind::Exit)
       warps_.resize((screening.launch.block.count() + kWarpSize - 1) / kWarpSize);
@@ -101,6 +143,29 @@ Worker::~Worker() = default;
 void Worker::run(int number, int workers) {
   screening_.crew.run_blocks(number, workers, taps_.data(), [this](uint64_t block) { begin_block(block); });
   if (error_) std::rethrow_exception(error_);
+  for (size_t k = 0; k < places_.size(); ++k) {
+    if (!screening_.regions.all[k].is_shared) deal_pages(places_[k], workers);
+  }
+}
+
+void Worker::deal_pages(Place& place, int shares) {
+  // Neighbours stay together, and pages at even steps are spread.
+  const auto share_of = [&](const Marks::Page* page) {
+    return static_cast<uint32_t>(page->number / 8 * 0x9E3779B9) * static_cast<uint64_t>(shares) >> 32;
+  };
+  std::vector<size_t>& begins = place.share_begins;
+  begins.resize(shares + 1);
+  for (const Marks::Page* page : place.marks.pages()) ++begins[share_of(page)];
+  std::partial_sum(begins.begin(), begins.end(), begins.begin());
+  place.listed.resize(begins.back());
+  for (const Marks::Page* page : std::views::reverse(place.marks.pages()))
+    place.listed[--begins[share_of(page)]] = {page->number, page};
+}
+
+std::span<const Worker::Listed> Worker::share_of(size_t region, int share) const {
+  const Place& place = places_[region];
+  if (place.listed.empty()) return {};
+  return std::span(place.listed).first(place.share_begins[share + 1]).subspan(place.share_begins[share]);
 }
 
 Track* Worker::track(size_t site) { return accesses_[site] ? accesses_[site]->track() : nullptr; }
@@ -108,6 +173,7 @@ Track* Worker::track(size_t site) { return accesses_[site] ? accesses_[site]->tr
 void Worker::begin_block(uint64_t block) {
   block_ = static_cast<uint32_t>(block);
   visits_.begin_block();
+  if (screening_.tapped.hands_over) handover_.begin_block();
   arrival_ = {};
   for (size_t k = 0; k < places_.size(); ++k) {
     const Region& region = screening_.regions.all[k];
