@@ -2,10 +2,11 @@
 
 example:
   make bench-checker
-  python benchmarks/checking.py suites cores
+  python benchmarks/checking.py suites cpp cores
 """
 
 import argparse
+import functools
 import json
 import os
 import resource
@@ -16,13 +17,14 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from contenders import Prepared, Workload, opencl_peers, prepare_python, workloads
+from contenders import Prepared, Workload, opencl_peers, prepare_python, twins_on_the_cpu, workloads
 
-SUITES = [Path(__file__).with_name(name) for name in ("classic", "everyday", "awkward")]
+SUITES = [Path(__file__).with_name(name) for name in ("classic", "everyday", "awkward", "applications")]
 # Oclgrind would take many minutes at the benchmark's own sizes.
 SIZES = {"reduction": 2**17, "matmul": 128}
 GROWTH = {"reduction": (2**21, 10 * 2**21), "saxpy": (2**21, 10 * 2**21)}
@@ -83,8 +85,12 @@ def measure_one(name: str, n: int) -> dict[str, float]:
     return result | {"bytes": result["bytes"] / elements, "sum": float(prepared.fetch().sum(dtype=np.float64))}
 
 
-def measure_suites() -> dict[str, dict[str, float]]:
-    return {job.name: time_checked(prepare_python(job), 3) for suite in SUITES for job in workloads(suite, "cpu")}
+def measure_suites(in_cpp: bool = False) -> dict[str, dict[str, float]]:
+    results: dict[str, dict[str, float]] = {}
+    for suite in SUITES:
+        prepare = twins_on_the_cpu((suite / "workloads.c").read_text()) if in_cpp else prepare_python
+        results |= {job.name: time_checked(prepare(job), 3) for job in workloads(suite, "cpu")}
+    return results
 
 
 def measure_streams(count: int) -> float:
@@ -148,8 +154,8 @@ def show_ratios(ratios: dict[str, float]) -> None:
     )
 
 
-def show_suites() -> None:
-    results = in_new_process("suites")
+def show_suites(in_cpp: bool = False) -> None:
+    results = in_new_process("suites", in_cpp)
     ratios = {name: ours["seconds"] / ours["fast"] for name, ours in results.items()}
     print(f"{'kernel':16}{'fast ms':>10}{'checked ms':>12}{'slower by':>11}")
     for name, ours in results.items():
@@ -158,15 +164,23 @@ def show_suites() -> None:
 
 
 def show_cores() -> None:
+    """A process on each core shows what the machine has to give, which is less where cores share their units."""
+    cores = len(os.sched_getaffinity(0))
     one, every = in_new_process("suites", LANEWISE_THREADS="1"), in_new_process("suites")
-    ratios = {name: one[name]["seconds"] / every[name]["seconds"] for name in one}
-    print(f"{'kernel':16}{'one core ms':>13}{'all cores ms':>14}{'faster by':>11}{'fast build':>12}")
-    for name, ratio in ratios.items():
-        print(
-            f"{name:16}{1e3 * one[name]['seconds']:13.1f}{1e3 * every[name]['seconds']:14.1f}{ratio:10.1f}x"
-            f"{one[name]['fast'] / every[name]['fast']:11.1f}x"
-        )
-    show_ratios(ratios)
+    with ThreadPoolExecutor(cores) as pool:
+        copies = list(pool.map(lambda _: in_new_process("suites", LANEWISE_THREADS="1"), range(cores)))
+    columns = {
+        "faster by": {name: one[name]["seconds"] / every[name]["seconds"] for name in one},
+        "fast build": {name: one[name]["fast"] / every[name]["fast"] for name in one},
+        "processes": {name: sum(one[name]["seconds"] / copy[name]["seconds"] for copy in copies) for name in one},
+    }
+    print(f"{'kernel':16}{'one core ms':>13}{'all cores ms':>14}", *(f"{title:>11}" for title in columns))
+    for name in one:
+        times = f"{1e3 * one[name]['seconds']:13.1f}{1e3 * every[name]['seconds']:14.1f}"
+        print(f"{name:16}{times}", *(f"{ratios[name]:10.1f}x" for ratios in columns.values()))
+    for title, ratios in columns.items():
+        print(f"{title}: ", end="")
+        show_ratios(ratios)
 
 
 def show_growth() -> None:
@@ -179,7 +193,13 @@ def show_growth() -> None:
         print(f"{'streams':16}{count:10}{1e3 * in_new_process('streams', count):12.1f}")
 
 
-TABLES = {"peer": show_peer, "suites": show_suites, "cores": show_cores, "growth": show_growth}
+TABLES: dict[str, Callable[[], None]] = {
+    "peer": show_peer,
+    "suites": show_suites,
+    "cpp": functools.partial(show_suites, in_cpp=True),
+    "cores": show_cores,
+    "growth": show_growth,
+}
 
 
 def main() -> None:
@@ -193,7 +213,7 @@ def main() -> None:
         return
     if unknown := set(options.tables) - set(TABLES):
         parser.error(f"there is no table {min(unknown)!r}")
-    for table in options.tables or ["peer", "suites", "growth"]:
+    for table in options.tables or ["peer", "suites", "cpp", "growth"]:
         TABLES[table]()
         print(flush=True)
 
