@@ -20,7 +20,8 @@ void Advisor::add(Advice change, const Work& after, const std::optional<BlockNee
   change.speedup = then > 0 ? now / then : 1;
   change.kernel = kernel.name;
   const ir::Module& module = *main.module;
-  if (module.options.is_cpp) change.text = ir::respell(change.text, ir::vocabulary_of(module));
+  if (const ir::Span span = span_in_file(module, change.place); ir::is_cpp_at(module, span))
+    change.text = ir::respell(change.text, ir::vocabulary_of(module, span));
   for (const ir::Source& source : module.sources) change.sources.emplace_back(source.path, source.first_line);
   std::swap(change.sources[0], change.sources[module.kernel().span.source]);
   advice.push_back(std::move(change));

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "inspector/advisor.h"
+#include "ir/spelling.h"
 #include "support/text.h"
 
 namespace lanewise::inspector {
@@ -43,13 +44,14 @@ void advise_on_float64(Advisor& advisor) {
   if (work.flops64 == 0) return;  // They never ran.
   std::set<uint32_t> lines;
   for (const Place& place : places) lines.insert(place.line);
+  const bool is_cpp = ir::is_cpp_at(*advisor.main.module, span_in_file(*advisor.main.module, *places.begin()));
   Advice advice{
       "float64",
       *places.begin(),
       cat(lines.size() > 1 ? "lines " : "line ", join(lines, ", "), lines.size() > 1 ? " compute" : " computes",
-          advisor.main.module->options.is_cpp ? " in float64, because a number such as 0.1 is a double. Write 0.1f"
-                                              : " in float64, because a Python float is one and so is an integer that "
-                                                "meets a float32. Make those float32",
+          is_cpp ? " in float64, because a number such as 0.1 is a double. Write 0.1f"
+                 : " in float64, because a Python float is one and so is an integer that "
+                   "meets a float32. Make those float32",
           ", which changes the last bits of the result"),
       "float64 operations",
       work.flops64 / advisor.scale(),

@@ -1,5 +1,6 @@
 #include "inspector/kernel_facts.h"
 
+#include <algorithm>
 #include <bit>
 #include <optional>
 
@@ -7,6 +8,7 @@
 #include "ir/addresses.h"
 #include "ir/excerpt.h"
 #include "ir/instructions.h"
+#include "ir/spelling.h"
 #include "ir/walk.h"
 #include "lanewise/error.h"
 
@@ -53,9 +55,10 @@ ArrayShape shape_of(const instrument::Launch& launch, ir::BufferId buffer) {
   const ir::Module& module = *launch.original;
   if (memory.space == Space::Global && !module.options.is_cpp)
     return {memory.extents, memory.steps, memory.element_bytes};
-  if (std::optional<ArrayShape> shape = module.options.is_cpp ? subscripted_shape(module, buffer) : std::nullopt)
-    return std::move(*shape);
   const ir::Buffer& declared = module.buffers[buffer];
+  if (std::optional<ArrayShape> shape =
+          ir::is_cpp_at(module, declared.span) ? subscripted_shape(module, buffer) : std::nullopt)
+    return std::move(*shape);
   for (const ir::Local& local : module.functions[declared.owner].locals) {
     if (local.name != declared.name) continue;
     if (std::optional<ArrayShape> shape = declared_shape(local, buffer)) return std::move(*shape);
@@ -112,6 +115,11 @@ Place place_of(const ir::Module& module, const ir::Span& span) {
   const ir::Source& source = module.sources[span.source];
   return {source.path, span.line, static_cast<uint32_t>(ir::column_of(source, span.line, span.column)),
           text_at(module, span)};
+}
+
+ir::Span span_in_file(const ir::Module& module, const Place& place) {
+  const auto found = std::ranges::find(module.sources, place.file, &ir::Source::path);
+  return {found != module.sources.end() ? static_cast<uint32_t>(found - module.sources.begin()) : 0};
 }
 
 }  // namespace lanewise::inspector

@@ -40,5 +40,7 @@ struct Place {
 };
 
 Place place_of(const ir::Module& module, const ir::Span& span);
+/// The start of a source of `module` in that file, which tells its language.
+ir::Span span_in_file(const ir::Module& module, const Place& place);
 
 }  // namespace lanewise::inspector

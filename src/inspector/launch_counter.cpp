@@ -7,6 +7,7 @@
 
 #include "analysis/usage.h"
 #include "inspector/float64.h"
+#include "ir/spelling.h"
 #include "ir/walk.h"
 
 namespace lanewise::inspector {
@@ -172,7 +173,7 @@ void LaunchCounter::open(Stream& stream, const instrument::Access& access, Space
   const std::string& name =
       launch_.buffers[access.buffer].is_all_memory() && !probe.name.empty() ? probe.name : declared.name;
   const ArrayUse unused{name, space, shape, space == Space::Shared ? place_of(module_, declared.span) : place,
-                        module_.options.is_cpp};
+                        ir::is_cpp_at(module_, probe.span)};
   stream.access = &totals_.accesses[number->second];
   stream.array = &kernel_.arrays.try_emplace({name, shape.extents}, unused).first->second;
   stream.kept = &stream.array->requests[number->second];
@@ -197,7 +198,7 @@ void LaunchCounter::open(Stream& stream, const instrument::Access& access, Space
       is_float(probe.type) && shape.element_bytes == int64_t{2} * access.size() &&
       std::any_of(probes.begin(), probes.end(), [&](const Probe& other) { return are_twins(probe, other); });
   stream.element_bytes = is_half_of_complex ? 2 * access.size() : access.size();
-  if (module_.options.is_cpp && probe.kind != ProbeKind::Atomic)
+  if (ir::is_cpp_at(module_, probe.span) && probe.kind != ProbeKind::Atomic)
     stream.element_bytes = vector_width(*launch_.kernel, probe, access.buffer);
   stream.width = std::max(stream.element_bytes, facts_.widths[access.probe]);
 }

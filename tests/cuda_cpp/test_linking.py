@@ -235,3 +235,17 @@ def test_the_checker_speaks_cpp_about_linked_code():
     (finding,) = map(str, report.findings)
     assert "table[1][-1] is out of bounds: axis 1 has size 3\n  --> pick.cu:1 in at<int>" in finding
     assert "called from pick.cu:2 in pick" in finding
+
+
+@pytest.mark.cpu
+def test_the_inspector_advises_in_cpp_about_linked_code():
+    source = """extern "C" __device__ float column(float x) {
+        __shared__ float tile[32][32];
+        for (int k = 0; k < 32; ++k) tile[threadIdx.x][k] = x * k * 0.1;
+        return tile[threadIdx.x][10];
+    }"""
+    column = cuda.declare_device("column", "float32(float32)", link=cuda.CUSource(source), abi="c")
+    with lw.inspect() as profile:
+        mapped(column, np.ones(32, np.float32))
+    assert "declare it as tile[32][33]" in str(profile)
+    assert "Write 0.1f" in " ".join(each.text for each in profile.advice)

@@ -20,7 +20,7 @@ class _Named(enum.IntEnum):
         return self.name
 
 
-device_attribute: Any = _Named("device_attribute", list(twin.DEVICE.attributes))  # type: ignore[call-arg]
+device_attribute: Any = _Named("device_attribute", list(twin.DEVICE.attributes))  # type: ignore[arg-type, call-arg]
 ctx_flags = enum.IntFlag("ctx_flags", {"SCHED_AUTO": 0, "SCHED_SPIN": 1, "SCHED_YIELD": 2, "MAP_HOST": 8})
 event_flags = enum.IntFlag("event_flags", {"DEFAULT": 0, "BLOCKING_SYNC": 1, "DISABLE_TIMING": 2})
 host_alloc_flags = enum.IntFlag("host_alloc_flags", {"PORTABLE": 1, "DEVICEMAP": 2, "WRITECOMBINED": 4})
