@@ -52,6 +52,18 @@ def test_a_kernel_that_goes_wrong_fails_with_cudas_code_and_its_line(nvcc, shell
         assert f"app.cu:{3 if how == 11 else 8 + how} in " in done.stderr
 
 
+def test_what_the_standard_library_would_throw_fails_the_launch():
+    source = """
+        #include <array>
+        __global__ void pick(int* out, int i) { *out = std::array{4, 5}.at(i); }
+    """
+    pick, out = lw.compile_cuda(source, ["--expt-relaxed-constexpr"])["pick"][1, 1], np.zeros(1, np.int32)
+    pick(out, 1)
+    assert out[0] == 5
+    with pytest.raises(lw.DeviceError, match="the standard library threw std::out_of_range"):
+        pick(out, 2)
+
+
 def test_a_kernel_cannot_write_to_what_is_constant(nvcc, shell):
     source = """
         #include <cstdio>

@@ -86,8 +86,14 @@ std::optional<Value> FunctionLowering::call_builtin(const clang::CallExpr& expre
     case builtin::BI__builtin_trap: return raise(static_cast<uint32_t>(DeviceFault::Trap), "a thread trapped"), Value();
     default: break;
   }
-  if (!callee.getDeclName().isIdentifier() || program_.definition_of(callee) != nullptr) return std::nullopt;
+  if (!callee.getDeclName().isIdentifier()) return std::nullopt;
   llvm::StringRef name = callee.getName();
+  if (callee.isInStdNamespace() && name.consume_front("__throw_")) {
+    name.consume_back("_fmt");
+    return raise(static_cast<uint32_t>(DeviceFault::Trap), cat("the standard library threw std::", name.str())),
+           Value();
+  }
+  if (program_.definition_of(callee) != nullptr) return std::nullopt;
   const bool is_builtin = name.consume_front("__builtin_") || callee.getBuiltinID() != 0;
   const auto text = [&](unsigned index) { return literal_in(*argument(index), context_).value_or("?"); };
   if (name == "__lanewise_op") return call_operation(expression);
