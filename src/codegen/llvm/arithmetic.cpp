@@ -5,7 +5,7 @@
 #include <bit>
 #include <cmath>
 
-#include "codegen/llvm/math_library.h"
+#include "codegen/llvm/maths/call.h"
 
 namespace lanewise::cpu {
 

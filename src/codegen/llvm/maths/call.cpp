@@ -1,12 +1,18 @@
-#include "codegen/llvm/math_library.h"
+#include "codegen/llvm/maths/call.h"
 
 #include <llvm/Analysis/VectorUtils.h>
 
+#include <algorithm>
+#include <variant>
+
 #include "codegen/llvm/abi.h"
-#include "codegen/llvm/inline_math.h"
+#include "codegen/llvm/maths/functions.h"
 #include "support/text.h"
 
 namespace lanewise::cpu {
+
+using ir::Op;
+
 namespace {
 
 Value* call_pure(Builder& b, const std::string& name, llvm::ArrayRef<Value*> operands) {
@@ -32,7 +38,7 @@ Value* call_each_lane(Builder& b, const std::string& name, llvm::ArrayRef<Value*
 
 /// The library's versions of a function differ in their last bits. So every gang and every uniform value gets the one
 /// for the processor's widest vectors, however few lanes it has.
-Value* call_library(Builder& b, ir::Op op, llvm::ArrayRef<Value*> operands, const Mask& active) {
+Value* call_library(Builder& b, Op op, llvm::ArrayRef<Value*> operands, const Mask& active) {
   llvm::Type* type = operands[0]->getType();
   const int element_bits = static_cast<int>(type->getScalarSizeInBits());
   const std::string name = cat(info(op).spelling, element_bits == 32 ? "f" : "");
@@ -40,7 +46,8 @@ Value* call_library(Builder& b, ir::Op op, llvm::ArrayRef<Value*> operands, cons
   const int lanes = bits / element_bits;
   const char isa = bits == 512 ? 'e' : bits == 256 ? 'd' : 'b';
   const std::string vector_name = cat("_ZGV", isa, 'N', lanes, std::string(operands.size(), 'v'), '_', name);
-  if (find_symbol(vector_name) == nullptr)
+  const bool is_too_rough = op == Op::Tan && element_bits == 64;  // By 3 units in the last place, where CUDA allows 2.
+  if (is_too_rough || find_symbol(vector_name) == nullptr)
     return type->isVectorTy() ? call_each_lane(b, name, operands, active) : call_pure(b, name, operands);
 
   llvm::SmallVector<Value*, 2> whole;
@@ -52,7 +59,7 @@ Value* call_library(Builder& b, ir::Op op, llvm::ArrayRef<Value*> operands, cons
   for (Value* operand : operands) {
     whole.push_back(b.select_path(
         active.all, Odds::Likely, [&] { return operand; },
-        [&] { return b.choose(active.lanes(), operand, llvm::ConstantFP::get(type, op == ir::Op::Acosh ? 2 : 0.5)); }));
+        [&] { return b.choose(active.lanes(), operand, llvm::ConstantFP::get(type, op == Op::Acosh ? 2 : 0.5)); }));
   }
   llvm::SmallVector<Value*> results;
   for (int first = 0; first < b.width(); first += lanes) {
@@ -66,12 +73,68 @@ Value* call_library(Builder& b, ir::Op op, llvm::ArrayRef<Value*> operands, cons
                              : llvm::concatenateVectors(b, results);
 }
 
+using Unary = maths::Real (*)(maths::Real);
+using Binary = maths::Real (*)(maths::Real, maths::Real);
+
+struct Formula {
+  Op op;
+  std::variant<Unary, Binary> emit;
+  bool is_common = false;
+};
+
+constexpr Formula kFormulas[] = {
+    {Op::Exp, maths::exp, true},
+    {Op::Log, maths::log, true},
+    {Op::Sin, maths::sin, true},
+    {Op::Cos, maths::cos, true},
+    {Op::Tanh, maths::tanh, true},
+    {Op::Exp2, maths::exp2},
+    {Op::Exp10, maths::exp10},
+    {Op::Expm1, maths::expm1},
+    {Op::Sinh, maths::sinh},
+    {Op::Cosh, maths::cosh},
+    {Op::Pow, maths::pow},
+    {Op::Log2, maths::log2},
+    {Op::Log10, maths::log10},
+    {Op::Log1p, maths::log1p},
+    {Op::Logb, maths::logb},
+    {Op::Asinh, maths::asinh},
+    {Op::Acosh, maths::acosh},
+    {Op::Atanh, maths::atanh},
+    {Op::Tan, maths::tan},
+    {Op::Asin, maths::asin},
+    {Op::Acos, maths::acos},
+    {Op::Atan, maths::atan},
+    {Op::Atan2, maths::atan2},
+    {Op::Erf, maths::erf},
+    {Op::Erfc, maths::erfc},
+    {Op::Gamma, maths::tgamma},
+    {Op::LogGamma, maths::lgamma},
+    {Op::Cbrt, maths::cbrt},
+    {Op::Hypot, maths::hypot},
+    {Op::Fmod, maths::fmod},
+    {Op::IeeeRemainder, maths::remainder},
+    {Op::NextAfter, maths::nextafter},
+    {Op::Ldexp, maths::ldexp},
+};
+
+Value* emit_formula(Builder& b, const Formula& formula, llvm::ArrayRef<Value*> operands, const Mask& active) {
+  llvm::Type* type = operands[0]->getType();
+  const auto library = [&](const Mask& lanes) { return call_library(b, formula.op, operands, lanes); };
+  const maths::Use use = {b, type, active, library};
+  const maths::Real x(use, operands[0]);
+  if (const Unary* unary = std::get_if<Unary>(&formula.emit)) return (*unary)(x).in(use);
+  const maths::Real y(use, formula.op == Op::Ldexp ? b.CreateSIToFP(operands[1], type) : operands[1]);
+  return std::get<Binary>(formula.emit)(x, y).in(use);
+}
+
 }  // namespace
 
-Value* call_math(Builder& b, ir::Op op, llvm::ArrayRef<Value*> operands, const Mask& active) {
-  const auto library = [&] { return call_library(b, op, operands, active); };
-  Value* inlined = inline_math(b, op, operands[0], active, library);
-  return inlined != nullptr ? inlined : library();
+Value* call_math(Builder& b, Op op, llvm::ArrayRef<Value*> operands, const Mask& active) {
+  const Formula* formula = std::ranges::find(kFormulas, op, &Formula::op);
+  if (formula == std::end(kFormulas) || !(formula->is_common || b.target().has("fma")))
+    return call_library(b, op, operands, active);
+  return emit_formula(b, *formula, operands, active);
 }
 
 }  // namespace lanewise::cpu
