@@ -84,6 +84,54 @@ def test_a_loop_that_begins_and_ends_in_a_view_does_not_write_between(width, mon
         assert not base[:, 6:].any()
 
 
+def running_sum(a, out, ends):
+    y, total = cuda.grid(1), np.int32(0)
+    for x in range(ends[0]):
+        total += a[y, x]
+        out[y, x] = total
+
+
+@pytest.mark.parametrize("columns", [2, 4, 14])
+def test_rows_of_a_view_are_walked_by_pieces_that_stay_out_of_its_gaps(columns, monkeypatch):
+    monkeypatch.setenv("LANEWISE_GANG_WIDTH", "8")
+    kernel, a = cuda.jit(running_sum), numbered(20, 20)[:, :columns]
+    for end in (columns, 16):
+        base = np.zeros((20, 20), np.int32)
+        with fails_if(end > columns):
+            kernel[1, 16](a, base[:, :columns], np.int32([end]))
+        np.testing.assert_array_equal(base[:16, :columns], a[:16].cumsum(axis=1))
+        assert not base[:, columns:].any()
+    if columns > 8:
+        assert "store <4 x i32>" in kernel.source("llvm", a, base[:, :columns], np.int32([end]), blocks=1, threads=16)
+
+
+def test_only_an_index_outside_its_extent_makes_untailored_code_ask_where_the_gaps_are(monkeypatch):
+    @cuda.jit
+    def double(a):
+        x, y = cuda.grid(2)
+        a[y, x] *= 2
+
+    monkeypatch.setenv("LANEWISE_TAILOR", "never")
+    text = double.source("llvm", np.zeros((50, 50))[1:-1, 1:-1], blocks=(1, 6), threads=(32, 8))
+    entry = text.partition("define ")[2].partition("\n  br ")[0]
+    assert "find_gap" in text
+    assert "find_gap" not in entry
+
+
+def test_a_view_of_a_view_is_guarded_by_the_arguments_own_extents():
+    @cuda.jit
+    def fill(a, steps):
+        for _ in range(steps):
+            a = a[::2, 1:]
+        a[1, cuda.grid(1)] = 1
+
+    for count in (11, 12):
+        base = np.zeros((9, 20))
+        with fails_if(count > 11):
+            fill[1, count](base[:, :13], 2)
+        assert np.flatnonzero(base).tolist() == list(range(82, 93))
+
+
 def test_a_row_of_a_view_in_three_dimensions_is_guarded():
     @cuda.jit
     def fill(a, j):

@@ -53,6 +53,7 @@ Access::Access(Context& context, const ir::Access& access, const Mask& active)
     info_.row = copy->second.row;
   }
   find_bounds(access.buffer_id());
+  if (space_ == Space::Global) gaps_ = GapGuard(context, access, active, info_);
   is_proved_ = context.plan.bounds.contain(access);
   if (is_proved_ && has_gaps() && gaps_.is_proved_clear(b_, access.offset, lowest_)) gaps_ = {};
   // In the steps of a scan, the stride grows as lanes drop out, and would take those far outside the array.
@@ -69,8 +70,11 @@ Access::Access(Context& context, const ir::Access& access, const Mask& active)
 void Access::guess_contiguous() {
   if (info_.lane_bytes != 0 || info_.unit != info_.size) return;
   if (!std::all_of(terms_.begin(), terms_.end(), [](const VaryingTerm& term) { return term.may_be_regular; })) return;
-  const auto counting =
-      std::find_if(terms_.rbegin(), terms_.rend(), [](const VaryingTerm& term) { return known(term.factor) == 1; });
+  // A view's columns may be any distance apart.
+  const bool takes_any_step = info_.axes != 0 && info_.kind == AccessInfo::Kind::Load && terms_.size() == 1;
+  const auto counting = std::find_if(terms_.rbegin(), terms_.rend(), [&](const VaryingTerm& term) {
+    return known(term.factor) == 1 || takes_any_step;
+  });
   const bool counts_already = known(stride_) == 1;
   if (!counts_already && (known(stride_) != 0 || counting == terms_.rend())) return;
   Access run = *this;
@@ -84,7 +88,7 @@ void Access::guess_contiguous() {
     if (counts && term.may_wrap) has_room = b_.CreateICmpSLE(first, b_.getInt32(INT32_MAX - b_.width()));
     run.first_ = plus(b_, run.first_, times(b_, b_.CreateSExt(first, b_.getInt64Ty()), term.factor));
   }
-  run.stride_ = b_.getInt64(1);
+  run.stride_ = counts_already ? stride_ : counting->factor;
   run.varying_ = nullptr;
   run.is_proved_ = false;
   run.guess_holds_ = b_.both(has_room, b_.CreateNot(b_.any(differs, active_)));
@@ -105,7 +109,6 @@ void Access::find_bounds(ir::BufferId id) {
     base_ = context_.input_word(placement.word, b_.getPtrTy());
     if (!placement.ascends) begin = context_.array_bound(id, offsetof(ByteRange, begin));
     end = context_.array_bound(id, offsetof(ByteRange, end));
-    gaps_ = GapGuard(context_, id, info_);
     has_small_array_ = plan.assumptions.small_arrays && info_.unit >= placement.unit;
     is_streamed_ = placement.is_streamed;
     if (!plan.assumptions.disjoint) region_ = "global";
@@ -182,7 +185,10 @@ bool Access::add_parts(const Expr& term, Value* factor) {
   const auto is_uniform = [&](const Expr& value) { return divergence.shape(value).is_uniform(); };
   if (is_uniform(term) && !std::all_of(operands.begin(), operands.end(), is_uniform)) return false;
   // Narrow vector arithmetic is cheaper whole than in wide parts.
-  if (!is_wide && term->op != Op::Convert && divergence.shape_unless_wrapped(term).is_varying()) return false;
+  const bool may_be_step =
+      info_.axes != 0 && term->op == Op::Mul && divergence.shape(term).kind != Shape::Kind::Scattered;
+  if (!is_wide && term->op != Op::Convert && !may_be_step && divergence.shape_unless_wrapped(term).is_varying())
+    return false;
   const auto uniform_value = [&](const Expr& value) {
     return exact_base(context_, value, evaluate(context_, value, active_));
   };
@@ -275,19 +281,34 @@ Value* Access::misses_gaps(llvm::SmallVector<GapGuard::Walk, 2> walks) {
   return gaps_.is_clear(b_, plus(b_, position(), times(b_, lowest, stride_)), std::move(walks));
 }
 
-Value* Access::misses_gaps_up_to(const Access& last, Value* steps) {
-  if (!has_gaps()) return b_.getTrue();
+Value* Access::is_safe_up_to(Access& last, Value* steps) {
+  if (!is_linear() || !last.is_linear()) return b_.getFalse();
+  if (!has_gaps()) return b_.both(is_safe(), last.is_safe());
+  if (const auto &here = gaps_.indices(), &there = last.gaps_.indices(); here && there) {
+    return b_.both(b_.both(is_within_bounds(), last.is_within_bounds()),
+                   b_.both(here->holds_in_all_lanes, there->holds_in_all_lanes));
+  }
   Value* distance = b_.CreateSub(last.position(), position());
   Value* step = b_.CreateSDiv(distance, b_.CreateBinaryIntrinsic(llvm::Intrinsic::smax, steps, b_.getInt64(1)));
-  return b_.both(b_.CreateICmpEQ(stride_, last.stride_), misses_gaps({{step, steps}}));
+  Value* ends_are_safe = b_.both(is_safe(), last.is_safe());
+  return b_.both(ends_are_safe, b_.both(b_.CreateICmpEQ(stride_, last.stride_), misses_gaps({{step, steps}})));
 }
 
 Value* Access::is_safe() {
   Value* is_inside = is_within_bounds();
-  if (!has_gaps()) return is_inside;
-  if (is_linear()) return is_guarded_already_ ? is_inside : b_.both(is_inside, misses_gaps({}));
-  Value* positions = b_.CreateAdd(b_.CreateSExt(varying_, b_.vector_type(Scalar::Int64)), b_.splat(position()));
-  return b_.both(is_inside, b_.CreateNot(b_.any(gaps_.lanes_in_gaps(b_, positions), active_)));
+  if (!has_gaps() || (is_linear() && is_guarded_already_)) return is_inside;
+  const auto by_remainders = [&] {
+    if (is_linear()) return misses_gaps({});
+    Value* positions = b_.CreateAdd(b_.CreateSExt(varying_, b_.vector_type(Scalar::Int64)), b_.splat(position()));
+    return b_.CreateNot(b_.any(gaps_.lanes_in_gaps(b_, positions), active_));
+  };
+  const std::optional<IndexGuard>& indices = gaps_.indices();
+  if (!indices) return b_.both(is_inside, by_remainders());
+  const auto yes = [&] { return b_.getTrue(); };
+  return b_.select_path(b_.both(is_inside, indices->holds_in_all_lanes), Odds::AlmostCertain, yes, [&] {
+    return b_.both(is_inside,
+                   b_.select_path(indices->holds_in_active_lanes(), Odds::AlmostCertain, yes, by_remainders));
+  });
 }
 
 Value* Access::is_within_bounds() {

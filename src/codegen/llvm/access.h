@@ -30,8 +30,8 @@ class Access {
   Value* is_safe();
   /// Whether it might meet the gaps of a view. If not, all that lies between two safe accesses is safe.
   bool has_gaps() const { return gaps_.is_needed(); }
-  /// Whether a linear access that is safe stays out of the gaps as it moves in `steps` (i64) equal steps to `last`.
-  Value* misses_gaps_up_to(const Access& last, Value* steps);
+  /// Whether it is linear, and safe all the way as it moves in `steps` (i64) equal steps to `last`.
+  Value* is_safe_up_to(Access& last, Value* steps);
   /// Lane 0's address, if the access is linear.
   Value* address();
   /// A function from a lane's number (i64) to its address. With `all_lanes`, inactive ones get a safe address too.

@@ -160,16 +160,13 @@ Value* is_inside(Context& context, const Walk& walk, const Mask& active, ir::Var
     context.write(counter, {value});
     Access access =
         assign ? Access(context, *assign->value, active) : Access(context, *statement.as<ir::Perform>(), active);
-    Value* here = access.is_linear() ? access.is_safe() : b.getFalse();
     for (const Expr& index : walk.indices)
-      here = b.both(here, test(context, make(Op::Ge, {index, ir::constant(index->type, 0)}), active).all);
-    inside = b.both(inside, here);
+      inside = b.both(inside, test(context, make(Op::Ge, {index, ir::constant(index->type, 0)}), active).all);
     return access;
   };
-  const Access at_last = access_at(last);
+  Access at_last = access_at(last);
   Access at_first = access_at(first);
-  if (!at_first.has_gaps()) return inside;
-  return b.both(inside, at_first.misses_gaps_up_to(at_last, b.CreateZExt(steps, b.getInt64Ty())));
+  return b.both(inside, at_first.is_safe_up_to(at_last, b.CreateZExt(steps, b.getInt64Ty())));
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 
+#include <algorithm>
+
 #include "codegen/llvm/access.h"
 #include "codegen/llvm/expressions.h"
 #include "codegen/llvm/memory.h"
@@ -21,6 +23,12 @@ int word_bytes(const ir::Access& element) { return std::max(element.width(), 4);
 ir::Access whole_piece(const ir::Access& first, const Pieces& pieces) {
   const Scalar type = pieces.bytes == 4 ? Scalar::UInt32 : pieces.bytes == 8 ? Scalar::UInt64 : Scalar::Complex128;
   return {first.kind, first.buffer, first.offset, type, first.unit, first.site};
+}
+
+bool are_all_in_bounds(std::span<const ir::Statement* const> members) {
+  return std::ranges::all_of(members, [](const ir::Statement* member) {
+    return member->as<ir::Assign>() ? member->as<ir::Assign>()->value->in_bounds : member->as<ir::Perform>()->in_bounds;
+  });
 }
 
 /// Transposes each square of words that the same 16 bytes of all `rows` make. No shuffle reaches outside its 16 bytes,
@@ -102,7 +110,7 @@ std::vector<Value*> load_pieces(Context& context, std::span<const ir::Statement*
   const ir::Access first(load_of(0));
   ir::Access whole = whole_piece(first, pieces);
   const bool is_filled = (pieces.places.back() + 1) * first.width() == pieces.bytes;
-  whole.in_bounds = is_filled && first.in_bounds && load_of(members.size() - 1).in_bounds;
+  whole.in_bounds = is_filled && are_all_in_bounds(members);
   Access piece(context, whole, active);
 
   std::vector<llvm::AllocaInst*> results(members.size());
@@ -117,7 +125,7 @@ std::vector<Value*> load_pieces(Context& context, std::span<const ir::Statement*
       b.CreateStore(b.CreateBitCast(bits, b.vector_type(first.type)), results[k]);
     }
   };
-  b.take_path(piece.has_gaps() ? b.getFalse() : piece.is_safe(), Odds::AlmostCertain, load_together, [&] {
+  b.take_path(piece.is_safe(), Odds::AlmostCertain, load_together, [&] {
     // A piece with room to spare reaches past the array's last element, which is no rare thing in a small one.
     const bool is_rare = (is_filled || piece.is_linear()) && !piece.has_gaps();
     for (size_t k = 0; k < members.size(); ++k) {
@@ -135,7 +143,7 @@ void store_pieces(Context& context, std::span<const ir::Statement* const> member
   Builder& b = context.builder;
   const ir::Access first(*members.front()->as<ir::Perform>());
   ir::Access whole = whole_piece(first, pieces);
-  whole.in_bounds = first.in_bounds && members.back()->as<ir::Perform>()->in_bounds;
+  whole.in_bounds = are_all_in_bounds(members);
   Access piece(context, whole, active);
   const auto store_together = [&] {
     const int bytes = word_bytes(first);
@@ -149,7 +157,7 @@ void store_pieces(Context& context, std::span<const ir::Statement* const> member
     }
     store_words(b, piece, words, bytes, active);
   };
-  b.take_path(piece.has_gaps() ? b.getFalse() : piece.is_safe(), Odds::AlmostCertain, store_together, [&] {
+  b.take_path(piece.is_safe(), Odds::AlmostCertain, store_together, [&] {
     for (const ir::Statement* member : members)
       (piece.has_gaps() ? store : store_slowly)(context, *member->as<ir::Perform>(), active);
   });
