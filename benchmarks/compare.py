@@ -4,6 +4,7 @@ examples:
   make bench                               every suite, against Intel's OpenCL runtime and PoCL
   make bench ARGS="--only scan matmul"     two kernels
   make bench ARGS=cuda                     against CUDA C++; needs an NVIDIA GPU and CuPy
+  make bench ARGS=opencl                   our OpenCL C against the twins, on one driver, with barriers under conditions
 """
 
 import argparse
@@ -28,6 +29,7 @@ from contenders import (
 )
 
 SUITES = [Path(__file__).with_name(name) for name in ("classic", "everyday", "awkward", "applications")]
+BARRIERS = Path(__file__).with_name("barriers")
 TURNS, TURN_SECONDS = 4, 0.1
 # The share of results that may differ: fused multiply-adds move a few chaotic pixels, and settle a few near ties.
 MAY_DIFFER = {"mandelbrot": 0.005, "turn_image": 0.0001, "nearest_centre": 0.0001}
@@ -97,8 +99,8 @@ def run_suite(suite: Path, options: argparse.Namespace) -> dict[str, dict[str, f
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("device", nargs="?", choices=["cpu", "cuda"], default="cpu")
-    parser.add_argument("--suite", type=Path, nargs="+", default=SUITES, help="folders with workloads.py and .c")
+    parser.add_argument("device", nargs="?", choices=["cpu", "cuda", "opencl"], default="cpu")
+    parser.add_argument("--suite", type=Path, nargs="+", help="folders with workloads.py and .c")
     parser.add_argument("--only", nargs="+", metavar="KERNEL", help="time only these")
     parser.add_argument("--numba", action="store_true", help="time numba-cuda in place of lanewise")
     parser.add_argument(
@@ -117,7 +119,7 @@ def main() -> bool:
     if options.numba:
         put_numba_in_place_of_lanewise()
     too_slow, results = False, {}
-    for suite in options.suite:
+    for suite in options.suite or ([BARRIERS] if options.device == "opencl" else SUITES):
         results[suite.name] = run_suite(suite, options)
         if speeds := [speed(times) for times in results[suite.name].values()]:
             mean, worst = statistics.geometric_mean(speeds), min(speeds)

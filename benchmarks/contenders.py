@@ -96,8 +96,8 @@ def twins_on_the_cpu(twins: str) -> Contender:
     return prepare
 
 
-def opencl_peers(twins: str) -> dict[str, Contender]:
-    """One contender for each CPU runtime that pyopencl finds."""
+def opencl_peers(twins: str, only: str | None = None) -> dict[str, Contender]:
+    """One contender for each CPU runtime that pyopencl finds, or `only` for the device of that name."""
     import pyopencl as cl
 
     def prepare(context: Any, queue: Any, workload: Workload) -> Prepared:
@@ -126,7 +126,7 @@ def opencl_peers(twins: str) -> dict[str, Contender]:
     found: dict[str, Contender] = {}
     for platform in cl.get_platforms():
         for device in platform.get_devices():
-            if device.type & cl.device_type.CPU:
+            if device.name.strip() == only if only else device.type & cl.device_type.CPU:
                 context = cl.Context([device])
                 name = platform.name.split()[0].replace("Portable", "PoCL").removesuffix("(R)")
                 found[name] = functools.partial(prepare, context, cl.CommandQueue(context))
@@ -145,9 +145,21 @@ def cuda_peers(twins: str) -> dict[str, Contender]:
     return {"CUDA C++": prepare}
 
 
+def peer_on_our_device(twins: str) -> dict[str, Contender]:
+    from lanewise import cuda
+
+    return opencl_peers(twins, cuda.get_current_device().name)
+
+
 def peers(twins: str, device: str) -> dict[str, Contender]:
     try:
-        found = (cuda_peers if device == "cuda" else opencl_peers)(twins)
+        found = (
+            cuda_peers(twins)
+            if device == "cuda"
+            else opencl_peers(twins)
+            if device == "cpu"
+            else peer_on_our_device(twins)
+        )
     except ModuleNotFoundError as error:
         sys.exit(f"the hand-written twins need {error.name}: install it in this environment")
     return found or sys.exit("no CPU OpenCL runtime was found: `make bench` installs them")

@@ -35,6 +35,13 @@ def test_a_random_kernel_agrees_with_plain_python_on_opencl(seed):
 
 
 @pytest.mark.opencl
+def test_the_first_thread_of_a_block_that_is_one_wide_runs_once_on_opencl():
+    source, expected = generate(31, allowed=(), longest=3500)
+    assert "(1, 37, 1)" in source
+    assert compare(source, expected, {}) is None
+
+
+@pytest.mark.opencl
 @pytest.mark.parametrize("seed", range(6))
 def test_random_divergent_warps_agree_with_plain_python_on_opencl(seed):
     assert compare(*generate(seed, allowed=("divergent warps", "retries")), {}) is None

@@ -91,7 +91,7 @@ Files to_opencl(const Script& script) {
   const std::vector<Launcher> launchers =
       print_kernels(script, file, [](ir::Module module, const ir::Assumptions& assumptions) {
         print_exceptions(module);
-        return opencl::lower(std::move(module), assumptions, {}, opencl::Reporting::Printf);
+        return opencl::lower(std::move(module), assumptions, {}, opencl::Reporting::Printf).module;
       });
 
   c::Writer writer({}, /*folds=*/true);

@@ -43,6 +43,7 @@
 #include "passes/simplify/version_coordinates.h"
 #include "passes/waiting/converge.h"
 #include "passes/waiting/flatten_recursion.h"
+#include "passes/waiting/isolate_branches.h"
 #include "passes/waiting/make_resumable.h"
 #include "passes/waiting/mark_polling_loops.h"
 #include "passes/waiting/predicate.h"
@@ -81,6 +82,7 @@ constexpr std::array kPasses = {
     PASS("initialize-variables", initialize_variables(with_named_buffers(module))),
     PASS("inline-calls", inline_calls(module)),
     PASS("inline-waiting-calls", inline_waiting_calls(module)),
+    PASS("isolate-branches", isolate_branches(module)),
     PASS("lower-indexing", lower_indexing(module, assumptions.small_arrays)),
     PASS("lower-irregular-loops", lower_irregular_loops(module)),
     PASS("make-resumable", if (needs_resuming(with_named_buffers(module), assumptions))

@@ -170,15 +170,50 @@ def test_names_that_opencl_has_taken_are_still_free_in_python():
     assert_agrees_with_the_cpu(step[1, 1], np.ones(1, np.int64), 5)
 
 
-def test_a_variable_called_active_is_not_taken_for_the_flag_that_turns_the_optimiser_off(tmp_path, monkeypatch):
-    @cuda.jit
-    def names_it(a):
-        active = a[cuda.grid(1)] > 0
-        cuda.syncthreads()
-        a[cuda.grid(1)] = active
+@cuda.jit(device=True)
+def smoothed(s, value):
+    t = cuda.threadIdx.x
+    s[t] = value
+    cuda.syncthreads()
+    if t % 3 == 1:
+        value += s[t - 1]
+    cuda.syncthreads()
+    return value
 
+
+def returns_early(a, rounds):
+    s, i = cuda.shared.array(32, int64), cuda.grid(1)
+    if i >= a.size or rounds[cuda.blockIdx.x] == 1:
+        return
+    for _ in range(rounds[cuda.blockIdx.x]):
+        a[i] = smoothed(s, a[i])
+
+
+def takes_steps_in_some_blocks(a, rounds):
+    s, i, mine = cuda.shared.array(32, int64), cuda.grid(1), rounds[cuda.blockIdx.x]
+    value = a[i] if i < a.size else 0
+    if mine == 3:
+        return
+    if mine % 2 == 0:
+        value = smoothed(s, value)
+    for k in range(9):
+        if k == mine + 3:
+            break
+        if k == 1:
+            continue
+        value = smoothed(s, value) if k % 2 == 0 else -value
+        if i % 5 == 0:
+            value += k
+    if i < a.size:
+        a[i] = value
+
+
+@pytest.mark.parametrize("function", [returns_early, takes_steps_in_some_blocks])
+def test_barriers_under_a_condition_give_right_results_with_the_optimiser_on(function, tmp_path, monkeypatch):
     monkeypatch.setenv("LANEWISE_CACHE_DIR", str(tmp_path / "cache"))
-    names_it[1, 32](np.ones(32))
-    [entry] = (tmp_path / "cache").iterdir()  # It holds the options that the driver was given.
-    assert b"-w" in entry.read_bytes()
-    assert b"-cl-opt-disable" not in entry.read_bytes()
+    assert_agrees_with_the_cpu(cuda.jit(function)[5, 32], np.arange(150), np.arange(5))
+    entries = b"".join(
+        entry.read_bytes() for entry in (tmp_path / "cache").iterdir()
+    )  # They hold the driver's options.
+    assert b"-w -cl-fp32" in entries
+    assert b"-cl-opt-disable" not in entries

@@ -52,7 +52,7 @@ def test_a_return_before_a_barrier_becomes_a_predicate():
     assert "return;" not in text
     # Every thread knows the loop's bounds, so the block need not vote in each round.
     loop = text.rpartition("for (")[2]
-    assert (loop.count("barrier("), loop.count("block_any(")) == (2, 0)
+    assert (loop.count("barrier("), loop.count("block_any(")) == (3, 0)  # One more begins each round, for PoCL.
 
 
 def test_a_guard_around_a_barrier_needs_no_votes():
@@ -74,6 +74,20 @@ def test_no_round_of_a_loop_with_barriers_ends_in_a_branch_where_pocl_may_run_it
                 a[0] += 1
 
     assert printed(k, VECTOR, 3).endswith("    }\n    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);\n  }\n}\n")
+
+
+def test_a_block_skips_barriers_by_a_branch_that_other_barriers_keep_apart_from_those_of_its_threads():
+    @cuda.jit
+    def k(a, chosen):
+        i = cuda.grid(1)
+        if chosen[cuda.blockIdx.x] > 0:
+            a[i] = reversed_in_block(a[i])
+        if i == 0:
+            a[0] = 0
+
+    text = printed(k, VECTOR, VECTOR.copy())
+    assert "active" not in text
+    assert "  }\n  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);\n  if (i == 0) {" in text
 
 
 def test_memory_is_declared_loosely_only_where_the_kernel_needs_that():

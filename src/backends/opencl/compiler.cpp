@@ -4,7 +4,6 @@
 #include "backends/opencl/lowering.h"
 #include "codegen/c/printer.h"
 #include "lanewise/error.h"
-#include "passes/waiting/predicate.h"
 #include "support/packing.h"
 #include "support/text.h"
 
@@ -52,7 +51,7 @@ Code Code::unpacked(std::string_view bytes) {
 }
 
 Code to_opencl(const ir::Module& module, const ir::Assumptions& assumptions, const Target& target) {
-  const ir::Module lowered = lower(module, assumptions, target, Reporting::Buffer);
+  const auto [lowered, may_optimise] = lower(module, assumptions, target, Reporting::Buffer);
   const analysis::Usage usage = analysis::usage_of(lowered);
   const std::optional<Dim3>& block = assumptions.block;
   const bool uses_sub_groups =
@@ -62,10 +61,7 @@ Code to_opencl(const ir::Module& module, const ir::Assumptions& assumptions, con
 
   std::string options = "-w";
   if (target.rounds_division && !module.kernel().fastmath) options += " -cl-fp32-correctly-rounded-divide-sqrt";
-  // The optimiser joins tests of the flag across barriers, into the very branches that were taken out.
-  if (!target.branches_around_barriers && (usage.block_barrier || usage.warp) && passes::is_predicated(lowered)) {
-    options += " -cl-opt-disable";
-  }
+  if (!may_optimise && (usage.block_barrier || usage.warp)) options += " -cl-opt-disable";
   if (!target.language.empty() && (uses_sub_groups || usage.fence)) options += " -cl-std=" + target.language;
   return {source.kernel_name, parameters_of(source.signature, lowered, module), options, std::move(source.text)};
 }

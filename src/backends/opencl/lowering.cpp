@@ -1,6 +1,7 @@
 #include "backends/opencl/lowering.h"
 
 #include <algorithm>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -14,12 +15,14 @@
 #include "passes/pipeline.h"
 #include "passes/registry.h"
 #include "passes/waiting/converge.h"
+#include "passes/waiting/isolate_branches.h"
 #include "support/text.h"
 
 namespace lanewise::opencl {
 namespace {
 
 using namespace ir;
+using passes::Branching;
 
 constexpr const char* kOtherDevices = "run this kernel on the CPU or with CUDA";
 
@@ -134,26 +137,71 @@ void divide_in_doubles(Function& function) {
   });
 }
 
+/// PoCL copies all later code for both outcomes of a branch around barriers. Its optimiser puts a loop in such a
+/// branch.
+bool has_many_forks(const Function& kernel) {
+  constexpr int kMost = 4;
+  const auto waits = [](const Statement& statement) {
+    return is_barrier(statement) || performs(statement, Effect::Warp);
+  };
+  int forks = 0;
+  ir::for_each_statement(kernel.body, [&](const Statement& statement) {
+    const auto* counted = statement.as<For>();
+    const bool is_fixed = counted != nullptr && integer_value(counted->start) && integer_value(counted->stop);
+    if (forks <= kMost && (statement.as<If>() || is_loop(statement)) && !is_fixed &&
+        any_statement({&statement, 1}, waits))
+      ++forks;
+  });
+  return forks > kMost;
+}
+
+/// Converges so that PoCL can optimise the kernel, unless that would take it minutes. Returns how, if the module
+/// changed.
+std::optional<Branching> converge_for_pocl(Module& module, bool may_branch) {
+  if (may_branch) {
+    Module converged = module;
+    if (!passes::converge(converged, Branching::Isolated)) return std::nullopt;
+    if (!has_many_forks(converged.kernel())) {
+      module = std::move(converged);
+      return Branching::Isolated;
+    }
+  }
+  return passes::converge(module, Branching::None) ? std::optional(Branching::None) : std::nullopt;
+}
+
 }  // namespace
 
-Module lower(Module module, const Assumptions& assumptions, const Target& target, Reporting reporting) {
+Lowered lower(Module module, const Assumptions& assumptions, const Target& target, Reporting reporting) {
   refuse_what_opencl_lacks(module);
   refuse_addresses(module);
   passes::remove_debugger_hooks(module);
   if (reporting == Reporting::Buffer) pass_spare_constants(module, target);
   passes::lower_indexing(module, assumptions.small_arrays);
-  passes::resume_if_needed(module, assumptions);
+  const bool resumes = passes::resume_if_needed(module, assumptions);
   passes::after_pass("resume_if_needed", module);
   if (reporting == Reporting::Buffer) report_through_buffer(module);
-  passes::converge(module, target.branches_around_barriers ? passes::Branching::Uniform : passes::Branching::None);
+  // Where its optimiser has left a branch between barriers, PoCL runs the first thread of a block like this twice.
+  const std::optional<Dim3>& block = assumptions.block;
+  const bool is_column = !target.branches_around_barriers && block && block->x == 1 && block->count() > 1;
+  std::optional<Branching> for_pocl;
+  if (target.branches_around_barriers) {
+    passes::converge(module, Branching::Uniform);
+  } else {
+    for_pocl = converge_for_pocl(module, !resumes && !is_column);
+  }
   passes::after_pass("converge", module);
   if (!has_plain_pointers(module)) passes::resolve_buffers(module);
   module = passes::prepare_for_c(std::move(module), assumptions);
+  if (for_pocl == Branching::Isolated) {
+    passes::isolate_branches(module);
+    passes::after_pass("isolate_branches", module);
+  }
   refuse_what_the_device_lacks(module, target);
   for (Function& function : module.functions) {
     if (!target.rounds_division && target.has_doubles && !function.fastmath) divide_in_doubles(function);
   }
-  return module;
+  const bool may_optimise = !is_column && (for_pocl != Branching::None || !passes::is_predicated(module));
+  return {std::move(module), may_optimise};
 }
 
 }  // namespace lanewise::opencl

@@ -13,7 +13,12 @@ enum class Reporting : uint8_t {
   Printf,  ///< For code that runs without lanewise. The module has no reported `Raise`.
 };
 
-/// A module for the C printer. Any inputs that it adds are buffers. Throws `CompileError` for what `target` lacks.
-ir::Module lower(ir::Module module, const ir::Assumptions& assumptions, const Target& target, Reporting reporting);
+struct Lowered {
+  ir::Module module;  ///< For the C printer. Any inputs that it has gained are buffers.
+  bool may_optimise;  ///< If not, the driver's optimiser would give wrong results if there are barriers.
+};
+
+/// Throws `CompileError` for what `target` lacks.
+Lowered lower(ir::Module module, const ir::Assumptions& assumptions, const Target& target, Reporting reporting);
 
 }  // namespace lanewise::opencl

@@ -47,18 +47,19 @@ Module flattened(Module module, const std::vector<bool>& kept) {
 
 }  // namespace
 
-void resume_if_needed(Module& module, const Assumptions& assumptions) {
+bool resume_if_needed(Module& module, const Assumptions& assumptions) {
   const Usage usage = usage_of(module);
-  if (!usage.block_barrier && !usage.warp && !usage.atomic && !usage.fence) return;
+  if (!usage.block_barrier && !usage.warp && !usage.atomic && !usage.fence) return false;
   Module whole = flattened(module, {});
-  if (!will_resume(whole, assumptions)) return;
+  if (!will_resume(whole, assumptions)) return false;
   resolve_buffers(whole);
   mark_polling_loops(whole);
   make_resumable(whole, BlockScheduling::ByDevice);
   module = std::move(whole);
+  return true;
 }
 
-void converge(Module& module, Branching branching) {
+bool converge(Module& module, Branching branching) {
   std::vector<bool> kept(module.functions.size());
   bool must_change =
       any_statement(module.kernel().body, [](const Statement& statement) { return statement.as<Scope>(); });
@@ -71,9 +72,11 @@ void converge(Module& module, Branching branching) {
                   : raises(statement) || is_barrier(statement) || performs(statement, Effect::Warp);
     });
   }
-  if (kept[0]) return;
+  if (kept[0]) return false;
   Module changed = flattened(module, kept);
-  if (predicate(changed, branching) || must_change) module = std::move(changed);
+  if (!predicate(changed, branching) && !must_change) return false;
+  module = std::move(changed);
+  return true;
 }
 
 }  // namespace lanewise::passes

@@ -9,10 +9,11 @@ namespace lanewise::passes {
 
 /// Inlines everything and applies `make_resumable`, unless `will_resume` proves that nobody can tell lock step from
 /// independent threads. Then the module stays as the user wrote it. Needs indexing lowered.
-void resume_if_needed(ir::Module& module, const ir::Assumptions& assumptions);
+/// Says whether it changed.
+bool resume_if_needed(ir::Module& module, const ir::Assumptions& assumptions);
 
 /// Applies `predicate`, with the inlining that it needs. A module that is fit as it stands stays as the user wrote it.
-/// Comes after `resume_if_needed`.
-void converge(ir::Module& module, Branching branching);
+/// Comes after `resume_if_needed`. Says whether it changed.
+bool converge(ir::Module& module, Branching branching);
 
 }  // namespace lanewise::passes

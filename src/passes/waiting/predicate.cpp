@@ -47,10 +47,7 @@ void run_only_if(const Expr& condition, Statement& loop) {
 class Predicator {
  public:
   Predicator(Module& module, Branching branching)
-      : kernel_(module.kernel()),
-        may_branch_(branching == Branching::Uniform),
-        values_(module),
-        reads_(kernel_.variables.size()) {
+      : kernel_(module.kernel()), branching_(branching), values_(module), reads_(kernel_.variables.size()) {
     for_each_node(kernel_.body, [&](const Expr& node) {
       if (node->op == Op::Variable) ++reads_[node->id];
     });
@@ -98,6 +95,8 @@ class Predicator {
   Expr is_inactive() const { return make(Op::Not, {get(active_)}); }
   Expr if_active(Expr condition) const { return make(Op::AndThen, {get(active_), std::move(condition)}); }
   Statement wake(VariableId waiting) const { return set(active_, make(Op::OrElse, {get(active_), get(waiting)})); }
+
+  bool is_for_pocl() const { return branching_ != Branching::Uniform; }
 
   Presence presence() const {
     if (std::any_of(open_.begin(), open_.end(), [](const Meeting& meeting) { return meeting.is_awaited; })) {
@@ -169,7 +168,8 @@ class Predicator {
 
   Block rewrite(const If& branch, bool is_joint) {
     const Span span = span_;
-    const bool parts = !is_uniform(branch.condition) || (is_joint && !may_branch_);
+    const bool parts = !is_uniform(branch.condition) || (is_joint && branching_ == Branching::None);
+    is_needed_ |= is_joint && is_for_pocl();
     open(Kind::Branch, is_joint);
     open_.back().is_awaited |= parts;
     If result = {branch.condition, rewrite(branch.then_body, is_joint), rewrite(branch.else_body, is_joint)};
@@ -202,15 +202,23 @@ class Predicator {
     return kKernel;
   }
 
+  bool allows_jump_past_barriers() const {
+    if (branching_ != Branching::Isolated) return branching_ == Branching::Uniform;
+    // A loop that has no barriers would get some in each round.
+    return std::ranges::none_of(open_,
+                                [](const Meeting& meeting) { return meeting.kind == Kind::Loop && !meeting.is_joint; });
+  }
+
   Block rewrite_jump(const Statement& jump) {
     const int target = target_of(jump);
     const bool is_unanimous = presence() == Presence::All;
-    const bool may_skip_barriers = is_unanimous && may_branch_;
+    const bool may_skip_barriers = is_unanimous && allows_jump_past_barriers();
+    is_needed_ |= is_for_pocl() && (target == kKernel ? ahead_ > 0 : open_[target].is_joint);
     if (target == kKernel) {
-      const bool may_loop = std::any_of(open_.begin(), open_.end(), [](const Meeting& meeting) {
-        return meeting.kind == Kind::Loop && meeting.is_joint;
+      const bool may_meet_again = std::ranges::any_of(open_, [&](const Meeting& meeting) {
+        return meeting.is_joint && (meeting.kind == Kind::Loop || branching_ == Branching::Isolated);
       });
-      if (may_skip_barriers || (ahead_ == 0 && !may_loop)) return {at(Return{})};
+      if (may_skip_barriers || (ahead_ == 0 && !may_meet_again)) return {at(Return{})};
       has_ended_ = true;
     } else if (Meeting& meeting = open_[target];
                meeting.kind != Kind::Scope && (may_skip_barriers || !meeting.is_joint)) {
@@ -266,8 +274,8 @@ class Predicator {
     loops_[&statement] = found;
 
     const bool ends_in_vote = found.loses_threads && !parts;
-    if (joint && !may_branch_ && !ends_in_vote && branches_after_last_barrier(body)) {
-      body.push_back(at(Perform{Op::Barrier}));
+    if (joint && is_for_pocl() && !ends_in_vote && branches_after_last_barrier(body)) {
+      if (branching_ == Branching::None) body.push_back(at(Perform{Op::Barrier}));
       is_needed_ = true;
     }
     if (joint && parts) return close(loop_while_anyone_does(statement, std::move(body)));
@@ -355,7 +363,7 @@ class Predicator {
   }
 
   Function& kernel_;
-  const bool may_branch_;
+  const Branching branching_;
   BlockUniformity values_;
   std::vector<int> reads_;  ///< Of each variable, in the whole kernel.
   std::unordered_map<const Statement*, Loop> loops_;

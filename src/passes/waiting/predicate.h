@@ -9,6 +9,8 @@ namespace lanewise::passes {
 /// Which branches around barriers, and jumps past them, may stay as they are.
 enum class Branching : uint8_t {
   Uniform,  ///< Those that all threads take alike.
+  /// Nearly all of those, if `isolate_branches` follows. A kernel that has any counts as changed.
+  Isolated,
   /// Only loops hold barriers, and one ends each of their rounds that would end in a branch. Otherwise PoCL may send
   /// all threads where the first one goes.
   None,
