@@ -39,6 +39,7 @@ Type type_of(nb::handle written) {
   if (written.is_none()) return NoneType{};
   if (is_type_object(written)) {
     if (text_of(written.attr("name")) == "none") return NoneType{};
+    if (text_of(written.attr("name")) == "void*") return ir::pointer_argument(Scalar::UInt8);
     if (class_name(written) == "CPointer") {
       const std::optional<DType> element = element_type_of(written.attr("dtype"));
       if (!element) refuse(written, "pointers to numbers or records");

@@ -1,6 +1,7 @@
 """Python kernels call CUDA C++ through `declare_device` and `link=`."""
 
 import pickle
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -249,3 +250,21 @@ def test_the_inspector_advises_in_cpp_about_linked_code():
         mapped(column, np.ones(32, np.float32))
     assert "declare it as tile[32][33]" in str(profile)
     assert "Write 0.1f" in " ".join(each.text for each in profile.advice)
+
+
+def test_the_real_numbas_types_declare_a_function_for_a_debug_build(python):
+    if not (numba := Path(sys.prefix, "with-numba")).is_dir():
+        pytest.skip("needs numba in .venv/with-numba")
+    script = f"""
+        import cffi, numpy as np
+        from numba import cuda, int32, types
+        ffi = cffi.FFI()
+        fill = cuda.declare_device("fill", types.void(types.voidptr, int32, int32), link={str(SOURCE)!r})
+        @cuda.jit(debug=True)
+        def kernel(a):
+            fill(ffi.from_buffer(a), 2, 7)
+        kernel[1, 1](a := np.zeros(3, np.int32))
+        print(a)
+    """
+    done = python("-m", "lanewise", "run", "main.py", files={"main.py": script}, PYTHONPATH=str(numba))
+    assert done.stdout == "[7 8 0]\n", done.stderr
