@@ -118,6 +118,18 @@ def test_only_an_index_outside_its_extent_makes_untailored_code_ask_where_the_ga
     assert "find_gap" not in entry
 
 
+def test_a_mirrored_view_is_loaded_by_whole_vectors():
+    @cuda.jit
+    def copy(a, out):
+        x, y = cuda.grid(2)
+        out[y, x] = a[y, x]
+
+    a, out = numbered(9, 70)[::-1, 66:2:-1], np.zeros((9, 64), np.int32)
+    copy[(2, 9), 32](a, out)
+    np.testing.assert_array_equal(out, a)
+    assert "i32 3, i32 2, i32 1, i32 0>" in copy.source("llvm", a, out, blocks=(2, 9), threads=32)
+
+
 def test_a_view_of_a_view_is_guarded_by_the_arguments_own_extents():
     @cuda.jit
     def fill(a, steps):

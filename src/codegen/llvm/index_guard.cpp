@@ -46,6 +46,8 @@ class IndexFinder {
     const bool is_exact = size_of(term->type) == 8 || !ir::may_wrap(*term);
     if (const auto number = ir::integer_value(term)) return add_number(*number);
     if (term->op == Op::Add && is_exact) return add(term->operands[0]) && add(term->operands[1]);
+    if ((term->op == Op::Sub || term->op == Op::Neg) && is_exact && add_product(term->operands.back(), ir::int64(-1)))
+      return term->op == Op::Neg || add(term->operands[0]);
     if (add_product(ir::int64(1), term)) return true;
     if (term->op == Op::Mul && is_exact &&
         (add_product(term->operands[0], term->operands[1]) || add_product(term->operands[1], term->operands[0]))) {
@@ -86,7 +88,7 @@ class IndexFinder {
       if (number != rest) add_to(*axis, ir::int64(static_cast<int64_t>((number - rest) / stride)));
       number = rest;
     }
-    return number == 0;
+    return number == 0 || add_product(ir::int64(static_cast<int64_t>(-number)), ir::int64(-1));
   }
 };
 

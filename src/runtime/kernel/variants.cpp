@@ -52,7 +52,8 @@ std::vector<Interval> choose_ranges(const Facts& facts, std::span<const Scalar> 
       const size_t stride = extent + ndim;
       ranges[extent].low = 0;
       if (axis > 0 && is_short(seen[extent])) ranges[extent] = seen[extent];
-      if (is_short(seen[stride]) || seen[stride] == Interval{adjacent, adjacent}) ranges[stride] = seen[stride];
+      const bool is_adjacent = seen[stride].single() && (seen[stride].low == adjacent || seen[stride].low == -adjacent);
+      if (is_short(seen[stride]) || is_adjacent) ranges[stride] = seen[stride];
     }
   }
   return ranges;
