@@ -43,6 +43,10 @@ bool nests_loops(const ir::Function& kernel) {
   });
 }
 
+bool is_local_table(const ir::Buffer& buffer) {
+  return buffer.space == Space::Local && (buffer.element == Scalar::Int32 || buffer.element == Scalar::Int64);
+}
+
 /// The default device's driver if it belongs to `backend`, so that the text is what would run.
 Driver* driver_to_show(const Backend& backend) {
   try {
@@ -60,6 +64,8 @@ KernelState::KernelState(ir::Module module, KernelOptions options)
       options_(options),
       usage_(on_large_stack([&] { return analysis::usage_of(*module_); })),
       has_nested_loops_(on_large_stack([&] { return nests_loops(module_->kernel()); })),
+      fills_tables_(has_nested_loops_ && !module_->options.is_cpp &&
+                    std::ranges::any_of(module_->buffers, is_local_table)),
       tailoring_(usage_.hooks || module_->options.debuggable ? Tailoring::Never : settings::tailoring()) {
   const std::vector<std::string>& names = module_->argument_names;
   for (size_t i = 0; i < module_->argument_types.size(); ++i) {
@@ -144,7 +150,7 @@ const Variant& KernelState::add_variant(DeviceState& device, const Facts& facts)
   // No lock is held while compiling: threads that race waste some work, but none waits for another.
   const bool tailors = is_worth_tailoring(device.backend(), facts) && tailored.size() < kMaxTailored;
   const ir::Assumptions assumptions = tailors ? tailor_assumptions(facts, word_types_, arrays_, tailored)
-                                              : choose_assumptions(facts, word_types_, arrays_, general);
+                                              : choose_assumptions(facts, word_types_, arrays_, general, fills_tables_);
   const std::shared_ptr<Program> program = build(device, assumptions);
 
   const std::lock_guard lock(mutex_);
@@ -206,8 +212,8 @@ std::string KernelState::source(std::string_view format, const Facts* facts) con
   if (format == "ir") return on_large_stack([&] { return ir::to_text(*module_); });
   const auto assumptions_for = [&](const Backend& backend) {
     if (facts == nullptr) return ir::Assumptions();
-    const auto assume = is_worth_tailoring(backend, *facts) ? tailor_assumptions : choose_assumptions;
-    return assume(*facts, word_types_, arrays_, {});
+    return is_worth_tailoring(backend, *facts) ? tailor_assumptions(*facts, word_types_, arrays_, {})
+                                               : choose_assumptions(*facts, word_types_, arrays_, {}, fills_tables_);
   };
   std::vector<std::string_view> known = {"ir"};
   for (const auto& platform : platforms()) {

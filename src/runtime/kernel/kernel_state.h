@@ -69,7 +69,7 @@ class KernelState : public std::enable_shared_from_this<KernelState> {
   std::shared_ptr<const ir::Module> module_;
   KernelOptions options_;
   analysis::Usage usage_;
-  bool has_nested_loops_;
+  bool has_nested_loops_, fills_tables_;
   settings::Tailoring tailoring_;
   std::vector<Type> leaves_;  ///< The numbers and arrays in the arguments.
   std::vector<Scalar> word_types_;

@@ -1,6 +1,7 @@
 #include "runtime/kernel/variants.h"
 
 #include <algorithm>
+#include <array>
 
 #include "runtime/queue/reports.h"
 #include "support/text.h"
@@ -12,6 +13,8 @@ using ir::Interval;
 
 /// Sums of two such numbers, and their products with small constants, stay in 32 bits or near.
 constexpr int64_t kModerate = int64_t{1} << 30;
+/// One loop of the first length, or two nested ones of the second, cannot take a slowly growing cell past 32 bits.
+constexpr std::array kLoopLengths = {Interval{0, 1 << 18}, Interval{0, 1 << 11}};
 constexpr uint32_t kShortGrid = 65535;
 /// The longest row that is worth a variant of its own.
 constexpr int64_t kShortRow = 8;
@@ -36,12 +39,15 @@ Interval tier_for(Interval values, Scalar type) {
 }
 
 std::vector<Interval> choose_ranges(const Facts& facts, std::span<const Scalar> types,
-                                    std::span<const ArrayParameter> arrays, std::span<const Interval> before) {
+                                    std::span<const ArrayParameter> arrays, std::span<const Interval> before,
+                                    bool fills_tables) {
   std::vector<Interval> seen, ranges;
   for (size_t word = 0; word < types.size(); ++word) {
     const Interval value = value_of(facts.words[word], types[word]);
     seen.push_back(before.empty() ? value : value.join(before[word]));
     ranges.push_back(is_integer(types[word]) ? tier_for(seen.back(), types[word]) : Interval::of(types[word]));
+    if (!fills_tables || ranges.back() != Interval{0, kModerate}) continue;
+    for (const Interval tier : kLoopLengths) ranges.back() = seen.back().within(tier) ? tier : ranges.back();
   }
   for (const ArrayParameter& array : arrays) {
     const int ndim = array.type.ndim;
@@ -93,14 +99,15 @@ Requirements::Requirements(const ir::Assumptions& assumptions, std::span<const S
 }
 
 ir::Assumptions choose_assumptions(const Facts& facts, std::span<const Scalar> word_types,
-                                   std::span<const ArrayParameter> arrays, std::span<const ir::Assumptions> earlier) {
+                                   std::span<const ArrayParameter> arrays, std::span<const ir::Assumptions> earlier,
+                                   bool fills_tables) {
   ir::Assumptions chosen;
   if (earlier.size() >= kMaxVariants) return chosen;
   const ir::Assumptions* last = earlier.empty() ? nullptr : &earlier.back();
   if (count_block_shapes(earlier, facts.block) <= kMaxBlockShapes) chosen.block = facts.block;
   limit_grid(chosen, facts, last);
-  chosen.inputs =
-      choose_ranges(facts, word_types, arrays, last != nullptr ? last->inputs : std::span<const Interval>());
+  chosen.inputs = choose_ranges(facts, word_types, arrays, last != nullptr ? last->inputs : std::span<const Interval>(),
+                                fills_tables);
   chosen.small_arrays = facts.small_arrays && (last == nullptr || last->small_arrays);
   chosen.disjoint = facts.disjoint && (last == nullptr || last->disjoint);
   chosen.gapless = facts.gapless && (last == nullptr || last->gapless);

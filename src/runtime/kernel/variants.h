@@ -63,9 +63,11 @@ class Requirements {
 
 /// The assumptions for a new variant that serves a launch with `facts`. They are the strongest that the compiler
 /// profits from, but apart from the block's shape never stronger than the last of `earlier`. Each fact has only a few
-/// tiers, so a kernel has few variants however it is launched.
+/// tiers, so a kernel has few variants however it is launched. One that `fills_tables`, as in dynamic
+/// programming, has two more: the lengths of its loops bound its cells, which can then be 32 bits wide.
 ir::Assumptions choose_assumptions(const Facts& facts, std::span<const Scalar> word_types,
-                                   std::span<const ArrayParameter> arrays, std::span<const ir::Assumptions> earlier);
+                                   std::span<const ArrayParameter> arrays, std::span<const ir::Assumptions> earlier,
+                                   bool fills_tables = false);
 
 /// The assumptions for a variant that is tailored to the launch with `facts`: its grid, its extents and strides, and
 /// the integers that may be sizes. An integer that has changed since one of the `earlier` tailored variants, while the

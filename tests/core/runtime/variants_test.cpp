@@ -27,7 +27,7 @@ class Variants : public testing::Test {
     for (const ir::Assumptions& variant : variants) {
       if (Requirements(variant, types).are_met_by(facts)) return variant;
     }
-    variants.push_back(choose_assumptions(facts, types, arrays, variants));
+    variants.push_back(choose_assumptions(facts, types, arrays, variants, fills_tables));
     EXPECT_TRUE(Requirements(variants.back(), types).are_met_by(facts));
     return variants.back();
   }
@@ -36,6 +36,7 @@ class Variants : public testing::Test {
                                Scalar::Int64,  Scalar::Int64, Scalar::Int64};
   std::vector<ArrayParameter> arrays = {{"a", {Scalar::Float32, 2, Order::C, 4}, 4, 0, true, true, 0}};
   std::vector<ir::Assumptions> variants;
+  bool fills_tables = false;
 };
 
 TEST_F(Variants, TheFirstAssumesAllThatTheCompilerProfitsFrom) {
@@ -53,6 +54,14 @@ TEST_F(Variants, AFactThatFailedOnceIsNotAssumedAgain) {
   const ir::Assumptions second = launch({.number = -1});
   EXPECT_FALSE(second.disjoint);
   EXPECT_EQ(second.inputs.back(), ir::Interval::of(Scalar::Int32));
+}
+
+TEST_F(Variants, AKernelThatFillsTablesHasTiersForShortLoops) {
+  fills_tables = true;
+  EXPECT_EQ(launch({.number = 64}).inputs.back(), (ir::Interval{0, 1 << 11}));
+  EXPECT_EQ(launch({.number = 5000}).inputs.back(), (ir::Interval{0, 1 << 18}));
+  EXPECT_EQ(launch({.number = 1 << 20}).inputs.back(), (ir::Interval{0, kModerate}));
+  EXPECT_EQ(variants.size(), 3U);
 }
 
 TEST_F(Variants, TheGridHasThreeTiers) {
