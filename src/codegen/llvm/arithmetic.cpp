@@ -84,6 +84,7 @@ Value* convert(Builder& b, const ir::Node& node, Value* value, const Mask& activ
                                                 real.op == Op::Max && real.operands[1]->op == Op::Constant &&
                                                 real.operands[1]->real >= INT32_MIN) {
     // It is neither too low nor a NaN.
+    if (node.range.high < INT32_MAX) return b.CreateFreeze(b.CreateFPToSI(value, type));
     Value* is_large = b.CreateFCmpOGE(value, llvm::ConstantFP::get(value->getType(), 0x1p31));
     return b.CreateSelect(is_large, llvm::ConstantInt::get(type, INT32_MAX), b.CreateFPToSI(value, type));
   }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analysis/cost.h"
+#include "analysis/speculation.h"
 #include "ir/access.h"
 #include "ir/blocks.h"
 
@@ -13,61 +14,166 @@ using namespace ir;
 
 namespace {
 
-constexpr double kLargestVersion = 1500;
+constexpr double kMostCopiedCode = 2000;
+constexpr Wide kLargestCoordinate = 1 << 30;
 
-/// The variable that `index` is, give or take a constant.
-std::optional<VariableId> variable_near(const Expr& index) {
-  const bool is_shifted = (index->op == Op::Add || index->op == Op::Sub) && index->operands[1]->op == Op::Constant;
-  const Expr& bare = is_shifted ? index->operands[0] : index;
-  return bare->op == Op::Variable ? std::optional(bare->id) : std::nullopt;
+bool is_truncation(const Expr& value) {
+  if (value->op != Op::Convert || value->type != Scalar::Int64 || value->range.fits(Scalar::Int32)) return false;
+  return value->operands[0]->type == Scalar::Float32 || value->operands[0]->type == Scalar::Float64;
 }
 
-/// For each of `coordinates` that `statements` wrap, a bound on its axis.
-std::map<VariableId, Wide> wrapped_in(std::span<const Statement> statements, const std::set<VariableId>& coordinates) {
-  std::map<VariableId, Wide> extents;
-  const auto note = [&](const Expr& node) {
-    const std::optional<VariableId> id = node->op == Op::Wrap ? variable_near(node->operands[0]) : std::nullopt;
-    if (id && coordinates.contains(*id)) extents[*id] = std::max(extents[*id], node->operands[1]->range.high);
-  };
-  for_each_statement(statements, [&](const Statement& statement) {
-    for_each_operand(statement, [&](const Expr& operand) { for_each_node(operand, note); });
-  });
-  return extents;
+void for_each_own_node(const Statement& statement, auto&& visit) {
+  for_each_operand(statement, [&](const Expr& operand) { for_each_node(operand, visit); });
 }
 
-bool version_block(const Module& module, Block& block) {
-  std::set<VariableId> coordinates;
-  for (auto statement = block.begin(); statement != block.end(); ++statement) {
-    if (!coordinates.empty() && !wrapped_in({statement, 1}, coordinates).empty()) {
-      Block rest(statement, block.end());
-      const auto cooperates = [](const Statement& each) {
-        return each.as<Call>() || (each.as<Perform>() && !access_of(each));
-      };
-      if (analysis::code_size(module, rest) > kLargestVersion || any_statement(rest, cooperates)) return false;
-      Expr is_inside = boolean(true);
-      for (const auto& [id, extent] : wrapped_in(rest, coordinates)) {
-        const Expr value = module.kernel().read(id);
-        const Expr end = constant(value->type, std::min<Wide>(extent, 1 << 30));
-        is_inside =
-            make(Op::And, {is_inside, make(Op::And, {make(Op::Ge, {value, int64(0)}), make(Op::Lt, {value, end})})});
-      }
-      statement->node = If{is_inside, rest, rest};
-      block.erase(statement + 1, block.end());
-      return true;
+/// Follows the truncations in a run of statements, as far as they could be made before the first, into indices.
+class Coordinates {
+ public:
+  explicit Coordinates(std::span<const Statement> statements) {
+    for (size_t k = 0; k < statements.size(); ++k) {
+      const std::span<const Statement> whole = statements.subspan(k, 1);
+      if (any_statement(whole, is_loop)) for_each_statement(whole, [&](const Statement& each) { note_targets(each); });
+      for_each_statement(whole, [&](const Statement& each) {
+        for_each_own_node(each, [&](const Expr& node) { visit(node, k); });
+        note_targets(each);
+      });
+      if (guesses_.empty()) return;
     }
-    bool found = false;
-    for_each_block(*statement, [&](Block& nested) { found = found || version_block(module, nested); });
-    if (found) return true;
-    const auto* assign = statement->as<Assign>();
-    const auto is_coordinate = [&](const Expr& node) {
-      return node->op == Op::Convert ? is_float(node->operands[0]->type) && is_integer(node->type)
-                                     : node->op == Op::Variable && coordinates.contains(node->id);
-    };
-    if (assign && assign->value->type == Scalar::Int64 && any_node(assign->value, is_coordinate))
-      coordinates.insert(assign->target);
   }
-  return false;
+
+  /// What to guess of each truncation that reaches an index which may be negative.
+  std::map<Expr, Interval> guesses() const {
+    std::map<Expr, Interval> found = guesses_;
+    std::erase_if(found, [&](const auto& guess) { return guess.second.empty() || too_late_.contains(guess.first); });
+    return found;
+  }
+  /// In the order of the code.
+  std::vector<Expr> truncations;
+  /// How many of the statements it takes to hold all that reads them.
+  size_t length = 0;
+
+ private:
+  void visit(const Expr& node, size_t place) {
+    const auto has_changed = [&](const Expr& part) { return part->op == Op::Variable && assigned_.contains(part->id); };
+    if (is_truncation(node) && (!analysis::is_cheap(node) || any_node(node, has_changed))) {
+      too_late_.insert(node);
+    } else if (is_truncation(node) && guesses_.emplace(node, Interval{1, 0}).second) {
+      truncations.push_back(node);
+    }
+    if (guesses_.contains(node) || (node->op == Op::Variable && values_.contains(node->id))) length = place + 1;
+    if (node->op != Op::Wrap) return;
+    const Interval axis = {0, std::min(node->operands[1]->range.high, kLargestCoordinate) - 1};
+    const Expr whole = bare(node->operands[0]);
+    for (const Expr& source : sources(node->operands[0])) {
+      Interval& guess = guesses_[source];
+      guess = guess.join(source == whole ? axis : Interval{-kLargestCoordinate, kLargestCoordinate - 1});
+    }
+  }
+
+  void note_targets(const Statement& statement) {
+    const auto* assign = statement.as<Assign>();
+    if (assign && assign->value->type == Scalar::Int64) {
+      if (std::set<Expr> found = sources(assign->value); !found.empty())
+        values_[assign->target] = {std::move(found), bare(assign->value)};
+    }
+    for_each_target(statement, [&](VariableId id) { assigned_.insert(id); });
+  }
+
+  /// The truncation that `index` is, give or take a constant or a bound. Else null.
+  Expr bare(const Expr& index) const {
+    if (index->op == Op::Variable) return values_.contains(index->id) ? values_.at(index->id).bare : nullptr;
+    const bool is_shifted = (index->op == Op::Add || index->op == Op::Sub) && index->operands[1]->op == Op::Constant &&
+                            index->operands[1]->range.within({-kLargestShift, kLargestShift});
+    if (is_shifted) return bare(index->operands[0]);
+    return guesses_.contains(index) ? index : nullptr;
+  }
+
+  std::set<Expr> sources(const Expr& value) const {
+    if (guesses_.contains(value)) return {value};
+    if (value->op == Op::Variable)
+      return values_.contains(value->id) ? values_.at(value->id).sources : std::set<Expr>();
+    std::set<Expr> found;
+    if (value->op == Op::Load) return found;
+    for (const Expr& operand : value->operands) found.merge(sources(operand));
+    return found;
+  }
+
+  static constexpr Wide kLargestShift = 4;
+  struct Derived {
+    std::set<Expr> sources;
+    Expr bare;
+  };
+  std::map<Expr, Interval> guesses_;
+  std::map<VariableId, Derived> values_;
+  std::set<VariableId> assigned_;
+  std::set<Expr> too_late_;  ///< One node may stand in several places.
+};
+
+/// Whether the truncation is sure to lie in `guess`, which is false for a NaN.
+Expr lies_in(const Expr& truncation, Interval guess) {
+  const Expr& real = truncation->operands[0];
+  // A bound that the type cannot hold would be rounded, perhaps outwards, but no float lies between the two.
+  return make(Op::And, {make(Op::Gt, {real, constant(real->type, guess.low - 1)}),
+                        make(Op::Lt, {real, constant(real->type, guess.high + 1)})});
 }
+
+Expr with_guesses(const Expr& value, const std::map<Expr, Interval>& guesses) {
+  if (const auto guess = guesses.find(value); guess != guesses.end()) {
+    const Expr& real = value->operands[0];
+    const Expr narrow = convert(make(Op::Max, {real, constant(real->type, INT32_MIN)}), Scalar::Int32);
+    return convert(with_range(narrow, guess->second), Scalar::Int64);
+  }
+  std::vector<Expr> operands = value->operands;
+  for (Expr& operand : operands) operand = with_guesses(operand, guesses);
+  return operands == value->operands ? value : with_operands(value, std::move(operands));
+}
+
+class Versioner {
+ public:
+  explicit Versioner(const Module& module) : module_(module) {}
+
+  void run(Block& block) {
+    for (size_t place = 0; place < block.size() && budget_ > 0; ++place) {
+      if (!version_at(block, place)) for_each_block(block[place], [&](Block& nested) { run(nested); });
+    }
+  }
+
+ private:
+  /// No more statements than this are looked at from one truncation.
+  static constexpr size_t kLongestPiece = 200;
+
+  bool version_at(Block& block, size_t place) {
+    bool truncates = false;
+    for_each_own_node(block[place], [&](const Expr& node) { truncates |= is_truncation(node); });
+    if (!truncates || is_loop(block[place])) return false;
+    const Coordinates found(std::span(block).subspan(place, std::min(block.size() - place, kLongestPiece)));
+    const std::map<Expr, Interval> guesses = found.guesses();
+    const auto first = block.begin() + static_cast<ptrdiff_t>(place);
+    const auto end = first + static_cast<ptrdiff_t>(found.length);
+    const auto cooperates = [](const Statement& each) {
+      return each.as<Call>() || (each.as<Perform>() && !access_of(each));
+    };
+    if (guesses.empty() || any_statement({first, end}, cooperates)) return false;
+    budget_ -= analysis::code_size(module_, {first, end});
+    if (budget_ < 0) return false;
+
+    If versions = {boolean(true), {first, end}, {first, end}};
+    for (const Expr& truncation : found.truncations) {
+      if (guesses.contains(truncation))
+        versions.condition = make(Op::And, {versions.condition, lies_in(truncation, guesses.at(truncation))});
+    }
+    for_each_statement(versions.then_body, [&](Statement& statement) {
+      for_each_operand(statement, [&](Expr& operand) { operand = with_guesses(operand, guesses); });
+    });
+    run(versions.then_body);
+    first->node = std::move(versions);
+    block.erase(first + 1, end);
+    return true;
+  }
+
+  const Module& module_;
+  double budget_ = kMostCopiedCode;
+};
 
 }  // namespace
 
@@ -76,7 +182,7 @@ void version_coordinates(Module& module) {
   const bool converge = any_statement(module.kernel().body, [](const Statement& statement) {
     return statement.as<Perform>() && converges(statement.as<Perform>()->op);
   });
-  if (!converge) version_block(module, module.kernel().body);
+  if (!converge) Versioner(module).run(module.kernel().body);
 }
 
 }  // namespace lanewise::passes
