@@ -1,7 +1,9 @@
 #include "analysis/gang_cost.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include "analysis/cost.h"
@@ -20,6 +22,8 @@ namespace {
 /// and at most if that is fixed.
 constexpr double kIterations = 8, kSegmentIterations = 24, kCountedIterations = 64, kMostIterations = 256;
 constexpr int kLineBytes = 64;
+/// A core follows only so many walks through memory, of rows that are too long to be one walk.
+constexpr int kMostPrefetchedStreams = 16, kLeastWalkedRow = 256;
 constexpr double kGangOverhead = 6, kGuard = 2, kBranch = 4, kGatheredLane = 3, kStridedLane = 2,
                  kQuicklyGatheredLane = 1.25, kAtomicLane = 4, kLibraryCall = 20, kScalarLibraryCall = 80,
                  kIntegerDivision = 24, kFloatDivision = 10;
@@ -73,7 +77,7 @@ class Estimator {
         const bool is_offset = performs(statement, Effect::Write) && &operand == &statement.as<Perform>()->operands[1];
         add(operand, statement.as<While>() ? inside : runs, is_offset);
       });
-      const double branch = width_ > 1 ? kBranch : follows_links(statement) ? kLoadLatency : 1;
+      const double branch = width_ > 1 ? kBranch : loops ? 1 + kLoadLatency * chained_loads(statement) : 1;
       if (statement.as<If>() || loops) instructions_ += inside * branch + runs * surprise(statement);
       if (performs(statement, Effect::Atomic)) instructions_ += runs * kAtomicLane * width_;
       if (performs(statement, Op::Tap)) {
@@ -163,10 +167,26 @@ class Estimator {
     return width_ > 1 ? 0 : follows_data || in_loop_ ? kMisprediction / 4 : 0;
   }
 
-  bool follows_links(const Statement& loop) const {
-    return loop.as<While>() && any_node(loop.as<While>()->condition, [&](const Expr& node) {
-             return node->op == Op::Buffer && module_.buffers[node->id].space == Space::Global;
-           });
+  /// How many loads from global memory an iteration makes one after another, before the next can start on them.
+  double chained_loads(const Statement& loop) const {
+    const Block& body = loop.as<For>() ? loop.as<For>()->body : loop.as<While>()->body;
+    if (any_statement(body, is_loop)) return 0;
+    std::map<VariableId, int> depths;
+    const auto depth_of = [&](auto& self, const Expr& value) -> int {
+      int depth = value->op == Op::Variable && depths.contains(value->id) ? depths[value->id] : 0;
+      for (const Expr& operand : value->operands) depth = std::max(depth, self(self, operand));
+      const bool waits = value->op == Op::Load && module_.buffers[value->operands[0]->id].space != Space::Local;
+      return depth + (waits ? 1 : 0);
+    };
+    // Only a chain that goes round the loop is longer after another iteration.
+    std::array<int, 2> longest = {};
+    for (int& deepest : longest) {
+      for_each_statement(body, [&](const Statement& statement) {
+        if (const auto* assign = statement.as<Assign>())
+          deepest = std::max(deepest, depths[assign->target] = depth_of(depth_of, assign->value));
+      });
+    }
+    return longest[1] - longest[0];
   }
 
   /// Whether threads leave the loop at about the same time.
@@ -198,6 +218,7 @@ class Estimator {
   void note_select(Scalar type, double runs) { (size_of(type) == 8 ? wide_selects_ : narrow_selects_) += runs; }
 
   void add(const Expr& node, double runs, bool is_offset) {
+    if (const Expr gather = as_one_gather(*node, divergence_)) return add(gather, runs, is_offset);
     const bool is_vector = divergence_.shape(node).is_varying();
     // Addressing modes and pointers that step make most scalar offsets free.
     const bool is_free =
@@ -240,7 +261,11 @@ class Estimator {
     // Lanes that each walk their own row keep a cache line each, and those lines often compete for one set.
     const bool may_conflict = offset.kind == Shape::Kind::Strided || offset.stride * access.unit % 512 == 0;
     const bool conflicts = in_loop_ && !offset.is_varying() && is_global && may_conflict;
-    if (!conflicts || width_ <= processor_.first_cache_ways) return cost;
+    if (!conflicts || width_ <= processor_.first_cache_ways) {
+      const bool walks_pages = in_loop_ && is_global && offset.kind == Shape::Kind::Affine &&
+                               std::abs(offset.stride) * access.unit >= kLeastWalkedRow;
+      return walks_pages && width_ > kMostPrefetchedStreams ? 1.5 * cost : cost;
+    }
     return (offset.kind == Shape::Kind::Strided ? 1.5 : 2) * cost;
   }
 

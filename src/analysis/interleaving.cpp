@@ -4,12 +4,32 @@
 #include <bit>
 
 #include "analysis/linear_form.h"
+#include "analysis/speculation.h"
 #include "ir/addresses.h"
 #include "ir/blocks.h"
 
 namespace lanewise::analysis {
 
 using namespace ir;
+
+namespace {
+
+/// `a if condition else b`, with the choice made as far down as the two differ. Each has its ranges only where it is
+/// chosen, so what they share has the ranges of both.
+Expr either_of(const Expr& condition, const Expr& a, const Expr& b) {
+  const auto are_alike = [](const Expr& x, const Expr& y) { return x->type == y->type && x->type != Scalar::Buffer; };
+  if (!equal(a, b) &&
+      (a->op != b->op || a->operands.empty() || !std::ranges::equal(a->operands, b->operands, are_alike)))
+    return make(Op::Select, {condition, a, b});
+  Node both = *a;
+  both.range = a->range.join(b->range);
+  both.exact = a->exact && b->exact;
+  for (size_t k = 0; k < both.operands.size(); ++k)
+    both.operands[k] = either_of(condition, a->operands[k], b->operands[k]);
+  return std::make_shared<const Node>(std::move(both));
+}
+
+}  // namespace
 
 std::optional<Access> as_groupable_store(const Statement& statement) {
   const std::optional<Access> store = access_of(statement);
@@ -57,6 +77,17 @@ Spread spread_of(const Access& access, const Divergence& divergence) {
   const int64_t bytes = shape.kind == Shape::Kind::Affine ? shape.stride * access.unit : 0;
   const int64_t stride = bytes % access.width() == 0 ? bytes / access.width() : 0;
   return stride == -1 || (stride > 0 && stride <= int64_t{kLongestGroup}) ? Spread::Close : Spread::Apart;
+}
+
+Expr as_one_gather(const Node& choice, const Divergence& divergence) {
+  if (!chooses_between_loads(choice) || !divergence.shape(choice.operands[0]).is_varying()) return nullptr;
+  const Access first(*choice.operands[1]), second(*choice.operands[2]);
+  const bool are_alike =
+      first.unit == second.unit && equal(first.buffer, second.buffer) && first.offset->type == second.offset->type;
+  if (!are_alike || spread_of(first, divergence) != Spread::Apart || spread_of(second, divergence) != Spread::Apart)
+    return nullptr;
+  return load(first.type, first.buffer, either_of(choice.operands[0], first.offset, second.offset), first.unit,
+              first.site);
 }
 
 Pieces leading_pieces(std::span<const Statement> statements, const Module& module, const Divergence& divergence) {

@@ -39,6 +39,10 @@ enum class Spread : uint8_t {
 };
 Spread spread_of(const ir::Access& access, const Divergence& divergence);
 
+/// For a choice between two loads that would each be a gather from one array: a single load that gives the same value,
+/// though it cannot tell the two sites apart. Else null.
+ir::Expr as_one_gather(const ir::Node& choice, const Divergence& divergence);
+
 /// Loads or stores whose lanes lie apart, but that are all within one piece of memory for each lane.
 struct Pieces {
   std::vector<int> places = {};  ///< Of each statement, in elements from the first's. They increase.

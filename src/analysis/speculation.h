@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 
 #include "ir/blocks.h"
 
@@ -16,8 +17,15 @@ inline bool is_cheap(const ir::Expr& value) {
   });
 }
 
+/// Whether `value` chooses between two loads, and all else in it is cheap.
+inline bool chooses_between_loads(const ir::Node& value) {
+  const auto is_plain_load = [](const ir::Expr& arm) { return arm->op == ir::Op::Load && is_cheap(arm->operands[1]); };
+  return value.op == ir::Op::Select && is_cheap(value.operands[0]) && is_plain_load(value.operands[1]) &&
+         is_plain_load(value.operands[2]);
+}
+
 /// A few blends cost less than the branch around them, which data may make unpredictable.
-inline bool is_better_unconditional(const ir::Block& block) {
+inline bool is_better_unconditional(std::span<const ir::Statement> block) {
   constexpr size_t kMostAssignments = 6;
   return block.size() <= kMostAssignments &&
          std::all_of(block.begin(), block.end(), [](const ir::Statement& statement) {

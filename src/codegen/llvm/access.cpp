@@ -45,6 +45,7 @@ Access::Access(Context& context, const ir::Access& access, const Mask& active)
       element_(b_.type(access.type == Scalar::Bool ? Scalar::UInt8 : access.type)),
       space_(context.plan.module.buffers[access.buffer_id()].space),
       is_guarded_already_(access.in_bounds),
+      offsets_(access.offset->range),
       first_(b_.getInt64(0)),
       stride_(b_.getInt64(0)),
       guess_holds_(b_.getTrue()) {
@@ -63,7 +64,58 @@ Access::Access(Context& context, const ir::Access& access, const Mask& active)
             : add_term(access.offset, b_.getInt64(1));
   if (varying_ == nullptr) return;
   if (info_.kind != AccessInfo::Kind::Atomic && !is_sparse) guess_contiguous();
+  guess_narrow();
+}
+
+/// Guesses that each part of the offset is so small that all can be multiplied out and added in 32 bits.
+void Access::guess_narrow() {
+  Value* const stride = stride_;
+  const std::vector<Speculation> speculations = speculations_;
   stop_speculating();
+  const int64_t largest = INT32_MAX / (std::ssize(terms_) + (known(stride) != 0 ? 1 : 0));
+  const bool is_small = known(count_) ? *known(count_) <= largest : has_small_array_;
+  if (varying_->getType()->getScalarSizeInBits() == 32 || !is_small || is_proved_ || info_.lane_bytes != 0) return;
+
+  llvm::Type* word = b_.getInt32Ty();
+  // LLVM moves a division of doubles out of loops, and not one of integers.
+  const auto limit_for = [&](Value* factor) {
+    llvm::Type* real = b_.getDoubleTy();
+    Value* size = b_.CreateSIToFP(b_.CreateSelect(b_.CreateIsNull(factor), b_.getInt64(1), factor), real);
+    size = b_.CreateSelect(b_.CreateIsNeg(factor), b_.CreateFNeg(size), size);
+    return b_.CreateFPToSI(b_.CreateFDiv(llvm::ConstantFP::get(real, static_cast<double>(largest)), size), word);
+  };
+  const auto doubt = [&](Value* lanes) {
+    doubts_ = doubts_ != nullptr ? b_.CreateOr(doubts_, b_.to_bool(lanes)) : b_.to_bool(lanes);
+  };
+  Value* sum = b_.vector({b_.getInt32(0), b_.CreateTrunc(stride, word)});
+  for (const VaryingTerm& term : terms_) {
+    Value* low = b_.CreateTrunc(term.vector, b_.vector_of(word));
+    if (low != term.vector) {
+      Value* high = b_.CreateTrunc(b_.CreateLShr(term.vector, 32), low->getType());
+      doubt(b_.CreateICmpNE(high, b_.CreateAShr(low, 31)));
+    }
+    Value* limit = limit_for(term.factor);
+    const ir::Interval range = term.range.fits(Scalar::Int64) ? term.range : ir::Interval::of(Scalar::Int64);
+    const bool is_alone = known(limit) == INT32_MAX && known(term.factor) == 1;
+    if (!is_alone && range.high > known(limit).value_or(0)) doubt(b_.CreateICmpSGT(low, b_.splat(limit)));
+    if (!is_alone && range.low < -known(limit).value_or(0)) doubt(b_.CreateICmpSLT(low, b_.splat(b_.CreateNeg(limit))));
+    sum = b_.CreateAdd(sum,
+                       known(term.factor) == 1 ? low : b_.CreateMul(low, b_.splat(b_.CreateTrunc(term.factor, word))));
+  }
+  const int64_t longest = largest / b_.width();
+  guess_holds_ = b_.both(all_hold(speculations),
+                         b_.CreateICmpULE(b_.CreateAdd(stride, b_.getInt64(longest)), b_.getInt64(2 * longest)));
+  exact_ = std::exchange(varying_, sum);
+}
+
+Value* Access::all_hold(std::span<const Speculation> speculations) {
+  Value* hold = b_.getTrue();
+  for (const Speculation& speculation : speculations) {
+    const int64_t reach = *known(speculation.index.stride) * (b_.width() - 1);
+    Value* least = b_.getInt64(std::max<int64_t>(-reach, 0));
+    hold = b_.both(hold, b_.CreateICmpULT(b_.CreateSub(speculation.index.value, least), b_.getInt64(int64_t{1} << 62)));
+  }
+  return hold;
 }
 
 /// Guesses that one part of the offset counts up by 1 and that all others are the same in every lane.
@@ -171,7 +223,8 @@ void Access::add_varying(const Expr& term, const Lanes& lanes, Value* factor) {
   const bool sign = is_signed(term->type) && term->range.low < 0;
   Value* vector = b_.CreateIntCast(b_.vector(lanes), b_.vector_type(is_narrow ? Scalar::Int32 : Scalar::Int64), sign);
   const bool cannot_wrap = !is_narrow || term->range.low >= INT32_MIN + kWarpSize;
-  terms_.push_back({vector, factor, context_.divergence.shape(term).kind != Shape::Kind::Scattered, !cannot_wrap});
+  terms_.push_back(
+      {vector, factor, term->range, context_.divergence.shape(term).kind != Shape::Kind::Scattered, !cannot_wrap});
   add_vector(known(factor) == 1 ? vector : b_.CreateIntCast(vector, b_.vector_type(Scalar::Int64), sign), factor);
 }
 
@@ -228,6 +281,11 @@ void Access::add_vector(Value* vector, Value* factor) {
 }
 
 void Access::stop_speculating() {
+  if (exact_ != nullptr) {
+    varying_ = std::exchange(exact_, nullptr);
+    doubts_ = nullptr;
+    guess_holds_ = b_.getTrue();
+  }
   for (const Speculation& speculation : std::exchange(speculations_, {})) {
     add_vector(b_.CreateAnd(b_.CreateAShr(b_.vector(speculation.index), 63), b_.splat(speculation.correction)),
                b_.getInt64(1));
@@ -315,13 +373,7 @@ Value* Access::is_within_bounds() {
   if (is_linear()) {
     if (is_guarded_already_) return b_.getTrue();
     Value* safe = b_.both(guess_holds_, linear_is_inside());
-    for (const Speculation& speculation : speculations_) {
-      const int64_t reach = *known(speculation.index.stride) * (b_.width() - 1);
-      Value* least = b_.getInt64(std::max<int64_t>(-reach, 0));
-      safe =
-          b_.both(safe, b_.CreateICmpULT(b_.CreateSub(speculation.index.value, least), b_.getInt64(int64_t{1} << 62)));
-    }
-    return safe;
+    return b_.both(safe, all_hold(speculations_));
   }
   if (is_proved_) return b_.getTrue();
   Value* lowest = b_.CreateSub(lowest_, plus(b_, first_, b_.getInt64(info_.constant)));
@@ -333,7 +385,8 @@ Value* Access::is_within_bounds() {
   } else {
     outside = b_.CreateICmpUGE(b_.CreateSub(varying_, b_.splat(lowest)), b_.splat(count_));
   }
-  return b_.CreateNot(b_.any(outside, active_));
+  if (doubts_ != nullptr) outside = b_.CreateOr(b_.to_bool(outside), doubts_);
+  return b_.both(guess_holds_, b_.CreateNot(b_.any(outside, active_)));
 }
 
 Value* Access::should_stream() {
@@ -397,9 +450,13 @@ Value* Access::address_vector() {
 
 Value* Access::element_offsets() { return info_.lane_bytes == 0 && info_.scale == info_.size ? varying_ : nullptr; }
 
-std::optional<int64_t> Access::known_elements() const {
-  const bool is_plain = info_.lane_bytes == 0 && info_.scale == info_.size && known(lowest_) == 0 && !has_gaps();
-  return is_plain && known(count_) > 0 ? known(count_) : std::nullopt;
+std::optional<Access::Table> Access::as_table() const {
+  if (info_.lane_bytes != 0 || info_.scale != info_.size || known(lowest_) != 0 || has_gaps() || is_linear())
+    return std::nullopt;
+  if (known(count_) > 0) return Table{*known(count_), b_.getTrue()};
+  if (!offsets_.within({0, INT32_MAX})) return std::nullopt;
+  const auto reach = static_cast<int64_t>(offsets_.high + 1);
+  return Table{reach, b_.CreateICmpSGE(count_, b_.getInt64(reach))};
 }
 
 Value* Access::element_indices(llvm::Type* type) const {

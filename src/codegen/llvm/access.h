@@ -40,8 +40,13 @@ class Access {
   Value* address_vector();
   /// Each lane's distance from `address()` in elements, as i32 or i64. Null unless they vary and are whole.
   Value* element_offsets();
-  /// For a dense array of a fixed size: its elements, its address, and the low bits of each lane's varying index.
-  std::optional<int64_t> known_elements() const;
+  /// The start of a dense array, which holds all that a varying access can reach.
+  struct Table {
+    int64_t elements;
+    Value* is_whole;  ///< Whether the array has that many.
+  };
+  std::optional<Table> as_table() const;
+  /// The table's address, and the low bits of each lane's index into it.
   Value* base() const { return base_; }
   Value* element_indices(llvm::Type* type) const;
 
@@ -77,12 +82,15 @@ class Access {
 
   struct VaryingTerm {
     Value *vector, *factor;
+    ir::Interval range;
     bool may_be_regular, may_wrap;
   };
 
   /// The same places by 32-bit offsets, if the array is small enough. Right only in the lanes that are inside it.
   std::optional<Access> narrowed() const;
   void guess_contiguous();
+  void guess_narrow();
+  Value* all_hold(std::span<const Speculation> speculations);
   void find_bounds(ir::BufferId id);
   void add_term(const ir::Expr& term, Value* factor);
   bool add_parts(const ir::Expr& term, Value* factor);
@@ -111,6 +119,7 @@ class Access {
   bool is_streamed_ = false, has_small_array_ = false;
   bool is_proved_ = false;  ///< That the active lanes are inside.
   bool is_guarded_already_;
+  ir::Interval offsets_;
   /// Lane `k` has the offset `first_ + info_.constant + k * stride_ + varying_[k]`, the last of i32 or i64, or null.
   Value *first_, *stride_, *varying_ = nullptr;
 
@@ -118,6 +127,8 @@ class Access {
   std::vector<VaryingTerm> terms_;
   std::shared_ptr<Access> contiguous_;
   Value* guess_holds_;
+  /// While `varying_` is a guess in 32 bits: the exact offsets, and the lanes (bools, or null) that may differ.
+  Value *exact_ = nullptr, *doubts_ = nullptr;
 };
 
 }  // namespace lanewise::cpu

@@ -1,5 +1,6 @@
 #include "codegen/llvm/builder.h"
 
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
@@ -127,11 +128,21 @@ Value* Builder::bits(Value* bools) {
   return CreateZExt(CreateBitCast(from_bool(bools), getIntNTy(width_)), getInt32Ty());
 }
 
+Value* Builder::any(Value* bools) {
+  // Joining the registers costs less than packing their lanes together.
+  unsigned lanes = width_;
+  for (; bool_bits_ > 1 && lanes * bool_bits_ > static_cast<unsigned>(vector_bits_); lanes /= 2) {
+    Value* low = CreateShuffleVector(bools, llvm::createSequentialMask(0, lanes / 2, 0));
+    bools = CreateOr(low, CreateShuffleVector(bools, llvm::createSequentialMask(lanes / 2, lanes / 2, 0)));
+  }
+  return CreateIsNotNull(CreateBitCast(from_bool(bools), getIntNTy(lanes)));
+}
+
 Value* Builder::any(Value* holds, const Mask& active) {
   if (!holds->getType()->isVectorTy()) return holds;
-  const auto among_active = [&] { return CreateIsNotNull(bits(both(to_bool(holds), active.lanes()))); };
+  const auto among_active = [&] { return any(both(to_bool(holds), active.lanes())); };
   if (!active.is_lazy()) return among_active();
-  return select_path(CreateIsNull(bits(holds)), Odds::Likely, [&] { return getFalse(); }, among_active);
+  return select_path(CreateNot(any(to_bool(holds))), Odds::Likely, [&] { return getFalse(); }, among_active);
 }
 
 Mask Builder::enter(Mask mask, BasicBlock* otherwise) {

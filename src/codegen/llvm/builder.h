@@ -131,6 +131,7 @@ class Builder : public llvm::IRBuilder<> {
  private:
   static constexpr int kMostUnrolledLanes = 256;
 
+  Value* any(Value* bools);
   llvm::MDNode* region_tag(const std::string& region);
 
   const Target& target_;

@@ -201,6 +201,10 @@ Lanes evaluate(Context& context, const Expr& value, const Mask& active) {
     };
     return {b.CreateSub(address(node.operands[1]), address(node.operands[0]))};
   }
+  if (!context.hooks && analysis::chooses_between_loads(node)) {
+    const auto apart = [&] { return evaluate_lazily(context, value, active).value; };
+    if (Value* chosen = load_either(context, node, active, apart)) return {chosen};
+  }
   const bool is_lazy = node.op == Op::Select || node.op == Op::AndThen || node.op == Op::OrElse;
   if (is_lazy && !std::all_of(node.operands.begin() + 1, node.operands.end(), is_cheap))
     return evaluate_lazily(context, value, active);

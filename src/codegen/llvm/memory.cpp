@@ -33,6 +33,34 @@ Value* gather_from_words(Builder& b, Access& access, Value* offsets, const Mask&
   return b.CreateBitCast(elements, b.vector_of(access.element()));
 }
 
+Value* gather(Builder& b, Access& access, const Mask& active, bool may_gather) {
+  llvm::Type* element = access.element();
+  llvm::Type* type = b.vector_of(element);
+  const bool gathers = may_gather && b.gathers();
+  if (Value* offsets = gathers && element->getScalarSizeInBits() < 32 ? access.element_offsets() : nullptr)
+    return gather_from_words(b, access, offsets, active);
+  if (gathers && element->getScalarSizeInBits() >= 32) {
+    Value* wanted = access.is_linear() ? nullptr : b.from_bool(active.lanes());
+    return access.tag(b.CreateMaskedGather(type, access.address_vector(), access.alignment(), wanted,
+                                           llvm::Constant::getNullValue(type)));
+  }
+  const auto address_of = access.addresses(true);
+  const auto load_lanes = [&](Value* first, int count) {
+    Value* lanes = llvm::Constant::getNullValue(llvm::FixedVectorType::get(element, count));
+    for (int lane = 0; lane < count; ++lane) {
+      Value* address = address_of(b.CreateAdd(first, b.getInt64(lane)));
+      lanes = b.CreateInsertElement(lanes, access.tag(b.CreateAlignedLoad(element, address, access.alignment())), lane);
+    }
+    return lanes;
+  };
+  if (b.width() <= kLanesInGatherStep || b.may_unroll_lanes()) return load_lanes(b.getInt64(0), b.width());
+  llvm::AllocaInst* gathered = b.slot(type);
+  b.repeat(b.getInt64(0), b.getInt64(b.width()), kLanesInGatherStep, [&](Value* first) {
+    b.CreateAlignedStore(load_lanes(first, kLanesInGatherStep), b.CreateGEP(element, gathered, first), llvm::Align(1));
+  });
+  return b.CreateAlignedLoad(type, gathered, gathered->getAlign());
+}
+
 /// Reads nothing for the lanes that are not active.
 Value* load_active_lanes(Context& context, Access& access, const Mask& active) {
   Builder& b = context.builder;
@@ -97,31 +125,7 @@ Value* load_vector(Builder& b, Access& access, const Mask& active, bool may_gath
       picks.push_back(at + (at >= (step - 1) * b.width() ? step - 1 : 0));
     return b.CreateShuffleVector(llvm::concatenateVectors(b, runs), picks);
   }
-
-  if (Value* found = look_up_in_registers(b, access)) return found;
-  const bool gathers = may_gather && b.gathers();
-  if (Value* offsets = gathers && element->getScalarSizeInBits() < 32 ? access.element_offsets() : nullptr)
-    return gather_from_words(b, access, offsets, active);
-  if (gathers && element->getScalarSizeInBits() >= 32) {
-    Value* wanted = access.is_linear() ? nullptr : b.from_bool(active.lanes());
-    return access.tag(b.CreateMaskedGather(type, access.address_vector(), access.alignment(), wanted,
-                                           llvm::Constant::getNullValue(type)));
-  }
-  const auto address_of = access.addresses(true);
-  const auto load_lanes = [&](Value* first, int count) {
-    Value* lanes = llvm::Constant::getNullValue(llvm::FixedVectorType::get(element, count));
-    for (int lane = 0; lane < count; ++lane) {
-      Value* address = address_of(b.CreateAdd(first, b.getInt64(lane)));
-      lanes = b.CreateInsertElement(lanes, access.tag(b.CreateAlignedLoad(element, address, access.alignment())), lane);
-    }
-    return lanes;
-  };
-  if (b.width() <= kLanesInGatherStep || b.may_unroll_lanes()) return load_lanes(b.getInt64(0), b.width());
-  llvm::AllocaInst* gathered = b.slot(type);
-  b.repeat(b.getInt64(0), b.getInt64(b.width()), kLanesInGatherStep, [&](Value* first) {
-    b.CreateAlignedStore(load_lanes(first, kLanesInGatherStep), b.CreateGEP(element, gathered, first), llvm::Align(1));
-  });
-  return b.CreateAlignedLoad(type, gathered, gathered->getAlign());
+  return look_up(b, access, [&] { return gather(b, access, active, may_gather); });
 }
 
 void store_lanes(Builder& b, Access& access, Value* values, const Mask& active) {
@@ -241,6 +245,26 @@ Lanes load(Context& context, const ir::Node& node, const Mask& active) {
                                       [&] { return load_active_lanes(context, access, active); })
                       : load_any_lanes();
   return {node.type == Scalar::Bool ? b.to_bool(b.CreateIsNotNull(result)) : result};
+}
+
+Value* load_either(Context& context, const ir::Node& choice, const Mask& active, llvm::function_ref<Value*()> apart) {
+  Builder& b = context.builder;
+  if (choice.type == Scalar::Bool) return nullptr;
+  if (b.width() == 1) {
+    Access first(context, *choice.operands[1], active), second(context, *choice.operands[2], active);
+    if (!first.is_uniform() || !second.is_uniform()) return nullptr;
+    Value* condition = evaluate(context, choice.operands[0], active).value;
+    const auto load_chosen = [&] {
+      return b.CreateAlignedLoad(first.element(), b.CreateSelect(condition, first.address(), second.address()),
+                                 std::min(first.alignment(), second.alignment()));
+    };
+    return b.select_path(b.both(first.is_safe(), second.is_safe()), Odds::AlmostCertain, load_chosen, apart);
+  }
+  const ir::Expr gather = as_one_gather(choice, context.divergence);
+  if (!gather || context.plan.module.buffers[ir::Access(*gather).buffer_id()].name == ir::kAllMemoryName)
+    return nullptr;
+  Access access(context, *gather, active);
+  return b.select_path(access.is_safe(), Odds::AlmostCertain, [&] { return load_vector(b, access, active); }, apart);
 }
 
 void store(Context& context, const ir::Perform& store, const Mask& active) {

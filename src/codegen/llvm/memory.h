@@ -12,6 +12,9 @@ Value* load_vector(Builder& b, Access& access, const Mask& active, bool may_gath
 void store_lanes(Builder& b, Access& access, Value* values, const Mask& active);
 
 Lanes load(Context& context, const ir::Node& node, const Mask& active);
+/// A choice between two loads as one load, or null if that would gain nothing. Where it might stray, `apart` makes the
+/// two.
+Value* load_either(Context& context, const ir::Node& choice, const Mask& active, llvm::function_ref<Value*()> apart);
 void store(Context& context, const ir::Perform& store, const Mask& active);
 /// The same in little code, by a call to the host. They need values that are not bools.
 Lanes load_slowly(Context& context, const ir::Node& node, const Mask& active);

@@ -26,54 +26,59 @@ std::optional<Permutation> permutation_for(const Builder& b, unsigned bits) {
   return Permutation{x86::x86_avx2_pshuf_b, 16, 32, 16};
 }
 
-}  // namespace
-
-Value* look_up_in_registers(Builder& b, Access& access) {
+Value* look_up_in_registers(Builder& b, Access& access, const Permutation& permutation, int64_t size) {
   const unsigned bits = access.element()->getScalarSizeInBits();
-  const std::optional<Permutation> permutation = permutation_for(b, bits);
-  const std::optional<int64_t> size = access.known_elements();
-  if (!permutation || !size || *size > int64_t{permutation->entries} * permutation->most_steps || access.is_linear())
-    return nullptr;
-  const int entries = permutation->entries;
-  const int lanes = permutation->lanes;
+  const int entries = permutation.entries;
+  const int lanes = permutation.lanes;
   const int in_register = std::min(entries, lanes);
-  // Only AVX-512 loads bytes under a mask.
-  if (*size % in_register != 0 && bits == 8 && b.vector_bits() < 512) return nullptr;
-
   llvm::Type* element = b.getIntNTy(bits);
   const auto part = [&](int first) -> Value* {
     auto* type = llvm::FixedVectorType::get(element, in_register);
     Value* address = b.CreateConstGEP1_64(element, access.base(), first);
-    if (first + in_register <= *size) return access.tag(b.CreateAlignedLoad(type, address, llvm::Align(1)));
+    if (first + in_register <= size) return access.tag(b.CreateAlignedLoad(type, address, llvm::Align(1)));
     llvm::SmallVector<llvm::Constant*> inside;
-    for (int k = 0; k < in_register; ++k) inside.push_back(b.getInt1(first + k < *size));
+    for (int k = 0; k < in_register; ++k) inside.push_back(b.getInt1(first + k < size));
     Value* zeros = llvm::Constant::getNullValue(type);
-    if (first >= *size) return zeros;
+    if (first >= size) return zeros;
     return access.tag(b.CreateMaskedLoad(type, address, llvm::Align(1), llvm::ConstantVector::get(inside), zeros));
   };
   const auto permute = [&](int first, Value* indices) -> Value* {
     if (entries > lanes)
-      return b.CreateIntrinsic(permutation->instruction, {}, {part(first), indices, part(first + lanes)});
-    if (entries == lanes) return b.CreateIntrinsic(permutation->instruction, {}, {part(first), indices});
+      return b.CreateIntrinsic(permutation.instruction, {}, {part(first), indices, part(first + lanes)});
+    if (entries == lanes) return b.CreateIntrinsic(permutation.instruction, {}, {part(first), indices});
     Value* half = part(first);
-    return b.CreateIntrinsic(permutation->instruction, {},
+    return b.CreateIntrinsic(permutation.instruction, {},
                              {llvm::concatenateVectors(b, {half, half}), b.CreateAnd(indices, entries - 1)});
   };
   const auto pick = [&](auto& self, int first, int count, Value* indices) -> Value* {
     if (count <= entries) return permute(first, indices);
     Value* low = self(self, first, count / 2, indices);
-    if (first + count / 2 >= *size) return low;
+    if (first + count / 2 >= size) return low;
     Value* is_high = b.CreateIsNeg(b.CreateShl(indices, bits - std::countr_zero(static_cast<unsigned>(count))));
     return b.CreateSelect(is_high, self(self, first + count / 2, count / 2, indices), low);
   };
   Value* indices = access.element_indices(element);
   llvm::SmallVector<Value*, 4> results;
   for (int lane = 0; lane < b.width(); lane += lanes) {
-    results.push_back(pick(pick, 0, static_cast<int>(std::bit_ceil(static_cast<uint64_t>(*size))),
+    results.push_back(pick(pick, 0, static_cast<int>(std::bit_ceil(static_cast<uint64_t>(size))),
                            b.CreateShuffleVector(indices, llvm::createSequentialMask(lane, lanes, 0))));
   }
   return b.CreateBitCast(results.size() == 1 ? results[0] : llvm::concatenateVectors(b, results),
                          b.vector_of(access.element()));
+}
+
+}  // namespace
+
+Value* look_up(Builder& b, Access& access, llvm::function_ref<Value*()> gather) {
+  const unsigned bits = access.element()->getScalarSizeInBits();
+  const std::optional<Permutation> permutation = permutation_for(b, bits);
+  const std::optional<Access::Table> table = permutation ? access.as_table() : std::nullopt;
+  if (!table || table->elements > int64_t{permutation->entries} * permutation->most_steps) return gather();
+  // Only AVX-512 loads bytes under a mask.
+  if (table->elements % permutation->entries != 0 && bits == 8 && b.vector_bits() < 512) return gather();
+  return b.select_path(
+      table->is_whole, Odds::Likely, [&] { return look_up_in_registers(b, access, *permutation, table->elements); },
+      gather);
 }
 
 Value* permute_in_registers(Builder& b, Value* values, Value* sources) {
