@@ -13,6 +13,11 @@ namespace lanewise::passes {
 bool resume_if_needed(ir::Module& module, const ir::Assumptions& assumptions);
 
 /// Applies `predicate`, with the inlining that it needs. A module that is fit as it stands stays as the user wrote it.
+///
+///     if i >= n: return                 alive = i < n
+///     a[i] = 0; syncthreads()    =>     if alive: a[i] = 0
+///                                       syncthreads()
+///
 /// Comes after `resume_if_needed`. Says whether it changed.
 bool converge(ir::Module& module, Branching branching);
 
