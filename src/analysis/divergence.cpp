@@ -105,7 +105,7 @@ class Divergence::Walker {
 
   Shape result_shape(const Statement& statement) const {
     if (const auto* assign = statement.as<Assign>()) return result_.shape(assign->value);
-    if (performs(statement, Effect::Block)) return Shape::uniform();
+    if (performs(statement, Effect::Block) || performs(statement, Op::WantsThreads)) return Shape::uniform();
     if (!performs(statement, Effect::Warp) || !result_.layout_) return Shape::varying();
     const Perform& perform = *statement.as<Perform>();
     if (perform.op == Op::ActiveMask) return Shape::uniform();
@@ -169,7 +169,7 @@ Shape Divergence::position_shape(const Node& node) const {
     return Shape::uniform();
   }
   if (!layout_) return Shape::varying();
-  if (layout_->width == 1) return Shape::uniform();
+  if (layout_->width == 1 || layout_->refills) return Shape::uniform();
   const auto run = [](unsigned multiple) { return Shape{Shape::Kind::Affine, 1, std::countr_zero(multiple)}; };
   if (node.op == Op::LaneId) {
     const bool in_order =

@@ -20,6 +20,7 @@ struct GangLayout {
   int32_t width = 1;
   int32_t axis = 0;
   int32_t bool_bits = 32;  ///< Of each lane of a vector of bools, on a processor without mask registers.
+  bool refills = false;    ///< One gang runs a whole fused row, and its lanes take threads as they fall idle.
 
   /// The layout whose gangs are warps.
   static GangLayout of_warps(std::optional<Dim3> block) {

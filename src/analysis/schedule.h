@@ -21,7 +21,7 @@ struct Schedule {
   bool prefetches = false;  ///< Between barriers, a block asks for the tile that it will copy next.
 };
 
-/// Such as "width=16 along=x tile=4 rows=short stores=cached gathers=vector prefetch=off".
+/// Such as "width=16 along=x tile=4 rows=short stores=cached gathers=vector prefetch=off refill=off".
 std::string to_string(const Schedule& schedule);
 
 /// The choices that have been made for the cost model. One that a kernel cannot take is passed over.
@@ -29,7 +29,7 @@ struct SchedulePins {
   static constexpr int kAlongBlock = 3;  ///< The `along` of a linear layout.
 
   std::optional<int> width, along, tile;
-  std::optional<bool> has_short_rows, streams, gathers, prefetches;
+  std::optional<bool> has_short_rows, streams, gathers, prefetches, refills;
 };
 
 /// Reads any of the words of `to_string`, of which a later overrides an earlier. Throws `DeviceError` at any other.

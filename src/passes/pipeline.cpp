@@ -11,6 +11,7 @@
 #include "passes/lower/resolve_distances.h"
 #include "passes/lower/window_addresses.h"
 #include "passes/memory/group_stores.h"
+#include "passes/memory/join_branch_loads.h"
 #include "passes/memory/merge_stores.h"
 #include "passes/memory/promote_local_arrays.h"
 #include "passes/memory/regroup_grid_loops.h"
@@ -25,6 +26,7 @@
 #include "passes/simplify/split_variables.h"
 #include "passes/simplify/unroll_loops.h"
 #include "passes/simplify/version_coordinates.h"
+#include "passes/simplify/version_loops.h"
 #include "passes/waiting/flatten_recursion.h"
 #include "passes/waiting/make_resumable.h"
 #include "passes/waiting/mark_polling_loops.h"
@@ -46,6 +48,7 @@ ir::Module prepare_for_c(ir::Module module, const ir::Assumptions& assumptions) 
     return module;
   }
   RUN(simplify, assumptions);
+  if (assumptions.small_arrays && version_loops(module)) RUN(simplify, assumptions);
   if (bound_growth(module, Garbage::Harmless)) RUN(simplify, assumptions);
   RUN(remove_dead_code);
   RUN(saturate_conversions);
@@ -80,6 +83,7 @@ ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions
   // A condition on a loaded value now says something about a variable.
   RUN(simplify, assumptions);
   if (bound_growth(module, Garbage::MustBeCleared)) RUN(simplify, assumptions);
+  RUN(join_branch_loads);
   RUN(merge_stores, assumptions);
   RUN(group_stores, assumptions);
   RUN(remove_dead_code);

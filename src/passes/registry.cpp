@@ -18,6 +18,7 @@
 #include "passes/lower/resolve_distances.h"
 #include "passes/lower/window_addresses.h"
 #include "passes/memory/group_stores.h"
+#include "passes/memory/join_branch_loads.h"
 #include "passes/memory/merge_stores.h"
 #include "passes/memory/promote_local_arrays.h"
 #include "passes/memory/regroup_grid_loops.h"
@@ -29,6 +30,7 @@
 #include "passes/pointers/resolve_addresses.h"
 #include "passes/pointers/spell_out_indices.h"
 #include "passes/schedule/group_loads.h"
+#include "passes/schedule/refill_lanes.h"
 #include "passes/schedule/tile_threads.h"
 #include "passes/schedule/unroll_row_walks.h"
 #include "passes/simplify/bound_growth.h"
@@ -41,6 +43,7 @@
 #include "passes/simplify/split_variables.h"
 #include "passes/simplify/unroll_loops.h"
 #include "passes/simplify/version_coordinates.h"
+#include "passes/simplify/version_loops.h"
 #include "passes/waiting/converge.h"
 #include "passes/waiting/flatten_recursion.h"
 #include "passes/waiting/isolate_branches.h"
@@ -83,6 +86,7 @@ constexpr std::array kPasses = {
     PASS("inline-calls", inline_calls(module)),
     PASS("inline-waiting-calls", inline_waiting_calls(module)),
     PASS("isolate-branches", isolate_branches(module)),
+    PASS("join-branch-loads", join_branch_loads(with_named_buffers(module))),
     PASS("lower-indexing", lower_indexing(module, assumptions.small_arrays)),
     PASS("lower-irregular-loops", lower_irregular_loops(module)),
     PASS("make-resumable", if (needs_resuming(with_named_buffers(module), assumptions))
@@ -93,6 +97,7 @@ constexpr std::array kPasses = {
     PASS("predicate", predicate(with_offsets(module), Branching::Uniform)),
     PASS("promote-local-arrays", promote_local_arrays(with_named_buffers(module))),
     PASS("promote-objects", for (ir::Function& each : module.functions) promote_objects(module, each)),
+    PASS("refill-lanes", refill_lanes(with_named_buffers(module), assumptions, 0)),
     PASS("regroup-grid-loops", regroup_grid_loops(with_named_buffers(module))),
     PASS("rematerialize", rematerialize(module)),
     PASS("remove-dead-code", remove_dead_code(module)),
@@ -115,6 +120,7 @@ constexpr std::array kPasses = {
     PASS("unroll-loops", unroll_loops(with_named_buffers(module))),
     PASS("unroll-row-walks", unroll_row_walks(with_named_buffers(module), assumptions)),
     PASS("version-coordinates", version_coordinates(with_named_buffers(module))),
+    PASS("version-loops", version_loops(with_offsets(module))),
 };
 
 #undef PASS

@@ -9,6 +9,7 @@
 #include "passes/memory/group_stores.h"
 #include "passes/registry.h"
 #include "passes/schedule/group_loads.h"
+#include "passes/schedule/refill_lanes.h"
 #include "passes/schedule/unroll_row_walks.h"
 #include "support/text.h"
 
@@ -27,6 +28,8 @@ constexpr int kUsualTile = 4;
 /// A change is timed unless the model finds it this many times slower. It knows least about the choice between one lane
 /// and many, which follows the data.
 constexpr double kHopeless = 1.6, kHopelessAcrossKinds = 4, kHopelessAxis = 3;
+/// Only the data can tell what refilling lanes is worth, so it is timed as if it cost this share.
+constexpr double kRankOfRefill = 0.9;
 /// Beyond this, an array may or may not be in the caches when it is next read.
 constexpr int64_t kPerhapsUncachedBytes = int64_t{2} << 20;
 /// A core has only a few buffers in which to collect streamed lines.
@@ -57,6 +60,9 @@ class Chooser {
   }
 
   Choice best(const SchedulePins& pins) const {
+    if (pins.refills.value_or(false)) {
+      if (const std::optional<Choice> choice = refilled(pins)) return *choice;
+    }
     const bool gathers = pins.gathers.value_or(processor_.gathers_quickly) && processor_.vector_bits >= 256;
     std::optional<Choice> best;
     std::optional<GangLayout> outclassed;
@@ -82,6 +88,10 @@ class Chooser {
   Scheduled apply(const Choice& choice) const {
     const Schedule& schedule = choice.schedule;
     Scheduled result = {module_for(schedule.layout), schedule};
+    if (schedule.layout.refills) {
+      refill_lanes(result.module, assumptions_, schedule.layout.axis);
+      after_pass("refill_lanes", result.module);
+    }
     if (schedule.tile == 1) return result;
     result.row_sites = tile_threads(result.module, assumptions_, schedule.layout.across(), schedule.tile).value();
     after_pass("tile_threads", result.module);
@@ -102,6 +112,8 @@ class Chooser {
       if (crosses && !change.starts_with("width")) return;
       ranked.emplace(crosses ? ratio / 2 : ratio, change);
     };
+    if (const std::optional<Choice> other = refilled({}))
+      ranked.emplace(kRankOfRefill, cat("refill=on width=", other->schedule.layout.width));
     if (schedule.layout.width > 1 && writes_at_least(kPerhapsUncachedBytes))
       consider(schedule.streams ? "stores=cached" : "stores=streamed");
     consider(schedule.has_short_rows ? "rows=long" : "rows=short");
@@ -131,6 +143,18 @@ class Chooser {
       return pins.along != (layout.kind == LayoutKind::Linear ? SchedulePins::kAlongBlock : layout.axis);
     });
     return pinned.empty() ? all : pinned;
+  }
+
+  std::optional<Choice> refilled(const SchedulePins& pins) const {
+    GangLayout layout = layouts(pins).front();
+    layout.width = pins.width.value_or(std::min(processor_.vector_bits / 16, kWarpSize));
+    Module trial = in_gangs_;
+    if (layout.kind != LayoutKind::Fused || layout.width == 1 || !refill_lanes(trial, assumptions_, layout.axis))
+      return std::nullopt;
+    const bool gathers = pins.gathers.value_or(processor_.gathers_quickly) && processor_.vector_bits >= 256;
+    Choice choice = priced({.layout = layout, .gathers = gathers}, *gang_costs_);
+    choice.schedule.layout.refills = true;
+    return choice;
   }
 
   Choice priced(Schedule schedule, const GangCosts& costs) const {

@@ -17,6 +17,8 @@ SCHEDULES = [
     ("avx512", "width=16 tile=8 gathers=scalar along=y stores=streamed"),
     ("avx2", "width=32 tile=2 gathers=vector prefetch=off"),
     ("sse2", "width=4 rows=long"),
+    ("avx2", "width=16 gathers=scalar refill=on"),
+    ("avx2", "width=1"),
 ]
 
 
@@ -167,6 +169,24 @@ def test_coordinates_are_right_for_any_float(run):
         np.testing.assert_array_equal(out, expected)
 
 
+def sample_volume(volume, places, out):
+    i = cuda.grid(1)
+    u, v = places[i, 0], places[i, 1]
+    x = int(u)
+    u -= x
+    y = int(v) + 3
+    out[i] = volume[int(u * 4), y, x] - volume[0, y, x + 1]
+
+
+def test_coordinates_inside_and_outside_their_axes_meet_in_one_gang(run):
+    volume, places = RNG.integers(0, 1000, (5, 12, 9)), (RNG.random((64, 2)) * 15 - 8).astype(np.float32)
+    places[:32] = abs(places[:32]) / 2
+    x, y = places.astype(int).T
+    expected = volume[((places[:, 0] - x) * 4).astype(int), y + 3, x] - volume[0, y + 3, x + 1]
+    for out in run(sample_volume, 1, 64, [volume, places], np.zeros(64, np.int64)):
+        np.testing.assert_array_equal(out, expected)
+
+
 def longest_rise(a, out):
     i = cuda.grid(1)
     lengths = cuda.local.array(40, int32)
@@ -189,7 +209,7 @@ def test_the_cells_of_dynamic_programming_are_32_bits_wide(source):
 
 def test_a_schedule_is_read_as_it_is_printed(source):
     arguments = random(np.float32, 3, 64, 64)
-    pinned = "width=8 along=y tile=2 rows=long stores=streamed gathers=scalar prefetch=off"
+    pinned = "width=8 along=y tile=2 rows=long stores=streamed gathers=scalar prefetch=off refill=off"
     assert source("schedule", distances, *arguments, blocks=(4, 4), threads=(16, 16), schedule=pinned) == pinned
     with pytest.raises(lw.DeviceError, match=r"LANEWISE_SCHEDULE has 'tile=3'; expected .* tile=1\|2\|4\|8"):
         source("schedule", distances, *arguments, schedule="tile=3")
@@ -203,11 +223,20 @@ def test_rows_are_walked_by_pieces_and_not_by_gathers(source):
     assert "scatter" not in text
 
 
-def test_a_small_table_is_looked_up_in_registers(source):
+@pytest.mark.parametrize("size", [300, 256, 200])
+def test_a_table_of_any_size_is_looked_up_by_bytes(run, size):
+    table, picks = random(np.uint8, size), RNG.integers(0, min(size, 256), 1000, np.uint8)
+    for out in run(look_up, 8, 128, [table, picks], np.zeros(1000, np.uint8)):
+        np.testing.assert_array_equal(out, table[picks])
+
+
+@pytest.mark.parametrize("tailoring", ["always", "never"])
+def test_a_small_table_is_looked_up_in_registers(source, monkeypatch, tailoring):
+    monkeypatch.setenv("LANEWISE_TAILOR", tailoring)
     picks = np.zeros(8192, np.uint8)
     text = source("asm", look_up, np.zeros(256, np.uint8), picks, picks.copy(), schedule="width=32")
     assert "ymm" not in text or re.search("vperm[it]2b|vpshufb", text)
-    assert not re.search("gather|pinsrb", text) or "ymm" not in text
+    assert not re.search("gather|pinsrb", text) or "ymm" not in text or tailoring == "never"
 
 
 def test_the_model_tiles_a_product(source):
@@ -229,6 +258,20 @@ def test_the_model_runs_rows_of_uneven_length_one_at_a_time(source):
 
     indices, numbers = np.zeros(9000, np.int32), np.zeros(9000, np.float32)
     assert "width=1 " in source("schedule", row_sums, indices, indices, numbers, numbers.copy())
+
+
+def test_the_model_hides_a_chain_of_loads_behind_other_lanes(source):
+    def checksum(rows, table, out):
+        i = cuda.grid(1)
+        state = 0
+        for k in range(rows.shape[1]):
+            state = table[(state ^ rows[i, k]) & 255] ^ (state >> 8)
+        out[i] = state
+
+    numbers = np.zeros(8192, np.int32)
+    assert "width=1 " not in source(
+        "schedule", checksum, np.zeros((8192, 100), np.uint8), numbers[:256], numbers.copy()
+    )
 
 
 def test_the_lines_of_a_tile_are_prefetched_and_never_streamed(source):

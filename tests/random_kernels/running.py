@@ -14,7 +14,15 @@ import lanewise as lw
 from sandbox import Failure
 
 GANG_WIDTHS = ("", 1, 4, 8, 16, 32)  # The first lets the compiler choose.
-SCHEDULES = ("", "tile=2 gathers=scalar", "tile=4 along=y rows=short", "stores=streamed", "gathers=vector rows=long")
+SCHEDULES = (
+    "",
+    "refill=on",
+    "tile=2 gathers=scalar",
+    "tile=4 along=y rows=short",
+    "stores=streamed",
+    "gathers=vector rows=long",
+    "refill=on gathers=vector",
+)
 INSTRUCTION_SETS = ("sse2", "avx2", "avx512")
 BUILD = "build"  # in a target: "checked" runs it under the checker
 # Random programs divide by zero on purpose, but they have none of these bugs.

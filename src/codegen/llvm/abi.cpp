@@ -28,7 +28,7 @@ Fault locate(const Cursor& cursor, FaultKind kind, uint32_t site, int lane, uint
   std::array<int64_t, 3> block = {cursor.block[0], cursor.block[1], cursor.block[2]};
   std::array<int64_t, 3> thread = {cursor.first[0], cursor.first[1], cursor.first[2]};
   thread[cursor.layout.across()] += row;
-  const int64_t position = thread[axis] += lane;
+  const int64_t position = thread[axis] += cursor.layout.refills ? cursor.threads[lane] : lane;
   if (cursor.layout.kind == Kind::Linear) {
     thread = {position % size.x, position / size.x % size.y, position / size.x / size.y};
   } else if (cursor.layout.kind == Kind::Fused) {
@@ -47,9 +47,16 @@ void report(const Cursor& cursor, FaultKind kind, uint32_t site, uint32_t lanes,
   cursor.frame->observer->on_fault(fault);
 }
 
-void report_stray(const Cursor* cursor, const AccessInfo& info, uint32_t lanes, int64_t offset, int64_t array_bytes) {
+/// Whether the thread of `lane` comes before that of a lower lane.
+bool overtakes(const Cursor& cursor, int lane, int lower) {
+  return cursor.layout.refills && cursor.threads[lane] < cursor.threads[lower];
+}
+
+/// For the thread of `lane`, the first of `lanes`.
+void report_stray(const Cursor* cursor, const AccessInfo& info, uint32_t lanes, int lane, int64_t offset,
+                  int64_t array_bytes) {
   const FaultKind kind = info.kind == AccessInfo::Kind::Load ? FaultKind::StrayLoad : FaultKind::StrayStore;
-  Fault fault = locate(*cursor, kind, info.site, std::countr_zero(lanes), info.row);
+  Fault fault = locate(*cursor, kind, info.site, lane, info.row);
   fault.lanes = lanes;
   fault.word = info.word;
   fault.offset = offset;
@@ -105,6 +112,7 @@ uint32_t access_lanes(Cursor* cursor, const AccessInfo* info, uint32_t lanes, st
   const int64_t highest = (bounds.end - info->size) >> shift;
   const Gaps gaps = gaps_of(frame, *info);
   uint32_t stray = 0;
+  int first_lane = 0;
   int64_t first_stray = 0;
   for (uint32_t left = lanes; left != 0; left &= left - 1) {
     const int lane = std::countr_zero(left);
@@ -113,7 +121,10 @@ uint32_t access_lanes(Cursor* cursor, const AccessInfo* info, uint32_t lanes, st
     if (info->offset_size == 8) offset += offset_of_lane<int64_t>(*cursor, lane);
     if (static_cast<int64_t>(offset) < lowest || static_cast<int64_t>(offset) > highest ||
         (info->axes != 0 && gaps.meet(static_cast<int64_t>(offset) * info->unit - bounds.begin, info->size))) {
-      if (stray == 0) first_stray = static_cast<int64_t>(offset << shift);
+      if (stray == 0 || overtakes(*cursor, lane, first_lane)) {
+        first_lane = lane;
+        first_stray = static_cast<int64_t>(offset << shift);
+      }
       stray |= 1U << lane;
     } else if (info->kind != AccessInfo::Kind::Atomic) {
       std::byte* element = base + static_cast<int64_t>(offset) * info->scale + int64_t{lane} * info->lane_bytes;
@@ -121,7 +132,7 @@ uint32_t access_lanes(Cursor* cursor, const AccessInfo* info, uint32_t lanes, st
       copy_element(is_load ? value : element, is_load ? element : value, info->size);
     }
   }
-  if (stray != 0) report_stray(cursor, *info, stray, first_stray, bounds.end);
+  if (stray != 0) report_stray(cursor, *info, stray, first_lane, first_stray, bounds.end);
   return lanes & ~stray;
 }
 

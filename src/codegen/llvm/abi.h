@@ -17,6 +17,7 @@ struct Cursor {
   /// Where lanes pass to and from the functions below, and are taken apart.
   alignas(64) std::byte values[kWarpSize * 8];
   alignas(64) std::byte offsets[kWarpSize * 8];
+  int32_t threads[kWarpSize];  ///< Where lanes are refilled: how far along the row each one's thread is from `first`.
   const Frame* frame;
   std::byte* block_memory;  ///< Static shared arrays, and what the block keeps at a grid barrier.
   std::byte* dynamic_shared;

@@ -32,7 +32,8 @@ Value* Context::cursor_field(size_t offset, llvm::Type* type) {
 }
 
 void Context::set_cursor_field(size_t offset, Value* value) {
-  builder.in_region(builder.CreateStore(value, builder.at(cursor_, static_cast<int64_t>(offset))), "cursor");
+  Value* field = builder.at(cursor_, static_cast<int64_t>(offset));
+  builder.in_region(builder.CreateAlignedStore(value, field, llvm::Align(4)), "cursor");
 }
 
 Value* Context::frame_field(size_t offset, llvm::Type* type) {
@@ -87,7 +88,7 @@ Lanes Context::thread_index(int axis) {
 
 Lanes Context::coordinate(const ir::Node& node) {
   const Lanes lanes = coordinate_in_gang(node);
-  return plan.layout.width == 1 ? Lanes{lanes.value} : lanes;
+  return plan.layout.width == 1 || plan.layout.refills ? Lanes{lanes.value} : lanes;
 }
 
 Lanes Context::coordinate_in_gang(const ir::Node& node) {

@@ -30,6 +30,12 @@ struct Position {
   Value* gang_memory = nullptr;
 };
 
+/// The threads of a row whose lanes are refilled.
+struct ThreadQueue {
+  llvm::AllocaInst *taken = nullptr, *held = nullptr;  ///< How many have started, and which one each lane has.
+  Value* count = nullptr;
+};
+
 class Context {
  public:
   Context(Plan& plan, ir::FunctionId id);
@@ -39,6 +45,7 @@ class Context {
   Builder builder;
   analysis::Divergence divergence;
   Position position;
+  ThreadQueue queue;
   const ir::For* block_loop = nullptr;  ///< The innermost loop that the whole block is in.
   std::unique_ptr<DebugHooks> hooks;    ///< Null in the fast build.
 

@@ -1,5 +1,7 @@
 #include "codegen/llvm/gangs.h"
 
+#include "codegen/llvm/refill.h"
+
 namespace lanewise::cpu {
 
 using Layout = analysis::GangLayout::Kind;
@@ -65,9 +67,11 @@ void for_each_gang(Context& context, Value* gang_bytes, Value* row_end, llvm::fu
     }
     if (context.plan.functions.size() > 1)
       context.set_cursor_field(offsetof(Cursor, this_gang), context.position.gang_memory);
-    body(rows_are_full ? b.full_mask() : lanes_before(b, first[along], end));
+    if (layout.refills) queue_threads(context, b.CreateSub(end, start));
+    body(rows_are_full || layout.refills ? b.full_mask() : lanes_before(b, first[along], end));
   };
   Value* last = row_end != nullptr ? b.CreateBinaryIntrinsic(llvm::Intrinsic::smin, end, row_end) : end;
+  if (layout.refills) last = b.CreateAdd(start, b.getInt64(1));
   run_along(outer, b.getInt64(0), size[outer], 1, [&] {
     run_along(middle, b.getInt64(0), size[middle], tile,
               [&] { run_along(along, start, last, layout.width, run_gang); });

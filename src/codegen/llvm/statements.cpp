@@ -8,6 +8,7 @@
 #include "codegen/llvm/expressions.h"
 #include "codegen/llvm/loop_guards.h"
 #include "codegen/llvm/memory.h"
+#include "codegen/llvm/refill.h"
 #include "codegen/llvm/transposed.h"
 #include "codegen/llvm/warp.h"
 #include "ir/blocks.h"
@@ -336,6 +337,10 @@ void StatementEmitter::emit_perform(const Statement& statement) {
       return;
     }
     default:
+      if (perform.op == Op::TakeThread || perform.op == Op::WantsThreads) {
+        result = use_thread_queue(context_, perform, active_);
+        break;
+      }
       if (perform.op == Op::Print) return emit_print(perform);
       if (perform.op == Op::Overflow) return context_.report(FaultKind::StackOverflow, 0, active_);
       if (perform.op == Op::Hook || perform.op == Op::Await) return emit_hook(statement);
