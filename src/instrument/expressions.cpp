@@ -7,7 +7,6 @@
 #include "ir/callers.h"
 #include "ir/excerpt.h"
 #include "ir/indices.h"
-#include "ir/joins.h"
 #include "ir/spelling.h"
 
 namespace lanewise::instrument {
@@ -38,7 +37,7 @@ Expr overflows(const Expr& value, Scalar type) {
 /// Of a float64 that stands for an integer. What was computed as a float is judged by its size.
 Expr has_lost_bits(const Function& function, const Expr& value) {
   const std::vector<Expr>& operands = value->operands;
-  if (value->op == Op::Variable && holds_joined_integers(function.variables[value->id])) return boolean(false);
+  if (value->op == Op::Variable && function.variables[value->id].joins_integers) return boolean(false);
   if (value->op != Op::Convert || !is_integer(operands[0]->type))
     return make(Op::Gt, {make(Op::Abs, {value}), real_constant(Scalar::Float64, 0x1p53)});
   const Scalar type = operands[0]->type;
@@ -100,7 +99,7 @@ void ExpressionRewriter::hook_if(const Expr& condition, Probe probe, std::vector
 }
 
 void ExpressionRewriter::check_joined_integers(VariableId variable, const Expr& value) {
-  if (!options_.values || !holds_joined_integers(function_.variables[variable])) return;
+  if (!options_.values || !function_.variables[variable].joins_integers) return;
   hook_if(has_lost_bits(function_, value),
           {.kind = ProbeKind::LostBits, .span = span_, .name = function_.variables[variable].name}, {value});
 }

@@ -14,7 +14,6 @@
 #include "ir/access.h"
 #include "ir/blocks.h"
 #include "ir/callers.h"
-#include "ir/joins.h"
 #include "passes/lower/fuse_products.h"
 #include "passes/waiting/mark_polling_loops.h"
 
@@ -152,8 +151,7 @@ class FunctionRewriter {
 
   void rewrite(const Assign& assign, const Statement& statement) {
     const std::vector<Expr>& operands = assign.value->operands;
-    if (job_.options.values && assign.value->op == Op::Select &&
-        holds_joined_integers(function_.variables[assign.target])) {
+    if (job_.options.values && assign.value->op == Op::Select && function_.variables[assign.target].joins_integers) {
       // Each alternative is judged as it is converted.
       const auto arm = [&](int k) { return ir::Block{{Assign{assign.target, operands[k]}, statement.span}}; };
       return rewrite(If{operands[0], arm(1), arm(2)}, statement);

@@ -94,6 +94,8 @@ struct Variable {
   Scalar pointee = Scalar::UInt8;  ///< If the type is `Buffer`: the scalar that is usually read through it,
   Space space = Space::Generic;    ///< and where that is.
   bool is_predicate = false;       ///< Made by `predicate`: false in the threads that only come along to barriers.
+  /// For the checker: a float64 that numba's rules have made of a uint64 and a signed integer, where paths join.
+  bool joins_integers = false;
 
   bool operator==(const Variable&) const = default;
 };

@@ -101,8 +101,8 @@ class Freezer {
   }
 
   static v1::Variable of(const ir::Variable& variable) {
-    const auto& [name, type, pointee, space, is_predicate] = variable;
-    return {name, text(type), text(pointee), name_in(kSpaces, space)};
+    const auto& [name, type, pointee, space, is_predicate, joins_integers] = variable;
+    return {name, text(type), text(joins_integers ? Scalar::UInt64 : pointee), name_in(kSpaces, space)};
   }
   static v1::Local of(const ir::Local& local) {
     const auto& [name, type, parts, is_parameter] = local;
@@ -221,7 +221,11 @@ class Thawer {
   }
 
   static ir::Variable of(const v1::Variable& variable) {
-    return {variable.name, scalar(variable.type), scalar(variable.pointee), choice_in(kSpaces, variable.space)};
+    ir::Variable made = {variable.name, scalar(variable.type), scalar(variable.pointee),
+                         choice_in(kSpaces, variable.space)};
+    made.joins_integers = made.type == Scalar::Float64 && made.pointee == Scalar::UInt64;
+    if (made.joins_integers) made.pointee = Scalar::UInt8;
+    return made;
   }
   static ir::Local of(const v1::Local& local) {
     return {local.name, of(local.type), all(local.parts), local.is_parameter};

@@ -161,6 +161,7 @@ struct Statement {
   STORED(choice, span)
 };
 
+/// A float64 whose pointee is "uint64" joins integers.
 struct Variable {
   std::string name, type, pointee, space;
   STORED(name, type, pointee, space)

@@ -4,7 +4,6 @@
 
 #include "frontend/python/encodings/narrow_floats.h"
 #include "frontend/python/encodings/text.h"
-#include "ir/joins.h"
 #include "support/text.h"
 
 namespace lanewise::frontend {
@@ -105,7 +104,7 @@ bool join_as_float(const ValueType& a, const ValueType& b) {
 Value as_joined_integer(Builder& builder, const Value& value) {
   const Value converted = convert(builder, value, Scalar::Float64);
   Value result = builder.variables(Scalar::Float64);
-  ir::mark_as_joined_integers(builder.function.variables[result.real()->id]);
+  builder.function.variables[result.real()->id].joins_integers = true;
   builder.assign(result, converted);
   return result;
 }

@@ -7,7 +7,6 @@
 #include "frontend/python/intrinsics/table.h"
 #include "frontend/python/operators.h"
 #include "frontend/python/sequences.h"
-#include "ir/joins.h"
 #include "lanewise/error.h"
 #include "support/text.h"
 
@@ -174,7 +173,7 @@ Value FunctionLowering::choose(const Expr& test, const std::function<Value()>& i
     return may_lose_bits ? as_joined_integer(builder_, chosen) : chosen;
   }
   Value result = builder_.variables(*type);
-  if (may_lose_bits) ir::mark_as_joined_integers(builder_.function.variables[result.real()->id]);
+  if (may_lose_bits) builder_.function.variables[result.real()->id].joins_integers = true;
   for (const auto& [path, value] : {std::pair(&taken, &*a), std::pair(&other, &*b)}) {
     const ir::Block moves =
         builder_.collect([&, value = value] { builder_.assign(result, convert(builder_, *value, *type)); });

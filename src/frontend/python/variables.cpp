@@ -4,7 +4,6 @@
 
 #include "frontend/python/conversion.h"
 #include "frontend/python/encodings/encoded.h"
-#include "ir/joins.h"
 #include "support/text.h"
 
 namespace lanewise::frontend {
@@ -69,7 +68,7 @@ ValueType Variables::join_types(const std::string& name, const ValueType& a, con
   if (join_as_float(a, b)) joined_integers_.insert(name);
   if (type == ValueType(Scalar::Float64) && joined_integers_.contains(name)) {
     const ir::VariableId variable = home(name, *type)->real()->id;
-    ir::mark_as_joined_integers(builder_.function.variables[variable]);
+    builder_.function.variables[variable].joins_integers = true;
   }
   return type ? std::move(*type) : Conflict{describe(a), describe(b)};
 }

@@ -40,7 +40,7 @@ class Variables {
     bool is_reachable;  ///< At its end.
   };
 
-  /// `joined_integers` lasts from one pass over the function to the next: see `ir/joins.h`.
+  /// `joined_integers` lasts from one pass over the function to the next: see `Variable::joins_integers`.
   Variables(Builder& builder, const Names& names, std::set<std::string>& joined_integers)
       : bindings(names.all().size()), builder_(builder), names_(names), joined_integers_(joined_integers) {}
 

@@ -98,10 +98,11 @@ void attributes(MaybeConst<Function> auto& function, auto&& each) {
 }
 
 void attributes(MaybeConst<Variable> auto& variable, auto&& each) {
-  auto& [name, type, pointee, space, is_predicate] = variable;
+  auto& [name, type, pointee, space, is_predicate, joins_integers] = variable;
   each("pointee", pointee, Scalar::UInt8);
   each("space", space, Space::Generic);
   each("predicate", is_predicate);
+  each("joins_integers", joins_integers);
 }
 
 void attributes(MaybeConst<Local> auto& local, auto&& each) {
