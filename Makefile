@@ -18,11 +18,11 @@ install_extra = $(pip_install) --config-settings wheel.cmake=false --config-sett
   && sed -i '/^import /d' .venv/lib/python*/site-packages/_*lanewise*.pth \
   && cp python/lanewise.pth .venv/lib/python3*/site-packages/
 with_peers = $(if $(filter cuda,$(ARGS)),,benchmarks/peers.sh)
-# In a unity build `setup` and `wheel` compile alike, so that with ccache the second of them only links.
+# `setup` and `wheel` compile alike, so that with ccache the second of them only links.
 export CCACHE_BASEDIR := $(CURDIR)
 # Or ccache would pass over every file that uses a precompiled header.
 export CCACHE_SLOPPINESS := time_macros
-cmake_options = $(if $(shell command -v ccache),-DCMAKE_CXX_COMPILER_LAUNCHER=ccache) $(CMAKE_OPTIONS)
+cmake_options = -DCMAKE_UNITY_BUILD=ON $(if $(shell command -v ccache),-DCMAKE_CXX_COMPILER_LAUNCHER=ccache) $(CMAKE_OPTIONS)
 configure = cmake -S . -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE='-O2 -DNDEBUG' \
   -DPython_EXECUTABLE='$(CURDIR)/$(bin)/python' $(cmake_options)
 cpp_files = $(shell git ls-files --cached --others --exclude-standard '*.cpp' '*.h')

@@ -1,4 +1,4 @@
-# With CMAKE_UNITY_BUILD, as in CI, each folder of a target compiles as one file, so the headers are read only once.
+# With CMAKE_UNITY_BUILD, which the Makefile sets, each folder of a target compiles as one file, so the headers are read only once.
 function(unite_by_folder target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
