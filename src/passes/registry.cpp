@@ -29,6 +29,7 @@
 #include "passes/pointers/remove_exits.h"
 #include "passes/pointers/resolve_addresses.h"
 #include "passes/pointers/spell_out_indices.h"
+#include "passes/schedule/copy_rows.h"
 #include "passes/schedule/group_loads.h"
 #include "passes/schedule/refill_lanes.h"
 #include "passes/schedule/tile_threads.h"
@@ -76,6 +77,7 @@ constexpr std::array kPasses = {
     PASS("bound-growth", bound_growth(module, Garbage::MustBeCleared)),
     PASS("complete-debug-marks", complete_debug_marks(module)),
     PASS("converge", converge(with_offsets(module), Branching::Uniform)),
+    PASS("copy-rows", copy_rows(with_named_buffers(module), assumptions)),
     PASS("count-loops", for (ir::Function& each : module.functions) count_loops(each)),
     PASS("flatten-recursion", flatten_recursion(with_named_buffers(module))),
     PASS("forward-values", for (ir::Function& each : module.functions) forward_values(module, each)),

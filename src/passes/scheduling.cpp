@@ -8,6 +8,7 @@
 #include "ir/blocks.h"
 #include "passes/memory/group_stores.h"
 #include "passes/registry.h"
+#include "passes/schedule/copy_rows.h"
 #include "passes/schedule/group_loads.h"
 #include "passes/schedule/refill_lanes.h"
 #include "passes/schedule/unroll_row_walks.h"
@@ -45,17 +46,18 @@ class Chooser {
 
   Chooser(const Module& module, const Assumptions& assumptions, const Processor& processor)
       : module_(module), assumptions_(assumptions), processor_(processor), usage_(usage_of(module)), in_gangs_(module) {
-    bool is_unrolled = false;
+    bool is_unrolled = false, copies_rows = false;
     if (!usage_.hooks && !usage_.taps) {
+      // A local array would keep rows of threads from being tiled.
+      copies_rows = is_flat() && copy_rows(in_gangs_, assumptions);
+      after_pass("copy_rows", in_gangs_);
       is_unrolled = unroll_row_walks(in_gangs_, assumptions);
       after_pass("unroll_row_walks", in_gangs_);
       group_loads(in_gangs_, assumptions);
       after_pass("group_loads", in_gangs_);
     }
-    if (is_unrolled) {
-      group_stores(in_gangs_, assumptions);
-      single_costs_.emplace(module_, assumptions, processor);
-    }
+    if (is_unrolled) group_stores(in_gangs_, assumptions);
+    if (is_unrolled || copies_rows) single_costs_.emplace(module_, assumptions, processor);
     gang_costs_.emplace(in_gangs_, assumptions, processor);
   }
 

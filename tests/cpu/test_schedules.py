@@ -71,6 +71,31 @@ def test_walks_along_rows_are_right_under_every_schedule(run, dtype):
         np.testing.assert_array_equal(out, expected)
 
 
+def nearest_centre(points, centres, out):
+    i = cuda.grid(1)
+    if i < len(out):
+        out[i] = 1 << 40
+        for c in range(len(centres)):
+            distance = 0
+            for k in range(1, points.shape[1]):
+                distance += abs(int32(points[i, k]) - centres[c, k])
+            out[i] = min(out[i], distance)
+
+
+@pytest.mark.parametrize(("dtype", "centres"), [(np.uint8, 9), (np.int64, 5), (np.int32, 0)])
+def test_a_row_that_is_walked_again_is_right_under_every_schedule(run, dtype, centres):
+    points, centres = random(dtype, 150, 50), random(np.int32, centres, 50)
+    expected = abs(points[:, None, 1:] - centres[:, 1:]).sum(axis=2, dtype=np.int64).min(axis=1, initial=1 << 40)
+    for out in run(nearest_centre, 3, 64, [points, centres], np.zeros(150, np.int64)):
+        np.testing.assert_array_equal(out, expected)
+
+
+def test_a_row_that_is_walked_again_is_loaded_by_whole_vectors(source):
+    points, out = np.zeros((8192, 50), np.int16), np.zeros(8192, np.int64)
+    text = source("llvm", nearest_centre, points, np.zeros((20, 50), np.int32), out, schedule="width=16")
+    assert "store <16 x i16>" in text
+
+
 def ends_of_rows(points, picks, out):
     i = cuda.grid(1)
     if i < len(picks):
