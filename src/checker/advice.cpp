@@ -4,8 +4,11 @@
 #include <set>
 #include <vector>
 
+#include "checker/cpp_statements.h"
 #include "instrument/dependents.h"
 #include "ir/blocks.h"
+#include "ir/excerpt.h"
+#include "ir/spelling.h"
 #include "support/text.h"
 
 namespace lanewise::checker {
@@ -44,9 +47,41 @@ struct Nesting {
   std::set<ir::FunctionId> visited_;
 };
 
+std::optional<CppStatement> written_in_cpp(const ir::Module& module, const Statement& statement) {
+  const ir::Span span = statement.span;
+  return span.line != 0 && ir::is_cpp_at(module, span) ? cpp_statement_at(module.sources[span.source], span)
+                                                       : std::nullopt;
+}
+
+bool are_written_as_one(const ir::Module& module, const Statement& a, const Statement& b) {
+  const std::optional<CppStatement> first = written_in_cpp(module, a), second = written_in_cpp(module, b);
+  return first && second ? first == second : a.span.line == b.span.line;
+}
+
+/// Whether `guard` is a branch that the user wrote around `inner`, and not a part of the same expression.
+bool is_written_around(const ir::Module& module, const Statement& guard, const Statement& inner) {
+  if (!are_written_as_one(module, guard, inner)) return true;
+  if (ir::is_cpp_at(module, guard.span)) return false;
+  std::string_view line = ir::line_of(module.sources[guard.span.source], guard.span.line);
+  line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+  return line.starts_with("if ") || line.starts_with("if(");
+}
+
+std::string after_cpp_statement(const ir::Source& source, const CppStatement& statement) {
+  const ir::Span span = statement.span;
+  const int column = ir::column_of(source, span.end_line, span.end_column - 1);
+  return cat("after ", statement.ends_its_line ? "" : cat("the `", statement.last, "` in column ", column, " of "),
+             "line ", span.end_line,
+             statement.bare_body_of == 0
+                 ? ""
+                 : cat(" (inside new braces around the body that line ", statement.bare_body_of, " starts)"));
+}
+
 /// One of Python's statements may have become several, which all start on its line.
-std::string after_statement(const Nesting::Level& level, bool counts_indentation) {
+std::string after_statement(const ir::Module& module, const Nesting::Level& level) {
   const ir::Span start = level.statement->span;
+  if (const std::optional<CppStatement> written = written_in_cpp(module, *level.statement))
+    return after_cpp_statement(module.sources[start.source], *written);
   uint32_t last = start.line;
   bool is_compound = false;
   for (const Statement& part : *level.block) {
@@ -59,7 +94,7 @@ std::string after_statement(const Nesting::Level& level, bool counts_indentation
     });
   }
   return cat("after line ", last,
-             is_compound && counts_indentation ? cat(" (indented like line ", start.line, ')') : "");
+             is_compound && !module.options.is_cpp ? cat(" (indented like line ", start.line, ')') : "");
 }
 
 bool has_barrier_in(const Statement* begin, const Statement* end) {
@@ -98,7 +133,7 @@ std::string advise_mask(const instrument::Instrumented& kernel, ProbeId call) {
 std::string advise_barrier(const instrument::Instrumented& kernel, ProbeId a, ProbeId b, bool meet_in_one_iteration) {
   const std::vector<Nesting::Level> first = Nesting(kernel.module, std::min(a, b)).levels,
                                     second = Nesting(kernel.module, std::max(a, b)).levels;
-  const auto after = [&](const Nesting::Level& level) { return after_statement(level, !kernel.module.options.is_cpp); };
+  const auto after = [&](const Nesting::Level& level) { return after_statement(kernel.module, level); };
   if (first.empty() || second.empty()) return "add cuda.syncthreads() between the two";
   const instrument::Dependents varying = varying_in(kernel.module);
 
@@ -120,8 +155,8 @@ std::string advise_barrier(const instrument::Instrumented& kernel, ProbeId a, Pr
     return cat("a barrier needs every thread, and they go round the loop of line ", guard.span.line,
                " differently: give all the same iterations, then put cuda.syncthreads() between the two accesses");
   }
-  const bool is_guarded = reach < fork && guard.span.line != one.span.line;
-  if (one.span.line == other.span.line) {
+  const bool is_guarded = reach < fork && is_written_around(kernel.module, guard, one);
+  if (are_written_as_one(kernel.module, one, other)) {
     if (is_guarded && needs_second && !meet_in_one_iteration)
       return cat("add cuda.syncthreads() ", after(first[reach]));
     return cat("read into a variable, call cuda.syncthreads(), then write", needs_second ? " and call it again" : "",

@@ -41,8 +41,24 @@ bool is_cpp(const Actor& actor) {
   return actor.work.kernel && ir::is_cpp_at(actor.work.kernel->module, probe_of(actor).span);
 }
 
+/// What a call such as `atomicAdd(&bins[k], 1)` updates. Empty for any other text.
+std::string target_of_atomic(std::string_view call) {
+  const size_t open = call.find('(');
+  if (!call.starts_with("atomic") || open == std::string_view::npos) return "";
+  size_t end = open + 1;
+  for (int depth = 0; end < call.size() && (depth > 0 || call[end] != ','); ++end)
+    depth += call[end] == '(' || call[end] == '[' ? 1 : call[end] == ')' || call[end] == ']' ? -1 : 0;
+  const std::string_view pointer = call.substr(open + 1, end - open - 1);
+  if (end == call.size() || pointer.empty()) return "";
+  if (pointer.starts_with('&') && pointer.ends_with(']')) return std::string(pointer.substr(1));
+  if (pointer.find_first_of(" +-(?") != std::string_view::npos) return cat("*(", pointer, ')');
+  return pointer.starts_with('&') ? std::string(pointer.substr(1)) : cat('*', pointer);
+}
+
 std::string as_written(const Actor& actor) {
   const std::string_view text = instrument::text_of(actor.work.kernel->module, probe_of(actor).span);
+  if (const std::string target = target_of_atomic(text); probe_of(actor).kind == ProbeKind::Atomic && !target.empty())
+    return cat('`', target, '`');
   return text.empty() ? cat("an element of ", array_of(actor)) : cat('`', text, '`');
 }
 
@@ -120,6 +136,17 @@ constexpr std::string_view kMoreSharedBytes =
     "the launch's shared bytes set this array's size: give enough, in bytes and not elements, as in "
     "kernel[blocks, threads, stream, shared_bytes]";
 
+/// The end of a help, if the index that is too large is the thread's own place in the grid.
+std::string_view remark_on_grid(const Actor& actor, int64_t index) {
+  const auto block = instrument::position_of(actor.block, actor.work.grid);
+  const auto thread = instrument::position_of(actor.thread, actor.work.block);
+  const auto size = actor.work.block;
+  const auto is_place = [&](int64_t blocks, int64_t each, int64_t own) { return index == blocks * each + own; };
+  const bool is_own =
+      is_place(block.x, size.x, thread.x) || is_place(block.y, size.y, thread.y) || is_place(block.z, size.z, thread.z);
+  return is_own && index > 0 ? "; a grid is often larger than its data" : "";
+}
+
 Draft describe_undefined(const Actor& actor, instrument::ProbeId origin) {
   const Actor source{actor.work, origin, actor.block, actor.thread};
   const Probe& probe = probe_of(source);
@@ -144,12 +171,14 @@ Draft describe_out_of_bounds(const Actor& actor, const instrument::Event& event)
   const int lane = static_cast<int>(actor.thread % kWarpSize), axes = probe_of(actor).axes;
   Index index;
   std::string reason;
+  std::string_view remark;
   for (int axis = 0; axis < axes; ++axis) {
     const auto given = static_cast<int64_t>(event.operand(2 * axis, lane));
     const auto extent = static_cast<int64_t>(event.operand(2 * axis + 1, lane));
     index.push_back(given);
     if (!reason.empty() || (given >= (is_cpp(actor) ? 0 : -extent) && given < extent)) continue;
     reason = cat(axes == 1 ? "the size is " : cat("axis ", axis, " has size "), extent);
+    remark = remark_on_grid(actor, given);
   }
   const bool has_wrapped = reason.empty();
   return {.kind = Kind::OutOfBounds,
@@ -158,7 +187,7 @@ Draft describe_out_of_bounds(const Actor& actor, const instrument::Event& event)
           .help = has_wrapped ? "compute the index in signed integers"
                   : probe_of(actor).has_dynamic_extent && index[0] >= 0
                       ? std::string(kMoreSharedBytes)
-                      : "compare the index with the array's shape first; a grid is often larger than its data",
+                      : cat("compare the index with the array's shape first", remark),
           .first = scene_in(actor),
           .array = array_of(actor),
           .index = index,
@@ -293,6 +322,7 @@ Draft describe_stray_pointer(const Actor& actor, const instrument::Access& acces
   const bool has_index = stray.kind == runtime::Stray::Kind::OutOfBounds;
   Draft draft = describe_stray(actor, stray, has_index ? element(actor, index) : as_written(actor));
   if (has_index) draft.index = index;
+  if (has_index) draft.help += remark_on_grid(actor, index[0]);
   if (has_index && actor.work.kernel->module.buffers[access.buffer].is_dynamic) draft.help = kMoreSharedBytes;
   draft.array = draft.subject = array_of(actor);
   return draft;

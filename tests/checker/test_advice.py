@@ -36,6 +36,9 @@ RACES = {
                 s[t] += s[t + half]
             half //= 2
         a[t] = s[0]""",
+    "a tree reduction with its branch on one line": """
+        for level in range(8):
+            if t < 128 >> level: s[t] += s[t + (128 >> level)]""",
     "an interleaved reduction": """
         for level in range(8):
             step = 1 << level

@@ -21,7 +21,7 @@ std::shared_ptr<Reachable> allocation_around(uint64_t address) {
 
 Stray out_of_bounds(int64_t offset, std::string_view memory) {
   return {Stray::Kind::OutOfBounds, cat(" is out of bounds: it is at byte ", offset, " of ", memory),
-          "compare the index with the number of elements first; a grid is often larger than its data"};
+          "compare the index with the number of elements first"};
 }
 
 Stray out_of_bounds(int64_t offset, const Reachable& allocation) {
