@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "backends/cpu/shared_memory.h"
+#include "bindings/arrays/aligned_numpy.h"
 #include "bindings/arrays/array_operations.h"
 #include "bindings/arrays/arrays.h"
 #include "bindings/arrays/dtypes.h"
@@ -236,6 +237,7 @@ void bind_twin(nb::module_& module) {
     const auto ours = array.size() == 0 ? array : find_twin_array(array.data(), array.geometry(), array.writable());
     return ours ? std::optional(DeviceArray(*ours, nb::none())) : std::nullopt;
   });
+  module.def("twin_align_numpy", align_numpy_in_context);
   module.def("twin_is_observed", is_observed);
   module.def("twin_share", share_memory);
   module.def("twin_lend", lend_memory);

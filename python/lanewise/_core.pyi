@@ -329,6 +329,9 @@ def twin_view(
 def twin_own(view: Array, /) -> Array | None:
     """The same elements as part of such memory, if they are."""
 
+def twin_align_numpy() -> None:
+    """Makes NumPy align what it allocates in the current context as a GPU does."""
+
 def twin_is_observed() -> bool:
     """Whether a tool or a trace is listening."""
 

@@ -12,7 +12,7 @@ import numpy as np
 from lanewise import _core
 from lanewise._stand_ins import twin
 from lanewise._stand_ins.cupy import indexing, memory
-from lanewise._stand_ins.cupy.forwarding import Classes, Function, Host, download, forward, refuse, upload
+from lanewise._stand_ins.cupy.forwarding import Classes, Function, Host, allocate, download, forward, refuse, upload
 from lanewise._stand_ins.cupy.residents import OutOfMemoryError, Resident, ResidentArray
 from lanewise._stand_ins.cupy.streams import Device, current
 
@@ -30,7 +30,7 @@ class ndarray(ResidentArray):
         if memptr is not None and memptr.ptr:
             return cls._viewing(twin.view_at(memptr.ptr, shape, dtype, strides, order, current.stream), None)
         try:
-            return cls._unwritten(np.ndarray(shape, dtype, strides=strides, order=order))
+            return cls._unwritten(allocate(np.ndarray, shape, dtype, None, 0, strides, order))
         except MemoryError as error:
             raise OutOfMemoryError(str(error)) from None
 
@@ -53,11 +53,8 @@ class ndarray(ResidentArray):
 
     @classmethod
     def _uploading(cls, source: twin.HostArray, dtype: Any = None, order: Any = "K") -> Self:
-        array = cls._owning(
-            np.empty_like(
-                source, np.dtype(source.dtype if dtype is None else dtype).newbyteorder("="), order, subok=False
-            )
-        )
+        native = np.dtype(source.dtype if dtype is None else dtype).newbyteorder("=")
+        array = cls._owning(allocate(np.empty_like, source, native, order, False))
         upload(array, source, current.stream)
         return array
 

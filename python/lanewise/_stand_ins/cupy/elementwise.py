@@ -25,7 +25,7 @@ extern "C" __global__ void {name}({declared}) {{
 {operation};
   }}
   {after_loop};
-}}
+}} }}
 """
 
 

@@ -44,6 +44,12 @@ _make_way = _core.twin_make_way
 _quiet = contextvars.Context()
 if np.lib.NumpyVersion(np.__version__) >= "2.0.0":  # Before, the setting is the thread's.
     _quiet.run(np.seterr, all="ignore")
+_quiet.run(_core.twin_align_numpy)
+
+
+def allocate(function: Callable[..., HostArray], *arguments: Any) -> HostArray:
+    """Calls a function of NumPy's whose new array is to be the device's, and so is aligned as on a GPU."""
+    return _quiet.copy().run(function, *arguments)
 
 
 def forward(
@@ -154,7 +160,7 @@ def unwrap(value: Any, operands: Operands, takes_host: bool) -> Any:
     if isinstance(value, np.ndarray):
         if not takes_host:
             refuse(value)
-        return np.array(value)
+        return allocate(np.array, value)
     if kind is _core.Array:
         return unwrap(Classes.array._borrowing(value), operands, takes_host)  # type: ignore[attr-defined]
     if isinstance(value, FunctionType | MethodType | functools.partial):
@@ -176,7 +182,7 @@ def wrap(result: Any, operands: Operands, scalars: bool = True) -> Any:
     if kind in _PLAIN:
         return result
     if isinstance(result, np.generic | np.ndarray):
-        return Classes.array._owning(np.asarray(result)) if scalars or result.ndim else result
+        return Classes.array._owning(allocate(np.asarray, result)) if scalars or result.ndim else result
     if isinstance(result, tuple | list):
         parts = [wrap(each, operands) for each in result]
         return kind._make(parts) if hasattr(kind, "_make") else parts if kind is list else tuple(parts)

@@ -124,9 +124,12 @@ class Signature:
         self.values += (value, *shape, *strides)
 
     def text(self) -> tuple[str, str]:
-        """The list of parameters, and the first lines of the body."""
+        """The list of parameters, and the first lines of the body, which open a block that the caller closes.
+
+        The tools call an array by its parameter's name, so that is the user's. Inside the block it has another meaning.
+        """
         declared: list[str] = []
-        lines = []
+        pointers, lines = [], []
 
         def integers(name: str, count: int) -> str:
             names = [f"_{name}{axis}" for axis in range(count)]
@@ -140,8 +143,10 @@ class Signature:
                 lines.append(f"CIndexer<{facts[0]}> {name} = {{{integers(f'{name}_shape', facts[0])}}};")
             else:
                 dtype, ndim, is_dense, is_output = facts
-                declared.append(f"{cpp_type(dtype)}* _{name}_data")
+                own_name = name.removeprefix("_raw_")
+                declared.append(f"{cpp_type(dtype)}* {own_name}")
+                pointers.append(f"{cpp_type(dtype)}* const _{name}_data = {own_name};")
                 fields = f"_{name}_data, {integers(f'{name}_shape', ndim)}, {integers(f'{name}_stride', ndim)}"
                 array = f"CArray<{cpp_type(dtype)}, {ndim}, {str(is_dense).lower()}>"
                 lines.append(f"{'' if is_output else 'const '}{array} {name} = {{{fields}}};")
-        return ", ".join(declared), "\n  ".join(lines)
+        return ", ".join(declared), "\n  ".join([" ".join([*pointers, "{"]), *lines])

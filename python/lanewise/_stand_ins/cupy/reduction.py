@@ -46,7 +46,7 @@ extern "C" __global__ void {name}({declared}) {{
     _type_reduce a = _partial[_thread];
     {post_map_expr};
   }}
-}}
+}} }}
 """
 
 
