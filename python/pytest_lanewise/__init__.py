@@ -30,8 +30,18 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    if config.getoption("lanewise_check"):
+    if not config.getoption("lanewise_check"):
+        return
+    from lanewise.checker import processes
+
+    # A check of each test would hide its launches from `lanewise check`, which has the baseline and writes the reports.
+    outer = processes.of_the_command()
+    if outer is None:
         config.pluginmanager.import_plugin("pytest_lanewise.checking")
+    elif config.getoption("lanewise_nonfinite") and not outer.nonfinite:
+        raise pytest.UsageError(
+            "under `lanewise check`, give that command --nonfinite, in place of --lanewise-nonfinite"
+        )
 
 
 def pytest_report_header(config: pytest.Config) -> list[str]:

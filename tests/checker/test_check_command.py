@@ -1,5 +1,7 @@
 import json
 import re
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -142,3 +144,50 @@ def test_under_pytest_only_the_tests_that_launch_a_bug_fail(python):
         "error[race]: two blocks use a[0]",
     ):
         assert outcome in done.stdout
+
+
+def test_a_check_of_nothing_says_so_and_fails_unless_a_script_simply_has_no_launch(check):
+    done = check("--kernel", "fil", "main.py", 8, 0)
+    assert done.returncode == 1
+    assert (
+        done.stderr == "lanewise check: nothing was checked, because no kernel whose name matches 'fil' was launched\n"
+    )
+    for command, status in (("main.py", 0), ("true", 1)):
+        done = check(command, program="pass")
+        assert done.returncode == status
+        assert done.stderr.startswith("lanewise check: nothing was checked, because no kernel was launched\n")
+
+
+def test_an_option_after_the_script_gets_a_note_unless_the_script_knows_it(check):
+    note = "lanewise check: note: --json goes to main.py, which it follows; lanewise's own options come before\n"
+    assert check("main.py", "--json", "o.json", program="pass").stderr.count(note) == 1
+    assert "note" not in check("main.py", "--json", "o.json", program="flag = '--json'").stderr
+
+
+PYTEST = Path(sys.executable).with_name("pytest")
+
+
+@pytest.mark.parametrize("command", [("-m", "pytest"), ("env", PYTEST, "--lanewise-check")], ids=["module", "child"])
+def test_a_baseline_serves_a_test_suite(check, command):
+    suite = """
+        import numpy as np
+        from numba import cuda
+
+        @cuda.jit
+        def fill(a):
+            a[cuda.grid(1)] = 1
+
+        def test_fill():
+            fill[1, 8](np.zeros(7))
+    """
+    assert check("--json", "known.json", *command, "main.py", program=suite).returncode == 1
+    done = check("--baseline", "known.json", *command, "main.py", program=suite)
+    assert done.returncode == 0, done.stdout
+    assert done.stderr.endswith("1 finding in 1 launch; 1 in the baseline, 0 new\n")
+
+
+@pytest.mark.parametrize(("index", "blames_grid"), [("cuda.grid(1)", True), ("int(a[0]) + 9", False)])
+def test_the_grid_is_blamed_only_for_an_index_that_is_the_threads_place_in_it(check, index, blames_grid):
+    done = check("main.py", 7, 0, program=PROGRAM.replace("cuda.grid(1)", index))
+    assert "compare the index" in done.stderr
+    assert ("a grid is often larger" in done.stderr) == blames_grid

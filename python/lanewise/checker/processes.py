@@ -153,6 +153,12 @@ class Watch:
 _watches: set[Watch] = set()
 
 
+def of_the_command() -> Settings | None:
+    """Those of `lanewise check`, if this process runs under it."""
+    settings = (watch._settings for watch in _watches)
+    return next(settings, None) if "LANEWISE_CHECK_PREFIX" in os.environ else None
+
+
 def _after_fork() -> None:
     for watch in _watches:
         watch.after_fork()

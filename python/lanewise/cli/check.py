@@ -2,11 +2,11 @@
 
 examples:
   lanewise check train.py --epochs 1       what follows the script goes to it
-  lanewise check ./app --size 1000         a CUDA C++ program, or a command such as ctest
+  lanewise check ./app --size 1000         a CUDA C++ program, or a command that runs some
   lanewise check --sarif bugs.sarif -m package.module
   lanewise check --nonfinite train.py      also find the line that makes the first NaN
   lanewise check --first --kernel 'blur*' --launches 2 train.py
-  lanewise check --baseline known.json train.py
+  lanewise check --baseline known.json -m pytest
 """
 
 from __future__ import annotations
@@ -158,7 +158,12 @@ class Session:
             options.baseline
         )
         summary += "; stopped at the first" * self.is_stopped
-        summary += f"; no kernel's name matches {options.kernel!r}" * bool(options.kernel and not report.launches)
+        if not report.launches and not report.findings:
+            matching = f" whose name matches {options.kernel!r}" * (options.kernel is not None)
+            summary = f"lanewise check: nothing was checked, because no kernel{matching} was launched"
+            if options.executable and not matching:
+                summary += "\nhelp: is this the right command and folder, and was the program built by lanewise nvcc?"
+            status = status or int(bool(matching or options.executable))
         _show("\n\n".join([*map(str, report.notes), summary]))
 
         json_file, sarif_file = self.files

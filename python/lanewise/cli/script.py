@@ -2,6 +2,7 @@
 
 import argparse
 import atexit
+import contextlib
 import importlib.machinery
 import importlib.util
 import io
@@ -105,6 +106,19 @@ def _module_exists(name: str) -> bool:
     return bool(name) and name[0] != "." and importlib.util.find_spec(name.partition(".")[0]) is not None
 
 
+def _remark_on_late_options(options: argparse.Namespace, program: Path) -> None:
+    """An option of ours that follows the program goes to it. That is meant, if the program has the word in it."""
+    ours = options.parser._option_string_actions.keys() - {"-h", "--help", "-m", "-x"}
+    late = [flag for word in options.program[1:] if (flag := word.partition("=")[0]) in ours]
+    if not late or options.program[0] == "--" or options.is_module:
+        return
+    with contextlib.suppress(OSError):
+        text = program.read_bytes() if program.is_file() else b""
+        if flag := next((flag for flag in late if flag.encode() not in text), None):
+            name = outputs.printable_lines(options.program[0])
+            outputs.say(options, f"note: {flag} goes to {name}, which it follows; lanewise's own options come before")
+
+
 def prepare(options: argparse.Namespace) -> list[str]:
     """Chooses the device, makes sure that the program exists, and returns its `sys.argv`."""
     sys.argv = options.program[options.program[:1] == ["--"] :]
@@ -116,6 +130,7 @@ def prepare(options: argparse.Namespace) -> list[str]:
     _choose_device(options)
     install_everywhere()
     _keep_warnings_printable()
+    is_prepared = "executable" in options
     options.executable = None if options.is_module else executable.find(name)
     if not (_module_exists(name) if options.is_module else name == "-" or path.exists() or options.executable):
         options.parser.error(f"there is no {'module' if options.is_module else 'file'} named {name!r}")
@@ -123,6 +138,8 @@ def prepare(options: argparse.Namespace) -> list[str]:
         steps = f"lanewise nvcc {shlex.quote(name)} -o {shlex.quote(path.stem)}"
         steps += f" && {options.parser.prog} {shlex.quote(f'./{path.stem}')}"
         options.parser.error(f"{name!r} is CUDA C++, which must be built first\nhelp: {steps}")
+    if not is_prepared:
+        _remark_on_late_options(options, Path(options.executable or name))
     return list(sys.argv)
 
 
