@@ -241,6 +241,7 @@ def test_gangs_take_the_steps_of_a_grid_stride_loop_together(kernel, blocks, thr
     assert out.tolist() == [column.sum() if column.min() >= 0 else -1 for column in columns]
     monkeypatch.setenv("LANEWISE_PRINT_PASSES", "1")
     llvm(kernel, a, out, threads=threads)
+    monkeypatch.delenv("LANEWISE_PRINT_PASSES")
     assert "regroup()" in capfd.readouterr().err
 
 

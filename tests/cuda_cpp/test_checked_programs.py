@@ -118,6 +118,10 @@ def test_a_program_keeps_its_output_and_status_and_an_error_that_it_asks_for_is_
     """
     nvcc("-O2", "app.cu", "-o", "my app", files={"app.cu": source})
     done = shell("lanewise", "check", "my app", "--json", status=3)
-    assert (done.stdout, done.stderr) == ("kernel\n--json\n", "lanewise check: no findings in 1 launch\n")
+    assert done.stdout == "kernel\n--json\n"
+    assert done.stderr.splitlines() == [
+        "lanewise check: note: --json goes to my app, which it follows; lanewise's own options come before",
+        "lanewise check: no findings in 1 launch",
+    ]
     done = shell("lanewise", "check", "./my app", "then", "abort", status=134)
     assert done.stderr.endswith("ended by a signal: Aborted\nlanewise check: no findings in 1 launch\n")

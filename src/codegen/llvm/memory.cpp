@@ -251,6 +251,7 @@ Value* load_either(Context& context, const ir::Node& choice, const Mask& active,
   Builder& b = context.builder;
   if (choice.type == Scalar::Bool) return nullptr;
   if (b.width() == 1) {
+    if (context.divergence.shape(choice.operands[0]).is_varying()) return nullptr;
     Access first(context, *choice.operands[1], active), second(context, *choice.operands[2], active);
     if (!first.is_uniform() || !second.is_uniform()) return nullptr;
     Value* condition = evaluate(context, choice.operands[0], active).value;
