@@ -77,5 +77,7 @@ LINKED int through_table(int* first, int* second, int which) {
 
 LINKED void report(int value) {
   assert(value < 7);
-  printf("value %03d of %s, %.2f\n", value, "seven", value / 7.0);
+  const char word[] = {char('a' + value), 'o', 0};
+  printf("value %03d of %s, %.2f%% %*lld %c %s\n", value, "seven", value / 7.0, 4, -5ll * (1 << 10 * value),
+         word[0], word);
 }

@@ -27,7 +27,8 @@ FAILING = """
         case 8: assert(data[0] == 5); break;
         case 9: function(); break;
         case 10: { int* maybe = nullptr; if (data[0]) maybe = data; *maybe = 1; break; }
-        case 11: data[0] = deep(1);
+        case 11: data[0] = deep(1); break;
+        case 12: { typedef int Loose __attribute__((aligned(1))); *(Loose*)((char*)data + 1) = 1; }
       }
       data[1] = own[how % 4] + shared[how % 4];
     }
@@ -46,7 +47,7 @@ FAILING = """
 
 def test_a_kernel_that_goes_wrong_fails_with_cudas_code_and_its_line(nvcc, shell):
     nvcc("app.cu", "-o", "app", files={"app.cu": FAILING})
-    for how, code in enumerate([700] * 6 + [716, 716, 710, 700, 700, 700]):
+    for how, code in enumerate([700] * 6 + [716, 716, 710, 700, 700, 700, 716]):
         done = shell("./app", how)
         assert (how, done.stdout) == (how, str(code))
         assert f"app.cu:{3 if how == 11 else 8 + how} in " in done.stderr
@@ -183,3 +184,32 @@ def test_a_function_for_both_sides_that_a_kernel_calls_cannot_call_the_hosts(cud
 
 def test_a_header_that_only_a_real_toolkit_has_is_not_found(cuda_error):
     assert "'cublasXt.h' file not found" in cuda_error("#include <cublasXt.h>\n")
+
+
+def test_a_conditions_variable_lasts_through_the_step_and_a_long_double_keeps_the_hosts_layout(nvcc, shell):
+    source = """
+        #include <cstdio>
+        struct Tested {
+          int& log;
+          int id;
+          __host__ __device__ ~Tested() { log = log * 11 + id, id = -1; }
+          __host__ __device__ explicit operator bool() const { return id % 5; }
+        };
+        struct Mixed { char tag; long double unused; int after; };
+        __host__ __device__ void show(Mixed mixed) {
+          int log = 0;
+          for (int i = mixed.tag; Tested tested{log, i}; log += tested.id * ++i) {
+            if (i % 2) continue;
+            log += 7;
+          }
+          printf("%d %d %d\\n", log, mixed.after, int(sizeof mixed));
+        }
+        __global__ void kernel(Mixed mixed) { show(mixed); }
+        int main() {
+          show({1, 2, 300});
+          kernel<<<1, 1>>>({1, 2, 300});
+          cudaDeviceSynchronize();
+        }
+    """
+    nvcc("app.cu", "-o", "app", files={"app.cu": source})
+    assert shell("./app").stdout == "549389 300 48\n" * 2

@@ -168,7 +168,8 @@ def test_printf_prints_and_assert_raises(capfd):
 
     kernel[1, 1](3)
     cuda.synchronize()
-    assert capfd.readouterr().out == "value 003 of seven, 0.43\n"
+    assert capfd.readouterr().out == "value 003 of seven, 0.43% -5368709120 d do\n"
+    assert r'printf("value %03d of %s, %.2f%% %*lld %c %s\n", ' in kernel.source("cuda", 3)
     with pytest.raises(AssertionError, match="value < 7"):  # noqa: PT012
         kernel[1, 1](7)
         cuda.synchronize()

@@ -270,7 +270,7 @@ def test_a_function_can_be_chosen_at_run_time():
     agrees_with_python(k, 2)
 
 
-def test_an_f_string_quotes_a_string_when_asked_to(capsys):
+def test_an_f_string_quotes_a_string_when_asked_to(capfd):
     name = "it's é"
 
     def k(out, n):
@@ -278,4 +278,4 @@ def test_an_f_string_quotes_a_string_when_asked_to(capsys):
 
     run(k, 3)
     cuda.synchronize()
-    assert capsys.readouterr().out == "\"it's é\" \"it's \\xe9\" it's é (3, 'b') n=3\n"
+    assert capfd.readouterr().out == "\"it's é\" \"it's \\xe9\" it's é (3, 'b') n=3\n"

@@ -13,14 +13,6 @@ using ir::Op;
 /// CUDA's printf takes no more values than this.
 constexpr size_t kMostPrinted = 32;
 
-std::string as_format(std::string_view text) {
-  std::string format;
-  for (const char character : text) {
-    if (character != '\0') format.append(character == '%' ? 2 : 1, character);
-  }
-  return format;
-}
-
 std::string placeholder(Scalar type, const Dialect& dialect) {
   if (!is_integer(type)) return type == Scalar::Bool ? "%s" : "%f";
   return cat('%', std::string(dialect.int64_suffix.size(), 'l'), is_signed(type) ? 'd' : 'u');
@@ -76,6 +68,7 @@ void FunctionPrinter::print_store(const ir::Perform& store) {
 }
 
 void FunctionPrinter::print_output(const ir::Perform& output) {
+  if (unit_.module.sites[output.site].name == ir::kPrintfSite) return print_formatted(output);
   const std::vector<std::string>& pieces = unit_.module.sites[output.site].pieces;
   const size_t count = output.operands.size();
   for (size_t first = 0; first == 0 || first < count; first += kMostPrinted) {

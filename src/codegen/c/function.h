@@ -57,6 +57,12 @@ class FunctionPrinter {
   void print_raise(const ir::Perform& raise);
   void leave_grid();
 
+  // In printf.cpp.
+  /// The format that prints `text`.
+  static std::string as_format(std::string_view text);
+  /// C's `printf`, whose operands are the words that ir/printf.h describes.
+  void print_formatted(const ir::Perform& output);
+
   Unit& unit_;
   Writer& writer_;
   Comments comments_;

@@ -218,7 +218,7 @@ Value FunctionLowering::member(const Value& record, const clang::FieldDecl& fiel
   if (field.isBitField() && is_wide(field.getType())) throw Unsupported::feature("a bit field of an '__int128'");
   if (field.isBitField()) return {share(record.expr), record.written, &field, record.is_packed};
   Value place = record.part(offset_of(field));
-  const int alignment = alignment_of(context_, field.getType());
+  const int alignment = alignment_of(context_, field.getType().getCanonicalType());
   place.is_packed |= offset_of(field) % alignment != 0 ||
                      alignment_of(context_, context_.getRecordType(field.getParent())) < alignment;
   if (place.is_packed) place.expr = share(place.expr);

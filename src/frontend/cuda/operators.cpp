@@ -146,7 +146,7 @@ Value FunctionLowering::unary(const clang::UnaryOperator& operation) {
   switch (operation.getOpcode()) {
     case clang::UO_Deref: {
       const Value pointer = evaluate(operand);
-      return {pointer.expr, &operation, nullptr, pointer.is_packed || is_unaligned(context_, operation.getType())};
+      return {pointer.expr, &operation, nullptr, pointer.is_packed};
     }
     case clang::UO_Plus: return {value_of(operand)};
     case clang::UO_Minus: return {make(Op::Neg, {value_of(operand)})};

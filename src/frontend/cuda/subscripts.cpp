@@ -28,7 +28,7 @@ Value FunctionLowering::subscript(const clang::ArraySubscriptExpr& node) {
     const Value first = evaluate(node.getLHS()), second = evaluate(node.getRHS());
     const bool is_usual = node.getBase() == node.getLHS();
     return {step((is_usual ? first : second).expr, node.getType(), (is_usual ? second : first).expr), &node, nullptr,
-            first.is_packed || second.is_packed || is_unaligned(context_, node.getType())};
+            first.is_packed || second.is_packed};
   }
 
   std::vector<const clang::ArraySubscriptExpr*> axes = {&node};

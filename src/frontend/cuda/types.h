@@ -40,10 +40,6 @@ Scalar scalar_of(const clang::ASTContext& context, clang::QualType type);
 
 int64_t bytes_of(const clang::ASTContext& context, clang::QualType type);
 int alignment_of(const clang::ASTContext& context, clang::QualType type);
-/// Whether a typedef has lowered its alignment.
-inline bool is_unaligned(const clang::ASTContext& context, clang::QualType type) {
-  return !type.isCanonical() && alignment_of(context, type) < alignment_of(context, type.getCanonicalType());
-}
 int64_t offset_of(const clang::FieldDecl& field);
 
 /// How far each virtual base lies from the start of an object, which depends on what that is a part of. Classes are

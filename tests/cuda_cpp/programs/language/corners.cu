@@ -4,22 +4,6 @@
 
 #include "same_on_both.h"
 
-struct Tested {
-  long long& log;
-  int id;
-  BOTH ~Tested() { log = (log * 11 + id) % 1000000007, id = -1; }
-  BOTH explicit operator bool() const { return id % 5; }
-};
-
-BOTH long long variables_of_conditions(int t) {
-  long long log = 0;
-  for (int i = t; Tested tested{log, i}; log += tested.id * ++i) {
-    if (i % 2) continue;
-    log += 7;
-  }
-  return log;
-}
-
 struct First { int a; };
 struct Second {
   int b;
@@ -65,11 +49,15 @@ struct __attribute__((packed)) Packed {
   char tag;
   int value;
 };
+struct Loose {
+  char tag;
+  Unaligned value;
+};
 
 BOTH long long unaligned_words(int t) {
   char bytes[32] = {};
-  *reinterpret_cast<Unaligned*>(bytes + t % 7) = t * 0x01020304;
-  reinterpret_cast<Unaligned*>(bytes + 9)[t % 3] += t;
+  reinterpret_cast<Loose*>(bytes + t % 7)->value = t * 0x01020304;
+  reinterpret_cast<Loose*>(bytes + 9)[t % 3].value += t;
   Packed packed[2] = {{1, t}, {2, -t}};
   int sum;
   memcpy(&sum, &packed[t % 2].value, sizeof sum);
@@ -87,7 +75,6 @@ BOTH int line_of_call(int line = __builtin_LINE(), const char* name = __builtin_
 BOTH long long places_of_calls(int t) { return line_of_call() - 256 * __LINE__ + t; }
 
 int main() {
-  COMPARE(variables_of_conditions);
   COMPARE(null_member_pointers);
   COMPARE(operators_of_the_true_class);
   COMPARE(unaligned_words);

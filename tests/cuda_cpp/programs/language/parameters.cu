@@ -27,13 +27,6 @@ __global__ void change_through_a_pointer(Table table, int* out) {
   out[threadIdx.x] = table.count;
 }
 
-struct Mixed {
-  char tag;
-  long double unused;
-  int after;
-};
-__global__ void read_after_long_double(Mixed mixed, int* out) { out[threadIdx.x] = mixed.tag + mixed.after + sizeof mixed; }
-
 int* data;
 
 void report(const char* name) {
@@ -59,6 +52,4 @@ int main() {
   report("own copy");
   change_through_a_pointer<<<1, 8>>>(table, data);
   report("through a pointer");
-  read_after_long_double<<<1, 1>>>({1, 2, 300}, data);
-  report("long double");
 }
