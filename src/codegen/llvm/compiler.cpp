@@ -11,6 +11,7 @@
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
 
+#include <atomic>
 #include <mutex>
 
 #include "codegen/llvm/kernel.h"
@@ -30,6 +31,8 @@ constexpr const char* kScalarPipeline =
     "function(mem2reg,early-cse<memssa>,simplifycfg,loop-mssa(loop-rotate,licm),loop(indvars),"
     "instcombine<no-verify-fixpoint>,simplifycfg,early-cse<memssa>,loop-vectorize,instcombine<no-verify-fixpoint>,"
     "simplifycfg,slp-vectorizer,loop-mssa(licm),adce)";
+/// A back end holds on to the memory that its largest object needed.
+constexpr size_t kLargestBeforeReuse = 128 << 10;
 
 /// This copy of LLVM is ours alone, so its options affect nobody else.
 void set_option(llvm::StringRef name, llvm::StringRef value) {
@@ -61,6 +64,47 @@ std::unique_ptr<llvm::TargetMachine> create_machine(const Target& target, bool o
       optimizes ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None));
 }
 
+/// LLVM's back end for one target. Setting one up takes a fifth as long as compiling a small kernel, so the last one
+/// is kept for the next.
+class BackEnd {
+ public:
+  BackEnd(const Target& target, bool optimizes, Output output)
+      : key_(key_of(target, optimizes, output)), machine_(create_machine(target, optimizes)) {
+    machine_->addPassesToEmitFile(
+        passes_, stream_, nullptr,
+        output == Output::Object ? llvm::CodeGenFileType::ObjectFile : llvm::CodeGenFileType::AssemblyFile);
+  }
+
+  static std::unique_ptr<BackEnd> take(const Target& target, bool optimizes, Output output) {
+    std::unique_ptr<BackEnd> kept(idle.exchange(nullptr));
+    if (kept && kept->key_ == key_of(target, optimizes, output)) return kept;
+    return std::make_unique<BackEnd>(target, optimizes, output);
+  }
+  static void keep(std::unique_ptr<BackEnd> used) { delete idle.exchange(used.release()); }
+
+  llvm::TargetMachine& machine() { return *machine_; }
+
+  std::string emit(llvm::Module& module) {
+    bytes_.clear();
+    passes_.run(module);
+    return bytes_.str().str();
+  }
+
+ private:
+  static std::string key_of(const Target& target, bool optimizes, Output output) {
+    return cat(target.cpu, ' ', target.features, optimizes ? " O" : " ", static_cast<int>(output));
+  }
+
+  /// With no lock, which a fork could leave held.
+  static inline std::atomic<BackEnd*> idle = nullptr;
+
+  std::string key_;
+  std::unique_ptr<llvm::TargetMachine> machine_;
+  llvm::SmallString<0> bytes_;
+  llvm::raw_svector_ostream stream_{bytes_};
+  llvm::legacy::PassManager passes_;
+};
+
 void optimize(llvm::Module& module, llvm::TargetMachine& machine, const char* pipeline) {
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
@@ -80,15 +124,16 @@ void optimize(llvm::Module& module, llvm::TargetMachine& machine, const char* pi
 }  // namespace
 
 std::string compile(const ir::Module& module, const ir::Assumptions& assumptions, const Target& target, Output output) {
-  const std::unique_ptr<llvm::TargetMachine> machine = create_machine(target, !module.options.debuggable);
+  std::unique_ptr<BackEnd> back_end = BackEnd::take(target, !module.options.debuggable, output);
+  llvm::TargetMachine& machine = back_end->machine();
   llvm::LLVMContext context;
   context.setDiscardValueNames(output == Output::Object);
   llvm::Module generated(module.kernel().name, context);
-  generated.setDataLayout(machine->createDataLayout());
+  generated.setDataLayout(machine.createDataLayout());
 #if LLVM_VERSION_MAJOR >= 21
-  generated.setTargetTriple(machine->getTargetTriple());
+  generated.setTargetTriple(machine.getTargetTriple());
 #else
-  generated.setTargetTriple(machine->getTargetTriple().str());
+  generated.setTargetTriple(machine.getTargetTriple().str());
 #endif
   const Header header = generate_kernel(module, assumptions, target, generated);
 
@@ -99,18 +144,15 @@ std::string compile(const ir::Module& module, const ir::Assumptions& assumptions
                     "; please report this kernel: ", text.str().str()));
   }
   if (!module.options.debuggable)
-    optimize(generated, *machine, header.schedule.layout.width == 1 ? kScalarPipeline : kPipeline);
+    optimize(generated, machine, header.schedule.layout.width == 1 ? kScalarPipeline : kPipeline);
   if (output == Output::LlvmText) {
     generated.print(stream, nullptr);
     return text.str().str();
   }
-  llvm::legacy::PassManager emitter;
-  machine->addPassesToEmitFile(
-      emitter, stream, nullptr,
-      output == Output::Object ? llvm::CodeGenFileType::ObjectFile : llvm::CodeGenFileType::AssemblyFile);
-  emitter.run(generated);
-  if (output != Output::Object) return text.str().str();
-  return pack(cereal::binary_data(&header, sizeof header), text.str().str());
+  std::string code = back_end->emit(generated);
+  if (output != Output::Object) return code;
+  if (!module.options.debuggable && code.size() <= kLargestBeforeReuse) BackEnd::keep(std::move(back_end));
+  return pack(cereal::binary_data(&header, sizeof header), code);
 }
 
 }  // namespace lanewise::cpu
