@@ -21,6 +21,9 @@ const instrument::Probe& probe_at(const Screening& screening, const instrument::
   return screening.launch.kernel->probes[site.probe];
 }
 
+/// Of lanes that all use the same cells, these two show whether they are several threads, and of several warps.
+uint32_t outermost(uint32_t lanes) { return (lanes & -lanes) | std::bit_floor(lanes); }
+
 }  // namespace
 
 AccessTap::AccessTap(Worker& worker, const instrument::TapSite& site)
@@ -84,7 +87,8 @@ template <AccessTap::Mode kMode>
   auto& tap = *static_cast<AccessTap*>(self);
   if (kMode == Mode::Mark && static_cast<uint64_t>(stride) > 1)
     tap.recent_[first % tap.recent_.size()] = {first, stride, lanes};
-  return tap.answer<kMode>({lanes, thread, epoch}, [&] { tap.add_run<kMode>({lanes, thread, epoch}, first, stride); });
+  const Call marked = {stride == 0 ? outermost(lanes) : lanes, thread, epoch};
+  return tap.answer<kMode>({lanes, thread, epoch}, [&] { tap.add_run<kMode>(marked, first, stride); });
 }
 
 [[gnu::always_inline]] inline bool AccessTap::is_old_news(uint32_t lanes, int64_t first, int64_t stride) const {
@@ -253,6 +257,9 @@ template <AccessTap::Mode kMode>
 void AccessTap::add_scattered(Call call, const int64_t* offsets) {
   std::array<uintptr_t, kWarpSize> cells;  // NOLINT(*-member-init)
   uint32_t outside = 0, misaligned = 0;
+  uint32_t alike = call.lanes;
+  while (alike != 0 && offsets[std::countr_zero(alike)] == offsets[std::countr_zero(call.lanes)]) alike &= alike - 1;
+  if (alike == 0) call.lanes = outermost(call.lanes);
   for (uint32_t left = call.lanes; left != 0; left &= left - 1) {
     const int lane = std::countr_zero(left);
     const uintptr_t address = address_of(offsets[lane]);
