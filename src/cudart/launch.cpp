@@ -27,6 +27,7 @@ thread_local struct {
   PushedConfiguration items[kMaxPushed];
   size_t count = 0;
   LaunchSite popped_site = {};
+  bool popped_nothing = false;  ///< A kernel was called without `<<<...>>>`, as a pointer to it allows.
 } pushed;
 
 /// How messages name the call, however it is written.
@@ -62,9 +63,12 @@ LaunchShape checked_shape(Function& function, const Configuration& configuration
     shape.block = runtime::checked_block({block.x, block.y, block.z});
   } catch (const runtime::LimitError& error) {
     const std::string_view said = error.what();  // Its further lines advise in Python.
-    throw Failure{cudaErrorInvalidConfiguration, Mistake::Misuse,
-                  cat("kernel ", kernel.name, " did not run: ", said.substr(0, said.find('\n'))),
-                  "take a few hundred threads in a block, and round the blocks up, as in <<<(n + 255) / 256, 256>>>"};
+    throw Failure{
+        cudaErrorInvalidConfiguration, Mistake::Misuse,
+        cat("kernel ", kernel.name, " did not run: ", said.substr(0, said.find('\n'))),
+        grid.x == 0 || grid.y == 0 || grid.z == 0
+            ? "round the blocks up, as in <<<(n + 255) / 256, 256>>>, and skip the launch if n is 0"
+            : "take a few hundred threads in a block, and round the blocks up, as in <<<(n + 255) / 256, 256>>>"};
   }
   require(shape.block.count() <= static_cast<uint64_t>(most_threads(function)), "kernel ", kernel.name,
           " did not run: its __launch_bounds__ allow ", most_threads(function), " threads in a block, but got ",
@@ -126,7 +130,7 @@ unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,
 }
 
 cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_bytes, cudaStream_t* stream) {
-  // A kernel that is called without `<<<...>>>` gets an empty grid, which fails.
+  pushed.popped_nothing = pushed.count == 0;
   const auto [configuration, handle, site] =
       pushed.count > 0 ? pushed.items[--pushed.count % kMaxPushed] : PushedConfiguration{{0, 0}};
   *grid = configuration.grid;
@@ -141,7 +145,18 @@ cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** a
                              cudaStream_t stream) {
   // After `<<<...>>>`, the caller is a stub that has the line of the kernel.
   const KnownCallSite site(std::exchange(pushed.popped_site, {}));
-  return api([&] { launch_or_capture(stream, kernel, {grid, block, shared_bytes}, arguments); }, kLaunch);
+  const bool is_unconfigured = std::exchange(pushed.popped_nothing, false);
+  return api(
+      [&] {
+        if (is_unconfigured) {
+          throw Failure{cudaErrorMissingConfiguration, Mistake::Misuse,
+                        cat("kernel ", function_at(kernel).outline().name,
+                            " did not run: it was called through a pointer, with no <<<...>>>"),
+                        "give the call a grid and a block, as in pointer<<<blocks, threads>>>(...)"};
+        }
+        launch_or_capture(stream, kernel, {grid, block, shared_bytes}, arguments);
+      },
+      kLaunch);
 }
 
 cudaError_t cudaLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,

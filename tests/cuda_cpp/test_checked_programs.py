@@ -103,6 +103,24 @@ def test_a_pattern_names_a_template_without_its_arguments(shell, built):
     assert done.stderr == "lanewise check: no findings in 1 launch\n"
 
 
+def test_a_kernel_that_is_called_through_a_pointer_lacks_a_configuration(shell, nvcc):
+    source = """
+        __global__ void nothing() {}
+        int main() {
+          void (*volatile pointer)() = nothing;
+          pointer();
+          puts(cudaGetErrorName(cudaGetLastError()));
+          cudaLaunchKernel(nothing, 1, 1, nullptr);
+          pointer();
+        }
+    """
+    nvcc("app.cu", "-o", "app", files={"app.cu": source})
+    done = shell("lanewise", "check", "./app", status=1)
+    assert done.stdout == "cudaErrorMissingConfiguration\n"
+    assert "kernel nothing did not run: it was called through a pointer, with no <<<...>>>" in done.stderr
+    assert done.stderr.endswith("1 finding in 1 launch\n")
+
+
 def test_a_program_keeps_its_output_and_status_and_an_error_that_it_asks_for_is_no_finding(shell, nvcc):
     source = """
         __global__ void greet() { printf("kernel\\n"); }

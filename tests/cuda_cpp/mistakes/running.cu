@@ -110,6 +110,8 @@ int main(int count, char** words) {
   if (makes(__LINE__)) fill<<<1, 2000>>>(d, N);
   // fill did not run ... positive number of blocks ... round the blocks up
   if (makes(__LINE__)) fill<<<N / 1024, 1024>>>(d, N);
+  // fill did not run ... positive number of blocks ... skip the launch
+  if (makes(__LINE__)) fill<<<dim3(4, 0), 256>>>(d, 0);
   // the direction is to the device ... write cudaMemcpyDeviceToHost
   if (makes(__LINE__)) cudaMemcpy(host, d, sizeof host, cudaMemcpyHostToDevice);
   // needs 8000 bytes, past the end of the 4000 ... sizes count bytes
