@@ -120,7 +120,7 @@ void HostReads::report() {
     const uintptr_t address = std::clamp(touch->address, watch.written.begin, watch.written.end - 1);
     history->complete_shadow();
     const Shadow::Found found = history->shadow.find_conflict(address, 1, kRead, history->pending.front().begin);
-    if (!found.stamp) continue;
+    if (!found.stamp || actor_at(*history, found.stamp).expects_the_host()) continue;
     if (Finding* finding = findings_.add(describe_early_use(actor_at(*history, found.stamp), found.use, touch->origin)))
       ++finding->count;
     host_writes_.forget(watch.written);  // If it was a write, it has been reported.

@@ -43,7 +43,7 @@ void HostWrites::check(const Queues::Place& place) {
     const Shadow::Found found = history.shadow.find_conflict(place.range.begin + k, 1, kWrite, since);
     if (!found.stamp) continue;
     const Actor actor = actor_at(history, found.stamp);
-    if (!reported.emplace(actor.work.begin, actor.probe).second) continue;
+    if (actor.expects_the_host() || !reported.emplace(actor.work.begin, actor.probe).second) continue;
     if (Finding* finding = findings_.add(describe_host_race(actor, found.use))) ++finding->count;
   }
 }

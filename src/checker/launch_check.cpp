@@ -155,12 +155,14 @@ void LaunchCheck::check_written(const Access& access, Written& written, size_t o
   if (written.surely_has_all()) return;
   const instrument::Probe& site = access.site;
   const bool writes = site.kind != ProbeKind::Load;
-  const bool reads = site.kind != ProbeKind::Store && (site.op != ir::Op::AtomicExchange || site.uses_result);
+  const bool reads = site.kind != ProbeKind::Store && !may_read_leftovers(site, launch_.buffers[access.buffer].space) &&
+                     (site.op != ir::Op::AtomicExchange || site.uses_result);
   const int size = access.size();
   for_each_lane(access.mask, [&](int lane) {
     const size_t at = offset + access.thread(lane) * thread_bytes + access.byte_offset(lane);
     if (reads && !written.has(at, size)) [[unlikely]] {
-      doubt(access, lane);
+      // CUB reads a structure in words, with its padding.
+      if (!site.is_in_library || written.find(at, at + size, true) == at + size) doubt(access, lane);
     }
     if (writes) written.add(at, size);
   });
@@ -218,6 +220,9 @@ void LaunchCheck::on_race(const Race& race) {
   const instrument::Probe& rival = launch_.kernel->probes[race.other_probe];
   if ((access.site.is_guess && rival.kind == ProbeKind::Atomic) ||
       (rival.is_guess && access.site.kind == ProbeKind::Atomic))
+    return;
+  // The blocks of CUB's scans, sorts and selections wait for each other on flags that are volatile, or have no fence.
+  if (access.site.is_in_library && rival.is_in_library && access.site.is_volatile && race.other_block != block_.number)
     return;
   if (access.site.kind != ProbeKind::Load && !race.stores_same_value) {
     for (auto& [probe, doubts] : doubts_) doubts.by_address.erase(race.address);

@@ -56,10 +56,17 @@ std::string target_of_atomic(std::string_view call) {
 }
 
 std::string as_written(const Actor& actor) {
+  if (probe_of(actor).is_in_library) return "an element";  // Its text is a call that leads there.
   const std::string_view text = instrument::text_of(actor.work.kernel->module, probe_of(actor).span);
   if (const std::string target = target_of_atomic(text); probe_of(actor).kind == ProbeKind::Atomic && !target.empty())
     return cat('`', target, '`');
   return text.empty() ? cat("an element of ", array_of(actor)) : cat('`', text, '`');
+}
+
+/// For when the index is not known.
+std::string some_element(const Actor& actor) {
+  if (!actor.work.kernel) return "an array";
+  return is_cpp(actor) && probe_of(actor).name.empty() ? as_written(actor) : cat("an element of ", array_of(actor));
 }
 
 std::string element(const Actor& actor, const Index& index) {
@@ -429,7 +436,7 @@ Draft describe_unwritten_copy(const Actor& copy, const Written::Author& author, 
 Draft describe_host_race(const Actor& actor, Use use) {
   const std::optional<std::string> array = actor.work.kernel ? std::optional(array_of(actor)) : std::nullopt;
   return {.kind = Kind::HostRace,
-          .message = cat("the host changed ", array ? cat("an element of ", *array) : "an array", " while ",
+          .message = cat("the host changed ", some_element(actor), " while ",
                          actor.work.kernel ? cat("kernel ", actor.work.kernel->module.kernel().name) : actor.work.name,
                          " may still have been using it"),
           .help = "wait for the queue or for an event before the host writes, or give the host another array",
@@ -440,7 +447,7 @@ Draft describe_host_race(const Actor& actor, Use use) {
 
 Draft describe_early_use(const Actor& actor, Use use, const Origin* origin) {
   Draft draft = describe_host_race(actor, use);
-  draft.message = cat("the host used ", draft.array ? cat("an element of ", *draft.array) : "an array", " while ",
+  draft.message = cat("the host used ", some_element(actor), " while ",
                       actor.work.kernel ? cat("kernel ", actor.work.kernel->module.kernel().name) : actor.work.name,
                       " may still have been writing it");
   draft.help = "wait for the queue or for an event before the host uses it";

@@ -20,6 +20,9 @@ struct Actor {
   instrument::ProbeId probe = 0;
   uint64_t block = 0;
   uint32_t thread = 0;
+
+  /// Whether it is an atomic that the host's may meet. Those cannot be told from the host's other accesses.
+  bool expects_the_host() const { return work.kernel && work.kernel->probes[probe].is_system_wide; }
 };
 
 /// Who made `stamp`, which is in the shadow of `history`.

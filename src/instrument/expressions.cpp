@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "instrument/cpp_accesses.h"
+#include "ir/access_marks.h"
 #include "ir/callers.h"
 #include "ir/excerpt.h"
 #include "ir/indices.h"
@@ -277,8 +278,12 @@ ExpressionRewriter::Place ExpressionRewriter::locate(ProbeKind kind, const std::
     place.probe.subscripts = all->starts;
     place.operands.insert(place.operands.end(), all->indices.begin(), all->indices.end());
   }
-  if (is_cpp_at(result_.module, place.probe.span))
+  if (is_cpp_at(result_.module, place.probe.span)) {
     place.probe.is_indexed = is_plain_subscript(result_.module, place.probe, operands[0]);
+    place.probe.is_system_wide = has_mark(result_.module.sites[site], kSystemWide);
+    place.probe.reads_neighbours = has_mark(result_.module.sites[site], kNeighbours);
+    place.probe.is_in_library = has_mark(result_.module.sites[site], kInLibrary);
+  }
   return place;
 }
 

@@ -1,5 +1,6 @@
 #include "instrument/idioms.h"
 
+#include <algorithm>
 #include <set>
 
 #include "instrument/dependents.h"
@@ -11,13 +12,22 @@ using namespace ir;
 
 namespace {
 
-/// The variables that reach the expected value of a compare-and-swap in a loop, changed in type at most.
+/// Adds the variables whose bits are moved into `value`, and no more than moved.
+void add_sources_of_bits(const Expr& value, std::set<VariableId>& found) {
+  const auto is_shift = [](const Expr& each) { return each->op == Op::Shl && each->operands[1]->op == Op::Constant; };
+  if (value->op == Op::Variable) {
+    found.insert(value->id);
+  } else if (value->op == Op::Convert || value->op == Op::Bitcast || is_shift(value)) {
+    add_sources_of_bits(value->operands[0], found);
+  } else if (value->op == Op::Or && std::ranges::any_of(value->operands, is_shift)) {
+    for (const Expr& part : value->operands) add_sources_of_bits(part, found);
+  }
+}
+
+/// The variables that reach the expected value of a compare-and-swap in a loop, or of a first try before the loop.
 std::set<VariableId> expected_values(const Function& function) {
   std::set<VariableId> found;
-  const auto add = [&](Expr value) {
-    while (value->op == Op::Convert || value->op == Op::Bitcast) value = value->operands[0];
-    if (value->op == Op::Variable) found.insert(value->id);
-  };
+  const auto add = [&](const Expr& value) { add_sources_of_bits(value, found); };
   for_each_statement(function.body, [&](const Statement& loop) {
     if (!is_loop(loop)) return;
     const std::span whole(&loop, 1);
@@ -29,6 +39,8 @@ std::set<VariableId> expected_values(const Function& function) {
   for (size_t known = 0; std::exchange(known, found.size()) != found.size();) {
     for_each_statement(function.body, [&](const Statement& statement) {
       if (const auto* assign = statement.as<Assign>(); assign && found.contains(assign->target)) add(assign->value);
+      const auto* swap = performs(statement, Op::AtomicCas) ? statement.as<Perform>() : nullptr;
+      if (swap && swap->result && found.contains(*swap->result)) add(swap->operands[2]);
       const auto* call = statement.as<Call>();
       if (call && call->arguments.size() == 1 && call->results.size() == 1 && found.contains(call->results[0]))
         add(call->arguments[0]);

@@ -68,12 +68,19 @@ struct Probe {
   std::vector<ir::Span> callers = {};  ///< The calls that lead here, innermost first.
   // Only in CUDA C++:
   bool is_indexed = false, is_volatile = false;  ///< Of an access. The first says that it is `name[...]` and no more.
-  bool has_address = false;                      ///< This and the next are of a `Raise`.
+  bool is_system_wide = false, reads_neighbours = false, is_in_library = false;  ///< See `ir/access_marks.h`.
+  bool has_address = false;  ///< This and the next are of a `Raise`.
   uint32_t error_code = 0;
 };
 
 /// Accesses of one kind, other than stores, cannot race with each other.
 inline ProbeKind kind_in_races(const Probe& access) { return access.is_guess ? ProbeKind::Atomic : access.kind; }
+
+/// Whether it is no finding that the access meets memory which nothing has written. CUB and Thrust move whole tiles
+/// through local and shared memory, also where only a part is in use.
+inline bool may_read_leftovers(const Probe& access, Space space) {
+  return access.reads_neighbours || (access.is_in_library && space != Space::Global);
+}
 
 struct Instrumented;
 

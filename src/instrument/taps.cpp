@@ -187,6 +187,7 @@ class Tapper {
     if (companion == companions_.end()) return {};
     const Expr marks = buffer(companion->second), written = constant(integer_as_wide_as(probe.type), -1);
     if (probe.kind == ProbeKind::Store) return {at(Perform{Op::Store, {marks, offset, written}, {}, 0, probe.unit})};
+    if (may_read_leftovers(probe, Space::Local)) return {};
     return {doubt_if(make(Op::Ne, {load(written->type, marks, offset, probe.unit, 0), written}))};
   }
 

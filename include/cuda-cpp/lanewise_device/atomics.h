@@ -4,12 +4,14 @@
 #include "primitives.h"
 
 #define __LANEWISE_SCOPES(define, name, ...) \
-  define(name, __VA_ARGS__) define(name##_block, __VA_ARGS__) define(name##_system, __VA_ARGS__)
-#define __LANEWISE_UPDATE(name, op, type) \
-  __LANEWISE_WEAK __device__ type name(type* address, type value) { return __lanewise_op<type>(op, address, value); }
-#define __LANEWISE_SWAP(name, type)                                                \
+  define(name, "", __VA_ARGS__) define(name##_block, "", __VA_ARGS__) define(name##_system, ".sys", __VA_ARGS__)
+#define __LANEWISE_UPDATE(name, scope, op, type)                    \
+  __LANEWISE_WEAK __device__ type name(type* address, type value) { \
+    return __lanewise_op<type>(op scope, address, value);           \
+  }
+#define __LANEWISE_SWAP(name, scope, type)                                         \
   __LANEWISE_WEAK __device__ type name(type* address, type expected, type value) { \
-    return __lanewise_op<type>("atomic_cas", address, expected, value);            \
+    return __lanewise_op<type>("atomic_cas" scope, address, expected, value);      \
   }
 #define __LANEWISE_ATOMIC(name, op, type) __LANEWISE_SCOPES(__LANEWISE_UPDATE, name, op, type)
 #define __LANEWISE_INTEGER_ATOMIC(name, op) \
@@ -38,13 +40,12 @@ __LANEWISE_SCOPES(__LANEWISE_SWAP, atomicCAS, unsigned)
 __LANEWISE_SCOPES(__LANEWISE_SWAP, atomicCAS, unsigned long long)
 
 // A vector is atomic in each element, not as a whole.
-#define __LANEWISE_ADD_VECTORS(name, ...)                                                       \
-  __LANEWISE_WEAK __device__ float2 name(float2* to, float2 value) {                            \
-    return {atomicAdd(&to->x, value.x), atomicAdd(&to->y, value.y)};                            \
-  }                                                                                             \
-  __LANEWISE_WEAK __device__ float4 name(float4* to, float4 value) {                            \
-    return {atomicAdd(&to->x, value.x), atomicAdd(&to->y, value.y), atomicAdd(&to->z, value.z), \
-            atomicAdd(&to->w, value.w)};                                                        \
+#define __LANEWISE_ADD_VECTORS(name, ...)                                                                \
+  __LANEWISE_WEAK __device__ float2 name(float2* to, float2 value) {                                     \
+    return {name(&to->x, value.x), name(&to->y, value.y)};                                               \
+  }                                                                                                      \
+  __LANEWISE_WEAK __device__ float4 name(float4* to, float4 value) {                                     \
+    return {name(&to->x, value.x), name(&to->y, value.y), name(&to->z, value.z), name(&to->w, value.w)}; \
   }
 __LANEWISE_SCOPES(__LANEWISE_ADD_VECTORS, atomicAdd, )
 

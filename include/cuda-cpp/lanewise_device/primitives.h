@@ -4,7 +4,8 @@
 #include "../vector_types.h"
 #include "weak.h"
 
-/// The operation of the IR that has this text. One pointer stands for a row's buffer and offset.
+/// The operation of the IR that has this text. One pointer stands for a row's buffer and offset. An atomic's
+/// text may end in ".sys", which tells the checker that the host may use the element at the same time.
 template <class Result, class... Operands>
 __device__ Result __lanewise_op(const char* name, Operands... operands);
 /// Ends the thread, and fails the launch with this error of CUDA's.

@@ -1,6 +1,7 @@
 // An `asm` statement's operands. `ptx/` lowers its text.
 #include "frontend/cuda/function.h"
 #include "frontend/cuda/ptx/ptx.h"
+#include "ir/access_marks.h"
 #include "support/text.h"
 
 namespace lanewise::frontend::cuda {
@@ -35,7 +36,7 @@ class FunctionLowering::Assembly final : public ptx::Surroundings {
   Expr atomic(Op op, Expr address, std::vector<Expr> operands) override {
     const Scalar type = operands.front()->type;
     operands.insert(operands.begin(), {buffer(passes::kMemory), std::move(address)});
-    return owner_.perform(op, std::move(operands), type, owner_.site_for({}));
+    return owner_.perform(op, std::move(operands), type, owner_.site_for({}, is_system_wide ? kSystemWide : ""));
   }
 
   void raise(int code, const std::string& message) override { owner_.raise(code, message); }

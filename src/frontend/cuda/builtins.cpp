@@ -3,6 +3,7 @@
 #include <clang/Basic/Builtins.h>
 
 #include "frontend/cuda/function.h"
+#include "ir/access_marks.h"
 #include "ir/printf.h"
 #include "ir/typing.h"
 #include "support/text.h"
@@ -120,7 +121,9 @@ std::optional<Value> FunctionLowering::call_builtin(const clang::CallExpr& expre
 
 Value FunctionLowering::call_operation(const clang::CallExpr& expression) {
   const std::string name = literal_in(*expression.getArg(0), context_).value_or("");
-  const std::optional<Op> op = op_named(name);
+  llvm::StringRef text = name;
+  const std::string_view mark = text.consume_back(".sys") ? kSystemWide : "";
+  const std::optional<Op> op = op_named(text);
   if (!op || has(*op, Trait::Internal)) throw Unsupported(cat("the IR has no operation '", name, '\''));
   std::vector<Expr> operands;
   if (accesses_memory(*op)) operands.push_back(buffer(passes::kMemory));
@@ -133,7 +136,7 @@ Value FunctionLowering::call_operation(const clang::CallExpr& expression) {
   if (*op == Op::Bitcast) return {bitcast(operands[0], *result)};
   if (*op == Op::Convert) return {convert(operands[0], *result)};
   if (is_expression(*op)) return {operands.empty() ? position(*op) : make(*op, std::move(operands))};
-  return {perform(*op, std::move(operands), result, site_for({}))};
+  return {perform(*op, std::move(operands), result, site_for({}, mark))};
 }
 
 Value FunctionLowering::move_bytes(const clang::CallExpr& expression, llvm::StringRef name) {

@@ -1,11 +1,13 @@
 #include "frontend/cuda/emitter.h"
 
 #include <clang/AST/ExprCXX.h>
+#include <clang/AST/RecordLayout.h>
 #include <clang/Basic/SourceManager.h>
 #include <clang/Lex/Lexer.h>
 
 #include <bit>
 
+#include "ir/access_marks.h"
 #include "ir/blocks.h"
 #include "support/text.h"
 
@@ -120,26 +122,62 @@ Expr Emitter::perform(Op op, std::vector<Expr> operands, std::optional<Scalar> r
 }
 
 Expr Emitter::add_object(clang::QualType type, std::string name, int alignment) {
+  // The checker follows only variables with names, and CUB moves unassigned ones about, such as padding.
+  if (!library_of(declaration_).empty() && function_.span.line == 0) name.clear();
   const Scalar element = element_of(context_, type);
-  return passes::address_of(program_.add_buffer({.name = std::move(name),
-                                                 .space = Space::Local,
-                                                 .element = element,
-                                                 .bytes = std::max<int64_t>(bytes(type), size_of(element)),
-                                                 .alignment = std::max({alignment, alignment_of(context_, type), 16}),
-                                                 .span = span_}));
+  Expr address =
+      passes::address_of(program_.add_buffer({.name = std::move(name),
+                                              .space = Space::Local,
+                                              .element = element,
+                                              .bytes = std::max<int64_t>(bytes(type), size_of(element)),
+                                              .alignment = std::max({alignment, alignment_of(context_, type), 16}),
+                                              .span = span_}));
+  clear_bit_fields({address}, type);
+  return address;
 }
 
-SiteId Emitter::site_for(const Value& place) {
+void Emitter::clear_bit_fields(const Value& place, clang::QualType type) {
+  const clang::CXXRecordDecl* record = context_.getBaseElementType(type)->getAsCXXRecordDecl();
+  if (record == nullptr) return;
+  if (const clang::ArrayType* array = context_.getAsArrayType(type)) {
+    // A large array is left to stay in memory, where the reads have a mark.
+    const int64_t size = bytes(type), step = bytes(array->getElementType());
+    for (int64_t at = 0; at < size && size <= kMostUnrolledBytes; at += step)
+      clear_bit_fields(place.part(at), array->getElementType());
+    return;
+  }
+  const clang::ASTRecordLayout& layout = context_.getASTRecordLayout(record);
+  for (const clang::CXXBaseSpecifier& base : record->bases()) {
+    if (base.isVirtual()) continue;
+    const int64_t offset = layout.getBaseClassOffset(base.getType()->getAsCXXRecordDecl()).getQuantity();
+    clear_bit_fields(place.part(offset), base.getType());
+  }
+  int64_t cleared = 0;
+  for (const clang::FieldDecl* field : record->fields()) {
+    const auto first = static_cast<int64_t>(context_.getFieldOffset(field));
+    if (!field->isBitField()) {
+      if (!field->getType()->isIncompleteArrayType()) clear_bit_fields(place.part(first / 8), field->getType());
+    } else if (!field->isUnnamedBitField()) {
+      const int64_t end = (first + field->getBitWidthValue(context_) + 7) / 8;
+      for (cleared = std::max(cleared, first / 8); cleared < end; ++cleared)
+        store(place.part(cleared), constant(Scalar::UInt8, 0));
+    }
+  }
+}
+
+SiteId Emitter::site_for(const Value& place, std::string_view mark) {
   const Span span = place.written != nullptr ? span_of(place.written->getSourceRange()) : Span();
-  if (span.line == 0) return program_.add_site({span_});
+  std::vector<std::string> marks(mark.empty() ? 0 : 1, std::string(mark));
+  if (span.line == 0) return program_.add_site({span_, "", std::move(marks)});
   const clang::CharSourceRange name = clang::CharSourceRange::getTokenRange(array_of(*place.written).getSourceRange());
   return program_.add_site(
-      {span, clang::Lexer::getSourceText(name, context_.getSourceManager(), context_.getLangOpts()).str()});
+      {span, clang::Lexer::getSourceText(name, context_.getSourceManager(), context_.getLangOpts()).str(),
+       std::move(marks)});
 }
 
-Expr Emitter::load(Scalar type, const Value& place) {
+Expr Emitter::load(Scalar type, const Value& place, std::string_view mark) {
   if (!place.is_packed || size_of(type) == 1)
-    return hold(ir::load(type, buffer(passes::kMemory), place.expr, 1, site_for(place)));
+    return hold(ir::load(type, buffer(passes::kMemory), place.expr, 1, site_for(place, mark)));
   const Scalar word = unsigned_of_size(size_of(type));
   Expr bits = constant(word, 0);
   for (int byte = 0; byte < size_of(type); ++byte)
@@ -196,7 +234,7 @@ Value Emitter::write(Value place, clang::QualType type, Expr value) {
       const Expr own = constant(part_type, mask >> 8 * byte);
       Expr merged = make(Op::And, {convert(make(Op::Shr, {bits, constant(word, Wide{8} * byte)}), part_type), own});
       if (!is_constant(make(Op::Not, {own}), 0))
-        merged = make(Op::Or, {merged, make(Op::And, {load(part_type, part), make(Op::Not, {own})})});
+        merged = make(Op::Or, {merged, make(Op::And, {load(part_type, part, kNeighbours), make(Op::Not, {own})})});
       store(part, merged);
     }
     place.stored = container.extract(convert(value, word), 0, value->type);

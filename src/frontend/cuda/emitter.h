@@ -59,8 +59,9 @@ class Emitter {
 
   /// The address of a new local object.
   ir::Expr add_object(clang::QualType type, std::string name = {}, int alignment = 1);
-  ir::SiteId site_for(const Value& place);
-  ir::Expr load(Scalar type, const Value& place);
+  /// A `mark` is one of `ir/access_marks.h`.
+  ir::SiteId site_for(const Value& place, std::string_view mark = {});
+  ir::Expr load(Scalar type, const Value& place, std::string_view mark = {});
   void store(const Value& place, const ir::Expr& value);
   /// These know bit fields and `volatile`.
   ir::Expr read(const Value& place, clang::QualType type);
@@ -80,6 +81,8 @@ class Emitter {
   ir::Span span_;
 
  private:
+  /// Assigning a bit field reads the bits around it, which the checker must not take for an unassigned variable.
+  void clear_bit_fields(const Value& place, clang::QualType type);
   /// Calls `visit(offset, type)` on words that cover a large object, in a loop.
   void for_each_word(clang::QualType type, bool is_packed, llvm::function_ref<void(const ir::Expr&, Scalar)> visit);
 };

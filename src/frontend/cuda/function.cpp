@@ -17,7 +17,8 @@ using llvm::dyn_cast;
 
 Function FunctionLowering::finish(Fill body) {
   function_.span = span_ = span_of(declaration_.getLocation());
-  function_.name = function_.span.line != 0 ? full_name(declaration_) : declaration_.getNameAsString();
+  function_.name = function_.span.line != 0 ? full_name(declaration_)
+                                            : cat(library_of(declaration_), declaration_.getNameAsString());
   function_.fastmath = program_.options.fast_math;
   try {
     body();

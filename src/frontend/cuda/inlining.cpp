@@ -6,6 +6,8 @@
 #include "analysis/call_graph.h"
 #include "frontend/limits.h"
 #include "frontend/renumbering.h"
+#include "ir/access.h"
+#include "ir/access_marks.h"
 #include "passes/pointers/forward_values.h"
 #include "passes/pointers/promote_objects.h"
 #include "passes/pointers/remove_exits.h"
@@ -105,6 +107,16 @@ void inline_callees(Module& module, Function& function, const std::vector<bool>&
   });
 }
 
+/// Leaves out the user's functions that it has inlined, whose sites have sources of their own.
+void mark_library_accesses(Module& module, const Function& function) {
+  if (!function.name.starts_with("cub::") && !function.name.starts_with("thrust::")) return;
+  for_each_access(function.body, [&](const Access& access) {
+    Site& site = module.sites[access.site];
+    const bool is_own = site.span.line == 0 || (function.span.line != 0 && site.span.source == function.span.source);
+    if (is_own && !has_mark(site, kInLibrary)) site.pieces.emplace_back(kInLibrary);
+  });
+}
+
 void promote_and_tidy(const Module& module, Function& function) {
   while (passes::promote_objects(module, function)) {
     passes::forward_values(module, function);
@@ -161,6 +173,7 @@ void inline_everything(Module& module) {
     if (!is_kernel[id] && !stays[id]) passes::remove_returns(function);
     promote_and_tidy(module, function);
     if (is_kernel[id] && passes::spell_out_indices(module, function)) promote_and_tidy(module, function);
+    mark_library_accesses(module, function);
     drop_unused_variables(function);
   }
 }

@@ -40,6 +40,16 @@ std::string full_name(const clang::NamedDecl& declaration) {
   return name;
 }
 
+std::string_view library_of(const clang::Decl& declaration) {
+  llvm::StringRef outermost;
+  for (const clang::DeclContext* scope = declaration.getDeclContext(); scope != nullptr; scope = scope->getParent()) {
+    if (const auto* space = llvm::dyn_cast<clang::NamespaceDecl>(scope)) outermost = space->getName();
+  }
+  if (outermost != "cub" && outermost != "thrust") return {};
+  if (!declaration.getASTContext().getSourceManager().isInSystemHeader(declaration.getLocation())) return {};
+  return outermost == "cub" ? "cub::" : "thrust::";
+}
+
 ir::Span Sources::span_of(const clang::NamedDecl& owner, clang::SourceRange range) {
   const clang::ASTContext& context = owner.getASTContext();
   const clang::SourceManager& files = context.getSourceManager();

@@ -14,6 +14,8 @@ namespace lanewise::frontend::cuda {
 
 /// As in C++, with its scopes and template arguments.
 std::string full_name(const clang::NamedDecl& declaration);
+/// "cub::" or "thrust::" for what is declared in the headers of those libraries, and else empty.
+std::string_view library_of(const clang::Decl& declaration);
 
 class Sources {
  public:

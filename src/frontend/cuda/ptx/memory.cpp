@@ -19,7 +19,9 @@ void in_order(Instruction& in, const std::function<void(std::string_view order)>
   const Op fence = take_fence(in);
   in.take("mmio");
   if (order == "release" || order == "acq_rel") in.perform(fence);
+  in.surroundings.is_system_wide = fence == Op::FenceSystem;
   access(order);
+  in.surroundings.is_system_wide = false;
   if (order == "acquire" || order == "acq_rel") in.perform(fence);
 }
 

@@ -37,6 +37,9 @@ class Surroundings {
   virtual void exit() = 0;
   [[noreturn]] virtual void fail(const std::string& message) = 0;
 
+  /// Whether the atomics that are being emitted have the scope `.sys`.
+  bool is_system_wide = false;
+
  protected:
   ~Surroundings() = default;
 };
