@@ -10,6 +10,7 @@
 #include "analysis/interleaving.h"
 #include "analysis/linear_form.h"
 #include "analysis/speculation.h"
+#include "analysis/twin_stores.h"
 #include "ir/blocks.h"
 
 namespace lanewise::analysis {
@@ -36,6 +37,8 @@ constexpr double kTap = 60, kTappedLane = 12;
 constexpr double kVectorisedShare = 0.15;
 /// Values of more registers than this spill.
 constexpr double kMostRegisters = 4, kSpilling = 1.15;
+/// What a kernel loses for each further set of registers that its results need before it stores them.
+constexpr double kCrowding = 0.2;
 
 class Estimator {
  public:
@@ -46,13 +49,17 @@ class Estimator {
         among_threads_(costs.among_threads),
         width_(schedule.layout.width),
         tile_(schedule.tile),
+        across_(schedule.layout.across()),
         gathers_(schedule.gathers),
         processor_(costs.processor) {
     add(module_.kernel().body, 1);
+    const double crowding = most_live_registers() / (processor_.vector_bits == 512 ? 32 : 16);
+    if (width_ > 1) instructions_ *= 1 + kCrowding * std::clamp(crowding - 1, 0.0, 3.0);
   }
 
   GangCost result() const {
-    return {instructions_, wide_selects_ > narrow_selects_ ? 64 : 32, has_gathers_, revisits_memory_};
+    return {instructions_, wide_selects_ > narrow_selects_ ? 64 : 32, has_gathers_,
+            revisits_memory_ && !reads_new_rows_};
   }
 
  private:
@@ -61,10 +68,30 @@ class Estimator {
     return count > kMostRegisters ? kSpilling * count : count;
   }
 
+  /// At the first few stores, which is where a kernel with many results has them all.
+  double most_live_registers() const {
+    double most = 0;
+    int stores = 0;
+    const Function& kernel = module_.kernel();
+    for_each_statement(kernel.body, [&](const Statement& statement) {
+      if (!performs(statement, Effect::Write) || ++stores > 4) return;
+      double live = 0;
+      divergence_.liveness().before(statement).for_each([&](VariableId id) {
+        if (divergence_.shape(id).is_varying()) live += registers(kernel.variables[id].type);
+      });
+      most = std::max(most, live);
+    });
+    return most;
+  }
+
   void add(std::span<const Statement> block, double runs) {
     size_t interleaved = 0;
     for (; !block.empty(); block = block.subspan(1)) {
       const Statement& statement = block.front();
+      if (const std::optional<Perform> one = statement.as<If>() ? as_one_store(statement) : std::nullopt) {
+        add(Block{{*one, statement.span}}, runs);
+        continue;
+      }
       if (const Pieces pieces = interleaved == 0 ? leading_pieces(block, module_, divergence_) : Pieces();
           !pieces.places.empty()) {
         add_pieces(statement, pieces, runs);
@@ -279,6 +306,11 @@ class Estimator {
     if (spread == Spread::Same) return guard / 2 + 1;
     const int64_t stride =
         std::abs(divergence_.shape_unless_wrapped(access.offset).stride * access.unit / access.width());
+    const auto picks_row = [&](const Expr& node) {
+      return effect_of(node->op) == Effect::Thread && node->id == across_;
+    };
+    reads_new_rows_ |=
+        spread == Spread::Close && space == Space::Global && !access.writes() && any_node(access.offset, picks_row);
     if (spread == Spread::Close && (shuffles || stride == 1)) {
       const double loaded = registers(type) * static_cast<double>(stride);
       return guard + (2 * loaded - registers(type)) * (loaded > 2 * kMostRegisters ? kSpilling * kSpilling : 1);
@@ -296,9 +328,11 @@ class Estimator {
   Divergence divergence_;
   const Divergence& among_threads_;
   int width_, tile_;
+  uint32_t across_;
   bool gathers_;
   const Processor& processor_;
   bool has_gathers_ = false, revisits_memory_ = false;
+  bool reads_new_rows_ = false;  ///< The processor fetches those ahead only if it sees long runs.
   bool in_loop_ = false, in_long_loop_ = false;
   double instructions_ = width_ == 1 ? kGangOverhead / 3 : kGangOverhead;
   double wide_selects_ = 0, narrow_selects_ = 0;

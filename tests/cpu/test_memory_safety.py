@@ -1,6 +1,7 @@
 """However an index is computed, a kernel on the CPU stays inside the array that it names."""
 
 import contextlib
+import re
 
 import numpy as np
 import pytest
@@ -220,3 +221,27 @@ def test_a_search_that_runs_off_the_end_fails_and_does_not_hang():
     out = np.zeros(1)
     find[1, 1](np.arange(4.0), out)
     assert out[0] == 1
+
+
+@pytest.mark.parametrize("width", ["1", "32"])
+@pytest.mark.parametrize("arm", range(3))
+def test_stores_that_end_the_arms_of_a_branch_are_made_as_one_and_stray_at_their_own_lines(arm, width, monkeypatch):
+    monkeypatch.setenv("LANEWISE_GANG_WIDTH", width)
+
+    @cuda.jit
+    def classify(kinds, a):
+        i = cuda.grid(1)
+        if kinds[i] == 0:
+            a[i] = 10
+        elif kinds[i] == 1:
+            a[i] = 11
+        else:
+            a[i] = 12
+
+    kinds, memory = (TABLE % 3).astype(np.uint8), np.zeros(THREADS, np.uint8)
+    kinds[-1] = arm
+    with pytest.raises(lw.DeviceError, match=rf"(?s)out of the bounds of `a`.*a\[i\] = {10 + arm}"):
+        classify[1, THREADS](kinds, memory[:-1])
+    assert memory.tolist() == [*(kinds[:-1] + 10), 0]
+    text = classify.source("llvm", kinds, memory[:-1], blocks=1, threads=THREADS)
+    assert len(re.findall(r"store (?:i8|<32 x i8>) .*, align 1, !tbaa", text)) == 1

@@ -275,6 +275,33 @@ def test_the_model_tiles_a_product(source):
     assert "tile=4" in source("schedule", product, *random(np.float32, 3, 256, 256), blocks=(16, 16), threads=(16, 16))
 
 
+def test_the_model_keeps_rows_long_where_each_reads_memory_of_its_own(source):
+    def displace(image, shifts, out):
+        x, y = cuda.grid(2)
+        out[y, x] = image[y, int(shifts[y, x])]
+
+    def shear(image, shifts, out):
+        x, y = cuda.grid(2)
+        out[y, x] = image[int(shifts[0, x]), (x * y) % 7]
+
+    launch = {"blocks": (16, 16), "threads": (16, 16)}
+    assert "rows=long" in source("schedule", displace, *random(np.float32, 3, 256, 256), **launch)
+    assert "rows=short" in source("schedule", shear, *random(np.float32, 3, 256, 256), **launch)
+
+
+def test_the_model_narrows_a_gang_whose_results_crowd_the_registers(source):
+    def share_out(a, out):
+        i = cuda.grid(1)
+        parts, total = cuda.local.array(24, np.float32), np.float32(0)
+        for k in range(24):
+            parts[k] = a[k, i]
+            total += parts[k]
+        for k in range(24):
+            out[k, i] = parts[k] / total
+
+    assert "width=32" not in source("schedule", share_out, *random(np.float32, 2, 24, 8192))
+
+
 def test_the_model_runs_rows_of_uneven_length_one_at_a_time(source):
     def row_sums(starts, columns, x, out):
         i = cuda.grid(1)

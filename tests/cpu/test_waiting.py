@@ -235,6 +235,7 @@ def test_the_usual_warp_reductions_stay_in_lock_step(capfd, monkeypatch):
     monkeypatch.setenv("LANEWISE_PRINT_PASSES", "1")
     out = np.zeros(5, np.float32)
     row_sums[2, 128](np.ones((5, 300), np.float32), out, np.zeros(1, np.int32))
+    monkeypatch.delenv("LANEWISE_PRINT_PASSES")
     assert (out == 300).all()
     passes = capfd.readouterr().err
     assert "after simplify" in passes

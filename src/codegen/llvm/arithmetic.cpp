@@ -1,6 +1,7 @@
 #include "codegen/llvm/arithmetic.h"
 
 #include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/MDBuilder.h>
 
 #include <bit>
 #include <cmath>
@@ -277,9 +278,20 @@ Value* extreme(Builder& b, const ir::Node& node, Value* x, Value* y) {
     return b.CreateSelect(b.CreateFCmp(is_beyond, other, zero), other, zero);
   }
   llvm::Type* bits = Builder::like(x, b.getIntNTy(x->getType()->getScalarSizeInBits()));
-  Value* tie = b.CreateBinOp(is_least ? llvm::Instruction::Or : llvm::Instruction::And, b.CreateBitCast(x, bits),
-                             b.CreateBitCast(y, bits));
-  return b.CreateSelect(b.CreateFCmpOEQ(x, y), b.CreateBitCast(tie, x->getType()), result);
+  const auto break_tie = [&](Value* first, Value* second) {
+    const auto join = is_least ? llvm::Instruction::Or : llvm::Instruction::And;
+    return b.CreateBitCast(b.CreateBinOp(join, b.CreateBitCast(first, bits), b.CreateBitCast(second, bits)),
+                           x->getType());
+  };
+  if (x->getType()->isVectorTy()) return b.CreateSelect(b.CreateFCmpOEQ(x, y), break_tie(x, y), result);
+  // Scalar code would branch on a tie, which data may make unpredictable. A NaN is rare.
+  const auto pick = [&](Value* first, Value* second) {
+    return b.CreateSelect(is_least ? b.CreateFCmpOLT(first, second) : b.CreateFCmpOGT(first, second), first, second);
+  };
+  Value* ordered = b.CreateSelect(b.CreateFCmpORD(x, y), break_tie(pick(x, y), pick(y, x)), result);
+  if (auto* choice = llvm::dyn_cast<llvm::Instruction>(ordered))
+    choice->setMetadata(llvm::LLVMContext::MD_prof, llvm::MDBuilder(b.getContext()).createLikelyBranchWeights());
+  return ordered;
 }
 
 Value* compute_float(Builder& b, const ir::Node& node, llvm::ArrayRef<Value*> operands, const Mask& active) {

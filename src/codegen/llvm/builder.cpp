@@ -149,9 +149,9 @@ Mask Builder::enter(Mask mask, BasicBlock* otherwise) {
   if (mask.is_full()) return mask;
   if (is_known(mask.all, false)) {
     require(CreateNot(mask.none), otherwise);
-    Value* set = bits(mask);
-    require(CreateIsNotNull(set), otherwise);
-    mask.all = CreateICmpEQ(set, full_bits());
+    Value* lanes = mask.lanes();
+    require(any(lanes), otherwise);
+    mask.all = CreateNot(any(CreateNot(lanes)));
   } else {
     BasicBlock* entered = block("entered");
     require(CreateNot(mask.none), otherwise);

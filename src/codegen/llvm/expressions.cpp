@@ -237,7 +237,10 @@ Mask test(Context& context, const Expr& condition, const Mask& active) {
       const Mask second = test(context, node.operands[1], active);
       return is_and ? b.both(first, second) : b.either(first, second);
     }
-    if (compares_affine_values(context, node)) return compare_affine_values(context, node, active);
+    // Once lanes have dropped out the vector is needed anyway, and narrow values give it most cheaply as they are.
+    const bool is_thinned = !active.is_full() && active.cost == 0;
+    if (compares_affine_values(context, node) && (!is_thinned || size_of(node.operands[0]->type) == 8))
+      return compare_affine_values(context, node, active);
   }
   return b.mask_of(evaluate(context, condition, active).value);
 }

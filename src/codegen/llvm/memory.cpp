@@ -212,7 +212,21 @@ Value* load_guarded(Context& context, Access& access, const Mask& active) {
   });
 }
 
-void store_guarded(Context& context, Access& access, const Lanes& values, const Mask& active) {
+/// Each of the stores that `twins` chooses between, in its own lanes and from its own site.
+void store_twins_by_host(Context& context, const ir::Statement& twins, const Lanes& values, const Mask& active) {
+  Builder& b = context.builder;
+  if (const auto* store = twins.as<ir::Perform>()) {
+    Access access(context, *store, active);
+    return store_by_host(context, access, values);
+  }
+  const ir::If& branch = *twins.as<ir::If>();
+  const Mask chosen = test(context, branch.condition, active);
+  store_twins_by_host(context, branch.then_body[0], values, b.both(active, chosen));
+  store_twins_by_host(context, branch.else_body[0], values, b.both(active, b.opposite(chosen)));
+}
+
+void store_guarded(Context& context, Access& access, const Lanes& values, const Mask& active,
+                   const ir::Statement* twins) {
   Builder& b = context.builder;
   const auto store_safely = [&] {
     if (access.is_uniform()) {
@@ -223,7 +237,9 @@ void store_guarded(Context& context, Access& access, const Lanes& values, const 
       store_lanes(b, access, b.vector(values), active);
     }
   };
-  b.take_path(access.is_safe(), Odds::AlmostCertain, store_safely, [&] { store_by_host(context, access, values); });
+  b.take_path(access.is_safe(), Odds::AlmostCertain, store_safely, [&] {
+    twins != nullptr ? store_twins_by_host(context, *twins, values, active) : store_by_host(context, access, values);
+  });
 }
 
 }  // namespace
@@ -268,7 +284,7 @@ Value* load_either(Context& context, const ir::Node& choice, const Mask& active,
   return b.select_path(access.is_safe(), Odds::AlmostCertain, [&] { return load_vector(b, access, active); }, apart);
 }
 
-void store(Context& context, const ir::Perform& store, const Mask& active) {
+void store(Context& context, const ir::Perform& store, const Mask& active, const ir::Statement* twins) {
   Builder& b = context.builder;
   const Scalar type = store.operands[2]->type;
   Lanes values = evaluate(context, store.operands[2], active);
@@ -279,7 +295,7 @@ void store(Context& context, const ir::Perform& store, const Mask& active) {
   Access* run = access.as_contiguous();
   b.take_path(
       run != nullptr ? run->is_safe() : b.getFalse(), Odds::Even, [&] { store_run(b, *run, b.vector(values), active); },
-      [&] { store_guarded(context, access, values, active); });
+      [&] { store_guarded(context, access, values, active, twins); });
 }
 
 Lanes load_slowly(Context& context, const ir::Node& node, const Mask& active) {

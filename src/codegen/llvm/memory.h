@@ -15,7 +15,8 @@ Lanes load(Context& context, const ir::Node& node, const Mask& active);
 /// A choice between two loads as one load, or null if that would gain nothing. Where it might stray, `apart` makes the
 /// two.
 Value* load_either(Context& context, const ir::Node& choice, const Mask& active, llvm::function_ref<Value*()> apart);
-void store(Context& context, const ir::Perform& store, const Mask& active);
+/// `twins` is the branch that `store` stands for, if `analysis::as_one_store` made it.
+void store(Context& context, const ir::Perform& store, const Mask& active, const ir::Statement* twins = nullptr);
 /// The same in little code, by a call to the host. They need values that are not bools.
 Lanes load_slowly(Context& context, const ir::Node& node, const Mask& active);
 void store_slowly(Context& context, const ir::Perform& store, const Mask& active);

@@ -4,6 +4,7 @@
 
 #include "analysis/interleaving.h"
 #include "analysis/speculation.h"
+#include "analysis/twin_stores.h"
 #include "codegen/llvm/counters.h"
 #include "codegen/llvm/expressions.h"
 #include "codegen/llvm/loop_guards.h"
@@ -146,6 +147,8 @@ void StatementEmitter::emit(const Statement& statement) {
   } else if (statement.as<ir::Call>()) {
     emit_call(statement);
   } else if (statement.as<ir::If>()) {
+    if (const std::optional<ir::Perform> one = context_.hooks ? std::nullopt : analysis::as_one_store(statement))
+      return store(context_, *one, active_, &statement);
     context_.divergence.paths(statement).parts ? emit_divergent_branch(statement) : emit_branch(statement);
   } else if (ir::is_loop(statement)) {
     emit_loop(statement);

@@ -158,8 +158,10 @@ void store_pieces(Context& context, std::span<const ir::Statement* const> member
     store_words(b, piece, words, bytes, active);
   };
   b.take_path(piece.is_safe(), Odds::AlmostCertain, store_together, [&] {
-    for (const ir::Statement* member : members)
-      (piece.has_gaps() ? store : store_slowly)(context, *member->as<ir::Perform>(), active);
+    for (const ir::Statement* member : members) {
+      const ir::Perform& single = *member->as<ir::Perform>();
+      piece.has_gaps() ? store(context, single, active) : store_slowly(context, single, active);
+    }
   });
 }
 

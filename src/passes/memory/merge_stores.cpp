@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "analysis/fixed_bounds.h"
+#include "analysis/twin_stores.h"
 #include "ir/access.h"
 #include "ir/blocks.h"
 
@@ -13,24 +14,12 @@ using namespace ir;
 
 namespace {
 
-/// An expression that is `equal` to both, with only what is known of it in both places.
-Expr in_either(const Expr& a, const Expr& b) {
-  Node node = *a;
-  node.range = a->range.join(b->range);
-  node.exact = a->exact && b->exact;
-  for (size_t k = 0; k < node.operands.size(); ++k) node.operands[k] = in_either(a->operands[k], b->operands[k]);
-  return std::make_shared<const Node>(std::move(node));
-}
-
-/// The store that ends `arm`, if it can be made after the branch as well. A stray store would have to be reported at
-/// its own line, and an offset that the arm computes would no longer be regular.
-const Perform* final_store(const Block& arm, const FixedBounds& bounds) {
-  const auto* store = arm.empty() ? nullptr : arm.back().as<Perform>();
-  if (store == nullptr || store->op != Op::Store || !bounds.contain(Access(*store))) return nullptr;
-  const bool is_computed = any_node(store->operands[1], [&](const Expr& node) {
-    return node->op == Op::Load || (node->op == Op::Variable && assigns(arm, node->id));
-  });
-  return is_computed ? nullptr : store;
+/// The store that ends `arm`, if it can be made after the branch as well. An offset that the arm computes would no
+/// longer be regular.
+std::optional<Perform> final_store(const Block& arm) {
+  std::optional<Perform> store = arm.empty() ? std::nullopt : as_one_store(arm.back());
+  const auto is_computed = [&](const Expr& node) { return node->op == Op::Variable && assigns(arm, node->id); };
+  return store && !any_node(store->operands[1], is_computed) ? store : std::nullopt;
 }
 
 }  // namespace
@@ -40,17 +29,31 @@ void merge_stores(Module& module, const Assumptions& assumptions) {
   for (Function& function : module.functions) {
     rewrite_statements(function.body, [&](Statement statement, Block& out) {
       auto* branch = statement.as<If>();
-      const Perform* second = branch != nullptr ? final_store(branch->else_body, bounds) : nullptr;
-      const Perform* first = second != nullptr ? final_store(branch->then_body, bounds) : nullptr;
-      if (first == nullptr || !Access(*first).has_place_of(Access(*second))) return out.push_back(std::move(statement));
-      const VariableId value = function.add_variable({"", first->operands[2]->type});
-      Perform merged = *first;
-      merged.operands = {first->operands[0], in_either(first->operands[1], second->operands[1]), function.read(value)};
-      for_each_block(statement,
-                     [&](Block& arm) { arm.back().node = Assign{value, arm.back().as<Perform>()->operands[2]}; });
+      const std::optional<Perform> second = branch != nullptr ? final_store(branch->else_body) : std::nullopt;
+      const std::optional<Perform> first = second ? final_store(branch->then_body) : std::nullopt;
+      std::optional<Perform> merged = first ? at_common_place(*first, *second) : std::nullopt;
+      if (!merged) return out.push_back(std::move(statement));
+      const VariableId value = function.add_variable({"", merged->operands[2]->type});
+      merged->operands[2] = function.read(value);
+      const auto take_store = [&](Block& arm, const Perform& store) {
+        Block taken = {arm.back()};
+        arm.back().node = Assign{value, store.operands[2]};
+        for_each_statement(taken, [&](Statement& part) {
+          if (auto* leaf = part.as<Perform>()) leaf->operands = merged->operands;
+        });
+        return taken;
+      };
+      If twins = {nullptr, take_store(branch->then_body, *first), take_store(branch->else_body, *second)};
       const Span span = statement.span;
+      if (bounds.contain(Access(*first)) && bounds.contain(Access(*second))) {
+        out.push_back(std::move(statement));
+        return out.push_back({std::move(*merged), span});
+      }
+      const VariableId choice = function.add_variable({"", Scalar::Bool});
+      twins.condition = function.read(choice);
+      out.push_back({Assign{choice, std::exchange(branch->condition, twins.condition)}, span});
       out.push_back(std::move(statement));
-      out.push_back({std::move(merged), span});
+      out.push_back({std::move(twins), span});
     });
   }
 }

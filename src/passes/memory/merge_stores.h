@@ -11,8 +11,10 @@ namespace lanewise::passes {
 ///     else: a[i] = y        =>       else: t = y
 ///                                    a[i] = t
 ///
-/// Valid if the store cannot stray, since a stray one must be reported at its own line, and if neither arm changes the
-/// offset. Needs every access to name its buffer, and the ranges of `simplify`.
+/// A store that may stray must be reported at its own line, so the last line is then `if c: a[i] = t else: a[i] = t`.
+/// The code generator looks at `c` only once the guard has failed.
+///
+/// Valid if neither arm changes the offset. Needs every access to name its buffer, and the ranges of `simplify`.
 void merge_stores(ir::Module& module, const ir::Assumptions& assumptions);
 
 }  // namespace lanewise::passes
