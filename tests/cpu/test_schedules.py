@@ -284,7 +284,7 @@ def test_the_model_keeps_rows_long_where_each_reads_memory_of_its_own(source):
         x, y = cuda.grid(2)
         out[y, x] = image[int(shifts[0, x]), (x * y) % 7]
 
-    launch = {"blocks": (16, 16), "threads": (16, 16)}
+    launch = {"blocks": (16, 16), "threads": (16, 16), "schedule": "along=x"}
     assert "rows=long" in source("schedule", displace, *random(np.float32, 3, 256, 256), **launch)
     assert "rows=short" in source("schedule", shear, *random(np.float32, 3, 256, 256), **launch)
 
@@ -331,3 +331,21 @@ def test_the_lines_of_a_tile_are_prefetched_and_never_streamed(source):
     text = source("llvm", tiled_product, a, a, np.zeros_like(a), blocks=(256, 256), threads=(16, 16))
     assert "llvm.prefetch" in text
     assert "nontemporal" not in text
+
+
+@pytest.mark.parametrize("middle", [2**21 - 4096, 2**21, 2**24, 2**31 - 4096])
+def test_a_shared_divisor_is_exact_on_both_sides_of_what_a_float32_holds(middle):
+    @cuda.jit
+    def divide(a, divisors, out):
+        i = cuda.grid(1)
+        for k in range(divisors.size):
+            out[k, i] = max(a[i], np.int32(0)) // max(divisors[k], np.int32(1))
+
+    a, divisors = (
+        np.arange(middle - 4096, middle + 4096, dtype=np.int32),
+        np.array([1, 3, 7, 1021, 2**20 + 1], np.int32),
+    )
+    out = np.zeros((divisors.size, a.size), np.int32)
+    divide[64, 128](a, divisors, out)
+    np.testing.assert_array_equal(out, a // divisors[:, None])
+    assert "fdiv float" in divide.source("llvm", a, divisors, out, blocks=64, threads=128)

@@ -144,11 +144,18 @@ Value* quotient_of_small(Builder& b, Value* x, Value* y) {
 /// Multiplies by a reciprocal, which all lanes share. Half more than the dividend is at least `0.5 / y` away from a
 /// whole quotient, and two roundings move it by less than that.
 Value* quotient_by_common(Builder& b, Value* x, Value* y, ir::Wide largest) {
-  llvm::Type* real = largest < 1 << 21 ? b.getFloatTy() : b.getDoubleTy();
+  constexpr int kMostInFloat = (1 << 21) - 1;
   y = b.CreateBinaryIntrinsic(intrinsic::smax, y, integer(y, 1));
-  Value* reciprocal = b.CreateFDiv(llvm::ConstantFP::get(real, 1), b.CreateSIToFP(y, real));
-  Value* middle = b.CreateFAdd(b.CreateSIToFP(x, b.vector_of(real)), llvm::ConstantFP::get(b.vector_of(real), 0.5));
-  return b.CreateFreeze(b.CreateFPToSI(b.CreateFMul(middle, b.splat(reciprocal)), x->getType()));
+  const auto divide_in = [&](llvm::Type* real) {
+    Value* reciprocal = b.CreateFDiv(llvm::ConstantFP::get(real, 1), b.CreateSIToFP(y, real));
+    Value* middle = b.CreateFAdd(b.CreateSIToFP(x, b.vector_of(real)), llvm::ConstantFP::get(b.vector_of(real), 0.5));
+    return b.CreateFreeze(b.CreateFPToSI(b.CreateFMul(middle, b.splat(reciprocal)), x->getType()));
+  };
+  Value* is_small = largest <= kMostInFloat
+                        ? b.getTrue()
+                        : b.CreateNot(b.any(b.CreateICmpSGT(x, integer(x, kMostInFloat)), b.full_mask()));
+  return b.select_path(
+      is_small, Odds::Even, [&] { return divide_in(b.getFloatTy()); }, [&] { return divide_in(b.getDoubleTy()); });
 }
 
 Value* divide_positive(Builder& b, const ir::Node& node, Value* x, Value* y, const Mask& active) {
