@@ -245,3 +245,29 @@ def test_stores_that_end_the_arms_of_a_branch_are_made_as_one_and_stray_at_their
     assert memory.tolist() == [*(kinds[:-1] + 10), 0]
     text = classify.source("llvm", kinds, memory[:-1], blocks=1, threads=THREADS)
     assert len(re.findall(r"store (?:i8|<32 x i8>) .*, align 1, !tbaa", text)) == 1
+
+
+@pytest.mark.parametrize("width", ["1", "8", "32"])
+@pytest.mark.parametrize("isa", ["sse2", "avx2", "avx512"])
+def test_a_failed_guard_changes_none_of_the_values_in_registers(isa, width, monkeypatch):
+    monkeypatch.setenv("LANEWISE_CPU_ISA", isa)
+    monkeypatch.setenv("LANEWISE_GANG_WIDTH", width)
+
+    @cuda.jit
+    def mix(a, picks, out):
+        i = cuda.grid(1)
+        sums = cuda.local.array(20, np.float64)
+        for k in range(20):
+            sums[k] = i + k
+        for step in range(picks.shape[0]):
+            value = a[picks[step, i]]
+            for k in range(20):
+                sums[k] += value * k
+        for k in range(20):
+            out[k, i] = sums[k]
+
+    a, picks, out = np.arange(50.0), np.stack([TABLE - 46, TABLE % 50, -TABLE % 50 - 50]), np.zeros((20, THREADS))
+    mix[1, THREADS](a, picks, out)
+    rows = np.arange(20)[:, None]
+    np.testing.assert_array_equal(out, np.arange(THREADS) + rows + rows * a[picks].sum(0))
+    assert "preserve_allcc" in mix.source("llvm", a, picks, out, blocks=1, threads=THREADS)

@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "codegen/llvm/cold_call.h"
 #include "codegen/llvm/debug/state.h"
 #include "ir/printed_text.h"
 #include "support/allocations.h"
@@ -190,6 +191,7 @@ void* find_symbol(std::string_view name) {
   if (name == "call_hook") return reinterpret_cast<void*>(&call_hook);
   if (name == "hand_in_sums") return reinterpret_cast<void*>(&hand_in_sums);
   if (name == "access_lanes") return reinterpret_cast<void*>(&access_lanes);
+  if (name == kColdAccessName) return cold_access_lanes();
   if (name == "is_reachable") return reinterpret_cast<void*>(&is_reachable);
   if (name == "reachable_lanes") return reinterpret_cast<void*>(&reachable_lanes);
   if (name == "find_gap") return reinterpret_cast<void*>(&find_gap);

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "codegen/llvm/cold_call.h"
 #include "codegen/llvm/expressions.h"
 #include "ir/ranges.h"
 #include "support/text.h"
@@ -472,9 +473,11 @@ Value* Access::take_slow_path() {
     info.offset_size = exact.varying_->getType()->getScalarSizeInBits() / 8;
     b_.CreateAlignedStore(exact.varying_, b_.at(context_.cursor(), offsetof(Cursor, offsets)), llvm::Align(64));
   }
+  const bool is_debuggable = context_.plan.module.options.debuggable;
   return b_.call_host(
-      "access_lanes", b_.getInt32Ty(),
-      {context_.cursor(), b_.constant_data(&info, sizeof info), b_.bits(active_), base_, first_, exact.stride_});
+      is_debuggable ? "access_lanes" : kColdAccessName, b_.getInt32Ty(),
+      {context_.cursor(), b_.constant_data(&info, sizeof info), b_.bits(active_), base_, first_, exact.stride_},
+      is_debuggable ? llvm::CallingConv::C : llvm::CallingConv::PreserveAll);
 }
 
 }  // namespace lanewise::cpu

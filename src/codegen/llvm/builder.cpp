@@ -284,11 +284,14 @@ Value* Builder::constant_data(const void* bytes, size_t size) {
   return data;
 }
 
-Value* Builder::call_host(const char* name, llvm::Type* result, llvm::ArrayRef<Value*> arguments) {
+Value* Builder::call_host(const char* name, llvm::Type* result, llvm::ArrayRef<Value*> arguments,
+                          llvm::CallingConv::ID convention) {
   llvm::SmallVector<llvm::Type*> types;
   for (Value* argument : arguments) types.push_back(argument->getType());
-  llvm::CallInst* call =
-      CreateCall(module().getOrInsertFunction(name, llvm::FunctionType::get(result, types, false)), arguments);
+  llvm::FunctionCallee callee = module().getOrInsertFunction(name, llvm::FunctionType::get(result, types, false));
+  llvm::cast<llvm::Function>(callee.getCallee())->setCallingConv(convention);
+  llvm::CallInst* call = CreateCall(callee, arguments);
+  call->setCallingConv(convention);
   call->setDoesNotThrow();
   return call;
 }

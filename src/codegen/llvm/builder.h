@@ -126,7 +126,8 @@ class Builder : public llvm::IRBuilder<> {
   /// Constant bytes in the object.
   Value* constant_data(const void* bytes, size_t size);
   /// Calls one of the functions of `abi.h`.
-  Value* call_host(const char* name, llvm::Type* result, llvm::ArrayRef<Value*> arguments);
+  Value* call_host(const char* name, llvm::Type* result, llvm::ArrayRef<Value*> arguments,
+                   llvm::CallingConv::ID convention = llvm::CallingConv::C);
 
  private:
   static constexpr int kMostUnrolledLanes = 256;
