@@ -31,19 +31,19 @@ bool counts_plainly(const For& loop) {
 
 bool walks_row(const For& loop, LanesApart& lanes_apart) {
   KnownOffsets known;
+  int walks = 0, gathers = 0;
   for (const Statement& statement : loop.body) {
     if (const auto access = statement.as<Assign>() ? as_groupable_load(statement) : as_groupable_store(statement)) {
       const Expr offset = known.resolved(access->offset);
       const bool moves_otherwise =
           any_node(offset, [&](const Expr& node) { return node->op == Op::Variable && assigns(loop.body, node->id); });
-      if (!moves_otherwise && LinearForm(offset).slope(loop.counter).value_or(0) * access->unit == access->width() &&
-          lanes_apart(*access)) {
-        return lanes_apart.is_uniform(loop.start) && lanes_apart.is_uniform(loop.stop);
-      }
+      const bool steps = LinearForm(offset).slope(loop.counter).value_or(0) * access->unit == access->width();
+      if (lanes_apart(*access)) (moves_otherwise ? gathers : walks) += moves_otherwise || steps ? 1 : 0;
     }
     known.go_past(statement);
   }
-  return false;
+  // Among many other gathers, the few that are saved do not repay four copies of the rest.
+  return walks > 0 && gathers <= 2 * walks && lanes_apart.is_uniform(loop.start) && lanes_apart.is_uniform(loop.stop);
 }
 
 void append_unrolled(const For& loop, Span span, Block& out) {
