@@ -289,7 +289,9 @@ def test_the_model_keeps_rows_long_where_each_reads_memory_of_its_own(source):
     assert "rows=short" in source("schedule", shear, *random(np.float32, 3, 256, 256), **launch)
 
 
-def test_the_model_narrows_a_gang_whose_results_crowd_the_registers(source):
+def test_the_model_narrows_a_gang_whose_results_crowd_the_registers(source, monkeypatch):
+    monkeypatch.setenv("LANEWISE_CPU_ISA", "avx2")
+
     def share_out(a, out):
         i = cuda.grid(1)
         parts, total = cuda.local.array(24, np.float32), np.float32(0)

@@ -186,6 +186,17 @@ def test_a_header_that_only_a_real_toolkit_has_is_not_found(cuda_error):
     assert "'cublasXt.h' file not found" in cuda_error("#include <cublasXt.h>\n")
 
 
+def test_a_member_may_have_a_type_whose_alignment_a_typedef_has_lowered():
+    source = """
+        typedef int Loose __attribute__((aligned(1)));
+        struct Record { char tag; Loose value; };
+        __global__ void fill(char* bytes) { reinterpret_cast<Record*>(bytes)[1].value = 0x04030201; }
+    """
+    memory = np.zeros(10, np.int8)
+    lw.compile_cuda(source)["fill"][1, 1](memory)
+    assert memory.tolist() == [0] * 6 + [1, 2, 3, 4]
+
+
 def test_a_conditions_variable_lasts_through_the_step_and_a_long_double_keeps_the_hosts_layout(nvcc, shell):
     source = """
         #include <cstdio>

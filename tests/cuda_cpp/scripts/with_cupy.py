@@ -46,7 +46,7 @@ turn = cp.ElementwiseKernel("complex64 c, float16 h", "complex64 d, float16 g", 
 d, g = turn(cp.asarray([1 + 2j], cp.complex64), cp.asarray([4], cp.float16))
 assert (d.get().tolist(), g.get().tolist()) == ([4 - 8j], [2])
 
-norm = cp.ReductionKernel("T x", "T y", "x * x", "a + b", "y = sqrt(a)", "0", "norm")
+norm = cp.ReductionKernel("T x", "T y", "x * x", "a + b", "y = sqrt(a)", "0", "euclidean")
 host = np.random.default_rng(0).random((70, 900))
 for axis, keepdims in ((None, False), (0, True), (-1, False)):
     assert_allclose(

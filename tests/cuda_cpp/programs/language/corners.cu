@@ -44,24 +44,15 @@ BOTH long long operators_of_the_true_class(int t) {
   return log;
 }
 
-typedef int Unaligned __attribute__((aligned(1)));
 struct __attribute__((packed)) Packed {
   char tag;
   int value;
 };
-struct Loose {
-  char tag;
-  Unaligned value;
-};
 
 BOTH long long unaligned_words(int t) {
-  char bytes[32] = {};
-  reinterpret_cast<Loose*>(bytes + t % 7)->value = t * 0x01020304;
-  reinterpret_cast<Loose*>(bytes + 9)[t % 3].value += t;
   Packed packed[2] = {{1, t}, {2, -t}};
   int sum;
   memcpy(&sum, &packed[t % 2].value, sizeof sum);
-  for (const char byte : bytes) sum = (sum * 3 + byte) % 1000003;
   return sum;
 }
 
