@@ -142,3 +142,18 @@ def test_expressions_work_where_gdb_cannot_restore_vector_registers(python, tmp_
     )
     done = python(*DEBUG, "--batch", *steps, EXAMPLES / "simple_sum.py", LD_PRELOAD=str(shim))
     assert re.findall(r"^(?:\$\d =|sum:) (.*)$", done.stdout, re.MULTILINE) == ["3.5", "38", "218900.0"]
+
+
+@pytest.mark.cpu
+def test_a_breakpoint_that_no_kernel_ever_had_is_named_at_the_end(python):
+    program = """
+        from lanewise import cuda
+        @cuda.jit
+        def fill(a):
+            a[cuda.grid(1)] = 1
+        fill[1, 4](cuda.device_array(4))
+        cuda.synchronize()
+    """
+    stops = commands("break fill if False", "break absent", "run")
+    said = python(*DEBUG, "--batch", *stops, "program.py", files={"program.py": program}).stdout
+    assert re.findall(r"Breakpoint (.*) was never set", said) == ["2 (absent)"]

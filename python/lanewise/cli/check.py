@@ -162,7 +162,10 @@ class Session:
             matching = f" whose name matches {options.kernel!r}" * (options.kernel is not None)
             summary = f"lanewise check: nothing was checked, because no kernel{matching} was launched"
             if options.executable and not matching:
-                summary += "\nhelp: is this the right command and folder, and was the program built by lanewise nvcc?"
+                summary += (
+                    "\nhelp: is this the right command and folder, and was the program built by lanewise nvcc?"
+                    " Calls of cuBLAS launch no kernel here."
+                )
             status = status or int(bool(matching or options.executable))
         _show("\n\n".join([*map(str, report.notes), summary]))
 

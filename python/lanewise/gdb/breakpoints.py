@@ -15,6 +15,8 @@ from .watchpoints import is_watchpoint
 _told: object = None
 # gdb 13 disables a pending breakpoint whose condition is changed, so the new one waits here, by its number.
 _deferred: dict[int, str] = {}
+# The numbers of those that have had a place to stop at.
+_placed: set[int] = set()
 
 
 class _HostFunctions(gdb.Parameter):
@@ -101,6 +103,8 @@ def _adapt(point: gdb.Breakpoint) -> None:
         for place in point.locations:
             if place.enabled and _is_unwanted(point.location or "", place):
                 place.enabled = False
+        if any(place.enabled for place in point.locations):
+            _placed.add(point.number)
         condition = point.condition
         if condition and condition != conditions.wrap(condition) and any(map(_is_in_kernel, point.locations)):
             point.condition = conditions.wrap(condition)
@@ -193,6 +197,15 @@ def _forget_process(_event: object) -> None:
     _told = None
 
 
+def _tell_of_unplaced(_event: object) -> None:
+    for point in gdb.breakpoints():
+        if point.visible and point.enabled and point.location and point.number not in _placed:
+            gdb.write(
+                f"Breakpoint {point.number} ({point.location}) was never set: no kernel that ran has code there.\n"
+                "To stop in a kernel whose source is a string, break at its name.\n"
+            )
+
+
 def install() -> None:
     gdb.execute("set breakpoint pending on")
     _HostFunctions()
@@ -204,5 +217,6 @@ def install() -> None:
     gdb.events.breakpoint_deleted.connect(lambda point: tell_program(point) if point.visible else None)
     on_kernel_load(tell_program)
     gdb.events.exited.connect(_forget_process)
+    gdb.events.exited.connect(_tell_of_unplaced)
     for point in gdb.breakpoints():
         _adapt(point)
