@@ -43,7 +43,7 @@ void pass_known_parts(const Module& module, Function& function, const LoweredKer
     const auto place = node->op == Op::Load ? passes::fixed_place(node->operands[1]) : std::nullopt;
     const auto part = place && place->buffer == kernel.buffers[whole] ? parts.find(place->offset) : parts.end();
     if (part == parts.end() || (passed.size() == kMostPartsOfParameter && !passed.contains(part->second))) return node;
-    const Expr value = value_of_binding(kernel, function, part->second);
+    Expr value = value_of_binding(kernel, function, part->second);
     if (value->type != node->type) return node;
     passed.insert(part->second);
     return value;
@@ -77,7 +77,7 @@ void copy_for_each_thread(Module& module, Function& function, BufferId id, int64
 
 Expr value_of_binding(const LoweredKernel& kernel, const Function& function, size_t index) {
   const Binding& binding = kernel.description.bindings[index];
-  const Expr given = function.read(function.parameters[index]);
+  Expr given = function.read(function.parameters[index]);
   if (binding.kind == Binding::Kind::Number) return given;
   return make(Op::Add, {passes::address_of(kernel.buffers[index]), make(Op::Mul, {given, int64(binding.unit)})});
 }
