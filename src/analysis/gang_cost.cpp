@@ -53,8 +53,9 @@ class Estimator {
         gathers_(schedule.gathers),
         processor_(costs.processor) {
     add(module_.kernel().body, 1);
+    if (width_ == 1) return;
     const double crowding = most_live_registers() / (processor_.vector_bits == 512 ? 32 : 16);
-    if (width_ > 1) instructions_ *= 1 + kCrowding * std::clamp(crowding - 1, 0.0, 3.0);
+    instructions_ *= 1 + kCrowding * std::clamp(crowding - 1, 0.0, 3.0);
   }
 
   GangCost result() const {

@@ -50,10 +50,8 @@ std::string convert_argument(const std::string& start, const Conversion& convers
   if (kind == 's') return formatted(start + kind, argument.text.value_or("(null)").c_str());
   if (kind == 'p') return formatted(start + kind, std::bit_cast<void*>(argument.word));
   if (kind == 'c') return formatted(start + kind, static_cast<int>(argument.word));
-  if (std::string_view("diouxX").find(kind) == std::string_view::npos)
-    return formatted(start + kind, std::bit_cast<double>(argument.word));
-  if (conversion.length.empty() || conversion.length == "h" || conversion.length == "hh")
-    return formatted(cat(start, conversion.length, kind), static_cast<int>(argument.word));
+  if (!conversion.takes_integer()) return formatted(start + kind, std::bit_cast<double>(argument.word));
+  if (!conversion.takes_long()) return formatted(cat(start, conversion.length, kind), static_cast<int>(argument.word));
   return formatted(cat(start, 'l', kind), argument.word);
 }
 

@@ -28,6 +28,10 @@ struct Conversion {
   std::string options = {};  ///< Flags, width and precision.
   std::string length = {};
   char kind = 0;
+
+  bool takes_integer() const { return std::string_view("diouxX").find(kind) != std::string_view::npos; }
+  /// Of 64 bits. Any other is passed as an `int`.
+  bool takes_long() const { return takes_integer() && !length.empty() && length != "h" && length != "hh"; }
 };
 
 std::vector<Conversion> parse_format(std::string_view format);

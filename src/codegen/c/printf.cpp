@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <span>
 
 #include "codegen/c/function.h"
 #include "support/text.h"
@@ -37,9 +38,9 @@ void FunctionPrinter::print_formatted(const ir::Perform& output) {
     Argument& argument = arguments.emplace_back(Argument{words[next++]});
     if (item != ir::PrintfItem::Text) continue;
     const std::string name = unit_.names.declare("text");
-    std::string parts;
-    for (int index = 0; index < ir::kPrintfTextWords; ++index)
-      parts += cat(index == 0 ? "" : ", ", expressions_.exactly(words[next++]).text);
+    const std::string parts = join(std::span(words).subspan(next, ir::kPrintfTextWords), ", ",
+                                   [&](const ir::Expr& word) { return expressions_.exactly(word).text; });
+    next += ir::kPrintfTextWords;
     writer_.line(cat("const ", unit_.library.type_name(Scalar::UInt64), ' ', name, "[] = {", parts, "};"));
     argument.text = cat('(', expressions_.print(argument.word).text, ") ? (const char*)", name, " : ", argument.text);
   }
@@ -52,12 +53,12 @@ void FunctionPrinter::print_formatted(const ir::Perform& output) {
     values += cat(", ", kind == 's' ? text : expressions_.exactly(value).text);
     arguments.pop_front();
   };
-  for (const auto& [before, options, length, kind] : ir::parse_format(site.pieces[1])) {
+  for (const ir::Conversion& conversion : ir::parse_format(site.pieces[1])) {
+    const auto& [before, options, length, kind] = conversion;
     format += as_format(before);
     if (kind == 0) break;
     for (auto stars = std::ranges::count(options, '*'); stars > 0; --stars) pass('d', Scalar::Int32);
-    const bool is_whole = std::string_view("diouxX").find(kind) != std::string_view::npos;
-    const bool is_long = is_whole && !length.empty() && length.front() != 'h';
+    const bool is_whole = conversion.takes_integer(), is_long = conversion.takes_long();
     const std::string longest(unit_.library.dialect().int64_suffix.size(), 'l');
     format += cat('%', options, is_long ? longest : is_whole ? length : "", kind);
     pass(kind, is_long || kind == 'p' ? Scalar::UInt64 : is_whole || kind == 'c' ? Scalar::Int32 : Scalar::Float64);

@@ -38,7 +38,7 @@ bool walks_row(const For& loop, LanesApart& lanes_apart) {
       const bool moves_otherwise =
           any_node(offset, [&](const Expr& node) { return node->op == Op::Variable && assigns(loop.body, node->id); });
       const bool steps = LinearForm(offset).slope(loop.counter).value_or(0) * access->unit == access->width();
-      if (lanes_apart(*access)) (moves_otherwise ? gathers : walks) += moves_otherwise || steps ? 1 : 0;
+      if ((moves_otherwise || steps) && lanes_apart(*access)) ++(moves_otherwise ? gathers : walks);
     }
     known.go_past(statement);
   }
