@@ -66,6 +66,10 @@ class Divergence::Walker {
     VariableSet inside = awaited;
     if (const auto* branch = statement.as<If>()) {
       raise(paths.parts, differs(branch->condition));
+      for_each_block(statement, [&](const Block& arm) {
+        for (const Statement& each : arm)
+          for_each_target(each, [&](VariableId id) { raise(paths.changes_awaited, awaited.contains(id)); });
+      });
       // The first arm runs while the threads of the second wait to start, and the second while those of the first
       // wait at the end.
       if (paths.parts)
@@ -106,6 +110,7 @@ class Divergence::Walker {
   Shape result_shape(const Statement& statement) const {
     if (const auto* assign = statement.as<Assign>()) return result_.shape(assign->value);
     if (performs(statement, Effect::Block) || performs(statement, Op::WantsThreads)) return Shape::uniform();
+    if (performs(statement, Op::LaneFromFirst) && result_.layout_) return {Shape::Kind::Affine, 1};
     if (!performs(statement, Effect::Warp) || !result_.layout_) return Shape::varying();
     const Perform& perform = *statement.as<Perform>();
     if (perform.op == Op::ActiveMask) return Shape::uniform();
@@ -194,8 +199,8 @@ Shape Divergence::shape(const Expr& value) const {
   const int width = layout_ ? layout_->width : 1;
   const bool is_private =
       node.op == Op::Load && module_.buffers[node.operands[0]->id].space == Space::Local && (!layout_ || width > 1);
-  return expressions_[value] =
-             is_private ? Shape::varying() : shape_from_operands(node, {operands.data(), node.operands.size()}, width);
+  return expressions_[value] = is_private ? Shape{Shape::Kind::Scattered}
+                                          : shape_from_operands(node, {operands.data(), node.operands.size()}, width);
 }
 
 Shape Divergence::shape_unless_wrapped(const Expr& offset) const {

@@ -33,6 +33,8 @@ constexpr double kMisprediction = 40;
 /// Likewise while it waits for an operation on vectors, for loads whose addresses it has only just found, for the last
 /// term of a long sum, and for the rest of a cache line that a store fills only in part.
 constexpr double kLatency = 0.7, kLoadLatency = 12, kSumLatency = 8, kPartialLine = 12;
+/// For each register, without AVX-512.
+constexpr double kMaskedStore = 20;
 constexpr double kTap = 60, kTappedLane = 12;
 constexpr double kVectorisedShare = 0.15;
 /// Values of more registers than this spill.
@@ -59,7 +61,7 @@ class Estimator {
   }
 
   GangCost result() const {
-    return {instructions_, wide_selects_ > narrow_selects_ ? 64 : 32, has_gathers_,
+    return {instructions_, when_partial_, wide_selects_ > narrow_selects_ ? 64 : 32, has_gathers_,
             revisits_memory_ && !reads_new_rows_};
   }
 
@@ -99,7 +101,12 @@ class Estimator {
         block = block.subspan(pieces.places.size() - 1);
         continue;
       }
-      const bool loops = is_loop(statement);
+      if (const auto* versions = statement.as<If>();
+          versions && !versions->then_body.empty() && runs_parts_of_gang(versions->then_body[0])) {
+        add(versions->then_body, runs);
+        continue;
+      }
+      const bool loops = is_loop(statement) && !runs_parts_of_gang(statement);
       const double inside = loops ? runs * iterations(statement) : runs;
       for_each_operand(statement, [&](const Expr& operand) {
         const bool is_offset = performs(statement, Effect::Write) && &operand == &statement.as<Perform>()->operands[1];
@@ -118,6 +125,7 @@ class Estimator {
         const Access store(*statement.as<Perform>());
         instructions_ += runs * cost_of(store, interleaved > 0);
         interleaved -= interleaved > 0 ? 1 : 0;
+        when_partial_ += runs * cost_of_mask(store);
         if (fills_part_of_line(store)) instructions_ += runs * kPartialLine;
       }
       if (const auto* assign = statement.as<Assign>(); assign && divergence_.must_blend(statement, assign->target)) {
@@ -170,6 +178,15 @@ class Estimator {
   double wait_for_sum(const Statement& sum) const {
     if (width_ == 1) return kSumLatency / tile_;
     return std::max(0.0, kSumLatency / tile_ - 4 * registers(sum.as<Assign>()->value->type));
+  }
+
+  double cost_of_mask(const Access& store) const {
+    if (module_.buffers[store.buffer_id()].space != Space::Global || spread_of(store, divergence_) != Spread::Close)
+      return 0;
+    const Wide stride = divergence_.shape_unless_wrapped(store.offset).stride * store.unit;
+    if (stride == store.width() && processor_.vector_bits == 512) return 0;
+    return stride == store.width() && store.width() >= 4 ? kMaskedStore * registers(store.type)
+                                                         : kGatheredLane * width_;
   }
 
   bool fills_part_of_line(const Access& store) const {
@@ -336,6 +353,7 @@ class Estimator {
   bool reads_new_rows_ = false;  ///< The processor fetches those ahead only if it sees long runs.
   bool in_loop_ = false, in_long_loop_ = false;
   double instructions_ = width_ == 1 ? kGangOverhead / 3 : kGangOverhead;
+  double when_partial_ = 0;
   double wide_selects_ = 0, narrow_selects_ = 0;
 };
 

@@ -19,9 +19,10 @@ struct Schedule {
   bool streams = false;     ///< Large arrays that are only written bypass the caches.
   bool gathers = false;     ///< It uses gather instructions, and not a load for each lane.
   bool prefetches = false;  ///< Between barriers, a block asks for the tile that it will copy next.
+  bool cuts = false;        ///< A gang runs in parts, within each of which an index has one quotient.
 };
 
-/// Such as "width=16 along=x tile=4 rows=short stores=cached gathers=vector prefetch=off refill=off".
+/// Such as "width=16 along=x tile=4 rows=short stores=cached gathers=vector prefetch=off refill=off cuts=off".
 std::string to_string(const Schedule& schedule);
 
 /// The choices that have been made for the cost model. One that a kernel cannot take is passed over.
@@ -29,7 +30,7 @@ struct SchedulePins {
   static constexpr int kAlongBlock = 3;  ///< The `along` of a linear layout.
 
   std::optional<int> width, along, tile;
-  std::optional<bool> has_short_rows, streams, gathers, prefetches, refills;
+  std::optional<bool> has_short_rows, streams, gathers, prefetches, refills, cuts;
 };
 
 /// Reads any of the words of `to_string`, of which a later overrides an earlier. Throws `DeviceError` at any other.

@@ -69,7 +69,8 @@ Interval Widening::widen(VariableId variable, Interval guess, Interval seen, int
     if (threshold >= seen.high) wider.high = std::min(wider.high, threshold);
   };
   constexpr Interval kInt32 = Interval::of(Scalar::Int32);
-  for (const Wide threshold : {kInt32.low, Wide{-1}, Wide{0}, kInt32.high / 2 + 1, kInt32.high, Wide{1} << 62}) {
+  for (const Wide threshold :
+       {kInt32.low, Wide{-1}, Wide{0}, kInt32.high / 2 + 1, kInt32.high, Wide{UINT32_MAX}, Wide{1} << 62}) {
     stop_at(threshold);
   }
   if (round < kRoundsWithThresholds) std::for_each(thresholds_.begin(), thresholds_.end(), stop_at);

@@ -56,6 +56,12 @@ inline bool performs(const Statement& statement, Op op) {
   return statement.as<Perform>() && statement.as<Perform>()->op == op;
 }
 
+/// Whether it is the loop in which `cut_gangs` runs one part of a gang after another.
+inline bool runs_parts_of_gang(const Statement& statement) {
+  const auto* loop = statement.as<While>();
+  return loop != nullptr && !loop->body.empty() && performs(loop->body.front(), Op::LaneFromFirst);
+}
+
 /// Whether it is a warp operation at which a lane waits for those of its mask.
 inline bool is_meeting(const Statement& statement) {
   return performs(statement, Effect::Warp) && !performs(statement, Op::ActiveMask);

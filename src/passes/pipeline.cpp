@@ -23,6 +23,7 @@
 #include "passes/simplify/remove_dead_code.h"
 #include "passes/simplify/saturate_conversions.h"
 #include "passes/simplify/simplify.h"
+#include "passes/simplify/split_counters.h"
 #include "passes/simplify/split_variables.h"
 #include "passes/simplify/unroll_loops.h"
 #include "passes/simplify/version_coordinates.h"
@@ -89,6 +90,7 @@ ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions
   RUN(remove_dead_code);
   RUN(saturate_conversions);
   RUN(narrow_integers, assumptions);
+  if (split_counters(module)) RUN(split_variables);
   RUN(lower_irregular_loops);
   if (needs_resuming(module, assumptions)) RUN(make_resumable, BlockScheduling::ByPausing);
   RUN(initialize_variables);

@@ -30,6 +30,7 @@
 #include "passes/pointers/resolve_addresses.h"
 #include "passes/pointers/spell_out_indices.h"
 #include "passes/schedule/copy_rows.h"
+#include "passes/schedule/cut_gangs.h"
 #include "passes/schedule/group_loads.h"
 #include "passes/schedule/refill_lanes.h"
 #include "passes/schedule/tile_threads.h"
@@ -41,6 +42,7 @@
 #include "passes/simplify/remove_unused_parameters.h"
 #include "passes/simplify/saturate_conversions.h"
 #include "passes/simplify/simplify.h"
+#include "passes/simplify/split_counters.h"
 #include "passes/simplify/split_variables.h"
 #include "passes/simplify/unroll_loops.h"
 #include "passes/simplify/version_coordinates.h"
@@ -79,6 +81,7 @@ constexpr std::array kPasses = {
     PASS("converge", converge(with_offsets(module), Branching::Uniform)),
     PASS("copy-rows", copy_rows(with_named_buffers(module), assumptions)),
     PASS("count-loops", for (ir::Function& each : module.functions) count_loops(each)),
+    PASS("cut-gangs", cut_gangs(with_named_buffers(module), assumptions, {.width = 8})),
     PASS("flatten-recursion", flatten_recursion(with_named_buffers(module))),
     PASS("forward-values", for (ir::Function& each : module.functions) forward_values(module, each)),
     PASS("fuse-products", fuse_products(module)),
@@ -117,6 +120,7 @@ constexpr std::array kPasses = {
     PASS("saturate-conversions", saturate_conversions(module)),
     PASS("simplify", simplify(module, assumptions)),
     PASS("spell-out-indices", spell_out_indices(module, module.kernel())),
+    PASS("split-counters", split_counters(with_offsets(module))),
     PASS("split-variables", split_variables(module)),
     PASS("tile-threads", tile_threads(with_named_buffers(module), assumptions, 1, 2)),
     PASS("unroll-loops", unroll_loops(with_named_buffers(module))),

@@ -9,6 +9,7 @@
 #include "passes/memory/group_stores.h"
 #include "passes/registry.h"
 #include "passes/schedule/copy_rows.h"
+#include "passes/schedule/cut_gangs.h"
 #include "passes/schedule/group_loads.h"
 #include "passes/schedule/refill_lanes.h"
 #include "passes/schedule/unroll_row_walks.h"
@@ -31,6 +32,8 @@ constexpr int kUsualTile = 4;
 constexpr double kHopeless = 1.6, kHopelessAcrossKinds = 4, kHopelessAxis = 3;
 /// Only the data can tell what refilling lanes is worth, so it is timed as if it cost this share.
 constexpr double kRankOfRefill = 0.9;
+/// In whole gangs, since a part has more guards and blends than they.
+constexpr double kCostOfCut = 1.2;
 /// Beyond this, an array may or may not be in the caches when it is next read.
 constexpr int64_t kPerhapsUncachedBytes = int64_t{2} << 20;
 /// A core has only a few buffers in which to collect streamed lines.
@@ -77,6 +80,7 @@ class Chooser {
       if (!best || choice.per_thread < kClearGain * best->per_thread) best = choice;
     }
     consider_tile(*best, pins);
+    consider_cuts(*best, pins);
     Schedule& schedule = best->schedule;
     schedule.has_short_rows = has_rows_to_cut(schedule) && pins.has_short_rows.value_or(best->cost.revisits_memory);
     schedule.prefetches = copies_tiles() && pins.prefetches.value_or(true);
@@ -93,6 +97,10 @@ class Chooser {
     if (schedule.layout.refills) {
       refill_lanes(result.module, assumptions_, schedule.layout.axis);
       after_pass("refill_lanes", result.module);
+    }
+    if (schedule.cuts) {
+      cut_gangs(result.module, assumptions_, schedule.layout);
+      after_pass("cut_gangs", result.module);
     }
     if (schedule.tile == 1) return result;
     result.row_sites = tile_threads(result.module, assumptions_, schedule.layout.across(), schedule.tile).value();
@@ -120,6 +128,7 @@ class Chooser {
       consider(schedule.streams ? "stores=cached" : "stores=streamed");
     consider(schedule.has_short_rows ? "rows=long" : "rows=short");
     consider(schedule.prefetches ? "prefetch=off" : "prefetch=on");
+    consider(schedule.cuts ? "cuts=off" : "cuts=on");
     if (first.cost.has_gathers) consider(schedule.gathers ? "gathers=scalar" : "gathers=vector");
     for (const int width : {32, 16, 8, 4, 1}) consider(cat("width=", width));
     for (const int tile : {8, 4, 1}) consider(cat("tile=", tile));
@@ -184,6 +193,24 @@ class Chooser {
     if (!tile_threads(tiled, assumptions_, schedule.layout.across(), schedule.tile)) return;
     const Choice other = priced(schedule, GangCosts(tiled, assumptions_, processor_));
     if (pins.tile || other.per_thread < kClearGainOfTile * choice.per_thread) choice = other;
+  }
+
+  void consider_cuts(Choice& choice, const SchedulePins& pins) const {
+    if (pins.cuts == false || pins.tile > 1 || usage_.hooks || usage_.taps || usage_.pauses ||
+        !divides_integers(in_gangs_)) {
+      return;
+    }
+    for (const GangLayout& layout : layouts(pins)) {
+      if (layout.width == 1) continue;
+      Module cut = in_gangs_;
+      const std::optional<double> parts = cut_gangs(cut, assumptions_, layout);
+      if (!parts) continue;
+      Choice other = priced({.layout = layout, .gathers = choice.schedule.gathers, .cuts = true},
+                            GangCosts(cut, assumptions_, processor_));
+      // A cut makes two partial gangs of a whole one.
+      other.per_thread *= 1 + (*parts - 1) * (kCostOfCut + 2 * other.cost.when_partial / other.cost.instructions);
+      if (other.per_thread < kClearGain * choice.per_thread || (pins.cuts && !choice.schedule.cuts)) choice = other;
+    }
   }
 
   bool is_tailored() const { return assumptions_.max_grid.y < Assumptions().max_grid.y; }

@@ -16,7 +16,7 @@ SCHEDULES = [
     ("avx512", "width=32 tile=4 gathers=vector rows=short"),
     ("avx512", "width=16 tile=8 gathers=scalar along=y stores=streamed"),
     ("avx2", "width=32 tile=2 gathers=vector prefetch=off"),
-    ("sse2", "width=4 rows=long"),
+    ("sse2", "width=4 rows=long cuts=on"),
     ("avx2", "width=16 gathers=scalar refill=on"),
     ("avx2", "width=1"),
 ]
@@ -234,7 +234,7 @@ def test_the_cells_of_dynamic_programming_are_32_bits_wide(source):
 
 def test_a_schedule_is_read_as_it_is_printed(source):
     arguments = random(np.float32, 3, 64, 64)
-    pinned = "width=8 along=y tile=2 rows=long stores=streamed gathers=scalar prefetch=off refill=off"
+    pinned = "width=8 along=y tile=2 rows=long stores=streamed gathers=scalar prefetch=off refill=off cuts=off"
     assert source("schedule", distances, *arguments, blocks=(4, 4), threads=(16, 16), schedule=pinned) == pinned
     with pytest.raises(lw.DeviceError, match=r"LANEWISE_SCHEDULE has 'tile=3'; expected .* tile=1\|2\|4\|8"):
         source("schedule", distances, *arguments, schedule="tile=3")
@@ -351,3 +351,43 @@ def test_a_shared_divisor_is_exact_on_both_sides_of_what_a_float32_holds(middle)
     divide[64, 128](a, divisors, out)
     np.testing.assert_array_equal(out, a // divisors[:, None])
     assert "fdiv float" in divide.source("llvm", a, divisors, out, blocks=64, threads=128)
+
+
+def insertion_sort(a, out):
+    i = cuda.grid(1)
+    row = cuda.local.array(40, float32)
+    for p in range(a.shape[1]):
+        q = p
+        while q > 0 and row[q - 1] > a[i, p]:
+            row[q] = row[q - 1]
+            q -= 1
+        row[q] = a[i, p]
+    for p in range(a.shape[1]):
+        out[i, p] = row[p]
+
+
+def test_lanes_that_step_an_index_together_move_whole_vectors(run, source):
+    a = random(np.float32, 128, 37)
+    for out in run(insertion_sort, 2, 64, [a], np.zeros_like(a)):
+        np.testing.assert_array_equal(out, np.sort(a))
+    text = source("llvm", insertion_sort, a, a.copy(), blocks=1, schedule="width=8")
+    assert re.search(r"load <8 x float>.*\n(.*\n){0,12}.*fcmp ogt <8 x float>", text)
+
+
+def mix_words(words, out):
+    i = cuda.grid(1)
+    a, b = 0x67452301, 0xEFCDAB89
+    for k in range(words.shape[1]):
+        turned = (a << 5 | a >> 27) & 0xFFFFFFFF
+        a, b = (turned + min(b, words[i, k]) + (a > b) + b % 1000003) & 0xFFFFFFFF, a
+    out[i] = a * 3 + b
+
+
+def test_masked_words_are_32_bits_wide(run, source):
+    words = RNG.integers(0, 2**32, (128, 50), np.uint32)
+    a, b = np.full(128, 0x67452301), np.full(128, 0xEFCDAB89)
+    for word in words.T:
+        a, b = ((a << 5 | a >> 27) + np.minimum(b, word) + (a > b) + b % 1000003) % 2**32, a
+    for out in run(mix_words, 2, 64, [words], np.zeros(128, np.int64)):
+        np.testing.assert_array_equal(out, a * 3 + b)
+    assert not re.search(r"phi <\d+ x i64>", source("llvm", mix_words, words, a, blocks=1, schedule="width=8"))

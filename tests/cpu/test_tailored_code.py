@@ -35,6 +35,7 @@ def shift():
 
 
 def test_a_large_launch_has_no_guard_and_no_division(monkeypatch):
+    monkeypatch.setenv("LANEWISE_SCHEDULE", "cuts=off")
     arguments = floats(N), floats(N), N, 5
     assert not re.search("access_lanes|div ", text_of(shift(), *arguments))
     monkeypatch.setenv("LANEWISE_TAILOR", "never")

@@ -19,8 +19,8 @@ SCHEDULES = (
     "refill=on",
     "tile=2 gathers=scalar",
     "tile=4 along=y rows=short",
-    "stores=streamed",
-    "gathers=vector rows=long",
+    "stores=streamed cuts=on",
+    "gathers=vector rows=long cuts=on",
     "refill=on gathers=vector",
 )
 INSTRUCTION_SETS = ("sse2", "avx2", "avx512")

@@ -1,7 +1,7 @@
 #include "codegen/llvm/arithmetic.h"
 
 #include <llvm/Analysis/VectorUtils.h>
-#include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/IntrinsicsX86.h>
 
 #include <bit>
 #include <cmath>
@@ -160,24 +160,29 @@ Value* quotient_by_common(Builder& b, Value* x, Value* y, ir::Wide largest) {
 
 Value* divide_positive(Builder& b, const ir::Node& node, Value* x, Value* y, const Mask& active) {
   const bool sign = is_signed(node.type);
+  const bool wants_quotient = node.op == Op::Quotient || node.op == Op::FloorDiv;
   if (llvm::isa<llvm::Constant>(y) && node.operands[1]->op == Op::Constant) {
-    return node.op == Op::Quotient ? b.CreateUDiv(x, y) : b.CreateURem(x, y);
+    return wants_quotient ? b.CreateUDiv(x, y) : b.CreateURem(x, y);
   }
   if (Value* common = node.type == Scalar::Int32 && y->getType()->isVectorTy() ? llvm::getSplatValue(y) : nullptr) {
     Value* quotient = quotient_by_common(b, x, common, node.operands[0]->range.high);
-    return node.op == Op::Quotient ? quotient : b.CreateSub(x, b.CreateMul(quotient, y));
+    return wants_quotient ? quotient : b.CreateSub(x, b.CreateMul(quotient, y));
   }
   y = b.CreateSelect(sign ? b.CreateICmpSGT(y, integer(y, 0)) : b.CreateIsNotNull(y), y, integer(y, 1));
   const bool fits_float =
       x->getType()->isVectorTy() && node.type == Scalar::Int32 && node.operands[0]->range.high < 1 << 23;
   Value* quotient = fits_float ? quotient_of_small(b, x, y) : truncating_quotient(b, x, y, sign, active);
-  return node.op == Op::Quotient ? quotient : b.CreateSub(x, b.CreateMul(quotient, y));
+  return wants_quotient ? quotient : b.CreateSub(x, b.CreateMul(quotient, y));
 }
 
 Value* divide_like_python(Builder& b, const ir::Node& node, Value* x, Value* y, const Mask& active) {
   const bool sign = is_signed(node.type);
   Value* zero = integer(x, 0);
   Value* refused = b.CreateIsNull(y);
+  // As for an index and an extent, which may be 0.
+  if (sign && node.operands[0]->range.low >= 0 && node.operands[1]->range.low >= 0 &&
+      node.operands[1]->op != Op::Constant)
+    return b.CreateSelect(refused, zero, divide_positive(b, node, x, y, active));
   // In a step of its own: LLVM tries a division on each arm of a select, and one zero poisons a whole constant vector.
   y = b.CreateSelect(refused, integer(y, 1), y);
   if (sign) {
@@ -269,14 +274,34 @@ Value* compute_integer(Builder& b, const ir::Node& node, Value* x, Value* y, con
   }
 }
 
+/// Both orders of the processor's instruction, which differ only for two zeros. LLVM would make branches or blends of
+/// the same written with comparisons.
+Value* scalar_extreme(Builder& b, bool is_least, Value* x, Value* y) {
+  const bool is_double = x->getType()->isDoubleTy();
+  const intrinsic::ID pick = is_double ? (is_least ? intrinsic::x86_sse2_min_sd : intrinsic::x86_sse2_max_sd)
+                                       : (is_least ? intrinsic::x86_sse_min_ss : intrinsic::x86_sse_max_ss);
+  llvm::Type* type = llvm::FixedVectorType::get(x->getType(), is_double ? 2 : 4);
+  const auto pick_bits = [&](Value* first, Value* second) {
+    Value* picked = b.CreateIntrinsic(
+        pick, {}, {b.CreateInsertElement(type, first, uint64_t{0}), b.CreateInsertElement(type, second, uint64_t{0})});
+    return b.CreateBitCast(picked, llvm::VectorType::getInteger(llvm::cast<llvm::VectorType>(type)));
+  };
+  const auto of_numbers = [&] {
+    Value* joined =
+        b.CreateBinOp(is_least ? llvm::Instruction::Or : llvm::Instruction::And, pick_bits(x, y), pick_bits(y, x));
+    return b.CreateExtractElement(b.CreateBitCast(joined, type), uint64_t{0});
+  };
+  return b.select_path(b.CreateFCmpORD(x, y), Odds::AlmostCertain, of_numbers,
+                       [&] { return b.CreateSelect(b.CreateFCmpUNO(x, x), y, x); });
+}
+
 /// LLVM leaves open which of two zeros it takes, and chooses by the width. A GPU counts -0 as less than 0.
 Value* extreme(Builder& b, const ir::Node& node, Value* x, Value* y) {
   const bool is_least = node.op == Op::Min;
-  Value* result = b.CreateBinaryIntrinsic(is_least ? intrinsic::minnum : intrinsic::maxnum, x, y);
   for (size_t k = 0; k < 2; ++k) {
     const ir::Node& bound = *node.operands[k];
     if (bound.op != Op::Constant) continue;
-    if (bound.real != 0) return result;
+    if (bound.real != 0) return b.CreateBinaryIntrinsic(is_least ? intrinsic::minnum : intrinsic::maxnum, x, y);
     Value* zero = k == 0 ? x : y;
     Value* other = k == 0 ? y : x;
     const bool wins_tie = std::signbit(bound.real) == is_least;
@@ -284,21 +309,27 @@ Value* extreme(Builder& b, const ir::Node& node, Value* x, Value* y) {
     const auto is_beyond = is_least ? (wins_tie ? FCMP_OLT : FCMP_OLE) : (wins_tie ? FCMP_OGT : FCMP_OGE);
     return b.CreateSelect(b.CreateFCmp(is_beyond, other, zero), other, zero);
   }
+  if (!x->getType()->isVectorTy()) return scalar_extreme(b, is_least, x, y);
+  // The processor's instruction gives its second operand for a tie or a NaN.
+  Value* second = b.CreateSelect(b.CreateFCmpUNO(y, y), x, y);
+  Value* chosen = b.CreateSelect(is_least ? b.CreateFCmpOLT(x, second) : b.CreateFCmpOGT(x, second), x, second);
   llvm::Type* bits = Builder::like(x, b.getIntNTy(x->getType()->getScalarSizeInBits()));
-  const auto break_tie = [&](Value* first, Value* second) {
-    const auto join = is_least ? llvm::Instruction::Or : llvm::Instruction::And;
-    return b.CreateBitCast(b.CreateBinOp(join, b.CreateBitCast(first, bits), b.CreateBitCast(second, bits)),
-                           x->getType());
-  };
-  if (x->getType()->isVectorTy()) return b.CreateSelect(b.CreateFCmpOEQ(x, y), break_tie(x, y), result);
-  // Scalar code would branch on a tie, which data may make unpredictable. A NaN is rare.
-  const auto pick = [&](Value* first, Value* second) {
-    return b.CreateSelect(is_least ? b.CreateFCmpOLT(first, second) : b.CreateFCmpOGT(first, second), first, second);
-  };
-  Value* ordered = b.CreateSelect(b.CreateFCmpORD(x, y), break_tie(pick(x, y), pick(y, x)), result);
-  if (auto* choice = llvm::dyn_cast<llvm::Instruction>(ordered))
-    choice->setMetadata(llvm::LLVMContext::MD_prof, llvm::MDBuilder(b.getContext()).createLikelyBranchWeights());
-  return ordered;
+  Value* ties = b.CreateSExt(b.CreateFCmpOEQ(x, second), bits);
+  x = b.CreateBitCast(x, bits);
+  chosen = b.CreateBitCast(chosen, bits);
+  return b.CreateBitCast(is_least ? b.CreateOr(chosen, b.CreateAnd(ties, x))
+                                  : b.CreateAnd(chosen, b.CreateNot(b.CreateAnd(ties, b.CreateNot(x)))),
+                         y->getType());
+}
+
+/// An unrolled table of directions gives many factors of 1 and -1, and a sum is quicker than a fused product.
+Value* fused(Builder& b, const ir::Node& node, llvm::ArrayRef<Value*> operands) {
+  for (size_t k = 0; k < 2; ++k) {
+    const ir::Node& factor = *node.operands[k];
+    if (factor.op != Op::Constant || std::abs(factor.real) != 1) continue;
+    return factor.real > 0 ? b.CreateFAdd(operands[2], operands[1 - k]) : b.CreateFSub(operands[2], operands[1 - k]);
+  }
+  return b.CreateIntrinsic(intrinsic::fma, {operands[0]->getType()}, operands);
 }
 
 Value* compute_float(Builder& b, const ir::Node& node, llvm::ArrayRef<Value*> operands, const Mask& active) {
@@ -314,7 +345,7 @@ Value* compute_float(Builder& b, const ir::Node& node, llvm::ArrayRef<Value*> op
     case Op::Abs: return b.CreateUnaryIntrinsic(intrinsic::fabs, x);
     case Op::Min:
     case Op::Max: return extreme(b, node, x, y);
-    case Op::Fma: return b.CreateIntrinsic(intrinsic::fma, {x->getType()}, operands);
+    case Op::Fma: return fused(b, node, operands);
     case Op::Sqrt: return b.CreateUnaryIntrinsic(intrinsic::sqrt, x);
     case Op::Floor: return b.CreateUnaryIntrinsic(intrinsic::floor, x);
     case Op::Ceil: return b.CreateUnaryIntrinsic(intrinsic::ceil, x);

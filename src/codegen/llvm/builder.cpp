@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/CFG.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
@@ -93,6 +94,14 @@ Value* Builder::either(Value* a, Value* b) {
 }
 
 Mask Builder::full_mask() { return mask_of(getTrue()); }
+
+Value* Builder::opaque(Value* value) {
+  llvm::FunctionType* type = llvm::FunctionType::get(value->getType(), {value->getType()}, false);
+  llvm::CallInst* call = CreateCall(llvm::InlineAsm::get(type, "", "=r,0", true), {value});
+  call->setOnlyAccessesInaccessibleMemory();
+  call->setDoesNotThrow();
+  return call;
+}
 
 Mask Builder::mask_of(Value* bools) {
   if (bools->getType()->isVectorTy()) return {[bools] { return bools; }, getFalse(), getFalse()};

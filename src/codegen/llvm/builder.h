@@ -66,6 +66,8 @@ class Builder : public llvm::IRBuilder<> {
   Value* from_bool(Value* value);
   Value* choose(Value* condition, Value* yes, Value* no) { return CreateSelect(from_bool(condition), yes, no); }
   Value* clamp_to_int32(Value* value);
+  /// The same integer, of which LLVM knows nothing before this place.
+  Value* opaque(Value* value);
   /// These fold constant operands, which keeps masks that are known to be full recognisable.
   Value* both(Value* a, Value* b);
   Value* either(Value* a, Value* b);

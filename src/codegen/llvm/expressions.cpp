@@ -131,9 +131,13 @@ Mask compare_affine_values(Context& context, const ir::Node& node, const Mask& a
   Value* lowest = b.getInt64(std::min<int64_t>(stride * (b.width() - 1), 0));
   Value* highest = b.getInt64(std::max<int64_t>(stride * (b.width() - 1), 0));
   const bool is_ordering = node.op != Op::Eq && node.op != Op::Ne;
-  const auto lanes = [&b, stride, bound, is_ordering] {
+  const ir::Interval left = node.operands[0]->range, right = node.operands[1]->range;
+  const ir::Wide gap = std::max(right.high - left.low, left.high - right.low) + 1;
+  const bool is_narrow = analysis::whole_gang_range({-gap, gap}, stride, b.width()).fits(Scalar::Int32);
+  const auto lanes = [&b, stride, bound, is_ordering, is_narrow] {
+    Value* narrow = is_narrow ? b.CreateTrunc(bound, b.getInt32Ty()) : b.clamp_to_int32(bound);
     return b.to_bool(b.CreateICmp(is_ordering ? llvm::CmpInst::ICMP_SLT : llvm::CmpInst::ICMP_EQ,
-                                  b.steps(b.getInt32Ty(), stride), b.splat(b.clamp_to_int32(bound))));
+                                  b.steps(b.getInt32Ty(), stride), b.splat(narrow)));
   };
   if (is_ordering) return {lanes, b.CreateICmpSLT(highest, bound), b.CreateICmpSGE(lowest, bound), 4};
   const Mask equal = {lanes, b.getFalse(), b.CreateICmpUGT(b.CreateSub(bound, lowest), b.CreateSub(highest, lowest)),

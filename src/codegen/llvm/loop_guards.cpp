@@ -194,7 +194,9 @@ std::optional<HoistedGuards> hoist_guards(Context& context, const Statement& sta
   Value* distance = b.CreateMul(steps, size);
   Value* last = step > 0 ? b.CreateAdd(first, distance) : b.CreateSub(first, distance);
 
-  HoistedGuards guards = {is_signed(type) ? b.CreateICmpSLT(low, high) : b.CreateICmpULT(low, high), {}};
+  HoistedGuards guards = {
+      is_signed(type) ? b.CreateICmpSLT(low, high) : b.CreateICmpULT(low, high), {}, {context, statement}};
+  guards.hold = b.both(guards.hold, guards.extremes.start(active));
   const bool is_long = may_run_long(context, statement);
   if (is_long) {
     const auto most = static_cast<uint64_t>(kMostUncheckedWork / work_of(context, loop->body));
@@ -207,7 +209,7 @@ std::optional<HoistedGuards> hoist_guards(Context& context, const Statement& sta
     guards.replacements.emplace(walk.statement, moved(walk, false));
   }
   // LLVM can vectorise a single thread's loop, unless that looks at the flag.
-  if (guards.replacements.empty() && !(is_long && b.width() == 1)) return std::nullopt;
+  if (guards.replacements.empty() && guards.extremes.empty() && !(is_long && b.width() == 1)) return std::nullopt;
   return guards;
 }
 

@@ -89,7 +89,7 @@ void Plan::choose_streams() {
   rule_out(module.kernel().body,
            [&](const ir::Perform& store) { return store.site != usage.buffers[store.operands[0]->id].write_site; });
   for_each_statement(module.kernel().body, [&](const ir::Statement& statement) {
-    if (!ir::is_loop(statement)) return;
+    if (!ir::is_loop(statement) || runs_parts_of_gang(statement)) return;
     for_each_block(statement, [&](const ir::Block& body) {
       const auto* first = body.empty() ? nullptr : body[0].as<ir::Perform>();
       if (first == nullptr || first->op != Op::Regroup) rule_out(body, [](const ir::Perform&) { return true; });

@@ -1,5 +1,7 @@
 #include "codegen/llvm/statements.h"
 
+#include <llvm/Support/SaveAndRestore.h>
+
 #include <utility>
 
 #include "analysis/interleaving.h"
@@ -28,6 +30,8 @@ constexpr int kLeastGuardsForFullMask = 2;
 
 /// Under a mask, a vector access needs a guard even if its active lanes are known to be inside their array.
 bool profits_from_full_mask(const Context& context, std::span<const Statement> statements) {
+  // The parts of a gang get versions of their own.
+  if (ir::any_statement(statements, ir::runs_parts_of_gang)) return false;
   int guards = 0;
   for_each_statement(statements, [&](const Statement& statement) {
     for_each_access(statement, [&](const ir::Access& access) {
@@ -38,6 +42,13 @@ bool profits_from_full_mask(const Context& context, std::span<const Statement> s
     });
   });
   return guards >= kLeastGuardsForFullMask;
+}
+
+Lanes lane_from_first(Builder& b, const Mask& active) {
+  Value* first = b.select_path(
+      active.all, Odds::Likely, [&] { return b.getInt32(0); },
+      [&] { return b.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, b.bits(active), b.getTrue()); });
+  return {b.CreateNeg(first), b.getInt32(1)};
 }
 
 }  // namespace
@@ -91,10 +102,7 @@ size_t StatementEmitter::emit_neighbours(std::span<const Statement> statements) 
   const analysis::Pieces pieces = leading_pieces(statements, context_.plan.module, context_.divergence);
   if (pieces.places.empty()) return 0;
   std::vector<const Statement*> members;
-  for (const Statement& statement : statements.first(pieces.places.size())) {
-    const auto found = replacements_.find(&statement);
-    members.push_back(found != replacements_.end() ? &found->second : &statement);
-  }
+  for (const Statement& statement : statements.first(pieces.places.size())) members.push_back(&replaced(statement));
   if (statements.front().as<ir::Perform>()) {
     store_pieces(context_, members, pieces, active_);
     return members.size();
@@ -134,16 +142,20 @@ void StatementEmitter::emit_versions(Value* condition, bool may_lose_lanes, llvm
   active_.all = b_.load(all);
 }
 
+const Statement& StatementEmitter::replaced(const Statement& statement) const {
+  if (hoisted_ == nullptr) return statement;
+  const auto found = hoisted_->replacements.find(&statement);
+  return found != hoisted_->replacements.end() ? found->second : statement;
+}
+
 void StatementEmitter::emit(const Statement& statement) {
   if (context_.hooks && context_.hooks->emit(statement, active_)) return;
-  if (const auto found = replacements_.find(&statement); found != replacements_.end()) {
-    const auto* load = found->second.as<ir::Assign>();
-    load != nullptr ? context_.assign(statement, load->target, evaluate(context_, load->value, active_), active_)
-                    : emit_perform(found->second);
-  } else if (const auto* assign = statement.as<ir::Assign>()) {
+  if (hoisted_ != nullptr && hoisted_->extremes.emit(statement, active_)) return;
+  const Statement& unguarded = replaced(statement);
+  if (const auto* assign = unguarded.as<ir::Assign>()) {
     context_.assign(statement, assign->target, evaluate(context_, assign->value, active_), active_);
   } else if (statement.as<ir::Perform>()) {
-    emit_perform(statement);
+    emit_perform(unguarded);
   } else if (statement.as<ir::Call>()) {
     emit_call(statement);
   } else if (statement.as<ir::If>()) {
@@ -233,8 +245,12 @@ void StatementEmitter::emit_branch(const Statement& statement) {
 
 void StatementEmitter::emit_divergent_branch(const Statement& statement) {
   const ir::If& branch = *statement.as<ir::If>();
-  const Mask entered = active_;
-  const Mask condition = test(context_, branch.condition, entered);
+  const Mask condition = test(context_, branch.condition, active_);
+  // The blends of a few assignments need not spare the lanes that have no use for their results.
+  const bool spares_lanes = context_.hooks || context_.divergence.paths(statement).changes_awaited ||
+                            !analysis::is_better_unconditional(branch.then_body) ||
+                            !analysis::is_better_unconditional(branch.else_body);
+  const Mask entered = spares_lanes ? active_ : b_.full_mask();
   const Mask others = b_.both(entered, b_.opposite(condition));
   const auto emit_arm = [&](const ir::Block& body, const Mask& lanes, BasicBlock* next) {
     open_.back().when_empty = next;
@@ -262,13 +278,14 @@ void StatementEmitter::emit_divergent_branch(const Statement& statement) {
 void StatementEmitter::emit_loop(const Statement& statement) {
   start_counter(context_, statement, active_);
   const auto emit_guarded = [&] { emit_iterations(statement, may_run_long(context_, statement)); };
-  std::optional<HoistedGuards> guards;
-  if (!is_rare_ && !context_.hooks) guards = hoist_guards(context_, statement, active_);
+  std::optional<HoistedGuards> guards =
+      is_rare_ || context_.hooks ? std::nullopt : hoist_guards(context_, statement, active_);
   if (!guards || !context_.may_duplicate({&statement, 1})) return emit_guarded();
   const auto emit_unguarded = [&] {
-    replacements_ = std::move(guards->replacements);
+    hoisted_ = &*guards;
     emit_iterations(statement, false);
-    replacements_.clear();
+    hoisted_ = nullptr;
+    if (b_.is_reachable()) guards->extremes.finish();
   };
   emit_versions(guards->hold, context_.divergence.paths(statement).leaks, emit_unguarded, emit_guarded);
 }
@@ -293,6 +310,10 @@ void StatementEmitter::emit_iterations(const Statement& statement, bool checks_c
   BasicBlock* head = b_.block("loop");
   b_.resume(head);
   active_ = take_next();
+  // LLVM would work out every address ahead of a loop that seldom repeats, and then spill them all.
+  const llvm::SaveAndRestore outside(context_.position);
+  if (Value*& first = context_.position.first[context_.plan.layout.axis]; runs_parts_of_gang(statement))
+    first = b_.opaque(first);
   const Expr condition = loop_condition(statement);
   if (context_.divergence.shape(condition).is_uniform()) {
     BasicBlock* body = b_.block("body");
@@ -342,6 +363,10 @@ void StatementEmitter::emit_perform(const Statement& statement) {
     default:
       if (perform.op == Op::TakeThread || perform.op == Op::WantsThreads) {
         result = use_thread_queue(context_, perform, active_);
+        break;
+      }
+      if (perform.op == Op::LaneFromFirst) {
+        result = lane_from_first(b_, active_);
         break;
       }
       if (perform.op == Op::Print) return emit_print(perform);

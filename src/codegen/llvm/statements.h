@@ -2,11 +2,12 @@
 #pragma once
 
 #include <span>
-#include <unordered_map>
 
 #include "codegen/llvm/context.h"
 
 namespace lanewise::cpu {
+
+struct HoistedGuards;
 
 /// Emits statements that hold no barrier. Code runs only while at least one lane is active, which is what lets it use
 /// uniform values freely.
@@ -36,6 +37,8 @@ class StatementEmitter {
   };
 
   void emit(const ir::Statement& statement);
+  /// The statement, or the one without a guard that takes its place.
+  const ir::Statement& replaced(const ir::Statement& statement) const;
   /// Emits the accesses at the start of `statements` that can be made as one, and says how many there were.
   size_t emit_neighbours(std::span<const ir::Statement> statements);
   void emit_branch(const ir::Statement& statement);
@@ -68,8 +71,8 @@ class StatementEmitter {
   BasicBlock* finished_;
   std::function<void(const ir::Return&, const Mask&)> on_return_;
   std::vector<Construct> open_;
-  bool is_rare_ = false;  ///< Within the rare one of two versions, which is not worth more versions.
-  std::unordered_map<const ir::Statement*, ir::Statement> replacements_;
+  bool is_rare_ = false;              ///< Within the rare one of two versions, which is not worth more versions.
+  HoistedGuards* hoisted_ = nullptr;  ///< Within the version of a loop for which they hold.
 };
 
 /// For a barrier with a result: how many active lanes vote against the default, and the result if `votes` of the block

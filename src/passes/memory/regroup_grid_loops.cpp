@@ -94,7 +94,9 @@ void regroup_grid_loops(Module& module) {
                   {Assign{loop->counter, make(Op::Add, {ahead, kernel.read(base)})}, statement.span}};
     body.push_back(
         {If{make(Op::Lt, {kernel.read(loop->counter), loop->stop}), std::move(loop->body), {}}, statement.span});
-    statement.node = For{base, first, loop->stop, loop->step, std::move(body)};
+    // No launch gets further, and below this no thread's counter overflows.
+    const Expr stop = make(Op::Min, {loop->stop, int64(int64_t{1} << 62)});
+    statement.node = For{base, first, stop, loop->step, std::move(body)};
   }
 }
 

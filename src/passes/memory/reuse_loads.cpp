@@ -154,6 +154,13 @@ class Reuser {
       hoist(repeated->condition, changes, available, out);
       repeated->condition = reuse(repeated->condition, available, nullptr);
       if (!continues(repeated->body)) carry_loads(repeated->condition, *repeated, available, out);
+      // The second test of `while i < ends[u] and j < ends[v]` is made if the first passes.
+      if (const Expr tests = repeated->condition; tests->op == Op::AndThen && !reads_memory(tests->operands[0])) {
+        Block second;
+        hoist(tests->operands[1], changes, available, second);
+        repeated->condition = reuse(tests, available, nullptr);
+        if (!second.empty()) out.push_back({If{tests->operands[0], std::move(second), {}}, loop.span});
+      }
     }
     // A hoisted load must be one that the loop would have made, or a stray one would be reported wrongly.
     const Expr entered = is_entered(loop);

@@ -16,9 +16,25 @@ namespace {
 bool is_wide(Scalar type) { return type == Scalar::Int64 || type == Scalar::UInt64; }
 bool fits(const Expr& value) { return value->range.fits(Scalar::Int32); }
 bool operands_fit(const Node& node) { return std::all_of(node.operands.begin(), node.operands.end(), fits); }
+bool fits_unsigned(const Expr& value) { return value->range.fits(Scalar::UInt32); }
+
+/// Whether it needs all of its operands, which fit in uint32 and not in int32, as with the words of a hash.
+bool has_unsigned_form(const Node& node) {
+  const bool sees_values = (node.op == Op::Shr && node.operands[1]->range.within({0, 31})) || node.op == Op::Min ||
+                           node.op == Op::Max || node.op == Op::Quotient || node.op == Op::Remainder ||
+                           is_comparison(node.op);
+  return sees_values && is_wide(node.operands[0]->type) && !operands_fit(node) &&
+         std::ranges::all_of(node.operands, fits_unsigned);
+}
+
+/// A sum is left out, since it may be an index that rises from lane to lane, and nothing shows that of a uint32.
+bool is_word_of_bits(const Expr& value) {
+  return fits(value) || (fits_unsigned(value) && !has(value->op, Trait::Arithmetic));
+}
 
 /// Whether the low half of `node` can be computed from the low halves of its operands.
 bool has_narrow_form(const Node& node) {
+  if (has_unsigned_form(node)) return true;
   switch (node.op) {
     case Op::Add:
     case Op::Sub:
@@ -48,8 +64,12 @@ class Narrower {
  public:
   Narrower(const Function& function, const std::vector<bool>& is_cut) : function_(function), is_cut_(is_cut) {}
 
-  /// `value`, converted to `type`, which is its own or int32.
-  Expr as(const Expr& value, Scalar type) const { return type == value->type ? rewrite(value) : low_half(value); }
+  /// `value`, converted to `type`, which is its own or has 32 bits.
+  Expr as(const Expr& value, Scalar type) const {
+    if (type == value->type) return rewrite(value);
+    const Expr result = convert(low_half(value), type);
+    return type == Scalar::UInt32 && fits_unsigned(value) ? with_range(result, value->range) : result;
+  }
 
   /// `value`, as int32 if it is wide and fits.
   Expr narrowest(const Expr& value) const {
@@ -64,6 +84,10 @@ class Narrower {
   }
 
  private:
+  Expr on_unsigned_operands(const Node& node) const {
+    return make(node.op, {as(node.operands[0], Scalar::UInt32), as(node.operands[1], Scalar::UInt32)});
+  }
+
   Expr with_rewritten_operands(const Expr& value) const {
     const Node& node = *value;
     if (node.op == Op::Variable) {
@@ -78,6 +102,9 @@ class Narrower {
     const bool sees_values_only = node.op == Op::Convert || (is_comparison(node.op) && operands_fit(node));
     if (tests_wide_bits(node))
       return with_operands(value, {with_rewritten_operands(node.operands[0]), node.operands[1]});
+    const auto is_bits = [](const Expr& operand) { return operand->op == Op::Constant || is_word_of_bits(operand); };
+    if (has_unsigned_form(node) && std::ranges::all_of(node.operands, is_bits))
+      return convert(on_unsigned_operands(node), node.type);
     std::vector<Expr> operands;
     operands.reserve(node.operands.size());
     for (const Expr& operand : node.operands)
@@ -98,6 +125,7 @@ class Narrower {
     if (node.op == Op::Variable && is_cut_[node.id] && !fits(value)) return function_.read(node.id);
     if (node.op == Op::Convert && is_wide(node.operands[0]->type)) return low_half(node.operands[0]);
     if (!has_narrow_form(node)) return convert(with_rewritten_operands(value), Scalar::Int32);
+    if (has_unsigned_form(node)) return convert(on_unsigned_operands(node), Scalar::Int32);
     std::vector<Expr> operands;
     operands.reserve(node.operands.size());
     for (const Expr& operand : node.operands)
@@ -148,13 +176,20 @@ class LowHalves {
   bool has_changed_ = true;
 };
 
-std::vector<bool> cut_variables(const Module& module, const Function& function, const std::vector<bool>& is_small) {
-  std::vector<bool> is_cut(function.variables.size());
-  for (VariableId id = 0; id < is_cut.size(); ++id) is_cut[id] = is_wide(function.variables[id].type) && !is_small[id];
-  for (const VariableId parameter : function.parameters) is_cut[parameter] = false;
+/// Those that get no value from outside the function.
+std::vector<bool> own_wide_variables(const Module& module, const Function& function) {
+  std::vector<bool> found(function.variables.size());
+  for (VariableId id = 0; id < found.size(); ++id) found[id] = is_wide(function.variables[id].type);
+  for (const VariableId parameter : function.parameters) found[parameter] = false;
   for (const Input& input : module.inputs) {
-    if (&function == &module.kernel() && input.type != Scalar::Buffer) is_cut[input.id] = false;
+    if (&function == &module.kernel() && input.type != Scalar::Buffer) found[input.id] = false;
   }
+  return found;
+}
+
+std::vector<bool> cut_variables(const Module& module, const Function& function, const std::vector<bool>& is_small) {
+  std::vector<bool> is_cut = own_wide_variables(module, function);
+  for (VariableId id = 0; id < is_cut.size(); ++id) is_cut[id] = is_cut[id] && !is_small[id];
   if (std::ranges::count(is_cut, true) != 0) const LowHalves found(function, is_small, is_cut);
   return is_cut;
 }
@@ -186,6 +221,17 @@ std::vector<std::vector<bool>> small_variables(const Module& module, const Assum
   return small;
 }
 
+/// The wide variables to which only words of bits are assigned.
+std::vector<bool> unsigned_variables(const Module& module, const Function& function) {
+  std::vector<bool> is_unsigned = own_wide_variables(module, function);
+  for_each_statement(function.body, [&](const Statement& statement) {
+    const auto* assign = statement.as<Assign>();
+    if (assign == nullptr || !fits_unsigned(assign->value) || !is_word_of_bits(assign->value))
+      for_each_target(statement, [&](VariableId id) { is_unsigned[id] = false; });
+  });
+  return is_unsigned;
+}
+
 void rewrite(const Module& module, const Function& function, const Narrower& narrower, Statement& statement) {
   auto* perform = statement.as<Perform>();
   if (auto* call = statement.as<Call>()) {
@@ -212,11 +258,18 @@ void narrow_integers(Module& module, const Assumptions& assumptions) {
   const std::vector<std::vector<bool>> small = small_variables(module, assumptions);
   std::vector<std::vector<bool>> cut;
   for (FunctionId id = 0; id < module.functions.size(); ++id) {
-    cut.push_back(cut_variables(module, module.functions[id], small[id]));
+    const std::vector<bool> is_unsigned = unsigned_variables(module, module.functions[id]);
+    std::vector<bool> is_whole = small[id];
+    for (VariableId variable = 0; variable < is_whole.size(); ++variable)
+      is_whole[variable] = is_whole[variable] || is_unsigned[variable];
+    cut.push_back(cut_variables(module, module.functions[id], is_whole));
     std::vector<Variable>& variables = module.functions[id].variables;
     for (VariableId variable = 0; variable < variables.size(); ++variable) {
-      if (cut[id][variable] || (small[id][variable] && is_wide(variables[variable].type)))
+      if (cut[id][variable] || (small[id][variable] && is_wide(variables[variable].type))) {
         variables[variable].type = Scalar::Int32;
+      } else if (is_unsigned[variable]) {
+        variables[variable].type = Scalar::UInt32;
+      }
     }
   }
   for (Input& input : module.inputs) {

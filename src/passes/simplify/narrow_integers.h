@@ -12,7 +12,7 @@ namespace lanewise::passes {
 ///
 /// A variable is narrowed if all that is assigned to it fits, or if only its low half is ever used. The low half of a
 /// sum, product or bitwise operation depends only on the low halves of its operands, so only its result must fit; for
-/// the others the operands must too.
+/// the others the operands must too. The masked words of a hash, which fit only in uint32, become that.
 ///
 /// Needs the ranges of `simplify`. Afterwards an offset may be an int32, and so may an input, which is then the low
 /// half of its word. The parts of `Function::locals` keep their old types.
