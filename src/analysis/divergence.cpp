@@ -111,6 +111,7 @@ class Divergence::Walker {
     if (const auto* assign = statement.as<Assign>()) return result_.shape(assign->value);
     if (performs(statement, Effect::Block) || performs(statement, Op::WantsThreads)) return Shape::uniform();
     if (performs(statement, Op::LaneFromFirst) && result_.layout_) return {Shape::Kind::Affine, 1};
+    if (performs(statement, Op::LeastInGang) && result_.layout_) return Shape::uniform();
     if (!performs(statement, Effect::Warp) || !result_.layout_) return Shape::varying();
     const Perform& perform = *statement.as<Perform>();
     if (perform.op == Op::ActiveMask) return Shape::uniform();

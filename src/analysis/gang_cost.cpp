@@ -42,6 +42,14 @@ constexpr double kMostRegisters = 4, kSpilling = 1.15;
 /// What a kernel loses for each further set of registers that its results need before it stores them.
 constexpr double kCrowding = 0.2;
 
+/// Whether a pass has made both arms from the same statements. The first is then the usual one.
+bool are_versions(const If& branch) {
+  const Block &usual = branch.then_body, &rare = branch.else_body;
+  if (usual.empty() || rare.empty()) return false;
+  return runs_parts_of_gang(usual.front()) ||
+         (usual.front().span == rare.front().span && usual.front().span != rare.back().span);
+}
+
 class Estimator {
  public:
   Estimator(const GangCosts& costs, const Schedule& schedule)
@@ -101,8 +109,7 @@ class Estimator {
         block = block.subspan(pieces.places.size() - 1);
         continue;
       }
-      if (const auto* versions = statement.as<If>();
-          versions && !versions->then_body.empty() && runs_parts_of_gang(versions->then_body[0])) {
+      if (const auto* versions = statement.as<If>(); versions && are_versions(*versions)) {
         add(versions->then_body, runs);
         continue;
       }
@@ -136,7 +143,8 @@ class Estimator {
       const bool was_in_long_loop = std::exchange(
           in_long_loop_, loops ? only_counts(statement) && inside > 2 * kIterations * runs : in_long_loop_);
       const bool was_in_loop = std::exchange(in_loop_, in_loop_ || loops);
-      const double share = width_ == 1 && vectorises(statement) ? kVectorisedShare : 1;
+      double share = width_ == 1 && vectorises(statement) ? kVectorisedShare : 1;
+      if (takes_one_arm(statement)) share = 0.5;
       for_each_block(statement, [&](const Block& nested) {
         // A tile's rows go their own ways only at the edge of an array.
         const bool is_edge = tile_ > 1 && statement.as<If>() && &nested == &statement.as<If>()->else_body &&
@@ -146,6 +154,12 @@ class Estimator {
       in_loop_ = was_in_loop;
       in_long_loop_ = was_in_long_loop;
     }
+  }
+
+  /// A gang whose lanes part runs both.
+  bool takes_one_arm(const Statement& statement) const {
+    const auto* branch = statement.as<If>();
+    return branch != nullptr && !branch->else_body.empty() && !divergence_.paths(statement).parts && tile_ == 1;
   }
 
   /// Whether LLVM will run several iterations of a single thread's loop at once.

@@ -17,13 +17,13 @@ constexpr Wide kLargestNarrowRoot = 46340;
 constexpr int kRoundsWithThresholds = 4;
 constexpr int kRoundsBeforeGivingUp = 12;
 
-/// The constant by which `assign` moves its target, if that is all it does.
-std::optional<Wide> step_of(const Assign& assign) {
+/// How far `assign` moves its target, if it is a sum with that.
+std::optional<Interval> step_of(const Assign& assign) {
   const Node& value = *assign.value;
   if (value.op != Op::Add && value.op != Op::Sub) return std::nullopt;
-  const std::optional<Wide> step = integer_value(value.operands[1]);
-  if (!step || value.operands[0]->op != Op::Variable || value.operands[0]->id != assign.target) return std::nullopt;
-  return value.op == Op::Add ? *step : -*step;
+  if (value.operands[0]->op != Op::Variable || value.operands[0]->id != assign.target) return std::nullopt;
+  const Interval step = value.operands[1]->range;
+  return value.op == Op::Add ? step : Interval{-step.high, -step.low};
 }
 
 }  // namespace
@@ -38,11 +38,16 @@ void Widening::scan(const Block& block, bool in_inner_loop) {
     add_thresholds(statement);
     for_each_target(statement, [&](VariableId id) {
       guesses[id] = {1, 0};
-      const std::optional<Wide> step = statement.as<Assign>() ? step_of(*statement.as<Assign>()) : std::nullopt;
+      const auto* assign = statement.as<Assign>();
       Steps& steps = steps_[id];
-      steps.only_counts &= step.has_value();
-      steps.in_inner_loop |= in_inner_loop;
-      if (step) (*step < 0 ? steps.down : steps.up) += *step;
+      if (const std::optional<Interval> step = assign != nullptr ? step_of(*assign) : std::nullopt) {
+        steps.in_inner_loop |= in_inner_loop;
+        steps.down += std::min<Wide>(step->low, 0);
+        steps.up += std::max<Wide>(step->high, 0);
+      } else {
+        steps.restarts =
+            steps.restarts.join(assign != nullptr ? assign->value->range : Interval::of(function_.variables[id].type));
+      }
     });
     for_each_block(statement, [&](const Block& nested) { scan(nested, in_inner_loop || is_loop(statement)); });
   }
@@ -80,7 +85,8 @@ Interval Widening::widen(VariableId variable, Interval guess, Interval seen, int
 Interval Widening::limit(VariableId variable, Interval start, Wide iterations) const {
   const Interval whole = Interval::of(function_.variables[variable].type);
   const Steps& steps = steps_.at(variable);
-  if (!steps.only_counts) return whole;
+  if (!is_integer(function_.variables[variable].type)) return whole;
+  start = start.join(steps.restarts);
   const Wide count = steps.in_inner_loop ? kMostExecutions : std::min(iterations, kMostExecutions);
   const Interval reach = {start.low + steps.down * count, start.high + steps.up * count};
   return reach.within(whole) ? reach : whole;

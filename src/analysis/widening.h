@@ -18,13 +18,13 @@ class Widening {
   /// The next guess for `variable`, which was `guess` at the head of an iteration and `seen` at its end.
   ir::Interval widen(ir::VariableId variable, ir::Interval guess, ir::Interval seen, int round) const;
 
-  /// A range that holds throughout if `variable` starts in `start`: tighter than its type's if it only counts.
+  /// A range that holds throughout if `variable` starts in `start`: tighter than its type's if its steps are short.
   ir::Interval limit(ir::VariableId variable, ir::Interval start, ir::Wide iterations) const;
 
  private:
   /// How the loop changes a variable.
   struct Steps {
-    bool only_counts = true;
+    ir::Interval restarts = {1, 0};  ///< What it is given other than by a step.
     bool in_inner_loop = false;
     ir::Wide down = 0, up = 0;
   };

@@ -29,6 +29,7 @@
 #include "passes/pointers/remove_exits.h"
 #include "passes/pointers/resolve_addresses.h"
 #include "passes/pointers/spell_out_indices.h"
+#include "passes/schedule/align_loops.h"
 #include "passes/schedule/copy_rows.h"
 #include "passes/schedule/cut_gangs.h"
 #include "passes/schedule/group_loads.h"
@@ -76,6 +77,7 @@ ir::Module& with_named_buffers(ir::Module& module) {
   }
 
 constexpr std::array kPasses = {
+    PASS("align-loops", align_loops(with_named_buffers(module), assumptions)),
     PASS("bound-growth", bound_growth(module, Garbage::MustBeCleared)),
     PASS("complete-debug-marks", complete_debug_marks(module)),
     PASS("converge", converge(with_offsets(module), Branching::Uniform)),

@@ -8,6 +8,7 @@
 #include "ir/blocks.h"
 #include "passes/memory/group_stores.h"
 #include "passes/registry.h"
+#include "passes/schedule/align_loops.h"
 #include "passes/schedule/copy_rows.h"
 #include "passes/schedule/cut_gangs.h"
 #include "passes/schedule/group_loads.h"
@@ -49,8 +50,10 @@ class Chooser {
 
   Chooser(const Module& module, const Assumptions& assumptions, const Processor& processor)
       : module_(module), assumptions_(assumptions), processor_(processor), usage_(usage_of(module)), in_gangs_(module) {
-    bool is_unrolled = false, copies_rows = false;
+    bool is_aligned = false, is_unrolled = false, copies_rows = false;
     if (!usage_.hooks && !usage_.taps) {
+      is_aligned = align_if_cheaper();
+      after_pass("align_loops", in_gangs_);
       // A local array would keep rows of threads from being tiled.
       copies_rows = is_flat() && copy_rows(in_gangs_, assumptions);
       after_pass("copy_rows", in_gangs_);
@@ -60,7 +63,7 @@ class Chooser {
       after_pass("group_loads", in_gangs_);
     }
     if (is_unrolled) group_stores(in_gangs_, assumptions);
-    if (is_unrolled || copies_rows) single_costs_.emplace(module_, assumptions, processor);
+    if (is_aligned || is_unrolled || copies_rows) single_costs_.emplace(module_, assumptions, processor);
     gang_costs_.emplace(in_gangs_, assumptions, processor);
   }
 
@@ -144,6 +147,18 @@ class Chooser {
   const Module& module_for(const GangLayout& layout) const { return layout.width == 1 ? module_ : in_gangs_; }
   const GangCosts& costs_for(const GangLayout& layout) const {
     return layout.width == 1 && single_costs_ ? *single_costs_ : *gang_costs_;
+  }
+
+  bool align_if_cheaper() {
+    if (usage_.pauses || !may_align_loops(in_gangs_)) return false;
+    Module aligned = in_gangs_;
+    if (!align_loops(aligned, assumptions_)) return false;
+    const auto cost = [&](const Module& form) {
+      return GangCosts(form, assumptions_, processor_).of({.layout = layouts({}).front()}).instructions;
+    };
+    if (cost(aligned) >= cost(in_gangs_)) return false;
+    in_gangs_ = std::move(aligned);
+    return true;
   }
 
   std::vector<GangLayout> layouts(const SchedulePins& pins) const {

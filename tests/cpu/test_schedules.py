@@ -391,3 +391,25 @@ def test_masked_words_are_32_bits_wide(run, source):
     for out in run(mix_words, 2, 64, [words], np.zeros(128, np.int64)):
         np.testing.assert_array_equal(out, a * 3 + b)
     assert not re.search(r"phi <\d+ x i64>", source("llvm", mix_words, words, a, blocks=1, schedule="width=8"))
+
+
+def later_pairs(points, skips, out):
+    x, y = cuda.grid(2)
+    if x < out.shape[1] and x % 9 != 4:
+        for j in range(x + skips[y], len(points)):
+            if points[j, 0] > 80:
+                continue
+            out[y, x] += points[j, 0] * points[j, 5] - x
+
+
+def test_lanes_that_start_a_loop_apart_count_together(run, source):
+    points, skips, out = random(np.int32, 70, 6), np.array([0, 3, -20, 60] * 2), np.zeros((8, 90), np.int64)
+    terms = [(p[0] * p[5], 1) if p[0] <= 80 else (0, 0) for p in points]
+    expected = [
+        [sum(terms[j][0] - terms[j][1] * x for j in range(x + skip, 70)) * (x % 9 != 4) for x in range(90)]
+        for skip in skips
+    ]
+    for result in run(later_pairs, (3, 1), (32, 8), [points, skips], out):
+        assert result.tolist() == expected
+    text = source("llvm", later_pairs, points, skips, out, blocks=3, threads=(32, 8), schedule="width=8 along=x")
+    assert "llvm.vector.reduce.smin" in text

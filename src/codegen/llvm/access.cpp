@@ -4,6 +4,7 @@
 
 #include "codegen/llvm/cold_call.h"
 #include "codegen/llvm/expressions.h"
+#include "ir/blocks.h"
 #include "ir/ranges.h"
 #include "support/text.h"
 
@@ -27,6 +28,24 @@ Value* plus(Builder& b, Value* x, Value* y) { return known(x) == 0 ? y : known(y
 Value* times(Builder& b, Value* x, Value* y) {
   if (known(x) == 1 || known(y) == 0) return y;
   return known(y) == 1 || known(x) == 0 ? x : b.CreateMul(x, y);
+}
+
+/// The most that a sum of products can be, if each of its narrow indices is read as a uint32. Nothing if a part may be
+/// negative or huge.
+std::optional<ir::Wide> highest_with_unsigned_indices(const Expr& term) {
+  if (term->op == Op::Wrap)
+    return term->operands[0]->range.fits(Scalar::Int32) ? std::optional(ir::Wide{UINT32_MAX}) : std::nullopt;
+  if (term->op == Op::Convert && size_of(term->type) == 8 && is_signed(term->operands[0]->type) &&
+      term->operands[0]->op == Op::Wrap)
+    return highest_with_unsigned_indices(term->operands[0]);
+  const bool has_index = any_node(term, [](const Expr& node) { return node->op == Op::Wrap; });
+  if (!has_index) return term->range.low >= 0 ? std::optional(term->range.high) : std::nullopt;
+  if ((term->op != Op::Add && term->op != Op::Mul) || size_of(term->type) != 8) return std::nullopt;
+  const std::optional<ir::Wide> x = highest_with_unsigned_indices(term->operands[0]);
+  const std::optional<ir::Wide> y = highest_with_unsigned_indices(term->operands[1]);
+  if (!x || !y || *x > INT64_MAX || *y > INT64_MAX) return std::nullopt;
+  const ir::Wide highest = term->op == Op::Add ? *x + *y : *x * *y;
+  return highest <= INT64_MAX ? std::optional(highest) : std::nullopt;
 }
 
 }  // namespace
@@ -58,6 +77,9 @@ Access::Access(Context& context, const ir::Access& access, const Mask& active)
   if (space_ == Space::Global) gaps_ = GapGuard(context, access, active, info_);
   is_proved_ = context.plan.bounds.contain(access);
   if (is_proved_ && has_gaps() && gaps_.is_proved_clear(b_, access.offset, lowest_)) gaps_ = {};
+  reads_indices_as_unsigned_ = b_.width() == 1 && !is_proved_ && known(lowest_) == 0 &&
+                               (known(count_) ? *known(count_) <= INT32_MAX : has_small_array_) &&
+                               highest_with_unsigned_indices(access.offset).has_value();
   // In the steps of a scan, the stride grows as lanes drop out, and would take those far outside the array.
   const bool is_sparse = space_ == Space::Shared && !active.is_full() && !is_guarded_already_ &&
                          context.divergence.shape_unless_wrapped(access.offset).kind == Shape::Kind::Strided;
@@ -112,6 +134,7 @@ void Access::guess_narrow() {
 Value* Access::all_hold(std::span<const Speculation> speculations) {
   Value* hold = b_.getTrue();
   for (const Speculation& speculation : speculations) {
+    if (speculation.is_tested_by_bounds) continue;
     const int64_t reach = *known(speculation.index.stride) * (b_.width() - 1);
     Value* least = b_.getInt64(std::max<int64_t>(-reach, 0));
     hold = b_.both(hold, b_.CreateICmpULT(b_.CreateSub(speculation.index.value, least), b_.getInt64(int64_t{1} << 62)));
@@ -266,9 +289,12 @@ bool Access::add_parts(const Expr& term, Value* factor) {
       if (shape.is_uniform() && (b_.width() > 1 || info_.kind == AccessInfo::Kind::Atomic)) return false;
       if (!is_wide && !analysis::base_is_signed(*operands[0], shape.stride, b_.width())) return false;
       const Lanes index = {uniform_value(operands[0]), b_.getInt64(shape.stride)};
-      first_ = plus(b_, first_, times(b_, index.value, factor));
+      const bool is_unsigned = reads_indices_as_unsigned_ && operands[0]->range.fits(Scalar::Int32);
+      Value* extent = uniform_value(operands[1]);
+      if (is_unsigned) extent = b_.CreateSub(extent, b_.getInt64(int64_t{1} << 32));
+      first_ = plus(b_, first_, times(b_, is_unsigned ? b_.CreateAnd(index.value, UINT32_MAX) : index.value, factor));
       stride_ = plus(b_, stride_, times(b_, index.stride, factor));
-      speculations_.push_back({index, times(b_, uniform_value(operands[1]), factor)});
+      speculations_.push_back({index, times(b_, extent, factor), is_unsigned});
       return true;
     }
     default: return false;

@@ -78,6 +78,7 @@ class Access {
   struct Speculation {
     Lanes index;
     Value* correction;  ///< What the offset lacks in a lane whose index is negative.
+    bool is_tested_by_bounds = false;
   };
 
   struct VaryingTerm {
@@ -119,6 +120,8 @@ class Access {
   bool is_streamed_ = false, has_small_array_ = false;
   bool is_proved_ = false;  ///< That the active lanes are inside.
   bool is_guarded_already_;
+  /// A negative index then lies far past the array's end, so one comparison tests for both.
+  bool reads_indices_as_unsigned_ = false;
   ir::Interval offsets_;
   /// Lane `k` has the offset `first_ + info_.constant + k * stride_ + varying_[k]`, the last of i32 or i64, or null.
   Value *first_, *stride_, *varying_ = nullptr;

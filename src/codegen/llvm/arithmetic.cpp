@@ -3,9 +3,9 @@
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicsX86.h>
 
-#include <bit>
 #include <cmath>
 
+#include "codegen/llvm/division.h"
 #include "codegen/llvm/maths/call.h"
 
 namespace lanewise::cpu {
@@ -14,11 +14,6 @@ using ir::Op;
 namespace intrinsic = llvm::Intrinsic;
 
 namespace {
-
-Value* integer(Value* model, int64_t value) {
-  return llvm::ConstantInt::get(model->getType(),
-                                llvm::APInt(64, value).trunc(model->getType()->getScalarSizeInBits()));
-}
 
 Value* compare(Builder& b, Op op, Scalar type, Value* x, Value* y) {
   using enum llvm::CmpInst::Predicate;
@@ -67,15 +62,6 @@ Value* float_to_integer(Builder& b, Value* value, Scalar from, Scalar to, const 
       [&] { return saturate(b, value, from, to); });
 }
 
-/// Each half of an int64 becomes the low bits of a double with a fixed exponent. Only the last sum rounds.
-Value* wide_to_double(Builder& b, Value* value) {
-  llvm::Type* reals = b.vector_type(Scalar::Float64);
-  const auto bits_of = [&](double number) { return integer(value, std::bit_cast<int64_t>(number)); };
-  Value* low = b.CreateBitCast(b.CreateOr(b.CreateAnd(value, UINT32_MAX), bits_of(0x1p52)), reals);
-  Value* high = b.CreateBitCast(b.CreateXor(b.CreateLShr(value, 32), bits_of(0x1p84 + 0x1p63)), reals);
-  return b.CreateFAdd(b.CreateFSub(high, llvm::ConstantFP::get(reals, 0x1p84 + 0x1p63 + 0x1p52)), low);
-}
-
 Value* convert(Builder& b, const ir::Node& node, Value* value, const Mask& active) {
   const Scalar from = node.operands[0]->type;
   const Scalar to = node.type;
@@ -101,136 +87,37 @@ Value* convert(Builder& b, const ir::Node& node, Value* value, const Mask& activ
   const bool has_instruction =
       !type->isVectorTy() || value->getType()->getScalarSizeInBits() < 64 || b.vector_bits() == 512;
   if (has_instruction || to == Scalar::Float16) return b.CreateSIToFP(value, type);
-  if (to == Scalar::Float64) return wide_to_double(b, value);
+  if (to == Scalar::Float64) return b.wide_to_double(value, true);
   // Rounding twice is rounding once while the double is exact.
-  Value* is_large = b.CreateIsNotNull(b.CreateLShr(b.CreateAdd(value, integer(value, int64_t{1} << 52)), 53));
+  Value* is_large = b.CreateIsNotNull(b.CreateLShr(b.CreateAdd(value, Builder::integer(value, int64_t{1} << 52)), 53));
   return b.select_path(
       b.CreateNot(b.any(is_large, active)), Odds::AlmostCertain,
-      [&] { return b.CreateFPTrunc(wide_to_double(b, value), type); }, [&] { return b.CreateSIToFP(value, type); });
-}
-
-/// C's quotient, by a divisor that is neither 0 nor, with the smallest dividend, -1.
-Value* truncating_quotient(Builder& b, Value* x, Value* y, bool sign, const Mask& active) {
-  llvm::Type* type = x->getType();
-  const auto divide = [&] { return sign ? b.CreateSDiv(x, y) : b.CreateUDiv(x, y); };
-  if (!type->isVectorTy() || llvm::isa<llvm::Constant>(y)) return divide();
-  // No processor divides vectors of integers, but doubles are exact for small ones.
-  llvm::Type* reals = b.vector_type(Scalar::Float64);
-  if (type->getScalarSizeInBits() <= 32) {
-    const auto real = [&](Value* value) { return sign ? b.CreateSIToFP(value, reals) : b.CreateUIToFP(value, reals); };
-    Value* quotient = b.CreateFDiv(real(x), real(y));
-    return sign ? b.CreateFPToSI(quotient, type) : b.CreateFPToUI(quotient, type);
-  }
-  // A number under 2**52 is the low bits of its sum with 2**52, which converts it without AVX-512.
-  Value* large = llvm::ConstantFP::get(reals, 0x1p52);
-  Value* large_bits = b.CreateBitCast(large, type);
-  const auto real = [&](Value* value) {
-    return b.CreateFSub(b.CreateBitCast(b.CreateOr(value, large_bits), reals), large);
-  };
-  const auto divide_small = [&] {
-    Value* quotient = b.CreateUnaryIntrinsic(intrinsic::trunc, b.CreateFDiv(real(x), real(y)));
-    return b.CreateXor(b.CreateBitCast(b.CreateFAdd(quotient, large), type), large_bits);
-  };
-  Value* is_large = b.CreateIsNotNull(b.CreateLShr(b.CreateOr(x, y), 52));
-  return b.select_path(b.CreateNot(b.any(is_large, active)), Odds::Likely, divide_small, divide);
-}
-
-/// With a dividend under 2**23, a float32 quotient is never rounded up to the next whole number.
-Value* quotient_of_small(Builder& b, Value* x, Value* y) {
-  llvm::Type* reals = b.vector_type(Scalar::Float32);
-  return b.CreateFreeze(b.CreateFPToSI(b.CreateFDiv(b.CreateSIToFP(x, reals), b.CreateSIToFP(y, reals)), x->getType()));
-}
-
-/// Multiplies by a reciprocal, which all lanes share. Half more than the dividend is at least `0.5 / y` away from a
-/// whole quotient, and two roundings move it by less than that.
-Value* quotient_by_common(Builder& b, Value* x, Value* y, ir::Wide largest) {
-  constexpr int kMostInFloat = (1 << 21) - 1;
-  y = b.CreateBinaryIntrinsic(intrinsic::smax, y, integer(y, 1));
-  const auto divide_in = [&](llvm::Type* real) {
-    Value* reciprocal = b.CreateFDiv(llvm::ConstantFP::get(real, 1), b.CreateSIToFP(y, real));
-    Value* middle = b.CreateFAdd(b.CreateSIToFP(x, b.vector_of(real)), llvm::ConstantFP::get(b.vector_of(real), 0.5));
-    return b.CreateFreeze(b.CreateFPToSI(b.CreateFMul(middle, b.splat(reciprocal)), x->getType()));
-  };
-  Value* is_small = largest <= kMostInFloat
-                        ? b.getTrue()
-                        : b.CreateNot(b.any(b.CreateICmpSGT(x, integer(x, kMostInFloat)), b.full_mask()));
-  return b.select_path(
-      is_small, Odds::Even, [&] { return divide_in(b.getFloatTy()); }, [&] { return divide_in(b.getDoubleTy()); });
-}
-
-Value* divide_positive(Builder& b, const ir::Node& node, Value* x, Value* y, const Mask& active) {
-  const bool sign = is_signed(node.type);
-  const bool wants_quotient = node.op == Op::Quotient || node.op == Op::FloorDiv;
-  if (llvm::isa<llvm::Constant>(y) && node.operands[1]->op == Op::Constant) {
-    return wants_quotient ? b.CreateUDiv(x, y) : b.CreateURem(x, y);
-  }
-  if (Value* common = node.type == Scalar::Int32 && y->getType()->isVectorTy() ? llvm::getSplatValue(y) : nullptr) {
-    Value* quotient = quotient_by_common(b, x, common, node.operands[0]->range.high);
-    return wants_quotient ? quotient : b.CreateSub(x, b.CreateMul(quotient, y));
-  }
-  y = b.CreateSelect(sign ? b.CreateICmpSGT(y, integer(y, 0)) : b.CreateIsNotNull(y), y, integer(y, 1));
-  const bool fits_float =
-      x->getType()->isVectorTy() && node.type == Scalar::Int32 && node.operands[0]->range.high < 1 << 23;
-  Value* quotient = fits_float ? quotient_of_small(b, x, y) : truncating_quotient(b, x, y, sign, active);
-  return wants_quotient ? quotient : b.CreateSub(x, b.CreateMul(quotient, y));
-}
-
-Value* divide_like_python(Builder& b, const ir::Node& node, Value* x, Value* y, const Mask& active) {
-  const bool sign = is_signed(node.type);
-  Value* zero = integer(x, 0);
-  Value* refused = b.CreateIsNull(y);
-  // As for an index and an extent, which may be 0.
-  if (sign && node.operands[0]->range.low >= 0 && node.operands[1]->range.low >= 0 &&
-      node.operands[1]->op != Op::Constant)
-    return b.CreateSelect(refused, zero, divide_positive(b, node, x, y, active));
-  // In a step of its own: LLVM tries a division on each arm of a select, and one zero poisons a whole constant vector.
-  y = b.CreateSelect(refused, integer(y, 1), y);
-  if (sign) {
-    Value* smallest = integer(x, static_cast<int64_t>(ir::Interval::of(node.type).low));
-    Value* overflows = b.both(b.CreateICmpEQ(y, integer(y, -1)), b.CreateICmpEQ(x, smallest));
-    y = b.CreateSelect(overflows, integer(y, 1), y);
-    refused = b.either(refused, overflows);
-  }
-  Value* quotient = truncating_quotient(b, x, y, sign, active);
-  Value* remainder = b.CreateSub(x, b.CreateMul(quotient, y));
-  if (sign) {
-    Value* rounded_up = b.CreateAnd(b.CreateIsNotNull(remainder), b.CreateIsNeg(b.CreateXor(remainder, y)));
-    quotient = b.CreateAdd(quotient, b.CreateSExt(rounded_up, x->getType()));
-    remainder = b.CreateAdd(remainder, b.CreateSelect(rounded_up, y, zero));
-  }
-  return node.op == Op::Mod ? remainder : b.CreateSelect(refused, zero, quotient);
-}
-
-/// `(i + 1) % n` and the like nearly always need one addition or subtraction at most, and no division.
-Value* modulo(Builder& b, const ir::Node& node, Value* x, Value* y, const Mask& active) {
-  const auto divide = [&] {
-    return node.op == Op::Mod ? divide_like_python(b, node, x, y, active) : divide_positive(b, node, x, y, active);
-  };
-  const ir::Wide least = node.operands[1]->range.low;
-  const bool is_near = least > 0 && node.operands[0]->range.within({-least, 2 * least - 1});
-  const bool is_quick =
-      llvm::isa<llvm::Constant>(y) || (node.op == Op::Remainder && node.type == Scalar::Int32 &&
-                                       y->getType()->isVectorTy() && llvm::getSplatValue(y) != nullptr);
-  if ((is_quick && !is_near) || !is_signed(node.type)) return divide();
-  Value* zero = integer(x, 0);
-  Value* near = b.CreateSub(x, b.CreateSelect(b.CreateICmpSGE(x, y), y, zero));
-  if (node.op == Op::Mod) near = b.CreateAdd(near, b.CreateSelect(b.CreateIsNeg(x), y, zero));
-  if (is_near) return near;
-  Value* is_far = b.CreateICmpSGE(near, y);
-  if (node.op == Op::Mod) is_far = b.CreateOr(is_far, b.CreateIsNeg(near));
-  return b.select_path(b.CreateNot(b.any(is_far, active)), Odds::Even, [&] { return near; }, divide);
+      [&] { return b.CreateFPTrunc(b.wide_to_double(value, true), type); },
+      [&] { return b.CreateSIToFP(value, type); });
 }
 
 Value* shift(Builder& b, const ir::Node& node, Value* x, Value* count) {
   const int bits = 8 * size_of(node.type);
   const bool fills_with_sign = node.op == Op::Shr && is_signed(node.type) && node.operands[0]->range.low < 0;
-  Value* last = integer(x, bits - 1);
+  Value* last = Builder::integer(x, bits - 1);
   Value* small = b.CreateAnd(count, last);
   Value* result = node.op == Op::Shl ? b.CreateShl(x, small)
                   : fills_with_sign  ? b.CreateAShr(x, small)
                                      : b.CreateLShr(x, small);
   if (node.operands[1]->range.within({0, bits - 1})) return result;
-  return b.CreateSelect(b.CreateICmpULE(count, last), result, fills_with_sign ? b.CreateAShr(x, last) : integer(x, 0));
+  return b.CreateSelect(b.CreateICmpULE(count, last), result,
+                        fills_with_sign ? b.CreateAShr(x, last) : Builder::integer(x, 0));
+}
+
+/// One instruction multiplies vectors of halves. LLVM finds it by these patterns, even if a loop does not change them.
+Value* product(Builder& b, const ir::Node& node, Value* x, Value* y) {
+  const auto both_fit = [&](Scalar half) {
+    return x->getType()->isVectorTy() && size_of(node.type) == 8 && node.operands[0]->range.fits(half) &&
+           node.operands[1]->range.fits(half);
+  };
+  if (both_fit(Scalar::UInt32)) return b.CreateMul(b.CreateAnd(x, UINT32_MAX), b.CreateAnd(y, UINT32_MAX));
+  const auto signed_half = [&](Value* value) { return b.CreateAShr(b.CreateShl(value, 32), 32); };
+  return both_fit(Scalar::Int32) ? b.CreateMul(signed_half(x), signed_half(y)) : b.CreateMul(x, y);
 }
 
 Value* high_product(Builder& b, Value* x, Value* y, bool sign) {
@@ -245,15 +132,15 @@ Value* compute_integer(Builder& b, const ir::Node& node, Value* x, Value* y, con
   switch (node.op) {
     case Op::Add: return b.CreateAdd(x, y);
     case Op::Sub: return b.CreateSub(x, y);
-    case Op::Mul: return b.CreateMul(x, y);
+    case Op::Mul: return product(b, node, x, y);
     case Op::Neg: return b.CreateNeg(x);
     case Op::Abs: return sign ? b.CreateBinaryIntrinsic(intrinsic::abs, x, b.getFalse()) : x;
     case Op::Min: return b.CreateBinaryIntrinsic(sign ? intrinsic::smin : intrinsic::umin, x, y);
     case Op::Max: return b.CreateBinaryIntrinsic(sign ? intrinsic::smax : intrinsic::umax, x, y);
-    case Op::FloorDiv: return divide_like_python(b, node, x, y, active);
-    case Op::Quotient: return divide_positive(b, node, x, y, active);
+    case Op::FloorDiv:
+    case Op::Quotient:
     case Op::Mod:
-    case Op::Remainder: return modulo(b, node, x, y, active);
+    case Op::Remainder: return divide(b, node, x, y, active);
     case Op::MulHigh: return high_product(b, x, y, sign);
     case Op::And:
     case Op::AndThen: return b.CreateAnd(x, y);
@@ -266,8 +153,9 @@ Value* compute_integer(Builder& b, const ir::Node& node, Value* x, Value* y, con
     case Op::PopCount: return b.CreateUnaryIntrinsic(intrinsic::ctpop, x);
     case Op::LeadingZeros: return b.CreateBinaryIntrinsic(intrinsic::ctlz, x, b.getFalse());
     case Op::FindFirstSet:
-      return b.CreateSelect(b.CreateIsNull(x), x,
-                            b.CreateAdd(b.CreateBinaryIntrinsic(intrinsic::cttz, x, b.getFalse()), integer(x, 1)));
+      return b.CreateSelect(
+          b.CreateIsNull(x), x,
+          b.CreateAdd(b.CreateBinaryIntrinsic(intrinsic::cttz, x, b.getFalse()), Builder::integer(x, 1)));
     case Op::ReverseBits: return b.CreateUnaryIntrinsic(intrinsic::bitreverse, x);
     case Op::Wrap: return b.CreateAdd(x, b.CreateAnd(y, b.CreateAShr(x, 8 * size_of(node.type) - 1)));
     default: llvm_unreachable("not an operation on integers");
@@ -295,6 +183,23 @@ Value* scalar_extreme(Builder& b, bool is_least, Value* x, Value* y) {
                        [&] { return b.CreateSelect(b.CreateFCmpUNO(x, x), y, x); });
 }
 
+/// The processor's instruction, which gives `y` for a tie or a NaN.
+Value* first_if_beyond(Builder& b, bool is_least, Value* x, Value* y) {
+  return b.CreateSelect(is_least ? b.CreateFCmpOLT(x, y) : b.CreateFCmpOGT(x, y), x, y);
+}
+
+Value* vector_extreme(Builder& b, bool is_least, Value* x, Value* y) {
+  Value* second = b.CreateSelect(b.CreateFCmpUNO(y, y), x, y);
+  Value* chosen = first_if_beyond(b, is_least, x, second);
+  llvm::Type* bits = Builder::like(x, b.getIntNTy(x->getType()->getScalarSizeInBits()));
+  Value* ties = b.CreateSExt(b.CreateFCmpOEQ(x, second), bits);
+  x = b.CreateBitCast(x, bits);
+  chosen = b.CreateBitCast(chosen, bits);
+  return b.CreateBitCast(is_least ? b.CreateOr(chosen, b.CreateAnd(ties, x))
+                                  : b.CreateAnd(chosen, b.CreateNot(b.CreateAnd(ties, b.CreateNot(x)))),
+                         y->getType());
+}
+
 /// LLVM leaves open which of two zeros it takes, and chooses by the width. A GPU counts -0 as less than 0.
 Value* extreme(Builder& b, const ir::Node& node, Value* x, Value* y) {
   const bool is_least = node.op == Op::Min;
@@ -310,16 +215,13 @@ Value* extreme(Builder& b, const ir::Node& node, Value* x, Value* y) {
     return b.CreateSelect(b.CreateFCmp(is_beyond, other, zero), other, zero);
   }
   if (!x->getType()->isVectorTy()) return scalar_extreme(b, is_least, x, y);
-  // The processor's instruction gives its second operand for a tie or a NaN.
-  Value* second = b.CreateSelect(b.CreateFCmpUNO(y, y), x, y);
-  Value* chosen = b.CreateSelect(is_least ? b.CreateFCmpOLT(x, second) : b.CreateFCmpOGT(x, second), x, second);
-  llvm::Type* bits = Builder::like(x, b.getIntNTy(x->getType()->getScalarSizeInBits()));
-  Value* ties = b.CreateSExt(b.CreateFCmpOEQ(x, second), bits);
-  x = b.CreateBitCast(x, bits);
-  chosen = b.CreateBitCast(chosen, bits);
-  return b.CreateBitCast(is_least ? b.CreateOr(chosen, b.CreateAnd(ties, x))
-                                  : b.CreateAnd(chosen, b.CreateNot(b.CreateAnd(ties, b.CreateNot(x)))),
-                         y->getType());
+  // Against a number that all lanes share, and that is not 0, the instruction alone is right.
+  if (llvm::getSplatValue(x) != nullptr) std::swap(x, y);
+  Value* common = llvm::getSplatValue(y);
+  return b.select_path(
+      common != nullptr ? b.CreateFCmpONE(common, llvm::ConstantFP::get(common->getType(), 0)) : b.getFalse(),
+      Odds::Likely, [&] { return first_if_beyond(b, is_least, x, y); },
+      [&] { return vector_extreme(b, is_least, x, y); });
 }
 
 /// An unrolled table of directions gives many factors of 1 and -1, and a sum is quicker than a fused product.

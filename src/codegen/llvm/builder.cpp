@@ -6,6 +6,8 @@
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
+#include <bit>
+
 namespace lanewise::cpu {
 namespace {
 
@@ -94,6 +96,22 @@ Value* Builder::either(Value* a, Value* b) {
 }
 
 Mask Builder::full_mask() { return mask_of(getTrue()); }
+
+Value* Builder::integer(Value* model, int64_t value) {
+  return llvm::ConstantInt::get(model->getType(),
+                                llvm::APInt(64, value).trunc(model->getType()->getScalarSizeInBits()));
+}
+
+Value* Builder::wide_to_double(Value* value, bool is_signed) {
+  llvm::Type* reals = vector_type(Scalar::Float64);
+  if (vector_bits_ == 512) return is_signed ? CreateSIToFP(value, reals) : CreateUIToFP(value, reals);
+  // Each half becomes the low bits of a double with a fixed exponent. Only the last sum rounds.
+  const double bias = is_signed ? 0x1p84 + 0x1p63 : 0x1p84;
+  const auto bits_of = [&](double number) { return integer(value, std::bit_cast<int64_t>(number)); };
+  Value* low = CreateBitCast(CreateOr(CreateAnd(value, UINT32_MAX), bits_of(0x1p52)), reals);
+  Value* high = CreateBitCast(CreateXor(CreateLShr(value, 32), bits_of(bias)), reals);
+  return CreateFAdd(CreateFSub(high, llvm::ConstantFP::get(reals, bias + 0x1p52)), low);
+}
 
 Value* Builder::opaque(Value* value) {
   llvm::FunctionType* type = llvm::FunctionType::get(value->getType(), {value->getType()}, false);

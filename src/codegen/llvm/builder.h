@@ -57,6 +57,9 @@ class Builder : public llvm::IRBuilder<> {
   /// `element`, as a vector if `model` is one.
   static llvm::Type* like(Value* model, llvm::Type* element) { return model->getType()->getWithNewType(element); }
 
+  /// A constant of `model`'s type, into which it wraps.
+  static Value* integer(Value* model, int64_t value);
+
   Value* splat(Value* scalar);
   /// 0, `step`, 2 * `step`, ...
   Value* steps(llvm::Type* element, int64_t step = 1);
@@ -66,6 +69,8 @@ class Builder : public llvm::IRBuilder<> {
   Value* from_bool(Value* value);
   Value* choose(Value* condition, Value* yes, Value* no) { return CreateSelect(from_bool(condition), yes, no); }
   Value* clamp_to_int32(Value* value);
+  /// Of a vector of 64-bit integers.
+  Value* wide_to_double(Value* value, bool is_signed);
   /// The same integer, of which LLVM knows nothing before this place.
   Value* opaque(Value* value);
   /// These fold constant operands, which keeps masks that are known to be full recognisable.

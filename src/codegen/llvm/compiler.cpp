@@ -29,7 +29,8 @@ constexpr const char* kPipeline =
 /// A gang of one lane has no masks, and is ordinary scalar code, in which LLVM may find vectors of its own.
 constexpr const char* kScalarPipeline =
     "function(mem2reg,early-cse<memssa>,simplifycfg,loop-mssa(loop-rotate,licm),loop(indvars),"
-    "instcombine<no-verify-fixpoint>,simplifycfg,early-cse<memssa>,loop-vectorize,instcombine<no-verify-fixpoint>,"
+    "instcombine<no-verify-fixpoint>,simplifycfg,early-cse<memssa>,loop-unroll<O2;no-runtime;no-partial;upperbound>,"
+    "jump-threading,correlated-propagation,loop-vectorize,instcombine<no-verify-fixpoint>,"
     "simplifycfg,slp-vectorizer,loop-mssa(licm),adce)";
 /// A back end holds on to the memory that its largest object needed.
 constexpr size_t kLargestBeforeReuse = 128 << 10;

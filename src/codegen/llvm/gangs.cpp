@@ -1,5 +1,6 @@
 #include "codegen/llvm/gangs.h"
 
+#include "codegen/llvm/expressions.h"
 #include "codegen/llvm/refill.h"
 
 namespace lanewise::cpu {
@@ -17,7 +18,22 @@ Mask lanes_before(Builder& b, Value* first, Value* end) {
   return {lanes, b.CreateICmpSGE(left, b.getInt64(b.width())), b.getFalse(), 3};
 }
 
+Lanes lane_from_first(Builder& b, const Mask& active) {
+  Value* first = b.select_path(
+      active.all, Odds::Likely, [&] { return b.getInt32(0); },
+      [&] { return b.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, b.bits(active), b.getTrue()); });
+  return {b.CreateNeg(first), b.getInt32(1)};
+}
+
 }  // namespace
+
+Lanes ask_gang(Context& context, const ir::Perform& perform, const Mask& active) {
+  Builder& b = context.builder;
+  if (perform.op == ir::Op::LaneFromFirst) return lane_from_first(b, active);
+  Value* values = b.vector(evaluate(context, perform.operands[0], active));
+  Value* most = Builder::integer(values, static_cast<int64_t>(ir::Interval::of(perform.operands[0]->type).high));
+  return {b.CreateIntMinReduce(b.choose(active.lanes(), values, most), true)};
+}
 
 void for_each_gang(Context& context, Value* gang_bytes, Value* row_end, llvm::function_ref<void(const Mask&)> body) {
   Builder& b = context.builder;

@@ -10,4 +10,7 @@ namespace lanewise::cpu {
 /// `gang_bytes` is the distance between the memories of the gangs; null if they take turns with one.
 void for_each_gang(Context& context, Value* gang_bytes, Value* row_end, llvm::function_ref<void(const Mask&)> body);
 
+/// `LaneFromFirst` or `LeastInGang`.
+Lanes ask_gang(Context& context, const ir::Perform& perform, const Mask& active);
+
 }  // namespace lanewise::cpu

@@ -23,6 +23,9 @@ namespace {
 /// Work counts operations of a gang. This much takes a fraction of a second even if every load misses the caches.
 constexpr Wide kMostUncheckedWork = 1 << 21;
 
+/// In a shorter loop, the tests before it cost more than those in it.
+constexpr Wide kFewestHoistedIterations = 4;
+
 /// What can run in `statements` without a look at the cancellation flag, from 1 up to just over the limit.
 Wide work_of(const Context& context, std::span<const Statement> statements) {
   const double work = worst_cost(context.plan.module, statements, analysis::Measure::Worst);
@@ -179,8 +182,8 @@ std::optional<HoistedGuards> hoist_guards(Context& context, const Statement& sta
   Builder& b = context.builder;
   const auto* loop = statement.as<ir::For>();
   const Wide step = loop != nullptr ? integer_value(loop->step).value_or(0) : 0;
-  if (step == 0 || !context.divergence.shape(loop->counter).is_uniform() ||
-      !context.divergence.shape(loop->stop).is_uniform() ||
+  if (step == 0 || analysis::most_iterations(*loop) < kFewestHoistedIterations ||
+      !context.divergence.shape(loop->counter).is_uniform() || !context.divergence.shape(loop->stop).is_uniform() ||
       ir::any_statement(loop->body, [](const Statement& s) { return ir::is_loop(s) || s.as<ir::Call>(); })) {
     return std::nullopt;
   }

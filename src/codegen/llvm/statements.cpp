@@ -9,6 +9,7 @@
 #include "analysis/twin_stores.h"
 #include "codegen/llvm/counters.h"
 #include "codegen/llvm/expressions.h"
+#include "codegen/llvm/gangs.h"
 #include "codegen/llvm/loop_guards.h"
 #include "codegen/llvm/memory.h"
 #include "codegen/llvm/refill.h"
@@ -42,13 +43,6 @@ bool profits_from_full_mask(const Context& context, std::span<const Statement> s
     });
   });
   return guards >= kLeastGuardsForFullMask;
-}
-
-Lanes lane_from_first(Builder& b, const Mask& active) {
-  Value* first = b.select_path(
-      active.all, Odds::Likely, [&] { return b.getInt32(0); },
-      [&] { return b.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, b.bits(active), b.getTrue()); });
-  return {b.CreateNeg(first), b.getInt32(1)};
 }
 
 }  // namespace
@@ -365,8 +359,8 @@ void StatementEmitter::emit_perform(const Statement& statement) {
         result = use_thread_queue(context_, perform, active_);
         break;
       }
-      if (perform.op == Op::LaneFromFirst) {
-        result = lane_from_first(b_, active_);
+      if (perform.op == Op::LaneFromFirst || perform.op == Op::LeastInGang) {
+        result = ask_gang(context_, perform, active_);
         break;
       }
       if (perform.op == Op::Print) return emit_print(perform);

@@ -11,6 +11,9 @@ namespace {
 
 using syntax::Operator;
 
+constexpr const char* kFloatAdvice =
+    "convert it with int(). '/' and math.floor give floats, and so does a variable that is a float on one path, or "
+    "that mixes uint64 and signed values";
 constexpr const char* kFormatAdvice = R"(to print a number, write print("i =", i) or print(f"i = {i}"))";
 constexpr const char* kHostAdvice = "only the host can do that, before or after the launch";
 
@@ -89,9 +92,7 @@ std::string advice_for_index(const ValueType& given, const ir::Expr& index) {
     return cat("in a kernel math.", ir::info(index->op).text, " gives a float; write int(math.",
                ir::info(index->op).text, "(...))");
   if (index->op == ir::Op::Div) return "'/' always gives a float, and '//' keeps integers";
-  return "convert it with int(). '/' and math.floor give floats, and so does a variable that is a float on one path, "
-         "or "
-         "that mixes uint64 and signed values";
+  return kFloatAdvice;
 }
 
 std::string advice_for_operands(Operator op, const ValueType& left, const ValueType& right) {
@@ -100,8 +101,11 @@ std::string advice_for_operands(Operator op, const ValueType& left, const ValueT
     if (std::string help = advice_for_number(*operand); !help.empty()) return help;
   }
   if (op == Operator::BitXor) return "'^' is exclusive or, which needs integers; a power is written '**'";
-  if (op >= Operator::ShiftLeft && op <= Operator::BitXor)
-    return "this operator needs integers; between conditions, write 'and' or 'or'";
+  if (op >= Operator::ShiftLeft && op <= Operator::BitXor) {
+    const bool may_join_conditions = op == Operator::BitAnd || op == Operator::BitOr;
+    return cat("this operator needs integers; ", kFloatAdvice,
+               may_join_conditions ? ". Between conditions, write 'and' or 'or'" : "");
+  }
   return {};
 }
 

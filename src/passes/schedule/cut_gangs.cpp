@@ -8,6 +8,7 @@
 #include "analysis/cost.h"
 #include "analysis/divergence.h"
 #include "analysis/speculation.h"
+#include "ir/access.h"
 #include "ir/blocks.h"
 #include "passes/simplify/split_variables.h"
 #include "passes/simplify/strength_reduction.h"

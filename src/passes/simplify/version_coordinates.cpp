@@ -41,7 +41,7 @@ class Coordinates {
     }
   }
 
-  /// What to guess of each truncation that reaches an index which may be negative.
+  /// What to guess of each truncation that reaches a division, or an index which may be negative.
   std::map<Expr, Interval> guesses() const {
     std::map<Expr, Interval> found = guesses_;
     std::erase_if(found, [&](const auto& guess) { return guess.second.empty() || too_late_.contains(guess.first); });
@@ -61,9 +61,9 @@ class Coordinates {
       truncations.push_back(node);
     }
     if (guesses_.contains(node) || (node->op == Op::Variable && values_.contains(node->id))) length = place + 1;
-    if (node->op != Op::Wrap) return;
+    if (node->op != Op::Wrap && node->op != Op::Mod && node->op != Op::FloorDiv) return;
     const Interval axis = {0, std::min(node->operands[1]->range.high, kLargestCoordinate) - 1};
-    const Expr whole = bare(node->operands[0]);
+    const Expr whole = node->op == Op::Wrap ? bare(node->operands[0]) : nullptr;
     for (const Expr& source : sources(node->operands[0])) {
       Interval& guess = guesses_[source];
       guess = guess.join(source == whole ? axis : Interval{-kLargestCoordinate, kLargestCoordinate - 1});

@@ -10,8 +10,9 @@ namespace lanewise::passes {
 ///     j = int64(u)                       if 0 <= u < len(a): j = int64(int32(u)); f(a[j], a[j + 1])
 ///     f(a[j], a[j + 1])        =>        else: j = int64(u); f(a[j], a[j + 1])
 ///
-/// Of a float that is only a part of an index, it asks only that it be small. It copies a few small pieces of a kernel
-/// whose threads do not cooperate. Needs the ranges of `simplify`, and `split_variables` and `simplify` after it.
+/// Of a float that is only a part of an index, or is divided, it asks only that it be small. It copies a few small
+/// pieces of a kernel whose threads do not cooperate. Needs the ranges of `simplify`, and `split_variables` and
+/// `simplify` after it.
 void version_coordinates(ir::Module& module);
 
 }  // namespace lanewise::passes
