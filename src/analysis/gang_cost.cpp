@@ -28,6 +28,8 @@ constexpr int kMostPrefetchedStreams = 16, kLeastWalkedRow = 256;
 constexpr double kGangOverhead = 6, kGuard = 2, kBranch = 4, kGatheredLane = 3, kStridedLane = 2,
                  kQuicklyGatheredLane = 1.25, kAtomicLane = 4, kLibraryCall = 20, kScalarLibraryCall = 80,
                  kIntegerDivision = 24, kFloatDivision = 10;
+/// Of 64-bit integers, without AVX-512.
+constexpr double kWideProduct = 4, kWideConversion = 6;
 /// What a processor could have done in the time that a wrong guess at a branch costs it.
 constexpr double kMisprediction = 40;
 /// Likewise while it waits for an operation on vectors, for loads whose addresses it has only just found, for the last
@@ -143,6 +145,8 @@ class Estimator {
       const bool was_in_long_loop = std::exchange(
           in_long_loop_, loops ? only_counts(statement) && inside > 2 * kIterations * runs : in_long_loop_);
       const bool was_in_loop = std::exchange(in_loop_, in_loop_ || loops);
+      const bool was_in_uneven_loop =
+          std::exchange(in_uneven_loop_, in_uneven_loop_ || (loops && divergence_.paths(statement).parts));
       double share = width_ == 1 && vectorises(statement) ? kVectorisedShare : 1;
       if (takes_one_arm(statement)) share = 0.5;
       for_each_block(statement, [&](const Block& nested) {
@@ -152,6 +156,7 @@ class Estimator {
         add(nested, is_edge ? 0 : inside * share);
       });
       in_loop_ = was_in_loop;
+      in_uneven_loop_ = was_in_uneven_loop;
       in_long_loop_ = was_in_long_loop;
     }
   }
@@ -223,7 +228,9 @@ class Estimator {
     const If& branch = *construct.as<If>();
     if (is_better_unconditional(branch.then_body) && is_better_unconditional(branch.else_body)) return 0;
     const bool follows_data = among_threads_.shape(branch.condition).kind == Shape::Kind::Scattered;
-    return width_ > 1 ? 0 : follows_data || in_loop_ ? kMisprediction / 4 : 0;
+    // A test for one value mostly goes one way.
+    const bool is_biased = branch.condition->op == Op::Eq || branch.condition->op == Op::Ne;
+    return width_ == 1 && (follows_data || in_loop_) ? kMisprediction / (is_biased ? 8 : 4) : 0;
   }
 
   /// How many loads from global memory an iteration makes one after another, before the next can start on them.
@@ -294,6 +301,10 @@ class Estimator {
     double size = is_library_call(node->op) ? (is_vector ? kLibraryCall : kScalarLibraryCall) : 1;
     if (node->op == Op::Div || node->op == Op::Sqrt) size = kFloatDivision;
     if (node->op == Op::Fma) size = 2;  // The other prices are in these units, in which it is a product and a sum.
+    if (is_vector && is_integer(type) && size_of(type) == 8 && processor_.vector_bits < 512) {
+      if (node->op == Op::Mul && !is_offset) size = kWideProduct;
+      if (node->op == Op::Convert && is_float(node->type)) size = kWideConversion;
+    }
     const bool by_common = is_vector && type == Scalar::Int32 && divergence_.shape(node->operands.back()).is_uniform();
     if (divides) size = by_common ? kIntegerDivision / 4 : kIntegerDivision;
     instructions_ += runs * size *
@@ -315,8 +326,11 @@ class Estimator {
     const double lane = !has_instruction  ? (offset.is_varying() ? kGatheredLane : kStridedLane)
                         : access.writes() ? kStridedLane
                                           : kQuicklyGatheredLane;
-    const double cost = (bounds_.contain(access) ? 0 : kGuard * registers(Scalar::Int32)) + lane * width_ +
-                        (offset.is_varying() ? kLoadLatency : 0);
+    const Scalar guarded = offset.is_varying() ? access.offset->type : Scalar::Int32;
+    double cost = (bounds_.contain(access) ? 0 : kGuard * registers(guarded)) + lane * width_ +
+                  (offset.is_varying() ? kLoadLatency : 0);
+    // It loops over the active lanes, whose number keeps changing.
+    if (in_uneven_loop_ && access.writes() && is_global && !has_instruction) cost += kMisprediction + lane * width_;
     // Lanes that each walk their own row keep a cache line each, and those lines often compete for one set.
     const bool may_conflict = offset.kind == Shape::Kind::Strided || offset.stride * access.unit % 512 == 0;
     const bool conflicts = in_loop_ && !offset.is_varying() && is_global && may_conflict;
@@ -365,7 +379,7 @@ class Estimator {
   const Processor& processor_;
   bool has_gathers_ = false, revisits_memory_ = false;
   bool reads_new_rows_ = false;  ///< The processor fetches those ahead only if it sees long runs.
-  bool in_loop_ = false, in_long_loop_ = false;
+  bool in_loop_ = false, in_long_loop_ = false, in_uneven_loop_ = false;
   double instructions_ = width_ == 1 ? kGangOverhead / 3 : kGangOverhead;
   double when_partial_ = 0;
   double wide_selects_ = 0, narrow_selects_ = 0;

@@ -97,6 +97,14 @@ Value* Builder::either(Value* a, Value* b) {
 
 Mask Builder::full_mask() { return mask_of(getTrue()); }
 
+Value* Builder::choose(Value* condition, Value* yes, Value* no) {
+  // A comparison of bytes can then choose between bytes as it is.
+  const unsigned bits = yes->getType()->getScalarSizeInBits();
+  if (bits > 1 && bits < std::min(condition->getType()->getScalarSizeInBits(), 32U))
+    condition = CreateTrunc(condition, vector_of(getIntNTy(bits)));
+  return CreateSelect(from_bool(condition), yes, no);
+}
+
 Value* Builder::integer(Value* model, int64_t value) {
   return llvm::ConstantInt::get(model->getType(),
                                 llvm::APInt(64, value).trunc(model->getType()->getScalarSizeInBits()));

@@ -67,7 +67,7 @@ class Builder : public llvm::IRBuilder<> {
   /// Between the result of a comparison and our form of a bool. Scalars stay as they are.
   Value* to_bool(Value* bits);
   Value* from_bool(Value* value);
-  Value* choose(Value* condition, Value* yes, Value* no) { return CreateSelect(from_bool(condition), yes, no); }
+  Value* choose(Value* condition, Value* yes, Value* no);
   Value* clamp_to_int32(Value* value);
   /// Of a vector of 64-bit integers.
   Value* wide_to_double(Value* value, bool is_signed);
