@@ -14,6 +14,7 @@
 #include "passes/schedule/group_loads.h"
 #include "passes/schedule/refill_lanes.h"
 #include "passes/schedule/unroll_row_walks.h"
+#include "passes/simplify/split_variables.h"
 #include "support/text.h"
 
 namespace lanewise::passes {
@@ -103,6 +104,7 @@ class Chooser {
     }
     if (schedule.cuts) {
       cut_gangs(result.module, assumptions_, schedule.layout);
+      split_variables(result.module);
       after_pass("cut_gangs", result.module);
     }
     if (schedule.tile == 1) return result;
@@ -220,6 +222,7 @@ class Chooser {
       Module cut = in_gangs_;
       const std::optional<double> parts = cut_gangs(cut, assumptions_, layout);
       if (!parts) continue;
+      split_variables(cut);
       Choice other = priced({.layout = layout, .gathers = choice.schedule.gathers, .cuts = true},
                             GangCosts(cut, assumptions_, processor_));
       // A cut makes two partial gangs of a whole one.

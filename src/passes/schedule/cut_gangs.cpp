@@ -10,8 +10,6 @@
 #include "analysis/speculation.h"
 #include "ir/access.h"
 #include "ir/blocks.h"
-#include "passes/simplify/split_variables.h"
-#include "passes/simplify/strength_reduction.h"
 
 namespace lanewise::passes {
 
@@ -165,7 +163,7 @@ class Part {
       pays_ = make(Op::And, {pays_, make(Op::Ge, {divisor, constant(type, shortest)})});
     const Expr positive = within(divisor, {shortest, divisor->range.high});
     const Expr first = keep(with_range(make(Op::Sub, {dividend, distance(type, stride)}), dividend->range));
-    const Expr remainder = keep(reduce_strength(make(Op::Mod, {first, positive})));
+    const Expr remainder = keep(make(Op::Mod, {first, positive}));
     const Expr reach = constant(type, Wide{stride} * width_);
     const auto limit_to = [&](const Expr& last, const Expr& start) {
       const Expr rest = convert(make(Op::Min, {make(Op::Sub, {last, start}), reach}), Scalar::Int64);
@@ -188,7 +186,7 @@ class Part {
 
   /// It goes before the remainder, which then needs no division of its own.
   void add_quotient(Division& division) {
-    division.quotient = keep(reduce_strength(make(Op::FloorDiv, {division.first, division.positive})));
+    division.quotient = keep(make(Op::FloorDiv, {division.first, division.positive}));
     const auto place =
         std::ranges::find_if(head_, [&](const Statement& each) { return assigns({&each, 1}, division.remainder->id); });
     const Expr rest = make(Op::Sub, {division.first, make(Op::Mul, {division.quotient, division.positive})});
@@ -296,9 +294,7 @@ class Cutter {
 }  // namespace
 
 std::optional<double> cut_gangs(Module& module, const Assumptions& assumptions, const GangLayout& layout) {
-  const std::optional<double> parts = Cutter(module, assumptions, layout).run();
-  if (parts) split_variables(module);
-  return parts;
+  return Cutter(module, assumptions, layout).run();
 }
 
 bool divides_integers(const Module& module) {

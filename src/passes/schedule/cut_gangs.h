@@ -14,7 +14,8 @@ namespace lanewise::passes {
 ///                                           if k < n - first: f(a[y, first + k]); break
 ///
 /// Where a divisor may be too small for this to pay, the old code stays as a second version. Needs all of
-/// `prepare_for_cpu`. Returns how many parts a gang is expected to have, or nothing if it found nothing to cut.
+/// `prepare_for_cpu`, and `split_variables` after it. Returns how many parts a gang is expected to have, or nothing if
+/// it found nothing to cut.
 std::optional<double> cut_gangs(ir::Module& module, const ir::Assumptions& assumptions,
                                 const analysis::GangLayout& layout);
 
