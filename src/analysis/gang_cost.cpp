@@ -26,8 +26,8 @@ constexpr int kLineBytes = 64;
 /// A core follows only so many walks through memory, of rows that are too long to be one walk.
 constexpr int kMostPrefetchedStreams = 16, kLeastWalkedRow = 256;
 constexpr double kGangOverhead = 6, kGuard = 2, kBranch = 4, kGatheredLane = 3, kStridedLane = 2,
-                 kQuicklyGatheredLane = 1.25, kAtomicLane = 4, kLibraryCall = 20, kScalarLibraryCall = 80,
-                 kIntegerDivision = 24, kFloatDivision = 10;
+                 kQuicklyGatheredLane = 1.25, kAtomicLane = 4, kSwappedLane = 12, kLibraryCall = 20,
+                 kScalarLibraryCall = 80, kIntegerDivision = 24, kFloatDivision = 10;
 /// Of 64-bit integers, without AVX-512.
 constexpr double kWideProduct = 4, kWideConversion = 6;
 /// What a processor could have done in the time that a wrong guess at a branch costs it.
@@ -35,6 +35,8 @@ constexpr double kMisprediction = 40;
 /// Likewise while it waits for an operation on vectors, for loads whose addresses it has only just found, for the last
 /// term of a long sum, and for the rest of a cache line that a store fills only in part.
 constexpr double kLatency = 0.7, kLoadLatency = 12, kSumLatency = 8, kPartialLine = 12;
+/// And for a line that no prefetcher has seen coming.
+constexpr double kFetchedLine = 20;
 /// For each register, without AVX-512.
 constexpr double kMaskedStore = 20;
 constexpr double kTap = 60, kTappedLane = 12;
@@ -123,7 +125,8 @@ class Estimator {
       });
       const double branch = width_ > 1 ? kBranch : loops ? 1 + kLoadLatency * chained_loads(statement) : 1;
       if (statement.as<If>() || loops) instructions_ += inside * branch + runs * surprise(statement);
-      if (performs(statement, Effect::Atomic)) instructions_ += runs * kAtomicLane * width_;
+      if (performs(statement, Effect::Atomic))
+        instructions_ += runs * width_ * cost_of_atomic_lane(*access_of(statement));
       if (performs(statement, Op::Tap)) {
         const Shape position = divergence_.shape_unless_wrapped(statement.as<Perform>()->operands[0]);
         const bool is_run = position.kind == Shape::Kind::Affine && (position.stride == 0 || position.stride == 1);
@@ -197,6 +200,22 @@ class Estimator {
   double wait_for_sum(const Statement& sum) const {
     if (width_ == 1) return kSumLatency / tile_;
     return std::max(0.0, kSumLatency / tile_ - 4 * registers(sum.as<Assign>()->value->type));
+  }
+
+  /// A gang takes the lanes of a float out of memory for a loop of compare-and-swap, whose lock then waits for that.
+  double cost_of_atomic_lane(const Access& atomic) const {
+    const bool is_global = module_.buffers[atomic.buffer_id()].space == Space::Global;
+    const bool is_apart = !divergence_.shape(atomic.offset).is_uniform();
+    return is_global && is_apart && is_float(atomic.type) ? kSwappedLane : kAtomicLane;
+  }
+
+  /// Whether each lane has a cache line of its own, which the gang's neighbours along another axis will want again.
+  bool crosses_rows(const Access& access, const Shape& offset) const {
+    const bool is_far = offset.kind == Shape::Kind::Strided ||
+                        (offset.kind == Shape::Kind::Affine && std::abs(offset.stride) * access.unit >= kLineBytes);
+    return is_far && any_node(access.offset, [&](const Expr& node) {
+             return effect_of(node->op) == Effect::Thread && divergence_.shape(node).is_uniform();
+           });
   }
 
   double cost_of_mask(const Access& store) const {
@@ -329,6 +348,8 @@ class Estimator {
     const Scalar guarded = offset.is_varying() ? access.offset->type : Scalar::Int32;
     double cost = (bounds_.contain(access) ? 0 : kGuard * registers(guarded)) + lane * width_ +
                   (offset.is_varying() ? kLoadLatency : 0);
+    // However often a loop comes back to them, the lines are fetched once.
+    if (is_global && crosses_rows(access, offset)) instructions_ += kFetchedLine * width_;
     // It loops over the active lanes, whose number keeps changing.
     if (in_uneven_loop_ && access.writes() && is_global && !has_instruction) cost += kMisprediction + lane * width_;
     // Lanes that each walk their own row keep a cache line each, and those lines often compete for one set.

@@ -137,7 +137,9 @@ class Chooser {
     if (first.cost.has_gathers) consider(schedule.gathers ? "gathers=scalar" : "gathers=vector");
     for (const int width : {32, 16, 8, 4, 1}) consider(cat("width=", width));
     for (const int tile : {8, 4, 1}) consider(cat("tile=", tile));
-    if (!is_flat()) consider(schedule.layout.axis == 0 ? "along=y" : "along=x");
+    for (const char* axis : {"x", "y", "z"}) {
+      if (!is_flat()) consider(cat("along=", axis));
+    }
     std::vector<std::string> changes;
     changes.reserve(ranked.size());
     for (auto& [ratio, change] : ranked) changes.push_back(std::move(change));

@@ -413,3 +413,35 @@ def test_lanes_that_start_a_loop_apart_count_together(run, source):
         assert result.tolist() == expected
     text = source("llvm", later_pairs, points, skips, out, blocks=3, threads=(32, 8), schedule="width=8 along=x")
     assert "llvm.vector.reduce.smin" in text
+
+
+def neighbours(a, out):
+    tile = cuda.shared.array(64, a.dtype)
+    t = cuda.threadIdx.x
+    tile[t] = a[t, 0]
+    cuda.syncthreads()
+    wanted = a[t, 1] > 30
+    if wanted:
+        out[t - 1] = tile[t - 1] + tile[t + 1] + a[t + 1, 2] + a[62 - t, 0]
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.float32, np.int64])
+@pytest.mark.parametrize("first_is_idle", [True, False])
+def test_idle_lanes_may_point_past_either_end_of_an_array(run, dtype, first_is_idle):
+    a, t = random(dtype, 64, 3), np.arange(63)
+    a[0, 1], a[63, 1] = 0 if first_is_idle else 99, 0
+    expected = np.zeros(63, dtype)
+    expected[t - 1] = np.where(a[t, 1] > 30, a[t - 1, 0] + a[t + 1, 0] + a[t + 1, 2] + a[62 - t, 0], 0)
+    for out in run(neighbours, 1, 64, [a], np.zeros(63, dtype)):
+        np.testing.assert_array_equal(out, expected)
+
+
+def test_gangs_lie_along_the_rows_that_a_mirrored_index_walks(source):
+    def blur(volume, out):
+        z, y, x = cuda.grid(3)
+        total = float32(0)
+        for k in range(-20, 21):
+            total += volume[z, y, -x - k - 1 if x + k < 0 else min(x + k, 63)]
+        out[z, y, x] = total
+
+    assert "along=z" in source("schedule", blur, *random(np.float32, 2, 64, 64, 64), blocks=(8,) * 3, threads=(8,) * 3)

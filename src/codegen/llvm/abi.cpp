@@ -81,6 +81,19 @@ void copy_element(std::byte* to, const std::byte* from, size_t size) {
   }
 }
 
+/// Lane `k` has the element at `first + k * distance`.
+template <size_t kSize>
+void move_lanes(bool is_load, std::byte* values, uint32_t lanes, std::byte* first, int64_t distance) {
+  const int low = std::countr_zero(lanes);
+  const auto move = [&](int64_t lane, size_t count) {
+    std::byte *value = values + lane * kSize, *element = first + lane * distance;
+    is_load ? std::memcpy(value, element, count * kSize) : std::memcpy(element, value, count * kSize);
+  };
+  if (distance == kSize && std::countr_one(lanes >> low) == std::popcount(lanes))
+    return move(low, std::popcount(lanes));
+  for (; lanes != 0; lanes &= lanes - 1) move(std::countr_zero(lanes), 1);
+}
+
 Gaps gaps_of(const Frame& frame, const AccessInfo& info) {
   const auto* shape = reinterpret_cast<const int64_t*>(frame.words + info.word + 1);
   return {info.axes, shape, shape + info.axes, info.stride_unit, info.element_bytes};
@@ -111,6 +124,19 @@ uint32_t access_lanes(Cursor* cursor, const AccessInfo* info, uint32_t lanes, st
   const int shift = std::countr_zero(info->unit);
   const int64_t lowest = (bounds.begin + info->unit - 1) >> shift;
   const int64_t highest = (bounds.end - info->size) >> shift;
+  // Most calls come from a gang at an array's edge, of which only idle lanes lie outside.
+  const auto is_inside = [&](int lane) {
+    const auto offset = static_cast<int64_t>(info->constant + first + static_cast<uint64_t>(stride) * lane);
+    return lowest <= offset && offset <= highest;
+  };
+  if (info->offset_size == 0 && info->axes == 0 && info->kind != AccessInfo::Kind::Atomic && lanes != 0 &&
+      std::in_range<int32_t>(stride) && is_inside(std::countr_zero(lanes)) && is_inside(std::bit_width(lanes) - 1)) {
+    constexpr std::array kMovers = {move_lanes<1>, move_lanes<2>, move_lanes<4>, move_lanes<8>};
+    kMovers[std::countr_zero(info->size)](is_load, cursor->values, lanes,
+                                          base + static_cast<int64_t>(info->constant + first) * info->scale,
+                                          stride * info->scale + info->lane_bytes);
+    return lanes;
+  }
   const Gaps gaps = gaps_of(frame, *info);
   uint32_t stray = 0;
   int first_lane = 0;

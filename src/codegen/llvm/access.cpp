@@ -142,6 +142,25 @@ Value* Access::all_hold(std::span<const Speculation> speculations) {
   return hold;
 }
 
+/// As in `if is_inner: a[i - 1]`, where the lane with -1 is idle.
+Value* Access::hold_in_active_lanes() {
+  const auto [lowest, highest] = outermost_lanes();
+  Value* hold = b_.getTrue();
+  for (const Speculation& speculation : speculations_) {
+    const auto& [first, stride] = speculation.index;
+    Value* least = b_.CreateAdd(first, b_.CreateMul(stride, *known(stride) < 0 ? highest : lowest));
+    hold = b_.both(hold, b_.CreateICmpULT(least, b_.getInt64(int64_t{1} << 62)));
+  }
+  return hold;
+}
+
+std::pair<Value*, Value*> Access::outermost_lanes() {
+  if (active_.is_full()) return {b_.getInt64(0), b_.getInt64(b_.width() - 1)};
+  Value* lanes = b_.CreateZExt(b_.bits(active_), b_.getInt64Ty());
+  return {b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, lanes, b_.getFalse()),
+          b_.CreateXor(b_.CreateBinaryIntrinsic(llvm::Intrinsic::ctlz, lanes, b_.getFalse()), 63)};
+}
+
 /// Guesses that one part of the offset counts up by 1 and that all others are the same in every lane.
 void Access::guess_contiguous() {
   if (info_.lane_bytes != 0 || info_.unit != info_.size) return;
@@ -355,13 +374,7 @@ Value* Access::position() const { return b_.CreateSub(plus(b_, first_, b_.getInt
 
 Value* Access::misses_gaps(llvm::SmallVector<GapGuard::Walk, 2> walks) {
   if (known_stride() == 0) return gaps_.is_clear(b_, position(), std::move(walks));
-  Value* lowest = b_.getInt64(0);
-  Value* highest = b_.getInt64(b_.width() - 1);
-  if (!active_.is_full()) {
-    Value* lanes = b_.CreateZExt(b_.bits(active_), b_.getInt64Ty());
-    lowest = b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, lanes, b_.getFalse());
-    highest = b_.CreateXor(b_.CreateBinaryIntrinsic(llvm::Intrinsic::ctlz, lanes, b_.getFalse()), 63);
-  }
+  const auto [lowest, highest] = outermost_lanes();
   walks.push_back({stride_, b_.CreateSub(highest, lowest)});
   return gaps_.is_clear(b_, plus(b_, position(), times(b_, lowest, stride_)), std::move(walks));
 }
@@ -400,7 +413,11 @@ Value* Access::is_within_bounds() {
   if (is_linear()) {
     if (is_guarded_already_) return b_.getTrue();
     Value* safe = b_.both(guess_holds_, linear_is_inside());
-    return b_.both(safe, all_hold(speculations_));
+    const bool has_idle_lanes = !active_.is_full() && !speculations_.empty() && known_stride() != 0;
+    if (!has_idle_lanes) return b_.both(safe, all_hold(speculations_));
+    return b_.both(safe, b_.select_path(
+                             all_hold(speculations_), Odds::AlmostCertain, [&] { return b_.getTrue(); },
+                             [&] { return hold_in_active_lanes(); }));
   }
   if (is_proved_) return b_.getTrue();
   Value* lowest = b_.CreateSub(lowest_, plus(b_, first_, b_.getInt64(info_.constant)));

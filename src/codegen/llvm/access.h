@@ -92,6 +92,9 @@ class Access {
   void guess_contiguous();
   void guess_narrow();
   Value* all_hold(std::span<const Speculation> speculations);
+  Value* hold_in_active_lanes();
+  /// The numbers (i64) of the first and the last that are active.
+  std::pair<Value*, Value*> outermost_lanes();
   void find_bounds(ir::BufferId id);
   void add_term(const ir::Expr& term, Value* factor);
   bool add_parts(const ir::Expr& term, Value* factor);
