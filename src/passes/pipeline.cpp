@@ -11,6 +11,7 @@
 #include "passes/lower/resolve_distances.h"
 #include "passes/lower/window_addresses.h"
 #include "passes/memory/group_stores.h"
+#include "passes/memory/hold_accumulators.h"
 #include "passes/memory/join_branch_loads.h"
 #include "passes/memory/merge_stores.h"
 #include "passes/memory/promote_local_arrays.h"
@@ -79,6 +80,7 @@ ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions
   for (int round = 0; round < 2 && unroll_loops(module); ++round) RUN(simplify, assumptions);
   RUN(version_coordinates);
   RUN(promote_local_arrays);
+  RUN(hold_accumulators, assumptions);
   RUN(split_variables);
   RUN(reuse_loads, assumptions);
   // A condition on a loaded value now says something about a variable.

@@ -18,6 +18,7 @@
 #include "passes/lower/resolve_distances.h"
 #include "passes/lower/window_addresses.h"
 #include "passes/memory/group_stores.h"
+#include "passes/memory/hold_accumulators.h"
 #include "passes/memory/join_branch_loads.h"
 #include "passes/memory/merge_stores.h"
 #include "passes/memory/promote_local_arrays.h"
@@ -89,6 +90,7 @@ constexpr std::array kPasses = {
     PASS("fuse-products", fuse_products(module)),
     PASS("group-loads", group_loads(with_named_buffers(module), assumptions)),
     PASS("group-stores", group_stores(with_named_buffers(module), assumptions)),
+    PASS("hold-accumulators", hold_accumulators(with_named_buffers(module), assumptions)),
     PASS("initialize-variables", initialize_variables(with_named_buffers(module))),
     PASS("inline-calls", inline_calls(module)),
     PASS("inline-waiting-calls", inline_waiting_calls(module)),

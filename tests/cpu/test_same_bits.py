@@ -143,3 +143,27 @@ def test_a_divisor_that_is_zero_in_one_known_lane_leaves_the_others_right():
     out = np.zeros((2, 32), np.int64)
     kernel[1, 32](np.array([-70]), out)
     assert out.T.tolist() == [list(divmod(-70, divisor)) if divisor else [0, 0] for divisor in range(-1, 31)]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_usual_power_is_the_same_however_its_exponent_is_given(dtype):
+    exponents = (2.0, 3.0, -1.0, 0.5, 1.5, -0.5, 4.0)
+
+    def kernel(a, powers, out):
+        i, row = cuda.grid(1), 0
+        for exponent in exponents:
+            out[0, row, i] = a[i] ** dtype(exponent)
+            out[1, row, i] = a[i] ** powers[row]
+            out[2, (row + i) % 7, i] = a[i] ** powers[(row + i) % 7]
+            row += 1
+
+    a = np.exp(np.random.default_rng(0).normal(0, 9, 256)).astype(dtype)
+    a[:8] = 0.0, -0.0, np.inf, -np.inf, np.nan, -2.5, 1, np.finfo(dtype).smallest_subnormal
+    powers, shape = np.array(exponents, dtype), (3, 7, 256)
+    [found] = results(kernel, [*BUILDS.values(), *WIDTHS], a, powers, np.zeros(shape, dtype))
+    out = np.frombuffer(found, dtype).reshape(shape)
+    assert out[0].tobytes() == out[1].tobytes() == out[2].tobytes()
+    with np.errstate(all="ignore"):
+        expected = np.power(np.tile(a, (7, 1)).astype(np.longdouble), powers.repeat(256).reshape(7, 256)).astype(dtype)
+    np.testing.assert_allclose(out[0], expected, rtol=2 * np.finfo(dtype).eps)
+    np.testing.assert_array_equal(np.signbit(out[0, :, :4]), np.signbit(expected[:, :4]))

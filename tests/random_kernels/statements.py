@@ -105,7 +105,8 @@ class Statements(Expressions):
             self.rng.choice((1, 1, 2, -1, -3)),
         )
         index = f"{self.rng.choice((1, 1, 2, -1))} * {counter} + {self.rng.choice(('0', 'm', 't', '2 * t', 'i - 3'))}"
-        loads = [f"{self.variable()} += data[{index}]", f"{self.variable()} ^= table[{counter} % 2, {counter} // 9]"]
+        total = self.rng.choice((self.variable(), self.place(scope)))
+        loads = [f"{total} += data[{index}]", f"{self.variable()} ^= table[{counter} % 2, {counter} // 9]"]
         header = f"for {counter} in range({start}, {start} + {self.index(scope, 9, level)} * {step}, {step}):"
         return self.loop(scope, header, level, counter, loads[: self.rng.randint(1, 2)])
 

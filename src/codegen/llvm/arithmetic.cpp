@@ -7,6 +7,7 @@
 
 #include "codegen/llvm/division.h"
 #include "codegen/llvm/maths/call.h"
+#include "codegen/llvm/powers.h"
 
 namespace lanewise::cpu {
 
@@ -255,6 +256,7 @@ Value* compute_float(Builder& b, const ir::Node& node, llvm::ArrayRef<Value*> op
     case Op::Rint: return b.CreateUnaryIntrinsic(intrinsic::rint, x);
     case Op::Round: return b.CreateUnaryIntrinsic(intrinsic::round, x);
     case Op::CopySign: return b.CreateBinaryIntrinsic(intrinsic::copysign, x, y);
+    case Op::Pow: return power(b, x, y, active);
     default: return call_math(b, node.op, operands, active);
   }
 }

@@ -1,0 +1,192 @@
+#include "passes/memory/hold_accumulators.h"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+#include <utility>
+
+#include "analysis/fixed_bounds.h"
+#include "analysis/interleaving.h"
+#include "ir/access.h"
+#include "ir/blocks.h"
+
+namespace lanewise::passes {
+
+using namespace ir;
+
+namespace {
+
+constexpr size_t kMostAccumulators = 16;
+
+/// Whether threads leave `block` only by its loop's end, and have no word with others on the way.
+bool keeps_to_itself(const Block& block, uint32_t scopes = 0) {
+  return std::ranges::all_of(block, [&](const Statement& statement) {
+    if (const auto* exit = statement.as<Return>()) return exit->outward < scopes;
+    if (const auto* perform = statement.as<Perform>()) return access_of(statement) && !perform->result;
+    bool keeps = statement.as<Call>() == nullptr;
+    for_each_block(statement, [&](const Block& nested) {
+      keeps = keeps && keeps_to_itself(nested, scopes + (statement.as<Scope>() ? 1 : 0));
+    });
+    return keeps;
+  });
+}
+
+bool loads_place(const Expr& node, const Perform& store) {
+  return node->op == Op::Load && Access(*node).has_place_of(Access(store));
+}
+
+/// Whether it is sure to load the element that it stores.
+bool is_update(const Perform& store) {
+  const auto loads = [&](auto& self, const Expr& node) -> bool {
+    if (loads_place(node, store)) return true;
+    const bool is_lazy = node->op == Op::Select || node->op == Op::AndThen || node->op == Op::OrElse;
+    return std::ranges::any_of(node->operands | std::views::take(is_lazy ? 1 : node->operands.size()),
+                               [&](const Expr& operand) { return self(self, operand); });
+  };
+  return store.op == Op::Store && loads(loads, store.operands[2]);
+}
+
+bool stores_place(const Statement& statement, const Perform& store) {
+  return performs(statement, Op::Store) && access_of(statement)->has_place_of(Access(store));
+}
+
+/// The first store to that place which every run of `block` is sure to make. Else null.
+const Perform* sure_store(const Block& block, const Perform& store) {
+  for (const Statement& statement : block) {
+    if (stores_place(statement, store)) return statement.as<Perform>();
+    if (const Perform* found = statement.as<Scope>() ? sure_store(statement.as<Scope>()->body, store) : nullptr)
+      return found;
+    if (any_statement({&statement, 1}, [](const Statement& each) { return is_jump(each) || each.as<While>(); })) break;
+  }
+  return nullptr;
+}
+
+class AccumulatorHolder {
+ public:
+  AccumulatorHolder(const Module& module, const Assumptions& assumptions, Function& function)
+      : module_(module), assumptions_(assumptions), bounds_(module, assumptions), function_(function) {}
+
+  void run(Block& block) {
+    Block out;
+    for (Statement& statement : block) {
+      Block before, after;
+      Expr entered = boolean(true);
+      if (auto* loop = statement.as<For>()) {
+        for (const Element& element : find_elements(statement)) {
+          hold(element, *loop, before, after);
+          if (element.is_sure) entered = make(Op::Lt, {loop->start, loop->stop});
+        }
+      }
+      for_each_block(statement, [&](Block& nested) { run(nested); });
+      const Span span = statement.span;
+      before.push_back(std::move(statement));
+      append(before, std::move(after));
+      if (is_constant(entered, 1)) {
+        append(out, std::move(before));
+      } else {
+        out.push_back({If{entered, std::move(before), {}}, span});
+      }
+    }
+    block = std::move(out);
+  }
+
+ private:
+  struct Element {
+    Perform store;
+    Span span;
+    bool is_sure;  ///< The loop makes that store if it runs at all.
+  };
+
+  std::vector<Element> find_elements(const Statement& statement) const {
+    const For& loop = *statement.as<For>();
+    const bool is_entry_known = loop.step->range.low > 0 && !reads_memory(loop.start);
+    std::set<VariableId> assigned = {loop.counter};
+    for_each_statement(
+        loop.body, [&](const Statement& each) { for_each_target(each, [&](VariableId id) { assigned.insert(id); }); });
+    std::vector<Element> elements;
+    for_each_statement(loop.body, [&](const Statement& each) {
+      const auto is_known = [&](const Element& known) { return stores_place(each, known.store); };
+      const auto moves = [&](const Expr& node) {
+        return node->op == Op::Load || (node->op == Op::Variable && assigned.contains(node->id));
+      };
+      if (!performs(each, Op::Store) || elements.size() == kMostAccumulators ||
+          any_node(each.as<Perform>()->operands[1], moves) || std::ranges::any_of(elements, is_known)) {
+        return;
+      }
+      const Perform* sure = is_entry_known ? sure_store(loop.body, *each.as<Perform>()) : nullptr;
+      elements.push_back({sure != nullptr ? *sure : *each.as<Perform>(), each.span, sure != nullptr});
+    });
+    if (elements.empty() || !keeps_to_itself(loop.body)) return {};
+    std::erase_if(elements, [&](const Element& element) {
+      const bool cannot_stray = element.is_sure && assumptions_.gapless && bounds_.contain(Access(element.store));
+      return any_statement(loop.body,
+                           [&](const Statement& other) { return interferes(other, element.store, cannot_stray); });
+    });
+    return elements;
+  }
+
+  /// Whether `statement` may reach the element in a way that a variable cannot stand for. Of one that may be stray,
+  /// that is all but updates from one place in the source.
+  bool interferes(const Statement& statement, const Perform& store, bool cannot_stray) const {
+    const Access element(store);
+    const auto* own = statement.as<Perform>();
+    const bool is_allowed =
+        cannot_stray || (stores_place(statement, store) && own->site == store.site && is_update(*own));
+    const auto is_global = [&](const Access& each) { return module_.buffers[each.buffer_id()].space == Space::Global; };
+    bool found = false;
+    for_each_access(statement, [&](const Access& access) {
+      if (access.buffer_id() != element.buffer_id()) {
+        found |= !assumptions_.disjoint && is_global(access) && is_global(element);
+      } else if (!is_allowed || access.kind == Access::Kind::Atomic || !access.has_place_of(element)) {
+        found |= analysis::elements_between(element, access).value_or(0) == 0;
+      }
+    });
+    return found;
+  }
+
+  void hold(const Element& element, For& loop, Block& before, Block& after) {
+    const Perform& store = element.store;
+    const Access place(store);
+    const auto at = [&](auto node) { return Statement{std::move(node), element.span}; };
+    const Expr held = function_.read(function_.add_variable({module_.buffers[place.buffer_id()].name, place.type}));
+    Expr first_load = load(place.type, place.buffer, place.offset, place.unit, place.site);
+    for_each_node(store.operands[2],
+                  [&](const Expr& node) { first_load = loads_place(node, store) ? node : first_load; });
+    Perform last_store = store;
+    last_store.operands[2] = held;
+
+    Block fetch = {at(Assign{held->id, first_load})};
+    if (element.is_sure) {
+      append(before, std::exchange(fetch, {}));
+      after.push_back(at(std::move(last_store)));
+    } else {
+      const Expr is_held = function_.read(function_.add_variable({"is_held", Scalar::Bool}));
+      before.push_back(at(Assign{is_held->id, boolean(false)}));
+      before.push_back(at(Assign{held->id, constant(place.type, 0)}));
+      fetch.push_back(at(Assign{is_held->id, boolean(true)}));
+      fetch = {at(If{make(Op::Not, {is_held}), std::move(fetch), {}})};
+      after.push_back(at(If{is_held, {at(std::move(last_store))}, {}}));
+    }
+    rewrite_nodes(loop.body, [&](const Expr& node) { return loads_place(node, store) ? held : node; });
+    rewrite_statements(loop.body, [&](Statement statement, Block& out) {
+      if (stores_place(statement, store)) {
+        append(out, fetch);
+        statement.node = Assign{held->id, Expr(statement.as<Perform>()->operands[2])};
+      }
+      out.push_back(std::move(statement));
+    });
+  }
+
+  const Module& module_;
+  const Assumptions& assumptions_;
+  analysis::FixedBounds bounds_;
+  Function& function_;
+};
+
+}  // namespace
+
+void hold_accumulators(Module& module, const Assumptions& assumptions) {
+  for (Function& function : module.functions) AccumulatorHolder(module, assumptions, function).run(function.body);
+}
+
+}  // namespace lanewise::passes
