@@ -1,4 +1,4 @@
-"""Times every suite on the CPU, and rewrites the table in docs/performance.md. It takes about three minutes.
+"""Times every suite on the CPU, and rewrites the table in docs/performance.md. It takes about seven minutes.
 
 usage: benchmarks/peers.sh .venv/bin/python benchmarks/table.py
 """
@@ -12,7 +12,7 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
-from compare import SUITES, measure
+from compare import FURTHER_SUITES, SUITES, measure
 from contenders import Prepared, Workload, opencl_peers, prepare_python, workloads
 from ispc import ispc_peer
 
@@ -22,6 +22,8 @@ OURS = {
     "first": {"LANEWISE_TUNE": "never"},
     "general": {"LANEWISE_TUNE": "never", "LANEWISE_TAILOR": "never"},
 }
+# Of the further suites, the table shows only the kernels that fall below one of these.
+LEAST_SPEEDS = {"tuned": 0.95, "first": 0.7, "general": 0.7}
 SPECIALISTS = ("ISPC", "OpenBLAS")
 Combine = Callable[[Iterable[float]], float]
 
@@ -66,23 +68,34 @@ def summary(name: str, rows: list[dict[str, float]], combine: Combine = statisti
     return row(name, "", {who: combine(ratios[who] for ratios in rows) for who in columns}, "**")
 
 
+def time_suite(suite: Path) -> dict[str, tuple[str, dict[str, float]]]:
+    """Each kernel's row of the table, and its ratios."""
+    contenders = {who: functools.partial(prepare_with, settings) for who, settings in OURS.items()}
+    contenders |= opencl_peers((suite / "workloads.c").read_text()) | ispc_peer(suite)
+    results = {}
+    for workload in workloads(suite, "cpu"):
+        library = {"OpenBLAS": prepare_blas} if workload.name == "matmul" else {}
+        times = measure(workload, contenders | library, batch=1)
+        results[workload.name] = row(workload.name, f"{times['tuned'] * 1e3:.2f}", speeds(times)), speeds(times)
+        print(results[workload.name][0], flush=True)
+    return results
+
+
+def misses_target(ratios: dict[str, float]) -> bool:
+    return any(ratios[who] < least for who, least in LEAST_SPEEDS.items())
+
+
 def main() -> None:
     os.environ |= {"LANEWISE_DEVICE": "cpu", "LANEWISE_CACHE_DIR": ""}
     processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
     lines = [f"On {len(os.sched_getaffinity(0))} cores of an {processor}:", ""]
     lines += ["| Kernel | ms | Tuned | First launch | Untailored | Tuned, against |", "|---|--:|--:|--:|--:|--:|"]
     everything = []
-    for suite in SUITES:
-        contenders = {who: functools.partial(prepare_with, settings) for who, settings in OURS.items()}
-        contenders |= opencl_peers((suite / "workloads.c").read_text()) | ispc_peer(suite)
-        rows = []
-        for workload in workloads(suite, "cpu"):
-            library = {"OpenBLAS": prepare_blas} if workload.name == "matmul" else {}
-            times = measure(workload, contenders | library, batch=1)
-            rows.append(speeds(times))
-            lines.append(row(workload.name, f"{times['tuned'] * 1e3:.2f}", rows[-1]))
-            print(lines[-1], flush=True)
-        lines.append(summary(f"{suite.name}, geometric mean", rows))
+    for suite in SUITES + FURTHER_SUITES:
+        results = time_suite(suite).values()
+        lines += [line for line, ratios in results if suite in SUITES or misses_target(ratios)]
+        rows = [ratios for _, ratios in results]
+        lines.append(summary(f"{suite.name}, geometric mean of {len(rows)}", rows))
         everything += rows
     lines += [summary("All, geometric mean", everything), summary("All, worst", everything, min)]
     print(*lines[-2:], sep="\n")
