@@ -53,7 +53,7 @@ def turn_image(image, out, n):
     """Indices that come from floats."""
     x, y = cuda.grid(2)
     u, v = 0.8 * x + 0.3 * y - 100, 0.8 * y - 0.3 * x + 200
-    i, j = int(math.floor(v)), int(math.floor(u))  # noqa: RUF046, since numba's floor gives a float
+    i, j = int(math.floor(v)), int(math.floor(u))
     if 0 <= i < n - 1 and 0 <= j < n - 1:
         above = (1 - (u - j)) * image[i, j] + (u - j) * image[i, j + 1]
         below = (1 - (u - j)) * image[i + 1, j] + (u - j) * image[i + 1, j + 1]
