@@ -305,13 +305,13 @@ def test_the_model_narrows_a_gang_whose_results_crowd_the_registers(source, monk
 
 
 def test_the_model_runs_rows_of_uneven_length_one_at_a_time(source):
-    def row_sums(starts, columns, x, out):
+    def row_sums(starts, columns, values, x, out):
         i = cuda.grid(1)
         for k in range(starts[i], starts[i + 1]):
-            out[i] += x[columns[k]]
+            out[i] += values[k] * x[columns[k]]
 
     indices, numbers = np.zeros(9000, np.int32), np.zeros(9000, np.float32)
-    assert "width=1 " in source("schedule", row_sums, indices, indices, numbers, numbers.copy())
+    assert "width=1 " in source("schedule", row_sums, indices, indices, numbers, numbers, numbers.copy())
 
 
 def test_the_model_hides_a_chain_of_loads_behind_other_lanes(source):

@@ -37,9 +37,12 @@ class ContiguousMemory : public llvm::RTDyldMemoryManager {
                               llvm::Align constant_alignment, uintptr_t data, llvm::Align data_alignment) override {
     const size_t page = llvm::sys::Process::getPageSizeEstimate();
     fixed_bytes_ = llvm::alignTo(code + code_alignment.value() + constants + constant_alignment.value(), page);
+    // LLVM's count of the data leaves out the addresses that its stubs jump to. Each is shorter than a call and its
+    // stub.
+    const size_t data_bytes = data + data_alignment.value() + code;
     std::error_code error;
-    memory_ = llvm::sys::OwningMemoryBlock(Memory::allocateMappedMemory(
-        fixed_bytes_ + data + data_alignment.value(), nullptr, Memory::MF_READ | Memory::MF_WRITE, error));
+    memory_ = llvm::sys::OwningMemoryBlock(
+        Memory::allocateMappedMemory(fixed_bytes_ + data_bytes, nullptr, Memory::MF_READ | Memory::MF_WRITE, error));
     next_data_ = fixed_bytes_;
   }
 
