@@ -5,6 +5,7 @@ import pytest
 from random_kernels import reference
 from random_kernels.program import generate
 from random_kernels.running import BUILD, compare, cpu_targets
+from random_kernels.scope import WAITING_FEATURES
 from random_kernels.shrink import shrink
 
 
@@ -19,7 +20,7 @@ def test_a_random_kernel_agrees_with_plain_python_in_every_build(seed):
 @pytest.mark.cpu
 @pytest.mark.parametrize("seed", [624, 2289, 2530])
 def test_lanes_that_meet_from_different_lines_agree_under_the_checker_after_their_block_has_waited(seed):
-    assert compare(*generate(seed, longest=5500), {BUILD: "checked"}) is None
+    assert compare(*generate(seed, WAITING_FEATURES, longest=5500), {BUILD: "checked"}) is None
 
 
 @pytest.mark.gpu

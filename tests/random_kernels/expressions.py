@@ -64,9 +64,10 @@ class Expressions:
         ]
         return self.rng.choice(forms)
 
-    def row_length(self, scope):
-        """Long enough for a gang to be cut where a row ends, unless it is a variable's."""
-        return self.rng.choice((19, 37, 50, 64, self.leaf(scope, Level.BLOCK)))
+    def row_or_column(self, scope):
+        """Of rows that are mostly long enough for a gang to be cut where they end."""
+        length = self.rng.choice((19, 37, 50, 64, self.leaf(scope, Level.BLOCK)))
+        return f"({self.affine(scope)} {self.rng.choice(('//', '%'))} {length})"
 
     def integer(self, scope, level=Level.THREAD, depth=2):
         if depth <= 0:
@@ -86,7 +87,7 @@ class Expressions:
             (4, lambda: self.leaf(scope, level)),
             (varying and 2, lambda: self.integer(scope, Level.BLOCK, depth - 1)),
             (varying and 4, lambda: self.affine(scope)),
-            (varying and 1, lambda: f"({self.affine(scope)} {self.rng.choice(('//', '%'))} {self.row_length(scope)})"),
+            (varying and self.has("rows and sums") and 3, lambda: self.row_or_column(scope)),
             (6, binary("+", "+", "-", "-", "*")),
             (2, binary("&", "|", "^")),
             (1, binary("//", "%")),

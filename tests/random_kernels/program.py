@@ -13,12 +13,12 @@ from .scope import (
     DATA_SIZE,
     FEATURES,
     HANDSHAKES,
+    OPTIONAL_FEATURES,
     OUT_COLUMNS,
     STACK_SIZE,
     TABLE_COLUMNS,
     TABLE_ROWS,
     VARIABLES,
-    WAITING_FEATURES,
     Function,
     Level,
     Plan,
@@ -111,13 +111,13 @@ class Generator(Waiting):
         return ["@cuda.jit", f"def kernel({ARRAYS}, n, m, flags, mailbox):", *indent(body)]
 
 
-def draft(rng, waiting):
+def draft(rng, optional):
     """A program that is very likely well defined. Each has only some features, so that those get room to interact."""
     grid, block = rng.choice(GRIDS), rng.choice(BLOCKS)
     share = rng.choice((0.2, 0.5, 0.8))
     features = frozenset(f for f in FEATURES if rng.random() < (share / 3 if f == "locks" else share))
     own_index = rng.choice(("i", "i", "2 * i + 1", "-1 - i", "i - 5", "i ^ 1", "len(left) - 1 - i"))
-    plan = Plan(grid, block, features | waiting, own_index)
+    plan = Plan(grid, block, features | optional, own_index)
     generator = Generator(rng, plan)
     functions = [generator.device_function() for _ in range(rng.randint(1, 3) if "functions" in features else 0)]
     rows, columns = TABLE_ROWS, TABLE_COLUMNS
@@ -143,13 +143,13 @@ def draft(rng, waiting):
     return ast.unparse(ast.parse(text)) + "\n"
 
 
-def generate(seed, allowed=WAITING_FEATURES, longest=math.inf):
+def generate(seed, allowed=OPTIONAL_FEATURES, longest=math.inf):
     """The source of the program for `seed`, and its arrays after plain Python has run it."""
     rng, chooser = random.Random(seed), random.Random(-seed - 1)
     share = chooser.choice((0, 0.3, 0.3, 0.6))
-    waiting = frozenset(feature for feature in WAITING_FEATURES if chooser.random() < share and feature in allowed)
+    optional = frozenset(feature for feature in OPTIONAL_FEATURES if chooser.random() < share and feature in allowed)
     while True:
-        source = draft(rng, waiting)
+        source = draft(rng, optional)
         if len(source) > longest:
             continue
         try:

@@ -24,6 +24,8 @@ FEATURES = (
     "warps",
 )
 WAITING_FEATURES = ("divergent warps", "grid strides", "handshakes", "retries")
+# These leave a seed's program as it is unless they are allowed, which tests that name a seed count on.
+OPTIONAL_FEATURES = (*WAITING_FEATURES, "rows and sums")
 
 # Every function has the same variables. BLOCK_VARIABLES hold one value for the whole block. The rest hold anything,
 # often a uniform or affine value, which tempts a compiler to treat them as such.

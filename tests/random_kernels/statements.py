@@ -105,7 +105,7 @@ class Statements(Expressions):
             self.rng.choice((1, 1, 2, -1, -3)),
         )
         index = f"{self.rng.choice((1, 1, 2, -1))} * {counter} + {self.rng.choice(('0', 'm', 't', '2 * t', 'i - 3'))}"
-        total = self.rng.choice((self.variable(), self.place(scope)))
+        total = self.place(scope) if self.has("rows and sums") else self.variable()
         loads = [f"{total} += data[{index}]", f"{self.variable()} ^= table[{counter} % 2, {counter} // 9]"]
         header = f"for {counter} in range({start}, {start} + {self.index(scope, 9, level)} * {step}, {step}):"
         return self.loop(scope, header, level, counter, loads[: self.rng.randint(1, 2)])

@@ -74,7 +74,13 @@ class AccumulatorHolder {
       if (auto* loop = statement.as<For>()) {
         for (const Element& element : find_elements(statement)) {
           hold(element, *loop, before, after);
-          if (element.is_sure) entered = make(Op::Lt, {loop->start, loop->stop});
+          if (!element.is_sure) continue;
+          if (reads_memory(loop->start)) {
+            const Expr first = function_.read(function_.add_variable({"first", loop->start->type}));
+            out.push_back({Assign{first->id, loop->start}, statement.span});
+            loop->start = with_range(first, loop->start->range);
+          }
+          entered = make(Op::Lt, {loop->start, loop->stop});
         }
       }
       for_each_block(statement, [&](Block& nested) { run(nested); });
@@ -99,7 +105,7 @@ class AccumulatorHolder {
 
   std::vector<Element> find_elements(const Statement& statement) const {
     const For& loop = *statement.as<For>();
-    const bool is_entry_known = loop.step->range.low > 0 && !reads_memory(loop.start);
+    const bool is_entry_known = loop.step->range.low > 0;
     std::set<VariableId> assigned = {loop.counter};
     for_each_statement(
         loop.body, [&](const Statement& each) { for_each_target(each, [&](VariableId id) { assigned.insert(id); }); });
