@@ -17,7 +17,7 @@ from sandbox import Sandbox
 from . import reference
 from .program import generate
 from .running import compare, cpu_targets, quick_targets
-from .scope import WAITING_FEATURES
+from .scope import OPTIONAL_FEATURES
 from .shrink import shrink
 
 
@@ -84,7 +84,7 @@ def main():
     if options.replay:
         return replay(options, sandbox)
     # OpenCL does not promise that a group runs while an earlier one waits for it.
-    allowed = set(WAITING_FEATURES) - ({"handshakes"} if "opencl" in options.device else set())
+    allowed = set(OPTIONAL_FEATURES) - ({"handshakes"} if "opencl" in options.device else set())
     ran = failed = 0
     for seed in range(options.first, options.first + options.count):
         source, expected = generate(seed, allowed, options.longest)
