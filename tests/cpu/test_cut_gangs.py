@@ -98,3 +98,24 @@ def test_the_model_cuts_gangs_to_save_gathers(monkeypatch, tailoring):
     monkeypatch.setenv("LANEWISE_TAILOR", tailoring)
     maps, out = np.zeros((40, 55, 222), np.float32), np.zeros((40, 55, 111), np.float32)
     assert "cuts=on" in cuda.jit(pool).source("schedule", maps, out, blocks=64, threads=256)
+
+
+def test_a_block_still_comes_to_its_barriers_together(run):
+    @cuda.jit(device=True)
+    def meet(out, i, rounds):
+        out[i] += i // 50
+        if rounds > 5:
+            return
+        cuda.syncthreads()
+
+    def kernel(rounds, out):
+        i = cuda.grid(1)
+        out[i] = i % 33
+        done = 0
+        while done < rounds:
+            done += 1
+            meet(out, i, rounds)
+
+    out = np.zeros(300, np.int64)
+    run(kernel, 2, out)
+    np.testing.assert_array_equal(out, THREADS % 33 + THREADS // 50 * 2)

@@ -222,7 +222,9 @@ class Part {
 class Cutter {
  public:
   Cutter(Module& module, const Assumptions& assumptions, const GangLayout& layout)
-      : module_(module), divergence_(module, 0, layout, assumptions.block), width_(layout.width) {}
+      : module_(module), divergence_(module, 0, layout, assumptions.block), width_(layout.width) {
+    if (any_statement(module.kernel().body, is_barrier)) in_block_.emplace(module, 0, std::nullopt, assumptions.block);
+  }
 
   std::optional<double> run() {
     Block body = cut(module_.kernel().body);
@@ -254,6 +256,38 @@ class Cutter {
     return copy;
   }
 
+  static bool assigns_any(const Statement& statement, auto&& test) {
+    return any_statement({&statement, 1}, [&](const Statement& each) {
+      bool found = false;
+      for_each_target(each, [&](VariableId id) { found = found || test(id); });
+      return found;
+    });
+  }
+
+  /// How many of the statements can run in parts.
+  size_t longest_part(std::span<const Statement> statements) const {
+    const Liveness& liveness = divergence_.liveness();
+    // Lanes that wait for their turn keep what they have, so a variable of theirs that changed would be irregular.
+    const auto is_kept = [&](VariableId id) {
+      return liveness.before(statements.front()).contains(id) && !divergence_.shape(id).is_varying();
+    };
+    const auto returns = [](const Statement& each) { return each.as<Return>() != nullptr; };
+    size_t count = 0;
+    for (double size = 0; count < statements.size(); ++count) {
+      const std::span<const Statement> next = statements.subspan(count, 1);
+      size += code_size(module_, next);
+      if (size > budget_ || !can_run_in_parts(next[0]) || assigns_any(next[0], is_kept)) break;
+      if (in_block_ && any_statement(next, returns)) break;
+    }
+    // The way to a barrier must still be seen to be the same for the whole block.
+    for (size_t k = count; in_block_ && k-- > 0;) {
+      const VariableSet& wanted = liveness.after(statements[count - 1]);
+      const auto is_shared = [&](VariableId id) { return wanted.contains(id) && in_block_->shape(id).is_uniform(); };
+      if (assigns_any(statements[k], is_shared)) count = k;
+    }
+    return count;
+  }
+
   /// Returns how many of the statements it has taken.
   size_t cut_from(std::span<const Statement> statements, Block& out) {
     bool divides = false;
@@ -261,24 +295,11 @@ class Cutter {
       divides |= any_node(operand, [](const Expr& node) { return divisor_of(*node) != nullptr; });
     });
     if (!divides) return 0;
-    // Lanes that wait for their turn keep what they have, so a variable of theirs that changed would be irregular.
-    const VariableSet& kept = divergence_.liveness().before(statements.front());
-    const auto spoils = [&](const Statement& statement) {
-      bool found = false;
-      for_each_target(statement,
-                      [&](VariableId id) { found |= kept.contains(id) && !divergence_.shape(id).is_varying(); });
-      return found;
-    };
+    const size_t taken = longest_part(statements);
     Part part(module_.kernel(), divergence_, width_);
-    size_t taken = 0;
-    for (; taken < statements.size() && (taken == 0 || part.is_cut()); ++taken) {
-      const std::span<const Statement> next = statements.subspan(taken, 1);
-      const double size = code_size(module_, next);
-      if (size > budget_ || !can_run_in_parts(next[0]) || any_statement(next, spoils)) break;
-      part.add(next[0]);
-      if (part.is_cut()) budget_ -= size;
-    }
+    for (size_t k = 0; k < taken && (k == 0 || part.is_cut()); ++k) part.add(statements[k]);
     if (!part.is_cut()) return 0;
+    budget_ -= code_size(module_, statements.first(taken));
     parts_ = std::max(parts_.value_or(1), 1 + part.expected_cuts());
     out.push_back(part.finish({statements.begin(), statements.begin() + static_cast<ptrdiff_t>(taken)}));
     return taken;
@@ -286,6 +307,7 @@ class Cutter {
 
   Module& module_;
   Divergence divergence_;
+  std::optional<Divergence> in_block_;  ///< Only if there are barriers.
   int width_;
   double budget_ = kMostCutCode;
   std::optional<double> parts_;
