@@ -167,3 +167,27 @@ def test_a_usual_power_is_the_same_however_its_exponent_is_given(dtype):
         expected = np.power(np.tile(a, (7, 1)).astype(np.longdouble), powers.repeat(256).reshape(7, 256)).astype(dtype)
     np.testing.assert_allclose(out[0], expected, rtol=2 * np.finfo(dtype).eps)
     np.testing.assert_array_equal(np.signbit(out[0, :, :4]), np.signbit(expected[:, :4]))
+
+
+@pytest.mark.parametrize("waits", [False, True])
+def test_a_parameter_keeps_its_value_until_a_loop_takes_its_name(waits):
+    @cuda.jit(device=True)
+    def rotate(v, count):
+        total = 0
+        for k in range(3):
+            if k == 2:
+                for v in range(count):
+                    total += 100
+                v = 7
+                if waits:
+                    cuda.syncwarp(1 << cuda.laneid)
+            total += v
+            v = v + 1
+        return total
+
+    def kernel(out):
+        i = cuda.grid(1)
+        out[i] = rotate(3, i % 2)
+
+    expected = 14.0 + 100 * (np.arange(64) % 2)
+    assert results(kernel, BUILDS.values(), expected) == {expected.tobytes()}

@@ -138,9 +138,11 @@ class ScopeWalker {
   }
 
   /// `types` is what the name has been so far. Numbers of one type, such as the counters of two loops, share a place.
+  /// A parameter keeps its own, since the others may be cleared when the function starts.
   void show(const ir::Local& local, std::span<const ir::Expr> parts, std::vector<const Shown*>& types) {
     auto shown = std::find_if(types.begin(), types.end(), [&](const Shown* other) {
-      return std::holds_alternative<Scalar>(local.type) && other->local->type == local.type;
+      return std::holds_alternative<Scalar>(local.type) && other->local->type == local.type && !local.is_parameter &&
+             !other->local->is_parameter;
     });
     if (shown == types.end()) {
       shown_.push_back({&local, variables_.allocate(local.type), types.empty() ? bindings_.size() : types[0]->name,
