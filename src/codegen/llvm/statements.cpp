@@ -96,7 +96,7 @@ size_t StatementEmitter::emit_neighbours(std::span<const Statement> statements) 
   const analysis::Pieces pieces = leading_pieces(statements, context_.plan.module, context_.divergence);
   if (pieces.places.empty()) return 0;
   std::vector<const Statement*> members;
-  for (const Statement& statement : statements.first(pieces.places.size())) members.push_back(&replaced(statement));
+  for (const Statement& statement : statements.first(pieces.places.size())) members.push_back(replaced(&statement));
   if (statements.front().as<ir::Perform>()) {
     store_pieces(context_, members, pieces, active_);
     return members.size();
@@ -136,16 +136,16 @@ void StatementEmitter::emit_versions(Value* condition, bool may_lose_lanes, llvm
   active_.all = b_.load(all);
 }
 
-const Statement& StatementEmitter::replaced(const Statement& statement) const {
+const Statement* StatementEmitter::replaced(const Statement* statement) const {
   if (hoisted_ == nullptr) return statement;
-  const auto found = hoisted_->replacements.find(&statement);
-  return found != hoisted_->replacements.end() ? found->second : statement;
+  const auto found = hoisted_->replacements.find(statement);
+  return found != hoisted_->replacements.end() ? &found->second : statement;
 }
 
 void StatementEmitter::emit(const Statement& statement) {
   if (context_.hooks && context_.hooks->emit(statement, active_)) return;
   if (hoisted_ != nullptr && hoisted_->extremes.emit(statement, active_)) return;
-  const Statement& unguarded = replaced(statement);
+  const Statement& unguarded = *replaced(&statement);
   if (const auto* assign = unguarded.as<ir::Assign>()) {
     context_.assign(statement, assign->target, evaluate(context_, assign->value, active_), active_);
   } else if (statement.as<ir::Perform>()) {

@@ -38,7 +38,7 @@ class StatementEmitter {
 
   void emit(const ir::Statement& statement);
   /// The statement, or the one without a guard that takes its place.
-  const ir::Statement& replaced(const ir::Statement& statement) const;
+  const ir::Statement* replaced(const ir::Statement* statement) const;
   /// Emits the accesses at the start of `statements` that can be made as one, and says how many there were.
   size_t emit_neighbours(std::span<const ir::Statement> statements);
   void emit_branch(const ir::Statement& statement);

@@ -124,7 +124,7 @@ class Part {
     const bool is_lazy = value->op == Op::Select || value->op == Op::AndThen || value->op == Op::OrElse;
     std::vector<Expr> operands = value->operands;
     for (size_t k = 0; k < operands.size(); ++k) operands[k] = rewrite(operands[k], is_sure && (k == 0 || !is_lazy));
-    const Expr node = operands == value->operands ? value : with_operands(value, std::move(operands));
+    Expr node = operands == value->operands ? value : with_operands(value, std::move(operands));
     Division* division = divisor_of(*node) ? division_for(node, is_sure) : nullptr;
     if (division == nullptr) return node;
     if (gives_remainder(node->op))
@@ -174,7 +174,8 @@ class Part {
     // The dividend may wrap round between two lanes.
     if (const Wide most = Interval::of(type).high; dividend->range.high + reach->range.high > most)
       limit_to(constant(type, most), make(Op::Max, {first, constant(type, 0)}));
-    const double run = divisor->range.single() ? static_cast<double>(divisor->range.low / stride) : kUsualRun;
+    const Wide whole_steps = divisor->range.low / stride;
+    const double run = divisor->range.single() ? static_cast<double>(whole_steps) : kUsualRun;
     expected_cuts_ += (width_ - 1) / run;
     return {.dividend = dividend,
             .divisor = divisor,
