@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from launches import Draws, line, square
 
 from lanewise import cuda, float32, float64, int32, int64, uint8, uint32, uint64
 
@@ -779,20 +780,9 @@ def mesh(rng, side):
 
 
 def workloads(scale):
-    rng = np.random.default_rng(0)
+    draws = Draws()
+    rng, random, octets = draws.rng, draws.random, draws.octets
     wider, more = scale, scale**2
-
-    def random(*shape):
-        return rng.random(shape, np.float32)
-
-    def octets(*shape, below=256):
-        return rng.integers(0, below, shape, np.uint8)
-
-    def line(kernel, n, inputs, shape=None, dtype=np.float32, threads=256):
-        return kernel, (-(-n // threads),), (threads,), inputs, np.zeros(shape or n, dtype), n
-
-    def square(kernel, n, inputs, dtype=np.float32, cell=(), threads=(16, 16)):
-        return kernel, tuple(-(-n // t) for t in threads), threads, inputs, np.zeros((n, n, *cell), dtype), n
 
     n = 299 * wider
     yield square(lanczos_resize, n, [octets(375 * wider, 375 * wider, 3)], cell=(3,))

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from launches import Draws, cover, line, square
 
 from lanewise import cuda, float32, float64, int32
 
@@ -607,12 +608,10 @@ def time_warp(a, b, out, n):
 
 
 def workloads(scale):
-    rng = np.random.default_rng(0)
+    draws = Draws()
+    rng, random = draws.rng, draws.random
     wider, more = scale, scale**2
     f4, f8 = np.float32, np.float64
-
-    def random(*shape):
-        return rng.random(shape, f4)
 
     def normal(*shape):
         return rng.standard_normal(shape, f4)
@@ -620,15 +619,6 @@ def workloads(scale):
     def patches(n, side, share):
         coarse = random(n // side + 1, n // side + 1) < share
         return coarse.repeat(side, 0).repeat(side, 1)[:n, :n].copy()
-
-    def cover(kernel, n, extent, threads, inputs, shape, dtype=f4):
-        return kernel, tuple(-(-e // t) for e, t in zip(extent, threads)), threads, inputs, np.zeros(shape, dtype), n
-
-    def line(kernel, n, inputs, shape=None, dtype=f4, threads=256):
-        return cover(kernel, n, (n,), (threads,), inputs, shape or n, dtype)
-
-    def square(kernel, n, inputs, dtype=f4, threads=(16, 16)):
-        return cover(kernel, n, (n, n), threads, inputs, (n, n), dtype)
 
     n = 1100 * wider
     yield square(hotspot, n, [320 + 20 * random(n, n), random(n, n)])
@@ -658,7 +648,7 @@ def workloads(scale):
     yield line(pair_histogram, n, [25 * rng.random((n, 3))], 100, np.int64, 128)
 
     n = 310 * wider
-    yield square(syr2k, n, [rng.random((n, 110)), rng.random((n, 110))], f8, (32, 8))
+    yield square(syr2k, n, [rng.random((n, 110)), rng.random((n, 110))], f8, threads=(32, 8))
     n = 270 * wider
     data = 10 * random(350, n)
     yield square(covariance, n, [data, data.mean(0)])
