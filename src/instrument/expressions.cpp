@@ -120,7 +120,7 @@ Expr ExpressionRewriter::rewrite(const Expr& value) {
 Expr ExpressionRewriter::rewrite_anew(const Expr& value) {
   const Op op = value->op;
   if (op == Op::Element) return rewrite_element(value);
-  if (op == Op::Select || op == Op::AndThen || op == Op::OrElse) return rewrite_lazy(value);
+  if (is_lazy(op)) return rewrite_lazy(value);
   if (op == Op::Load) {
     Place place = locate(ProbeKind::Load, value->operands, value->type, value->unit, value->id);
     const Expr loaded = with_operands(value, {place.operands[0], place.operands[1]});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <iterator>
+#include <set>
 #include <span>
 #include <utility>
 
@@ -54,6 +55,20 @@ inline bool performs(const Statement& statement, Effect effect) {
 
 inline bool performs(const Statement& statement, Op op) {
   return statement.as<Perform>() && statement.as<Perform>()->op == op;
+}
+
+/// Whether it does more than compute and access memory, so that it may matter which threads run it together.
+inline bool may_cooperate(const Statement& statement) {
+  return statement.as<Call>() || (statement.as<Perform>() && !accesses_memory(statement.as<Perform>()->op));
+}
+
+/// The variables that `statements` assign.
+inline std::set<VariableId> targets_of(std::span<const Statement> statements) {
+  std::set<VariableId> targets;
+  for_each_statement(statements, [&](const Statement& statement) {
+    for_each_target(statement, [&](VariableId id) { targets.insert(id); });
+  });
+  return targets;
 }
 
 /// Whether it is the loop in which `cut_gangs` runs one part of a gang after another.

@@ -113,6 +113,8 @@ inline bool converges(Op op) {
 }
 inline bool has_site(Op op) { return accesses_memory(op) || has(op, Trait::HasSite); }
 inline bool is_comparison(Op op) { return has(op, Trait::Compares); }
+/// Whether it evaluates the operands after the first only where they decide the result.
+inline bool is_lazy(Op op) { return has(op, Trait::ShortCircuits); }
 inline bool is_library_call(Op op) { return has(op, Trait::Library); }
 inline bool is_shuffle(Op op) { return has(op, Trait::Shuffles); }
 

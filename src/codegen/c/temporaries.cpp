@@ -14,10 +14,9 @@ using namespace ir;
 /// Whether evaluating `value` is sure to read `variable`.
 bool always_reads(const Expr& value, VariableId variable) {
   if (value->op == Op::Variable) return value->id == variable;
-  const bool is_lazy = value->op == Op::Select || value->op == Op::AndThen || value->op == Op::OrElse;
   for (const Expr& operand : value->operands) {
     if (always_reads(operand, variable)) return true;
-    if (is_lazy) break;
+    if (is_lazy(value->op)) break;
   }
   return false;
 }

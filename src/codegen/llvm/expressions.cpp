@@ -209,8 +209,7 @@ Lanes evaluate(Context& context, const Expr& value, const Mask& active) {
     const auto apart = [&] { return evaluate_lazily(context, value, active).value; };
     if (Value* chosen = load_either(context, node, active, apart)) return {chosen};
   }
-  const bool is_lazy = node.op == Op::Select || node.op == Op::AndThen || node.op == Op::OrElse;
-  if (is_lazy && !std::all_of(node.operands.begin() + 1, node.operands.end(), is_cheap))
+  if (is_lazy(node.op) && !std::all_of(node.operands.begin() + 1, node.operands.end(), is_cheap))
     return evaluate_lazily(context, value, active);
 
   llvm::SmallVector<Lanes, 3> operands;

@@ -39,8 +39,7 @@ bool loads_place(const Expr& node, const Perform& store) {
 bool is_update(const Perform& store) {
   const auto loads = [&](auto& self, const Expr& node) -> bool {
     if (loads_place(node, store)) return true;
-    const bool is_lazy = node->op == Op::Select || node->op == Op::AndThen || node->op == Op::OrElse;
-    return std::ranges::any_of(node->operands | std::views::take(is_lazy ? 1 : node->operands.size()),
+    return std::ranges::any_of(node->operands | std::views::take(is_lazy(node->op) ? 1 : node->operands.size()),
                                [&](const Expr& operand) { return self(self, operand); });
   };
   return store.op == Op::Store && loads(loads, store.operands[2]);
@@ -106,9 +105,7 @@ class AccumulatorHolder {
   std::vector<Element> find_elements(const Statement& statement) const {
     const For& loop = *statement.as<For>();
     const bool is_entry_known = loop.step->range.low > 0;
-    std::set<VariableId> assigned = {loop.counter};
-    for_each_statement(
-        loop.body, [&](const Statement& each) { for_each_target(each, [&](VariableId id) { assigned.insert(id); }); });
+    const std::set<VariableId> assigned = targets_of({&statement, 1});
     std::vector<Element> elements;
     for_each_statement(loop.body, [&](const Statement& each) {
       const auto is_known = [&](const Element& known) { return stores_place(each, known.store); };

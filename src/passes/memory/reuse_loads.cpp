@@ -53,9 +53,7 @@ class Changes {
   bool everything_ = false;
 };
 
-bool is_lazy_operand(const Node& node, size_t index) {
-  return index > 0 && (node.op == Op::Select || node.op == Op::AndThen || node.op == Op::OrElse);
-}
+bool is_lazy_operand(const Node& node, size_t index) { return index > 0 && is_lazy(node.op); }
 
 class Reuser {
  public:

@@ -45,7 +45,7 @@ class Guarder {
   Expr expand(const Expr& value, Block& out) {
     if (!has_chosen(value)) return value;
     std::vector<Expr> operands = value->operands;
-    if (!has(value->op, Trait::ShortCircuits)) {
+    if (!is_lazy(value->op)) {
       for (Expr& operand : operands) operand = expand(operand, out);
       if (value->op == Op::Load && is_chosen_(Access(*value))) guard(Access(*value), operands, out);
       return with_operands(value, std::move(operands));

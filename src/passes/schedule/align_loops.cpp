@@ -3,7 +3,6 @@
 #include <set>
 
 #include "analysis/divergence.h"
-#include "ir/access.h"
 #include "ir/blocks.h"
 
 namespace lanewise::passes {
@@ -18,8 +17,7 @@ bool can_be_aligned(const Statement& statement) {
   const auto* loop = statement.as<For>();
   return loop != nullptr && loop->start->op != Op::Constant && is_constant(loop->step, 1) &&
          is_signed(loop->step->type) && !any_statement(loop->body, [](const Statement& each) {
-           return (is_jump(each) && !each.as<Continue>()) || each.as<Call>() ||
-                  (each.as<Perform>() && !access_of(each));
+           return (is_jump(each) && !each.as<Continue>()) || may_cooperate(each);
          });
 }
 

@@ -42,7 +42,7 @@ Expr divisor_of(const Node& node) {
 
 /// Whether it does the same in a loop of its own, which some lanes run before others.
 bool can_run_in_parts(const Statement& statement, bool is_in_loop = false) {
-  if (statement.as<Call>() || (statement.as<Perform>() && !access_of(statement))) return false;
+  if (may_cooperate(statement)) return false;
   bool can = is_in_loop || !(statement.as<Break>() || statement.as<Continue>());
   for_each_block(statement, [&](const Block& nested) {
     for (const Statement& each : nested) can = can && can_run_in_parts(each, is_in_loop || is_loop(statement));
@@ -121,9 +121,9 @@ class Part {
   }
 
   Expr rewrite(const Expr& value, bool is_sure) {
-    const bool is_lazy = value->op == Op::Select || value->op == Op::AndThen || value->op == Op::OrElse;
     std::vector<Expr> operands = value->operands;
-    for (size_t k = 0; k < operands.size(); ++k) operands[k] = rewrite(operands[k], is_sure && (k == 0 || !is_lazy));
+    for (size_t k = 0; k < operands.size(); ++k)
+      operands[k] = rewrite(operands[k], is_sure && (k == 0 || !is_lazy(value->op)));
     Expr node = operands == value->operands ? value : with_operands(value, std::move(operands));
     Division* division = divisor_of(*node) ? division_for(node, is_sure) : nullptr;
     if (division == nullptr) return node;

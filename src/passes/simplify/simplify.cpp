@@ -81,7 +81,7 @@ class Simplifier {
   Expr evaluate(const Expr& value, const RangeState& known) const {
     if (value->op == Op::Constant) return value;
     Expr result = value;
-    if (value->op == Op::AndThen || value->op == Op::OrElse || value->op == Op::Select) {
+    if (is_lazy(value->op)) {
       result = evaluate_lazy(value, known);
     } else if (!value->operands.empty()) {
       std::vector<Expr> operands;

@@ -150,10 +150,7 @@ class Versioner {
     const std::map<Expr, Interval> guesses = found.guesses();
     const auto first = block.begin() + static_cast<ptrdiff_t>(place);
     const auto end = first + static_cast<ptrdiff_t>(found.length);
-    const auto cooperates = [](const Statement& each) {
-      return each.as<Call>() || (each.as<Perform>() && !access_of(each));
-    };
-    if (guesses.empty() || any_statement({first, end}, cooperates)) return false;
+    if (guesses.empty() || any_statement({first, end}, may_cooperate)) return false;
     budget_ -= analysis::code_size(module_, {first, end});
     if (budget_ < 0) return false;
 

@@ -25,9 +25,7 @@ bool wraps_rising_counter(const For& loop) {
 }  // namespace
 
 bool version_loops(Module& module) {
-  const auto must_stay = [](const Statement& each) {
-    return is_loop(each) || each.as<Call>() || (each.as<Perform>() && !access_of(each));
-  };
+  const auto must_stay = [](const Statement& each) { return is_loop(each) || may_cooperate(each); };
   bool found = false;
   for (Function& function : module.functions) {
     rewrite_statements(function.body, [&](Statement statement, Block& out) {

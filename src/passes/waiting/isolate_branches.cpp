@@ -34,8 +34,7 @@ bool may_branch(const Statement& statement) {
   for_each_operand(statement, [&](const Expr& operand) {
     found |= any_node(operand, [](const Expr& node) {
       const Op op = node->op;
-      return op == Op::Select || op == Op::AndThen || op == Op::OrElse || has(op, Trait::Divides) ||
-             is_library_call(op);
+      return is_lazy(op) || has(op, Trait::Divides) || is_library_call(op);
     });
   });
   return found;

@@ -35,9 +35,8 @@ ir::Statement hook(ExpressionProbe probe, std::vector<Expr> operands) {
 /// Adds to `out` a test of each index that `value` uses if `guard` holds.
 void test_indices(const Expr& value, const Expr& guard, ir::Block& out) {
   const std::vector<Expr>& operands = value->operands;
-  const bool is_lazy = value->op == Op::AndThen || value->op == Op::OrElse || value->op == Op::Select;
   for (size_t k = 0; k < operands.size(); ++k) {
-    if (!is_lazy || k == 0) {
+    if (!is_lazy(value->op) || k == 0) {
       test_indices(operands[k], guard, out);
       continue;
     }
