@@ -76,6 +76,7 @@ Usage usage_of(const Module& module) {
         use.read |= access.reads();
         use.written |= access.writes();
         use.atomic |= access.kind == Access::Kind::Atomic;
+        usage.global_atomic |= use.atomic && module.buffers[buffer].space == Space::Global;
       }
     });
     for_each_statement(body, [&](const Statement& statement) {

@@ -32,7 +32,7 @@ struct Usage {
   bool block_barrier = false;
   bool grid_barrier = false;
   bool warp = false;
-  bool atomic = false;
+  bool atomic = false, global_atomic = false;
   bool fence = false;
   bool prints = false;
   bool raises = false;

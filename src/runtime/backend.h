@@ -72,6 +72,7 @@ struct Launch {
   const Origin* origin;             ///< The line that submitted it, or null. It lasts as long as the process.
   /// The thread that waits for it as part of the launch, and alone is to hear of its faults.
   ThreadNumber waiter = ThreadNumber::Any;
+  bool writes_private_memory = false;  ///< See `Memory::is_private`.
 };
 
 enum class FaultKind : uint8_t { StrayLoad, StrayStore, Raise, StackOverflow };

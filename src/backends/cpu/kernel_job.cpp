@@ -62,6 +62,11 @@ class Run final : public Observer {
       frame_.launch_file = origin_->file.c_str();
       frame_.launch_line = origin_->line;
     }
+    if (launch.writes_private_memory && program_.has_global_atomics) {
+      static std::atomic<uint32_t> launches = 0;
+      frame_.serial = ++launches;
+      frame_.sole_writers = Scheduler::instance().seats();
+    }
     use(program_.executable);
   }
 
@@ -299,6 +304,7 @@ CpuProgram::CpuProgram(TunedCode code, std::shared_ptr<const ir::Module> source,
       operations_(analysis::max_operations(*module)) {
   const analysis::Usage usage = analysis::usage_of(*module);
   has_grid_barrier = usage.grid_barrier && !module->options.debuggable;
+  has_global_atomics = usage.global_atomic;
   static_shared_bytes_ = usage.static_shared_bytes;
   if (!executable.can_pause()) tuner = Tuner::create(std::move(code), executable.schedule(), module, assumptions);
 }

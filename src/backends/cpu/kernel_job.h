@@ -31,6 +31,7 @@ class CpuProgram final : public runtime::ImprovingProgram {
   const std::shared_ptr<const ir::Module> module;
   const bool tolerates_strays;
   bool has_grid_barrier = false;  ///< One at which it returns to the runtime.
+  bool has_global_atomics = false;
 
  private:
   double operations_;  ///< Of one thread, at most.

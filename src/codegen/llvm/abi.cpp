@@ -4,17 +4,16 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <bit>
 #include <cmath>
 #include <cstring>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "codegen/llvm/cold_call.h"
 #include "codegen/llvm/debug/state.h"
+#include "codegen/llvm/sum_log.h"
 #include "ir/printed_text.h"
 #include "support/allocations.h"
 
@@ -97,14 +96,6 @@ void move_lanes(bool is_load, std::byte* values, uint32_t lanes, std::byte* firs
 Gaps gaps_of(const Frame& frame, const AccessInfo& info) {
   const auto* shape = reinterpret_cast<const int64_t*>(frame.words + info.word + 1);
   return {info.axes, shape, shape + info.axes, info.stride_unit, info.element_bytes};
-}
-
-template <class Integer>
-void hand_in(std::byte* own, std::byte* array, int64_t bytes) {
-  const std::span sums(reinterpret_cast<Integer*>(own), bytes / sizeof(Integer));
-  for (size_t k = 0; k < sums.size(); ++k) {
-    if (sums[k] != 0) std::atomic_ref(reinterpret_cast<Integer*>(array)[k]).fetch_add(std::exchange(sums[k], 0));
-  }
 }
 
 // LLVM calls these where the processor has no instruction, and older versions of libgcc lack them.
@@ -203,10 +194,6 @@ uint32_t reachable_lanes(const uint64_t* addresses, const uint64_t* bytes, uint3
   return reachable;
 }
 
-void hand_in_sums(std::byte* own, std::byte* array, int64_t bytes, int32_t size) noexcept {
-  size == 4 ? hand_in<uint32_t>(own, array, bytes) : hand_in<uint64_t>(own, array, bytes);
-}
-
 void call_hook(const Cursor* cursor, uint32_t probe, uint32_t lanes, uint64_t* words) noexcept {
   const Dim3 size = cursor->frame->block;
   const int64_t thread = (cursor->first[2] * size.y + cursor->first[1]) * size.x + cursor->first[0];
@@ -216,6 +203,7 @@ void call_hook(const Cursor* cursor, uint32_t probe, uint32_t lanes, uint64_t* w
 void* find_symbol(std::string_view name) {
   if (name == "call_hook") return reinterpret_cast<void*>(&call_hook);
   if (name == "hand_in_sums") return reinterpret_cast<void*>(&hand_in_sums);
+  if (name == "replay_sums") return reinterpret_cast<void*>(&replay_sums);
   if (name == "access_lanes") return reinterpret_cast<void*>(&access_lanes);
   if (name == kColdAccessName) return cold_access_lanes();
   if (name == "is_reachable") return reinterpret_cast<void*>(&is_reachable);

@@ -45,7 +45,7 @@ struct Header {
   analysis::Schedule schedule;
   bool has_barrier, is_recursive;
   bool is_debuggable;  ///< Then the entry runs one warp: see `debug/warps.h`.
-  bool can_pause;
+  bool can_pause, has_global_atomics;
   uint64_t block_bytes, gang_bytes;  ///< Multiples of 64.
 };
 
@@ -85,9 +85,6 @@ void print_lanes(const Cursor* cursor, uint32_t site, uint32_t lanes, const uint
 /// `Op::Reachable`, for one address and for those of `lanes`. `found` gets the address and size of the last allocation.
 uint32_t is_reachable(uint64_t address, uint64_t bytes, uint64_t* found) noexcept;
 uint32_t reachable_lanes(const uint64_t* addresses, const uint64_t* bytes, uint32_t lanes, uint64_t* found) noexcept;
-
-/// Adds a worker's own sums, integers of `size` bytes, to the array that they stand for, and clears them.
-void hand_in_sums(std::byte* own, std::byte* array, int64_t bytes, int32_t size) noexcept;
 
 /// The arguments are those of `HookCall`.
 void call_hook(const Cursor* cursor, uint32_t probe, uint32_t lanes, uint64_t* words) noexcept;

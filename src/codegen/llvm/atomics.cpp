@@ -1,8 +1,8 @@
 #include "codegen/llvm/access.h"
 #include "codegen/llvm/debug/build.h"
 #include "codegen/llvm/expressions.h"
+#include "codegen/llvm/late_sums.h"
 #include "codegen/llvm/memory.h"
-#include "codegen/llvm/private_sums.h"
 
 namespace lanewise::cpu {
 
@@ -35,14 +35,42 @@ class Atomic {
       b_.take_path(
           access_.is_safe(), Odds::AlmostCertain, [&] { update_one_element(); }, [&] { access_.take_slow_path(); });
     } else {
-      update_each_lane(b_.select_path(
-          access_.is_safe(), Odds::AlmostCertain, [&] { return b_.bits(active_); },
-          [&] { return access_.take_slow_path(); }));
+      update_each_lane(lanes_inside());
     }
     return {atomic_.result ? b_.CreateAlignedLoad(type, results_, llvm::Align(16)) : nullptr};
   }
 
+  /// For a sum that may be made later.
+  void emit_logged(Context& context) {
+    access_.stop_speculating();
+    const ir::BufferId buffer = atomic_.operands[0]->id;
+    const auto signed_term = [&](Value* term) {
+      return atomic_.op == Op::AtomicAdd ? term : is_float(type_) ? b_.CreateFNeg(term) : b_.CreateNeg(term);
+    };
+    if (access_.is_uniform() && (is_integer(type_) || b_.width() == 1)) {
+      const auto log_one = [&] {
+        Value* term =
+            is_integer(type_) ? sum_of_lanes() : b_.CreateExtractElement(b_.vector(operands_[0]), uint64_t{0});
+        log_sums(context, buffer, access_.address(), signed_term(term), nullptr);
+      };
+      return b_.take_path(access_.is_safe(), Odds::AlmostCertain, log_one, [&] { access_.take_slow_path(); });
+    }
+    Value* lanes = lanes_inside();
+    log_sums(context, buffer, access_.address_vector(), signed_term(b_.vector(operands_[0])), lanes);
+  }
+
  private:
+  Value* lanes_inside() {
+    return b_.select_path(
+        access_.is_safe(), Odds::AlmostCertain, [&] { return b_.bits(active_); },
+        [&] { return access_.take_slow_path(); });
+  }
+
+  Value* sum_of_lanes() {
+    Value* amounts = b_.vector(operands_[0]);
+    return b_.CreateAddReduce(b_.choose(active_.lanes(), amounts, llvm::Constant::getNullValue(amounts->getType())));
+  }
+
   bool is_integer_sum() const {
     return is_integer(type_) && (atomic_.op == Op::AtomicAdd || atomic_.op == Op::AtomicSub);
   }
@@ -135,10 +163,7 @@ class Atomic {
     };
     if (!is_integer_sum() || atomic_.result) stage_operands();
     if (!is_integer_sum()) return exchange(access_.address(), take_turns);
-    Value* amounts = b_.vector(operands_[0]);
-    Value* old =
-        add(access_.address(),
-            b_.CreateAddReduce(b_.choose(active_.lanes(), amounts, llvm::Constant::getNullValue(amounts->getType()))));
+    Value* old = add(access_.address(), sum_of_lanes());
     if (atomic_.result) take_turns(old);
   }
 
@@ -177,13 +202,14 @@ class Atomic {
 Lanes update_atomically(Context& context, const ir::Perform& atomic, const Mask& active) {
   Atomic shared(context, atomic, active);
   const ir::BufferId buffer = atomic.operands[0]->id;
-  if (context.plan.placements[buffer].summed == 0) return shared.emit();
+  if (!context.plan.placements[buffer].summed) return shared.emit();
   const auto sum_privately = [&] {
     Atomic own = shared;
     own.access().redirect(private_sums(context, buffer));
     own.emit();
   };
-  context.builder.take_path(sums_privately(context, buffer), Odds::Even, sum_privately, [&] { shared.emit(); });
+  context.builder.take_path(sums_privately(context, buffer), Odds::Even, sum_privately,
+                            [&] { shared.emit_logged(context); });
   return {};
 }
 

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "codegen/llvm/counters.h"
-#include "codegen/llvm/private_sums.h"
+#include "codegen/llvm/late_sums.h"
 #include "codegen/llvm/region.h"
 #include "ir/jumps.h"
 
@@ -23,7 +23,7 @@ class BlockEmitter {
 
   void emit_entry() {
     context_.load_inputs();
-    clear_private_sums(context_);
+    start_late_sums(context_);
     const Plan& plan = context_.plan;
     if (plan.usage.grid_barrier) prepare_resuming();
     if (plan.usage.grid_barrier || plan.layout.kind == analysis::GangLayout::Kind::Fused) {
@@ -38,7 +38,7 @@ class BlockEmitter {
       });
     }
     if (b_.is_reachable()) {
-      hand_in_private_sums(context_);
+      hand_in_late_sums(context_);
       if (plan.streams_stores()) b_.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
       b_.CreateRet(b_.getInt32(static_cast<uint32_t>(Outcome::Finished)));
     }

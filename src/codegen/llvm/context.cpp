@@ -1,6 +1,6 @@
 #include "codegen/llvm/context.h"
 
-#include "codegen/llvm/private_sums.h"
+#include "codegen/llvm/late_sums.h"
 #include "ir/walk.h"
 
 namespace lanewise::cpu {
@@ -181,7 +181,7 @@ void Context::check_cancelled() {
   Builder& b = builder;
   Value* flag = b.in_region(b.CreateLoad(b.getInt32Ty(), frame_field(offsetof(Frame, cancelled), b.getPtrTy()), true),
                             "cancelled");
-  hand_in_private_sums_if_due(*this, b.CreateIsNotNull(flag));
+  hand_in_late_sums_if_due(*this, b.CreateIsNotNull(flag));
   BasicBlock* cancelled = b.block("cancelled");
   llvm::ReturnInst::Create(b.getContext(), b.getInt32(is_kernel_ ? static_cast<uint32_t>(Outcome::Cancelled) : 0),
                            cancelled);

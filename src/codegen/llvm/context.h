@@ -46,8 +46,9 @@ class Context {
   analysis::Divergence divergence;
   Position position;
   ThreadQueue queue;
-  const ir::For* block_loop = nullptr;  ///< The innermost loop that the whole block is in.
-  std::unique_ptr<DebugHooks> hooks;    ///< Null in the fast build.
+  const ir::For* block_loop = nullptr;                    ///< The innermost loop that the whole block is in.
+  std::map<ir::BufferId, llvm::AllocaInst*> logged_sums;  ///< How many entries each log has.
+  std::unique_ptr<DebugHooks> hooks;                      ///< Null in the fast build.
 
   Value* cursor() const { return cursor_; }
   Value* cursor_field(size_t offset, llvm::Type* type);

@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "codegen/llvm/abi.h"
 #include "codegen/llvm/debug/launch.h"
 #include "codegen/llvm/linker.h"
+#include "codegen/llvm/sum_log.h"
 #include "support/float_mode.h"
 #include "support/packing.h"
 
@@ -110,6 +112,8 @@ std::unique_ptr<BlockRunner> Executable::make_block_runner(const Frame& frame) c
 Outcome Executable::run(const Frame& frame, std::byte* scratch, uint64_t first, uint64_t count, bool resume) const {
   const StandardFloatMode float_mode;
   const Header& header = code_->header;
+  std::optional<MakingAtomics> making_atomics;
+  if (header.has_global_atomics) making_atomics.emplace(frame);
   if (header.is_debuggable) return run_warps(code_->entry, header, frame);
   Cursor cursor;
   cursor.frame = &frame;

@@ -87,6 +87,9 @@ struct Frame {
   const LaunchContext* context = nullptr;
   const std::shared_ptr<const ir::Module>* module = nullptr;  ///< What a debug build was compiled from.
   Tap* const* taps = nullptr;                                 ///< One for each number that an `Op::Tap` has.
+  /// If only kernels reach the arrays that it writes: how many workers it may have, and a number, not 0, that no other
+  /// running launch has. See `sum_log.h`.
+  uint32_t sole_writers = 0, serial = 0;
 };
 
 enum class Outcome : uint32_t { Finished, AtGridBarrier, Paused, Cancelled, OutOfMemory };

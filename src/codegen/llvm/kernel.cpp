@@ -113,6 +113,7 @@ Header generate_kernel(const ir::Module& written, const ir::Assumptions& assumpt
           module.functions.size() > 1,
           is_debuggable,
           plan.usage.pauses,
+          plan.usage.global_atomic,
           llvm::alignTo(plan.block_bytes, 64) + kPadding,
           llvm::alignTo(plan.gang_bytes, 64)};
 }

@@ -4,6 +4,8 @@
 #include <bit>
 
 #include "analysis/array_arguments.h"
+#include "analysis/sums.h"
+#include "codegen/llvm/sum_log.h"
 #include "ir/access.h"
 #include "ir/blocks.h"
 #include "support/sizes.h"
@@ -43,10 +45,8 @@ Plan::Plan(const passes::Scheduled& scheduled, const ir::Assumptions& assumption
   // A debugger shows every array in one piece, and watches each write.
   const bool is_plain = module.options.debuggable;
   const std::vector<int> sizes = is_plain ? std::vector(module.buffers.size(), 0) : access_sizes(module);
-  if (!is_plain) {
-    if (schedule.streams) choose_streams();
-    choose_private_sums(sizes);
-  }
+  if (!is_plain && schedule.streams) choose_streams();
+  place_sums();
   for (ir::BufferId id = 0; id < module.buffers.size(); ++id) {
     const ir::Buffer& buffer = module.buffers[id];
     if (sizes[id] < 0 || buffer.is_dynamic) continue;
@@ -97,23 +97,13 @@ void Plan::choose_streams() {
   });
 }
 
-void Plan::choose_private_sums(const std::vector<int>& sizes) {
-  if (!assumptions.disjoint || usage.fence || usage.grid_barrier || module.functions.size() > 1) return;
-  std::vector<bool> only_sums(module.buffers.size(), true);
-  for_each_node(module.kernel().body, [&](const ir::Expr& node) {
-    if (node->op == Op::Load) only_sums[node->operands[0]->id] = false;
-  });
-  for_each_statement(module.kernel().body, [&](const ir::Statement& statement) {
-    const auto* access = statement.as<ir::Perform>();
-    if (access == nullptr || !accesses_memory(access->op)) return;
-    const bool is_sum =
-        (access->op == Op::AtomicAdd || access->op == Op::AtomicSub) && is_integer(access->operands[2]->type);
-    if (!is_sum || access->result) only_sums[access->operands[0]->id] = false;
-  });
-  for (ir::BufferId id = 0; id < module.buffers.size(); ++id) {
-    if (!only_sums[id] || sizes[id] <= 0 || !placements[id].ascends) continue;
-    placements[id].summed = sizes[id];
-    placements[id].offset = reserve_in_block(kMostPrivateSumBytes);
+void Plan::place_sums() {
+  for (const auto& [id, type] : analysis::summed_arrays(module, assumptions)) {
+    Placement& placement = placements[id];
+    placement.summed = type;
+    placement.has_private_sums = is_integer(type) && placement.ascends;
+    if (placement.has_private_sums) placement.offset = reserve_in_block(kMostPrivateSumBytes);
+    placement.log = reserve_in_block(sizeof(SumLog));
   }
 }
 

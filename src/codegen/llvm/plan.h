@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "analysis/fixed_bounds.h"
@@ -28,9 +29,11 @@ struct Placement {
   bool ascends = false;  ///< No element of a global array lies before its first.
   /// A global array that one store in the source fills, and nothing reads: its lines need not be fetched or cached.
   bool is_streamed = false;
-  /// For a global array that may have private sums: the size of its integers. Else 0.
-  int summed = 0;
-  uint64_t offset = 0;  ///< Of those, or of a shared or local array: in the block's or the gang's memory.
+  /// For a global array that is only added to: the type of its terms, and where their log is in the block's memory.
+  std::optional<Scalar> summed = {};
+  uint64_t log = 0;
+  bool has_private_sums = false;  ///< In the launches in which it is small enough.
+  uint64_t offset = 0;            ///< Of those, or of a shared or local array: in the block's or the gang's memory.
   /// For a local array whose accesses all have this size: element `i` of all lanes is one vector. Else 0, and each
   /// lane's array is in one piece.
   int interleaved = 0;
@@ -65,7 +68,7 @@ struct Plan {
  private:
   void place_argument(const ArrayType& array, size_t word);
   void choose_streams();
-  void choose_private_sums(const std::vector<int>& sizes);
+  void place_sums();
   static uint64_t reserve(uint64_t& used, uint64_t bytes);
 };
 

@@ -90,13 +90,16 @@ class Ready {
 
   void enqueue(ThreadNumber waiter = ThreadNumber::Any) const {
     SmallVector<Memory*, Arguments::kUsualArrays> memories;
-    for (const ArrayArgument& array : arguments_.arrays) {
-      if (array.memory != nullptr) memories.push_back(array.memory);
+    bool is_private = true;
+    for (size_t i = 0; i < arguments_.arrays.size(); ++i) {
+      Memory* memory = arguments_.arrays[i].memory;
+      if (memory != nullptr) memories.push_back(memory);
+      is_private &= !kernel_.arrays()[i].is_written || (memory != nullptr && memory->is_private());
     }
     const ir::Module& module = kernel_.module();
     const Origin* origin = module.options.debuggable ? host().debugged_origin(module) : host().origin();
-    const Launch launch{variant_.program, shape_.grid,        shape_.block, shape_.shared_bytes,
-                        arguments_.words, measured_.bounds(), origin,       waiter};
+    const Launch launch{variant_.program,   shape_.grid, shape_.block, shape_.shared_bytes, arguments_.words,
+                        measured_.bounds(), origin,      waiter,       is_private};
     const auto work = [&](Stream& stream) {
       if (Recording* recording = queue_.recording()) return record(*recording, launch);
       if (!tool_) return stream.launch(launch);
