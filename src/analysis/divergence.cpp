@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 
+#include "analysis/speculation.h"
 #include "ir/blocks.h"
 #include "ir/jumps.h"
 
@@ -67,8 +68,10 @@ class Divergence::Walker {
     if (const auto* branch = statement.as<If>()) {
       raise(paths.parts, differs(branch->condition));
       for_each_block(statement, [&](const Block& arm) {
-        for (const Statement& each : arm)
+        if (!is_better_unconditional(arm)) return;
+        for_each_statement(arm, [&](const Statement& each) {
           for_each_target(each, [&](VariableId id) { raise(paths.changes_awaited, awaited.contains(id)); });
+        });
       });
       // The first arm runs while the threads of the second wait to start, and the second while those of the first
       // wait at the end.
@@ -200,8 +203,8 @@ Shape Divergence::shape(const Expr& value) const {
   const int width = layout_ ? layout_->width : 1;
   const bool is_private =
       node.op == Op::Load && module_.buffers[node.operands[0]->id].space == Space::Local && (!layout_ || width > 1);
-  return expressions_[value] = is_private ? Shape{Shape::Kind::Scattered}
-                                          : shape_from_operands(node, {operands.data(), node.operands.size()}, width);
+  return expressions_[value] =
+             is_private ? Shape::loaded() : shape_from_operands(node, {operands.data(), node.operands.size()}, width);
 }
 
 Shape Divergence::shape_unless_wrapped(const Expr& offset) const {

@@ -25,7 +25,8 @@ struct Paths {
   /// Of those jumps, one is to a place inside the function.
   bool is_left_locally = false;
   bool has_barrier = false;
-  /// Of a branch: an arm itself assigns a variable that threads outside the branch are waiting to read.
+  /// Of a branch: an arm that `is_better_unconditional` assigns a variable that threads outside the branch are waiting
+  /// to read.
   bool changes_awaited = false;
 
   /// Whether it runs with other lanes active than it was entered with.

@@ -338,10 +338,11 @@ class Estimator {
   double cost_by_lane(const Access& access, int bytes) {
     const Shape offset = divergence_.shape_unless_wrapped(access.offset);
     const bool is_global = module_.buffers[access.buffer_id()].space == Space::Global;
-    has_gathers_ |= bytes == access.width();
+    has_gathers_ |= bytes == access.width() && (offset.is_varying() || processor_.gathers_strides);
     revisits_memory_ |= is_global && !access.writes();
-    const bool has_instruction =
-        gathers_ && bytes == access.width() && (!access.writes() || (bytes >= 4 && processor_.vector_bits == 512));
+    const bool has_instruction = gathers_ && (offset.is_varying() || processor_.gathers_strides) &&
+                                 bytes == access.width() &&
+                                 (!access.writes() || (bytes >= 4 && processor_.vector_bits == 512));
     const double lane = !has_instruction  ? (offset.is_varying() ? kGatheredLane : kStridedLane)
                         : access.writes() ? kStridedLane
                                           : kQuicklyGatheredLane;

@@ -40,6 +40,7 @@ SchedulePins parse_schedule(std::string_view text);
 struct Processor {
   int vector_bits = 128;
   bool gathers_quickly = false;
+  bool gathers_strides = true;  ///< Whether the instructions are worth having for lanes that are evenly spaced too.
   int first_cache_ways = 8;
   int64_t last_cache_bytes = int64_t{32} << 20;
 

@@ -61,6 +61,10 @@ bool splits_between_runs(const Node& comparison, const Shape& run, const Shape& 
   return (comparison.op == Op::Le || comparison.op == Op::Gt) && last && (*last + 1) % width == 0;
 }
 
+bool hashes(const Node& node, std::span<const Shape> operands) {
+  return node.op == Op::Xor && is_integer(node.type) && !operands[0].is_uniform() && !operands[1].is_uniform();
+}
+
 Shape uniform_result(const Node& node, std::span<const Shape> operands) {
   if (!is_integer(node.type) || !is_integer(node.operands[0]->type)) return Shape::uniform();
   if (node.op == Op::Add || node.op == Op::Sub) return sum(operands[0], operands[1], 1);
@@ -72,7 +76,7 @@ Shape uniform_result(const Node& node, std::span<const Shape> operands) {
 
 Shape Shape::join(const Shape& other) const {
   if (kind == Kind::Unknown || other.kind == Kind::Unknown) return kind == Kind::Unknown ? other : *this;
-  if (is_varying() || other.is_varying()) return {std::max(kind, other.kind)};
+  if (is_varying() || other.is_varying()) return {.kind = std::max(kind, other.kind), .jumps = jumps || other.jumps};
   if (kind != other.kind || stride != other.stride) return {Kind::Strided};
   return {kind, stride, std::min(alignment, other.alignment)};
 }
@@ -81,15 +85,17 @@ Shape shape_from_operands(const Node& node, std::span<const Shape> operands, int
   const auto any = [&](Shape::Kind kind) {
     return std::any_of(operands.begin(), operands.end(), [&](const Shape& shape) { return shape.kind == kind; });
   };
-  if (any(Shape::Kind::Scattered)) return {Shape::Kind::Scattered};
-  const bool truncates = node.op == Op::Convert && is_float(node.operands[0]->type) && is_integer(node.type);
-  if (any(Shape::Kind::Varying))
-    return {node.op == Op::Load || truncates ? Shape::Kind::Scattered : Shape::Kind::Varying};
+  if (any(Shape::Kind::Scattered) || any(Shape::Kind::Varying)) {
+    if (node.op == Op::Load || hashes(node, operands) || std::ranges::any_of(operands, &Shape::jumps))
+      return Shape::loaded();
+    const bool truncates = node.op == Op::Convert && is_float(node.operands[0]->type) && is_integer(node.type);
+    return {truncates || any(Shape::Kind::Scattered) ? Shape::Kind::Scattered : Shape::Kind::Varying};
+  }
   if (any(Shape::Kind::Unknown)) return {};
   if (std::all_of(operands.begin(), operands.end(), [](const Shape& shape) { return shape.is_uniform(); })) {
     return uniform_result(node, operands);
   }
-  if (node.op == Op::Load) return {Shape::Kind::Scattered};
+  if (node.op == Op::Load) return Shape::loaded();
   if (is_comparison(node.op) && splits_between_runs(node, operands[0], operands[1], width)) return Shape::uniform();
   if (!is_integer(node.type)) return Shape::varying();
   const Shape& a = operands.front();

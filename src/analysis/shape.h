@@ -16,14 +16,16 @@ struct Shape {
     Affine,   ///< The stride is `stride`. If that is 0 the value is uniform, as one of any type can be.
     Strided,  ///< The stride is known only at run time.
     Varying,
-    Scattered,  ///< Varying, and derived from a load or a float, so hardly ever regular by luck.
+    Scattered,  ///< Varying, and derived from a load, a hash or a float, so hardly ever regular by luck.
   };
   Kind kind = Kind::Unknown;
   int64_t stride = 0;
-  int alignment = 0;  ///< `base` has this many low bits that are zero.
+  int alignment = 0;   ///< `base` has this many low bits that are zero.
+  bool jumps = false;  ///< It is loaded or hashed, so the values of neighbouring lanes are not even near each other.
 
   static Shape uniform(int alignment = 0) { return {Kind::Affine, 0, alignment}; }
   static Shape varying() { return {Kind::Varying}; }
+  static Shape loaded() { return {.kind = Kind::Scattered, .jumps = true}; }
 
   bool is_uniform() const { return kind == Kind::Affine && stride == 0; }
   bool is_varying() const { return kind >= Kind::Varying; }

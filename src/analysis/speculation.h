@@ -26,11 +26,13 @@ inline bool chooses_between_loads(const ir::Node& value) {
 
 /// A few blends cost less than the branch around them, which data may make unpredictable.
 inline bool is_better_unconditional(std::span<const ir::Statement> block) {
-  constexpr size_t kMostAssignments = 6;
-  return block.size() <= kMostAssignments &&
-         std::all_of(block.begin(), block.end(), [](const ir::Statement& statement) {
-           return statement.as<ir::Assign>() && is_cheap(statement.as<ir::Assign>()->value);
-         });
+  constexpr int kMostStatements = 6;
+  int statements = 0;
+  return !ir::any_statement(block, [&](const ir::Statement& statement) {
+    if (++statements > kMostStatements) return true;
+    if (const auto* branch = statement.as<ir::If>()) return !is_cheap(branch->condition);
+    return !statement.as<ir::Assign>() || !is_cheap(statement.as<ir::Assign>()->value);
+  });
 }
 
 }  // namespace lanewise::analysis

@@ -75,3 +75,42 @@ def test_loads_in_both_arms_keep_their_values_and_their_lines(one_lane, monkeypa
     for keys[9], line in [(101, r"nodes\[node, 2\]"), (100, r"nodes\[node, 5\]")]:
         with pytest.raises(lw.DeviceError, match=rf"(?s)(?=.*thread \(9, ).*{line}"):
             kernel[1, 64](TABLE, keys, out)
+
+
+def shifted(signal, shifts, out):
+    i = cuda.grid(1)
+    at = np.int32(i + shifts[0])
+    if at < 50:
+        out[i] = signal[at]
+
+
+def test_a_32_bit_index_that_may_overflow_is_still_a_run():
+    kernel, signal, out = cuda.jit(shifted), np.arange(100, dtype=np.float32), np.zeros(64, np.float32)
+    for shift in (-70, -9, 0, 11):
+        out[:] = -1
+        kernel[1, 64](signal, np.int32([shift]), out)
+        places = np.arange(64) + shift
+        np.testing.assert_array_equal(out, np.where(places < 50, signal[places], -1))
+    with pytest.raises(lw.DeviceError, match=r"(?s)out of the bounds of `signal`.*thread \(5, "):
+        kernel[1, 64](signal, np.int32([2**31 - 5]), out)
+    assert "gather" not in kernel.source("llvm", signal, np.int32([0]), out, blocks=1, threads=64)
+
+
+def diagonals(values, limits, out):
+    table = cuda.shared.array((20, 21), np.int16)
+    t = cuda.threadIdx.x
+    for k in range(t, 420, 64):
+        table[k // 21, k % 21] = values[k]
+    cuda.syncthreads()
+    if limits[0] <= t < limits[1]:
+        out[t] = table[t - limits[2], 19 - t + limits[2]]
+
+
+def test_idle_lanes_may_lie_outside_a_shared_array_and_active_ones_may_not():
+    kernel, values = cuda.jit(diagonals), np.arange(420, dtype=np.int16)
+    for first in (0, 7, 31, 44):
+        out = np.zeros(64, np.int16)
+        kernel[1, 64](values, np.array([first, first + 20, first]), out)
+        np.testing.assert_array_equal(out, np.pad(values[19:400:20], (first, 44 - first)))
+    with pytest.raises(lw.DeviceError, match=r"(?s)out of the bounds of `table`.*thread \(27, "):
+        kernel[1, 64](values, np.array([7, 28, 7]), out)

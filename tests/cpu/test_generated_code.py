@@ -295,3 +295,24 @@ def test_an_index_whose_strides_cancel_is_one_element_for_the_whole_warp():
     a, out = np.arange(200)[::2], np.zeros(70, np.int64)
     first_of_warp[1, 70](a, out)
     assert out.tolist() == [0] * 32 + [64] * 32 + [-1] * 6
+
+
+def test_a_few_nested_conditions_are_blends():
+    @cuda.jit
+    def crossings(y, edges, out):
+        i, total = cuda.grid(1), 0
+        for e in range(len(edges) - 1):
+            height, here, there = y[i], edges[e], edges[e + 1]
+            if here <= height:
+                if there > height:
+                    total += 1
+            elif there <= height:
+                total -= 2
+        out[i] = total
+
+    y, edges, out = np.linspace(-1, 1, N, dtype=np.float32), np.sin(np.arange(50, dtype=np.float32)), floats(N)
+    crossings[16, 256](y, edges, out)
+    above = edges[:, None] > y
+    np.testing.assert_array_equal(out, (~above[:-1] & above[1:]).sum(0) - 2 * (above[:-1] & ~above[1:]).sum(0))
+    blocks = llvm(crossings, y, edges, out).split("\n\n")
+    assert not any("fcmp" in block and "bitcast" in block for block in blocks)

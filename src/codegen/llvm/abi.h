@@ -47,6 +47,7 @@ struct Header {
   bool is_debuggable;  ///< Then the entry runs one warp: see `debug/warps.h`.
   bool can_pause, has_global_atomics;
   uint64_t block_bytes, gang_bytes;  ///< Multiples of 64.
+  uint64_t margin_bytes;             ///< Likewise. Idle lanes may load from this far outside a shared array.
 };
 
 /// One access in the source. Lane `k` uses the `size` bytes at `base + offset * scale + k * lane_bytes`.

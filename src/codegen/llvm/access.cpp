@@ -4,6 +4,7 @@
 
 #include "codegen/llvm/cold_call.h"
 #include "codegen/llvm/expressions.h"
+#include "ir/addresses.h"
 #include "ir/blocks.h"
 #include "ir/ranges.h"
 #include "support/text.h"
@@ -198,6 +199,7 @@ void Access::find_bounds(ir::BufferId id) {
   Value* begin = b_.getInt64(0);
   Value* end = b_.getInt64(buffer.bytes);
   region_ = cat("buffer ", id);
+  may_be_near_ = buffer.name != ir::kAllMemoryName && !plan.module.options.debuggable;
   info_.bytes = buffer.is_dynamic ? -1 : buffer.bytes;
   if (space_ == Space::Global) {
     info_.word = placement.word;
@@ -250,15 +252,18 @@ void Access::add_term(const Expr& term, Value* factor) {
   const Shape shape = context_.divergence.shape(term);
   if (size_of(term->type) != 4 || shape.kind != Shape::Kind::Affine) return add_varying(term, lanes, factor);
   // A 32-bit index, such as C's `y * n + x`, is taken not to wrap between the first lane and the last.
-  const ir::Interval limits = ir::Interval::of(term->type);
-  const bool rises = shape.stride > 0;
   Value* base = b_.CreateIntCast(lanes.value, b_.getInt64Ty(), is_signed(term->type));
-  Value* limit = b_.getInt64(static_cast<int64_t>(rises ? limits.high : limits.low));
   first_ = plus(b_, first_, times(b_, base, factor));
   stride_ = plus(b_, stride_, times(b_, b_.getInt64(shape.stride), factor));
-  const Lanes room = {rises ? b_.CreateSub(limit, base) : b_.CreateSub(base, limit),
-                      b_.getInt64(-std::abs(shape.stride))};
-  speculations_.push_back({room, times(b_, b_.getInt64((rises ? -1 : 1) * (int64_t{1} << 32)), factor)});
+  expect_no_overflow(base, shape.stride, term->type, b_.getInt64(int64_t{1} << 32), factor);
+}
+
+void Access::expect_no_overflow(Value* base, int64_t stride, Scalar type, Value* jump, Value* factor) {
+  const ir::Interval limits = ir::Interval::of(type);
+  const bool rises = stride > 0;
+  Value* limit = b_.getInt64(static_cast<int64_t>(rises ? limits.high : limits.low));
+  const Lanes room = {rises ? b_.CreateSub(limit, base) : b_.CreateSub(base, limit), b_.getInt64(-std::abs(stride))};
+  speculations_.push_back({room, times(b_, rises ? b_.CreateNeg(jump) : jump, factor)});
 }
 
 void Access::add_varying(const Expr& term, const Lanes& lanes, Value* factor) {
@@ -266,6 +271,7 @@ void Access::add_varying(const Expr& term, const Lanes& lanes, Value* factor) {
   const bool sign = is_signed(term->type) && term->range.low < 0;
   Value* vector = b_.CreateIntCast(b_.vector(lanes), b_.vector_type(is_narrow ? Scalar::Int32 : Scalar::Int64), sign);
   const bool cannot_wrap = !is_narrow || term->range.low >= INT32_MIN + kWarpSize;
+  may_be_near_ &= !context_.divergence.shape(term).jumps;
   terms_.push_back(
       {vector, factor, term->range, context_.divergence.shape(term).kind != Shape::Kind::Scattered, !cannot_wrap});
   add_vector(known(factor) == 1 ? vector : b_.CreateIntCast(vector, b_.vector_type(Scalar::Int64), sign), factor);
@@ -306,14 +312,21 @@ bool Access::add_parts(const Expr& term, Value* factor) {
       if (shape.kind != Shape::Kind::Affine || !divergence.shape(operands[1]).is_uniform()) return false;
       // Lanes that share an index also share the cost of wrapping it.
       if (shape.is_uniform() && (b_.width() > 1 || info_.kind == AccessInfo::Kind::Atomic)) return false;
-      if (!is_wide && !analysis::base_is_signed(*operands[0], shape.stride, b_.width())) return false;
-      const Lanes index = {uniform_value(operands[0]), b_.getInt64(shape.stride)};
+      const bool may_overflow = !is_wide && !analysis::base_is_signed(*operands[0], shape.stride, b_.width());
+      if (may_overflow && operands[0]->type != Scalar::Int32) return false;
+      Value* base = may_overflow ? b_.CreateSExt(evaluate(context_, operands[0], active_).value, b_.getInt64Ty())
+                                 : uniform_value(operands[0]);
+      const Lanes index = {base, b_.getInt64(shape.stride)};
       const bool is_unsigned = reads_indices_as_unsigned_ && operands[0]->range.fits(Scalar::Int32);
       Value* extent = uniform_value(operands[1]);
       if (is_unsigned) extent = b_.CreateSub(extent, b_.getInt64(int64_t{1} << 32));
       first_ = plus(b_, first_, times(b_, is_unsigned ? b_.CreateAnd(index.value, UINT32_MAX) : index.value, factor));
       stride_ = plus(b_, stride_, times(b_, index.stride, factor));
       speculations_.push_back({index, times(b_, extent, factor), is_unsigned});
+      // A lane that overflows changes its sign, and with that whether the extent is added.
+      if (may_overflow)
+        expect_no_overflow(base, shape.stride, Scalar::Int32, b_.CreateSub(b_.getInt64(int64_t{1} << 32), extent),
+                           factor);
       return true;
     }
     default: return false;
@@ -349,11 +362,22 @@ std::optional<int64_t> Access::element_stride() const {
   return bytes % info_.size == 0 ? std::optional(bytes / info_.size) : std::nullopt;
 }
 
+bool Access::make_room_for_idle_lanes(int64_t stride) {
+  constexpr int64_t kWidestMargin = 16 << 10;
+  if (space_ != Space::Shared || active_.is_full() || stride == 0 || std::abs(stride) > kWidestMargin) return false;
+  const int64_t reach = std::abs(stride) * info_.scale * (b_.width() - 1) + info_.size;
+  if (reach <= int64_t{kPadding}) return true;
+  if (reach > kWidestMargin || context_.plan.module.options.debuggable) return false;
+  context_.plan.margin_bytes = std::max<uint64_t>(context_.plan.margin_bytes, llvm::alignTo(reach, 64));
+  return true;
+}
+
 Value* Access::linear_is_inside() {
   constexpr int64_t kLongestStride = int64_t{1} << 40;
   const std::optional<int64_t> stride = known_stride();
-  const bool has_room = space_ == Space::Shared && info_.size <= 8 && std::abs(element_stride().value_or(2)) == 1;
-  if (is_proved_ && (active_.is_full() || stride == 0 || has_room)) return b_.getTrue();
+  if (is_proved_ && (active_.is_full() || stride == 0)) return b_.getTrue();
+  const bool has_room = stride && make_room_for_idle_lanes(*stride);
+  if (is_proved_ && has_room) return b_.getTrue();
   if (stride && std::abs(*stride) < kLongestStride) {
     // All that is known on entry goes into two numbers, which leaves a subtraction and a comparison.
     const int64_t reach = *stride * (b_.width() - 1);
@@ -361,7 +385,18 @@ Value* Access::linear_is_inside() {
         b_.once([&] { return b_.CreateSub(lowest_, b_.getInt64(info_.constant + std::min<int64_t>(reach, 0))); });
     Value* count = b_.once(
         [&] { return b_.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, count_, b_.getInt64(std::abs(reach))); });
-    return b_.CreateICmpULT(b_.CreateSub(first_, lowest), count);
+    Value* all_inside = b_.CreateICmpULT(b_.CreateSub(first_, lowest), count);
+    if (!has_room) return all_inside;
+    return b_.select_path(
+        all_inside, Odds::Likely, [&] { return b_.getTrue(); },
+        [&] {
+          const auto is_inside = [&](Value* lane) {
+            return b_.CreateICmpULT(b_.CreateAdd(position(), b_.CreateMul(lane, stride_)), count_);
+          };
+          const auto [low_lane, high_lane] = outermost_lanes();
+          Value* low_is_inside = is_inside(low_lane);
+          return b_.CreateAnd(low_is_inside, is_inside(high_lane));
+        });
   }
   Value* start = position();
   Value* finish = b_.CreateAdd(start, b_.CreateMul(stride_, b_.getInt64(b_.width() - 1)));
@@ -444,7 +479,7 @@ Value* Access::should_stream() {
       b_.CreateAnd(b_.CreateOr(b_.CreatePtrToInt(address(), b_.getInt64Ty()), misalignment), kCacheLineBytes - 1));
 }
 
-Value* Access::address() {
+Value* Access::address() const {
   Value* scale = b_.getInt64(info_.scale);
   return b_.at(b_.at(base_, times(b_, first_, scale)), times(b_, b_.getInt64(info_.constant), scale));
 }
@@ -493,6 +528,19 @@ Value* Access::address_vector() {
 }
 
 Value* Access::element_offsets() { return info_.lane_bytes == 0 && info_.scale == info_.size ? varying_ : nullptr; }
+
+std::optional<Access::Nearby> Access::as_nearby() const {
+  if (!may_be_near_ || is_linear() || info_.lane_bytes != 0 || has_gaps()) return std::nullopt;
+  if (const std::optional<Access> narrow = narrowed()) return narrow->as_nearby();
+  if (varying_->getType()->getScalarSizeInBits() != 32) return std::nullopt;
+  const auto is_inside = [&b = b_, origin = position(), count = count_, info = info_](Value* offset, int bytes) {
+    Value* room = b.once([&] {
+      return b.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, count, b.getInt64((bytes - info.size) / info.unit));
+    });
+    return b.CreateICmpULT(b.CreateAdd(origin, offset), room);
+  };
+  return Nearby{address(), varying_, info_.unit, is_inside};
+}
 
 std::optional<Access::Table> Access::as_table() const {
   if (info_.lane_bytes != 0 || info_.scale != info_.size || known(lowest_) != 0 || has_gaps() || is_linear())

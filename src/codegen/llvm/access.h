@@ -21,7 +21,7 @@ class Access {
   bool is_owned() const { return space_ == Space::Shared || space_ == Space::Local; }
   /// Whether all lanes use one element.
   bool is_uniform() const { return varying_ == nullptr && info_.lane_bytes == 0 && known_stride() == 0; }
-  /// Whether lane `k` is at `k` times some distance from lane 0. Then inactive lanes are inside the array too.
+  /// Whether lane `k` is at `k` times some distance from lane 0. Then inactive lanes can be loaded too.
   bool is_linear() const { return varying_ == nullptr; }
   /// That distance in elements, if it is a constant.
   std::optional<int64_t> element_stride() const;
@@ -33,7 +33,7 @@ class Access {
   /// Whether it is linear, and safe all the way as it moves in `steps` (i64) equal steps to `last`.
   Value* is_safe_up_to(Access& last, Value* steps);
   /// Lane 0's address, if the access is linear.
-  Value* address();
+  Value* address() const;
   /// A function from a lane's number (i64) to its address. With `all_lanes`, inactive ones get a safe address too.
   std::function<Value*(Value*)> addresses(bool all_lanes);
   /// The same as a vector.
@@ -49,6 +49,16 @@ class Access {
   /// The table's address, and the low bits of each lane's index into it.
   Value* base() const { return base_; }
   Value* element_indices(llvm::Type* type) const;
+
+  /// Each lane's distance from `address()` in units, as i32, for a varying access whose lanes may well be near each
+  /// other. Else nothing.
+  struct Nearby {
+    Value *start, *offsets;
+    int unit;
+    /// Whether so many bytes, from an offset (i64) on, are inside the array.
+    std::function<Value*(Value*, int)> is_inside;
+  };
+  std::optional<Nearby> as_nearby() const;
 
   /// For a varying access that may well turn out to be contiguous, such as `a[min(i + 1, n - 1)]`: the same access as a
   /// linear one, which is safe only if it does. Else null.
@@ -97,11 +107,15 @@ class Access {
   std::pair<Value*, Value*> outermost_lanes();
   void find_bounds(ir::BufferId id);
   void add_term(const ir::Expr& term, Value* factor);
+  /// For a part of the offset that is of a 32-bit `type`, and would move back by `jump` where it overflowed.
+  void expect_no_overflow(Value* base, int64_t stride, Scalar type, Value* jump, Value* factor);
   bool add_parts(const ir::Expr& term, Value* factor);
   void add_varying(const ir::Expr& term, const Lanes& lanes, Value* factor);
   void add_vector(Value* vector, Value* factor);
   std::optional<int64_t> known_stride() const;
   Value* is_within_bounds();
+  /// Lets the idle lanes of a linear access load from outside a shared array. False if they may not.
+  bool make_room_for_idle_lanes(int64_t stride);
   Value* linear_is_inside();
   /// Lane 0's offset, but for its varying part, from the lowest of the array.
   Value* position() const;
@@ -120,7 +134,7 @@ class Access {
   /// The offsets that are inside the array: `count_` of them from `lowest_` on.
   Value *lowest_ = nullptr, *count_ = nullptr;
   GapGuard gaps_;
-  bool is_streamed_ = false, has_small_array_ = false;
+  bool may_be_near_ = true, is_streamed_ = false, has_small_array_ = false;
   bool is_proved_ = false;  ///< That the active lanes are inside.
   bool is_guarded_already_;
   /// A negative index then lies far past the array's end, so one comparison tests for both.

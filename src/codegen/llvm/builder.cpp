@@ -25,6 +25,7 @@ Builder::Builder(llvm::Function* function, const Target& target, const analysis:
     : IRBuilder(function->getContext()),
       target_(target),
       gathers_(schedule.gathers && schedule.layout.width >= 4),
+      gathers_strides_(gathers_ && target.processor().gathers_strides),
       width_(schedule.layout.width),
       vector_bits_(target.vector_bits()),
       bool_bits_(vector_bits_ == 512 || width_ == 1 ? 1 : schedule.layout.bool_bits),
@@ -32,7 +33,7 @@ Builder::Builder(llvm::Function* function, const Target& target, const analysis:
   function->setDoesNotThrow();
   function->addFnAttr("prefer-vector-width", std::to_string(vector_bits_));
   // LLVM's own vectoriser takes every gather instruction to be fast.
-  if (width_ == 1 && !schedule.gathers)
+  if (width_ == 1 && !(schedule.gathers && target.processor().gathers_strides))
     function->addFnAttr("target-features", target.features + ",+prefer-no-gather,+prefer-no-scatter");
   function->addFnAttr("probe-stack", "inline-asm");
   SetInsertPoint(entry_);

@@ -101,7 +101,7 @@ size_t Executable::scratch_bytes(const Frame& frame) const {
   const uint64_t gangs = header.has_barrier != 0 ? header.schedule.layout.gangs_in(
                                                        frame.block, is_fused(header) ? longest_run(header, frame) : 1)
                                                  : 1;
-  return header.block_bytes + dynamic_shared_bytes(frame) + gangs * header.gang_bytes;
+  return header.block_bytes + dynamic_shared_bytes(frame) + gangs * header.gang_bytes + 2 * header.margin_bytes;
 }
 
 std::unique_ptr<BlockRunner> Executable::make_block_runner(const Frame& frame) const {
@@ -117,8 +117,8 @@ Outcome Executable::run(const Frame& frame, std::byte* scratch, uint64_t first, 
   if (header.is_debuggable) return run_warps(code_->entry, header, frame);
   Cursor cursor;
   cursor.frame = &frame;
-  cursor.block_memory = scratch;
-  cursor.dynamic_shared = scratch + header.block_bytes;
+  cursor.block_memory = scratch + header.margin_bytes;
+  cursor.dynamic_shared = cursor.block_memory + header.block_bytes;
   cursor.gang_memory = cursor.dynamic_shared + dynamic_shared_bytes(frame);
   cursor.layout = header.schedule.layout;
   cursor.resume = resume ? 1 : 0;

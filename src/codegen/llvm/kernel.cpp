@@ -115,7 +115,8 @@ Header generate_kernel(const ir::Module& written, const ir::Assumptions& assumpt
           plan.usage.pauses,
           plan.usage.global_atomic,
           llvm::alignTo(plan.block_bytes, 64) + kPadding,
-          llvm::alignTo(plan.gang_bytes, 64)};
+          llvm::alignTo(plan.gang_bytes, 64),
+          plan.margin_bytes};
 }
 
 }  // namespace lanewise::cpu

@@ -6,6 +6,7 @@
 #include "codegen/llvm/access.h"
 #include "codegen/llvm/expressions.h"
 #include "codegen/llvm/small_tables.h"
+#include "codegen/llvm/windows.h"
 #include "ir/addresses.h"
 
 namespace lanewise::cpu {
@@ -36,7 +37,7 @@ Value* gather_from_words(Builder& b, Access& access, Value* offsets, const Mask&
 Value* gather(Builder& b, Access& access, const Mask& active, bool may_gather) {
   llvm::Type* element = access.element();
   llvm::Type* type = b.vector_of(element);
-  const bool gathers = may_gather && b.gathers();
+  const bool gathers = may_gather && b.gathers(access.is_linear());
   if (Value* offsets = gathers && element->getScalarSizeInBits() < 32 ? access.element_offsets() : nullptr)
     return gather_from_words(b, access, offsets, active);
   if (gathers && element->getScalarSizeInBits() >= 32) {
@@ -67,7 +68,7 @@ Value* load_active_lanes(Context& context, Access& access, const Mask& active) {
   llvm::Type* type = b.vector_of(access.element());
   Value* wanted = b.from_bool(active.lanes());
   Value* zeros = llvm::Constant::getNullValue(type);
-  if (b.gathers() && access.element()->getScalarSizeInBits() >= 32)
+  if (b.gathers(false) && access.element()->getScalarSizeInBits() >= 32)
     return access.tag(b.CreateMaskedGather(type, access.address_vector(), access.alignment(), wanted, zeros));
   llvm::AllocaInst* loaded = b.slot(type);
   b.CreateStore(zeros, loaded);
@@ -125,11 +126,17 @@ Value* load_vector(Builder& b, Access& access, const Mask& active, bool may_gath
       picks.push_back(at + (at >= (step - 1) * b.width() ? step - 1 : 0));
     return b.CreateShuffleVector(llvm::concatenateVectors(b, runs), picks);
   }
-  return look_up(b, access, [&] { return gather(b, access, active, may_gather); });
+  return look_up(b, access, [&] {
+    const auto apart = [&] { return Vectors{gather(b, access, active, may_gather)}; };
+    const int bytes = static_cast<int>(element->getScalarSizeInBits() / 8);
+    // A piece of two words has been tried as that.
+    if (!may_gather) return apart()[0];
+    return b.CreateBitCast(load_nearby(b, access, 1, bytes, active, apart)[0], type);
+  });
 }
 
 void store_lanes(Builder& b, Access& access, Value* values, const Mask& active) {
-  if (b.vector_bits() == 512 && b.gathers() && access.element()->getScalarSizeInBits() >= 32) {
+  if (b.vector_bits() == 512 && b.gathers(access.is_linear()) && access.element()->getScalarSizeInBits() >= 32) {
     access.tag(b.CreateMaskedScatter(values, access.address_vector(), access.alignment(), b.from_bool(active.lanes())));
     return;
   }

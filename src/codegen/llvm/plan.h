@@ -60,7 +60,7 @@ struct Plan {
   const analysis::GangLayout& layout;
   const passes::RowSites& row_sites;
   std::vector<Placement> placements;
-  uint64_t block_bytes = kPadding, gang_bytes = 0;
+  uint64_t block_bytes = kPadding, gang_bytes = 0, margin_bytes = 0;
   std::vector<llvm::Function*> functions;
   std::map<ir::BufferId, llvm::Value*> constants;
   std::function<std::unique_ptr<DebugHooks>(Context&)> make_hooks;

@@ -51,7 +51,7 @@ Target Target::host() {
 
 // The C library decides which vector functions there are.
 std::string Target::key() const {
-  const auto [bits, gathers_quickly, ways, cache_bytes] = processor();
+  const auto [bits, gathers_quickly, gathers_strides, ways, cache_bytes] = processor();
   return cat("llvm " LLVM_VERSION_STRING " glibc ", gnu_get_libc_version(), ' ', cpu, ' ', features, ' ', bits,
              gathers_quickly ? " gathers " : " ", ways, ' ', cache_bytes, ' ', pins);
 }
@@ -71,7 +71,11 @@ analysis::Processor Target::processor() const {
   static const analysis::Processor host = detect_processor();
   analysis::Processor result = host;
   result.vector_bits = vector_bits();
-  const bool is_slow = cpu.starts_with("znver") || cpu.starts_with("x86-64") || cpu == "haswell" || cpu == "broadwell";
+  // From Zen 5 on, a full-width gather beats finding each lane's address, but not loads whose addresses are known.
+  const bool is_zen = cpu.starts_with("znver");
+  result.gathers_strides = !is_zen;
+  const bool is_slow = (is_zen && (cpu < "znver5" || result.vector_bits < 512)) || cpu.starts_with("x86-64") ||
+                       cpu == "haswell" || cpu == "broadwell";
   result.gathers_quickly &= result.vector_bits >= 256 && !is_slow;
   return result;
 }

@@ -7,6 +7,7 @@
 #include "codegen/llvm/access.h"
 #include "codegen/llvm/expressions.h"
 #include "codegen/llvm/memory.h"
+#include "codegen/llvm/windows.h"
 
 namespace lanewise::cpu {
 
@@ -14,8 +15,6 @@ using analysis::kMostPieceBytes;
 using analysis::Pieces;
 
 namespace {
-
-using Vectors = llvm::SmallVector<Value*, 4>;
 
 /// A piece is made of words: its elements, or groups of them that have 32 bits.
 int word_bytes(const ir::Access& element) { return std::max(element.width(), 4); }
@@ -117,7 +116,9 @@ std::vector<Value*> load_pieces(Context& context, std::span<const ir::Statement*
   for (llvm::AllocaInst*& result : results) result = b.slot(b.vector_type(first.type));
   const auto load_together = [&] {
     const int bytes = word_bytes(first);
-    const Vectors words = load_words(b, piece, pieces.bytes / bytes, bytes, active);
+    const int count = pieces.bytes / bytes;
+    const auto apart = [&] { return load_words(b, piece, count, bytes, active); };
+    const Vectors words = count == 1 ? apart() : load_nearby(b, piece, count, bytes, active, apart);
     for (size_t k = 0; k < members.size(); ++k) {
       const int start = pieces.places[k] * first.width();
       Value* bits = start % bytes == 0 ? words[start / bytes] : b.CreateLShr(words[start / bytes], 8 * (start % bytes));
