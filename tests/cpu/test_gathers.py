@@ -114,3 +114,22 @@ def test_idle_lanes_may_lie_outside_a_shared_array_and_active_ones_may_not():
         np.testing.assert_array_equal(out, np.pad(values[19:400:20], (first, 44 - first)))
     with pytest.raises(lw.DeviceError, match=r"(?s)out of the bounds of `table`.*thread \(27, "):
         kernel[1, 64](values, np.array([7, 28, 7]), out)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+@pytest.mark.parametrize("step", [1, -1, 3])
+def test_a_gang_at_the_end_of_an_array_leaves_its_idle_lanes_out(dtype, step):
+    @cuda.jit
+    def relax(values, out, start, n):
+        i = cuda.grid(1)
+        for k in range(len(values)):
+            if i < n and values[k] > 0:
+                out[start + step * i] += values[k]
+
+    values, start = np.arange(9, dtype=dtype), 20 if step < 0 else 0
+    room = np.zeros(200, dtype)
+    out = room[64 : 64 + 20 * abs(step) + 1]
+    relax[1, 64](values, out, start, 21)
+    assert out[:: abs(step)].tolist() == [36] * 21 and room.sum() == 36 * 21
+    with pytest.raises(lw.DeviceError, match=r"(?s)out of the bounds of `out`.*thread \((21|42), "):
+        relax[1, 64](values, out, start, 43)

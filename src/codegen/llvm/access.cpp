@@ -388,21 +388,32 @@ Value* Access::linear_is_inside() {
     Value* all_inside = b_.CreateICmpULT(b_.CreateSub(first_, lowest), count);
     if (!has_room) return all_inside;
     return b_.select_path(
-        all_inside, Odds::Likely, [&] { return b_.getTrue(); },
-        [&] {
-          const auto is_inside = [&](Value* lane) {
-            return b_.CreateICmpULT(b_.CreateAdd(position(), b_.CreateMul(lane, stride_)), count_);
-          };
-          const auto [low_lane, high_lane] = outermost_lanes();
-          Value* low_is_inside = is_inside(low_lane);
-          return b_.CreateAnd(low_is_inside, is_inside(high_lane));
-        });
+        all_inside, Odds::Likely, [&] { return b_.getTrue(); }, [&] { return active_lanes_are_inside(); });
   }
   Value* start = position();
   Value* finish = b_.CreateAdd(start, b_.CreateMul(stride_, b_.getInt64(b_.width() - 1)));
   Value* is_moderate =
       b_.CreateICmpULT(b_.CreateAdd(stride_, b_.getInt64(kLongestStride)), b_.getInt64(2 * kLongestStride));
   return b_.both(is_moderate, b_.both(b_.CreateICmpULT(start, count_), b_.CreateICmpULT(finish, count_)));
+}
+
+Value* Access::active_lanes_are_inside() {
+  if (is_proved_) return b_.getTrue();
+  const auto is_inside = [&](Value* lane) {
+    return b_.CreateICmpULT(b_.CreateAdd(position(), times(b_, lane, stride_)), count_);
+  };
+  const auto [lowest, highest] = outermost_lanes();
+  Value* lowest_is_inside = is_inside(lowest);
+  return b_.CreateAnd(lowest_is_inside, is_inside(highest));
+}
+
+Value* Access::is_safe_in_active_lanes() {
+  const bool repeats = context_.open_loops > 0 || context_.block_loop != nullptr;
+  if (!repeats || active_.is_full() || space_ != Space::Global || has_gaps() || context_.hooks ||
+      element_stride().value_or(0) == 0)
+    return b_.getFalse();
+  Value* is_inside = active_lanes_are_inside();
+  return speculations_.empty() ? is_inside : b_.both(is_inside, hold_in_active_lanes());
 }
 
 Value* Access::position() const { return b_.CreateSub(plus(b_, first_, b_.getInt64(info_.constant)), lowest_); }

@@ -51,6 +51,9 @@ std::unique_ptr<llvm::TargetMachine> create_machine(const Target& target, bool o
     set_option("disable-post-ra", "true");
     // So does the first, in the accesses that it tracks at once. Saving a gang's variables can make hundreds.
     set_option("dag-maps-huge-region", "64");
+    // Sinking takes a chain of arithmetic past every guard to its first use, and all its operands are spilled
+    // meanwhile.
+    set_option("disable-machine-sink", "true");
   });
 #if LLVM_VERSION_MAJOR >= 21
   const llvm::Triple triple(llvm::sys::getProcessTriple());

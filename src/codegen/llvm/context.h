@@ -47,6 +47,7 @@ class Context {
   Position position;
   ThreadQueue queue;
   const ir::For* block_loop = nullptr;                    ///< The innermost loop that the whole block is in.
+  int open_loops = 0;                                     ///< Those of the gang.
   std::map<ir::BufferId, llvm::AllocaInst*> logged_sums;  ///< How many entries each log has.
   std::unique_ptr<DebugHooks> hooks;                      ///< Null in the fast build.
 

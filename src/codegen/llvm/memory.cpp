@@ -62,13 +62,21 @@ Value* gather(Builder& b, Access& access, const Mask& active, bool may_gather) {
   return b.CreateAlignedLoad(type, gathered, gathered->getAlign());
 }
 
+bool has_masked_moves(const Builder& b, const Access& access) {
+  return !access.element()->isHalfTy() &&
+         (b.vector_bits() == 512 || (b.vector_bits() == 256 && access.element()->getScalarSizeInBits() >= 32));
+}
+
 /// Reads nothing for the lanes that are not active.
 Value* load_active_lanes(Context& context, Access& access, const Mask& active) {
   Builder& b = context.builder;
   llvm::Type* type = b.vector_of(access.element());
   Value* wanted = b.from_bool(active.lanes());
   Value* zeros = llvm::Constant::getNullValue(type);
-  if (b.gathers(false) && access.element()->getScalarSizeInBits() >= 32)
+  const unsigned bits = access.element()->getScalarSizeInBits();
+  if (access.element_stride() == 1 && has_masked_moves(b, access))
+    return access.tag(b.CreateMaskedLoad(type, access.address(), access.alignment(), wanted, zeros));
+  if (b.gathers(false) && bits >= 32)
     return access.tag(b.CreateMaskedGather(type, access.address_vector(), access.alignment(), wanted, zeros));
   llvm::AllocaInst* loaded = b.slot(type);
   b.CreateStore(zeros, loaded);
@@ -161,12 +169,10 @@ void store_run(Builder& b, Access& access, Value* values, const Mask& active) {
   const auto in_memory_order = [&](Value* vector) { return is_reversed ? b.CreateVectorReverse(vector) : vector; };
   const auto store_all = [&](Value* vector) { access.tag(b.CreateAlignedStore(vector, address, access.alignment())); };
   const auto store_some = [&] {
-    const bool has_instruction =
-        b.vector_bits() == 512 || (b.vector_bits() == 256 && access.element()->getScalarSizeInBits() >= 32);
     if (access.is_owned() && b.vector_bits() < 512) {
       Value* old = access.tag(b.CreateAlignedLoad(values->getType(), address, access.alignment()));
       store_all(b.choose(in_memory_order(active.lanes()), in_memory_order(values), old));
-    } else if (has_instruction && !access.element()->isHalfTy()) {
+    } else if (has_masked_moves(b, access)) {
       access.tag(b.CreateMaskedStore(in_memory_order(values), address, access.alignment(),
                                      b.from_bool(in_memory_order(active.lanes()))));
     } else {
@@ -213,7 +219,11 @@ Value* load_guarded(Context& context, Access& access, const Mask& active) {
     return access.tag(b.CreateAlignedLoad(access.element(), access.address(), access.alignment()));
   };
   return b.select_path(access.is_safe(), Odds::AlmostCertain, load_safely, [&]() -> Value* {
-    if (!access.is_uniform() || b.width() == 1) return load_by_host(context, access);
+    if (!access.is_uniform() || b.width() == 1) {
+      return b.select_path(
+          access.is_safe_in_active_lanes(), Odds::Likely, [&] { return load_active_lanes(context, access, active); },
+          [&] { return load_by_host(context, access); });
+    }
     access.take_slow_path();
     return llvm::Constant::getNullValue(access.element());
   });
@@ -244,7 +254,10 @@ void store_guarded(Context& context, Access& access, const Lanes& values, const 
       store_lanes(b, access, b.vector(values), active);
     }
   };
-  b.take_path(access.is_safe(), Odds::AlmostCertain, store_safely, [&] {
+  Value* is_safe = b.select_path(
+      access.is_safe(), Odds::AlmostCertain, [&] { return b.getTrue(); },
+      [&] { return access.is_safe_in_active_lanes(); });
+  b.take_path(is_safe, Odds::AlmostCertain, store_safely, [&] {
     twins != nullptr ? store_twins_by_host(context, *twins, values, active) : store_by_host(context, access, values);
   });
 }

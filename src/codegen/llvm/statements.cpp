@@ -301,6 +301,7 @@ void StatementEmitter::emit_iterations(const Statement& statement, bool checks_c
     return next;
   };
 
+  const llvm::SaveAndRestore depth(context_.open_loops, context_.open_loops + (runs_parts_of_gang(statement) ? 0 : 1));
   BasicBlock* head = b_.block("loop");
   b_.resume(head);
   active_ = take_next();
