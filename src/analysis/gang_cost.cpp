@@ -295,9 +295,10 @@ class Estimator {
     if (only_counts(loop) || !divergence_.paths(loop).parts) return guess;
     // The longest of many segments is several times their mean.
     if (counted != nullptr && among_threads_.shape(counted->start).kind == Shape::Kind::Scattered)
-      return guess * (1 + 0.6 * std::log2(width_));
+      return guess * (1 + 0.4 * std::log2(width_));
     // A gang stays in a loop until its last lane leaves, and needs registers for masks and for what it must blend.
-    return guess * (1 + 0.2 * std::log2(width_)) * (registers(Scalar::Int32) >= kMostRegisters ? kSpilling : 1);
+    const double growth = processor_.vector_bits == 512 ? 0.1 : 0.2;
+    return guess * (1 + growth * std::log2(width_)) * (registers(Scalar::Int32) >= kMostRegisters ? kSpilling : 1);
   }
 
   void note_select(Scalar type, double runs) { (size_of(type) == 8 ? wide_selects_ : narrow_selects_) += runs; }
@@ -343,9 +344,11 @@ class Estimator {
     const bool has_instruction = gathers_ && (offset.is_varying() || processor_.gathers_strides) &&
                                  bytes == access.width() &&
                                  (!access.writes() || (bytes >= 4 && processor_.vector_bits == 512));
-    const double lane = !has_instruction  ? (offset.is_varying() ? kGatheredLane : kStridedLane)
-                        : access.writes() ? kStridedLane
-                                          : kQuicklyGatheredLane;
+    const bool has_window = processor_.vector_bits == 512 && offset.is_varying() && !offset.jumps && !access.writes() &&
+                            width_ * std::max(access.width(), 4) >= kLineBytes;
+    const double lane = !has_instruction && !has_window ? (offset.is_varying() ? kGatheredLane : kStridedLane)
+                        : access.writes()               ? kStridedLane
+                                                        : kQuicklyGatheredLane;
     const Scalar guarded = offset.is_varying() ? access.offset->type : Scalar::Int32;
     double cost = (bounds_.contain(access) ? 0 : kGuard * registers(guarded)) + lane * width_ +
                   (offset.is_varying() ? kLoadLatency : 0);
@@ -361,7 +364,8 @@ class Estimator {
                                std::abs(offset.stride) * access.unit >= kLeastWalkedRow;
       return walks_pages && width_ > kMostPrefetchedStreams ? 1.5 * cost : cost;
     }
-    return (offset.kind == Shape::Kind::Strided ? 1.5 : 2) * cost;
+    if (offset.kind != Shape::Kind::Strided) return 2 * cost;
+    return (width_ > kMostPrefetchedStreams ? 1.8 : 1.5) * cost;
   }
 
   double cost_of(const Access& access, bool shuffles) {

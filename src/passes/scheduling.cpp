@@ -204,8 +204,8 @@ class Chooser {
     // Code for any size may serve launches too short to repay the compiling of so much more code.
     schedule.tile = pins.tile.value_or(is_tailored() ? kUsualTile : 1);
     if (schedule.tile == 1 || schedule.layout.kind == LayoutKind::Linear || is_flat() || usage_.taps) return;
-    // The rows' sums may take half of the registers.
-    const int most_lanes = processor_.vector_bits == 512 ? 256 : processor_.vector_bits / 4;
+    // The rows' sums may take half of the registers, and a tile hides latency as well as a wider gang does.
+    const int most_lanes = std::min(processor_.vector_bits / 4, 64);
     while (!pins.width && schedule.layout.width > 8 && schedule.layout.width * schedule.tile > most_lanes)
       schedule.layout.width /= 2;
     Module tiled = module_for(schedule.layout);
