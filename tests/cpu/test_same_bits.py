@@ -43,6 +43,29 @@ def test_maths_functions_give_the_same_bits_in_every_build(dtype):
     assert len(results(kernel, [*BUILDS.values(), *WIDTHS], a, np.zeros((len(functions) + 1, 2, 1024), dtype))) == 1
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_any_bits_give_the_same_exponentials_logarithms_and_extremes_at_every_width(dtype):
+    functions = (math.exp, math.exp2, math.log, math.log2, math.log10, math.lgamma, math.gamma, math.erfc)
+
+    def kernel(a, b, out):
+        i, row = cuda.grid(1), 3
+        out[0, i], out[1, i], out[2, i] = a[i] ** b[i], max(a[i], b[i]), min(a[i] * float32(1), b[i] - a[i])
+        for function in functions:
+            out[row, i] = function(a[i])
+            row += 1
+
+    rng, limits, bits = np.random.default_rng(2), np.finfo(dtype), f"u{dtype().itemsize}"
+    turns = np.array([np.inf, math.sqrt(2), math.sqrt(0.5), limits.smallest_normal, 1], dtype).view(bits)
+    edges = np.concatenate([turns - 1, turns, turns + 1, np.array([0, 1, 3], bits)]).view(dtype)
+    edges = np.concatenate([edges, -edges])
+    noise = rng.integers(0, 256, 2048 * dtype().itemsize, np.uint8).view(dtype)
+    lowest = dtype(math.log(limits.smallest_subnormal))
+    values = np.concatenate([noise, np.linspace(lowest - 2, -lowest, 4096, dtype=dtype)])
+    a = np.concatenate([np.repeat(edges, len(edges)), values])[:7424]
+    b = np.concatenate([np.tile(edges, len(edges)), rng.permutation(values)])[:7424]
+    assert len(results(kernel, WIDTHS, a, b, np.zeros((3 + len(functions), len(a)), dtype))) == 1
+
+
 @pytest.mark.parametrize("fastmath", [False, True])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_the_same_products_are_fused_in_every_build_and_instruction_set(dtype, fastmath):

@@ -3,11 +3,13 @@
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicsX86.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "codegen/llvm/division.h"
 #include "codegen/llvm/maths/call.h"
 #include "codegen/llvm/powers.h"
+#include "codegen/llvm/wide_floats.h"
 
 namespace lanewise::cpu {
 
@@ -201,6 +203,16 @@ Value* vector_extreme(Builder& b, bool is_least, Value* x, Value* y) {
                          y->getType());
 }
 
+/// Arithmetic gives no signalling NaN, unless it is folded away.
+bool may_signal(const ir::Node& value) {
+  const auto is_neutral = [](const ir::Expr& operand) {
+    return operand->op == Op::Constant && (operand->real == 0 || std::abs(operand->real) == 1);
+  };
+  const Op op = value.op;
+  return (op != Op::Add && op != Op::Sub && op != Op::Mul && op != Op::Fma && op != Op::Div && op != Op::Sqrt) ||
+         std::ranges::any_of(value.operands, is_neutral);
+}
+
 /// LLVM leaves open which of two zeros it takes, and chooses by the width. A GPU counts -0 as less than 0.
 Value* extreme(Builder& b, const ir::Node& node, Value* x, Value* y) {
   const bool is_least = node.op == Op::Min;
@@ -216,6 +228,14 @@ Value* extreme(Builder& b, const ir::Node& node, Value* x, Value* y) {
     return b.CreateSelect(b.CreateFCmp(is_beyond, other, zero), other, zero);
   }
   if (!x->getType()->isVectorTy()) return scalar_extreme(b, is_least, x, y);
+  if (fills_wide_registers(b, x)) {
+    // Of a signalling NaN and itself, the instruction makes a quiet one.
+    const auto quiet = [&](const ir::Expr& source, Value* value) {
+      return may_signal(*source) ? wide_extreme(b, is_least, value, value) : value;
+    };
+    Value* first = quiet(node.operands[0], x);
+    return wide_extreme(b, is_least, first, quiet(node.operands[1], y));
+  }
   // Against a number that all lanes share, and that is not 0, the instruction alone is right.
   if (llvm::getSplatValue(x) != nullptr) std::swap(x, y);
   Value* common = llvm::getSplatValue(y);

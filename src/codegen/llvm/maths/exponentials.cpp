@@ -1,6 +1,7 @@
 #include <numbers>
 
 #include "codegen/llvm/maths/functions.h"
+#include "codegen/llvm/wide_floats.h"
 
 namespace lanewise::cpu::maths {
 namespace {
@@ -62,8 +63,11 @@ Real any_power(Real x, Real y, Real exponent, const Scaled& power) {
 
 }  // namespace
 
-// In two halves, so that each is a normal number even where the result is not.
 Real Scaled::value() const {
+  const Use& use = mantissa.use();
+  if (fills_wide_registers(use.builder, mantissa.in(use)))
+    return {use, wide_scale(use.builder, mantissa.in(use), exponent.value.in(use))};
+  // In two halves, so that each is a normal number even where the result is not.
   const Rounded half = round_product(exponent.value, 0.5);
   const Real first = mantissa * half.power_of_two();
   return first * Rounded{exponent.value, exponent.bits - half.bits}.power_of_two();

@@ -1,7 +1,9 @@
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 #include "codegen/llvm/maths/functions.h"
+#include "codegen/llvm/wide_floats.h"
 
 namespace lanewise::cpu::maths {
 namespace {
@@ -30,7 +32,18 @@ Split split_normal(Real x, Truth is_shifted, int shift) {
 
 Truth is_subnormal(Real x) { return x < std::ldexp(1, 1 - x.bias()); }
 Real made_normal(Real x) { return select(is_subnormal(x), x * std::ldexp(1, x.fraction_bits()), x); }
-Split split(Real x) { return split_normal(made_normal(x), is_subnormal(x), -x.fraction_bits()); }
+
+/// The `n` and `f` of any positive number.
+std::pair<Real, Real> split(Real x) {
+  const Use& use = x.use();
+  if (!fills_wide_registers(use.builder, x.in(use))) {
+    const Split parts = split_normal(made_normal(x), is_subnormal(x), -x.fraction_bits());
+    return {parts.n, parts.f};
+  }
+  const Real mantissa(use, wide_mantissa(use.builder, x.in(use))), n(use, wide_exponent(use.builder, x.in(use)));
+  const Truth is_high = mantissa >= std::numbers::sqrt2;
+  return {select(is_high, n + 1, n), select(is_high, mantissa * 0.5, mantissa) - 1};
+}
 
 /// log(1 + f) = f + s * factor.
 struct Series {
@@ -65,7 +78,7 @@ constexpr double kHuge = 0x1p30;
 }  // namespace
 
 Pair log_in_parts(Real x) {
-  const auto [n, f, moved] = split(x);
+  const auto [n, f] = split(x);
   const auto [s, factor] = series_of(f);
   const Pair ln2 = kLn2.like(x);
   return {fma(n, ln2.high, f), fma(s, factor, n * ln2.low)};
@@ -73,7 +86,7 @@ Pair log_in_parts(Real x) {
 
 // With s = 2f / (2 + f), log(1 + f) = s + s**3 / 12 + ..., and those two terms are kept as pairs.
 Pair precise_log(Real x) {
-  const auto [n, f, moved] = split(x);
+  const auto [n, f] = split(x);
   const Real half = f * 0.5, inverse = 1 / (half + 1);
   const Real s = f * inverse, s_low = fma(-s, half, f - s) * inverse;
   const Pair square = exact_product(s, s), cube = exact_product(s, square.high);
@@ -88,21 +101,21 @@ Pair precise_log(Real x) {
 }
 
 Real log(Real x) {
-  const auto [n, f, moved] = split(x);
+  const auto [n, f] = split(x);
   const auto [s, factor] = series_of(f);
   const Pair ln2 = kLn2.like(x);
   return with_edges(x, fma(n, ln2.high, f + fma(s, factor, n * ln2.low)));
 }
 
 Real log2(Real x) {
-  const auto [n, f, moved] = split(x);
+  const auto [n, f] = split(x);
   const auto [s, factor] = series_of(f);
   const Pair scale = kLog2OfE.like(x);
   return with_edges(x, n + fma(f, scale.high, fma(s * scale.high, factor, f * scale.low)));
 }
 
 Real log10(Real x) {
-  const auto [n, f, moved] = split(x);
+  const auto [n, f] = split(x);
   const auto [s, factor] = series_of(f);
   const Pair scale = kLog10OfE.like(x), octave = kLog10Of2.like(x);
   const Real low = fma(s * factor, scale.high, fma(f, scale.low, n * octave.low));
