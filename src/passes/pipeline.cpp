@@ -10,6 +10,7 @@
 #include "passes/lower/resolve_buffers.h"
 #include "passes/lower/resolve_distances.h"
 #include "passes/lower/window_addresses.h"
+#include "passes/memory/carry_stores.h"
 #include "passes/memory/group_stores.h"
 #include "passes/memory/hold_accumulators.h"
 #include "passes/memory/join_branch_loads.h"
@@ -86,6 +87,7 @@ ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions
   // A condition on a loaded value now says something about a variable.
   RUN(simplify, assumptions);
   if (bound_growth(module, Garbage::MustBeCleared)) RUN(simplify, assumptions);
+  RUN(carry_stores, assumptions);
   RUN(join_branch_loads);
   RUN(merge_stores, assumptions);
   RUN(group_stores, assumptions);

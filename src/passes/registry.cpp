@@ -17,6 +17,7 @@
 #include "passes/lower/resolve_buffers.h"
 #include "passes/lower/resolve_distances.h"
 #include "passes/lower/window_addresses.h"
+#include "passes/memory/carry_stores.h"
 #include "passes/memory/group_stores.h"
 #include "passes/memory/hold_accumulators.h"
 #include "passes/memory/join_branch_loads.h"
@@ -90,6 +91,7 @@ constexpr std::array kPasses = {
     PASS("fuse-products", fuse_products(module)),
     PASS("group-loads", group_loads(with_named_buffers(module), assumptions)),
     PASS("group-stores", group_stores(with_named_buffers(module), assumptions)),
+    PASS("carry-stores", carry_stores(with_named_buffers(module), assumptions)),
     PASS("hold-accumulators", hold_accumulators(with_named_buffers(module), assumptions)),
     PASS("initialize-variables", initialize_variables(with_named_buffers(module))),
     PASS("inline-calls", inline_calls(module)),

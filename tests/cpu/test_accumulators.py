@@ -110,3 +110,55 @@ def test_a_stray_element_reads_as_zero_after_each_update(monkeypatch):
     with pytest.warns(lw.StrayAccessWarning):
         follow[1, 64](np.zeros(63, np.int64), trail)
     assert trail[62:, -1].tolist() == [70, 0]
+
+
+def forwards(a, out):
+    i = cuda.grid(1)
+    for t in range(i % 11):
+        out[i, t + 1, 0] = 3 * out[i, t, 0] + out[i, t, 1] + a[t]
+        out[i, t + 1, 1] = out[i, t, 0] - out[i, t, 1]
+        if a[t] == 63:
+            break
+
+
+def backwards(a, out):
+    i = cuda.grid(1)
+    for t in range(9, -1, -2):
+        out[i, t, 0] = a[t] - 2 * out[i, t + 2, 0]
+
+
+def skipping(a, out):
+    i = cuda.grid(1)
+    for t in range(11):
+        last = out[i, t, 0]
+        if (last + i) % 3 == 0:
+            continue
+        out[i, t + 1, 0] = last + a[t]
+
+
+def overwriting(a, out):
+    i = cuda.grid(1)
+    for t in range(11):
+        out[i, t + 1, 0] = out[i, t, 0] + a[t]
+        out[i, t + 1, (i + t) % 2] = t
+
+
+@pytest.mark.parametrize("function", [forwards, backwards, skipping, overwriting])
+def test_recurrences_give_what_python_gives(function, monkeypatch):
+    a, out = np.arange(12) * 7 + 7, np.arange(64 * 24).reshape(64, 12, 2)
+    expected = out.copy()
+    cuda.jit(function)[1, 64](a, out)
+    in_python(function, 64, a, expected, monkeypatch=monkeypatch)
+    np.testing.assert_array_equal(out, expected)
+
+
+def test_a_recurrence_loads_only_its_first_term(monkeypatch):
+    @cuda.jit
+    def grow(out):
+        for t in range(out.shape[0] - 1):
+            out[t + 1, cuda.grid(1)] = 1.5 * out[t, cuda.grid(1)]
+
+    monkeypatch.setenv("LANEWISE_TAILOR", "always")
+    monkeypatch.setenv("LANEWISE_SCHEDULE", "width=8")
+    text = grow.source("llvm", np.zeros((100, 64)), blocks=1, threads=64)
+    assert re.search(r"(%\S+) = phi <8 x double>(?s:.*)fmul <8 x double> .*\1", text)

@@ -18,7 +18,8 @@
 namespace lanewise::cpu {
 namespace {
 
-/// Generated code without a loop does not look for cancellation, so it is given no more threads than this at a time.
+/// Generated code without a long loop does not look for cancellation, so it is given no more threads than this at a
+/// time.
 constexpr uint64_t kMostThreadsInRun = 1 << 18;
 constexpr uint64_t kShortRow = 64;
 /// For the deepest frame of a recursive function, and what that calls.

@@ -2,6 +2,7 @@
 
 #include <llvm/IR/Module.h>
 
+#include "analysis/cost.h"
 #include "codegen/llvm/expressions.h"
 #include "codegen/llvm/gangs.h"
 #include "codegen/llvm/statements.h"
@@ -17,6 +18,9 @@ using ir::Statement;
 using ir::VariableId;
 
 namespace {
+
+/// A gang that does no more than this need not look at the cancellation flag, any more than one without loops.
+constexpr double kMostBriefWork = 512;
 
 bool ends_threads(const analysis::Divergence& divergence, const Statement& statement) {
   if (statement.as<ir::If>() || statement.as<ir::Scope>() || ir::is_loop(statement))
@@ -138,13 +142,16 @@ void RegionEmitter::emit_gangs(std::span<const Statement> statements, const Stat
   const VariableSet& live_out = vote != nullptr ? liveness.after(*vote) : liveness.after(statements.back());
   VariableSet assigned(context_.function.variables.size());
   VariableSet touched = assigned;
-  bool has_loop = false;
+  bool has_loop = false, has_call = false;
   bool may_end = false;
   for_each_statement(statements, [&](const Statement& statement) {
     for_each_target(statement, [&](VariableId id) { assigned.insert(id); });
     for_each_operand(statement, [&](const Expr& operand) { touched.insert_reads(operand); });
-    has_loop |= ir::is_loop(statement) || statement.as<ir::Call>();
+    has_loop |= ir::is_loop(statement);
+    has_call |= statement.as<ir::Call>() != nullptr;
   });
+  const bool may_take_long =
+      has_call || (has_loop && worst_cost(context_.plan.module, statements, analysis::Measure::Usual) > kMostBriefWork);
   for (const Statement& statement : statements) may_end |= ends_threads(in_block_, statement);
   if (vote != nullptr) touched.insert_reads(vote->as<ir::Perform>()->operands[0]);
   touched |= assigned;
@@ -174,7 +181,7 @@ void RegionEmitter::emit_gangs(std::span<const Statement> statements, const Stat
   for_each_gang(
       context_, gang_bytes_, vote == nullptr && !may_end ? row_end(statements) : nullptr, [&](const Mask& threads) {
         BasicBlock* next = b_.block("next.gang");
-        if (has_loop) context_.check_cancelled();
+        if (may_take_long) context_.check_cancelled();
         Mask active = threads;
         if (alive_)
           active =
