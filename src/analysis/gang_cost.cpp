@@ -222,7 +222,7 @@ class Estimator {
     if (module_.buffers[store.buffer_id()].space != Space::Global || spread_of(store, divergence_) != Spread::Close)
       return 0;
     const Wide stride = divergence_.shape_unless_wrapped(store.offset).stride * store.unit;
-    if (stride == store.width() && processor_.vector_bits == 512) return 0;
+    if (processor_.vector_bits == 512) return 0;
     return stride == store.width() && store.width() >= 4 ? kMaskedStore * registers(store.type)
                                                          : kGatheredLane * width_;
   }
@@ -383,7 +383,7 @@ class Estimator {
     };
     reads_new_rows_ |=
         spread == Spread::Close && space == Space::Global && !access.writes() && any_node(access.offset, picks_row);
-    if (spread == Spread::Close && (shuffles || stride == 1)) {
+    if (spread == Spread::Close && (shuffles || stride == 1 || processor_.vector_bits == 512)) {
       const double loaded = registers(type) * static_cast<double>(stride);
       return guard + (2 * loaded - registers(type)) * (loaded > 2 * kMostRegisters ? kSpilling * kSpilling : 1);
     }

@@ -6,6 +6,7 @@
 #include "codegen/llvm/access.h"
 #include "codegen/llvm/expressions.h"
 #include "codegen/llvm/small_tables.h"
+#include "codegen/llvm/spaced_stores.h"
 #include "codegen/llvm/windows.h"
 #include "ir/addresses.h"
 
@@ -144,6 +145,7 @@ Value* load_vector(Builder& b, Access& access, const Mask& active, bool may_gath
 }
 
 void store_lanes(Builder& b, Access& access, Value* values, const Mask& active) {
+  if (can_store_spaced(b, access)) return store_spaced(b, access, values, active);
   if (b.vector_bits() == 512 && b.gathers(access.is_linear()) && access.element()->getScalarSizeInBits() >= 32) {
     access.tag(b.CreateMaskedScatter(values, access.address_vector(), access.alignment(), b.from_bool(active.lanes())));
     return;
@@ -333,10 +335,10 @@ void store_interleaved(Context& context, std::span<const ir::Statement> stores, 
   Access first(context, *stores.front().as<ir::Perform>(), active);
   Access last(context, *stores.back().as<ir::Perform>(), active);
   const bool is_run = first.element_stride() == static_cast<int64_t>(stores.size()) && last.is_linear();
+  Vectors parts;
+  for (const ir::Statement& part : stores)
+    parts.push_back(b.vector(evaluate(context, part.as<ir::Perform>()->operands[2], active)));
   const auto store_all = [&] {
-    llvm::SmallVector<Value*, 4> parts;
-    for (const ir::Statement& part : stores)
-      parts.push_back(b.vector(evaluate(context, part.as<ir::Perform>()->operands[2], active)));
     // LLVM finds good shuffles for a register's worth of lanes, and poor ones for more.
     const int lanes = std::min<int>(b.width(), b.vector_bits() / first.element()->getScalarSizeInBits());
     for (int lane = 0; lane < b.width(); lane += lanes) {
@@ -352,12 +354,17 @@ void store_interleaved(Context& context, std::span<const ir::Statement> stores, 
   const auto store_each = [&] {
     for (const ir::Statement& part : stores) store(context, *part.as<ir::Perform>(), active);
   };
-  Value* is_safe = is_run ? b.both(active.all, b.both(first.is_safe(), last.is_safe())) : b.getFalse();
+  Value* has_lanes = can_store_spaced(b, first) ? b.getTrue() : active.all;
+  const auto store_together = [&] {
+    b.take_path(has_lanes == active.all ? b.getTrue() : active.all, Odds::Likely, store_all,
+                [&] { store_spaced(b, first, parts, active); });
+  };
+  Value* is_safe = is_run ? b.both(has_lanes, b.both(first.is_safe(), last.is_safe())) : b.getFalse();
   if (is_run && first.has_gaps()) {
     for (const ir::Statement& part : stores.subspan(1, stores.size() - 2))
       is_safe = b.both(is_safe, Access(context, *part.as<ir::Perform>(), active).is_safe());
   }
-  b.take_path(is_safe, Odds::Likely, store_all, store_each);
+  b.take_path(is_safe, Odds::Likely, store_together, store_each);
 }
 
 }  // namespace lanewise::cpu

@@ -7,7 +7,7 @@ namespace lanewise::cpu {
 
 class Access;
 
-/// These need an access that is safe. The second stores lane by lane.
+/// These need an access that is safe. The second is for lanes that are not contiguous.
 Value* load_vector(Builder& b, Access& access, const Mask& active, bool may_gather = true);
 void store_lanes(Builder& b, Access& access, Value* values, const Mask& active);
 
@@ -20,7 +20,7 @@ void store(Context& context, const ir::Perform& store, const Mask& active, const
 /// The same in little code, by a call to the host. They need values that are not bools.
 Lanes load_slowly(Context& context, const ir::Node& node, const Mask& active);
 void store_slowly(Context& context, const ir::Perform& store, const Mask& active);
-/// The stores that `analysis::interleaved_stores` counts, as one where all lanes are active.
+/// The stores that `analysis::interleaved_stores` counts, as one.
 void store_interleaved(Context& context, std::span<const ir::Statement> stores, const Mask& active);
 /// Returns the old values, if the statement has a result.
 Lanes update_atomically(Context& context, const ir::Perform& atomic, const Mask& active);
