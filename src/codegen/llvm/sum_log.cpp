@@ -13,6 +13,7 @@ namespace lanewise::cpu {
 namespace {
 
 constexpr uint32_t kMostStripes = 64;
+constexpr int kRefusalsBeforeYielding = 4096;
 /// Processors fetch cache lines in pairs.
 constexpr int kStripeShift = 7;
 
@@ -59,13 +60,16 @@ class Replay {
     }
     const uint32_t stripes =
         frame.sole_writers == 1 ? 1 : std::min(std::bit_ceil(2 * frame.sole_writers), kMostStripes);
-    for (uint64_t left = link_stripes(stripes); left != 0;) {
-      const uint64_t before = left;
-      for (uint64_t untried = left; untried != 0; untried &= untried - 1) {
-        const int stripe = std::countr_zero(untried);
-        if (try_to_add(stripe)) left ^= uint64_t{1} << stripe;
+    uint64_t left = link_stripes(stripes);
+    // Workers that all began at one stripe would follow each other round.
+    int stripe = count_ > 0 ? static_cast<int>(stripe_of(count_ - 1, stripes)) : 0;
+    for (int refusals = 0; left != 0; ++stripe) {
+      stripe = (stripe + std::countr_zero(std::rotr(left, stripe))) % int{kMostStripes};
+      if (try_to_add(stripe)) {
+        left ^= uint64_t{1} << stripe;
+      } else if (++refusals % kRefusalsBeforeYielding == 0) {
+        sched_yield();
       }
-      if (left == before) sched_yield();
     }
   }
 
@@ -82,14 +86,17 @@ class Replay {
     if (std::is_floating_point_v<Number> || term(entry) != 0) element(entry).fetch_add(term(entry));
   }
 
+  uint32_t stripe_of(int entry, uint32_t stripes) const {
+    // The rows of an array are often a power of two apart.
+    const uint64_t hash = (reinterpret_cast<uintptr_t>(log_.addresses[entry]) >> kStripeShift) * 0x9E3779B97F4A7C15;
+    return hash >> 58 & (stripes - 1);
+  }
+
   /// Makes a list of each stripe's entries, and returns a bit for each stripe that has some.
   uint64_t link_stripes(uint32_t stripes) {
     first_.fill(kEnd);
-    for (int entry = count_ - 1; entry >= 0; --entry) {
-      // The rows of an array are often a power of two apart.
-      const uint64_t hash = (reinterpret_cast<uintptr_t>(log_.addresses[entry]) >> kStripeShift) * 0x9E3779B97F4A7C15;
-      next_[entry] = std::exchange(first_[hash >> 58 & (stripes - 1)], entry);
-    }
+    for (int entry = count_ - 1; entry >= 0; --entry)
+      next_[entry] = std::exchange(first_[stripe_of(entry, stripes)], entry);
     uint64_t used = 0;
     for (uint32_t stripe = 0; stripe < stripes; ++stripe) used |= uint64_t{first_[stripe] != kEnd} << stripe;
     return used;

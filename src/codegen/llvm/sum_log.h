@@ -13,7 +13,8 @@
 namespace lanewise::cpu {
 
 struct SumLog {
-  static constexpr int kCapacity = 1024;
+  /// Enough to repay fetching each lock from another of many cores.
+  static constexpr int kCapacity = 4096;
   std::byte* addresses[kCapacity];
   alignas(64) std::byte terms[kCapacity * 8];  ///< As close together as their size allows.
 };
