@@ -69,6 +69,8 @@ void Widening::add_thresholds(const Statement& statement) {
 Interval Widening::widen(VariableId variable, Interval guess, Interval seen, int round) const {
   Interval wider = Interval::of(function_.variables[variable].type);
   if (round >= kRoundsBeforeGivingUp) return wider;
+  // One that is not stepped may only take turns between a few values, as `now = 1 - now` does.
+  if (const Steps& steps = steps_.at(variable); round == 0 && steps.down == 0 && steps.up == 0) return guess.join(seen);
   const auto stop_at = [&](Wide threshold) {
     if (threshold <= seen.low) wider.low = std::max(wider.low, threshold);
     if (threshold >= seen.high) wider.high = std::min(wider.high, threshold);

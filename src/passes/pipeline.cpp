@@ -19,6 +19,7 @@
 #include "passes/memory/regroup_grid_loops.h"
 #include "passes/memory/reuse_loads.h"
 #include "passes/registry.h"
+#include "passes/simplify/bound_contents.h"
 #include "passes/simplify/bound_growth.h"
 #include "passes/simplify/narrow_integers.h"
 #include "passes/simplify/rematerialize.h"
@@ -52,6 +53,8 @@ ir::Module prepare_for_c(ir::Module module, const ir::Assumptions& assumptions) 
   }
   RUN(simplify, assumptions);
   if (assumptions.small_arrays && version_loops(module)) RUN(simplify, assumptions);
+  if (version_coordinates(module)) RUN(simplify, assumptions);
+  if (bound_contents(module)) RUN(simplify, assumptions);
   if (bound_growth(module, Garbage::Harmless)) RUN(simplify, assumptions);
   RUN(remove_dead_code);
   RUN(saturate_conversions);

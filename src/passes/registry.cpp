@@ -38,6 +38,7 @@
 #include "passes/schedule/refill_lanes.h"
 #include "passes/schedule/tile_threads.h"
 #include "passes/schedule/unroll_row_walks.h"
+#include "passes/simplify/bound_contents.h"
 #include "passes/simplify/bound_growth.h"
 #include "passes/simplify/narrow_integers.h"
 #include "passes/simplify/rematerialize.h"
@@ -80,6 +81,7 @@ ir::Module& with_named_buffers(ir::Module& module) {
 
 constexpr std::array kPasses = {
     PASS("align-loops", align_loops(with_named_buffers(module), assumptions)),
+    PASS("bound-contents", bound_contents(with_offsets(module))),
     PASS("bound-growth", bound_growth(module, Garbage::MustBeCleared)),
     PASS("complete-debug-marks", complete_debug_marks(module)),
     PASS("converge", converge(with_offsets(module), Branching::Uniform)),

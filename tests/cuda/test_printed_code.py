@@ -222,3 +222,31 @@ def test_division_takes_the_cheapest_form_that_the_signs_allow():
     source = printed(divide, np.zeros(4, np.int32), 5)
     for form in ("(unsigned)i % 3", "floordiv_u32(i, n)", "mod_by_natural_i32(i - 1, n)", "mod_i32(i - 1, n - 1)"):
         assert form in source
+
+
+def test_a_coordinate_in_a_device_function_has_a_version_in_32_bits():
+    @cuda.jit(device=True)
+    def sample(a, u):
+        j = int(math.floor(u))
+        return a[j] + (u - float32(j)) * a[j + 1]
+
+    @cuda.jit
+    def resample(a, places, out):
+        out[cuda.grid(1)] = sample(a, places[cuda.grid(1)])
+
+    source = printed(resample, *vectors(3))
+    assert "__float2int_rz" in source and "__float2ll_rz" in source
+
+
+def test_bytes_stay_narrow_through_a_local_array():
+    @cuda.jit
+    def nearest(image, out):
+        i, levels = cuda.grid(1), cuda.local.array(4, int32)
+        for k in range(4):
+            levels[k] = image[i + k]
+        least = 1 << 30
+        for k in range(4):
+            least = min(least, (levels[k] - image[i]) ** 2 + k)
+        out[i] = least
+
+    assert "long long" not in printed(nearest, np.zeros(2000, np.uint8), VECTOR)

@@ -1,5 +1,6 @@
 #include "passes/simplify/version_coordinates.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -138,6 +139,8 @@ class Versioner {
     }
   }
 
+  bool has_copied() const { return budget_ < kMostCopiedCode; }
+
  private:
   /// No more statements than this are looked at from one truncation.
   static constexpr size_t kLongestPiece = 200;
@@ -174,12 +177,17 @@ class Versioner {
 
 }  // namespace
 
-void version_coordinates(Module& module) {
+bool version_coordinates(Module& module) {
   // The new branch would hide that threads stay together.
-  const bool converge = any_statement(module.kernel().body, [](const Statement& statement) {
-    return statement.as<Perform>() && converges(statement.as<Perform>()->op);
+  const bool converge = std::ranges::any_of(module.functions, [](const Function& function) {
+    return any_statement(function.body, [](const Statement& statement) {
+      return statement.as<Perform>() && converges(statement.as<Perform>()->op);
+    });
   });
-  if (!converge) Versioner(module).run(module.kernel().body);
+  if (converge) return false;
+  Versioner versioner(module);
+  for (Function& function : module.functions) versioner.run(function.body);
+  return versioner.has_copied();
 }
 
 }  // namespace lanewise::passes

@@ -11,8 +11,8 @@ namespace lanewise::passes {
 ///     f(a[j], a[j + 1])        =>        else: j = int64(u); f(a[j], a[j + 1])
 ///
 /// Of a float that is only a part of an index, or is divided, it asks only that it be small. It copies a few small
-/// pieces of a kernel whose threads do not cooperate. Needs the ranges of `simplify`, and `split_variables` and
-/// `simplify` after it.
-void version_coordinates(ir::Module& module);
+/// pieces of a kernel whose threads do not cooperate. Needs the ranges of `simplify`, and `simplify` after it, or for
+/// vectors `split_variables` and then `simplify`. Says whether it found any.
+bool version_coordinates(ir::Module& module);
 
 }  // namespace lanewise::passes
