@@ -29,7 +29,7 @@ from contenders import (
 )
 
 SUITES = [Path(__file__).with_name(name) for name in ("classic", "everyday", "awkward", "applications")]
-FURTHER_SUITES = [Path(__file__).with_name(name) for name in ("assorted", "irregular", "scientific")]
+FURTHER_SUITES = [Path(__file__).with_name(name) for name in ("assorted", "irregular", "scientific", "production")]
 BARRIERS = Path(__file__).with_name("barriers")
 TURNS, TURN_SECONDS = 4, 0.1
 # The share of results that may differ: fused multiply-adds move a few chaotic pixels, and settle a few near ties.

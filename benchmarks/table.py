@@ -1,4 +1,4 @@
-"""Times every suite on the CPU, and rewrites the table in docs/performance.md. It takes about seven minutes.
+"""Times every suite on the CPU, and rewrites the table in docs/performance.md. It takes about nine minutes.
 
 usage: benchmarks/peers.sh .venv/bin/python benchmarks/table.py
 """
