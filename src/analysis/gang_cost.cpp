@@ -312,6 +312,10 @@ class Estimator {
         (node->op == Op::Convert ? is_integer(node->type) : is_offset && (node->op == Op::Add || node->op == Op::Mul));
     for (const Expr& operand : node->operands) add(operand, runs, node->op == Op::Load || (is_offset && is_free));
     if (node->operands.empty() || is_free) return;
+    const Scalar source = node->operands[0]->type;
+    if (node->op == Op::Convert && is_integer(source) && is_integer(node->type) &&
+        size_of(source) == size_of(node->type))
+      return;
     if (node->op == Op::Load) {
       instructions_ += runs * cost_of(Access(*node), true);
       return;
@@ -365,7 +369,7 @@ class Estimator {
       return walks_pages && width_ > kMostPrefetchedStreams ? 1.5 * cost : cost;
     }
     if (offset.kind != Shape::Kind::Strided) return 2 * cost;
-    return (width_ > kMostPrefetchedStreams ? 1.8 : 1.5) * cost;
+    return (width_ > kMostPrefetchedStreams ? 1.8 : 1.35) * cost;
   }
 
   double cost_of(const Access& access, bool shuffles) {

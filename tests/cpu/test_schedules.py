@@ -445,3 +445,19 @@ def test_gangs_lie_along_the_rows_that_a_mirrored_index_walks(source):
         out[z, y, x] = total
 
     assert "along=z" in source("schedule", blur, *random(np.float32, 2, 64, 64, 64), blocks=(8,) * 3, threads=(8,) * 3)
+
+
+def test_unsigned_arithmetic_is_worth_lanes(source, monkeypatch):
+    def stir(words, out):
+        i, x = cuda.grid(1), cuda.local.array(16, np.uint32)
+        for k in range(16):
+            x[k] = words[i, k]
+        for _ in range(10):
+            for k in range(16):
+                x[k] += x[k - 1] ^ x[k - 5]
+                x[k] = (x[k] << 7) | (x[k] >> 25)
+        for k in range(16):
+            out[i, k] = x[k]
+
+    monkeypatch.setenv("LANEWISE_CPU_ISA", "avx2")
+    assert "width=1 " not in source("schedule", stir, *np.zeros((2, 8192, 16), np.uint32))
