@@ -3,6 +3,7 @@
 #include <set>
 
 #include "ir/access.h"
+#include "ir/blocks.h"
 
 namespace lanewise::analysis {
 

@@ -130,6 +130,7 @@ def test_a_gang_at_the_end_of_an_array_leaves_its_idle_lanes_out(dtype, step):
     room = np.zeros(200, dtype)
     out = room[64 : 64 + 20 * abs(step) + 1]
     relax[1, 64](values, out, start, 21)
-    assert out[:: abs(step)].tolist() == [36] * 21 and room.sum() == 36 * 21
+    assert out[:: abs(step)].tolist() == [36] * 21
+    assert room.sum() == 36 * 21
     with pytest.raises(lw.DeviceError, match=r"(?s)out of the bounds of `out`.*thread \((21|42), "):
         relax[1, 64](values, out, start, 43)

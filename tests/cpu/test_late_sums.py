@@ -74,7 +74,6 @@ def test_terms_for_places_outside_the_array_are_reported_and_the_rest_arrive():
     out = cuda.to_device(np.zeros(100, np.float32))
     with pytest.raises(lw.DeviceError, match="out of the bounds"):
         cuda.jit(scatter).forall(1000)(places, terms, out)
-        cuda.synchronize()
     np.testing.assert_array_equal(out.copy_to_host()[:-1], np.bincount(places)[:99])
 
 
@@ -84,5 +83,17 @@ def test_only_an_array_that_is_never_read_is_logged():
 
     arguments = np.zeros(64, np.int64), np.zeros(64), np.zeros(64)
     logged, locked = (cuda.jit(each).source("llvm", *arguments, blocks=1, threads=64) for each in (scatter, reads))
-    assert "replay_sums" in logged and "cmpxchg" not in logged
-    assert "replay_sums" not in locked and "cmpxchg" in locked
+    assert "replay_sums" in logged
+    assert "cmpxchg" not in logged
+    assert "replay_sums" not in locked
+    assert "cmpxchg" in locked
+
+
+def test_a_count_of_progress_is_not_logged():
+    @cuda.jit
+    def beat(progress):
+        for _ in range(100):
+            cuda.atomic.add(progress, 0, 1)
+            cuda.nanosleep(1000)
+
+    assert "replay_sums" not in beat.source("llvm", np.zeros(1, np.float32), blocks=1, threads=1)

@@ -61,4 +61,5 @@ def test_only_indices_that_follow_the_position_get_a_window():
     near, far = (kernel.source("llvm", *arguments, blocks=1, threads=128) for kernel in (resampler(1), pick))
     if '"prefer-vector-width"="512"' not in near:
         pytest.skip("needs AVX-512")
-    assert "vpermi2var" in near and "vpermi2var" not in far
+    assert "vpermi2var" in near
+    assert "vpermi2var" not in far

@@ -235,7 +235,8 @@ def test_a_coordinate_in_a_device_function_has_a_version_in_32_bits():
         out[cuda.grid(1)] = sample(a, places[cuda.grid(1)])
 
     source = printed(resample, *vectors(3))
-    assert "__float2int_rz" in source and "__float2ll_rz" in source
+    assert "__float2int_rz" in source
+    assert "__float2ll_rz" in source
 
 
 def test_bytes_stay_narrow_through_a_local_array():

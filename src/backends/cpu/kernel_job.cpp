@@ -11,6 +11,7 @@
 #include "analysis/usage.h"
 #include "backends/cpu/fault_log.h"
 #include "backends/cpu/resident_blocks.h"
+#include "backends/cpu/scheduler.h"
 #include "backends/cpu/scratch.h"
 #include "codegen/llvm/debug/state.h"
 #include "ir/printed_text.h"

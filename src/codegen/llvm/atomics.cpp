@@ -208,8 +208,9 @@ Lanes update_atomically(Context& context, const ir::Perform& atomic, const Mask&
     own.access().redirect(private_sums(context, buffer));
     own.emit();
   };
-  context.builder.take_path(sums_privately(context, buffer), Odds::Even, sum_privately,
-                            [&] { shared.emit_logged(context); });
+  context.builder.take_path(sums_privately(context, buffer), Odds::Even, sum_privately, [&] {
+    context.plan.placements[buffer].log ? shared.emit_logged(context) : void(shared.emit());
+  });
   return {};
 }
 

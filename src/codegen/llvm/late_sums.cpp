@@ -1,5 +1,7 @@
 #include "codegen/llvm/late_sums.h"
 
+#include <algorithm>
+
 #include "codegen/llvm/sum_log.h"
 
 namespace lanewise::cpu {
@@ -19,7 +21,7 @@ void replay_log(Context& context, ir::BufferId buffer) {
   const Placement& placement = context.plan.placements[buffer];
   llvm::AllocaInst* count = context.logged_sums.at(buffer);
   b.call_host("replay_sums", b.getVoidTy(),
-              {frame_of(context), context.in_block_memory(placement.log), b.load(count),
+              {frame_of(context), context.in_block_memory(*placement.log), b.load(count),
                b.getInt32(static_cast<uint32_t>(*placement.summed))});
   b.CreateStore(b.getInt64(0), count);
 }
@@ -49,7 +51,7 @@ Value* private_sums(Context& context, ir::BufferId buffer) {
 void log_sums(Context& context, ir::BufferId buffer, Value* addresses, Value* terms, Value* lanes) {
   Builder& b = context.builder;
   llvm::AllocaInst* count = context.logged_sums.at(buffer);
-  Value* log = context.in_block_memory(context.plan.placements[buffer].log);
+  Value* log = context.in_block_memory(*context.plan.placements[buffer].log);
   llvm::Type* type = terms->getType()->getScalarType();
   const auto append = [&](Value* where, Value* what, int entries) {
     Value* used = b.load(count);
@@ -77,8 +79,7 @@ void log_sums(Context& context, ir::BufferId buffer, Value* addresses, Value* te
 void start_late_sums(Context& context) {
   Builder& b = context.builder;
   for (ir::BufferId id = 0; id < context.plan.placements.size(); ++id) {
-    if (context.plan.placements[id].summed)
-      b.CreateStore(b.getInt64(0), context.logged_sums[id] = b.slot(b.getInt64Ty()));
+    if (context.plan.placements[id].log) b.CreateStore(b.getInt64(0), context.logged_sums[id] = b.slot(b.getInt64Ty()));
   }
   for_each_private_array(context, [&](ir::BufferId id) {
     b.CreateMemSet(private_sums(context, id), b.getInt8(0), bytes_of(context, id), llvm::Align(64));
@@ -89,15 +90,17 @@ void hand_in_late_sums(Context& context) {
   Builder& b = context.builder;
   for_each_private_array(context, [&](ir::BufferId id) {
     const Placement& placement = context.plan.placements[id];
+    Value* frame = placement.log ? frame_of(context) : llvm::Constant::getNullValue(b.getPtrTy());
     b.call_host("hand_in_sums", b.getVoidTy(),
-                {frame_of(context), private_sums(context, id), context.input_word(placement.word, b.getPtrTy()),
+                {frame, private_sums(context, id), context.input_word(placement.word, b.getPtrTy()),
                  bytes_of(context, id), b.getInt32(size_of(*placement.summed))});
   });
   for (const auto& [id, count] : context.logged_sums) replay_log(context, id);
 }
 
 void hand_in_late_sums_if_due(Context& context, Value* is_cancelled) {
-  if (context.logged_sums.empty()) return;
+  if (context.logged_sums.empty() && std::ranges::none_of(context.plan.placements, &Placement::has_private_sums))
+    return;
   Builder& b = context.builder;
   llvm::AllocaInst* visits = b.slot(b.getInt16Ty());
   b.once([&] { return b.CreateStore(b.getInt16(0), visits); });

@@ -1,6 +1,6 @@
 // Sums to the arrays of `analysis/sums.h` are put off, and handed in now and then. Those to a small array of integers,
 // such as a histogram, go to a worker's own copy of it, with no lock and no cache line passed between cores. Others go
-// to a log: see `sum_log.h`.
+// to a log, unless all are at fixed places: see `sum_log.h`.
 #pragma once
 
 #include "codegen/llvm/context.h"

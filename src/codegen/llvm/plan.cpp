@@ -103,8 +103,14 @@ void Plan::place_sums() {
     placement.summed = type;
     placement.has_private_sums = is_integer(type) && placement.ascends;
     if (placement.has_private_sums) placement.offset = reserve_in_block(kMostPrivateSumBytes);
-    placement.log = reserve_in_block(sizeof(SumLog));
   }
+  // A sum at a fixed place may be a count of progress, which somebody is watching.
+  for_each_access(module.kernel().body, [&](const ir::Access& access) {
+    if (access.kind != ir::Access::Kind::Atomic || access.buffer->op != Op::Buffer || access.offset->op == Op::Constant)
+      return;
+    Placement& placement = placements[access.buffer_id()];
+    if (placement.summed && !placement.log) placement.log = reserve_in_block(sizeof(SumLog));
+  });
 }
 
 bool Plan::streams_stores() const {

@@ -29,9 +29,9 @@ struct Placement {
   bool ascends = false;  ///< No element of a global array lies before its first.
   /// A global array that one store in the source fills, and nothing reads: its lines need not be fetched or cached.
   bool is_streamed = false;
-  /// For a global array that is only added to: the type of its terms, and where their log is in the block's memory.
+  /// For a global array that is only added to: the type of its terms, and where in the block's memory their log is.
   std::optional<Scalar> summed = {};
-  uint64_t log = 0;
+  std::optional<uint64_t> log = {};
   bool has_private_sums = false;  ///< In the launches in which it is small enough.
   uint64_t offset = 0;            ///< Of those, or of a shared or local array: in the block's or the gang's memory.
   /// For a local array whose accesses all have this size: element `i` of all lanes is one vector. Else 0, and each

@@ -52,14 +52,13 @@ class Replay {
  public:
   Replay(const SumLog& log, int count) : log_(log), count_(count) {}
 
-  void run(const Frame& frame) {
-    if (frame.sole_writers == 0 || !is_alone()) {
-      if (frame.sole_writers > 0) wait_for_stripes();
+  void run(uint32_t sole_writers) {
+    if (sole_writers == 0 || !is_alone()) {
+      if (sole_writers > 0) wait_for_stripes();
       for (int entry = 0; entry < count_; ++entry) add_locked(entry);
       return;
     }
-    const uint32_t stripes =
-        frame.sole_writers == 1 ? 1 : std::min(std::bit_ceil(2 * frame.sole_writers), kMostStripes);
+    const uint32_t stripes = sole_writers == 1 ? 1 : std::min(std::bit_ceil(2 * sole_writers), kMostStripes);
     uint64_t left = link_stripes(stripes);
     // Workers that all began at one stripe would follow each other round.
     int stripe = count_ > 0 ? static_cast<int>(stripe_of(count_ - 1, stripes)) : 0;
@@ -123,7 +122,7 @@ class Replay {
 };
 
 template <class Integer>
-void hand_in(const Frame& frame, std::byte* own, std::byte* array, int64_t bytes) {
+void hand_in(uint32_t sole_writers, std::byte* own, std::byte* array, int64_t bytes) {
   SumLog log;
   for (int64_t at = 0; at < bytes;) {
     int count = 0;
@@ -133,23 +132,25 @@ void hand_in(const Frame& frame, std::byte* own, std::byte* array, int64_t bytes
       reinterpret_cast<Integer*>(log.terms)[count] = sum;
       count += sum != 0 ? 1 : 0;
     }
-    Replay<Integer>(log, count).run(frame);
+    Replay<Integer>(log, count).run(sole_writers);
   }
 }
 
 }  // namespace
 
 void hand_in_sums(const Frame* frame, std::byte* own, std::byte* array, int64_t bytes, int32_t size) noexcept {
-  size == 4 ? hand_in<uint32_t>(*frame, own, array, bytes) : hand_in<uint64_t>(*frame, own, array, bytes);
+  const uint32_t sole_writers = frame != nullptr ? frame->sole_writers : 0;
+  size == 4 ? hand_in<uint32_t>(sole_writers, own, array, bytes) : hand_in<uint64_t>(sole_writers, own, array, bytes);
 }
 
 void replay_sums(const Frame* frame, const SumLog* log, int64_t count, uint32_t scalar) noexcept {
   const auto type = static_cast<Scalar>(scalar);
   const int entries = static_cast<int>(count);
   if (entries == 0) return;
-  if (type == Scalar::Float32) return Replay<float>(*log, entries).run(*frame);
-  if (type == Scalar::Float64) return Replay<double>(*log, entries).run(*frame);
-  size_of(type) == 4 ? Replay<uint32_t>(*log, entries).run(*frame) : Replay<uint64_t>(*log, entries).run(*frame);
+  if (type == Scalar::Float32) return Replay<float>(*log, entries).run(frame->sole_writers);
+  if (type == Scalar::Float64) return Replay<double>(*log, entries).run(frame->sole_writers);
+  size_of(type) == 4 ? Replay<uint32_t>(*log, entries).run(frame->sole_writers)
+                     : Replay<uint64_t>(*log, entries).run(frame->sole_writers);
 }
 
 MakingAtomics::MakingAtomics(const Frame& launch) {

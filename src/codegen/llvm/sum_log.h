@@ -22,7 +22,8 @@ struct SumLog {
 /// Makes the first `count` sums, of a `Scalar` of 4 or 8 bytes.
 void replay_sums(const Frame* frame, const SumLog* log, int64_t count, uint32_t scalar) noexcept;
 
-/// Adds a worker's own sums, integers of `size` bytes, to the array that they stand for, and clears them.
+/// Adds a worker's own sums, integers of `size` bytes, to the array that they stand for, and clears them. `frame` is
+/// null if the array has no log, so that other workers may be using locked instructions on it.
 void hand_in_sums(const Frame* frame, std::byte* own, std::byte* array, int64_t bytes, int32_t size) noexcept;
 
 /// A thread must hold one while it runs a kernel that has atomics on global memory.
