@@ -221,8 +221,8 @@ class Estimator {
   double cost_of_mask(const Access& store) const {
     if (module_.buffers[store.buffer_id()].space != Space::Global || spread_of(store, divergence_) != Spread::Close)
       return 0;
-    const Wide stride = divergence_.shape_unless_wrapped(store.offset).stride * store.unit;
     if (processor_.vector_bits == 512) return 0;
+    const Wide stride = divergence_.shape_unless_wrapped(store.offset).stride * store.unit;
     return stride == store.width() && store.width() >= 4 ? kMaskedStore * registers(store.type)
                                                          : kGatheredLane * width_;
   }
@@ -343,11 +343,11 @@ class Estimator {
   double cost_by_lane(const Access& access, int bytes) {
     const Shape offset = divergence_.shape_unless_wrapped(access.offset);
     const bool is_global = module_.buffers[access.buffer_id()].space == Space::Global;
-    has_gathers_ |= bytes == access.width() && (offset.is_varying() || processor_.gathers_strides);
+    const bool suits_gather = bytes == access.width() && (offset.is_varying() || processor_.gathers_strides);
+    has_gathers_ |= suits_gather;
     revisits_memory_ |= is_global && !access.writes();
-    const bool has_instruction = gathers_ && (offset.is_varying() || processor_.gathers_strides) &&
-                                 bytes == access.width() &&
-                                 (!access.writes() || (bytes >= 4 && processor_.vector_bits == 512));
+    const bool has_instruction =
+        gathers_ && suits_gather && (!access.writes() || (bytes >= 4 && processor_.vector_bits == 512));
     const bool has_window = processor_.vector_bits == 512 && offset.is_varying() && !offset.jumps && !access.writes() &&
                             width_ * std::max(access.width(), 4) >= kLineBytes;
     const double lane = !has_instruction && !has_window ? (offset.is_varying() ? kGatheredLane : kStridedLane)

@@ -26,13 +26,16 @@ inline bool chooses_between_loads(const ir::Node& value) {
 
 /// A few blends cost less than the branch around them, which data may make unpredictable.
 inline bool is_better_unconditional(std::span<const ir::Statement> block) {
-  constexpr int kMostStatements = 6;
-  int statements = 0;
-  return !ir::any_statement(block, [&](const ir::Statement& statement) {
-    if (++statements > kMostStatements) return true;
-    if (const auto* branch = statement.as<ir::If>()) return !is_cheap(branch->condition);
-    return !statement.as<ir::Assign>() || !is_cheap(statement.as<ir::Assign>()->value);
-  });
+  int statements_left = 6;
+  const auto fits = [&](auto& self, std::span<const ir::Statement> statements) -> bool {
+    return std::ranges::all_of(statements, [&](const ir::Statement& statement) {
+      if (--statements_left < 0) return false;
+      if (const auto* branch = statement.as<ir::If>())
+        return is_cheap(branch->condition) && self(self, branch->then_body) && self(self, branch->else_body);
+      return statement.as<ir::Assign>() && is_cheap(statement.as<ir::Assign>()->value);
+    });
+  };
+  return fits(fits, block);
 }
 
 }  // namespace lanewise::analysis

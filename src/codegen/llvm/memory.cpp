@@ -354,12 +354,13 @@ void store_interleaved(Context& context, std::span<const ir::Statement> stores, 
   const auto store_each = [&] {
     for (const ir::Statement& part : stores) store(context, *part.as<ir::Perform>(), active);
   };
-  Value* has_lanes = can_store_spaced(b, first) ? b.getTrue() : active.all;
+  const bool has_masks = can_store_spaced(b, first);
   const auto store_together = [&] {
-    b.take_path(has_lanes == active.all ? b.getTrue() : active.all, Odds::Likely, store_all,
+    b.take_path(has_masks ? active.all : b.getTrue(), Odds::Likely, store_all,
                 [&] { store_spaced(b, first, parts, active); });
   };
-  Value* is_safe = is_run ? b.both(has_lanes, b.both(first.is_safe(), last.is_safe())) : b.getFalse();
+  Value* is_safe =
+      is_run ? b.both(has_masks ? b.getTrue() : active.all, b.both(first.is_safe(), last.is_safe())) : b.getFalse();
   if (is_run && first.has_gaps()) {
     for (const ir::Statement& part : stores.subspan(1, stores.size() - 2))
       is_safe = b.both(is_safe, Access(context, *part.as<ir::Perform>(), active).is_safe());

@@ -53,6 +53,7 @@ class Replay {
   Replay(const SumLog& log, int count) : log_(log), count_(count) {}
 
   void run(uint32_t sole_writers) {
+    if (count_ == 0) return;
     if (sole_writers == 0 || !is_alone()) {
       if (sole_writers > 0) wait_for_stripes();
       for (int entry = 0; entry < count_; ++entry) add_locked(entry);
@@ -61,7 +62,7 @@ class Replay {
     const uint32_t stripes = sole_writers == 1 ? 1 : std::min(std::bit_ceil(2 * sole_writers), kMostStripes);
     uint64_t left = link_stripes(stripes);
     // Workers that all began at one stripe would follow each other round.
-    int stripe = count_ > 0 ? static_cast<int>(stripe_of(count_ - 1, stripes)) : 0;
+    int stripe = static_cast<int>(stripe_of(count_ - 1, stripes));
     for (int refusals = 0; left != 0; ++stripe) {
       stripe = (stripe + std::countr_zero(std::rotr(left, stripe))) % int{kMostStripes};
       if (try_to_add(stripe)) {
@@ -146,7 +147,6 @@ void hand_in_sums(const Frame* frame, std::byte* own, std::byte* array, int64_t 
 void replay_sums(const Frame* frame, const SumLog* log, int64_t count, uint32_t scalar) noexcept {
   const auto type = static_cast<Scalar>(scalar);
   const int entries = static_cast<int>(count);
-  if (entries == 0) return;
   if (type == Scalar::Float32) return Replay<float>(*log, entries).run(frame->sole_writers);
   if (type == Scalar::Float64) return Replay<double>(*log, entries).run(frame->sole_writers);
   size_of(type) == 4 ? Replay<uint32_t>(*log, entries).run(frame->sole_writers)

@@ -7,6 +7,7 @@
 #include "analysis/fixed_bounds.h"
 #include "analysis/interleaving.h"
 #include "analysis/linear_form.h"
+#include "analysis/overlap.h"
 #include "ir/blocks.h"
 
 namespace lanewise::passes {
@@ -46,9 +47,9 @@ class StoreCarrier {
            });
   }
 
-  bool is_global(const Access& access) const { return module_.buffers[access.buffer_id()].space == Space::Global; }
   bool may_stray(const Access& access) const {
-    return !bounds_.contain(access) || (is_global(access) && !assumptions_.gapless);
+    return !bounds_.contain(access) ||
+           (module_.buffers[access.buffer_id()].space == Space::Global && !assumptions_.gapless);
   }
 
   /// Returns the loads for the first iteration.
@@ -92,7 +93,8 @@ class StoreCarrier {
     return any_statement(loop.body, [&](const Statement& statement) {
       if (&statement == &writer || !performs(statement, Effect::Write)) return false;
       const Access other = *access_of(statement);
-      if (other.buffer_id() != load.buffer_id()) return !assumptions_.disjoint && is_global(other) && is_global(load);
+      if (other.buffer_id() != load.buffer_id())
+        return may_overlap(module_, assumptions_.disjoint, other.buffer_id(), load.buffer_id());
       return elements_between(load, other).value_or(0) == 0 || elements_between(*access_of(writer), other) == 0;
     });
   }

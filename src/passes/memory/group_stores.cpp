@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "analysis/interleaving.h"
+#include "analysis/overlap.h"
 #include "ir/access.h"
 #include "ir/blocks.h"
 
@@ -60,8 +61,7 @@ class Grouper {
   }
 
   bool may_overlap(const Access& a, const Access& b) const {
-    const auto is_global = [&](const Access& each) { return module_.buffers[each.buffer_id()].space == Space::Global; };
-    return a.buffer_id() == b.buffer_id() || (!disjoint_ && is_global(a) && is_global(b));
+    return analysis::may_overlap(module_, disjoint_, a.buffer_id(), b.buffer_id());
   }
 
   bool reads_group(const Statement& statement, const Access& first, size_t size) const {

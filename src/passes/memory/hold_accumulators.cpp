@@ -7,6 +7,7 @@
 
 #include "analysis/fixed_bounds.h"
 #include "analysis/interleaving.h"
+#include "analysis/overlap.h"
 #include "ir/access.h"
 #include "ir/blocks.h"
 
@@ -135,11 +136,10 @@ class AccumulatorHolder {
     const auto* own = statement.as<Perform>();
     const bool is_allowed =
         cannot_stray || (stores_place(statement, store) && own->site == store.site && is_update(*own));
-    const auto is_global = [&](const Access& each) { return module_.buffers[each.buffer_id()].space == Space::Global; };
     bool found = false;
     for_each_access(statement, [&](const Access& access) {
       if (access.buffer_id() != element.buffer_id()) {
-        found |= !assumptions_.disjoint && is_global(access) && is_global(element);
+        found |= analysis::may_overlap(module_, assumptions_.disjoint, access.buffer_id(), element.buffer_id());
       } else if (!is_allowed || access.kind == Access::Kind::Atomic || !access.has_place_of(element)) {
         found |= analysis::elements_between(element, access).value_or(0) == 0;
       }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "analysis/overlap.h"
 #include "ir/blocks.h"
 
 namespace lanewise::passes {
@@ -35,17 +36,13 @@ class Changes {
   bool affect(const Expr& value) const {
     return everything_ || any_node(value, [&](const Expr& node) {
              if (node->op == Op::Variable) return std::binary_search(variables_.begin(), variables_.end(), node->id);
-             return node->op == Op::Buffer &&
-                    std::any_of(buffers_.begin(), buffers_.end(), [&](BufferId id) { return overlap(id, node->id); });
+             return node->op == Op::Buffer && std::any_of(buffers_.begin(), buffers_.end(), [&](BufferId id) {
+                      return analysis::may_overlap(module_, disjoint_, id, node->id);
+                    });
            });
   }
 
  private:
-  bool overlap(BufferId a, BufferId b) const {
-    return a == b ||
-           (!disjoint_ && module_.buffers[a].space == Space::Global && module_.buffers[b].space == Space::Global);
-  }
-
   const Module& module_;
   bool disjoint_;
   std::vector<VariableId> variables_;

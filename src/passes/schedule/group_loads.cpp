@@ -4,6 +4,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "analysis/overlap.h"
 #include "passes/schedule/offsets.h"
 
 namespace lanewise::passes {
@@ -73,12 +74,11 @@ class LoadGrouper {
   }
 
   bool can_pass(const Statement& statement, const Access& load) const {
-    const auto is_global = [&](const Access& each) { return module_.buffers[each.buffer_id()].space == Space::Global; };
     return !any_statement({&statement, 1}, [&](const Statement& nested) {
       if (const auto* assign = nested.as<Assign>()) return KnownOffsets::reads(load.offset, assign->target);
       if (!performs(nested, Effect::Write)) return nested.as<If>() == nullptr;
       const Access store(*nested.as<Perform>());
-      return store.buffer_id() == load.buffer_id() || (!disjoint_ && is_global(store) && is_global(load));
+      return may_overlap(module_, disjoint_, store.buffer_id(), load.buffer_id());
     });
   }
 
