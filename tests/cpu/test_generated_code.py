@@ -116,7 +116,7 @@ def test_shared_arrays_that_ranges_prove_safe_have_no_guard():
             half //= 2
         out[t] = s[t]
 
-    assert count(r"call \w+ i32 @cold_access_lanes", llvm(reduce, floats(256))) == 1
+    assert count("call .*@access_lanes", llvm(reduce, floats(256))) == 1
 
 
 def test_an_element_that_is_read_again_is_loaded_once():
@@ -125,7 +125,7 @@ def test_an_element_that_is_read_again_is_loaded_once():
         i = cuda.grid(1)
         out[i] = x[i] * x[i] * x[i]
 
-    assert count(r"call \w+ i32 @cold_access_lanes", llvm(cube, floats(N), floats(N))) == 2
+    assert count("call .*@access_lanes", llvm(cube, floats(N), floats(N))) == 2
 
 
 def test_a_bounded_counter_is_held_in_32_bits():

@@ -270,4 +270,4 @@ def test_a_failed_guard_changes_none_of_the_values_in_registers(isa, width, monk
     mix[1, THREADS](a, picks, out)
     rows = np.arange(20)[:, None]
     np.testing.assert_array_equal(out, np.arange(THREADS) + rows + rows * a[picks].sum(0))
-    assert "preserve_allcc" in mix.source("llvm", a, picks, out, blocks=1, threads=THREADS)
+    assert "@cold_call" in mix.source("llvm", a, picks, out, blocks=1, threads=THREADS)

@@ -205,7 +205,6 @@ void* find_symbol(std::string_view name) {
   if (name == "hand_in_sums") return reinterpret_cast<void*>(&hand_in_sums);
   if (name == "replay_sums") return reinterpret_cast<void*>(&replay_sums);
   if (name == "access_lanes") return reinterpret_cast<void*>(&access_lanes);
-  if (name == kColdAccessName) return cold_access_lanes();
   if (name == "is_reachable") return reinterpret_cast<void*>(&is_reachable);
   if (name == "reachable_lanes") return reinterpret_cast<void*>(&reachable_lanes);
   if (name == "find_gap") return reinterpret_cast<void*>(&find_gap);
@@ -214,6 +213,7 @@ void* find_symbol(std::string_view name) {
   if (name == "__extendhfsf2") return reinterpret_cast<void*>(&half_to_float);
   if (name == "__truncsfhf2") return reinterpret_cast<void*>(&float_to_half);
   if (name == "__truncdfhf2") return reinterpret_cast<void*>(&double_to_half);
+  if (void* address = find_cold_call(name)) return address;
   if (void* address = find_debug_symbol(name)) return address;
   const std::string terminated(name);
   if (name.starts_with("_ZGV")) {

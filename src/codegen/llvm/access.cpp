@@ -2,7 +2,6 @@
 
 #include <bit>
 
-#include "codegen/llvm/cold_call.h"
 #include "codegen/llvm/expressions.h"
 #include "ir/addresses.h"
 #include "ir/blocks.h"
@@ -575,11 +574,10 @@ Value* Access::take_slow_path() {
     info.offset_size = exact.varying_->getType()->getScalarSizeInBits() / 8;
     b_.CreateAlignedStore(exact.varying_, b_.at(context_.cursor(), offsetof(Cursor, offsets)), llvm::Align(64));
   }
-  const bool is_debuggable = context_.plan.module.options.debuggable;
-  return b_.call_host(
-      is_debuggable ? "access_lanes" : kColdAccessName, b_.getInt32Ty(),
-      {context_.cursor(), b_.constant_data(&info, sizeof info), b_.bits(active_), base_, first_, exact.stride_},
-      is_debuggable ? llvm::CallingConv::C : llvm::CallingConv::PreserveAll);
+  const auto call = context_.plan.module.options.debuggable ? &Builder::call_host : &Builder::call_cold;
+  return (b_.*call)(
+      "access_lanes", b_.getInt32Ty(),
+      {context_.cursor(), b_.constant_data(&info, sizeof info), b_.bits(active_), base_, first_, exact.stride_});
 }
 
 }  // namespace lanewise::cpu

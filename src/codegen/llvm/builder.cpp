@@ -8,6 +8,8 @@
 
 #include <bit>
 
+#include "codegen/llvm/cold_call.h"
+
 namespace lanewise::cpu {
 namespace {
 
@@ -320,15 +322,22 @@ Value* Builder::constant_data(const void* bytes, size_t size) {
   return data;
 }
 
-Value* Builder::call_host(const char* name, llvm::Type* result, llvm::ArrayRef<Value*> arguments,
-                          llvm::CallingConv::ID convention) {
+Value* Builder::call_host(const char* name, llvm::Type* result, llvm::ArrayRef<Value*> arguments) {
   llvm::SmallVector<llvm::Type*> types;
   for (Value* argument : arguments) types.push_back(argument->getType());
-  llvm::FunctionCallee callee = module().getOrInsertFunction(name, llvm::FunctionType::get(result, types, false));
-  llvm::cast<llvm::Function>(callee.getCallee())->setCallingConv(convention);
-  llvm::CallInst* call = CreateCall(callee, arguments);
-  call->setCallingConv(convention);
+  llvm::CallInst* call =
+      CreateCall(module().getOrInsertFunction(name, llvm::FunctionType::get(result, types, false)), arguments);
   call->setDoesNotThrow();
+  return call;
+}
+
+Value* Builder::call_cold(const char* name, llvm::Type* result, llvm::ArrayRef<Value*> arguments) {
+  llvm::SmallVector<Value*, 8> all = {module().getOrInsertFunction(name, getVoidTy()).getCallee()};
+  llvm::append_range(all, arguments);
+  auto* call = llvm::cast<llvm::CallInst>(call_host(result->isFPOrFPVectorTy() ? kColdMathsCallName : kColdCallName,
+                                                    result->isVoidTy() ? getInt64Ty() : result, all));
+  call->addParamAttr(0, llvm::Attribute::Nest);
+  call->addFnAttr(llvm::Attribute::get(getContext(), "no_caller_saved_registers"));
   return call;
 }
 

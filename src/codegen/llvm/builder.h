@@ -133,8 +133,9 @@ class Builder : public llvm::IRBuilder<> {
   /// Constant bytes in the object.
   Value* constant_data(const void* bytes, size_t size);
   /// Calls one of the functions of `abi.h`.
-  Value* call_host(const char* name, llvm::Type* result, llvm::ArrayRef<Value*> arguments,
-                   llvm::CallingConv::ID convention = llvm::CallingConv::C);
+  Value* call_host(const char* name, llvm::Type* result, llvm::ArrayRef<Value*> arguments);
+  /// The same from a path that is seldom taken. The call is slower, and the code around it faster.
+  Value* call_cold(const char* name, llvm::Type* result, llvm::ArrayRef<Value*> arguments);
 
  private:
   static constexpr int kMostUnrolledLanes = 256;

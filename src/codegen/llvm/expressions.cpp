@@ -162,14 +162,14 @@ Value* test_reachable(Builder& b, const Lanes& address, const Lanes& bytes, bool
     return b.select_path(
         is_known, Odds::AlmostCertain, [&] { return b.getTrue(); },
         [&] {
-          return b.CreateIsNotNull(b.call_host("is_reachable", b.getInt32Ty(), {address.value, bytes.value, found}));
+          return b.CreateIsNotNull(b.call_cold("is_reachable", b.getInt32Ty(), {address.value, bytes.value, found}));
         });
   }
   return b
       .mask_of_bits(b.select_path(
           is_known, Odds::AlmostCertain, [&] { return b.full_bits(); },
           [&] {
-            return b.call_host("reachable_lanes", b.getInt32Ty(),
+            return b.call_cold("reachable_lanes", b.getInt32Ty(),
                                {b.stage(b.vector(address)), b.stage(b.vector(bytes)), b.bits(active), found});
           }))
       .lanes();

@@ -20,7 +20,7 @@ void replay_log(Context& context, ir::BufferId buffer) {
   Builder& b = context.builder;
   const Placement& placement = context.plan.placements[buffer];
   llvm::AllocaInst* count = context.logged_sums.at(buffer);
-  b.call_host("replay_sums", b.getVoidTy(),
+  b.call_cold("replay_sums", b.getVoidTy(),
               {frame_of(context), context.in_block_memory(*placement.log), b.load(count),
                b.getInt32(static_cast<uint32_t>(*placement.summed))});
   b.CreateStore(b.getInt64(0), count);
@@ -91,7 +91,7 @@ void hand_in_late_sums(Context& context) {
   for_each_private_array(context, [&](ir::BufferId id) {
     const Placement& placement = context.plan.placements[id];
     Value* frame = placement.log ? frame_of(context) : llvm::Constant::getNullValue(b.getPtrTy());
-    b.call_host("hand_in_sums", b.getVoidTy(),
+    b.call_cold("hand_in_sums", b.getVoidTy(),
                 {frame, private_sums(context, id), context.input_word(placement.word, b.getPtrTy()),
                  bytes_of(context, id), b.getInt32(size_of(*placement.summed))});
   });

@@ -43,7 +43,8 @@ Target Target::host() {
   Target target = detected;
   const auto isa = settings::instruction_set();
   if (isa == settings::InstructionSet::Sse2 && target.has("sse2")) target = {"x86-64", "+sse2"};
-  if (isa == settings::InstructionSet::Avx2 && target.vector_bits() > 256) target.features += ",-avx512f";
+  if (target.has("avx512f") && (isa == settings::InstructionSet::Avx2 || target.vector_bits() < 512))
+    target.features += ",-avx512f";
   if (const std::optional<int> width = settings::gang_width()) target.pins = cat("width=", *width, ' ');
   target.pins += settings::schedule();
   return target;

@@ -15,15 +15,19 @@ using ir::Op;
 
 namespace {
 
-Value* call_pure(Builder& b, const std::string& name, llvm::ArrayRef<Value*> operands) {
-  auto* call = llvm::cast<llvm::CallInst>(b.call_host(name.c_str(), operands[0]->getType(), operands));
+/// `Builder::call_host` or `Builder::call_cold`.
+using Caller = decltype(&Builder::call_host);
+
+Value* call_pure(Builder& b, Caller caller, const std::string& name, llvm::ArrayRef<Value*> operands) {
+  auto* call = llvm::cast<llvm::CallInst>((b.*caller)(name.c_str(), operands[0]->getType(), operands));
   call->setDoesNotAccessMemory();
   call->addFnAttr(llvm::Attribute::WillReturn);
   call->addFnAttr(llvm::Attribute::NoBuiltin);
   return call;
 }
 
-Value* call_each_lane(Builder& b, const std::string& name, llvm::ArrayRef<Value*> operands, const Mask& active) {
+Value* call_each_lane(Builder& b, Caller caller, const std::string& name, llvm::ArrayRef<Value*> operands,
+                      const Mask& active) {
   llvm::SmallVector<Value*, 2> staged;
   for (Value* operand : operands) staged.push_back(b.stage(operand));
   llvm::Type* type = operands[0]->getType();
@@ -31,14 +35,14 @@ Value* call_each_lane(Builder& b, const std::string& name, llvm::ArrayRef<Value*
     llvm::SmallVector<Value*, 2> arguments;
     for (size_t k = 0; k < staged.size(); ++k)
       arguments.push_back(b.lane_of(staged[k], operands[k]->getType()->getScalarType(), lane));
-    b.CreateStore(call_pure(b, name, arguments), b.CreateGEP(type->getScalarType(), staged[0], lane));
+    b.CreateStore(call_pure(b, caller, name, arguments), b.CreateGEP(type->getScalarType(), staged[0], lane));
   });
   return b.CreateAlignedLoad(type, staged[0], llvm::Align(16));
 }
 
 /// The library's versions of a function differ in their last bits. So every gang and every uniform value gets the one
 /// for the processor's widest vectors, however few lanes it has.
-Value* call_library(Builder& b, Op op, llvm::ArrayRef<Value*> operands, const Mask& active) {
+Value* call_library(Builder& b, Caller caller, Op op, llvm::ArrayRef<Value*> operands, const Mask& active) {
   llvm::Type* type = operands[0]->getType();
   const int element_bits = static_cast<int>(type->getScalarSizeInBits());
   const std::string name = cat(info(op).spelling, element_bits == 32 ? "f" : "");
@@ -48,12 +52,13 @@ Value* call_library(Builder& b, Op op, llvm::ArrayRef<Value*> operands, const Ma
   const std::string vector_name = cat("_ZGV", isa, 'N', lanes, std::string(operands.size(), 'v'), '_', name);
   const bool is_too_rough = op == Op::Tan && element_bits == 64;  // By 3 units in the last place, where CUDA allows 2.
   if (is_too_rough || find_symbol(vector_name) == nullptr)
-    return type->isVectorTy() ? call_each_lane(b, name, operands, active) : call_pure(b, name, operands);
+    return type->isVectorTy() ? call_each_lane(b, caller, name, operands, active)
+                              : call_pure(b, caller, name, operands);
 
   llvm::SmallVector<Value*, 2> whole;
   if (!type->isVectorTy()) {
     for (Value* operand : operands) whole.push_back(b.CreateVectorSplat(lanes, operand));
-    return b.CreateExtractElement(call_pure(b, vector_name, whole), uint64_t{0});
+    return b.CreateExtractElement(call_pure(b, caller, vector_name, whole), uint64_t{0});
   }
   // What inactive lanes hold could send the library down its slow path for special values.
   for (Value* operand : operands) {
@@ -67,7 +72,7 @@ Value* call_library(Builder& b, Op op, llvm::ArrayRef<Value*> operands, const Ma
     for (int lane = first; lane < first + lanes; ++lane) taken.push_back(lane % b.width());
     llvm::SmallVector<Value*, 2> pieces;
     for (Value* operand : whole) pieces.push_back(b.CreateShuffleVector(operand, taken));
-    results.push_back(call_pure(b, vector_name, pieces));
+    results.push_back(call_pure(b, caller, vector_name, pieces));
   }
   return results.size() == 1 ? b.CreateShuffleVector(results[0], llvm::createSequentialMask(0, b.width(), 0))
                              : llvm::concatenateVectors(b, results);
@@ -120,7 +125,9 @@ constexpr Formula kFormulas[] = {
 
 Value* emit_formula(Builder& b, const Formula& formula, llvm::ArrayRef<Value*> operands, const Mask& active) {
   llvm::Type* type = operands[0]->getType();
-  const auto library = [&](const Mask& lanes) { return call_library(b, formula.op, operands, lanes); };
+  const auto library = [&](const Mask& lanes) {
+    return call_library(b, &Builder::call_cold, formula.op, operands, lanes);
+  };
   const maths::Use use = {b, type, active, library};
   const maths::Real x(use, operands[0]);
   if (const Unary* unary = std::get_if<Unary>(&formula.emit)) return (*unary)(x).in(use);
@@ -133,7 +140,7 @@ Value* emit_formula(Builder& b, const Formula& formula, llvm::ArrayRef<Value*> o
 Value* call_math(Builder& b, Op op, llvm::ArrayRef<Value*> operands, const Mask& active) {
   const Formula* formula = std::ranges::find(kFormulas, op, &Formula::op);
   if (formula == std::end(kFormulas) || !(formula->is_common || b.target().has("fma")))
-    return call_library(b, op, operands, active);
+    return call_library(b, &Builder::call_host, op, operands, active);
   return emit_formula(b, *formula, operands, active);
 }
 
