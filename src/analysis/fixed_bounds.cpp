@@ -31,6 +31,7 @@ FixedBounds::FixedBounds(const Module& module, const Assumptions& assumptions) :
   }
   for_each_array_argument(module.argument_types, [&](const ArrayType& array, size_t word) {
     bytes_[module.inputs[word].id] = bytes_of(array, assumptions, word);
+    are_all_fixed_ &= bytes_[module.inputs[word].id].has_value();
   });
 }
 

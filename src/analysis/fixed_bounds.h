@@ -17,8 +17,11 @@ class FixedBounds {
   const std::optional<ir::Interval>& bytes(ir::BufferId buffer) const { return bytes_[buffer]; }
   /// Whether the threads that make this access are sure to stay inside. It must name its buffer.
   bool contain(const ir::Access& access) const;
+  /// Whether those of every array argument are.
+  bool are_all_fixed() const { return are_all_fixed_; }
 
  private:
+  bool are_all_fixed_ = true;
   std::vector<std::optional<ir::Interval>> bytes_;
 };
 

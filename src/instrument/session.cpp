@@ -50,7 +50,7 @@ const cpu::CpuProgram& program_of(const runtime::Launch& launch) {
 bool is_worth_screening(const runtime::Facts& facts) {
   const settings::Screening screening = settings::screening();
   if (screening != settings::Screening::Large) return screening == settings::Screening::Always;
-  return facts.is_large(false) || facts.threads() > kMaxBlockThreads;
+  return facts.is_large(1) || facts.threads() > kMaxBlockThreads;
 }
 
 /// It is kept for later sessions, as long as `kernel` lives.

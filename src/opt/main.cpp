@@ -38,6 +38,7 @@ What the passes may assume of the launch:
   --input N,LOW,HIGH  the range of the kernel's input N, counting from 0
   --small-arrays      offsets fit in 32 bits
   --disjoint          no array that is written overlaps another
+  --gapless           no array has gaps between its rows
 )";
 
 struct Request {
@@ -110,7 +111,7 @@ void serve(const Request& request) {
 }
 
 int run(int count, char** words) {
-  constexpr std::array<option, 10> kOptions = {{{"passes", required_argument, nullptr, 'p'},
+  constexpr std::array<option, 11> kOptions = {{{"passes", required_argument, nullptr, 'p'},
                                                 {"list", no_argument, nullptr, 'l'},
                                                 {"front-end", no_argument, nullptr, 'f'},
                                                 {"block", required_argument, nullptr, 'b'},
@@ -118,6 +119,7 @@ int run(int count, char** words) {
                                                 {"input", required_argument, nullptr, 'i'},
                                                 {"small-arrays", no_argument, nullptr, 's'},
                                                 {"disjoint", no_argument, nullptr, 'd'},
+                                                {"gapless", no_argument, nullptr, 'a'},
                                                 {"help", no_argument, nullptr, 'h'},
                                                 {}}};
   Request request;
@@ -130,6 +132,7 @@ int run(int count, char** words) {
       case 'i': request.input_ranges.push_back(numbers_of(optarg)); break;
       case 's': request.assumptions.small_arrays = true; break;
       case 'd': request.assumptions.disjoint = true; break;
+      case 'a': request.assumptions.gapless = true; break;
       case 'l':
         for (const passes::Pass& pass : passes::all_passes()) std::cout << pass.name << '\n';
         return 0;

@@ -12,6 +12,7 @@
 #include "passes/lower/window_addresses.h"
 #include "passes/memory/carry_stores.h"
 #include "passes/memory/group_stores.h"
+#include "passes/memory/hoist_loads.h"
 #include "passes/memory/hold_accumulators.h"
 #include "passes/memory/join_branch_loads.h"
 #include "passes/memory/merge_stores.h"
@@ -22,6 +23,7 @@
 #include "passes/simplify/bound_contents.h"
 #include "passes/simplify/bound_growth.h"
 #include "passes/simplify/narrow_integers.h"
+#include "passes/simplify/rebase_loops.h"
 #include "passes/simplify/rematerialize.h"
 #include "passes/simplify/remove_dead_code.h"
 #include "passes/simplify/saturate_conversions.h"
@@ -52,6 +54,9 @@ ir::Module prepare_for_c(ir::Module module, const ir::Assumptions& assumptions) 
     return module;
   }
   RUN(simplify, assumptions);
+  if (rebase_loops(module)) RUN(simplify, assumptions);
+  RUN(hold_conditional_sums, assumptions);
+  if (hoist_loads(module, assumptions)) RUN(simplify, assumptions);
   if (assumptions.small_arrays && version_loops(module)) RUN(simplify, assumptions);
   if (version_coordinates(module)) RUN(simplify, assumptions);
   if (bound_contents(module)) RUN(simplify, assumptions);
@@ -80,11 +85,13 @@ ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions
   RUN(simplify, assumptions);
   // Only ranges show that a loop of C's, with its 32-bit counter, counts.
   if (module.options.is_cpp) RUN(regroup_grid_loops);
+  if (rebase_loops(module)) RUN(simplify, assumptions);
   // Unrolling one loop can make the bounds of another constant.
   for (int round = 0; round < 2 && unroll_loops(module); ++round) RUN(simplify, assumptions);
   RUN(version_coordinates);
   RUN(promote_local_arrays);
   RUN(hold_accumulators, assumptions);
+  RUN(hoist_loads, assumptions);
   RUN(split_variables);
   RUN(reuse_loads, assumptions);
   // A condition on a loaded value now says something about a variable.

@@ -19,6 +19,7 @@
 #include "passes/lower/window_addresses.h"
 #include "passes/memory/carry_stores.h"
 #include "passes/memory/group_stores.h"
+#include "passes/memory/hoist_loads.h"
 #include "passes/memory/hold_accumulators.h"
 #include "passes/memory/join_branch_loads.h"
 #include "passes/memory/merge_stores.h"
@@ -41,6 +42,7 @@
 #include "passes/simplify/bound_contents.h"
 #include "passes/simplify/bound_growth.h"
 #include "passes/simplify/narrow_integers.h"
+#include "passes/simplify/rebase_loops.h"
 #include "passes/simplify/rematerialize.h"
 #include "passes/simplify/remove_dead_code.h"
 #include "passes/simplify/remove_unused_parameters.h"
@@ -94,7 +96,9 @@ constexpr std::array kPasses = {
     PASS("group-loads", group_loads(with_named_buffers(module), assumptions)),
     PASS("group-stores", group_stores(with_named_buffers(module), assumptions)),
     PASS("carry-stores", carry_stores(with_named_buffers(module), assumptions)),
+    PASS("hoist-loads", hoist_loads(with_offsets(module), assumptions)),
     PASS("hold-accumulators", hold_accumulators(with_named_buffers(module), assumptions)),
+    PASS("hold-conditional-sums", hold_conditional_sums(with_offsets(module), assumptions)),
     PASS("initialize-variables", initialize_variables(with_named_buffers(module))),
     PASS("inline-calls", inline_calls(module)),
     PASS("inline-waiting-calls", inline_waiting_calls(module)),
@@ -110,6 +114,7 @@ constexpr std::array kPasses = {
     PASS("predicate", predicate(with_offsets(module), Branching::Uniform)),
     PASS("promote-local-arrays", promote_local_arrays(with_named_buffers(module))),
     PASS("promote-objects", for (ir::Function& each : module.functions) promote_objects(module, each)),
+    PASS("rebase-loops", rebase_loops(module)),
     PASS("refill-lanes", refill_lanes(with_named_buffers(module), assumptions, 0)),
     PASS("regroup-grid-loops", regroup_grid_loops(with_named_buffers(module))),
     PASS("rematerialize", rematerialize(module)),

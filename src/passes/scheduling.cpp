@@ -233,7 +233,7 @@ class Chooser {
     }
   }
 
-  bool is_tailored() const { return assumptions_.max_grid.y < Assumptions().max_grid.y; }
+  bool is_tailored() const { return gang_costs_->bounds.are_all_fixed(); }
   bool is_flat() const { return !assumptions_.block || assumptions_.block->x == assumptions_.block->count(); }
   bool has_rows_to_cut(const Schedule& schedule) const {
     return schedule.layout.kind == LayoutKind::Fused && !is_flat();

@@ -247,6 +247,12 @@ struct Discovery {
   std::string reason;  ///< If there are none: why, and what to do about it.
 };
 
+enum class TailoredTo : uint8_t {
+  Nothing,
+  Arrays,  ///< Their sizes, which few programs change. Where kernels are brief, another compilation is seldom repaid.
+  Launch,  ///< Those, the grid, and the integer arguments.
+};
+
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -254,8 +260,8 @@ class Backend {
   virtual std::string_view name() const = 0;
   /// Called once, and only when this back end's devices are asked for. Does not throw.
   virtual Discovery discover() = 0;
-  /// Whether code for exact sizes is so much faster that large launches should get their own.
-  virtual bool profits_from_sizes() const { return false; }
+  /// What the code that large launches get for their own takes as fixed.
+  virtual TailoredTo tailored_to() const { return TailoredTo::Nothing; }
 
   /// The names that `source` takes, such as "cuda" and "ptx".
   virtual std::vector<std::string_view> source_formats() const = 0;

@@ -1,5 +1,6 @@
 """What a large launch gains from code for its exact sizes, and the loops and rows that are fast either way."""
 
+import math
 import re
 
 import numpy as np
@@ -208,3 +209,31 @@ def test_a_quotient_just_under_a_whole_number_is_not_rounded_up(largest):
     assert bool(re.search(r"fdiv <\d+ x float>", text_of(divide, a, b, out))) == (largest < 2**23)
     divide[N // 256, 256](a, b, out)
     np.testing.assert_array_equal(out, np.maximum(a, 0) // b)
+
+
+def test_a_few_threads_that_each_visit_all_the_others_are_a_large_launch():
+    @cuda.jit
+    def pairs(x, out):
+        i = cuda.grid(1)
+        if i < x.size:
+            for j in range(x.size):
+                if j != i:
+                    out[i] += x[j] - x[i]
+
+    assert "access_lanes" not in text_of(pairs, floats(2048), floats(2048), blocks=8)
+    assert "access_lanes" in text_of(pairs, floats(200), floats(200), blocks=8)
+
+
+def test_gangs_do_not_lie_along_an_axis_with_few_threads():
+    @cuda.jit
+    def logarithms(a, out):
+        i, z = cuda.grid(2)
+        out[i, z] = math.log(a[i] + z)
+
+    def schedule(rows):
+        return text_of(
+            logarithms, np.ones(64), np.zeros((64, 2 * rows)), language="schedule", blocks=(2, rows), threads=(32, 2)
+        )
+
+    assert "along=x" in schedule(1)
+    assert "along=y" in schedule(64)

@@ -269,3 +269,16 @@ def test_a_forked_child_is_told_to_spawn(python):
     result = python("main.py", files={"main.py": program})
     assert "spawn" in result.stdout
     assert result.stdout.endswith("3.0\n")
+
+
+def test_large_launches_of_many_sizes_compile_three_times():
+    @cuda.jit
+    def number(a):
+        if cuda.grid(1) < a.size:
+            a[cuda.grid(1)] = a.size
+
+    for size in range(100_000, 100_010):
+        a = np.zeros(size)
+        number[size // 256 + 1, 256](a)
+        assert (a == size).all()
+    assert sum(typed.variants for typed in number.overloads.values()) == 3

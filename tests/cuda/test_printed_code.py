@@ -61,7 +61,7 @@ def test_an_index_that_may_be_negative_wraps():
         i = cuda.grid(1)
         out[i] = a[i - 1]
 
-    assert "a[wrap_index_i32(i - 1, a_shape0)]" in printed(rotate, *vectors(2))
+    assert "a[wrap_first_index_i32(i - 1, a_shape0)]" in printed(rotate, *vectors(2))
 
 
 def test_control_flow_stays_structured():
@@ -251,3 +251,60 @@ def test_bytes_stay_narrow_through_a_local_array():
         out[i] = least
 
     assert "long long" not in printed(nearest, np.zeros(2000, np.uint8), VECTOR)
+
+
+def test_a_loop_that_may_wait_is_not_unrolled():
+    @cuda.jit(device=True)
+    def is_taken(lock):
+        return cuda.atomic.cas(lock, 0, 0, 1) == 0
+
+    @cuda.jit
+    def take(lock):
+        for _ in range(10**7):
+            if is_taken(lock):
+                break
+
+    assert "#pragma unroll 1\n  for" in printed(take, np.zeros(1, np.int32))
+
+
+@pytest.mark.parametrize(("is_regular", "pragmas"), [(True, 2), (False, 0)])
+def test_loops_are_unrolled_if_that_keeps_a_local_array_in_registers(is_regular, pragmas):
+    @cuda.jit
+    def expand(a):
+        words = cuda.local.array(80, float32)
+        for t in range(16):
+            words[t] = a[t]
+        for t in range(16, 80):
+            back = t - 16
+            words[t] = words[back] * words[t - 3]
+        a[0] = words[79 if is_regular else cuda.threadIdx.x]
+
+    assert printed(expand, VECTOR).count("#pragma unroll\n") == pragmas
+
+
+def test_a_large_launch_has_its_sizes_as_constants_but_not_its_step():
+    @cuda.jit
+    def advance(a, width, step):
+        i = cuda.grid(1)
+        if i < a.size:
+            a[i] += i // width + step
+
+    text = printed(advance, np.zeros(300_000, np.float32), 600, 7)
+    assert "i < 300000" in text
+    assert "/ 600" in text
+    assert "int step" in text
+
+
+def test_a_call_that_only_computes_leaves_a_row_of_a_sparse_matrix_its_fast_version():
+    @cuda.jit(device=True)
+    def squared(x):
+        return x * x
+
+    @cuda.jit
+    def norms(starts, values, out):
+        row, total = cuda.grid(1), float32(0)
+        for k in range(starts[row], starts[row + 1]):
+            total += squared(values[k])
+        out[row] = total
+
+    assert "squared(values[k])" in printed(norms, np.zeros(9, np.int32), *vectors(2))

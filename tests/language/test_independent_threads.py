@@ -245,3 +245,21 @@ def test_lanes_meet_from_different_depths_of_a_recursion():
     out = np.zeros(32, np.int32)
     kernel[1, 32](out)
     assert np.array_equal(out, (LANES + LANES % 3 * 100)[LANES ^ 1])
+
+
+@beyond_opencl
+def test_the_holder_of_a_lock_gets_its_turn_while_others_count_their_tries():
+    @cuda.jit
+    def add_in_turn(lock, terms, total):
+        for _ in range(10**7):
+            if cuda.atomic.cas(lock, 0, 0, 1) == 0:
+                cuda.threadfence()
+                for k in range(cuda.threadIdx.x, terms.size, 32):
+                    total[k % 3] += terms[k]
+                cuda.threadfence()
+                cuda.atomic.exch(lock, 0, 0)
+                break
+
+    total = np.zeros(3, np.int64)
+    add_in_turn[1, 32](np.zeros(1, np.int32), np.arange(99), total)
+    np.testing.assert_array_equal(total, np.arange(99).reshape(-1, 3).sum(0))

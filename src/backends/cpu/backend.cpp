@@ -144,7 +144,7 @@ class CpuBackend final : public runtime::Backend {
     return found;
   }
 
-  bool profits_from_sizes() const override { return true; }
+  runtime::TailoredTo tailored_to() const override { return runtime::TailoredTo::Launch; }
 
   std::vector<std::string_view> source_formats() const override { return {"llvm", "asm", "schedule"}; }
   std::string source(std::string_view format, const ir::Module& module, const ir::Assumptions& assumptions,

@@ -29,6 +29,7 @@ class Backend final : public runtime::Backend {
     return found;
   }
 
+  runtime::TailoredTo tailored_to() const override { return runtime::TailoredTo::Arrays; }
   std::vector<std::string_view> source_formats() const override { return {"cuda", "ptx"}; }
 
   std::string source(std::string_view format, const ir::Module& module, const ir::Assumptions& assumptions,

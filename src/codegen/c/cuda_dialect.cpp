@@ -85,8 +85,7 @@ const Dialect& cuda_dialect() {
       .barrier = "__syncthreads();",
       .breakpoint = "asm volatile(\"brkpt;\");",
       .has_fault_record = true,
-      // When ptxas 13.0 unrolls such a loop it loses the negation. It leaves alone what NVVM has unrolled.
-      .before_negative_stop = "#pragma unroll 4",
+      .guides_unrolling = true,
       .shared = "__shared__ ",
       .dynamic_shared = "extern __shared__ ",
       .constant = "static __constant__ ",

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/walk.h"
+#include "ir/blocks.h"
 
 namespace lanewise::c {
 namespace {
@@ -21,10 +21,6 @@ struct Mentions {
   bool outside_own_loop = false;
   bool may_be_unassigned = false;
 };
-
-bool is_loop(const ir::Statement& statement) {
-  return statement.as<ir::While>() != nullptr || statement.as<ir::For>() != nullptr;
-}
 
 class Placer {
  public:

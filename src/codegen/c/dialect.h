@@ -60,8 +60,8 @@ struct Dialect {
   /// An exception goes into a `FaultRecord`, or to a macro. With neither, an earlier pass has made it known.
   bool has_fault_record = false;
   std::string_view assertion = {};
-  /// A line for before a loop whose end may be a negated value, if the compiler needs one.
-  std::string_view before_negative_stop = {};
+  /// Whether loops get the `#pragma unroll` that NVIDIA's compilers need.
+  bool guides_unrolling = false;
 
   /// What stands before an array in each kind of memory. Constant arrays past `constant_bytes` are merely `read_only`.
   std::string_view shared = {}, dynamic_shared = {}, constant = {}, read_only = {};

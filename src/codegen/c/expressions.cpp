@@ -1,6 +1,7 @@
 #include "codegen/c/expressions.h"
 
 #include <stdexcept>
+#include <utility>
 
 #include "codegen/c/layout.h"
 #include "support/sizes.h"
@@ -9,6 +10,25 @@
 namespace lanewise::c {
 
 using ir::Op;
+
+namespace {
+
+/// The wrapped index in `offset` that is outside the whole array if it is outside its axis. Else null.
+const ir::Node* first_index_of(const ir::Expr& offset, ir::Wide rest = 0) {
+  const std::vector<ir::Expr>& parts = offset->operands;
+  if (offset->op == Op::Add) {
+    if (parts[1]->range.low < 0) return nullptr;
+    return first_index_of(parts[0], rest + parts[1]->range.high);
+  }
+  const bool is_scaled = offset->op == Op::Mul;
+  const ir::Node& index = is_scaled ? *parts[0] : *offset;
+  const bool outweighs_rest = rest < (is_scaled ? parts[1]->range.low : 1);
+  return outweighs_rest && index.op == Op::Wrap && index.type == Scalar::Int32 && index.operands[1]->range.low >= 0
+             ? &index
+             : nullptr;
+}
+
+}  // namespace
 
 std::string type_of(const Symbol& symbol, Library& library) {
   if (symbol.type != Scalar::Buffer) return library.type_name(symbol.type);
@@ -41,8 +61,10 @@ Code Expressions::place(const ir::Expr& buffer, const ir::Expr& offset, int unit
   const Scalar element = unit < size_of(type) ? unsigned_of_size(unit) : stored_as(type);
   const int scale = unit / size_of(element);
   const Code pointer = pointer_for(print(buffer), {.pointee = element, .is_const = is_const});
+  const ir::Node* const outer = std::exchange(first_index_, first_index_of(offset));
   const Code index =
       print(scale == 1 ? offset : ir::make(Op::Mul, {ir::convert(offset, Scalar::Int64), ir::int64(scale)}));
+  first_index_ = outer;
   return {.text = cat(operand(pointer, Precedence::Primary), '[', index.text, ']'),
           .type = element,
           .space = pointer.space};
@@ -93,6 +115,7 @@ Code Expressions::translate(const ir::Node& node) {
     chosen.type = Scalar::Buffer;
     return chosen;
   }
+  if (&node == first_index_) return call(library_.routine("wrap_first", node.type), operands, node.type);
   return arithmetic_.apply(node, std::move(operands));
 }
 

@@ -59,6 +59,7 @@ class Expressions {
   Arithmetic arithmetic_;
   const std::vector<Symbol>& variables_;
   const std::vector<Symbol>& buffers_;
+  const ir::Node* first_index_ = nullptr;  ///< Of the access that is being printed, if it may be wrapped roughly.
 };
 
 }  // namespace lanewise::c

@@ -55,6 +55,7 @@ void FunctionPrinter::print_prototype() {
 
 void FunctionPrinter::print_definition() {
   if (unit_.file.reader == Reader::Person) needless_ = needless_temporaries(unit_.module, function_);
+  if (unit_.library.dialect().guides_unrolling) unrolling_ = choose_unrolling(unit_.module, function_, unit_.calls);
   comments_.reach({.source = function_.span.source, .line = function_.span.line});
   writer_.comment(function_.docstring);
   writer_.locate(function_.span);
@@ -93,6 +94,7 @@ void FunctionPrinter::print(const ir::Block& block) {
         writer_.line(cat(declare(variable), zeroed ? " = " + zero.text : "", ';'));
       }
     }
+    if (unit_.library.dialect().guides_unrolling) guide_unrolling(statement);
     std::visit(
         Overloaded{
             [&](const ir::Break&) { writer_.line("break;"); },
@@ -102,6 +104,13 @@ void FunctionPrinter::print(const ir::Block& block) {
         },
         statement.node);
   }
+}
+
+void FunctionPrinter::guide_unrolling(const ir::Statement& loop) {
+  if (const auto chosen = unrolling_.find(&loop); chosen != unrolling_.end())
+    return writer_.line(chosen->second == Unrolling::Whole ? "#pragma unroll" : "#pragma unroll 1");
+  // When ptxas 13.0 unrolls such a loop it loses the negation. It leaves alone what NVVM has unrolled.
+  if (loop.as<ir::For>() && heads_below_zero(*loop.as<ir::For>())) writer_.line("#pragma unroll 4");
 }
 
 void FunctionPrinter::print_nested(const ir::Block& block) {
@@ -204,8 +213,6 @@ void FunctionPrinter::print(const ir::For& loop) {
                                ? assignment(counter.name, c::call(unit_.library.routine("advance", type),
                                                                   {counter.code(), stop, step}, type))
                                : loop_step(counter.name, step);
-  const std::string_view hint = unit_.library.dialect().before_negative_stop;
-  if (!hint.empty() && heads_below_zero(loop)) writer_.line(hint);
   writer_.open(cat("for (", first, "; ", condition.text, "; ", next, ')'));
   print(loop.body);
   unit_.names.close_scope();

@@ -10,6 +10,7 @@
 #include "codegen/c/expressions.h"
 #include "codegen/c/printer.h"
 #include "codegen/c/unit.h"
+#include "codegen/c/unrolling.h"
 
 namespace lanewise::c {
 
@@ -40,6 +41,7 @@ class FunctionPrinter {
   // In function.cpp.
   void print(const ir::Block& block);
   void print_nested(const ir::Block& block);
+  void guide_unrolling(const ir::Statement& loop);
   void print(const ir::Assign& assign);
   void print(const ir::Call& call);
   void print(const ir::If& branch);
@@ -70,6 +72,7 @@ class FunctionPrinter {
   const ir::Function& function_;
   Declarations declarations_;
   std::set<ir::VariableId> needless_;  ///< Temporaries whose "name" is the code that makes their value.
+  std::map<const ir::Statement*, Unrolling> unrolling_;
   std::vector<Symbol> variables_, buffers_;
   Expressions expressions_;
   std::vector<std::string> parameters_;

@@ -46,6 +46,9 @@ constexpr Routine kPortable[] = {
 
     {"wrap", kIntegers, "wrap_index_$S",
      "$F $T $N($T index, $T extent) { return index < 0 ? index + extent : index; }"},
+    // In a third of the instructions, and the same from -extent on.
+    {"wrap_first", kSigned, "wrap_first_index_$S",
+     "$F $T $N($T index, $T extent) { return min(($U)index, ($U)index + ($U)extent); }"},
 
     // The next value of a loop's counter, or `stop` if it would get that far.
     {"advance", kUnsigned, "advance_$S",

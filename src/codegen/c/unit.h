@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/effects.h"
 #include "codegen/c/expressions.h"
 #include "codegen/c/file.h"
 #include "codegen/c/layout.h"
@@ -31,6 +32,7 @@ struct Unit {
   const ir::Module& module;
   const ir::Assumptions& assumptions;
   const Layout layout;
+  const analysis::CallEffects calls{module};
   Library& library;
   Names& names;
   Writer writer;

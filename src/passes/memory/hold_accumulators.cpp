@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "analysis/effects.h"
 #include "analysis/fixed_bounds.h"
 #include "analysis/interleaving.h"
 #include "analysis/overlap.h"
@@ -20,13 +21,14 @@ namespace {
 constexpr size_t kMostAccumulators = 16;
 
 /// Whether threads leave `block` only by its loop's end, and have no word with others on the way.
-bool keeps_to_itself(const Block& block, uint32_t scopes = 0) {
+bool keeps_to_itself(const Block& block, const analysis::CallEffects& calls, uint32_t scopes = 0) {
   return std::ranges::all_of(block, [&](const Statement& statement) {
     if (const auto* exit = statement.as<Return>()) return exit->outward < scopes;
-    if (const auto* perform = statement.as<Perform>()) return access_of(statement) && !perform->result;
-    bool keeps = statement.as<Call>() == nullptr;
+    bool keeps = statement.as<Call>() == nullptr || calls.only_computes(statement);
+    for_each_access(statement, [&](const Access& access) { keeps = keeps && access.buffer->op == Op::Buffer; });
+    if (const auto* perform = statement.as<Perform>()) return keeps && access_of(statement) && !perform->result;
     for_each_block(statement, [&](const Block& nested) {
-      keeps = keeps && keeps_to_itself(nested, scopes + (statement.as<Scope>() ? 1 : 0));
+      keeps = keeps && keeps_to_itself(nested, calls, scopes + (statement.as<Scope>() ? 1 : 0));
     });
     return keeps;
   });
@@ -63,8 +65,13 @@ const Perform* sure_store(const Block& block, const Perform& store) {
 
 class AccumulatorHolder {
  public:
-  AccumulatorHolder(const Module& module, const Assumptions& assumptions, Function& function)
-      : module_(module), assumptions_(assumptions), bounds_(module, assumptions), function_(function) {}
+  AccumulatorHolder(const Module& module, const Assumptions& assumptions, Function& function, bool is_for_gpu)
+      : module_(module),
+        assumptions_(assumptions),
+        bounds_(module, assumptions),
+        calls_(module),
+        function_(function),
+        is_for_gpu_(is_for_gpu) {}
 
   void run(Block& block) {
     Block out;
@@ -120,9 +127,13 @@ class AccumulatorHolder {
       const Perform* sure = is_entry_known ? sure_store(loop.body, *each.as<Perform>()) : nullptr;
       elements.push_back({sure != nullptr ? *sure : *each.as<Perform>(), each.span, sure != nullptr});
     });
-    if (elements.empty() || !keeps_to_itself(loop.body)) return {};
+    if (elements.empty() || !keeps_to_itself(loop.body, calls_)) return {};
     std::erase_if(elements, [&](const Element& element) {
-      const bool cannot_stray = element.is_sure && assumptions_.gapless && bounds_.contain(Access(element.store));
+      const Access place(element.store);
+      if (is_for_gpu_ &&
+          (element.is_sure || !is_update(element.store) || module_.buffers[place.buffer_id()].space == Space::Local))
+        return true;
+      const bool cannot_stray = element.is_sure && assumptions_.gapless && bounds_.contain(place);
       return any_statement(loop.body,
                            [&](const Statement& other) { return interferes(other, element.store, cannot_stray); });
     });
@@ -135,7 +146,7 @@ class AccumulatorHolder {
     const Access element(store);
     const auto* own = statement.as<Perform>();
     const bool is_allowed =
-        cannot_stray || (stores_place(statement, store) && own->site == store.site && is_update(*own));
+        cannot_stray || (stores_place(statement, store) && (is_for_gpu_ || own->site == store.site) && is_update(*own));
     bool found = false;
     for_each_access(statement, [&](const Access& access) {
       if (access.buffer_id() != element.buffer_id()) {
@@ -183,13 +194,20 @@ class AccumulatorHolder {
   const Module& module_;
   const Assumptions& assumptions_;
   analysis::FixedBounds bounds_;
+  analysis::CallEffects calls_;
   Function& function_;
+  bool is_for_gpu_;
 };
 
 }  // namespace
 
 void hold_accumulators(Module& module, const Assumptions& assumptions) {
-  for (Function& function : module.functions) AccumulatorHolder(module, assumptions, function).run(function.body);
+  for (Function& function : module.functions)
+    AccumulatorHolder(module, assumptions, function, false).run(function.body);
+}
+
+void hold_conditional_sums(Module& module, const Assumptions& assumptions) {
+  AccumulatorHolder(module, assumptions, module.kernel(), true).run(module.kernel().body);
 }
 
 }  // namespace lanewise::passes

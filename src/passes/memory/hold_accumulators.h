@@ -19,4 +19,8 @@ namespace lanewise::passes {
 /// Needs `resolve_buffers`, `mark_polling_loops` and the ranges of `simplify`.
 void hold_accumulators(ir::Module& module, const ir::Assumptions& assumptions);
 
+/// For a GPU, which reports no stray access, and whose compiler holds an element by itself only if every iteration
+/// updates it. Takes the others, in the kernel's arrays. Needs `lower_indexing` and the ranges of `simplify`.
+void hold_conditional_sums(ir::Module& module, const ir::Assumptions& assumptions);
+
 }  // namespace lanewise::passes

@@ -23,13 +23,13 @@ double size_of_copy(const Module& module, const Block& body) {
   return must_stay ? kUnboundedCost : worst_cost(module, body, Measure::Size);
 }
 
-/// More, if constant indices may let a local array live in registers.
-double budget_for(const Module& module, const Block& body) {
+/// More, if constant indices may let a local array live in registers. A long one would not fit.
+double budget_for(const Module& module, const Block& body, Wide copies) {
   bool has_local = false;
   for_each_node(body, [&](const Expr& node) {
     has_local |= node->op == Op::Buffer && module.buffers[node->id].space == Space::Local;
   });
-  return has_local ? 2 * kBudget : kBudget;
+  return !has_local ? kBudget : copies <= kMostCopies / 2 ? 4 * kBudget : 2 * kBudget;
 }
 
 }  // namespace
@@ -43,7 +43,7 @@ bool unroll_loops(Module& module) {
           loop && integer_value(loop->start) && integer_value(loop->stop) && integer_value(loop->step);
       const Wide copies = is_fixed ? most_iterations(*loop) : 0;
       if (!is_fixed || copies > kMostCopies ||
-          static_cast<double>(copies) * size_of_copy(module, loop->body) > budget_for(module, loop->body)) {
+          static_cast<double>(copies) * size_of_copy(module, loop->body) > budget_for(module, loop->body, copies)) {
         out.push_back(std::move(statement));
         return;
       }

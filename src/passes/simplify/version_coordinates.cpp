@@ -5,6 +5,7 @@
 #include <set>
 
 #include "analysis/cost.h"
+#include "analysis/effects.h"
 #include "analysis/speculation.h"
 #include "ir/access.h"
 #include "ir/blocks.h"
@@ -131,7 +132,7 @@ Expr with_guesses(const Expr& value, const std::map<Expr, Interval>& guesses) {
 
 class Versioner {
  public:
-  explicit Versioner(const Module& module) : module_(module) {}
+  explicit Versioner(const Module& module) : module_(module), calls_(module) {}
 
   void run(Block& block) {
     for (size_t place = 0; place < block.size() && budget_ > 0; ++place) {
@@ -153,7 +154,8 @@ class Versioner {
     const std::map<Expr, Interval> guesses = found.guesses();
     const auto first = block.begin() + static_cast<ptrdiff_t>(place);
     const auto end = first + static_cast<ptrdiff_t>(found.length);
-    if (guesses.empty() || any_statement({first, end}, may_cooperate)) return false;
+    const auto cooperates = [&](const Statement& each) { return calls_.may_cooperate(each); };
+    if (guesses.empty() || any_statement({first, end}, cooperates)) return false;
     budget_ -= analysis::code_size(module_, {first, end});
     if (budget_ < 0) return false;
 
@@ -172,6 +174,7 @@ class Versioner {
   }
 
   const Module& module_;
+  analysis::CallEffects calls_;
   double budget_ = kMostCopiedCode;
 };
 

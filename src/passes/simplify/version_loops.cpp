@@ -1,6 +1,7 @@
 #include "passes/simplify/version_loops.h"
 
 #include "analysis/cost.h"
+#include "analysis/effects.h"
 #include "ir/access.h"
 #include "ir/blocks.h"
 
@@ -25,7 +26,8 @@ bool wraps_rising_counter(const For& loop) {
 }  // namespace
 
 bool version_loops(Module& module) {
-  const auto must_stay = [](const Statement& each) { return is_loop(each) || may_cooperate(each); };
+  const analysis::CallEffects calls(module);
+  const auto must_stay = [&](const Statement& each) { return is_loop(each) || calls.may_cooperate(each); };
   bool found = false;
   for (Function& function : module.functions) {
     rewrite_statements(function.body, [&](Statement statement, Block& out) {

@@ -43,6 +43,22 @@ bool nests_loops(const ir::Function& kernel) {
   });
 }
 
+/// The inputs that are the ends of the kernel's loops. A loop that strides over the grid is shared among its threads.
+std::vector<size_t> loop_ends(const ir::Module& module) {
+  std::vector<size_t> words;
+  for_each_statement(module.kernel().body, [&](const ir::Statement& statement) {
+    const auto* loop = statement.as<ir::For>();
+    if (loop == nullptr || loop->step->op != ir::Op::Constant) return;
+    for_each_node(loop->stop, [&](const ir::Expr& node) {
+      const auto input = std::ranges::find_if(module.inputs, [&](const ir::Input& each) {
+        return node->op == ir::Op::Variable && is_integer(each.type) && each.id == node->id;
+      });
+      if (input != module.inputs.end()) words.push_back(input - module.inputs.begin());
+    });
+  });
+  return words;
+}
+
 bool is_local_table(const ir::Buffer& buffer) {
   return buffer.space == Space::Local && (buffer.element == Scalar::Int32 || buffer.element == Scalar::Int64);
 }
@@ -66,6 +82,7 @@ KernelState::KernelState(ir::Module module, KernelOptions options)
       has_nested_loops_(on_large_stack([&] { return nests_loops(module_->kernel()); })),
       fills_tables_(has_nested_loops_ && !module_->options.is_cpp &&
                     std::ranges::any_of(module_->buffers, is_local_table)),
+      loop_ends_(on_large_stack([&] { return loop_ends(*module_); })),
       tailoring_(usage_.hooks || module_->options.debuggable ? Tailoring::Never : settings::tailoring()) {
   const std::vector<std::string>& names = module_->argument_names;
   for (size_t i = 0; i < module_->argument_types.size(); ++i) {
@@ -119,9 +136,14 @@ void KernelState::bind(std::span<const Argument> arguments, Arguments& bound) co
 }
 
 bool KernelState::is_worth_tailoring(const Backend& backend, const Facts& facts) const {
-  const bool is_large = facts.is_large(has_nested_loops_);
-  return facts.block && (tailoring_ == Tailoring::Always || (tailoring_ == Tailoring::Large && is_large)) &&
-         backend.profits_from_sizes();
+  constexpr int64_t kStepsOfNestedLoops = 512;
+  int64_t steps = has_nested_loops_ ? kStepsOfNestedLoops : 1;
+  for (const size_t word : loop_ends_) steps = std::max(steps, static_cast<int64_t>(facts.words[word]));
+  const bool is_large = facts.is_large(steps);
+  if (!facts.block || tailoring_ == Tailoring::Never || (tailoring_ == Tailoring::Large && !is_large)) return false;
+  // The blocks that a GPU can hold at once follow from the code's registers, and a cooperative grid is sized by them.
+  const TailoredTo fixed = backend.tailored_to();
+  return fixed == TailoredTo::Launch || (fixed == TailoredTo::Arrays && !usage_.grid_barrier);
 }
 
 const Variant* KernelState::find(const DeviceState& device, const Facts& facts) const {
@@ -136,7 +158,7 @@ const Variant* KernelState::find(const DeviceState& device, const Facts& facts) 
     if (variant->is_tailored == prefers_tailored) return variant;
     if (general == nullptr && prefers_tailored) general = variant;
   }
-  return tailored >= kMaxTailored ? general : nullptr;
+  return tailored >= most_tailored(device.backend().tailored_to()) ? general : nullptr;
 }
 
 const Variant& KernelState::add_variant(DeviceState& device, const Facts& facts) {
@@ -148,8 +170,9 @@ const Variant& KernelState::add_variant(DeviceState& device, const Facts& facts)
     }
   }
   // No lock is held while compiling: threads that race waste some work, but none waits for another.
-  const bool tailors = is_worth_tailoring(device.backend(), facts) && tailored.size() < kMaxTailored;
-  const ir::Assumptions assumptions = tailors ? tailor_assumptions(facts, word_types_, arrays_, tailored)
+  const TailoredTo fixed = device.backend().tailored_to();
+  const bool tailors = is_worth_tailoring(device.backend(), facts) && tailored.size() < most_tailored(fixed);
+  const ir::Assumptions assumptions = tailors ? tailor_assumptions(fixed, facts, word_types_, arrays_, tailored)
                                               : choose_assumptions(facts, word_types_, arrays_, general, fills_tables_);
   const std::shared_ptr<Program> program = build(device, assumptions);
 
@@ -212,8 +235,9 @@ std::string KernelState::source(std::string_view format, const Facts* facts) con
   if (format == "ir") return on_large_stack([&] { return ir::to_text(*module_); });
   const auto assumptions_for = [&](const Backend& backend) {
     if (facts == nullptr) return ir::Assumptions();
-    return is_worth_tailoring(backend, *facts) ? tailor_assumptions(*facts, word_types_, arrays_, {})
-                                               : choose_assumptions(*facts, word_types_, arrays_, {}, fills_tables_);
+    return is_worth_tailoring(backend, *facts)
+               ? tailor_assumptions(backend.tailored_to(), *facts, word_types_, arrays_, {})
+               : choose_assumptions(*facts, word_types_, arrays_, {}, fills_tables_);
   };
   std::vector<std::string_view> known = {"ir"};
   for (const auto& platform : platforms()) {

@@ -70,6 +70,7 @@ class KernelState : public std::enable_shared_from_this<KernelState> {
   KernelOptions options_;
   analysis::Usage usage_;
   bool has_nested_loops_, fills_tables_;
+  std::vector<size_t> loop_ends_;  ///< Words of the arguments.
   settings::Tailoring tailoring_;
   std::vector<Type> leaves_;  ///< The numbers and arrays in the arguments.
   std::vector<Scalar> word_types_;

@@ -73,6 +73,17 @@ size_t count_block_shapes(std::span<const ir::Assumptions> variants, const std::
   return shapes.size();
 }
 
+/// Gangs must not lie along an axis that has too few threads to fill them, if another has enough.
+void note_thin_axes(ir::Assumptions& chosen, const Facts& facts, const ir::Assumptions* last) {
+  if (!chosen.block) return;
+  for (const auto axis : {&Dim3::x, &Dim3::y, &Dim3::z}) {
+    const uint32_t side = *chosen.block.*axis, blocks = (kWarpSize - 1) / side;
+    const bool was_thin = last == nullptr || last->max_grid.*axis <= blocks;
+    if (side > 1 && side < chosen.block->count() && facts.grid.*axis <= blocks && was_thin)
+      chosen.max_grid.*axis = blocks;
+  }
+}
+
 /// Along y and z every valid launch is short, so only x has tiers.
 void limit_grid(ir::Assumptions& chosen, const Facts& facts, const ir::Assumptions* last) {
   const int64_t global_size = int64_t{facts.grid.x} * facts.block.value_or(Dim3()).x;
@@ -106,6 +117,7 @@ ir::Assumptions choose_assumptions(const Facts& facts, std::span<const Scalar> w
   const ir::Assumptions* last = earlier.empty() ? nullptr : &earlier.back();
   if (count_block_shapes(earlier, facts.block) <= kMaxBlockShapes) chosen.block = facts.block;
   limit_grid(chosen, facts, last);
+  note_thin_axes(chosen, facts, last);
   chosen.inputs = choose_ranges(facts, word_types, arrays, last != nullptr ? last->inputs : std::span<const Interval>(),
                                 fills_tables);
   chosen.small_arrays = facts.small_arrays && (last == nullptr || last->small_arrays);
@@ -114,10 +126,10 @@ ir::Assumptions choose_assumptions(const Facts& facts, std::span<const Scalar> w
   return chosen;
 }
 
-ir::Assumptions tailor_assumptions(const Facts& facts, std::span<const Scalar> word_types,
+ir::Assumptions tailor_assumptions(TailoredTo fixed, const Facts& facts, std::span<const Scalar> word_types,
                                    std::span<const ArrayParameter> arrays, std::span<const ir::Assumptions> earlier) {
   ir::Assumptions chosen = choose_assumptions(facts, word_types, arrays, {});
-  chosen.max_grid = facts.grid;
+  if (fixed == TailoredTo::Launch) chosen.max_grid = facts.grid;
   const auto value = [&](size_t word) { return value_of(facts.words[word], word_types[word]); };
   std::vector<size_t> sizes;
   for (const ArrayParameter& array : arrays) {
@@ -129,13 +141,17 @@ ir::Assumptions tailor_assumptions(const Facts& facts, std::span<const Scalar> w
     return std::all_of(sizes.begin(), sizes.end(), [&](size_t word) { return other.inputs[word] == value(word); });
   };
   const ir::Wide largest = std::max<ir::Wide>(facts.largest_array_bytes, facts.threads());
+  const auto may_be_size = [&](ir::Wide number) {
+    if (fixed == TailoredTo::Launch) return number >= 0 && number <= largest;
+    return number > 1 && std::ranges::any_of(sizes, [&](size_t word) { return value(word).low % number == 0; });
+  };
   for (size_t word = 0; word < word_types.size(); ++word) {
     if (!is_integer(word_types[word]) || chosen.inputs[word].single()) continue;
     Interval seen = value(word);
     for (const ir::Assumptions& other : earlier) {
       if (!other.inputs[word].single() || has_same_sizes(other)) seen = seen.join(other.inputs[word]);
     }
-    chosen.inputs[word] = seen.single() && seen.within({0, largest}) ? seen : tier_for(seen, word_types[word]);
+    chosen.inputs[word] = seen.single() && may_be_size(seen.low) ? seen : tier_for(seen, word_types[word]);
   }
   return chosen;
 }

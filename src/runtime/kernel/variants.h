@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ir/assumptions.h"
+#include "runtime/backend.h"
 #include "runtime/kernel/arguments.h"
 
 namespace lanewise::runtime {
@@ -22,14 +23,15 @@ struct Facts {
   bool gapless = true;
 
   ir::Wide threads() const { return ir::Wide{grid.count()} * block.value_or(Dim3()).count(); }
-  /// Whether it may well run for long enough to repay a compilation of its own.
-  bool is_large(bool has_nested_loops) const {
-    return largest_array_bytes >= 1 << 18 || threads() >= (has_nested_loops ? 1 << 11 : 1 << 14);
+  /// Whether it may well run for long enough to repay a compilation of its own, if each thread takes so many `steps`.
+  bool is_large(int64_t steps) const {
+    return largest_array_bytes >= 1 << 18 || threads() >= 1 << 14 ||
+           (threads() >= 1 << 10 && threads() * steps >= 1 << 20);
   }
 };
 
 /// How many variants of a kernel, on one device, may be tailored to the sizes of a launch.
-inline constexpr size_t kMaxTailored = 4;
+inline size_t most_tailored(TailoredTo fixed) { return fixed == TailoredTo::Launch ? 4 : 2; }
 
 /// Assumptions in a form that is quick to test.
 class Requirements {
@@ -69,10 +71,10 @@ ir::Assumptions choose_assumptions(const Facts& facts, std::span<const Scalar> w
                                    std::span<const ArrayParameter> arrays, std::span<const ir::Assumptions> earlier,
                                    bool fills_tables = false);
 
-/// The assumptions for a variant that is tailored to the launch with `facts`: its grid, its extents and strides, and
-/// the integers that may be sizes. An integer that has changed since one of the `earlier` tailored variants, while the
-/// arrays' shapes have not, is a step or a seed, and stays free.
-ir::Assumptions tailor_assumptions(const Facts& facts, std::span<const Scalar> word_types,
+/// The assumptions for a variant that is tailored to the launch with `facts`: its extents and strides, and the integers
+/// that may be sizes. An integer that has changed since one of the `earlier` tailored variants, while the arrays'
+/// shapes have not, is a step or a seed, and stays free.
+ir::Assumptions tailor_assumptions(TailoredTo fixed, const Facts& facts, std::span<const Scalar> word_types,
                                    std::span<const ArrayParameter> arrays, std::span<const ir::Assumptions> earlier);
 
 /// Text that differs if the assumptions do.

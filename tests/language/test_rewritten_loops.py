@@ -1,0 +1,100 @@
+"""Loops that the compiler counts anew, or moves loads and sums out of, do what Python does."""
+
+import numpy as np
+import pytest
+
+from lanewise import cuda
+
+from .support import agrees_with_python
+
+VALUES = np.random.default_rng(0).integers(-50, 50, 40)
+
+
+@pytest.fixture(autouse=True, params=["always", "never"])
+def tailoring(request, monkeypatch):
+    monkeypatch.setenv("LANEWISE_TAILOR", request.param)
+
+
+def test_a_window_keeps_its_ends_its_jumps_and_its_last_index():
+    def k(out, a):
+        for i in range(a.size):
+            low, high, j = max(0, i - 3), min(i + 4, a.size), -7
+            for j in range(low, high):
+                if a[j] < -30:
+                    continue
+                if a[j] > 40:
+                    break
+                out[i] += a[j]
+            out[i] += 1000 * j
+
+    agrees_with_python(k, VALUES, size=40)
+
+
+def test_a_window_may_be_empty_or_run_backwards_in_steps():
+    def k(out, a):
+        for i in range(a.size):
+            for j in range(i + 2, i - 5, -3):
+                out[i] = 3 * out[i] + j
+            for j in range(i + 2, i - 5):
+                out[i] += j
+            for j in range(max(i - 1, 20), min(i + 2, 10)):
+                out[i] += j
+
+    agrees_with_python(k, VALUES, size=40)
+
+
+def test_a_window_is_fixed_when_its_loop_starts():
+    def k(out, a):
+        for i in range(a.size):
+            middle, limit = i, 30
+            low, high = middle - 2, min(middle + 3, limit + i % 2)
+            if a[i] > 0:
+                middle += 1
+            for j in range(low, middle + 3):
+                out[i] += j
+            for j in range(low, high):
+                out[i] += j
+                middle, limit = middle + 1, limit - 1
+
+    agrees_with_python(k, VALUES, size=40)
+
+
+def test_a_thread_that_never_reaches_a_load_does_not_stray():
+    @cuda.jit
+    def pull(a, out):
+        i = cuda.grid(1)
+        for j in range(a.size):
+            if 3 <= i < a.size + 3 and a[j] > 0:
+                out[i] += a[i - 3] * j
+
+    out = np.zeros(128, np.int64)
+    pull[1, 128](VALUES, out)
+    np.testing.assert_array_equal(out, np.pad(VALUES * np.flatnonzero(VALUES > 0).sum(), (3, 85)))
+
+
+def test_sums_under_conditions_touch_only_the_elements_that_they_reach():
+    def k(out, a):
+        for i in range(-200, 4):
+            for j in range(a.size):
+                if i < 0 or a[j] < 0:
+                    continue
+                if a[j] % 2:
+                    out[i] += a[j]
+                    out[i + 4] -= 1
+                else:
+                    out[i] *= -1
+                if out[i + 4] < -3:
+                    out[i + 8] += 1
+
+    agrees_with_python(k, VALUES)
+
+
+def test_an_index_far_below_zero_on_a_later_axis_reaches_the_row_before():
+    @cuda.jit
+    def pick(table, places, out):
+        i = cuda.grid(1)
+        out[i] = table[places[i, 0], places[i, 1]]
+
+    out = np.zeros(4, np.int64)
+    pick[1, 4](VALUES.reshape(5, 8), np.int32([[-5, 0], [-1, -8], [4, 7], [2, -9]]), out)
+    np.testing.assert_array_equal(out, VALUES[[0, 32, 39, 15]])
