@@ -15,6 +15,7 @@
 #include <mutex>
 
 #include "codegen/llvm/kernel.h"
+#include "codegen/llvm/split_masks.h"
 #include "lanewise/error.h"
 #include "support/packing.h"
 #include "support/text.h"
@@ -149,6 +150,10 @@ std::string compile(const ir::Module& module, const ir::Assumptions& assumptions
   }
   if (!module.options.debuggable)
     optimize(generated, machine, header.schedule.layout.width == 1 ? kScalarPipeline : kPipeline);
+  if (!module.options.debuggable && target.vector_bits() == 512) {
+    for (llvm::Function& function : generated) split_masks(function, header.schedule.layout.width);
+    optimize(generated, machine, "function(adce)");
+  }
   if (output == Output::LlvmText) {
     generated.print(stream, nullptr);
     return text.str().str();

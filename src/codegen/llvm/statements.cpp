@@ -248,7 +248,10 @@ void StatementEmitter::emit_divergent_branch(const Statement& statement) {
   const Mask others = b_.both(entered, b_.opposite(condition));
   const auto emit_arm = [&](const ir::Block& body, const Mask& lanes, BasicBlock* next) {
     open_.back().when_empty = next;
-    active_ = analysis::is_better_unconditional(body) ? lanes : b_.enter(lanes, next);
+    // Lanes that jump only change masks, so that too is done for none.
+    const bool jumps = !context_.hooks && !lanes.is_lazy() && !body.empty() && ir::target_of(body.back(), open_);
+    const bool is_small = analysis::is_better_unconditional(std::span(body).first(body.size() - (jumps ? 1 : 0)));
+    active_ = is_small ? lanes : b_.enter(lanes, next);
     emit(body);
     const bool falls_through = b_.is_reachable();
     leave(open_.size() - 1);

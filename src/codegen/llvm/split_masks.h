@@ -1,0 +1,13 @@
+#pragma once
+
+namespace llvm {
+class Function;
+}
+
+namespace lanewise::cpu {
+
+/// With AVX-512, gives each register of a gang's values a mask of its own. LLVM would keep one for all `width` lanes,
+/// join its parts after each comparison and take it apart for each blend, all on the path that a loop waits for.
+void split_masks(llvm::Function& function, int width);
+
+}  // namespace lanewise::cpu
