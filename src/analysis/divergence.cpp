@@ -195,7 +195,7 @@ Shape Divergence::shape(const Expr& value) const {
   if (node.op == Op::Variable) return variables_[node.id];
   if (node.op == Op::Constant) return Shape::uniform(std::countr_zero(static_cast<uint16_t>(node.range.low)));
   if (effect_of(node.op) == Effect::Thread) return position_shape(node);
-  if (node.operands.empty()) return Shape::uniform();
+  if (node.operands.empty() || (node.op == Op::InWholeGang && layout_)) return Shape::uniform();
   if (const auto known = expressions_.find(value); known != expressions_.end()) return known->second;
   std::array<Shape, 3> operands;
   std::transform(node.operands.begin(), node.operands.end(), operands.begin(),

@@ -66,6 +66,10 @@ class Estimator {
         across_(schedule.layout.across()),
         gathers_(schedule.gathers),
         processor_(costs.processor) {
+    const int axis = schedule.layout.axis;
+    const double row =
+        static_cast<double>(costs.assumptions.max_grid[axis]) * costs.assumptions.block.value_or(Dim3())[axis];
+    edge_share_ = std::min(2 * width_ / row, 1.0);
     add(module_.kernel().body, 1);
     if (width_ == 1) return;
     const double crowding = most_live_registers() / (processor_.vector_bits == 512 ? 32 : 16);
@@ -111,6 +115,11 @@ class Estimator {
           !pieces.places.empty()) {
         add_pieces(statement, pieces, runs);
         block = block.subspan(pieces.places.size() - 1);
+        continue;
+      }
+      if (const auto* versions = statement.as<If>(); is_interior_test(statement)) {
+        add(versions->then_body, runs * (1 - edge_share_));
+        add(versions->else_body, runs * edge_share_);
         continue;
       }
       if (const auto* versions = statement.as<If>(); versions && are_versions(*versions)) {
@@ -411,6 +420,7 @@ class Estimator {
   bool reads_new_rows_ = false;  ///< The processor fetches those ahead only if it sees long runs.
   bool in_loop_ = false, in_long_loop_ = false, in_uneven_loop_ = false;
   double instructions_ = width_ == 1 ? kGangOverhead / 3 : kGangOverhead;
+  double edge_share_ = 0;  ///< Of the gangs, those at the ends of a row.
   double when_partial_ = 0;
   double wide_selects_ = 0, narrow_selects_ = 0;
 };

@@ -94,6 +94,11 @@ bool RangeState::restrict(const Expr& value, Interval range) {
     const auto root = static_cast<Wide>(std::sqrt(static_cast<double>(range.high))) + 1;
     return restrict(operands[0], {-root, root});
   }
+  if (value->op == Op::Mul && !may_wrap(*value) && range.low >= 0) {
+    const size_t fixed = operands[0]->op == Op::Constant ? 0 : 1;
+    const Wide factor = integer_value(operands[fixed]).value_or(0);
+    return factor <= 0 || restrict(operands[1 - fixed], {(range.low + factor - 1) / factor, range.high / factor});
+  }
   if ((value->op != Op::Add && value->op != Op::Sub) || may_wrap(*value)) return true;
   const Interval left = operands[0]->range;
   const Interval right = operands[1]->range;

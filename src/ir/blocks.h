@@ -77,6 +77,11 @@ inline bool runs_parts_of_gang(const Statement& statement) {
   return loop != nullptr && !loop->body.empty() && performs(loop->body.front(), Op::LaneFromFirst);
 }
 
+/// Whether it is the branch between the two versions that `version_interior` makes.
+inline bool is_interior_test(const Statement& statement) {
+  return statement.as<If>() && statement.as<If>()->condition->op == Op::InWholeGang;
+}
+
 /// Whether it is a warp operation at which a lane waits for those of its mask.
 inline bool is_meeting(const Statement& statement) {
   return performs(statement, Effect::Warp) && !performs(statement, Op::ActiveMask);

@@ -32,6 +32,7 @@
 #include "passes/simplify/split_variables.h"
 #include "passes/simplify/unroll_loops.h"
 #include "passes/simplify/version_coordinates.h"
+#include "passes/simplify/version_interior.h"
 #include "passes/simplify/version_loops.h"
 #include "passes/waiting/flatten_recursion.h"
 #include "passes/waiting/make_resumable.h"
@@ -86,6 +87,10 @@ ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions
   // Only ranges show that a loop of C's, with its 32-bit counter, counts.
   if (module.options.is_cpp) RUN(regroup_grid_loops);
   if (rebase_loops(module)) RUN(simplify, assumptions);
+  if (version_interior(module, assumptions)) {
+    RUN(split_variables);
+    RUN(simplify, assumptions);
+  }
   // Unrolling one loop can make the bounds of another constant.
   for (int round = 0; round < 2 && unroll_loops(module); ++round) RUN(simplify, assumptions);
   RUN(version_coordinates);

@@ -52,6 +52,7 @@
 #include "passes/simplify/split_variables.h"
 #include "passes/simplify/unroll_loops.h"
 #include "passes/simplify/version_coordinates.h"
+#include "passes/simplify/version_interior.h"
 #include "passes/simplify/version_loops.h"
 #include "passes/waiting/converge.h"
 #include "passes/waiting/flatten_recursion.h"
@@ -139,6 +140,7 @@ constexpr std::array kPasses = {
     PASS("unroll-loops", unroll_loops(with_named_buffers(module))),
     PASS("unroll-row-walks", unroll_row_walks(with_named_buffers(module), assumptions)),
     PASS("version-coordinates", version_coordinates(with_named_buffers(module))),
+    PASS("version-interior", version_interior(with_named_buffers(module), assumptions)),
     PASS("version-loops", version_loops(with_offsets(module))),
 };
 

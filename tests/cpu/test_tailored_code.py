@@ -220,8 +220,8 @@ def test_a_few_threads_that_each_visit_all_the_others_are_a_large_launch():
                 if j != i:
                     out[i] += x[j] - x[i]
 
-    assert "access_lanes" not in text_of(pairs, floats(2048), floats(2048), blocks=8)
-    assert "access_lanes" in text_of(pairs, floats(200), floats(200), blocks=8)
+    assert "1999" in re.findall(r"i32 (\d+)", text_of(pairs, floats(1999), floats(1999), blocks=8))
+    assert "199" not in re.findall(r"i32 (\d+)", text_of(pairs, floats(199), floats(199), blocks=8))
 
 
 def test_gangs_do_not_lie_along_an_axis_with_few_threads():

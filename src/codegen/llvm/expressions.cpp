@@ -195,6 +195,7 @@ Lanes evaluate(Context& context, const Expr& value, const Mask& active) {
   if (node.op == Op::Variable) return context.read(node.id);
   if (node.operands.empty()) return context.coordinate(node);
   if (node.op == Op::Load) return load(context, node, active);
+  if (node.op == Op::InWholeGang) return {test(context, node.operands[0], b.full_mask()).all};
   if (node.op == Op::Address)
     return {b.CreatePtrToInt(context.input_word(context.plan.placements[node.operands[0]->id].word, b.getPtrTy()),
                              b.getInt64Ty())};

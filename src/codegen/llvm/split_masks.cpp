@@ -144,11 +144,17 @@ class MaskSplitter {
     }
     if (!is_mask) return;
     b_.SetInsertPoint(instruction.getNextNode());
-    define(instruction, [&](int part) { return extract(&instruction, part); });
+    const auto* comparison = llvm::dyn_cast<llvm::CmpInst>(&instruction);
+    const bool is_repeated = comparison != nullptr && parts_wanted(instruction, mask_) >= count_;
+    define(instruction, [&](int part) {
+      if (!is_repeated) return extract(&instruction, part);
+      Value* left = extract(comparison->getOperand(0), part);
+      return b_.CreateCmp(comparison->getPredicate(), left, extract(comparison->getOperand(1), part));
+    });
   }
 
   llvm::IRBuilder<> b_;
-  llvm::Type* mask_;
+  llvm::FixedVectorType* mask_;
   int count_, lanes_;
   llvm::DenseMap<Value*, Parts> parts_;
   llvm::SmallVector<llvm::PHINode*> phis_;

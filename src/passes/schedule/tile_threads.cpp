@@ -32,6 +32,7 @@ bool jumps_out(const Statement& statement, bool in_loop = false, uint32_t scopes
 
 /// `if c: return; rest` as `if not c: rest`.
 void nest_after_returns(Block& body) {
+  if (body.size() == 1 && is_interior_test(body[0])) return for_each_block(body[0], nest_after_returns);
   for (auto statement = body.begin(); statement != body.end(); ++statement) {
     auto* branch = statement->as<If>();
     if (!branch || !branch->else_body.empty() || branch->then_body.size() != 1 || !branch->then_body[0].as<Return>())
@@ -79,7 +80,7 @@ class RowDependence {
     const auto* branch = statement.as<If>();
     return branch != nullptr && is_own(branch->condition) && !reads_memory(branch->condition) &&
            any_statement(branch->then_body, is_loop) && !any_statement({&statement, 1}, is_barrier) &&
-           branch->else_body.empty() && !jumps_out(statement);
+           (branch->else_body.empty() || is_interior_test(statement)) && !jumps_out(statement);
   }
 
  private:
@@ -153,9 +154,14 @@ class Tiler {
   Statement for_all_rows(const Statement& statement, bool in_loop) {
     if (dependence_.is_guard(statement)) {
       const If& branch = *statement.as<If>();
-      Expr all = branch.condition;
-      for (int row = 1; row < rows_; ++row) all = make(Op::And, {all, in_row(branch.condition, row)});
-      return {If{all, tiled(branch.then_body, in_loop), for_each_row({&statement, 1})}, statement.span};
+      const bool has_interior = is_interior_test(statement);
+      const Expr condition = has_interior ? branch.condition->operands[0] : branch.condition;
+      Expr all = condition;
+      for (int row = 1; row < rows_; ++row) all = make(Op::And, {all, in_row(condition, row)});
+      if (has_interior) all = make(Op::InWholeGang, {all});
+      // The version for the edges suits any thread.
+      const auto apart = has_interior ? std::span(branch.else_body) : std::span(&statement, 1);
+      return {If{all, tiled(branch.then_body, in_loop), for_each_row(apart)}, statement.span};
     }
     shares_load |= in_loop && statement.as<Assign>() && reads_memory(statement.as<Assign>()->value);
     std::vector<Block> blocks;

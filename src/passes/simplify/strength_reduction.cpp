@@ -28,6 +28,14 @@ Expr reduce_division(const Expr& value) {
   return make(Op::And, {dividend, constant(value->type, magnitude - 1)});
 }
 
+/// A remainder whose dividend stays between two multiples of `divisor` is a difference.
+Expr reduce_remainder(const Expr& value, Wide divisor) {
+  const Expr& dividend = value->operands[0];
+  if (divisor <= 0 || dividend->range.low < 0 || dividend->range.low / divisor != dividend->range.high / divisor)
+    return value;
+  return make(Op::Sub, {dividend, constant(value->type, dividend->range.low / divisor * divisor)});
+}
+
 Expr reduce_extreme(const Expr& value) {
   const Expr& a = value->operands[0];
   const Expr& b = value->operands[1];
@@ -83,6 +91,11 @@ Expr reduce_strength(const Expr& value) {
   switch (value->op) {
     case Op::FloorDiv:
     case Op::Mod: return reduce_division(value);
+    case Op::Remainder: return reduce_remainder(value, integer_value(value->operands[1]).value_or(0));
+    case Op::And: {
+      const Wide mask = integer_value(value->operands[1]).value_or(0);
+      return mask > 0 && (mask & (mask + 1)) == 0 ? reduce_remainder(value, mask + 1) : value;
+    }
     case Op::Min:
     case Op::Max: return reduce_extreme(value);
     case Op::Add: return tighten_terms(value);
