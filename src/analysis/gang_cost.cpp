@@ -39,10 +39,12 @@ constexpr double kLatency = 0.7, kLoadLatency = 12, kSumLatency = 8, kPartialLin
 constexpr double kFetchedLine = 20;
 /// For each register, without AVX-512.
 constexpr double kMaskedStore = 20;
+/// Besides, in a local array: what one lane has just stored is not forwarded to a gather.
+constexpr double kLocalStoreLane = 10, kLocalLoadLane = 4;
 constexpr double kTap = 60, kTappedLane = 12;
 constexpr double kVectorisedShare = 0.15;
 /// Values of more registers than this spill.
-constexpr double kMostRegisters = 4, kSpilling = 1.15;
+constexpr double kMostRegisters = 4, kSpilling = 1.15, kSpillingWhole = 1.4;
 /// What a kernel loses for each further set of registers that its results need before it stores them.
 constexpr double kCrowding = 0.2;
 
@@ -84,7 +86,7 @@ class Estimator {
  private:
   double registers(Scalar type) const {
     const double count = std::max(1.0, 8.0 * std::max(size_of(type), 4) * width_ / processor_.vector_bits);
-    return count > kMostRegisters ? kSpilling * count : count;
+    return count > kMostRegisters ? kSpillingWhole * count : count;
   }
 
   /// At the first few stores, which is where a kernel with many results has them all.
@@ -215,7 +217,7 @@ class Estimator {
   double cost_of_atomic_lane(const Access& atomic) const {
     const bool is_global = module_.buffers[atomic.buffer_id()].space == Space::Global;
     const bool is_apart = !divergence_.shape(atomic.offset).is_uniform();
-    return is_global && is_apart && is_float(atomic.type) ? kSwappedLane : kAtomicLane;
+    return !is_apart ? kAtomicLane : kGatheredLane + (is_global && is_float(atomic.type) ? kSwappedLane : kAtomicLane);
   }
 
   /// Whether each lane has a cache line of its own, which the gang's neighbours along another axis will want again.
@@ -258,7 +260,9 @@ class Estimator {
     const bool follows_data = among_threads_.shape(branch.condition).kind == Shape::Kind::Scattered;
     // A test for one value mostly goes one way.
     const bool is_biased = branch.condition->op == Op::Eq || branch.condition->op == Op::Ne;
-    return width_ == 1 && (follows_data || in_loop_) ? kMisprediction / (is_biased ? 8 : 4) : 0;
+    // As lanes leave a loop, it becomes a matter of chance whether any takes an arm.
+    if (width_ > 1) return in_uneven_loop_ && divergence_.paths(construct).parts ? kMisprediction / 5 : 0;
+    return follows_data || in_loop_ ? kMisprediction / (is_biased ? 8 : 4) : 0;
   }
 
   /// How many loads from global memory an iteration makes one after another, before the next can start on them.
@@ -367,6 +371,8 @@ class Estimator {
                   (offset.is_varying() ? kLoadLatency : 0);
     // However often a loop comes back to them, the lines are fetched once.
     if (is_global && crosses_rows(access, offset)) instructions_ += kFetchedLine * width_;
+    if (module_.buffers[access.buffer_id()].space == Space::Local)
+      cost += width_ * (access.writes() ? kLocalStoreLane : kLocalLoadLane);
     // It loops over the active lanes, whose number keeps changing.
     if (in_uneven_loop_ && access.writes() && is_global && !has_instruction) cost += kMisprediction + lane * width_;
     // Lanes that each walk their own row keep a cache line each, and those lines often compete for one set.

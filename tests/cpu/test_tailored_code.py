@@ -211,19 +211,6 @@ def test_a_quotient_just_under_a_whole_number_is_not_rounded_up(largest):
     np.testing.assert_array_equal(out, np.maximum(a, 0) // b)
 
 
-def test_a_few_threads_that_each_visit_all_the_others_are_a_large_launch():
-    @cuda.jit
-    def pairs(x, out):
-        i = cuda.grid(1)
-        if i < x.size:
-            for j in range(x.size):
-                if j != i:
-                    out[i] += x[j] - x[i]
-
-    assert "1999" in re.findall(r"i32 (\d+)", text_of(pairs, floats(1999), floats(1999), blocks=8))
-    assert "199" not in re.findall(r"i32 (\d+)", text_of(pairs, floats(199), floats(199), blocks=8))
-
-
 def test_gangs_do_not_lie_along_an_axis_with_few_threads():
     @cuda.jit
     def logarithms(a, out):

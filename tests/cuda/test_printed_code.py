@@ -308,3 +308,16 @@ def test_a_call_that_only_computes_leaves_a_row_of_a_sparse_matrix_its_fast_vers
         out[row] = total
 
     assert "squared(values[k])" in printed(norms, np.zeros(9, np.int32), *vectors(2))
+
+
+def test_a_few_threads_that_each_visit_all_the_others_are_a_large_launch():
+    @cuda.jit
+    def pairs(x, out):
+        i = cuda.grid(1)
+        if i < x.size:
+            for j in range(x.size):
+                if j != i:
+                    out[i] += x[j] - x[i]
+
+    assert "j < 2000" in printed(pairs, np.zeros(2000), np.zeros(2000))
+    assert "j < x_shape0" in printed(pairs, np.zeros(200), np.zeros(200))
