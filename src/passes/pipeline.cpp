@@ -22,6 +22,7 @@
 #include "passes/registry.h"
 #include "passes/simplify/bound_contents.h"
 #include "passes/simplify/bound_growth.h"
+#include "passes/simplify/leave_first.h"
 #include "passes/simplify/narrow_integers.h"
 #include "passes/simplify/rebase_loops.h"
 #include "passes/simplify/rematerialize.h"
@@ -54,6 +55,7 @@ ir::Module prepare_for_c(ir::Module module, const ir::Assumptions& assumptions) 
     RUN(remove_line_marks);
     return module;
   }
+  RUN(leave_first);
   RUN(simplify, assumptions);
   if (rebase_loops(module)) RUN(simplify, assumptions);
   RUN(hold_conditional_sums, assumptions);
@@ -83,6 +85,7 @@ ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions
   RUN(mark_polling_loops);
   RUN(flatten_recursion);
   RUN(regroup_grid_loops);
+  RUN(leave_first);
   RUN(simplify, assumptions);
   // Only ranges show that a loop of C's, with its 32-bit counter, counts.
   if (module.options.is_cpp) RUN(regroup_grid_loops);

@@ -41,6 +41,7 @@
 #include "passes/schedule/unroll_row_walks.h"
 #include "passes/simplify/bound_contents.h"
 #include "passes/simplify/bound_growth.h"
+#include "passes/simplify/leave_first.h"
 #include "passes/simplify/narrow_integers.h"
 #include "passes/simplify/rebase_loops.h"
 #include "passes/simplify/rematerialize.h"
@@ -105,6 +106,7 @@ constexpr std::array kPasses = {
     PASS("inline-waiting-calls", inline_waiting_calls(module)),
     PASS("isolate-branches", isolate_branches(module)),
     PASS("join-branch-loads", join_branch_loads(with_named_buffers(module))),
+    PASS("leave-first", leave_first(module)),
     PASS("lower-indexing", lower_indexing(module, assumptions.small_arrays)),
     PASS("lower-irregular-loops", lower_irregular_loops(module)),
     PASS("make-resumable", if (needs_resuming(with_named_buffers(module), assumptions))

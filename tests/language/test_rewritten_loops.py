@@ -98,3 +98,43 @@ def test_an_index_far_below_zero_on_a_later_axis_reaches_the_row_before():
     out = np.zeros(4, np.int64)
     pick[1, 4](VALUES.reshape(5, 8), np.int32([[-5, 0], [-1, -8], [4, 7], [2, -9]]), out)
     np.testing.assert_array_equal(out, VALUES[[0, 32, 39, 15]])
+
+
+def test_a_loop_that_halves_a_constant_may_also_change_it_otherwise():
+    def k(out, a):
+        step = 16
+        while step > 0:
+            out[step % 7] += a[step]
+            step //= 2
+            out[step + 1] += 1
+        step = 1
+        while step < 16:
+            out[step] += 100
+            if a[step] > 0:
+                step += 1
+            step *= 2
+        if a[0] > 0:
+            step = 2
+        while step < 20:
+            out[step // 2] += 1000
+            step *= 3
+
+    agrees_with_python(k, VALUES)
+
+
+def test_a_chain_of_choices_whose_last_arm_jumps_takes_the_first_that_holds():
+    def k(out, a):
+        for i in range(a.size):
+            x = a[i]
+            if x > 30:
+                x = 1
+            elif x % 2 == 0:
+                x = 2
+            elif 100 // (x + 100) > 0:
+                x = 3
+            else:
+                out[i] = -x
+                continue
+            out[i] = x
+
+    agrees_with_python(k, VALUES, size=40)

@@ -136,17 +136,23 @@ Outcome Executable::run(const Frame& frame, std::byte* scratch, uint64_t first, 
   const int along = is_fused(header) ? header.schedule.layout.axis : 0;
   const std::array<int, 3> axes = {along, along == 0 ? 1 : 0, along == 2 ? 1 : 2};
   const uint64_t longest = longest_run(header, frame);
-  for (const uint64_t end = first + count; first < end;) {
+  std::array<uint64_t, 3> block = {};
+  for (const int axis : axes) {
+    block[axis] = first % frame.grid[axis];
+    first /= frame.grid[axis];
+  }
+  while (count > 0) {
     if (frame.cancelled->load(std::memory_order_relaxed) != 0) return Outcome::Cancelled;
-    uint64_t rest = first;
-    for (const int axis : axes) {
-      cursor.block[axis] = static_cast<int32_t>(rest % frame.grid[axis]);
-      rest /= frame.grid[axis];
-    }
-    const uint64_t run = std::min({end - first, uint64_t{frame.grid[along]} - cursor.block[along], longest});
+    for (const int axis : axes) cursor.block[axis] = static_cast<int32_t>(block[axis]);
+    const uint64_t run = std::min({count, frame.grid[along] - block[along], longest});
     cursor.count = static_cast<int32_t>(run);
     if (const Outcome outcome = code_->entry(&cursor); outcome != Outcome::Finished) return outcome;
-    first += run;
+    count -= run;
+    block[along] += run;
+    for (int place = 0; place < 2 && block[axes[place]] == frame.grid[axes[place]]; ++place) {
+      block[axes[place]] = 0;
+      ++block[axes[place + 1]];
+    }
   }
   return Outcome::Finished;
 }

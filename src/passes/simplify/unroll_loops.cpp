@@ -1,5 +1,9 @@
 #include "passes/simplify/unroll_loops.h"
 
+#include <algorithm>
+#include <optional>
+#include <ranges>
+
 #include "analysis/cost.h"
 #include "ir/access.h"
 #include "ir/blocks.h"
@@ -14,6 +18,7 @@ namespace {
 /// In units of about one instruction. A larger budget buys little speed and costs compile time.
 constexpr double kBudget = 640;
 constexpr Wide kMostCopies = 32;
+constexpr int kMostSteps = 10, kFarthestStart = 16;
 
 /// The size of one copy of `body` with its own loops unrolled. Unbounded if it cannot or should not be copied.
 double size_of_copy(const Module& module, const Block& body) {
@@ -32,27 +37,77 @@ double budget_for(const Module& module, const Block& body, Wide copies) {
   return !has_local ? kBudget : copies <= kMostCopies / 2 ? 4 * kBudget : 2 * kBudget;
 }
 
+/// The constant that `variable` holds after `block`, or null.
+Expr value_after(const Block& block, VariableId variable) {
+  for (const Statement& statement : block | std::views::reverse | std::views::take(kFarthestStart)) {
+    if (!assigns({&statement, 1}, variable)) continue;
+    const auto* assign = statement.as<Assign>();
+    return assign != nullptr && assign->value->op == Op::Constant ? assign->value : nullptr;
+  }
+  return nullptr;
+}
+
+/// How often `loop` runs after `before`, if one variable decides that alone, as in the steps of a reduction.
+std::optional<int> steps_of(const While& loop, const Block& before) {
+  Expr variable;
+  for_each_node(loop.condition, [&](const Expr& node) { variable = node->op == Op::Variable ? node : variable; });
+  if (!variable || !is_integer(variable->type)) return std::nullopt;
+  const auto changes = [&](const Statement& statement) { return assigns({&statement, 1}, variable->id); };
+  const auto step = std::ranges::find_if(loop.body, changes);
+  if (std::ranges::count_if(loop.body, changes) != 1 || !step->as<Assign>()) return std::nullopt;
+  Expr value = value_after(before, variable->id);
+  const auto folded = [&](const Expr& formula) {
+    return rewrite_nodes(formula, [&](const Expr& node) { return equal(node, variable) ? value : node; });
+  };
+  for (int steps = 0; value && value->op == Op::Constant && steps <= kMostSteps; ++steps) {
+    const std::optional<Wide> goes_on = integer_value(folded(loop.condition));
+    if (goes_on != 1) return goes_on ? std::optional(steps) : std::nullopt;
+    value = folded(step->as<Assign>()->value);
+  }
+  return std::nullopt;
+}
+
+bool unroll_steps(const Module& module, const While& loop, Block& out) {
+  // Each barrier's copy takes long to compile, and only a division by the step is worth that.
+  bool divides = false;
+  for_each_node(loop.body, [&](const Expr& node) {
+    divides |= has(node->op, Trait::Divides) && node->operands[1]->op != Op::Constant;
+  });
+  if (!divides && any_statement(loop.body, is_barrier)) return false;
+  const std::optional<int> steps = steps_of(loop, out);
+  const auto leaves = [](const Statement& each) { return each.as<Break>() || each.as<Continue>(); };
+  if (!steps || any_statement(loop.body, leaves) || *steps * worst_cost(module, loop.body, Measure::Size) > kBudget)
+    return false;
+  for (int step = 0; step < *steps; ++step) append(out, loop.body);
+  return true;
+}
+
+bool unroll_counted(const Module& module, const For& loop, Span span, Block& out) {
+  if (!integer_value(loop.start) || !integer_value(loop.stop) || !integer_value(loop.step)) return false;
+  const Wide copies = most_iterations(loop);
+  if (copies > kMostCopies ||
+      static_cast<double>(copies) * size_of_copy(module, loop.body) > budget_for(module, loop.body, copies)) {
+    return false;
+  }
+  for (Wide copy = 0; copy < copies; ++copy) {
+    const Wide counter = loop.start->range.low + copy * loop.step->range.low;
+    out.push_back({Assign{loop.counter, constant(loop.start->type, counter)}, span});
+    append(out, loop.body);
+  }
+  return true;
+}
+
 }  // namespace
 
 bool unroll_loops(Module& module) {
   bool found = false;
   for (Function& function : module.functions) {
     rewrite_statements(function.body, [&](Statement statement, Block& out) {
-      const auto* loop = statement.as<For>();
-      const bool is_fixed =
-          loop && integer_value(loop->start) && integer_value(loop->stop) && integer_value(loop->step);
-      const Wide copies = is_fixed ? most_iterations(*loop) : 0;
-      if (!is_fixed || copies > kMostCopies ||
-          static_cast<double>(copies) * size_of_copy(module, loop->body) > budget_for(module, loop->body, copies)) {
-        out.push_back(std::move(statement));
-        return;
-      }
-      found = true;
-      for (Wide copy = 0; copy < copies; ++copy) {
-        const Wide counter = loop->start->range.low + copy * loop->step->range.low;
-        out.push_back({Assign{loop->counter, constant(loop->start->type, counter)}, statement.span});
-        append(out, loop->body);
-      }
+      const bool is_unrolled = statement.as<For>()
+                                   ? unroll_counted(module, *statement.as<For>(), statement.span, out)
+                                   : statement.as<While>() && unroll_steps(module, *statement.as<While>(), out);
+      found |= is_unrolled;
+      if (!is_unrolled) out.push_back(std::move(statement));
     });
   }
   return found;
