@@ -1,5 +1,6 @@
 #include "analysis/twin_stores.h"
 
+#include "analysis/speculation.h"
 #include "ir/access.h"
 #include "ir/blocks.h"
 
@@ -42,6 +43,29 @@ std::optional<Perform> as_one_store(const Statement& statement) {
   std::optional<Perform> common = at_common_place(*first, *second);
   if (common) common->operands[2] = in_either(first->operands[2], second->operands[2]);
   return common;
+}
+
+std::optional<Perform> as_sure_store(std::span<const Statement> statements, const Module& module,
+                                     const FixedBounds& bounds) {
+  const auto* loaded = statements.size() > 1 ? statements[0].as<Assign>() : nullptr;
+  const auto* branch = loaded != nullptr && loaded->value->op == Op::Load ? statements[1].as<If>() : nullptr;
+  if (branch == nullptr || branch->then_body.size() != 1 || !branch->else_body.empty() ||
+      !performs(branch->then_body[0], Op::Store)) {
+    return std::nullopt;
+  }
+  const Access place(*loaded->value);
+  Perform store = *branch->then_body[0].as<Perform>();
+  const auto may_move = [&](const Expr& node) {
+    return node->op == Op::Load || (node->op == Op::Variable && node->id == loaded->target);
+  };
+  if (module.buffers[place.buffer_id()].space != Space::Local || !bounds.contain(place) ||
+      !place.has_place_of(Access(store)) || any_node(place.offset, may_move) || !is_cheap(branch->condition) ||
+      !is_cheap(store.operands[2])) {
+    return std::nullopt;
+  }
+  store.operands[1] = place.offset;
+  store.operands[2] = make(Op::Select, {branch->condition, store.operands[2], read(loaded->target, place.type)});
+  return store;
 }
 
 }  // namespace lanewise::analysis

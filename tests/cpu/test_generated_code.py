@@ -316,3 +316,53 @@ def test_a_few_nested_conditions_are_blends():
     np.testing.assert_array_equal(out, (~above[:-1] & above[1:]).sum(0) - 2 * (above[:-1] & ~above[1:]).sum(0))
     blocks = llvm(crossings, y, edges, out).split("\n\n")
     assert not any("fcmp" in block and "bitcast" in block for block in blocks)
+
+
+def test_a_single_lane_keeps_the_least_of_each_bucket_without_a_branch(monkeypatch):
+    monkeypatch.setenv("LANEWISE_SCHEDULE", "width=1")
+
+    @cuda.jit
+    def least(keys, out):
+        table = cuda.local.array(8, int32)
+        for b in range(8):
+            table[b] = 1000
+        for key in keys:
+            if key < table[key & 7]:
+                table[key & 7] = key
+        for b in range(8):
+            out[b] = table[b]
+
+    keys, out = np.int32([900, 17, 2000, 9, 12, 25]), np.zeros(8, np.int32)
+    least[1, 1](keys, out)
+    assert out.tolist() == [1000, 9, 1000, 1000, 12, 1000, 1000, 1000]
+    assert "llvm.smin.i32" in llvm(least, keys, out)
+
+
+@cuda.jit
+def halve_until_small(x, out):
+    i = cuda.grid(1)
+    value, steps = x[i], float32(0)
+    for _ in range(100):
+        value *= float32(0.5)
+        if value < 1:
+            out[i] = steps
+            return
+        if value > 1000:
+            steps += value
+            continue
+        steps = math.sqrt(steps) + x[i] / value
+
+
+@pytest.mark.skipif("avx512bw" not in Path("/proc/cpuinfo").read_text(), reason="needs AVX-512")
+def test_each_register_of_a_gang_has_its_own_mask(monkeypatch):
+    monkeypatch.setenv("LANEWISE_CPU_ISA", "avx512")
+    monkeypatch.setenv("LANEWISE_SCHEDULE", "width=32")
+    text = llvm(halve_until_small, floats(N), floats(N))
+    assert "phi <16 x i1>" in text
+    assert "phi <32 x i1>" not in text
+
+
+def test_lanes_that_only_assign_and_jump_take_no_branch(monkeypatch):
+    monkeypatch.setenv("LANEWISE_SCHEDULE", "width=8")
+    blocks = llvm(halve_until_small, floats(N), floats(N)).split("\n\n")
+    assert any("fcmp ogt" in block and "fadd <8 x float>" in block for block in blocks)

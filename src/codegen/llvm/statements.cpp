@@ -89,6 +89,13 @@ void StatementEmitter::emit(std::span<const Statement> statements) {
 }
 
 size_t StatementEmitter::emit_neighbours(std::span<const Statement> statements) {
+  if (const auto sure = b_.width() == 1
+                            ? analysis::as_sure_store(statements, context_.plan.module, context_.plan.bounds)
+                            : std::nullopt) {
+    emit(statements.front());
+    store(context_, *sure, active_);
+    return 2;
+  }
   if (const size_t stores = analysis::interleaved_stores(statements, context_.divergence)) {
     store_interleaved(context_, statements.first(stores), active_);
     return stores;
