@@ -138,3 +138,26 @@ def test_a_chain_of_choices_whose_last_arm_jumps_takes_the_first_that_holds():
             out[i] = x
 
     agrees_with_python(k, VALUES, size=40)
+
+
+@pytest.mark.parametrize("is_unrolled", [False, True])
+def test_sums_under_conditions_on_their_own_index_reach_their_own_element(is_unrolled):
+    @cuda.jit
+    def count(a, first, out):
+        i = cuda.grid(1)
+        for j in range(first[0], a.size):
+            value = a[j]
+            if is_unrolled:
+                for side in range(2):
+                    if (i <= 50 and value > 0) if side == 0 else (i >= 50 and value < 0):
+                        out[i] += 1
+                continue
+            if i <= 50 and value > 0:
+                out[i] += 1
+            if i >= 50 and value < 0:
+                out[i] += 1
+
+    i = np.arange(128)
+    out = 100 * i
+    count[2, 64](VALUES, np.zeros(1, np.int32), out)
+    np.testing.assert_array_equal(out, 100 * i + (i <= 50) * (VALUES > 0).sum() + (i >= 50) * (VALUES < 0).sum())

@@ -9,6 +9,7 @@
 #include "analysis/fixed_bounds.h"
 #include "analysis/interleaving.h"
 #include "analysis/overlap.h"
+#include "analysis/twin_stores.h"
 #include "ir/access.h"
 #include "ir/blocks.h"
 
@@ -159,13 +160,19 @@ class AccumulatorHolder {
   }
 
   void hold(const Element& element, For& loop, Block& before, Block& after) {
-    const Perform& store = element.store;
+    // What is known of the offset at one store under a condition need not hold at another.
+    Perform store = element.store;
+    for_each_statement(loop.body, [&](const Statement& each) {
+      if (!element.is_sure && stores_place(each, store))
+        store = analysis::at_common_place(store, *each.as<Perform>()).value();
+    });
     const Access place(store);
     const auto at = [&](auto node) { return Statement{std::move(node), element.span}; };
     const Expr held = function_.read(function_.add_variable({module_.buffers[place.buffer_id()].name, place.type}));
-    Expr first_load = load(place.type, place.buffer, place.offset, place.unit, place.site);
+    SiteId load_site = place.site;
     for_each_node(store.operands[2],
-                  [&](const Expr& node) { first_load = loads_place(node, store) ? node : first_load; });
+                  [&](const Expr& node) { load_site = loads_place(node, store) ? node->id : load_site; });
+    const Expr first_load = load(place.type, place.buffer, place.offset, place.unit, load_site);
     Perform last_store = store;
     last_store.operands[2] = held;
 
