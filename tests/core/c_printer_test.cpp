@@ -65,7 +65,7 @@ std::string every_operation(Scalar type) {
   const auto unit = static_cast<uint8_t>(size_of(type));
   for (const OpInfo& row : kOps) {
     const auto add = [&](const std::vector<Expr>& operands) {
-      if (!accepts(row.op, operands) || row.op == Op::Reachable) return;
+      if (!accepts(row.op, operands) || row.op == Op::Reachable || row.op == Op::InWholeGang) return;
       sketch.add(is_pure(row.op) ? Sketch::store(make(row.op, operands))
                                  : Statement{Perform{row.op, operands, {}, 0, unit}});
     };

@@ -357,7 +357,15 @@ def halve_until_small(x, out):
 def test_each_register_of_a_gang_has_its_own_mask(monkeypatch):
     monkeypatch.setenv("LANEWISE_CPU_ISA", "avx512")
     monkeypatch.setenv("LANEWISE_SCHEDULE", "width=32")
-    text = llvm(halve_until_small, floats(N), floats(N))
+
+    @cuda.jit
+    def shrink(x):
+        value = x[cuda.grid(1)]
+        while value > 1:
+            value *= float32(0.9)
+        x[cuda.grid(1)] = value
+
+    text = llvm(shrink, floats(N))
     assert "phi <16 x i1>" in text
     assert "phi <32 x i1>" not in text
 

@@ -317,7 +317,9 @@ def test_a_few_threads_that_each_visit_all_the_others_are_a_large_launch():
         if i < x.size:
             for j in range(x.size):
                 if j != i:
-                    out[i] += x[j] - x[i]
+                    out[i, 0] += x[j] - x[i]
 
-    assert "j < 2000" in printed(pairs, np.zeros(2000), np.zeros(2000))
-    assert "j < x_shape0" in printed(pairs, np.zeros(200), np.zeros(200))
+    large = printed(pairs, np.zeros(2000), np.zeros((2000, 9)))
+    assert "out[i * 9]" in large
+    assert "j < x_shape0" in large
+    assert "out_stride0" in printed(pairs, np.zeros(200), np.zeros((200, 9)))
