@@ -319,7 +319,5 @@ def test_a_few_threads_that_each_visit_all_the_others_are_a_large_launch():
                 if j != i:
                     out[i, 0] += x[j] - x[i]
 
-    large = printed(pairs, np.zeros(2000), np.zeros((2000, 9)))
-    assert "out[i * 9]" in large
-    assert "j < x_shape0" in large
-    assert "out_stride0" in printed(pairs, np.zeros(200), np.zeros((200, 9)))
+    assert "j < 2000" in printed(pairs, np.zeros(2000), np.zeros((2000, 9)))
+    assert "j < x_shape0" in printed(pairs, np.zeros(200), np.zeros((200, 9)))

@@ -172,9 +172,8 @@ const Variant& KernelState::add_variant(DeviceState& device, const Facts& facts)
   // No lock is held while compiling: threads that race waste some work, but none waits for another.
   const TailoredTo fixed = device.backend().tailored_to();
   const bool tailors = is_worth_tailoring(device.backend(), facts) && tailored.size() < most_tailored(fixed);
-  const ir::Assumptions assumptions = tailors
-                                          ? tailor_assumptions(fixed, facts, word_types_, arrays_, loop_ends_, tailored)
-                                          : choose_assumptions(facts, word_types_, arrays_, general, fills_tables_);
+  const ir::Assumptions assumptions = tailors ? tailor_assumptions(fixed, facts, word_types_, arrays_, tailored)
+                                              : choose_assumptions(facts, word_types_, arrays_, general, fills_tables_);
   const std::shared_ptr<Program> program = build(device, assumptions);
 
   const std::lock_guard lock(mutex_);
@@ -237,7 +236,7 @@ std::string KernelState::source(std::string_view format, const Facts* facts) con
   const auto assumptions_for = [&](const Backend& backend) {
     if (facts == nullptr) return ir::Assumptions();
     return is_worth_tailoring(backend, *facts)
-               ? tailor_assumptions(backend.tailored_to(), *facts, word_types_, arrays_, loop_ends_, {})
+               ? tailor_assumptions(backend.tailored_to(), *facts, word_types_, arrays_, {})
                : choose_assumptions(*facts, word_types_, arrays_, {}, fills_tables_);
   };
   std::vector<std::string_view> known = {"ir"};

@@ -18,7 +18,6 @@ constexpr std::array kLoopLengths = {Interval{0, 1 << 18}, Interval{0, 1 << 11}}
 constexpr uint32_t kShortGrid = 65535;
 /// The longest row that is worth a variant of its own.
 constexpr int64_t kShortRow = 8;
-constexpr int64_t kLongLoop = 128;
 constexpr size_t kMaxBlockShapes = 8;
 /// After this many, one last variant assumes nothing.
 constexpr size_t kMaxVariants = 24;
@@ -128,8 +127,7 @@ ir::Assumptions choose_assumptions(const Facts& facts, std::span<const Scalar> w
 }
 
 ir::Assumptions tailor_assumptions(TailoredTo fixed, const Facts& facts, std::span<const Scalar> word_types,
-                                   std::span<const ArrayParameter> arrays, std::span<const size_t> loop_ends,
-                                   std::span<const ir::Assumptions> earlier) {
+                                   std::span<const ArrayParameter> arrays, std::span<const ir::Assumptions> earlier) {
   ir::Assumptions chosen = choose_assumptions(facts, word_types, arrays, {});
   if (fixed == TailoredTo::Launch) chosen.max_grid = facts.grid;
   const auto value = [&](size_t word) { return value_of(facts.words[word], word_types[word]); };
@@ -154,10 +152,6 @@ ir::Assumptions tailor_assumptions(TailoredTo fixed, const Facts& facts, std::sp
       if (!other.inputs[word].single() || has_same_sizes(other)) seen = seen.join(other.inputs[word]);
     }
     chosen.inputs[word] = seen.single() && may_be_size(seen.low) ? seen : tier_for(seen, word_types[word]);
-  }
-  for (const size_t word : loop_ends) {
-    if (fixed == TailoredTo::Arrays && value(word).low > kLongLoop)
-      chosen.inputs[word] = tier_for(value(word), word_types[word]);
   }
   return chosen;
 }

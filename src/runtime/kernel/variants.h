@@ -73,11 +73,9 @@ ir::Assumptions choose_assumptions(const Facts& facts, std::span<const Scalar> w
 
 /// The assumptions for a variant that is tailored to the launch with `facts`: its extents and strides, and the integers
 /// that may be sizes. An integer that has changed since one of the `earlier` tailored variants, while the arrays'
-/// shapes have not, is a step or a seed, and stays free. With `TailoredTo::Arrays` so do the words among
-/// `loop_ends` that are large, since NVIDIA's compiler does better with a long loop whose end it does not know.
+/// shapes have not, is a step or a seed, and stays free.
 ir::Assumptions tailor_assumptions(TailoredTo fixed, const Facts& facts, std::span<const Scalar> word_types,
-                                   std::span<const ArrayParameter> arrays, std::span<const size_t> loop_ends,
-                                   std::span<const ir::Assumptions> earlier);
+                                   std::span<const ArrayParameter> arrays, std::span<const ir::Assumptions> earlier);
 
 /// Text that differs if the assumptions do.
 std::string key_of(const ir::Assumptions& assumptions);
