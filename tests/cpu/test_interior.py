@@ -1,4 +1,4 @@
-"""Gangs away from an array's edges run a version of the kernel without its clamps, and all threads get the same results."""
+"""Gangs away from the edges run a version of the kernel without its clamps, and get the same results."""
 
 import numpy as np
 import pytest
