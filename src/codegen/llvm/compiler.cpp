@@ -151,8 +151,9 @@ std::string compile(const ir::Module& module, const ir::Assumptions& assumptions
   if (!module.options.debuggable)
     optimize(generated, machine, header.schedule.layout.width == 1 ? kScalarPipeline : kPipeline);
   if (!module.options.debuggable && target.vector_bits() == 512) {
-    for (llvm::Function& function : generated) split_masks(function, header.schedule.layout.width);
-    optimize(generated, machine, "function(adce)");
+    bool has_split = false;
+    for (llvm::Function& function : generated) has_split |= split_masks(function, header.schedule.layout.width);
+    if (has_split) optimize(generated, machine, "function(adce)");
   }
   if (output == Output::LlvmText) {
     generated.print(stream, nullptr);

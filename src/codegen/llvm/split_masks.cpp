@@ -162,13 +162,14 @@ class MaskSplitter {
 
 }  // namespace
 
-void split_masks(llvm::Function& function, int width) {
-  if (width < 16 || function.empty()) return;
+bool split_masks(llvm::Function& function, int width) {
+  if (width < 16 || function.empty()) return false;
   const int count =
       best_count(function, llvm::FixedVectorType::get(llvm::Type::getInt1Ty(function.getContext()), width));
-  if (count == 1) return;
+  if (count == 1) return false;
   llvm::removeUnreachableBlocks(function);
   const MaskSplitter splitter(function, width, count);
+  return true;
 }
 
 }  // namespace lanewise::cpu
