@@ -17,7 +17,7 @@ class FixedBounds {
   const std::optional<ir::Interval>& bytes(ir::BufferId buffer) const { return bytes_[buffer]; }
   /// Whether the threads that make this access are sure to stay inside. It must name its buffer.
   bool contain(const ir::Access& access) const;
-  /// Whether those of every array argument are.
+  /// Whether every array argument has such bounds.
   bool are_all_fixed() const { return are_all_fixed_; }
 
  private:

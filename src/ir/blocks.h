@@ -47,6 +47,11 @@ bool any_node(const Expr& value, auto&& test) {
   return found;
 }
 
+/// Whether `value` reads one of a set of `variables`.
+bool reads_any(const Expr& value, const auto& variables) {
+  return any_node(value, [&](const Expr& node) { return node->op == Op::Variable && variables.contains(node->id); });
+}
+
 inline bool is_loop(const Statement& statement) { return statement.as<While>() || statement.as<For>(); }
 
 inline bool performs(const Statement& statement, Effect effect) {

@@ -74,11 +74,11 @@ int best_count(llvm::Function& function, const llvm::FixedVectorType* mask) {
 
 class MaskSplitter {
  public:
-  MaskSplitter(llvm::Function& function, int width, int count)
+  MaskSplitter(llvm::Function& function, llvm::FixedVectorType* mask, int count)
       : b_(function.getContext()),
-        mask_(llvm::FixedVectorType::get(b_.getInt1Ty(), width)),
+        mask_(mask),
         count_(count),
-        lanes_(width / count) {
+        lanes_(static_cast<int>(mask->getNumElements()) / count) {
     llvm::SmallVector<Instruction*> all;
     for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal<llvm::Function*>(&function)) {
       for (Instruction& instruction : *block) all.push_back(&instruction);
@@ -164,11 +164,11 @@ class MaskSplitter {
 
 bool split_masks(llvm::Function& function, int width) {
   if (width < 16 || function.empty()) return false;
-  const int count =
-      best_count(function, llvm::FixedVectorType::get(llvm::Type::getInt1Ty(function.getContext()), width));
+  auto* mask = llvm::FixedVectorType::get(llvm::Type::getInt1Ty(function.getContext()), width);
+  const int count = best_count(function, mask);
   if (count == 1) return false;
   llvm::removeUnreachableBlocks(function);
-  const MaskSplitter splitter(function, width, count);
+  const MaskSplitter splitter(function, mask, count);
   return true;
 }
 

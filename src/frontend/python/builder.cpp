@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "ir/blocks.h"
 #include "ir/walk.h"
 
 namespace lanewise::frontend {
@@ -13,13 +14,6 @@ constexpr int kMaxRepeatedNodes = 16;
 
 bool is_trivial(const Expr& value) {
   return value->operands.empty() || (value->op == Op::Convert && value->operands[0]->operands.empty());
-}
-
-bool reads_any(const Expr& value, const std::unordered_set<ir::VariableId>& variables) {
-  bool found = false;
-  ir::for_each_node(value,
-                    [&](const Expr& node) { found |= node->op == Op::Variable && variables.contains(node->id); });
-  return found;
 }
 
 }  // namespace
@@ -101,7 +95,7 @@ void Builder::assign(const Value& variables, const Value& value) {
     const Expr& target = variables.parts[k];
     const Expr& source = value.parts[k];
     if (target->op != Op::Variable || ir::equal(target, source)) continue;
-    moves.emplace_back(target, reads_any(source, overwritten) ? save(source) : source);
+    moves.emplace_back(target, ir::reads_any(source, overwritten) ? save(source) : source);
     overwritten.insert(target->id);
   }
   for (auto& [target, source] : moves) assign(target, std::move(source));
@@ -147,7 +141,7 @@ Value Builder::release(Held held) {
   });
   ir::Block saves = collect([&] {
     for (Expr& part : held.value.parts) {
-      if ((memory_changed && ir::reads_memory(part)) || reads_any(part, assigned)) part = save(part);
+      if ((memory_changed && ir::reads_memory(part)) || ir::reads_any(part, assigned)) part = save(part);
     }
   });
   block_->insert(block_->begin() + static_cast<ptrdiff_t>(held.position), saves.begin(), saves.end());

@@ -76,9 +76,8 @@ class StoreCarrier {
 
   /// The earlier statement that is sure to load, in the next iteration, what the one at `index` stores. Else null.
   Statement* reader_of(For& loop, size_t index, const std::set<VariableId>& assigned) const {
-    const auto moves = [&](const Expr& node) { return node->op == Op::Variable && assigned.contains(node->id); };
     const std::optional<Access> store = as_groupable_store(loop.body[index]);
-    if (!store || may_stray(*store) || any_node(store->offset, moves)) return nullptr;
+    if (!store || may_stray(*store) || reads_any(store->offset, assigned)) return nullptr;
     const Wide bytes = LinearForm(store->offset).slope(loop.counter).value_or(0) * loop.step->range.low * store->unit;
     for (Statement& statement : std::span(loop.body).first(bytes != 0 ? index : 0)) {
       if (any_statement({&statement, 1}, is_jump)) break;

@@ -140,11 +140,10 @@ class Part {
       if (equal(known.dividend, dividend) && equal(known.divisor, divisor)) return &known;
     }
     const Shape shape = shape_of(dividend);
-    const auto is_own = [&](const Expr& part) { return part->op == Op::Variable && own_.contains(part->id); };
     const Wide shortest = Wide{shape.stride} * width_ / 2;
     const Expr whole = on_entry(node);
     if (!may_add || divisions_.size() == kMostDivisions || shape.kind != Shape::Kind::Affine || shape.stride <= 0 ||
-        size_of(node->type) < 4 || !shape_of(divisor).is_uniform() || any_node(divisor, is_own) ||
+        size_of(node->type) < 4 || !shape_of(divisor).is_uniform() || reads_any(divisor, own_) ||
         divisor->range.high < shortest || !whole || !shape_of(whole).is_varying()) {
       return nullptr;
     }

@@ -21,10 +21,6 @@ constexpr size_t kMostDefinitions = 32;
 /// The distance between two such values does not wrap.
 constexpr Interval kModerate = {-(Wide{1} << 61), Wide{1} << 61};
 
-bool reads_any(const Expr& value, const std::set<VariableId>& variables) {
-  return any_node(value, [&](const Expr& node) { return node->op == Op::Variable && variables.contains(node->id); });
-}
-
 bool may_be_end(const Node& value) {
   return is_integer(value.type) && (value.op == Op::Add || value.op == Op::Sub || value.op == Op::Min ||
                                     value.op == Op::Max || value.op == Op::Variable);

@@ -56,8 +56,7 @@ class Coordinates {
 
  private:
   void visit(const Expr& node, size_t place) {
-    const auto has_changed = [&](const Expr& part) { return part->op == Op::Variable && assigned_.contains(part->id); };
-    if (is_truncation(node) && (!analysis::is_cheap(node) || any_node(node, has_changed))) {
+    if (is_truncation(node) && (!analysis::is_cheap(node) || reads_any(node, assigned_))) {
       too_late_.insert(node);
     } else if (is_truncation(node) && guesses_.emplace(node, Interval{1, 0}).second) {
       truncations.push_back(node);

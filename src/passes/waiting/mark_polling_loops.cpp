@@ -184,9 +184,7 @@ std::set<VariableId> carried_by(const Statement& loop, const Liveness& liveness)
 
 /// Whether an atomic that leaves its element as it is, or may, looks at the same one in each iteration.
 bool watches_one_element(const Statement& loop, std::set<VariableId> changing) {
-  const auto changes = [&](const Expr& value) {
-    return any_node(value, [&](const Expr& node) { return node->op == Op::Variable && changing.contains(node->id); });
-  };
+  const auto changes = [&](const Expr& value) { return reads_any(value, changing); };
   // What an iteration reads before it has assigned it is carried, so one walk in order is enough.
   return any_statement({&loop, 1}, [&](const Statement& statement) {
     bool follows_change = false;
