@@ -12,7 +12,15 @@ namespace lanewise::analysis {
 /// wrap, so the sum equals the value in its low 64 bits.
 class LinearForm {
  public:
+  struct Term {
+    ir::Expr value;
+    ir::Wide factor;
+  };
+
   explicit LinearForm(const ir::Expr& value) { add(value, 1); }
+
+  const std::vector<Term>& terms() const { return terms_; }
+  ir::Wide constant() const { return constant_; }
 
   /// By how much `other` is greater, if that is a constant.
   std::optional<ir::Wide> distance_to(const LinearForm& other) const;
@@ -20,11 +28,6 @@ class LinearForm {
   std::optional<ir::Wide> slope(ir::VariableId variable) const;
 
  private:
-  struct Term {
-    ir::Expr value;
-    ir::Wide factor;
-  };
-
   void add(const ir::Expr& value, ir::Wide factor);
   bool add_parts(const ir::Node& node, ir::Wide factor);
 

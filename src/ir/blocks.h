@@ -25,6 +25,17 @@ void rewrite_statements(Block& block, Rewrite&& rewrite) {
   block = std::move(out);
 }
 
+/// A copy of `statement` that has `rebuilt(block)` for each of its blocks. Analyses of the original stay valid.
+Statement with_blocks(const Statement& statement, auto&& rebuilt) {
+  if (const auto* branch = statement.as<If>())
+    return {If{branch->condition, rebuilt(branch->then_body), rebuilt(branch->else_body)}, statement.span};
+  if (const auto* loop = statement.as<While>()) return {While{loop->condition, rebuilt(loop->body)}, statement.span};
+  if (const auto* loop = statement.as<For>())
+    return {For{loop->counter, loop->start, loop->stop, loop->step, rebuilt(loop->body)}, statement.span};
+  if (const auto* scope = statement.as<Scope>()) return {Scope{scope->function, rebuilt(scope->body)}, statement.span};
+  return statement;
+}
+
 /// Whether `test(statement)` holds anywhere in `block`.
 bool any_statement(std::span<const Statement> block, auto&& test) {
   bool found = false;

@@ -57,7 +57,7 @@ void for_each_target(auto& statement, auto&& visit) {
 
 /// Calls `visit(statement)` on every statement in `block`, each before those nested in it.
 template <class BlockType, class Visit>
-void for_each_statement(BlockType& block, Visit&& visit) {
+void for_each_statement(BlockType&& block, Visit&& visit) {
   for (auto& statement : block) {
     visit(statement);
     for_each_block(statement, [&](auto& nested) { for_each_statement(nested, visit); });

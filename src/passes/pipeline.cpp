@@ -14,6 +14,7 @@
 #include "passes/memory/group_stores.h"
 #include "passes/memory/hoist_loads.h"
 #include "passes/memory/hold_accumulators.h"
+#include "passes/memory/hold_stores.h"
 #include "passes/memory/join_branch_loads.h"
 #include "passes/memory/merge_stores.h"
 #include "passes/memory/promote_local_arrays.h"
@@ -22,8 +23,11 @@
 #include "passes/registry.h"
 #include "passes/simplify/bound_contents.h"
 #include "passes/simplify/bound_growth.h"
+#include "passes/simplify/count_loops.h"
 #include "passes/simplify/leave_first.h"
+#include "passes/simplify/narrow_floats.h"
 #include "passes/simplify/narrow_integers.h"
+#include "passes/simplify/nest_exits.h"
 #include "passes/simplify/rebase_loops.h"
 #include "passes/simplify/rematerialize.h"
 #include "passes/simplify/remove_dead_code.h"
@@ -57,13 +61,16 @@ ir::Module prepare_for_c(ir::Module module, const ir::Assumptions& assumptions) 
   }
   RUN(leave_first);
   RUN(simplify, assumptions);
+  if (!module.options.is_cpp && count_loops(module)) RUN(simplify, assumptions);
+  if (narrow_floats(module)) RUN(simplify, assumptions);
   if (rebase_loops(module)) RUN(simplify, assumptions);
   RUN(hold_conditional_sums, assumptions);
   if (hoist_loads(module, assumptions)) RUN(simplify, assumptions);
-  if (assumptions.small_arrays && version_loops(module)) RUN(simplify, assumptions);
+  if (assumptions.small_arrays) RUN(version_loops, assumptions);
   if (version_coordinates(module)) RUN(simplify, assumptions);
   if (bound_contents(module)) RUN(simplify, assumptions);
   if (bound_growth(module, Garbage::Harmless)) RUN(simplify, assumptions);
+  RUN(merge_unguarded_stores);
   RUN(remove_dead_code);
   RUN(saturate_conversions);
   RUN(narrow_integers, assumptions);
@@ -76,6 +83,8 @@ ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions
   before_passes(module);
   RUN(fuse_products);
   RUN(lower_indexing, false);
+  RUN(leave_first);
+  RUN(nest_exits);
   RUN(inline_calls);
   RUN(split_variables);
   RUN(resolve_buffers);
@@ -85,10 +94,11 @@ ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions
   RUN(mark_polling_loops);
   RUN(flatten_recursion);
   RUN(regroup_grid_loops);
-  RUN(leave_first);
   RUN(simplify, assumptions);
-  // Only ranges show that a loop of C's, with its 32-bit counter, counts.
-  if (module.options.is_cpp) RUN(regroup_grid_loops);
+  const bool has_counted = !module.options.is_cpp && count_loops(module);
+  if (has_counted) RUN(simplify, assumptions);
+  // Only ranges show that a `while`, or a loop of C's with its 32-bit counter, counts.
+  if (has_counted || module.options.is_cpp) RUN(regroup_grid_loops);
   if (rebase_loops(module)) RUN(simplify, assumptions);
   if (version_interior(module, assumptions)) {
     RUN(split_variables);
@@ -98,12 +108,15 @@ ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions
   for (int round = 0; round < 2 && unroll_loops(module); ++round) RUN(simplify, assumptions);
   RUN(version_coordinates);
   RUN(promote_local_arrays);
+  RUN(hold_stores, assumptions);
   RUN(hold_accumulators, assumptions);
   RUN(hoist_loads, assumptions);
   RUN(split_variables);
   RUN(reuse_loads, assumptions);
+  RUN(narrow_floats);
   // A condition on a loaded value now says something about a variable.
   RUN(simplify, assumptions);
+  RUN(version_loops, assumptions);
   if (bound_growth(module, Garbage::MustBeCleared)) RUN(simplify, assumptions);
   RUN(carry_stores, assumptions);
   RUN(join_branch_loads);

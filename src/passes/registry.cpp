@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <string>
 
+#include "ir/exits.h"
 #include "ir/text/parser.h"
 #include "ir/text/printer.h"
 #include "ir/verifier.h"
@@ -21,15 +22,14 @@
 #include "passes/memory/group_stores.h"
 #include "passes/memory/hoist_loads.h"
 #include "passes/memory/hold_accumulators.h"
+#include "passes/memory/hold_stores.h"
 #include "passes/memory/join_branch_loads.h"
 #include "passes/memory/merge_stores.h"
 #include "passes/memory/promote_local_arrays.h"
 #include "passes/memory/regroup_grid_loops.h"
 #include "passes/memory/reuse_loads.h"
-#include "passes/pointers/count_loops.h"
 #include "passes/pointers/forward_values.h"
 #include "passes/pointers/promote_objects.h"
-#include "passes/pointers/remove_exits.h"
 #include "passes/pointers/resolve_addresses.h"
 #include "passes/pointers/spell_out_indices.h"
 #include "passes/schedule/align_loops.h"
@@ -41,8 +41,11 @@
 #include "passes/schedule/unroll_row_walks.h"
 #include "passes/simplify/bound_contents.h"
 #include "passes/simplify/bound_growth.h"
+#include "passes/simplify/count_loops.h"
 #include "passes/simplify/leave_first.h"
+#include "passes/simplify/narrow_floats.h"
 #include "passes/simplify/narrow_integers.h"
+#include "passes/simplify/nest_exits.h"
 #include "passes/simplify/rebase_loops.h"
 #include "passes/simplify/rematerialize.h"
 #include "passes/simplify/remove_dead_code.h"
@@ -90,7 +93,7 @@ constexpr std::array kPasses = {
     PASS("complete-debug-marks", complete_debug_marks(module)),
     PASS("converge", converge(with_offsets(module), Branching::Uniform)),
     PASS("copy-rows", copy_rows(with_named_buffers(module), assumptions)),
-    PASS("count-loops", for (ir::Function& each : module.functions) count_loops(each)),
+    PASS("count-loops", for (ir::Function& each : module.functions) count_loops(each, SignedOverflow::Never)),
     PASS("cut-gangs", cut_gangs(with_named_buffers(module), assumptions, {.width = 8})),
     PASS("flatten-recursion", flatten_recursion(with_named_buffers(module))),
     PASS("forward-values", for (ir::Function& each : module.functions) forward_values(module, each)),
@@ -101,6 +104,7 @@ constexpr std::array kPasses = {
     PASS("hoist-loads", hoist_loads(with_offsets(module), assumptions)),
     PASS("hold-accumulators", hold_accumulators(with_named_buffers(module), assumptions)),
     PASS("hold-conditional-sums", hold_conditional_sums(with_offsets(module), assumptions)),
+    PASS("hold-stores", hold_stores(with_named_buffers(module), assumptions)),
     PASS("initialize-variables", initialize_variables(with_named_buffers(module))),
     PASS("inline-calls", inline_calls(module)),
     PASS("inline-waiting-calls", inline_waiting_calls(module)),
@@ -113,7 +117,10 @@ constexpr std::array kPasses = {
                                make_resumable(module, BlockScheduling::ByPausing)),
     PASS("mark-polling-loops", mark_polling_loops(module)),
     PASS("merge-stores", merge_stores(with_named_buffers(module), assumptions)),
+    PASS("merge-unguarded-stores", merge_unguarded_stores(with_offsets(module))),
+    PASS("narrow-floats", narrow_floats(module)),
     PASS("narrow-integers", narrow_integers(module, assumptions)),
+    PASS("nest-exits", nest_exits(module)),
     PASS("predicate", predicate(with_offsets(module), Branching::Uniform)),
     PASS("promote-local-arrays", promote_local_arrays(with_named_buffers(module))),
     PASS("promote-objects", for (ir::Function& each : module.functions) promote_objects(module, each)),
@@ -143,7 +150,7 @@ constexpr std::array kPasses = {
     PASS("unroll-row-walks", unroll_row_walks(with_named_buffers(module), assumptions)),
     PASS("version-coordinates", version_coordinates(with_named_buffers(module))),
     PASS("version-interior", version_interior(with_named_buffers(module), assumptions)),
-    PASS("version-loops", version_loops(with_offsets(module))),
+    PASS("version-loops", version_loops(with_offsets(module), assumptions)),
 };
 
 #undef PASS

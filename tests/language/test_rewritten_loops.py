@@ -161,3 +161,116 @@ def test_sums_under_conditions_on_their_own_index_reach_their_own_element(is_unr
     out = 100 * i
     count[2, 64](VALUES, np.zeros(1, np.int32), out)
     np.testing.assert_array_equal(out, 100 * i + (i <= 50) * (VALUES > 0).sum() + (i >= 50) * (VALUES < 0).sum())
+
+
+def test_a_short_loop_keeps_its_jumps_when_it_is_unrolled():
+    def k(out, a):
+        for i in range(a.size - 4):
+            j = -1
+            for j in range(4):
+                if a[i + j] < -20:
+                    if a[i + j] % 2:
+                        continue
+                    out[i] += 7
+                if a[i + j] > 20:
+                    if a[i + j] % 3:
+                        break
+                    continue
+                out[i] = 2 * out[i] + a[i + j]
+            else:
+                out[i] += 500
+            out[i] += 1000 * j
+
+    agrees_with_python(k, VALUES, size=40)
+
+
+@pytest.mark.parametrize("step", [3, -3])
+def test_a_while_that_counts_takes_the_same_steps(step):
+    def k(out, a, step):
+        for i in range(a.size):
+            j = a[i]
+            while j <= 20:
+                out[i] += j
+                if out[i] < -900:
+                    break
+                j += step
+            m = i
+            while m >= 0:
+                out[i] += a[m]
+                m -= 2
+
+    agrees_with_python(k, VALUES, step, size=40)
+
+
+def test_a_counter_of_a_while_wraps():
+    @cuda.jit
+    def k(out, start, stop):
+        i = start
+        while i < stop:
+            out[0] += 1
+            if out[0] == 5:
+                break
+            i += 2
+
+    out = np.zeros(1, np.int64)
+    k[1, 1](out, 2**63 - 2, 2**63 - 1)
+    assert out[0] == 5
+
+
+@pytest.mark.parametrize("shift", [0, -25, 2**29 - 10, 2**31 - 10, 2**40])
+def test_a_loop_from_loaded_indices_takes_them_at_any_size(shift):
+    @cuda.jit
+    def k(out, starts, a):
+        i = cuda.grid(1)
+        node, total = starts[i] + 1, 0
+        while node != 0 and node != -1:
+            total += a[node % 80 - 40] if node > 39 else a[node]
+            node //= 2
+        for j in range(starts[i], starts[i] + i % 5):
+            total += a[j] if j < 40 else j
+        out[i] = total + node
+
+    def expected(i, start):
+        halves = {(start + 1) >> count for count in range(64)} - {0, -1}
+        walked = sum(VALUES[node % 80 - 40] if node > 39 else VALUES[node] for node in halves)
+        return walked + sum(VALUES[j] if j < 40 else j for j in range(start, start + i % 5)) - (start < -1)
+
+    starts, out = np.arange(64) * 7 % 64 + shift, np.zeros(64, np.int64)
+    k[1, 64](out, starts, VALUES)
+    assert out.tolist() == [expected(i, start) for i, start in enumerate(starts.tolist())]
+
+
+def test_a_block_shares_out_a_table_in_strides():
+    @cuda.jit
+    def k(out):
+        j = -1
+        for j in range(cuda.threadIdx.x, 100, cuda.blockDim.x):
+            out[j] += 1 + j
+        out[100 + cuda.threadIdx.x] = j
+
+    out = np.zeros(148, np.int64)
+    k[1, 48](out)
+    assert out.tolist() == [*range(1, 101), *(range(t, 100, 48)[-1] for t in range(48))]
+
+
+def test_stores_that_are_merged_or_held_keep_their_order():
+    def k(out, a):
+        for i in range(20):
+            if a[i] > 0:
+                out[2 * i] = a[i]
+                out[2 * i + 1] = out[2 * i] + 1
+                out[i] = 5
+            else:
+                out[2 * i] = 3
+                out[2 * i + 1] = 4
+                out[i] = out[2 * i + 1]
+            out[40 + i] = out[40 + i] + a[i] + out[39 + i]
+            if out[40 + i] > 30:
+                out[40 + i] = 30
+            if a[i] < -30:
+                continue
+            out[40 + i] -= 1
+            out[40 + a[i] % 20] += 100
+            out[40 + i] *= 2
+
+    agrees_with_python(k, VALUES, size=60)

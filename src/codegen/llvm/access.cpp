@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "analysis/linear_form.h"
 #include "codegen/llvm/expressions.h"
 #include "ir/addresses.h"
 #include "ir/blocks.h"
@@ -289,7 +290,7 @@ bool Access::add_parts(const Expr& term, Value* factor) {
   const bool may_be_step =
       info_.axes != 0 && term->op == Op::Mul && divergence.shape(term).kind != Shape::Kind::Scattered;
   if (!is_wide && term->op != Op::Convert && !may_be_step && divergence.shape_unless_wrapped(term).is_varying())
-    return false;
+    return add_common_parts(term, factor);
   const auto uniform_value = [&](const Expr& value) {
     return exact_base(context_, value, evaluate(context_, value, active_));
   };
@@ -330,6 +331,31 @@ bool Access::add_parts(const Expr& term, Value* factor) {
     }
     default: return false;
   }
+}
+
+bool Access::add_common_parts(const Expr& term, Value* factor) {
+  if (term->type != Scalar::Int32 || ir::reads_memory(term) || info_.lane_bytes != 0) return false;
+  const analysis::LinearForm form(term);
+  const auto is_common = [&](const auto& part) {
+    return is_proved_ && context_.divergence.shape(part.value).is_uniform();
+  };
+  if (form.constant() == 0 && std::ranges::none_of(form.terms(), is_common)) return false;
+  Expr own = ir::constant(Scalar::Int32, 0);
+  for (const auto& part : form.terms()) {
+    if (is_common(part)) continue;
+    if (!part.value->range.fits(Scalar::Int32)) return false;
+    const Expr product = make(Op::Mul, {convert(part.value, Scalar::Int32), ir::constant(Scalar::Int32, part.factor)});
+    own = make(Op::Add, {own, product});
+    if (ir::may_wrap(*product) && product->op == Op::Mul) return false;
+    if (ir::may_wrap(*own) && own->op == Op::Add) return false;
+  }
+  if (!context_.divergence.shape(own).is_varying()) return false;
+  add_term(ir::int64(static_cast<int64_t>(form.constant())), factor);
+  for (const auto& part : form.terms()) {
+    if (is_common(part)) add_term(part.value, times(b_, factor, b_.getInt64(static_cast<int64_t>(part.factor))));
+  }
+  add_varying(own, evaluate(context_, own, active_), factor);
+  return true;
 }
 
 void Access::add_vector(Value* vector, Value* factor) {

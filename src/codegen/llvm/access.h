@@ -112,6 +112,7 @@ class Access {
   void add_term(const ir::Expr& term, Value* factor);
   /// For a part of the offset that is of a 32-bit `type`, and would move back by `jump` where it overflowed.
   void expect_no_overflow(Value* base, int64_t stride, Scalar type, Value* jump, Value* factor);
+  bool add_common_parts(const ir::Expr& term, Value* factor);
   bool add_parts(const ir::Expr& term, Value* factor);
   void add_varying(const ir::Expr& term, const Lanes& lanes, Value* factor);
   void add_vector(Value* vector, Value* factor);

@@ -103,13 +103,14 @@ Value* shift(Builder& b, const ir::Node& node, Value* x, Value* count) {
   const int bits = 8 * size_of(node.type);
   const bool fills_with_sign = node.op == Op::Shr && is_signed(node.type) && node.operands[0]->range.low < 0;
   Value* last = Builder::integer(x, bits - 1);
-  Value* small = b.CreateAnd(count, last);
-  Value* result = node.op == Op::Shl ? b.CreateShl(x, small)
-                  : fills_with_sign  ? b.CreateAShr(x, small)
-                                     : b.CreateLShr(x, small);
-  if (node.operands[1]->range.within({0, bits - 1})) return result;
-  return b.CreateSelect(b.CreateICmpULE(count, last), result,
-                        fills_with_sign ? b.CreateAShr(x, last) : Builder::integer(x, 0));
+  // These forms are what the vector instructions do by themselves with a count that is too great.
+  const bool is_short = node.operands[1]->range.within({0, bits - 1});
+  Value* small = is_short ? b.CreateAnd(count, last) : count;
+  if (fills_with_sign)
+    return b.CreateAShr(x, is_short ? small : b.CreateBinaryIntrinsic(llvm::Intrinsic::umin, count, last));
+  Value* result = node.op == Op::Shl ? b.CreateShl(x, small) : b.CreateLShr(x, small);
+  if (is_short) return result;
+  return b.CreateSelect(b.CreateICmpULT(count, Builder::integer(x, bits)), result, Builder::integer(x, 0));
 }
 
 /// One instruction multiplies vectors of halves. LLVM finds it by these patterns, even if a loop does not change them.

@@ -20,23 +20,18 @@ class Windows {
         bytes_(bytes),
         cell_bytes_(std::max(bytes, 4)),
         lanes_(kRegisterBytes / cell_bytes_) {
-    // A window starts at its first lane or at its last, whichever is lower.
-    llvm::SmallVector<int> firsts, lasts;
-    for (int lane = 0; lane < b.width(); ++lane) {
-      firsts.push_back(lane / lanes_ * lanes_);
-      lasts.push_back(firsts.back() + lanes_ - 1);
-    }
-    Value* first = b.CreateShuffleVector(places_.offsets, firsts);
-    Value* lowest =
-        b.CreateBinaryIntrinsic(llvm::Intrinsic::smin, first, b.CreateShuffleVector(places_.offsets, lasts));
+    // A window lies round its middle lane, which suits lanes that rise, fall or swap places.
+    llvm::SmallVector<int> middles;
+    for (int lane = 0; lane < b.width(); ++lane) middles.push_back(lane / lanes_ * lanes_ + lanes_ / 2);
+    Value* lowest = b.CreateSub(b.CreateShuffleVector(places_.offsets, middles),
+                                Builder::integer(places_.offsets, (farthest() + 1) / 2));
     distances_ = b.CreateSub(places_.offsets, lowest);
     for (int lane = 0; lane < b.width(); lane += lanes_)
       starts_.push_back(b.CreateSExt(b.CreateExtractElement(lowest, lane), b.getInt64Ty()));
   }
 
   Value* hold(const Mask& active) {
-    Value* farthest = Builder::integer(distances_, (kWindowBytes - count_ * bytes_) / places_.unit);
-    Value* holds = b_.CreateNot(b_.any(b_.CreateICmpUGT(distances_, farthest), active));
+    Value* holds = b_.CreateNot(b_.any(b_.CreateICmpUGT(distances_, Builder::integer(distances_, farthest())), active));
     for (Value* start : starts_) holds = b_.CreateAnd(holds, places_.is_inside(start, kWindowBytes));
     return holds;
   }
@@ -60,6 +55,8 @@ class Windows {
   }
 
  private:
+  int farthest() const { return (kWindowBytes - count_ * bytes_) / places_.unit; }
+
   Value* cell_at(Value* indices, int further) {
     const auto permutation =
         cell_bytes_ == 8 ? llvm::Intrinsic::x86_avx512_vpermi2var_q_512 : llvm::Intrinsic::x86_avx512_vpermi2var_d_512;

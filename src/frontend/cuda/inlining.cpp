@@ -8,9 +8,9 @@
 #include "frontend/renumbering.h"
 #include "ir/access.h"
 #include "ir/access_marks.h"
+#include "ir/exits.h"
 #include "passes/pointers/forward_values.h"
 #include "passes/pointers/promote_objects.h"
-#include "passes/pointers/remove_exits.h"
 #include "passes/pointers/spell_out_indices.h"
 #include "passes/simplify/remove_dead_code.h"
 #include "passes/simplify/split_variables.h"
@@ -170,7 +170,7 @@ void inline_everything(Module& module) {
     passes::promote_objects(module, function);
     passes::forward_values(module, function);
     inline_callees(module, function, stays);
-    if (!is_kernel[id] && !stays[id]) passes::remove_returns(function);
+    if (!is_kernel[id] && !stays[id]) remove_returns(function);
     promote_and_tidy(module, function);
     if (is_kernel[id] && passes::spell_out_indices(module, function)) promote_and_tidy(module, function);
     mark_library_accesses(module, function);

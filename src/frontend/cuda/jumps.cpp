@@ -6,7 +6,7 @@
 // same.
 #include "frontend/cuda/function.h"
 #include "ir/blocks.h"
-#include "passes/pointers/remove_exits.h"
+#include "ir/exits.h"
 
 namespace lanewise::frontend::cuda {
 
@@ -26,7 +26,7 @@ void FunctionLowering::in_loop(bool repeats, Fill body) {
   if (repeats || loop.goes_round) {
     emit(While{boolean(true), std::move(block)});
   } else {
-    passes::remove_breaks(function_, block);
+    remove_breaks(function_, block);
     append(*block_, std::move(block));
   }
   for (const Passing& passing : loop.passing) {

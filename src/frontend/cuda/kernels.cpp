@@ -12,10 +12,10 @@
 #include "ir/verifier.h"
 #include "lanewise/error.h"
 #include "passes/pointers/addressing.h"
-#include "passes/pointers/count_loops.h"
 #include "passes/pointers/promote_objects.h"
 #include "passes/pointers/resolve_addresses.h"
 #include "passes/pointers/show_objects.h"
+#include "passes/simplify/count_loops.h"
 #include "passes/simplify/remove_dead_code.h"
 #include "passes/simplify/split_variables.h"
 #include "support/text.h"
@@ -220,7 +220,7 @@ void optimize(Module& module, const passes::AddressOptions& options) {
   for (Function& function : module.functions) {
     tidy(module, function);
     passes::split_variables(function);
-    passes::count_loops(function);
+    passes::count_loops(function, passes::SignedOverflow::Never);
     tidy(module, function);
     drop_unused_variables(function);
   }

@@ -108,12 +108,16 @@ Expr constant_power(Builder& builder, Expr base, ir::Wide exponent) {
 }
 
 Expr variable_power(Builder& builder, const Expr& base, const Expr& exponent) {
+  const Expr count = ir::convert(is_signed(exponent->type) ? absolute(exponent) : exponent, Scalar::UInt64);
+  const std::optional<ir::Wide> known = is_integer(base->type) ? builder.integer(base) : std::nullopt;
+  if (known == -1) return select(is_zero(exponent & like(exponent, 1)), like(base, 1), like(base, -1));
+  if (known == 2 && size_of(base->type) == 8) return compute(Op::Shl, like(base, 1), ir::convert(count, base->type));
   const Expr result = builder.variables(base->type).real();
   const Expr square = builder.variables(base->type).real();
   const Expr bits = builder.variables(Scalar::UInt64).real();
   builder.assign(result, like(base, 1));
   builder.assign(square, base);
-  builder.assign(bits, ir::convert(is_signed(exponent->type) ? absolute(exponent) : exponent, Scalar::UInt64));
+  builder.assign(bits, count);
   builder.emit(ir::While{ne(bits, like(bits, 0)), builder.collect([&] {
                            builder.assign(result, select(is_zero(bits & like(bits, 1)), result, result * square));
                            builder.assign(square, square * square);

@@ -7,11 +7,10 @@
 
 #include "analysis/effects.h"
 #include "analysis/fixed_bounds.h"
-#include "analysis/interleaving.h"
-#include "analysis/overlap.h"
 #include "analysis/twin_stores.h"
 #include "ir/access.h"
 #include "ir/blocks.h"
+#include "passes/memory/holding.h"
 
 namespace lanewise::passes {
 
@@ -21,24 +20,6 @@ namespace {
 
 constexpr size_t kMostAccumulators = 16;
 
-/// Whether threads leave `block` only by its loop's end, and have no word with others on the way.
-bool keeps_to_itself(const Block& block, const analysis::CallEffects& calls, uint32_t scopes = 0) {
-  return std::ranges::all_of(block, [&](const Statement& statement) {
-    if (const auto* exit = statement.as<Return>()) return exit->outward < scopes;
-    bool keeps = statement.as<Call>() == nullptr || calls.only_computes(statement);
-    for_each_access(statement, [&](const Access& access) { keeps = keeps && access.buffer->op == Op::Buffer; });
-    if (const auto* perform = statement.as<Perform>()) return keeps && access_of(statement) && !perform->result;
-    for_each_block(statement, [&](const Block& nested) {
-      keeps = keeps && keeps_to_itself(nested, calls, scopes + (statement.as<Scope>() ? 1 : 0));
-    });
-    return keeps;
-  });
-}
-
-bool loads_place(const Expr& node, const Perform& store) {
-  return node->op == Op::Load && Access(*node).has_place_of(Access(store));
-}
-
 /// Whether it is sure to load the element that it stores.
 bool is_update(const Perform& store) {
   const auto loads = [&](auto& self, const Expr& node) -> bool {
@@ -47,10 +28,6 @@ bool is_update(const Perform& store) {
                                [&](const Expr& operand) { return self(self, operand); });
   };
   return store.op == Op::Store && loads(loads, store.operands[2]);
-}
-
-bool stores_place(const Statement& statement, const Perform& store) {
-  return performs(statement, Op::Store) && access_of(statement)->has_place_of(Access(store));
 }
 
 /// The first store to that place which every run of `block` is sure to make. Else null.
@@ -144,19 +121,10 @@ class AccumulatorHolder {
   /// Whether `statement` may reach the element in a way that a variable cannot stand for. Of one that may be stray,
   /// that is all but updates from one place in the source.
   bool interferes(const Statement& statement, const Perform& store, bool cannot_stray) const {
-    const Access element(store);
     const auto* own = statement.as<Perform>();
     const bool is_allowed =
         cannot_stray || (stores_place(statement, store) && (is_for_gpu_ || own->site == store.site) && is_update(*own));
-    bool found = false;
-    for_each_access(statement, [&](const Access& access) {
-      if (access.buffer_id() != element.buffer_id()) {
-        found |= analysis::may_overlap(module_, assumptions_.disjoint, access.buffer_id(), element.buffer_id());
-      } else if (!is_allowed || access.kind == Access::Kind::Atomic || !access.has_place_of(element)) {
-        found |= analysis::elements_between(element, access).value_or(0) == 0;
-      }
-    });
-    return found;
+    return may_reach(module_, assumptions_, statement, store, is_allowed ? OwnPlace::IsHeld : OwnPlace::Counts);
   }
 
   void hold(const Element& element, For& loop, Block& before, Block& after) {
@@ -168,7 +136,7 @@ class AccumulatorHolder {
     });
     const Access place(store);
     const auto at = [&](auto node) { return Statement{std::move(node), element.span}; };
-    const Expr held = function_.read(function_.add_variable({module_.buffers[place.buffer_id()].name, place.type}));
+    const Expr held = add_holder(module_, function_, store);
     SiteId load_site = place.site;
     for_each_node(store.operands[2],
                   [&](const Expr& node) { load_site = loads_place(node, store) ? node->id : load_site; });
@@ -188,14 +156,7 @@ class AccumulatorHolder {
       fetch = {at(If{make(Op::Not, {is_held}), std::move(fetch), {}})};
       after.push_back(at(If{is_held, {at(std::move(last_store))}, {}}));
     }
-    rewrite_nodes(loop.body, [&](const Expr& node) { return loads_place(node, store) ? held : node; });
-    rewrite_statements(loop.body, [&](Statement statement, Block& out) {
-      if (stores_place(statement, store)) {
-        append(out, fetch);
-        statement.node = Assign{held->id, Expr(statement.as<Perform>()->operands[2])};
-      }
-      out.push_back(std::move(statement));
-    });
+    use_holder(loop.body, store, held, fetch);
   }
 
   const Module& module_;

@@ -16,5 +16,7 @@ namespace lanewise::passes {
 ///
 /// Valid if neither arm changes the offset. Needs every access to name its buffer, and the ranges of `simplify`.
 void merge_stores(ir::Module& module, const ir::Assumptions& assumptions);
+/// The same for a back end that reports no strays. Its accesses need not name their buffers.
+void merge_unguarded_stores(ir::Module& module);
 
 }  // namespace lanewise::passes

@@ -45,8 +45,9 @@ bool has_narrow_form(const Node& node) {
     case Op::Xor:
     case Op::Not:
     case Op::Select: return true;
-    case Op::Shl: return node.operands[1]->range.within({0, 31});
-    case Op::Shr: return fits(node.operands[0]) && node.operands[1]->range.within({0, 31});
+    // A count that is too great for a type shifts all its bits out.
+    case Op::Shl: return fits(node.operands[1]);
+    case Op::Shr: return operands_fit(node);
     case Op::Wrap: return fits(node.operands[0]);
     case Op::FloorDiv: return operands_fit(node) && node.range.fits(Scalar::Int32);
     case Op::Abs:

@@ -5,6 +5,7 @@
 #include <set>
 #include <vector>
 
+#include "analysis/cost.h"
 #include "analysis/effects.h"
 #include "analysis/linear_form.h"
 #include "analysis/speculation.h"
@@ -16,7 +17,7 @@ using namespace ir;
 
 namespace {
 
-constexpr Wide kLongestCutWindow = 32;
+constexpr Wide kLongestCutWindow = 32, kMostStrides = 8;
 constexpr size_t kMostDefinitions = 32;
 /// The distance between two such values does not wrap.
 constexpr Interval kModerate = {-(Wide{1} << 61), Wide{1} << 61};
@@ -47,7 +48,8 @@ class Rebaser {
 
   void run(Block& block, Definitions known) {
     for (Statement& statement : block) {
-      const auto* assign = statement.as<Assign>();
+      auto* assign = statement.as<Assign>();
+      if (assign) assign->value = with_fixed_lengths(assign->value, known);
       const Expr value = assign && may_be_end(*assign->value) ? resolved(assign->value, known) : nullptr;
       const std::set<VariableId> targets = targets_of({&statement, 1});
       const Definitions before = statement.as<If>() || statement.as<Scope>() ? known : Definitions();
@@ -69,6 +71,18 @@ class Rebaser {
     });
   }
 
+  /// As of the slice `a[i - 1 : i + 2]`.
+  Expr with_fixed_lengths(const Expr& value, const Definitions& known) {
+    return rewrite_nodes(value, [&](const Expr& node) {
+      if (node->op != Op::Sub || !is_integer(node->type) || node->operands[1]->op == Op::Constant || reads_memory(node))
+        return node;
+      const analysis::LinearForm first(resolved(node->operands[1], known)), last(resolved(node->operands[0], known));
+      const std::optional<Wide> length = first.distance_to(last);
+      has_found |= length.has_value();
+      return length ? constant(node->type, *length) : node;
+    });
+  }
+
   void rebase(For& loop, Span span, const Definitions& known, const std::set<VariableId>& targets) {
     if (loop.start->op == Op::Constant || loop.step->op != Op::Constant || !is_signed(loop.step->type) ||
         reads_memory(loop.start) || reads_any(loop.start, targets)) {
@@ -80,6 +94,22 @@ class Rebaser {
           return count_from_zero(loop, span, first, last, *length);
       }
     }
+    if (has_few_strides(loop)) {
+      const Wide length = analysis::most_iterations(loop) * loop.step->range.low;
+      count_from_zero(loop, span, {loop.start},
+                      {make(Op::Add, {loop.start, constant(loop.start->type, length)}), loop.stop}, length);
+    }
+  }
+
+  /// As where a block's threads share out a table: each starts within the first step.
+  bool has_few_strides(const For& loop) const {
+    return loop.stop->op == Op::Constant && loop.start->range.within({0, loop.step->range.low - 1}) &&
+           loop.stop->range.within({0, INT32_MAX / 2}) && loop.step->range.within({0, INT32_MAX / 2}) &&
+           analysis::most_iterations(loop) <= kMostStrides && !cooperates(loop);
+  }
+
+  bool cooperates(const For& loop) const {
+    return any_statement(loop.body, [&](const Statement& each) { return calls_.may_cooperate(each); });
   }
 
   std::optional<Wide> length_of(const For& loop, const End& first, const End& last) const {
@@ -89,9 +119,7 @@ class Rebaser {
     const std::optional<Wide> length = analysis::LinearForm(first.place).distance_to(analysis::LinearForm(last.place));
     if (!length || !Interval{*length, *length}.fits(loop.step->type)) return std::nullopt;
     if (!first.limit && !last.limit) return length;
-    const auto cooperates = [&](const Statement& each) { return calls_.may_cooperate(each); };
-    const bool suits =
-        is_constant(loop.step, 1) && *length <= kLongestCutWindow && !any_statement(loop.body, cooperates);
+    const bool suits = is_constant(loop.step, 1) && *length <= kLongestCutWindow && !cooperates(loop);
     return suits ? length : std::nullopt;
   }
 

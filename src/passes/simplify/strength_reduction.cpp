@@ -1,8 +1,10 @@
 #include "passes/simplify/strength_reduction.h"
 
 #include <bit>
+#include <cmath>
 
 #include "ir/ranges.h"
+#include "passes/simplify/narrow_floats.h"
 
 namespace lanewise::passes {
 
@@ -57,31 +59,24 @@ Expr tighten_terms(const Expr& sum) {
   return with_operands(sum, std::move(terms));
 }
 
-/// A float64 as a float32 with exactly the same value, or null.
-Expr as_float32(const Expr& value) {
-  if (value->op == Op::Constant) {
-    Expr narrow = convert(value, Scalar::Float32);
-    return narrow->real == value->real ? narrow : nullptr;
-  }
-  if (value->op != Op::Convert) return nullptr;
-  const Expr& from = value->operands[0];
-  const bool is_exact = is_float(from->type) || from->range.within({-(1 << 24), 1 << 24});
-  return is_exact ? convert(from, Scalar::Float32) : nullptr;
-}
-
-/// A literal makes `x * 2` or `x < 1` float64. One operation on float32 values that is then rounded to float32 gives
-/// the same result without the detour, since a double has over twice the bits.
-Expr avoid_float64(const Expr& value) {
-  const bool rounds = value->op == Op::Convert && value->type == Scalar::Float32;
-  const Expr& operation = rounds ? value->operands[0] : value;
-  const bool is_basic = has(operation->op, Trait::Arithmetic) || operation->op == Op::Sqrt;
-  if (rounds ? !is_basic : !is_comparison(operation->op)) return value;
+/// `int(t / n)`. A quotient of such integers is never rounded up to the next whole number.
+Expr reduce_real_quotient(const Expr& value) {
+  constexpr Wide kLargestExact = (Wide{1} << 53) - 1;
+  const bool floors = value->operands[0]->op == Op::Floor;
+  const Expr& quotient = floors ? value->operands[0]->operands[0] : value->operands[0];
+  if (quotient->op != Op::Div || quotient->type != Scalar::Float64) return value;
   std::vector<Expr> operands;
-  for (const Expr& operand : operation->operands) {
-    operands.push_back(operand->type == Scalar::Float64 ? as_float32(operand) : nullptr);
-    if (!operands.back()) return value;
+  for (const Expr& real : quotient->operands) {
+    const bool is_whole = real->op == Op::Constant && real->real == std::trunc(real->real);
+    const bool was_integer = real->op == Op::Convert && is_integer(real->operands[0]->type);
+    if (!is_whole && !was_integer) return value;
+    const Expr integer = was_integer ? real->operands[0] : convert(real, Scalar::Int64);
+    if (!integer->range.within({!operands.empty() ? 1 : floors ? -kLargestExact : 0, kLargestExact})) return value;
+    operands.push_back(convert(integer, Scalar::Int64));
   }
-  return make(operation->op, std::move(operands));
+  const Expr whole = make(Op::FloorDiv, std::move(operands));
+  if (!whole->range.fits(value->type)) return value;
+  return convert(whole->op == Op::FloorDiv ? reduce_division(whole) : whole, value->type);
 }
 
 }  // namespace
@@ -98,6 +93,7 @@ Expr reduce_strength(const Expr& value) {
     }
     case Op::Min:
     case Op::Max: return reduce_extreme(value);
+    case Op::Convert: return reduce_real_quotient(value);
     case Op::Add: return tighten_terms(value);
     case Op::Abs: return value->operands[0]->range.low >= 0 ? value->operands[0] : value;
     case Op::Wrap: return value->operands[0]->range.high < 0 ? make(Op::Add, value->operands) : value;

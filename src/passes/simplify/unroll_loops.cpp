@@ -7,6 +7,7 @@
 #include "analysis/cost.h"
 #include "ir/access.h"
 #include "ir/blocks.h"
+#include "ir/exits.h"
 
 namespace lanewise::passes {
 
@@ -20,11 +21,13 @@ constexpr double kBudget = 640;
 constexpr Wide kMostCopies = 32;
 constexpr int kMostSteps = 10, kFarthestStart = 16;
 
+bool leaves(const Statement& statement) { return statement.as<Break>() || statement.as<Continue>(); }
+
 /// The size of one copy of `body` with its own loops unrolled. Unbounded if it cannot or should not be copied.
 double size_of_copy(const Module& module, const Block& body) {
-  const bool must_stay = any_statement(body, [](const Statement& statement) {
-    return is_barrier(statement) || statement.as<Break>() || statement.as<Continue>();
-  });
+  // Where lanes meet again may follow from the form of the code.
+  const bool must_stay =
+      any_statement(body, is_barrier) || (any_statement(body, leaves) && any_statement(body, may_cooperate));
   return must_stay ? kUnboundedCost : worst_cost(module, body, Measure::Size);
 }
 
@@ -75,25 +78,28 @@ bool unroll_steps(const Module& module, const While& loop, Block& out) {
   });
   if (!divides && any_statement(loop.body, is_barrier)) return false;
   const std::optional<int> steps = steps_of(loop, out);
-  const auto leaves = [](const Statement& each) { return each.as<Break>() || each.as<Continue>(); };
   if (!steps || any_statement(loop.body, leaves) || *steps * worst_cost(module, loop.body, Measure::Size) > kBudget)
     return false;
   for (int step = 0; step < *steps; ++step) append(out, loop.body);
   return true;
 }
 
-bool unroll_counted(const Module& module, const For& loop, Span span, Block& out) {
+bool unroll_counted(const Module& module, Function& function, const For& loop, Span span, Block& out) {
   if (!integer_value(loop.start) || !integer_value(loop.stop) || !integer_value(loop.step)) return false;
   const Wide copies = most_iterations(loop);
   if (copies > kMostCopies ||
       static_cast<double>(copies) * size_of_copy(module, loop.body) > budget_for(module, loop.body, copies)) {
     return false;
   }
+  Block body = loop.body, all;
+  remove_continues(function, body);
   for (Wide copy = 0; copy < copies; ++copy) {
     const Wide counter = loop.start->range.low + copy * loop.step->range.low;
-    out.push_back({Assign{loop.counter, constant(loop.start->type, counter)}, span});
-    append(out, loop.body);
+    all.push_back({Assign{loop.counter, constant(loop.start->type, counter)}, span});
+    append(all, body);
   }
+  remove_breaks(function, all);
+  append(out, std::move(all));
   return true;
 }
 
@@ -104,7 +110,7 @@ bool unroll_loops(Module& module) {
   for (Function& function : module.functions) {
     rewrite_statements(function.body, [&](Statement statement, Block& out) {
       const bool is_unrolled = statement.as<For>()
-                                   ? unroll_counted(module, *statement.as<For>(), statement.span, out)
+                                   ? unroll_counted(module, function, *statement.as<For>(), statement.span, out)
                                    : statement.as<While>() && unroll_steps(module, *statement.as<While>(), out);
       found |= is_unrolled;
       if (!is_unrolled) out.push_back(std::move(statement));

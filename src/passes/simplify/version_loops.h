@@ -1,18 +1,20 @@
 #pragma once
 
+#include "ir/assumptions.h"
 #include "ir/module.h"
 
 namespace lanewise::passes {
 
-/// Gives a loop that indexes by its counter a second version, for when it starts at 0 or above. There the index does
-/// not wrap, so a GPU's compiler can step a pointer and unroll as it would in C. Says whether it found any.
+/// Gives a loop that starts from loaded indices a second version, for when those are small and not negative. There its
+/// indices do not wrap, and 32 bits hold them. Says whether it has made any.
 ///
-///     for k in range(starts[i], end):           first = starts[i]
-///         f(a[k])                        =>     if first >= 0: for k in range(first, end): f(a[k])
-///                                               else: for k in range(first, end): f(a[k])
+///     low = starts[i] + 1                  if 0 <= low < 2**29:
+///     while low < end:            =>           low_2 = low
+///         f(a[low]); low *= 2                  while low_2 < end: f(a[low_2]); low_2 *= 2
+///                                          else: (as before)
 ///
-/// It copies only small innermost loops whose threads do not cooperate. Needs `lower_indexing` and the ranges of
-/// `simplify`, and `simplify` after it.
-bool version_loops(ir::Module& module);
+/// It tries `simplify` on all that might gain, and copies only those that do. They are small inner loops whose threads
+/// do not cooperate. Needs `lower_indexing` and the ranges of `simplify`, which it keeps up.
+bool version_loops(ir::Module& module, const ir::Assumptions& assumptions);
 
 }  // namespace lanewise::passes

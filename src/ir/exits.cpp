@@ -1,13 +1,11 @@
-#include "passes/pointers/remove_exits.h"
+#include "ir/exits.h"
 
 #include <algorithm>
 #include <optional>
 
 #include "ir/blocks.h"
 
-namespace lanewise::passes {
-
-using namespace ir;
+namespace lanewise::ir {
 
 namespace {
 
@@ -29,7 +27,7 @@ class ExitRemover {
   };
 
   static bool may_exit(const Statement& statement) {
-    if (std::is_same_v<Exit, Break> && is_loop(statement)) return false;
+    if (!std::is_same_v<Exit, Return> && is_loop(statement)) return false;
     bool found = statement.as<Exit>() != nullptr;
     for_each_block(statement, [&](const Block& nested) { found = found || std::ranges::any_of(nested, may_exit); });
     return found;
@@ -73,6 +71,8 @@ class ExitRemover {
     }
     const Around inside = branch ? Around{around.is_last && rest.empty(), around.is_in_loop} : Around{false, true};
     for_each_block(statement, [&](Block& nested) { remove(nested, inside); });
+    if (branch != nullptr && branch->then_body.empty())
+      *branch = {make(Op::Not, {branch->condition}), std::move(branch->else_body), {}};
     block.push_back(std::move(statement));
     remove(rest, around);
     if (around.is_in_loop) {
@@ -102,5 +102,6 @@ void remove_returns(Function& function) {
 }
 
 void remove_breaks(Function& function, Block& body) { ExitRemover<Break>(function, {}).run(body); }
+void remove_continues(Function& function, Block& body) { ExitRemover<Continue>(function, {}).run(body); }
 
-}  // namespace lanewise::passes
+}  // namespace lanewise::ir

@@ -1,8 +1,9 @@
+// Turning jumps into branches.
 #pragma once
 
 #include "ir/module.h"
 
-namespace lanewise::passes {
+namespace lanewise::ir {
 
 /// Leaves `function` with one `Return`, at its end, so that its body can take the place of a call.
 ///
@@ -11,9 +12,11 @@ namespace lanewise::passes {
 ///     return 2                        return result
 ///
 /// Where the rest cannot move into the other arm of a branch, it is skipped by a flag. Needs nothing inlined.
-void remove_returns(ir::Function& function);
+void remove_returns(Function& function);
 
 /// The same for the breaks in the `body` of a loop that never goes round, which is then not needed.
-void remove_breaks(ir::Function& function, ir::Block& body);
+void remove_breaks(Function& function, Block& body);
+/// The same for the `continue`s in the `body` of any loop.
+void remove_continues(Function& function, Block& body);
 
-}  // namespace lanewise::passes
+}  // namespace lanewise::ir

@@ -1,4 +1,4 @@
-#include "passes/pointers/count_loops.h"
+#include "passes/simplify/count_loops.h"
 
 #include <algorithm>
 #include <optional>
@@ -13,7 +13,7 @@ using namespace ir;
 namespace {
 
 /// Sums and differences of two such numbers fit an int64.
-constexpr Interval kModerate = {-(Wide{1} << 61), Wide{1} << 61};
+constexpr Interval kAddable = {-(Wide{1} << 61), Wide{1} << 61};
 
 /// `while (compare(counter, bound)) { ...; counter += step; }`
 struct Stepping {
@@ -85,28 +85,24 @@ Expr first_value(const Expr& counter, const Block& before) {
 
 class LoopCounter {
  public:
-  explicit LoopCounter(Function& function) : function_(function) {}
+  LoopCounter(Function& function, SignedOverflow overflow) : function_(function), overflow_(overflow) {}
 
-  void run() {
+  bool run() {
     const Function original = function_;
     const analysis::Liveness liveness(original);
     liveness_ = &liveness;
     function_.body = count(original.body);
+    return function_.variables.size() > original.variables.size();
   }
 
  private:
   Block count(const Block& block) {
     Block out;
     for (const Statement& statement : block) {
-      if (const auto* branch = statement.as<If>()) {
-        out.push_back({If{branch->condition, count(branch->then_body), count(branch->else_body)}, statement.span});
-      } else if (const auto* loop = statement.as<While>()) {
-        While inner = {loop->condition, count(loop->body)};
-        if (!add_counted(statement, inner, 0, out) && !add_counted(statement, inner, 1, out))
-          out.push_back({std::move(inner), statement.span});
-      } else {
-        out.push_back(statement);
-      }
+      Statement inner = with_blocks(statement, [&](const Block& nested) { return count(nested); });
+      const auto* loop = inner.as<While>();
+      if (loop == nullptr || (!add_counted(statement, *loop, 0, out) && !add_counted(statement, *loop, 1, out)))
+        out.push_back(std::move(inner));
     }
     return out;
   }
@@ -153,8 +149,8 @@ class LoopCounter {
     const std::optional<Wide> fixed_step = integer_value(step);
     if (compare == Op::Ne && fixed_step.value_or(0) == 0) return false;
     const bool rises = compare == Op::Ne ? fixed_step > 0 : compare == Op::Lt || compare == Op::Le;
-    const bool cannot_wrap =
-        given_bound->type == counter->type && is_signed(counter->type) && size_of(counter->type) >= 4;
+    const bool cannot_wrap = overflow_ == SignedOverflow::Never && given_bound->type == counter->type &&
+                             is_signed(counter->type) && size_of(counter->type) >= 4;
     const bool is_plain = given_bound->type == counter->type && (compare == Op::Lt || compare == Op::Gt) &&
                           fixed_step &&
                           (cannot_wrap ? (*fixed_step > 0) == rises && *fixed_step != 0 : rises && fixed_step == 1);
@@ -170,7 +166,7 @@ class LoopCounter {
     }
 
     // An int64 counts instead, if it takes the same values.
-    const Interval both = Interval::of(counter->type).meet(Interval::of(bound->type)).meet(kModerate);
+    const Interval both = Interval::of(counter->type).meet(Interval::of(bound->type)).meet(kAddable);
     const Expr start = convert(first, Scalar::Int64), last = convert(bound, Scalar::Int64);
     const Expr stop = make(Op::Add, {last, int64(compare == Op::Le ? 1 : compare == Op::Ge ? -1 : 0)});
     const Expr beyond = make(Op::Add, {stop, make(Op::Add, {step, int64(rises ? -1 : 1)})});
@@ -184,10 +180,10 @@ class LoopCounter {
       agrees = make(Op::And, {agrees, make(Op::Le, {value, constant(Scalar::Int64, range.high)})});
     };
     require(start, both);
-    require(last, Interval::of(bound->type).meet(kModerate));
-    require(step, rises ? Interval{1, kModerate.high} : Interval{kModerate.low, -1});
+    require(last, Interval::of(bound->type).meet(kAddable));
+    require(step, rises ? Interval{1, kAddable.high} : Interval{kAddable.low, -1});
     if (!cannot_wrap || compare == Op::Le || compare == Op::Ge)
-      require(beyond, rises ? Interval{2 * kModerate.low, both.high} : Interval{both.low, 2 * kModerate.high});
+      require(beyond, rises ? Interval{2 * kAddable.low, both.high} : Interval{both.low, 2 * kAddable.high});
     const bool is_sure = is_constant(agrees, 1);
     const bool cooperates = any_statement(body, [](const Statement& statement) {
       return statement.as<Call>() || (statement.as<Perform>() && converges(statement.as<Perform>()->op));
@@ -203,11 +199,21 @@ class LoopCounter {
   }
 
   Function& function_;
+  SignedOverflow overflow_;
   const analysis::Liveness* liveness_ = nullptr;
 };
 
 }  // namespace
 
-void count_loops(Function& function) { LoopCounter(function).run(); }
+bool count_loops(Function& function, SignedOverflow overflow) {
+  const auto is_while = [](const Statement& statement) { return statement.as<While>() != nullptr; };
+  return any_statement(function.body, is_while) && LoopCounter(function, overflow).run();
+}
+
+bool count_loops(Module& module) {
+  bool found = false;
+  for (Function& function : module.functions) found |= count_loops(function, SignedOverflow::Wraps);
+  return found;
+}
 
 }  // namespace lanewise::passes

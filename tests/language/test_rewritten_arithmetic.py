@@ -1,0 +1,72 @@
+"""Arithmetic that the compiler does in a narrower type, or by other means, gives what Python gives."""
+
+import math
+
+import numpy as np
+import pytest
+
+from lanewise import cuda
+
+INTEGERS = np.int32([0, 1, -1, 2, 7, 31, 32, 33, 63, 64, 65, -32, 2**31 - 1, -(2**31), 123456789, -98765])
+
+
+def each(function, *arrays, dtype=np.float64):
+    inner, out = cuda.jit(device=True)(function), np.zeros(len(arrays[0]), dtype)
+
+    @cuda.jit
+    def k(out, a, b):
+        i = cuda.grid(1)
+        if i < out.size:
+            out[i] = inner(a[i], b[i])
+
+    k[len(out) // 64 + 1, 64](out, arrays[0], arrays[-1])
+    return out
+
+
+def around(bound):
+    with np.errstate(over="ignore"):
+        nearest = np.float32(bound)
+    neighbours = [np.nextafter(nearest, np.float32(side)) for side in (-np.inf, np.inf)]
+    return np.float32([nearest, *neighbours, 0, np.nan, np.inf, -np.inf])
+
+
+@pytest.mark.parametrize("bound", [0.1, 0.9, -0.1, -0.7, 1e30, 1e39, 1e-46, 16777217.0])
+def test_a_float32_is_compared_with_the_whole_of_a_float64_literal(bound):
+    def orders(x, _):
+        first = (x < bound) + 2 * (x <= bound) + 4 * (x > bound) + 8 * (x >= bound) + 16 * (x == bound)
+        return first + 32 * (bound < x) + 64 * (bound <= x) + 128 * (bound > x) + 256 * (bound >= x)
+
+    assert each(orders, around(bound)).tolist() == [orders(x, x) for x in around(bound).tolist()]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_choice_between_a_float32_and_a_literal_is_rounded_only_when_it_is_stored(dtype):
+    def clamp(x, y):
+        best = -math.inf
+        for term in (x, y):
+            if term > best:
+                best = term
+        return math.floor(best if best > 0.3 else 2.999999999) + 0.0 if x < -1 else min(max(best, 0.1), 0.9)
+
+    x, y = np.random.default_rng(0).normal(0, 1, (2, 200)).astype(np.float32)
+    np.testing.assert_array_equal(each(clamp, x, y, dtype=dtype), dtype(list(map(clamp, x.tolist(), y.tolist()))))
+
+
+def test_a_quotient_of_integers_is_truncated_or_floored():
+    def parts(t, n):
+        return int(t / 7) + 3 * int(abs(t + 0) / (n % 100 + 1)) + 5 * int(math.floor(t / 1000))
+
+    t, n = (grid.ravel() for grid in np.meshgrid(INTEGERS, INTEGERS))
+    assert each(parts, t, n, dtype=np.int64).tolist() == list(map(parts, t.tolist(), n.tolist()))
+
+
+def test_a_shift_by_any_count_keeps_the_low_half_of_its_64_bits():
+    x, n = (grid.ravel() for grid in np.meshgrid(INTEGERS, INTEGERS[(INTEGERS >= 0) & (INTEGERS < 64)]))
+    np.testing.assert_array_equal(each(lambda x, n: x >> n, x, n, dtype=np.int32), np.int64(x) >> n)
+    np.testing.assert_array_equal(each(lambda x, n: x << n, x, n, dtype=np.int32), np.int32(np.int64(x) << n))
+
+
+def test_powers_of_two_and_of_minus_one():
+    n = np.arange(-5, 70)
+    assert each(lambda n, _: (-1) ** n, n).tolist() == [(-1) ** k for k in n.tolist()]
+    assert each(lambda n, _: 2**n, n, dtype=np.uint64).tolist() == [2**k % 2**64 if k >= 0 else 0 for k in n.tolist()]
