@@ -79,8 +79,8 @@ class Estimator {
   }
 
   GangCost result() const {
-    return {instructions_, when_partial_, wide_selects_ > narrow_selects_ ? 64 : 32, has_gathers_,
-            revisits_memory_ && !reads_new_rows_};
+    return {instructions_, when_partial_, wide_selects_ > narrow_selects_ ? 64 : 32,
+            has_gathers_,  has_windows_,  revisits_memory_ && !reads_new_rows_};
   }
 
  private:
@@ -361,8 +361,11 @@ class Estimator {
     revisits_memory_ |= is_global && !access.writes();
     const bool has_instruction =
         gathers_ && suits_gather && (!access.writes() || (bytes >= 4 && processor_.vector_bits == 512));
-    const bool has_window = processor_.vector_bits == 512 && offset.is_varying() && !offset.jumps && !access.writes() &&
-                            width_ * std::max(access.width(), 4) >= kLineBytes;
+    const bool may_be_near = offset.is_varying() && !offset.jumps && !access.writes() &&
+                             processor_.vector_bits >= 256 &&
+                             8 * width_ * std::max(access.width(), 4) >= processor_.vector_bits;
+    has_windows_ |= may_be_near;
+    const bool has_window = may_be_near && processor_.vector_bits == 512;
     const double lane = !has_instruction && !has_window ? (offset.is_varying() ? kGatheredLane : kStridedLane)
                         : access.writes()               ? kStridedLane
                                                         : kQuicklyGatheredLane;
@@ -422,7 +425,7 @@ class Estimator {
   uint32_t across_;
   bool gathers_;
   const Processor& processor_;
-  bool has_gathers_ = false, revisits_memory_ = false;
+  bool has_gathers_ = false, has_windows_ = false, revisits_memory_ = false;
   bool reads_new_rows_ = false;  ///< The processor fetches those ahead only if it sees long runs.
   bool in_loop_ = false, in_long_loop_ = false, in_uneven_loop_ = false;
   double instructions_ = width_ == 1 ? kGangOverhead / 3 : kGangOverhead;

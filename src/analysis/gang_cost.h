@@ -10,7 +10,7 @@ struct GangCost {
   double instructions;  ///< A guess at what one gang executes, good only for comparing schedules.
   double when_partial;  ///< What it executes besides if some of its lanes are empty.
   int bool_bits;        ///< The size of the values that most comparisons and blends work on.
-  bool has_gathers;
+  bool has_gathers, has_windows;
   bool revisits_memory;  ///< The next row of threads is likely to want the lines that this one loads.
 };
 

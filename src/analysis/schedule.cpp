@@ -27,15 +27,16 @@ void for_each_choice(auto& pins, auto&& visit) {
   visit("prefetch", pins.prefetches, Words{{"off", 0}, {"on", 1}});
   visit("refill", pins.refills, Words{{"off", 0}, {"on", 1}});
   visit("cuts", pins.cuts, Words{{"off", 0}, {"on", 1}});
+  visit("windows", pins.windows, Words{{"off", 0}, {"on", 1}});
 }
 
 }  // namespace
 
 std::string to_string(const Schedule& schedule) {
-  const auto& [layout, tile, has_short_rows, streams, gathers, prefetches, cuts] = schedule;
+  const auto& [layout, tile, has_short_rows, streams, gathers, prefetches, cuts, windows] = schedule;
   const int along = layout.kind == GangLayout::Kind::Linear ? SchedulePins::kAlongBlock : layout.axis;
-  const SchedulePins pins = {layout.width, along,          tile, has_short_rows, streams, gathers,
-                             prefetches,   layout.refills, cuts};
+  const SchedulePins pins = {layout.width, along,      tile,           has_short_rows, streams,
+                             gathers,      prefetches, layout.refills, cuts,           windows};
   std::vector<std::string> words;
   for_each_choice(pins, [&](std::string_view name, const auto& pin, const auto& spellings) {
     words.push_back(cat(name, '=', std::ranges::find(spellings, static_cast<int>(*pin), &Spelling::value)->word));

@@ -20,6 +20,7 @@ struct Schedule {
   bool gathers = false;     ///< It uses gather instructions, and not a load for each lane.
   bool prefetches = false;  ///< Between barriers, a block asks for the tile that it will copy next.
   bool cuts = false;        ///< A gang runs in parts, within each of which an index has one quotient.
+  bool windows = true;      ///< A gather whose lanes may lie close together first tests whether they do.
 };
 
 /// Such as "width=16 along=x tile=4 rows=short stores=cached gathers=vector prefetch=off refill=off cuts=off".
@@ -30,7 +31,7 @@ struct SchedulePins {
   static constexpr int kAlongBlock = 3;  ///< The `along` of a linear layout.
 
   std::optional<int> width, along, tile;
-  std::optional<bool> has_short_rows, streams, gathers, prefetches, refills, cuts;
+  std::optional<bool> has_short_rows, streams, gathers, prefetches, refills, cuts, windows;
 };
 
 /// Reads any of the words of `to_string`, of which a later overrides an earlier. Throws `DeviceError` at any other.

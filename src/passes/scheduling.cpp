@@ -87,6 +87,7 @@ class Chooser {
     consider_cuts(*best, pins);
     Schedule& schedule = best->schedule;
     schedule.has_short_rows = has_rows_to_cut(schedule) && pins.has_short_rows.value_or(best->cost.revisits_memory);
+    schedule.windows = best->cost.has_windows && pins.windows.value_or(true);
     schedule.prefetches = copies_tiles() && pins.prefetches.value_or(true);
     // A line that is streamed by itself opens a page of the memory chips for that one line.
     const bool writes_runs = schedule.layout.kind == LayoutKind::Fused ? !schedule.has_short_rows : is_flat();
@@ -121,8 +122,10 @@ class Chooser {
       const Choice other = best(parse_schedule(change));
       const bool crosses = (other.schedule.layout.width == 1) != (schedule.layout.width == 1);
       const double ratio = other.per_thread / first.per_thread;
-      if (to_string(other.schedule) == to_string(schedule) || ratio > (crosses ? kHopelessAcrossKinds : kHopeless))
-        return;
+      // The model sees too little of spills and of idle lanes to rule out the next narrower gang.
+      const bool is_half = 2 * other.schedule.layout.width == schedule.layout.width && change.starts_with("width");
+      const bool is_hopeless = !is_half && ratio > (crosses ? kHopelessAcrossKinds : kHopeless);
+      if (is_hopeless || to_string(other.schedule) == to_string(schedule)) return;
       // A change of width has a trial of its own.
       if (crosses && !change.starts_with("width")) return;
       ranked.emplace(crosses ? ratio / 2 : ratio, change);
@@ -135,6 +138,7 @@ class Chooser {
     consider(schedule.prefetches ? "prefetch=off" : "prefetch=on");
     consider(schedule.cuts ? "cuts=off" : "cuts=on");
     if (first.cost.has_gathers) consider(schedule.gathers ? "gathers=scalar" : "gathers=vector");
+    consider("windows=off");
     for (const int width : {32, 16, 8, 4, 1}) consider(cat("width=", width));
     for (const int tile : {8, 4, 1}) consider(cat("tile=", tile));
     for (const char* axis : {"x", "y", "z"}) {

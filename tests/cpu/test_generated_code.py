@@ -374,3 +374,20 @@ def test_lanes_that_only_assign_and_jump_take_no_branch(monkeypatch):
     monkeypatch.setenv("LANEWISE_SCHEDULE", "width=8")
     blocks = llvm(halve_until_small, floats(N), floats(N)).split("\n\n")
     assert any("fcmp ogt" in block and "fadd <8 x float>" in block for block in blocks)
+
+
+def test_gathers_at_fixed_distances_from_one_place_share_the_test_for_a_run(monkeypatch):
+    monkeypatch.setenv("LANEWISE_TAILOR", "always")
+    monkeypatch.setenv("LANEWISE_SCHEDULE", "width=16")
+
+    def tests(rows):
+        @cuda.jit
+        def shrink(image, out):
+            i, total = cuda.grid(1), float32(0)
+            for row in range(rows):
+                total += image[row, i // 3]
+            out[i] = total
+
+        return count(r"icmp ne <16 x i32>", llvm(shrink, floats(6, N), floats(N)))
+
+    assert tests(6) == tests(2) > 0

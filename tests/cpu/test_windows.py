@@ -1,5 +1,7 @@
 """Lanes that read close together take their elements from a window of the array, and no others notice."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -12,9 +14,9 @@ pytestmark = pytest.mark.cpu
 SLOPES = [0, 0.3, 1, 2.06, 2.14, 2.2, 4.2, 8.4, 8.5, 9, -0.7, -2.06]
 
 
-@pytest.fixture(autouse=True, params=[("always", "width=32"), ("never", "width=16")])
+@pytest.fixture(autouse=True, params=[("always", "width=32"), ("never", "width=16"), ("always", "width=8", "avx2")])
 def schedule(request, monkeypatch):
-    for name, value in zip(("LANEWISE_TAILOR", "LANEWISE_SCHEDULE"), request.param):
+    for name, value in zip(("LANEWISE_TAILOR", "LANEWISE_SCHEDULE", "LANEWISE_CPU_ISA"), request.param):
         monkeypatch.setenv(name, value)
 
 
@@ -59,7 +61,7 @@ def test_only_indices_that_follow_the_position_get_a_window():
 
     arguments = np.zeros(1000, np.float32), np.zeros(128), np.zeros(128)
     near, far = (kernel.source("llvm", *arguments, blocks=1, threads=128) for kernel in (resampler(1), pick))
-    if '"prefer-vector-width"="512"' not in near:
-        pytest.skip("needs AVX-512")
-    assert "vpermi2var" in near
-    assert "vpermi2var" not in far
+    if '"prefer-vector-width"="128"' in near:
+        pytest.skip("needs AVX2")
+    assert re.search("vpermi2var|permd", near)
+    assert not re.search("vpermi2var|permd", far)

@@ -274,3 +274,20 @@ def test_stores_that_are_merged_or_held_keep_their_order():
             out[40 + i] *= 2
 
     agrees_with_python(k, VALUES, size=60)
+
+
+@pytest.mark.parametrize(("first", "stop"), [(22, -1), (22, 2), (9, 4), (3, -1), (2, -1), (4, 9)])
+def test_each_thread_walks_its_row_backwards(first, stop):
+    @cuda.jit
+    def k(out, rows, first, stop):
+        i, total = cuda.grid(1), 0
+        for j in range(first, max(stop, -1), -1):
+            total = 2 * total + rows[i, j]
+            out[i, j] = total
+
+    rows = np.random.default_rng(0).integers(0, 9, (64, 23), np.int32)
+    out, expected, total = np.zeros_like(rows), np.zeros_like(rows), 0
+    k[1, 64](out, rows, first, stop)
+    for j in range(first, stop, -1):
+        expected[:, j] = total = 2 * total + rows[:, j]
+    np.testing.assert_array_equal(out, expected)

@@ -20,7 +20,7 @@ SCHEDULES = (
     "tile=2 gathers=scalar",
     "tile=4 along=y rows=short",
     "stores=streamed cuts=on",
-    "gathers=vector rows=long cuts=on",
+    "gathers=vector rows=long cuts=on windows=off",
     "refill=on gathers=vector",
 )
 INSTRUCTION_SETS = ("sse2", "avx2", "avx512")

@@ -141,6 +141,11 @@ constexpr Routine kRoutines[] = {
     {"mulhi", kUInt32, "__umulhi"},
     {"mulhi", kInt64, "__mul64hi"},
     {"mulhi", kUInt64, "__umul64hi"},
+    // A funnel shift limits its count as these must, in one instruction.
+    {"shl", k32Bits, "shift_left_$S", "$F $T $N($T a, $T count) { return __funnelshift_lc(0, a, count); }"},
+    {"shr", kUInt32, "shift_right_$S", "$F $T $N($T a, $T count) { return __funnelshift_rc(a, 0, count); }"},
+    {"shr", kInt32, "shift_right_$S", "$F $T $N($T a, $T count) { return __funnelshift_rc(a, a >> 31, count); }"},
+
     {"popc", k32Bits, "__popc"},
     {"popc", k64Bits, "__popcll"},
     {"popc", kIntegers, "popc_$S", "$F int $N($T x) { return __popc(($U)x); }"},

@@ -28,6 +28,7 @@ Builder::Builder(llvm::Function* function, const Target& target, const analysis:
       target_(target),
       gathers_(schedule.gathers && schedule.layout.width >= 4),
       gathers_strides_(gathers_ && target.processor().gathers_strides),
+      uses_windows_(schedule.windows && target.vector_bits() >= 256),
       width_(schedule.layout.width),
       vector_bits_(target.vector_bits()),
       bool_bits_(vector_bits_ == 512 || width_ == 1 ? 1 : schedule.layout.bool_bits),

@@ -46,6 +46,8 @@ class Builder : public llvm::IRBuilder<> {
   const Target& target() const { return target_; }
   /// Whether to use gather instructions.
   bool gathers(bool is_linear) const { return is_linear ? gathers_strides_ : gathers_; }
+  /// Whether to look for lanes that lie close together.
+  bool uses_windows() const { return uses_windows_; }
   int width() const { return width_; }
   int vector_bits() const { return vector_bits_; }
   llvm::Module& module() const { return *entry_->getModule(); }
@@ -144,7 +146,7 @@ class Builder : public llvm::IRBuilder<> {
   llvm::MDNode* region_tag(const std::string& region);
 
   const Target& target_;
-  bool gathers_, gathers_strides_;
+  bool gathers_, gathers_strides_, uses_windows_;
   int width_;
   int vector_bits_;
   int bool_bits_;

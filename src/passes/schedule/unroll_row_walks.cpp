@@ -25,8 +25,11 @@ bool counts_plainly(const For& loop) {
   const bool is_straight = !any_statement(loop.body, [](const Statement& statement) {
     return !statement.as<Assign>() && !statement.as<If>() && !access_of(statement);
   });
-  return is_constant(loop.step, 1) && is_signed(loop.step->type) && loop.start->range.low >= 0 && !start_changes &&
-         is_straight && most_iterations(loop) >= kStepsAtOnce;
+  const bool stays_natural = is_constant(loop.step, 1) ? loop.start->range.low >= 0
+                                                       : is_constant(loop.step, -1) && loop.stop->range.low >= -1 &&
+                                                             loop.stop->range.high < INT32_MAX - kStepsAtOnce;
+  return stays_natural && is_signed(loop.step->type) && !start_changes && is_straight &&
+         most_iterations(loop) >= kStepsAtOnce;
 }
 
 bool walks_row(const For& loop, LanesApart& lanes_apart) {
@@ -47,9 +50,12 @@ bool walks_row(const For& loop, LanesApart& lanes_apart) {
 }
 
 void append_unrolled(const For& loop, Span span, Block& out) {
-  const auto number = [&](Wide value) { return constant(loop.step->type, value); };
-  const Expr stop = loop.stop->range.low >= loop.start->range.high ? loop.stop : make(Op::Max, {loop.stop, loop.start});
-  For whole = {loop.counter, loop.start, make(Op::Sub, {stop, number(kStepsAtOnce - 1)}), number(kStepsAtOnce), {}};
+  const Wide direction = loop.step->range.low;
+  const auto steps = [&](Wide count) { return constant(loop.step->type, direction * count); };
+  const Expr &low = direction > 0 ? loop.start : loop.stop, &high = direction > 0 ? loop.stop : loop.start;
+  const Expr top = high->range.low >= low->range.high ? high : make(Op::Max, {high, low});
+  const Expr &start = direction > 0 ? low : top, &stop = direction > 0 ? top : low;
+  For whole = {loop.counter, start, make(Op::Sub, {stop, steps(kStepsAtOnce - 1)}), steps(kStepsAtOnce), {}};
   Block body = loop.body;
   KnownOffsets known;
   for (Statement& statement : body) {
@@ -61,15 +67,16 @@ void append_unrolled(const For& loop, Span span, Block& out) {
     Block copy = body;
     rewrite_nodes(copy, [&](const Expr& node) {
       if (step == 0 || node->op != Op::Variable || node->id != loop.counter) return node;
-      const Interval first = {std::max<Wide>(node->range.low - step, 0), std::max<Wide>(node->range.high - step, 0)};
-      return make_exact(Op::Add, {with_range(node, first), number(step)}, node->range);
+      const auto earlier = [&](Wide value) { return std::clamp<Wide>(value - direction * step, 0, top->range.high); };
+      const Interval first = {earlier(node->range.low), earlier(node->range.high)};
+      return make_exact(Op::Add, {with_range(node, first), steps(step)}, node->range);
     });
     append(whole.body, std::move(copy));
   }
   out.push_back({std::move(whole), span});
-  const Expr left = make(Op::And, {make(Op::Sub, {stop, loop.start}), number(kStepsAtOnce - 1)});
+  const Expr left = make(Op::And, {make(Op::Sub, {top, low}), constant(top->type, kStepsAtOnce - 1)});
   if (is_constant(left, 0)) return;
-  const Expr rest = make_exact(Op::Sub, {stop, left}, {loop.start->range.low, stop->range.high});
+  const Expr rest = make_exact(Op::Sub, {stop, make(Op::Mul, {left, steps(1)})}, {low->range.low, top->range.high});
   out.push_back({For{loop.counter, rest, stop, loop.step, loop.body}, span});
 }
 

@@ -5,8 +5,8 @@
 
 namespace lanewise::passes {
 
-/// Takes four steps at a time in a loop in which each thread walks along a row of its own, so that `group_loads` and
-/// `group_stores` find neighbours. Says whether it found any.
+/// Takes four steps at a time in a loop in which each thread walks along a row of its own, either way, so that
+/// `group_loads` and `group_stores` find neighbours. Says whether it found any.
 ///
 ///     for k in range(n):                  for k in range(0, n - 3, 4):
 ///         f(a[i, k])             =>           f(a[i, k]); f(a[i, k + 1]); f(a[i, k + 2]); f(a[i, k + 3])

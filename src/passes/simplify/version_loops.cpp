@@ -21,7 +21,7 @@ namespace {
 /// Sums of a few such numbers stay in 32 bits.
 constexpr Interval kPlaces = {0, (1 << 29) - 1};
 constexpr double kLargestVersionedLoop = 600, kAllVersionedLoops = 2000;
-constexpr int kLeastSaving = 2, kLongestChain = 4;
+constexpr int kLeastSaving = 2, kLongestChain = 4, kFewestIterations = 8;
 
 bool may_be_misplaced(const Expr& value) {
   return (value->type == Scalar::Int32 || value->type == Scalar::Int64) && !value->range.within(kPlaces);
@@ -62,13 +62,15 @@ std::set<VariableId> index_sources(const Statement& loop) {
 
 /// The operations that each iteration makes because an integer may be negative or wide.
 int waste_in(const Statement& loop) {
+  const std::set<VariableId> moving = targets_of({&loop, 1});
   int waste = 0;
   for_each_statement(std::span(&loop, 1), [&](const Statement& statement) {
     if (&statement == &loop && loop.as<For>()) return;
     for_each_operand(statement, [&](const Expr& operand) {
       for_each_node(operand, [&](const Expr& node) {
         const bool is_wide = node->type == Scalar::Int64 && !node->range.fits(Scalar::Int32);
-        waste += (node->op == Op::Wrap ? 2 : 0) + (is_wide && !node->operands.empty() ? 1 : 0);
+        const int cost = (node->op == Op::Wrap ? 2 : 0) + (is_wide && !node->operands.empty() ? 1 : 0);
+        if (cost > 0 && reads_any(node, moving)) waste += cost;
       });
     });
   });
@@ -130,6 +132,7 @@ class LoopVersioner {
     const auto* counted = loop.as<For>();
     if (loaded_.empty() && !(counted && (may_be_misplaced(counted->start) || reads_memory(counted->stop))))
       return false;
+    if (counted != nullptr && most_iterations(*counted) < kFewestIterations) return false;
     // A return to the end of a scope would pass the assignments after the loop.
     const auto must_stay = [&](const Statement& each) {
       return (is_in_scope && each.as<Return>()) || calls_.may_cooperate(each);
