@@ -258,8 +258,10 @@ class Estimator {
     const If& branch = *construct.as<If>();
     if (is_better_unconditional(branch.then_body) && is_better_unconditional(branch.else_body)) return 0;
     const bool follows_data = among_threads_.shape(branch.condition).kind == Shape::Kind::Scattered;
-    // A test for one value mostly goes one way.
+    // A test for one value mostly goes one way, but a bit of the data is a toss-up.
     const bool is_biased = branch.condition->op == Op::Eq || branch.condition->op == Op::Ne;
+    if (width_ == 1 && follows_data && is_biased && branch.condition->operands[0]->range == Interval{0, 1})
+      return kMisprediction / 2;
     // As lanes leave a loop, it becomes a matter of chance whether any takes an arm.
     if (width_ > 1) return in_uneven_loop_ && divergence_.paths(construct).parts ? kMisprediction / 5 : 0;
     return follows_data || in_loop_ ? kMisprediction / (is_biased ? 8 : 4) : 0;

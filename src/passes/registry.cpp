@@ -36,6 +36,7 @@
 #include "passes/schedule/copy_rows.h"
 #include "passes/schedule/cut_gangs.h"
 #include "passes/schedule/group_loads.h"
+#include "passes/schedule/lift_loads.h"
 #include "passes/schedule/refill_lanes.h"
 #include "passes/schedule/tile_threads.h"
 #include "passes/schedule/unroll_row_walks.h"
@@ -111,6 +112,7 @@ constexpr std::array kPasses = {
     PASS("isolate-branches", isolate_branches(module)),
     PASS("join-branch-loads", join_branch_loads(with_named_buffers(module))),
     PASS("leave-first", leave_first(module)),
+    PASS("lift-loads", lift_loads(with_named_buffers(module), assumptions)),
     PASS("lower-indexing", lower_indexing(module, assumptions.small_arrays)),
     PASS("lower-irregular-loops", lower_irregular_loops(module)),
     PASS("make-resumable", if (needs_resuming(with_named_buffers(module), assumptions))

@@ -12,6 +12,7 @@
 #include "passes/schedule/copy_rows.h"
 #include "passes/schedule/cut_gangs.h"
 #include "passes/schedule/group_loads.h"
+#include "passes/schedule/lift_loads.h"
 #include "passes/schedule/refill_lanes.h"
 #include "passes/schedule/unroll_row_walks.h"
 #include "passes/simplify/split_variables.h"
@@ -51,10 +52,12 @@ class Chooser {
 
   Chooser(const Module& module, const Assumptions& assumptions, const Processor& processor)
       : module_(module), assumptions_(assumptions), processor_(processor), usage_(usage_of(module)), in_gangs_(module) {
-    bool is_aligned = false, is_unrolled = false, copies_rows = false;
+    bool is_aligned = false, is_lifted = false, is_unrolled = false, copies_rows = false;
     if (!usage_.hooks && !usage_.taps) {
       is_aligned = align_if_cheaper();
       after_pass("align_loops", in_gangs_);
+      is_lifted = lift_loads(in_gangs_, assumptions);
+      after_pass("lift_loads", in_gangs_);
       // A local array would keep rows of threads from being tiled.
       copies_rows = is_flat() && copy_rows(in_gangs_, assumptions);
       after_pass("copy_rows", in_gangs_);
@@ -64,7 +67,7 @@ class Chooser {
       after_pass("group_loads", in_gangs_);
     }
     if (is_unrolled) group_stores(in_gangs_, assumptions);
-    if (is_aligned || is_unrolled || copies_rows) single_costs_.emplace(module_, assumptions, processor);
+    if (is_aligned || is_lifted || is_unrolled || copies_rows) single_costs_.emplace(module_, assumptions, processor);
     gang_costs_.emplace(in_gangs_, assumptions, processor);
   }
 

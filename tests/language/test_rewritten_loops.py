@@ -291,3 +291,18 @@ def test_each_thread_walks_its_row_backwards(first, stop):
     for j in range(first, stop, -1):
         expected[:, j] = total = 2 * total + rows[:, j]
     np.testing.assert_array_equal(out, expected)
+
+
+def test_an_element_that_is_loaded_before_its_branch_reaches_only_the_threads_that_take_it():
+    @cuda.jit
+    def k(out, a):
+        i, last = cuda.grid(1), 0
+        for j in range(a.size):
+            if a[j] > i - 32 and j + 1 < a.size and a[j + 1] < 0:
+                last = a[j + 1]
+        out[i] = last
+
+    out = np.zeros(96, np.int64)
+    k[1, 96](out, VALUES)
+    pairs = [(99, 0), *zip(VALUES, VALUES[1:])]
+    assert out.tolist() == [[b for a, b in pairs if (a > i - 32 and b < 0) or a == 99][-1] for i in range(96)]

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/cost.h"
+#include "analysis/early_loads.h"
 #include "analysis/effects.h"
 #include "analysis/fixed_bounds.h"
 #include "analysis/usage.h"
@@ -20,21 +21,6 @@ namespace {
 /// More would only move from their array to the stack.
 constexpr size_t kMostHoisted = 12;
 constexpr Wide kFewestIterations = 4;
-
-/// The same value, without what is known only where it stands. Null if it is more than sums and products of what the
-/// loop leaves alone.
-Expr before_loop(const Expr& value, const std::set<VariableId>& assigned) {
-  if (value->op == Op::Variable) return assigned.contains(value->id) ? nullptr : read(value->id, value->type);
-  if (effect_of(value->op) == Effect::Thread) return position(value->op, static_cast<int>(value->id));
-  if (value->op == Op::Constant) return value;
-  if (value->op != Op::Add && value->op != Op::Sub && value->op != Op::Mul && value->op != Op::Convert) return nullptr;
-  std::vector<Expr> operands;
-  for (const Expr& operand : value->operands) {
-    operands.push_back(is_integer(operand->type) ? before_loop(operand, assigned) : nullptr);
-    if (!operands.back()) return nullptr;
-  }
-  return value->op == Op::Convert ? convert(operands[0], value->type) : make(value->op, std::move(operands));
-}
 
 class LoadHoister {
  public:
@@ -90,12 +76,10 @@ class LoadHoister {
       return equal(each.value, node) && range.within(Access(*each.value).offset->range);
     });
     if (found != hoisted_.end()) return with_range(read(found->target, node->type), node->range);
-    Expr offset = before_loop(access.offset, assigned);
-    if (!offset || hoisted_.size() == kMostHoisted) return node;
-    offset = make(Op::Max, {offset, constant(offset->type, range.low)});
-    offset = make(Op::Min, {offset, constant(offset->type, range.high)});
+    const Expr early = analysis::early_load(access, assigned);
+    if (!early || hoisted_.size() == kMostHoisted) return node;
     const VariableId variable = module_.kernel().add_variable({module_.buffers[access.buffer_id()].name, node->type});
-    out.push_back({Assign{variable, load(node->type, access.buffer, offset, access.unit, access.site)}, span});
+    out.push_back({Assign{variable, early}, span});
     hoisted_.push_back({variable, node});
     has_found = true;
     return with_range(read(variable, node->type), node->range);
