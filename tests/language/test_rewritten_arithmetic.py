@@ -70,3 +70,15 @@ def test_powers_of_two_and_of_minus_one():
     n = np.arange(-5, 70)
     assert each(lambda n, _: (-1) ** n, n).tolist() == [(-1) ** k for k in n.tolist()]
     assert each(lambda n, _: 2**n, n, dtype=np.uint64).tolist() == [2**k % 2**64 if k >= 0 else 0 for k in n.tolist()]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_length_is_compared_as_it_would_be_if_it_were_kept(dtype):
+    angles = np.linspace(0, 7, 600)
+    radii = 2 + np.finfo(dtype).eps * np.resize([0, 1, -1, 3, -3, 99, -99, 300, -300, 3e3, -3e3], angles.size)
+    x, y = dtype(radii * np.cos(angles)), dtype(radii * np.sin(angles))
+    huge = np.finfo(dtype).max
+    x[:6], y[:6] = (0, 2, np.inf, np.nan, huge, 1 / huge), (0, 0, np.nan, 1, 1, 0)
+    lengths = each(lambda x, y: math.hypot(x, y), x, y)
+    orders = each(lambda x, y: (math.hypot(x, y) < 2) + 2 * (math.hypot(x, y) >= 2) + 4 * (math.hypot(x, y) == 2), x, y)
+    np.testing.assert_array_equal(orders, (lengths < 2) + 2 * (lengths >= 2) + 4 * (lengths == 2))

@@ -306,3 +306,14 @@ def test_an_element_that_is_loaded_before_its_branch_reaches_only_the_threads_th
     k[1, 96](out, VALUES)
     pairs = [(99, 0), *zip(VALUES, VALUES[1:])]
     assert out.tolist() == [[b for a, b in pairs if (a > i - 32 and b < 0) or a == 99][-1] for i in range(96)]
+
+
+def test_an_element_that_a_loop_may_overwrite_keeps_the_last_value_or_its_own():
+    def k(out, a):
+        out[:] = -1
+        for i in range(a.size):
+            for j in range(a.size):
+                if a[j] > a[i] + 20:
+                    out[i] = j
+
+    agrees_with_python(k, VALUES, size=40)

@@ -136,12 +136,12 @@ class Divider {
         is_small, Odds::Even, [&] { return divide_in(b_.getFloatTy()); }, [&] { return divide_in(b_.getDoubleTy()); });
   }
 
-  /// Three roundings move a quotient under 2**50 by less than a half, so the nearest integer is one of its neighbours.
+  /// Four roundings move a quotient under 2**49 by less than a half, so the nearest integer is one of its neighbours.
   Value* divide_wide(Value* y) {
     const auto by_lanes = [&] { return is_positive_ ? divide_exactly(y) : divide_signed(y); };
     // A multiplication for each lane does better than a path that large quotients would not take.
     if (is_by_constant() && (std::has_single_bit(static_cast<uint64_t>(divisors_.low)) ||
-                             (!is_signed_ && dividends_.high >> 50 >= divisors_.low)))
+                             (!is_signed_ && dividends_.high >> 49 >= divisors_.low)))
       return by_lanes();
     llvm::Type* reals = b_.vector_type(Scalar::Float64);
     const auto real = [&](double value) { return llvm::ConstantFP::get(reals, value); };
@@ -153,12 +153,15 @@ class Divider {
         return b_.wide_to_double(value, is_signed_);
       return b_.CreateFSub(b_.CreateBitCast(b_.CreateAdd(value, magic_bits), reals), magic);
     };
-    Value* quotient = b_.CreateFDiv(convert(x_, dividends_), convert(y, divisors_));
-    Value* is_large = b_.CreateFCmpUGE(b_.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, quotient), real(0x1p50));
+    Value* dividend = convert(x_, dividends_);
+    Value* divisor = convert(y, divisors_);
+    Value* quotient =
+        is_by_constant() ? b_.CreateFMul(dividend, b_.CreateFDiv(real(1), divisor)) : b_.CreateFDiv(dividend, divisor);
+    Value* is_large = b_.CreateFCmpUGE(b_.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, quotient), real(0x1p49));
     // The sign of the remainder must show which neighbour it is.
     if (divisors_.high > INT64_MAX) is_large = b_.CreateOr(is_large, b_.CreateIsNeg(y));
     const bool is_small =
-        dividends_.within({1 - (ir::Wide{1} << 50), (ir::Wide{1} << 50) - 1}) && divisors_.high <= INT64_MAX;
+        dividends_.within({1 - (ir::Wide{1} << 49), (ir::Wide{1} << 49) - 1}) && divisors_.high <= INT64_MAX;
     const auto by_doubles = [&] {
       return from_near_quotient(
           b_.CreateSub(b_.CreateBitCast(b_.CreateFAdd(quotient, magic), x_->getType()), magic_bits), y);

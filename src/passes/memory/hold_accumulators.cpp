@@ -86,6 +86,7 @@ class AccumulatorHolder {
     Perform store;
     Span span;
     bool is_sure;  ///< The loop makes that store if it runs at all.
+    bool is_loaded = false;
   };
 
   std::vector<Element> find_elements(const Statement& statement) const {
@@ -103,7 +104,9 @@ class AccumulatorHolder {
         return;
       }
       const Perform* sure = is_entry_known ? sure_store(loop.body, *each.as<Perform>()) : nullptr;
-      elements.push_back({sure != nullptr ? *sure : *each.as<Perform>(), each.span, sure != nullptr});
+      Element element = {sure != nullptr ? *sure : *each.as<Perform>(), each.span, sure != nullptr};
+      for_each_node(loop.body, [&](const Expr& node) { element.is_loaded |= loads_place(node, element.store); });
+      elements.push_back(std::move(element));
     });
     if (elements.empty() || !keeps_to_itself(loop.body, calls_)) return {};
     std::erase_if(elements, [&](const Element& element) {
@@ -112,18 +115,19 @@ class AccumulatorHolder {
           (element.is_sure || !is_update(element.store) || module_.buffers[place.buffer_id()].space == Space::Local))
         return true;
       const bool cannot_stray = element.is_sure && assumptions_.gapless && bounds_.contain(place);
-      return any_statement(loop.body,
-                           [&](const Statement& other) { return interferes(other, element.store, cannot_stray); });
+      return any_statement(loop.body, [&](const Statement& other) { return interferes(other, element, cannot_stray); });
     });
     return elements;
   }
 
   /// Whether `statement` may reach the element in a way that a variable cannot stand for. Of one that may be stray,
-  /// that is all but updates from one place in the source.
-  bool interferes(const Statement& statement, const Perform& store, bool cannot_stray) const {
+  /// that is all but updates from one place in the source, or stores from one if the loop never loads it.
+  bool interferes(const Statement& statement, const Element& element, bool cannot_stray) const {
+    const Perform& store = element.store;
     const auto* own = statement.as<Perform>();
     const bool is_allowed =
-        cannot_stray || (stores_place(statement, store) && (is_for_gpu_ || own->site == store.site) && is_update(*own));
+        cannot_stray || (stores_place(statement, store) && (is_for_gpu_ || own->site == store.site) &&
+                         (is_update(*own) || !element.is_loaded));
     return may_reach(module_, assumptions_, statement, store, is_allowed ? OwnPlace::IsHeld : OwnPlace::Counts);
   }
 
@@ -144,7 +148,7 @@ class AccumulatorHolder {
     Perform last_store = store;
     last_store.operands[2] = held;
 
-    Block fetch = {at(Assign{held->id, first_load})};
+    Block fetch = {at(Assign{held->id, element.is_loaded ? first_load : constant(place.type, 0)})};
     if (element.is_sure) {
       append(before, std::exchange(fetch, {}));
       after.push_back(at(std::move(last_store)));
@@ -153,7 +157,7 @@ class AccumulatorHolder {
       before.push_back(at(Assign{is_held->id, boolean(false)}));
       before.push_back(at(Assign{held->id, constant(place.type, 0)}));
       fetch.push_back(at(Assign{is_held->id, boolean(true)}));
-      fetch = {at(If{make(Op::Not, {is_held}), std::move(fetch), {}})};
+      fetch = {element.is_loaded ? at(If{make(Op::Not, {is_held}), fetch, {}}) : fetch.back()};
       after.push_back(at(If{is_held, {at(std::move(last_store))}, {}}));
     }
     use_holder(loop.body, store, held, fetch);

@@ -5,7 +5,7 @@
 
 namespace lanewise::passes {
 
-/// Keeps an element that a counted loop keeps updating in a variable, and stores it once after the loop.
+/// Keeps an element that a counted loop keeps updating or overwriting in a variable, and stores it once after the loop.
 ///
 ///     for k in range(n):                    if 0 < n:
 ///         c[i] += f(k)             =>           t = c[i]

@@ -38,6 +38,15 @@ Expr reduce_remainder(const Expr& value, Wide divisor) {
   return make(Op::Sub, {dividend, constant(value->type, dividend->range.low / divisor * divisor)});
 }
 
+/// The mask needs only the low half of a wide dividend, as in a generator of random numbers.
+Expr as_mask(const Expr& remainder) {
+  const Expr& dividend = remainder->operands[0];
+  const auto divisor = static_cast<uint64_t>(integer_value(remainder->operands[1]).value_or(0));
+  if (!std::has_single_bit(divisor) || dividend->range.fits(Scalar::Int32) || size_of(dividend->type) < 8)
+    return remainder;
+  return make(Op::And, {dividend, constant(dividend->type, divisor - 1)});
+}
+
 Expr reduce_extreme(const Expr& value) {
   const Expr& a = value->operands[0];
   const Expr& b = value->operands[1];
@@ -79,14 +88,35 @@ Expr reduce_real_quotient(const Expr& value) {
   return convert(whole->op == Op::FloorDiv ? reduce_division(whole) : whole, value->type);
 }
 
+/// `abs(z) < 2`. The sum of the squares decides, unless it is so near the bound's that roundings may matter.
+Expr avoid_root(const Expr& test) {
+  if (!is_comparison(test->op) || test->operands[0]->op != Op::Hypot || test->operands[1]->op != Op::Constant)
+    return test;
+  const Expr &length = test->operands[0], &bound = test->operands[1];
+  const Expr &x = length->operands[0], &y = length->operands[1];
+  if (x->op != Op::Variable || y->op != Op::Variable || !(bound->real > 0x1p-40 && bound->real < 0x1p40)) return test;
+  const auto real = [&](double number) { return real_constant(length->type, number); };
+  const double square = bound->real * bound->real;
+  const Expr excess = make(Op::Sub, {make(Op::Fma, {x, x, make(Op::Mul, {y, y})}), real(square)});
+  const Expr margin = real(square * (length->type == Scalar::Float64 ? 0x1p-44 : 0x1p-16));
+  return make(Op::Select, {make(Op::Gt, {make(Op::Abs, {excess}), margin}), make(test->op, {excess, real(0)}),
+                           make(test->op, {make(Op::Sub, {length, bound}), real(0)})});
+}
+
 }  // namespace
 
 Expr reduce_strength(const Expr& value) {
-  if (!is_integer(value->type)) return avoid_float64(value);
+  if (!is_integer(value->type)) return avoid_root(avoid_float64(value));
   switch (value->op) {
     case Op::FloorDiv:
-    case Op::Mod: return reduce_division(value);
-    case Op::Remainder: return reduce_remainder(value, integer_value(value->operands[1]).value_or(0));
+    case Op::Mod: {
+      const Expr reduced = reduce_division(value);
+      return reduced->op == Op::Remainder && reduced->type == value->type ? as_mask(reduced) : reduced;
+    }
+    case Op::Remainder: {
+      const Expr reduced = reduce_remainder(value, integer_value(value->operands[1]).value_or(0));
+      return reduced == value ? as_mask(value) : reduced;
+    }
     case Op::And: {
       const Wide mask = integer_value(value->operands[1]).value_or(0);
       return mask > 0 && (mask & (mask + 1)) == 0 ? reduce_remainder(value, mask + 1) : value;
