@@ -13,20 +13,22 @@ using namespace ir;
 
 namespace {
 
-/// The variables that are part of an offset in `loop`, and that it assigns once in each iteration, from nothing that
-/// changes in it but themselves.
+/// The integers that are part of an offset in `loop` or of its test, and that it assigns once in each iteration, from
+/// nothing that changes in it but themselves.
 std::vector<VariableId> stepped_indices(const Statement& loop) {
   std::map<VariableId, int> assignments;
   std::set<VariableId> indices;
+  const auto add_integers = [&](const Expr& value) {
+    for_each_node(value, [&](const Expr& node) {
+      if (node->op == Op::Variable && is_integer(node->type)) indices.insert(node->id);
+    });
+  };
   const std::span whole(&loop, 1);
   for_each_statement(whole, [&](const Statement& statement) {
     for_each_target(statement, [&](VariableId id) { ++assignments[id]; });
-    for_each_access(statement, [&](const Access& access) {
-      for_each_node(access.offset, [&](const Expr& node) {
-        if (node->op == Op::Variable) indices.insert(node->id);
-      });
-    });
+    for_each_access(statement, [&](const Access& access) { add_integers(access.offset); });
   });
+  if (loop.as<While>()) add_integers(loop.as<While>()->condition);
   std::vector<VariableId> found;
   for_each_block(loop, [&](const Block& body) {
     for (const Statement& statement : body) {

@@ -4,8 +4,9 @@
 
 namespace lanewise::passes {
 
-/// Gives a loop a counter of its own in place of an index that it steps, and that is read after it. Threads that leave
-/// at different times end with different values, but those still inside have the same, so their accesses stay regular.
+/// Gives a loop a counter of its own in place of an index or a count that it steps, and that is read after it. Threads
+/// that leave at different times end with different values, but those still inside have the same, so their accesses
+/// stay regular and their test is one scalar.
 ///
 ///     k = 7                             inner = k = 7
 ///     while a[k - 1] > x:               while a[inner - 1] > x:
