@@ -317,3 +317,16 @@ def test_an_element_that_a_loop_may_overwrite_keeps_the_last_value_or_its_own():
                     out[i] = j
 
     agrees_with_python(k, VALUES, size=40)
+
+
+def test_a_test_of_a_step_says_nothing_of_it_before_the_loop():
+    def k(out, steps):
+        for t in range(steps.size):
+            step, i = steps[t], 0
+            while i < 10:
+                out[t] += 1
+                if step < 1 or out[t] == 50:
+                    break
+                i += step
+
+    agrees_with_python(k, np.array([3, 0, -1, -(2**62), 1]))

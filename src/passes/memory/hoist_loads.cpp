@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "analysis/cost.h"
-#include "analysis/early_loads.h"
+#include "analysis/early_values.h"
 #include "analysis/effects.h"
 #include "analysis/fixed_bounds.h"
 #include "analysis/usage.h"

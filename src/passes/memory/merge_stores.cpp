@@ -21,7 +21,8 @@ std::optional<Perform> final_store(const Block& arm, size_t taken) {
     return std::nullopt;
   std::optional<Perform> store = as_one_store(arm[arm.size() - 1 - taken]);
   const auto is_computed = [&](const Expr& node) { return node->op == Op::Variable && assigns(arm, node->id); };
-  return store && !any_node(store->operands[1], is_computed) ? store : std::nullopt;
+  return store && store->operands[0]->operands.empty() && !any_node(store->operands[1], is_computed) ? store
+                                                                                                     : std::nullopt;
 }
 
 /// Leaves an assignment in the place of `store`, and returns that as it would store the variable at `merged`'s place.

@@ -3,7 +3,7 @@
 #include <set>
 #include <vector>
 
-#include "analysis/early_loads.h"
+#include "analysis/early_values.h"
 #include "analysis/fixed_bounds.h"
 #include "passes/schedule/offsets.h"
 

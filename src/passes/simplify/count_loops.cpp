@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "analysis/early_values.h"
 #include "analysis/liveness.h"
 #include "ir/blocks.h"
 
@@ -131,6 +132,8 @@ class LoopCounter {
     Block body = loop.body;
     stepping.next = take_step(body, body.size(), counter);
     stepping.step = stepping.next ? step_of(stepping.next, counter) : nullptr;
+    // Ranges may say what holds only in the threads that get as far as the step.
+    if (stepping.step && overflow_ == SignedOverflow::Wraps) stepping.step = analysis::early_value(stepping.step, {});
     if (!stepping.step || reads_memory(stepping.step) || !is_fixed(stepping.step, loop.body)) return false;
     if (!take_steps(body, counter, stepping.next) || assigns(body, counter->id)) return false;
     return add_counted(original, stepping, std::move(body), out);

@@ -11,7 +11,8 @@ namespace lanewise::passes {
 ///         if c: continue         =>          if not c: f(k)
 ///         f(k)
 ///
-/// It leaves code in which threads may cooperate, since jumps decide where those meet again. Needs nothing inlined.
+/// It leaves code in which threads may cooperate, since jumps decide where those meet again, and a function with very
+/// many. Needs nothing inlined.
 void nest_exits(ir::Module& module);
 
 }  // namespace lanewise::passes
