@@ -73,7 +73,13 @@ size_t interleaved_stores(std::span<const Statement> statements, const Divergenc
 Spread spread_of(const Access& access, const Divergence& divergence) {
   const Shape shape = divergence.shape_unless_wrapped(access.offset);
   if (shape.is_uniform()) return Spread::Same;
-  if (shape.kind == Shape::Kind::Varying) return Spread::Computed;
+  if (shape.kind == Shape::Kind::Varying) {
+    // As with the channels of a pixel, no luck makes neighbours of lanes that only ever leap.
+    const auto may_count = [&](const LinearForm::Term& term) {
+      return term.factor * access.unit == access.width() && !divergence.shape(term.value).is_uniform();
+    };
+    return std::ranges::any_of(LinearForm(access.offset).terms(), may_count) ? Spread::Computed : Spread::Apart;
+  }
   const int64_t bytes = shape.kind == Shape::Kind::Affine ? shape.stride * access.unit : 0;
   const int64_t stride = bytes % access.width() == 0 ? bytes / access.width() : 0;
   return stride == -1 || (stride > 0 && stride <= int64_t{kLongestGroup}) ? Spread::Close : Spread::Apart;

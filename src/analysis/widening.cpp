@@ -14,6 +14,7 @@ namespace {
 constexpr Wide kMostExecutions = Wide{1} << 48;
 /// Its square fits in 32 bits.
 constexpr Wide kLargestNarrowRoot = 46340;
+constexpr size_t kMostStarts = 32;
 constexpr int kRoundsWithThresholds = 4;
 constexpr int kRoundsBeforeGivingUp = 12;
 
@@ -64,6 +65,12 @@ void Widening::add_thresholds(const Statement& statement) {
       }
     });
   });
+}
+
+void Widening::note_start(Interval start) {
+  for (const Wide end : {start.low, start.high}) {
+    if (thresholds_.size() < kMostStarts && std::ranges::count(thresholds_, end) == 0) thresholds_.push_back(end);
+  }
 }
 
 Interval Widening::widen(VariableId variable, Interval guess, Interval seen, int round) const {

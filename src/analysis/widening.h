@@ -15,6 +15,9 @@ class Widening {
   /// Each variable that the loop assigns, with the last guess for it, or an empty range.
   std::map<ir::VariableId, ir::Interval> guesses;
 
+  /// The variables of a search stay between the values that they start with.
+  void note_start(ir::Interval start);
+
   /// The next guess for `variable`, which was `guess` at the head of an iteration and `seen` at its end.
   ir::Interval widen(ir::VariableId variable, ir::Interval guess, ir::Interval seen, int round) const;
 

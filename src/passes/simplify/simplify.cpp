@@ -184,6 +184,7 @@ class Simplifier {
     const RangeState entry = *flow;
     RangeState head = entry;
     for (auto& [id, guess] : widening.guesses) {
+      if (!bounds) widening.note_start(entry.variable(id));
       guess = guess.join(entry.variable(id)).meet(widening.limit(id, entry.variable(id), iterations));
     }
     for (int round = 0;; ++round) {
