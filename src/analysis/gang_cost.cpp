@@ -47,6 +47,8 @@ constexpr double kVectorisedShare = 0.15;
 constexpr double kMostRegisters = 4, kSpilling = 1.15, kSpillingWhole = 1.4;
 /// What a kernel loses for each further set of registers that its results need before it stores them.
 constexpr double kCrowding = 0.2;
+/// And for each further length of code beyond what stays decoded.
+constexpr double kLongCode = 0.1, kShortCode = 600, kCodeOfGather = 10;
 
 /// Whether a pass has made both arms from the same statements. The first is then the usual one.
 bool are_versions(const If& branch) {
@@ -74,6 +76,7 @@ class Estimator {
     edge_share_ = std::min(2 * width_ / row, 1.0);
     add(module_.kernel().body, 1);
     if (width_ == 1) return;
+    instructions_ *= 1 + kLongCode * std::clamp(vector_code_ / kShortCode - 1, 0.0, 3.0);
     const double crowding = most_live_registers() / (processor_.vector_bits == 512 ? 32 : 16);
     instructions_ *= 1 + kCrowding * std::clamp(crowding - 1, 0.0, 3.0);
   }
@@ -327,6 +330,8 @@ class Estimator {
         (node->op == Op::Convert ? is_integer(node->type) : is_offset && (node->op == Op::Add || node->op == Op::Mul));
     for (const Expr& operand : node->operands) add(operand, runs, node->op == Op::Load || (is_offset && is_free));
     if (node->operands.empty() || is_free) return;
+    const bool is_gather = node->op == Op::Load && divergence_.shape_unless_wrapped(node->operands[1]).is_varying();
+    if (is_vector) vector_code_ += registers(node->type) * (is_gather ? kCodeOfGather : 1);
     const Scalar source = node->operands[0]->type;
     if (node->op == Op::Convert && is_integer(source) && is_integer(node->type) &&
         size_of(source) == size_of(node->type))
@@ -433,6 +438,7 @@ class Estimator {
   double instructions_ = width_ == 1 ? kGangOverhead / 3 : kGangOverhead;
   double edge_share_ = 0;  ///< Of the gangs, those at the ends of a row.
   double when_partial_ = 0;
+  double vector_code_ = 0;  ///< Each operation once, however often it runs.
   double wide_selects_ = 0, narrow_selects_ = 0;
 };
 
