@@ -140,7 +140,7 @@ def test_a_bounded_counter_is_held_in_32_bits():
 
     def counters(limit_type):
         text = llvm(halvings, floats(N), np.zeros(N, np.int32), np.zeros(1, limit_type))
-        return set(re.findall(r"add (?:n[su]w )*<\d+ x (i\d+)>", text))
+        return set(re.findall(r"(?m)^ *%steps[\w.]* = phi <\d+ x (i\d+)>", text))
 
     assert (counters(np.int8), counters(np.int64)) == ({"i32"}, {"i64"})
 

@@ -234,7 +234,9 @@ def test_the_cells_of_dynamic_programming_are_32_bits_wide(source):
 
 def test_a_schedule_is_read_as_it_is_printed(source):
     arguments = random(np.float32, 3, 64, 64)
-    pinned = "width=8 along=y tile=2 rows=long stores=streamed gathers=scalar prefetch=off refill=off cuts=off windows=off"
+    pinned = (
+        "width=8 along=y tile=2 rows=long stores=streamed gathers=scalar prefetch=off refill=off cuts=off windows=off"
+    )
     assert source("schedule", distances, *arguments, blocks=(4, 4), threads=(16, 16), schedule=pinned) == pinned
     with pytest.raises(lw.DeviceError, match=r"LANEWISE_SCHEDULE has 'tile=3'; expected .* tile=1\|2\|4\|8"):
         source("schedule", distances, *arguments, schedule="tile=3")

@@ -343,11 +343,10 @@ bool Access::add_common_parts(const Expr& term, Value* factor) {
   Expr own = ir::constant(Scalar::Int32, 0);
   for (const auto& part : form.terms()) {
     if (is_common(part)) continue;
-    if (!part.value->range.fits(Scalar::Int32)) return false;
+    if (!part.value->range.fits(Scalar::Int32) || !ir::Interval::of(Scalar::Int32).contains(part.factor)) return false;
     const Expr product = make(Op::Mul, {convert(part.value, Scalar::Int32), ir::constant(Scalar::Int32, part.factor)});
     own = make(Op::Add, {own, product});
-    if (ir::may_wrap(*product) && product->op == Op::Mul) return false;
-    if (ir::may_wrap(*own) && own->op == Op::Add) return false;
+    if ((product->op == Op::Mul && ir::may_wrap(*product)) || (own->op == Op::Add && ir::may_wrap(*own))) return false;
   }
   if (!context_.divergence.shape(own).is_varying()) return false;
   add_term(ir::int64(static_cast<int64_t>(form.constant())), factor);

@@ -112,6 +112,8 @@ class Access {
   void add_term(const ir::Expr& term, Value* factor);
   /// For a part of the offset that is of a 32-bit `type`, and would move back by `jump` where it overflowed.
   void expect_no_overflow(Value* base, int64_t stride, Scalar type, Value* jump, Value* factor);
+  /// Takes the constant out of a narrow sum that varies, and if it needs no guard, all else that the lanes share. What
+  /// is left is then the same for neighbouring accesses, or in each iteration, and so are its tests.
   bool add_common_parts(const ir::Expr& term, Value* factor);
   bool add_parts(const ir::Expr& term, Value* factor);
   void add_varying(const ir::Expr& term, const Lanes& lanes, Value* factor);

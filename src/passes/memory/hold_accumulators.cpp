@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "analysis/cost.h"
 #include "analysis/effects.h"
 #include "analysis/fixed_bounds.h"
 #include "analysis/twin_stores.h"
@@ -19,6 +20,8 @@ using namespace ir;
 namespace {
 
 constexpr size_t kMostAccumulators = 16;
+/// A longer loop may be showing the host how far it has come. In operations.
+constexpr double kLongestOverwriting = 1e6;
 
 /// Whether it is sure to load the element that it stores.
 bool is_update(const Perform& store) {
@@ -115,6 +118,10 @@ class AccumulatorHolder {
           (element.is_sure || !is_update(element.store) || module_.buffers[place.buffer_id()].space == Space::Local))
         return true;
       const bool cannot_stray = element.is_sure && assumptions_.gapless && bounds_.contain(place);
+      if (!cannot_stray && !element.is_loaded &&
+          worst_cost(module_, {&statement, 1}, analysis::Measure::Usual) > kLongestOverwriting) {
+        return true;
+      }
       return any_statement(loop.body, [&](const Statement& other) { return interferes(other, element, cannot_stray); });
     });
     return elements;

@@ -5,7 +5,7 @@
 
 namespace lanewise::passes {
 
-/// Where both arms of a branch end by storing to the same element, stores once after it, which needs no mask.
+/// Where both arms of a branch end by storing to the same elements, stores each once after it, which needs no mask.
 ///
 ///     if c: a[i] = x                 if c: t = x
 ///     else: a[i] = y        =>       else: t = y

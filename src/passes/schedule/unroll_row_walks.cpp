@@ -25,10 +25,10 @@ bool counts_plainly(const For& loop) {
   const bool is_straight = !any_statement(loop.body, [](const Statement& statement) {
     return !statement.as<Assign>() && !statement.as<If>() && !access_of(statement);
   });
-  const bool stays_natural = is_constant(loop.step, 1) ? loop.start->range.low >= 0
-                                                       : is_constant(loop.step, -1) && loop.stop->range.low >= -1 &&
-                                                             loop.stop->range.high < INT32_MAX - kStepsAtOnce;
-  return stays_natural && is_signed(loop.step->type) && !start_changes && is_straight &&
+  const bool rises = is_constant(loop.step, 1) && loop.start->range.low >= 0;
+  const bool falls =
+      is_constant(loop.step, -1) && loop.stop->range.within({-1, Interval::of(loop.step->type).high - kStepsAtOnce});
+  return (rises || falls) && is_signed(loop.step->type) && !start_changes && is_straight &&
          most_iterations(loop) >= kStepsAtOnce;
 }
 

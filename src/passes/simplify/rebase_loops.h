@@ -11,8 +11,9 @@ namespace lanewise::passes {
 ///         f(a[j])                             =>        j = i - 1 + j_step
 ///                                                       if j >= 0: f(a[j])
 ///
-/// A window that `max` or `min` cuts off must be short, and its threads must not cooperate. Needs the ranges of
-/// `simplify`, and `simplify` after it.
+/// A block's few strides through a table, `range(threadIdx.x, 1000, 256)`, are such a window, and the length of a slice
+/// that is one becomes a constant. A window that is cut off must be short, and its threads must not cooperate. Needs
+/// the ranges of `simplify`, and `simplify` after it.
 bool rebase_loops(ir::Module& module);
 
 }  // namespace lanewise::passes
