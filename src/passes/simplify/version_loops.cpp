@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <set>
 
 #include "analysis/cost.h"
 #include "analysis/effects.h"
 #include "analysis/linear_form.h"
 #include "analysis/liveness.h"
+#include "ir/access.h"
 #include "ir/blocks.h"
 #include "passes/simplify/simplify.h"
 
