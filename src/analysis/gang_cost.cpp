@@ -330,8 +330,10 @@ class Estimator {
         (node->op == Op::Convert ? is_integer(node->type) : is_offset && (node->op == Op::Add || node->op == Op::Mul));
     for (const Expr& operand : node->operands) add(operand, runs, node->op == Op::Load || (is_offset && is_free));
     if (node->operands.empty() || is_free) return;
-    const bool is_gather = node->op == Op::Load && divergence_.shape_unless_wrapped(node->operands[1]).is_varying();
-    if (is_vector) vector_code_ += registers(node->type) * (is_gather ? kCodeOfGather : 1);
+    if (is_vector) {
+      const bool is_gather = node->op == Op::Load && divergence_.shape_unless_wrapped(node->operands[1]).is_varying();
+      vector_code_ += registers(node->type) * (is_gather ? kCodeOfGather : 1);
+    }
     const Scalar source = node->operands[0]->type;
     if (node->op == Op::Convert && is_integer(source) && is_integer(node->type) &&
         size_of(source) == size_of(node->type))

@@ -111,7 +111,7 @@ Expr reduce_strength(const Expr& value) {
     case Op::FloorDiv:
     case Op::Mod: {
       const Expr reduced = reduce_division(value);
-      return reduced->op == Op::Remainder && reduced->type == value->type ? as_mask(reduced) : reduced;
+      return reduced->op == Op::Remainder ? as_mask(reduced) : reduced;
     }
     case Op::Remainder: {
       const Expr reduced = reduce_remainder(value, integer_value(value->operands[1]).value_or(0));
