@@ -10,6 +10,14 @@ namespace lanewise::ir {
 namespace {
 
 template <class Exit>
+bool may_exit(const Statement& statement) {
+  if (!std::is_same_v<Exit, Return> && is_loop(statement)) return false;
+  bool found = statement.as<Exit>() != nullptr;
+  for_each_block(statement, [&](const Block& nested) { found = found || std::ranges::any_of(nested, may_exit<Exit>); });
+  return found;
+}
+
+template <class Exit>
 class ExitRemover {
  public:
   ExitRemover(Function& function, std::vector<VariableId> results)
@@ -25,13 +33,6 @@ class ExitRemover {
     bool is_last = false;  ///< Nothing follows the block, so leaving it is enough.
     bool is_in_loop = false;
   };
-
-  static bool may_exit(const Statement& statement) {
-    if (!std::is_same_v<Exit, Return> && is_loop(statement)) return false;
-    bool found = statement.as<Exit>() != nullptr;
-    for_each_block(statement, [&](const Block& nested) { found = found || std::ranges::any_of(nested, may_exit); });
-    return found;
-  }
 
   static bool never_goes_on(const Block& block) {
     return std::ranges::any_of(block, [](const Statement& statement) {
@@ -53,7 +54,7 @@ class ExitRemover {
   }
 
   void remove(Block& block, Around around) {
-    const auto first = std::ranges::find_if(block, may_exit);
+    const auto first = std::ranges::find_if(block, may_exit<Exit>);
     if (first == block.end()) return;
     Statement statement = std::move(*first);
     const Span span = statement.span;
@@ -89,6 +90,10 @@ class ExitRemover {
 };
 
 }  // namespace
+
+bool may_end_iteration(const Statement& statement) {
+  return may_exit<Break>(statement) || may_exit<Continue>(statement);
+}
 
 void remove_returns(Function& function) {
   std::vector<VariableId> results;

@@ -5,6 +5,9 @@
 
 namespace lanewise::ir {
 
+/// Whether it holds a `break` or a `continue` of the loop around it.
+bool may_end_iteration(const Statement& statement);
+
 /// Leaves `function` with one `Return`, at its end, so that its body can take the place of a call.
 ///
 ///     if c: return 1                  if c: result = 1

@@ -5,6 +5,9 @@
 
 namespace lanewise::ir {
 
+/// Sums and differences of two such numbers fit an int64.
+inline constexpr Interval kAddable = {-(Wide{1} << 61), Wide{1} << 61};
+
 /// The values that `node` can have, given only its operands' ranges.
 Interval range_from_operands(const Node& node);
 

@@ -3,6 +3,7 @@
 #include "analysis/speculation.h"
 #include "codegen/llvm/arithmetic.h"
 #include "codegen/llvm/memory.h"
+#include "ir/ranges.h"
 
 namespace lanewise::cpu {
 
@@ -12,8 +13,6 @@ using ir::Expr;
 using ir::Op;
 
 namespace {
-
-constexpr ir::Interval kSafeToSubtract = {-(ir::Wide{1} << 61), ir::Wide{1} << 61};
 
 Value* constant(Builder& b, const ir::Node& node) {
   if (is_float(node.type)) return llvm::ConstantFP::get(b.type(node.type), node.real);
@@ -107,7 +106,7 @@ bool compares_affine_values(Context& context, const ir::Node& node) {
   if (!is_comparison(node.op) || !is_integer(node.operands[0]->type)) return false;
   return std::all_of(node.operands.begin(), node.operands.end(), [&](const Expr& operand) {
     const Shape shape = context.divergence.shape(operand);
-    return shape.kind == Shape::Kind::Affine && operand->range.within(kSafeToSubtract) &&
+    return shape.kind == Shape::Kind::Affine && operand->range.within(ir::kAddable) &&
            analysis::base_is_signed(*operand, shape.stride, context.builder.width());
   });
 }

@@ -6,6 +6,7 @@
 #include "analysis/fixed_bounds.h"
 #include "ir/access.h"
 #include "ir/blocks.h"
+#include "ir/exits.h"
 #include "passes/memory/holding.h"
 
 namespace lanewise::passes {
@@ -16,13 +17,6 @@ namespace {
 
 /// In statements.
 constexpr size_t kFarthestUse = 24;
-
-bool leaves_loop(const Statement& statement) {
-  bool found = statement.as<Break>() || statement.as<Continue>();
-  if (!is_loop(statement))
-    for_each_block(statement, [&](const Block& nested) { found = found || std::ranges::any_of(nested, leaves_loop); });
-  return found;
-}
 
 class StoreHolder {
  public:
@@ -62,8 +56,8 @@ class StoreHolder {
     size_t length = 0;
     for (size_t next = 1; next < std::min(statements.size(), kFarthestUse); ++next) {
       const std::span<const Statement> whole = statements.subspan(next, 1);
-      if (!keeps_to_itself(whole, calls_) || leaves_loop(whole[0]) || reads_any(place.offset, targets_of(whole)) ||
-          any_statement(whole, interferes)) {
+      if (!keeps_to_itself(whole, calls_) || may_end_iteration(whole[0]) ||
+          reads_any(place.offset, targets_of(whole)) || any_statement(whole, interferes)) {
         break;
       }
       for_each_statement(whole, [&](const Statement& each) {

@@ -6,15 +6,13 @@
 #include "analysis/early_values.h"
 #include "analysis/liveness.h"
 #include "ir/blocks.h"
+#include "ir/ranges.h"
 
 namespace lanewise::passes {
 
 using namespace ir;
 
 namespace {
-
-/// Sums and differences of two such numbers fit an int64.
-constexpr Interval kAddable = {-(Wide{1} << 61), Wide{1} << 61};
 
 /// `while (compare(counter, bound)) { ...; counter += step; }`
 struct Stepping {

@@ -10,6 +10,7 @@
 #include "analysis/linear_form.h"
 #include "analysis/speculation.h"
 #include "ir/blocks.h"
+#include "ir/ranges.h"
 
 namespace lanewise::passes {
 
@@ -19,8 +20,6 @@ namespace {
 
 constexpr Wide kLongestCutWindow = 32, kMostStrides = 8;
 constexpr size_t kMostDefinitions = 32;
-/// The distance between two such values does not wrap.
-constexpr Interval kModerate = {-(Wide{1} << 61), Wide{1} << 61};
 
 bool may_be_end(const Node& value) {
   return is_integer(value.type) && (value.op == Op::Add || value.op == Op::Sub || value.op == Op::Min ||
@@ -113,8 +112,7 @@ class Rebaser {
   }
 
   std::optional<Wide> length_of(const For& loop, const End& first, const End& last) const {
-    if (first.place->op == Op::Constant || !first.place->range.within(kModerate) ||
-        !last.place->range.within(kModerate))
+    if (first.place->op == Op::Constant || !first.place->range.within(kAddable) || !last.place->range.within(kAddable))
       return std::nullopt;
     const std::optional<Wide> length = analysis::LinearForm(first.place).distance_to(analysis::LinearForm(last.place));
     if (!length || !Interval{*length, *length}.fits(loop.step->type)) return std::nullopt;
