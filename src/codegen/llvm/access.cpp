@@ -19,6 +19,8 @@ namespace {
 
 /// A smaller output is better kept in the caches, whatever the schedule says.
 constexpr int64_t kNeverStreamedBytes = int64_t{1} << 20;
+/// Lanes that are no further apart cannot wrap round between two that are inside an array.
+constexpr int64_t kLongestStride = int64_t{1} << 40;
 
 std::optional<int64_t> known(Value* value) {
   const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(value);
@@ -397,7 +399,6 @@ bool Access::make_room_for_idle_lanes(int64_t stride) {
 }
 
 Value* Access::linear_is_inside() {
-  constexpr int64_t kLongestStride = int64_t{1} << 40;
   const std::optional<int64_t> stride = known_stride();
   if (is_proved_ && (active_.is_full() || stride == 0)) return b_.getTrue();
   const bool has_room = stride && make_room_for_idle_lanes(*stride);
@@ -416,9 +417,11 @@ Value* Access::linear_is_inside() {
   }
   Value* start = position();
   Value* finish = b_.CreateAdd(start, b_.CreateMul(stride_, b_.getInt64(b_.width() - 1)));
-  Value* is_moderate =
-      b_.CreateICmpULT(b_.CreateAdd(stride_, b_.getInt64(kLongestStride)), b_.getInt64(2 * kLongestStride));
-  return b_.both(is_moderate, b_.both(b_.CreateICmpULT(start, count_), b_.CreateICmpULT(finish, count_)));
+  return b_.both(has_moderate_stride(), b_.both(b_.CreateICmpULT(start, count_), b_.CreateICmpULT(finish, count_)));
+}
+
+Value* Access::has_moderate_stride() {
+  return b_.CreateICmpULT(b_.CreateAdd(stride_, b_.getInt64(kLongestStride)), b_.getInt64(2 * kLongestStride));
 }
 
 Value* Access::active_lanes_are_inside() {
@@ -433,11 +436,16 @@ Value* Access::active_lanes_are_inside() {
 
 Value* Access::is_safe_in_active_lanes() {
   const bool repeats = context_.open_loops > 0 || context_.block_loop != nullptr;
-  if (!repeats || active_.is_full() || space_ != Space::Global || has_gaps() || context_.hooks ||
-      element_stride().value_or(0) == 0)
+  if (!repeats || active_.is_full() || space_ != Space::Global || has_gaps() || context_.hooks || !is_linear() ||
+      known_stride() == 0)
     return b_.getFalse();
-  Value* is_inside = active_lanes_are_inside();
+  Value* is_inside = b_.both(has_moderate_stride(), active_lanes_are_inside());
   return speculations_.empty() ? is_inside : b_.both(is_inside, hold_in_active_lanes());
+}
+
+Value* Access::is_safe_to_store() {
+  return b_.select_path(
+      is_safe(), Odds::AlmostCertain, [&] { return b_.getTrue(); }, [&] { return is_safe_in_active_lanes(); });
 }
 
 Value* Access::position() const { return b_.CreateSub(plus(b_, first_, b_.getInt64(info_.constant)), lowest_); }

@@ -31,6 +31,8 @@ class Access {
   /// A second chance for a linear access in a loop, in a gang at the end of an array. It must then leave idle lanes
   /// out.
   Value* is_safe_in_active_lanes();
+  /// Either of those, since a store always leaves idle lanes out.
+  Value* is_safe_to_store();
   /// Whether it might meet the gaps of a view. If not, all that lies between two safe accesses is safe.
   bool has_gaps() const { return gaps_.is_needed(); }
   /// Whether it is linear, and safe all the way as it moves in `steps` (i64) equal steps to `last`.
@@ -123,6 +125,7 @@ class Access {
   /// Lets the idle lanes of a linear access load from outside a shared array. False if they may not.
   bool make_room_for_idle_lanes(int64_t stride);
   Value* linear_is_inside();
+  Value* has_moderate_stride();
   Value* active_lanes_are_inside();
   /// Lane 0's offset, but for its varying part, from the lowest of the array.
   Value* position() const;

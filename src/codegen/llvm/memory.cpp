@@ -256,10 +256,7 @@ void store_guarded(Context& context, Access& access, const Lanes& values, const 
       store_lanes(b, access, b.vector(values), active);
     }
   };
-  Value* is_safe = b.select_path(
-      access.is_safe(), Odds::AlmostCertain, [&] { return b.getTrue(); },
-      [&] { return access.is_safe_in_active_lanes(); });
-  b.take_path(is_safe, Odds::AlmostCertain, store_safely, [&] {
+  b.take_path(access.is_safe_to_store(), Odds::AlmostCertain, store_safely, [&] {
     twins != nullptr ? store_twins_by_host(context, *twins, values, active) : store_by_host(context, access, values);
   });
 }

@@ -70,6 +70,27 @@ Vectors load_words(Builder& b, Access& piece, int count, int bytes, const Mask& 
   return transpose_squares(b, rows);
 }
 
+/// The same, but reads nothing for idle lanes.
+Vectors load_active_words(Builder& b, Access& piece, int count, int bytes, const Mask& active) {
+  llvm::Type* word = b.getIntNTy(8 * bytes);
+  llvm::SmallVector<llvm::AllocaInst*, 4> slots(count);
+  for (llvm::AllocaInst*& slot : slots) {
+    slot = b.slot(b.vector_of(word));
+    b.CreateStore(llvm::Constant::getNullValue(b.vector_of(word)), slot);
+  }
+  const auto address_of = piece.addresses(false);
+  b.for_each_lane(b.bits(active), [&](Value* lane) {
+    Value* start = address_of(lane);
+    for (int k = 0; k < count; ++k) {
+      b.CreateStore(piece.tag(b.CreateAlignedLoad(word, b.at(start, int64_t{k} * bytes), llvm::Align(1))),
+                    b.CreateGEP(word, slots[k], lane));
+    }
+  });
+  Vectors words;
+  for (llvm::AllocaInst* slot : slots) words.push_back(b.load(slot));
+  return words;
+}
+
 void store_words(Builder& b, Access& piece, const Vectors& words, int bytes, const Mask& active) {
   const int count = static_cast<int>(words.size());
   if (count == 1) return store_lanes(b, piece, words[0], active);
@@ -114,11 +135,9 @@ std::vector<Value*> load_pieces(Context& context, std::span<const ir::Statement*
 
   std::vector<llvm::AllocaInst*> results(members.size());
   for (llvm::AllocaInst*& result : results) result = b.slot(b.vector_type(first.type));
-  const auto load_together = [&] {
-    const int bytes = word_bytes(first);
-    const int count = pieces.bytes / bytes;
-    const auto apart = [&] { return load_words(b, piece, count, bytes, active); };
-    const Vectors words = count == 1 ? apart() : load_nearby(b, piece, count, bytes, active, apart);
+  const int bytes = word_bytes(first);
+  const int count = pieces.bytes / bytes;
+  const auto take_results = [&](const Vectors& words) {
     for (size_t k = 0; k < members.size(); ++k) {
       const int start = pieces.places[k] * first.width();
       Value* bits = start % bytes == 0 ? words[start / bytes] : b.CreateLShr(words[start / bytes], 8 * (start % bytes));
@@ -126,12 +145,21 @@ std::vector<Value*> load_pieces(Context& context, std::span<const ir::Statement*
       b.CreateStore(b.CreateBitCast(bits, b.vector_type(first.type)), results[k]);
     }
   };
-  b.take_path(piece.is_safe(), Odds::AlmostCertain, load_together, [&] {
+  const auto load_together = [&] {
+    const auto apart = [&] { return load_words(b, piece, count, bytes, active); };
+    take_results(count == 1 ? apart() : load_nearby(b, piece, count, bytes, active, apart));
+  };
+  const auto load_each = [&] {
     // A piece with room to spare reaches past the array's last element, which is no rare thing in a small one.
     const bool is_rare = (is_filled || piece.is_linear()) && !piece.has_gaps();
     for (size_t k = 0; k < members.size(); ++k) {
       b.CreateStore(b.vector((is_rare ? load_slowly : load)(context, load_of(k), active)), results[k]);
     }
+  };
+  b.take_path(piece.is_safe(), Odds::AlmostCertain, load_together, [&] {
+    b.take_path(
+        piece.is_safe_in_active_lanes(), Odds::Likely,
+        [&] { take_results(load_active_words(b, piece, count, bytes, active)); }, load_each);
   });
   std::vector<Value*> values;
   values.reserve(results.size());
@@ -158,7 +186,7 @@ void store_pieces(Context& context, std::span<const ir::Statement* const> member
     }
     store_words(b, piece, words, bytes, active);
   };
-  b.take_path(piece.is_safe(), Odds::AlmostCertain, store_together, [&] {
+  b.take_path(piece.is_safe_to_store(), Odds::AlmostCertain, store_together, [&] {
     for (const ir::Statement* member : members) {
       const ir::Perform& single = *member->as<ir::Perform>();
       piece.has_gaps() ? store(context, single, active) : store_slowly(context, single, active);
