@@ -16,7 +16,8 @@ constexpr size_t kMostFacts = 24;
 
 }  // namespace
 
-RangeState::RangeState(const Function& function) : variables_(function.variables.size()) {
+RangeState::RangeState(const Function& function, bool follows_reals)
+    : follows_reals_(follows_reals), variables_(function.variables.size()) {
   for (VariableId id = 0; id < function.variables.size(); ++id) {
     const Scalar type = function.variables[id].type;
     if (!is_integer(type) && type != Scalar::Bool) variables_.set(id, Interval::of(type));
@@ -30,6 +31,19 @@ Interval RangeState::range_of(const Expr& value) const {
     if (equal(fact.value, value)) range = range.meet(fact.range);
   }
   return range;
+}
+
+RealRange RangeState::real_range_of(const Expr& value) const {
+  if (!follows_reals_ || !is_float(value->type)) return std::nullopt;
+  std::vector<RealRange> operands;
+  operands.reserve(value->operands.size());
+  for (const Expr& operand : value->operands) operands.push_back(real_range_of(operand));
+  const RealRange computed = range_from_operands(*value, operands);
+  return unpacked(range_of(value).meet(packed(computed, value->type)), value->type);
+}
+
+Interval RangeState::assigned_range(const Expr& value) const {
+  return is_float(value->type) ? packed(real_range_of(value), value->type) : value->range;
 }
 
 void RangeState::assign(VariableId id, Interval range) {
@@ -53,7 +67,9 @@ bool RangeState::learn(const Expr& condition, bool outcome) {
       return !is_integer(operands[0]->type) ||
              learn_comparison(outcome ? Op::Ne : Op::Eq, operands[0], constant(operands[0]->type, 0));
     default:
-      if (!is_comparison(condition->op) || !is_integer(operands[0]->type)) return true;
+      if (!is_comparison(condition->op)) return true;
+      if (follows_reals_ && is_float(operands[0]->type)) learn_of_reals(*condition, outcome);
+      if (!is_integer(operands[0]->type)) return true;
       return outcome ? learn_comparison(condition->op, operands[0], operands[1])
                      : learn(make(Op::Not, {condition}), true);
   }
@@ -88,8 +104,7 @@ bool RangeState::restrict(const Expr& value, Interval range) {
   const std::vector<Expr>& operands = value->operands;
   if (value->op == Op::Convert && is_integer(operands[0]->type) && !may_wrap(*value))
     return restrict(operands[0], range);
-  if (facts_.size() == kMostFacts) facts_.erase(facts_.begin());
-  facts_.push_back({value, range});
+  add_fact(value, range);
   if (value->op == Op::Mul && equal(operands[0], operands[1]) && !may_wrap(*value) && range.high >= 0) {
     const auto root = static_cast<Wide>(std::sqrt(static_cast<double>(range.high))) + 1;
     return restrict(operands[0], {-root, root});
@@ -105,6 +120,34 @@ bool RangeState::restrict(const Expr& value, Interval range) {
   if (value->op == Op::Sub) return restrict(operands[0], {range.low + right.low, range.high + right.high});
   return restrict(operands[0], {range.low - right.high, range.high - right.low})&& restrict(
       operands[1], {range.low - left.high, range.high - left.low});
+}
+
+void RangeState::learn_of_reals(const Node& comparison, bool outcome) {
+  if (comparison.op == Op::Eq || comparison.op == Op::Ne) return;
+  const bool puts_less_first = (comparison.op == Op::Lt || comparison.op == Op::Le) == outcome;
+  const bool is_strict = (comparison.op == Op::Lt || comparison.op == Op::Gt) == outcome;
+  const Expr &less = comparison.operands[puts_less_first ? 0 : 1], &more = comparison.operands[puts_less_first ? 1 : 0];
+  const RealRange lesser = real_range_of(less), greater = real_range_of(more);
+  // A NaN fails every test.
+  if (!outcome && !(lesser && greater)) return;
+  restrict_real(less, up_to(greater, is_strict, less->type));
+  restrict_real(more, from(lesser, is_strict, more->type));
+}
+
+void RangeState::restrict_real(const Expr& value, Reals range) {
+  if (value->op == Op::Constant || reads_memory(value)) return;
+  const std::vector<Expr>& operands = value->operands;
+  if (value->op == Op::Convert && operands[0]->type == Scalar::Float32 && value->type == Scalar::Float64)
+    return restrict_real(operands[0], range);
+  if (value->op == Op::Abs) restrict_real(operands[0], {-range.high, range.high});
+  const Interval bits = range_of(value).meet(packed(range, value->type));
+  if (bits.empty()) return;
+  value->op == Op::Variable ? variables_.set(value->id, bits) : add_fact(value, bits);
+}
+
+void RangeState::add_fact(const Expr& value, Interval range) {
+  if (facts_.size() == kMostFacts) facts_.erase(facts_.begin());
+  facts_.push_back({value, range});
 }
 
 void RangeState::join(const RangeState& other) {

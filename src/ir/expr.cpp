@@ -75,6 +75,10 @@ Expr make_exact(Op op, std::vector<Expr> operands, Interval range) {
   return finish({.op = op, .type = type, .exact = true, .operands = std::move(operands)}, range);
 }
 
+Expr truncate_exactly(Expr real, Interval range) {
+  return finish({.op = Op::Convert, .type = Scalar::Int32, .exact = true, .operands = {std::move(real)}}, range);
+}
+
 Expr convert(Expr value, Scalar type) {
   return finish({.op = Op::Convert, .type = type, .operands = {std::move(value)}});
 }

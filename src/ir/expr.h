@@ -18,7 +18,7 @@ namespace lanewise::ir {
 struct Node {
   Op op;
   Scalar type;
-  bool exact = false;      ///< Integer arithmetic that is known not to wrap, whatever its operands' ranges allow.
+  bool exact = false;      ///< Known not to wrap or saturate, whatever its operands' ranges allow.
   bool in_bounds = false;  ///< Of a load: no thread strays, so it needs no guard.
   uint8_t unit = 0;  ///< Of a load: the bytes that its offset counts. The load is aligned if its size divides this.
   uint32_t id = 0;   ///< A variable, buffer, axis or site, by `op`.
@@ -52,6 +52,9 @@ Expr with_operands(const Expr& value, std::vector<Expr> operands);
 Expr with_range(const Expr& value, Interval range);
 /// `make(op, operands)`, where the exact result is known to lie in `range` and to fit the type.
 Expr make_exact(Op op, std::vector<Expr> operands, Interval range);
+
+/// `convert(real, Scalar::Int32)`, where `real` is known to be a number whose whole part lies in `range`.
+Expr truncate_exactly(Expr real, Interval range);
 
 /// The value of an integer or bool constant.
 std::optional<Wide> integer_value(const Expr& value);

@@ -154,6 +154,8 @@ Interval range_from_operands(const Node& node) {
   return exact.within(whole) ? exact : whole;
 }
 
-bool may_wrap(const Node& node) { return !node.exact && !exact_range(node).fits(node.type); }
+bool may_wrap(const Node& node) {
+  return !(node.exact && !is_float(node.operands[0]->type)) && !exact_range(node).fits(node.type);
+}
 
 }  // namespace lanewise::ir

@@ -70,6 +70,7 @@ Value* convert(Builder& b, const ir::Node& node, Value* value, const Mask& activ
   const Scalar to = node.type;
   if (to == Scalar::Bool) return compare(b, Op::Ne, from, value, llvm::Constant::getNullValue(value->getType()));
   llvm::Type* type = Builder::like(value, b.type(to));
+  if (is_float(from) && node.exact) return b.CreateFreeze(b.CreateFPToSI(value, type));
   if (const ir::Node& real = *node.operands[0]; to == Scalar::Int32 && from != Scalar::Float16 && is_float(from) &&
                                                 real.op == Op::Max && real.operands[1]->op == Op::Constant &&
                                                 real.operands[1]->real >= INT32_MIN) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/real_ranges.h"
 #include "ir/blocks.h"
 
 namespace lanewise::passes {
@@ -12,10 +13,7 @@ namespace {
 
 constexpr Interval kNarrowRange = Interval::of(Scalar::Int32);
 
-bool truncates_float(const Expr& value) {
-  const bool converts = value->op == Op::Convert && value->type == Scalar::Int64;
-  return converts && (value->operands[0]->type == Scalar::Float32 || value->operands[0]->type == Scalar::Float64);
-}
+bool truncates_float(const Expr& value) { return analysis::truncates_real(*value) && value->type == Scalar::Int64; }
 
 /// Whether an operand of `node` may be saturated, given whether the node itself may.
 bool tolerates_saturation(const Node& node, size_t operand, bool is_tolerated) {

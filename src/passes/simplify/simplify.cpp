@@ -47,6 +47,14 @@ Interval result_range(const Statement& statement, Scalar type) {
   return {0, perform->op == Op::BarrierCount ? kMaxBlockThreads : 1};
 }
 
+/// Converts a float that is known to be small by way of 32 bits, and without saturating.
+Expr with_real_range(const Expr& truncation, const RealRange& reals) {
+  if (!reals || reals->low < INT32_MIN || reals->high > INT32_MAX) return truncation;
+  const Interval range = {static_cast<int32_t>(reals->low), static_cast<int32_t>(reals->high)};
+  if (!range.fits(truncation->type)) return truncation;
+  return convert(truncate_exactly(truncation->operands[0], range.meet(truncation->range)), truncation->type);
+}
+
 /// The values of the counter inside the loop; empty if the loop never runs.
 Interval counter_range(const For& loop) {
   const Interval start = loop.start->range;
@@ -61,8 +69,8 @@ Interval counter_range(const For& loop) {
 /// of those rounds is the one kept.
 class Simplifier {
  public:
-  Simplifier(const Function& function, const Assumptions& assumptions, ConstantTables& tables)
-      : function_(function), assumptions_(assumptions), tables_(tables) {}
+  Simplifier(const Function& function, const Assumptions& assumptions, ConstantTables& tables, Arguments& arguments)
+      : function_(function), assumptions_(assumptions), tables_(tables), arguments_(arguments) {}
 
   Block run(const Block& block, Flow& flow) {
     Block out;
@@ -90,6 +98,8 @@ class Simplifier {
       result = with_operands(value, std::move(operands));
     }
     if (result->op == Op::Load) result = tables_.simplify(result);
+    if (truncates_real(*result)) result = reduce_strength(result);
+    if (truncates_real(*result)) result = with_real_range(result, known.real_range_of(result->operands[0]));
     if (!is_integer(result->type) && result->type != Scalar::Bool) return reduce_strength(result);
     const Interval range = known.range_of(result).meet(position_range(*result, assumptions_));
     if (range.single() && !reads_memory(result)) return constant(result->type, range.low);
@@ -117,9 +127,10 @@ class Simplifier {
     }
     Statement& copy = out.emplace_back(statement);
     for_each_operand(copy, [&](Expr& operand) { operand = evaluate(operand, *flow); });
+    if (const auto* call = copy.as<Call>()) note_arguments(*call, *flow);
     for_each_target(copy, [&](VariableId id) {
-      flow->assign(
-          id, copy.as<Assign>() ? copy.as<Assign>()->value->range : result_range(copy, function_.variables[id].type));
+      flow->assign(id, copy.as<Assign>() ? flow->assigned_range(copy.as<Assign>()->value)
+                                         : result_range(copy, function_.variables[id].type));
     });
     if (copy.as<Break>()) join(loops_.back().broken, flow);
     if (copy.as<Continue>()) join(loops_.back().continued, flow);
@@ -127,6 +138,12 @@ class Simplifier {
       join(scopes_[scopes_.size() - 1 - exit->outward], flow);
     }
     if (is_jump(copy)) flow.reset();
+  }
+
+  void note_arguments(const Call& call, const RangeState& known) {
+    std::vector<Interval>& ranges = arguments_[call.callee];
+    ranges.resize(call.arguments.size(), {1, 0});
+    for (size_t k = 0; k < ranges.size(); ++k) ranges[k] = ranges[k].join(known.assigned_range(call.arguments[k]));
   }
 
   void run_branch(const If& branch, Span span, Flow& flow, Block& out) {
@@ -184,6 +201,7 @@ class Simplifier {
     const RangeState entry = *flow;
     RangeState head = entry;
     for (auto& [id, guess] : widening.guesses) {
+      if (is_float(function_.variables[id].type)) guess = Interval::of(function_.variables[id].type);
       if (!bounds) widening.note_start(entry.variable(id));
       guess = guess.join(entry.variable(id)).meet(widening.limit(id, entry.variable(id), iterations));
     }
@@ -207,19 +225,16 @@ class Simplifier {
   const Function& function_;
   const Assumptions& assumptions_;
   ConstantTables& tables_;
+  Arguments& arguments_;
   std::vector<Exits> loops_;
   std::vector<Flow> scopes_;
   std::unordered_map<const Statement*, Widening> widenings_;
 };
 
-void note_arguments(const Function& caller, Arguments& arguments) {
-  for_each_statement(caller.body, [&](const Statement& statement) {
-    const auto* call = statement.as<Call>();
-    if (call == nullptr) return;
-    std::vector<Interval>& ranges = arguments[call->callee];
-    ranges.resize(call->arguments.size(), {1, 0});
-    for (size_t k = 0; k < ranges.size(); ++k) ranges[k] = ranges[k].join(call->arguments[k]->range);
-  });
+bool has_truncation(const Function& function) {
+  bool found = false;
+  for_each_node(function.body, [&](const Expr& node) { found |= truncates_real(*node); });
+  return found;
 }
 
 }  // namespace
@@ -234,9 +249,10 @@ void simplify(Module& module, const Assumptions& assumptions) {
   const CallGraph graph = call_graph(module);
   ConstantTables tables(module);
   Arguments arguments(module.functions.size());
+  const bool follows_reals = std::ranges::any_of(module.functions, has_truncation);
   for (auto id = graph.callees_first.rbegin(); id != graph.callees_first.rend(); ++id) {
     Function& function = module.functions[*id];
-    Flow flow = RangeState(function);
+    Flow flow = RangeState(function, follows_reals);
     // A function that a recursive one calls may come before some of its callers.
     const bool all_calls_seen = std::none_of(graph.recursive.begin(), graph.recursive.end(), std::identity());
     for (size_t k = 0; k < function.parameters.size(); ++k) {
@@ -248,8 +264,7 @@ void simplify(Module& module, const Assumptions& assumptions) {
       const Input& input = module.inputs[word];
       if (input.type != Scalar::Buffer) flow->assign(input.id, input_range(module, assumptions, word));
     }
-    function.body = Simplifier(function, assumptions, tables).run(function.body, flow);
-    note_arguments(function, arguments);
+    function.body = Simplifier(function, assumptions, tables, arguments).run(function.body, flow);
   }
 }
 

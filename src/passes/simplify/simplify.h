@@ -17,6 +17,8 @@ namespace lanewise::passes {
 /// it past a condition must weaken the range. Loads stay even where their values do not matter, so strays are still
 /// seen.
 ///
+/// Floats have ranges too, outside the loops that change them. Those only bound the integers that are made of them.
+///
 /// Needs nothing, and sees more after `lower_indexing`. Afterwards every integer node has its range.
 void simplify(ir::Module& module, const ir::Assumptions& assumptions);
 

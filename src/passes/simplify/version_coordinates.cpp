@@ -6,6 +6,7 @@
 
 #include "analysis/cost.h"
 #include "analysis/effects.h"
+#include "analysis/real_ranges.h"
 #include "analysis/speculation.h"
 #include "ir/access.h"
 #include "ir/blocks.h"
@@ -20,8 +21,7 @@ constexpr double kMostCopiedCode = 2000;
 constexpr Wide kLargestCoordinate = 1 << 30;
 
 bool is_truncation(const Expr& value) {
-  if (value->op != Op::Convert || value->type != Scalar::Int64 || value->range.fits(Scalar::Int32)) return false;
-  return value->operands[0]->type == Scalar::Float32 || value->operands[0]->type == Scalar::Float64;
+  return analysis::truncates_real(*value) && value->type == Scalar::Int64 && !value->range.fits(Scalar::Int32);
 }
 
 void for_each_own_node(const Statement& statement, auto&& visit) {
@@ -119,11 +119,8 @@ Expr lies_in(const Expr& truncation, Interval guess) {
 }
 
 Expr with_guesses(const Expr& value, const std::map<Expr, Interval>& guesses) {
-  if (const auto guess = guesses.find(value); guess != guesses.end()) {
-    const Expr& real = value->operands[0];
-    const Expr narrow = convert(make(Op::Max, {real, constant(real->type, INT32_MIN)}), Scalar::Int32);
-    return convert(with_range(narrow, guess->second), Scalar::Int64);
-  }
+  if (const auto guess = guesses.find(value); guess != guesses.end())
+    return convert(truncate_exactly(value->operands[0], guess->second), Scalar::Int64);
   std::vector<Expr> operands = value->operands;
   for (Expr& operand : operands) operand = with_guesses(operand, guesses);
   return operands == value->operands ? value : with_operands(value, std::move(operands));

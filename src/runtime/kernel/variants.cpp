@@ -18,6 +18,8 @@ constexpr std::array kLoopLengths = {Interval{0, 1 << 18}, Interval{0, 1 << 11}}
 constexpr uint32_t kShortGrid = 65535;
 /// The longest row that is worth a variant of its own.
 constexpr int64_t kShortRow = 8;
+/// A grid that is so many times longer than it is wide will seldom get wider.
+constexpr uint64_t kThinness = 8;
 constexpr size_t kMaxBlockShapes = 8;
 /// After this many, one last variant assumes nothing.
 constexpr size_t kMaxVariants = 24;
@@ -79,8 +81,9 @@ void note_thin_axes(ir::Assumptions& chosen, const Facts& facts, const ir::Assum
   for (const auto axis : {&Dim3::x, &Dim3::y, &Dim3::z}) {
     const uint32_t side = *chosen.block.*axis, blocks = (kWarpSize - 1) / side;
     const bool was_thin = last == nullptr || last->max_grid.*axis <= blocks;
+    const bool stays_thin = last == nullptr && facts.grid.count() >= kThinness * (facts.grid.*axis);
     if (side > 1 && side < chosen.block->count() && facts.grid.*axis <= blocks && was_thin)
-      chosen.max_grid.*axis = blocks;
+      chosen.max_grid.*axis = stays_thin ? facts.grid.*axis : blocks;
   }
 }
 
