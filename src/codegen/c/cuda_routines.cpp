@@ -158,6 +158,27 @@ constexpr Routine kRoutines[] = {
     {"brev", kUInt64, "__brevll"},
     {"brev", kIntegers, "brev_$S", "$F $T $N($T x) { return __brevll(x) >> (64 - $B); }"},
 
+    // Most such numbers are 64 bits wide only because Python's are.
+    {"floordiv_by_natural", kInt64, "floordiv_by_natural_$S", R"($F $T $N($T a, $T b) {
+  if (b == 0) return 0;
+  if ((a | b) >> 32 == 0) return (unsigned)a / (unsigned)b;
+  const $T sign = a < 0 ? -1 : 0;
+  return (($U)(a ^ sign) / ($U)b) ^ sign;
+})"},
+    {"mod_by_natural", kInt64, "mod_by_natural_$S", R"($F $T $N($T a, $T b) {
+  if (b == 0) return 0;
+  if ((a | b) >> 32 == 0) return (unsigned)a % (unsigned)b;
+  const $U rest = ($U)(a < 0 ? ~a : a) % ($U)b;
+  return a < 0 ? b - 1 - rest : rest;
+})"},
+
+    {"opaque", types(Scalar::Int32), "opaque_$S",
+     R"(// NVIDIA's compiler splits a loop round the iteration that it skips only if it cannot see the loop's end.
+$F $T $N($T end) {
+  asm("" : "+r"(end));
+  return end;
+})"},
+
     {"fast_div", kFloat, "__fdividef"},
     {"fast_sin", kFloat, "__sinf"},
     {"fast_cos", kFloat, "__cosf"},

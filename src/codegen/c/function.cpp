@@ -205,9 +205,14 @@ void FunctionPrinter::print(const ir::For& loop) {
 
   unit_.names.open_scope();
   const Code start = expressions_.assigned(loop.start, counter);
-  const Code stop = expressions_.print(loop.stop);
+  Code stop = expressions_.print(loop.stop);
   const Code step = expressions_.print(loop.step);
-  const std::string first = cat(is_own ? declare(loop.counter) : counter.name, " = ", start.text);
+  std::string first = cat(is_own ? declare(loop.counter) : counter.name, " = ", start.text);
+  if (const auto opaque =
+          is_own && skips_one_of_many(loop) ? unit_.library.find("opaque", counter.type) : std::nullopt) {
+    const Code end = {unit_.names.declare("end"), counter.type};
+    first += cat(", ", end.text, " = ", c::call(*opaque, {std::exchange(stop, end)}, end.type).text);
+  }
   const Code condition = loop_condition(counter.code(), stop, step, expressions_.arithmetic());
   const std::string next = overflows && !widens
                                ? assignment(counter.name, c::call(unit_.library.routine("advance", type),

@@ -17,6 +17,7 @@ namespace {
 /// Half of the registers that a thread may have.
 constexpr int64_t kMostBytes = 512;
 constexpr double kMostUnrolledCode = 16'000;
+constexpr Wide kFewestSplitIterations = 256;
 
 /// The loops whose unrolling would make something constant. Absent if nothing would.
 using Loops = std::optional<std::set<const Statement*>>;
@@ -92,6 +93,18 @@ std::map<const Statement*, Unrolling> choose_unrolling(const Module& module, con
     for (const Statement* loop : *loops) chosen.emplace(loop, Unrolling::Whole);
   }
   return chosen;
+}
+
+bool skips_one_of_many(const For& loop) {
+  const If* branch = loop.body.empty() ? nullptr : loop.body.front().as<If>();
+  if (branch == nullptr || loop.stop->op != Op::Constant || analysis::most_iterations(loop) < kFewestSplitIterations)
+    return false;
+  const Node& test = *branch->condition;
+  const bool skips = test.op == Op::Eq ? branch->then_body.size() == 1 && branch->then_body[0].as<Continue>()
+                                       : test.op == Op::Ne && loop.body.size() == 1 && branch->else_body.empty();
+  return skips && !reads_memory(branch->condition) && std::ranges::any_of(test.operands, [&](const Expr& side) {
+           return side->op == Op::Variable && side->id == loop.counter;
+         });
 }
 
 }  // namespace lanewise::c

@@ -18,4 +18,7 @@ enum class Unrolling : uint8_t {
 std::map<const ir::Statement*, Unrolling> choose_unrolling(const ir::Module& module, const ir::Function& function,
                                                            const analysis::CallEffects& calls);
 
+/// Whether a long loop with a constant end does nothing in one iteration, as in `if j != i`.
+bool skips_one_of_many(const ir::For& loop);
+
 }  // namespace lanewise::c

@@ -12,6 +12,9 @@ namespace lanewise::passes {
 ///     elif c == 71: k = 2        =>      elif c == 67: k = 1
 ///     else: continue                     else: k = 2
 ///
+/// If the values are small integers, the last arm picks the next one in place of jumping, and the test for that
+/// follows.
+///
 /// Runs before `simplify`, since a condition's ranges may then rest on those before it.
 void leave_first(ir::Module& module);
 

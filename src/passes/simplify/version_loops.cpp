@@ -9,6 +9,7 @@
 #include "analysis/effects.h"
 #include "analysis/linear_form.h"
 #include "analysis/liveness.h"
+#include "analysis/real_ranges.h"
 #include "ir/access.h"
 #include "ir/blocks.h"
 #include "passes/simplify/simplify.h"
@@ -29,11 +30,13 @@ bool may_be_misplaced(const Expr& value) {
   return (value->type == Scalar::Int32 || value->type == Scalar::Int64) && !value->range.within(kPlaces);
 }
 
-/// The variables that get a loaded integer, or a sum with one, and so may hold anything for all that ranges show.
+/// The variables that get an integer that is loaded or made of a float, or a sum with one, and so may hold anything for
+/// all that ranges show.
 std::set<VariableId> loaded_sums(const Function& function) {
   std::set<VariableId> found;
   const auto is_loaded = [&](const LinearForm::Term& term) {
-    return term.value->op == Op::Load || (term.value->op == Op::Variable && found.contains(term.value->id));
+    return term.value->op == Op::Load || truncates_real(*term.value) ||
+           (term.value->op == Op::Variable && found.contains(term.value->id));
   };
   for_each_statement(function.body, [&](const Statement& statement) {
     const auto* assign = statement.as<Assign>();
@@ -62,6 +65,8 @@ std::set<VariableId> index_sources(const Statement& loop) {
   return sources;
 }
 
+bool needs_64_bits(const Expr& value) { return value->type == Scalar::Int64 && !value->range.fits(Scalar::Int32); }
+
 /// The operations that each iteration makes because an integer may be negative or wide.
 int waste_in(const Statement& loop) {
   const std::set<VariableId> moving = targets_of({&loop, 1});
@@ -70,8 +75,9 @@ int waste_in(const Statement& loop) {
     if (&statement == &loop && loop.as<For>()) return;
     for_each_operand(statement, [&](const Expr& operand) {
       for_each_node(operand, [&](const Expr& node) {
-        const bool is_wide = node->type == Scalar::Int64 && !node->range.fits(Scalar::Int32);
-        const int cost = (node->op == Op::Wrap ? 2 : 0) + (is_wide && !node->operands.empty() ? 1 : 0);
+        const bool becomes_real = node->op == Op::Convert && is_float(node->type) && needs_64_bits(node->operands[0]);
+        const int cost =
+            (node->op == Op::Wrap || becomes_real ? 2 : 0) + (needs_64_bits(node) && !node->operands.empty() ? 1 : 0);
         if (cost > 0 && reads_any(node, moving)) waste += cost;
       });
     });
@@ -146,7 +152,7 @@ class LoopVersioner {
     }
     if (!liveness_) liveness_.emplace(original_);
     Candidate candidate = {index_sources(loop)};
-    if (counted != nullptr && candidate.guessed.contains(counted->counter)) {
+    if (counted != nullptr) {
       const auto is_loaded = [&](const Expr& bound) { return reads_memory(bound) || reads_any(bound, loaded_); };
       candidate.guesses_start =
           may_be_misplaced(counted->start) && (counted->start->range.low < 0 || is_loaded(counted->start));
@@ -177,9 +183,11 @@ class LoopVersioner {
     Block loop = {original};
     std::set<VariableId> guessed = candidate.guessed;
     const auto guess_bound = [&](Expr& bound, const char* name) {
-      const VariableId held = function.add_variable({name, bound->type});
-      out.push_back({Assign{held, std::exchange(bound, function.read(held))}, span});
-      guessed.insert(held);
+      if (bound->op != Op::Variable) {
+        const VariableId held = function.add_variable({name, bound->type});
+        out.push_back({Assign{held, std::exchange(bound, function.read(held))}, span});
+      }
+      guessed.insert(bound->id);
     };
     if (candidate.guesses_start) guess_bound(loop[0].as<For>()->start, "first");
     if (candidate.guesses_stop) guess_bound(loop[0].as<For>()->stop, "end");
