@@ -33,6 +33,7 @@
 #include "passes/pointers/resolve_addresses.h"
 #include "passes/pointers/spell_out_indices.h"
 #include "passes/schedule/align_loops.h"
+#include "passes/schedule/copy_ranges.h"
 #include "passes/schedule/copy_rows.h"
 #include "passes/schedule/cut_gangs.h"
 #include "passes/schedule/group_loads.h"
@@ -93,6 +94,7 @@ constexpr std::array kPasses = {
     PASS("bound-growth", bound_growth(module, Garbage::MustBeCleared)),
     PASS("complete-debug-marks", complete_debug_marks(module)),
     PASS("converge", converge(with_offsets(module), Branching::Uniform)),
+    PASS("copy-ranges", copy_ranges(with_named_buffers(module), assumptions)),
     PASS("copy-rows", copy_rows(with_named_buffers(module), assumptions)),
     PASS("count-loops", for (ir::Function& each : module.functions) count_loops(each, SignedOverflow::Never)),
     PASS("cut-gangs", cut_gangs(with_named_buffers(module), assumptions, {.width = 8})),

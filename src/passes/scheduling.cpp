@@ -9,6 +9,7 @@
 #include "passes/memory/group_stores.h"
 #include "passes/registry.h"
 #include "passes/schedule/align_loops.h"
+#include "passes/schedule/copy_ranges.h"
 #include "passes/schedule/copy_rows.h"
 #include "passes/schedule/cut_gangs.h"
 #include "passes/schedule/group_loads.h"
@@ -61,6 +62,8 @@ class Chooser {
       // A local array would keep rows of threads from being tiled.
       copies_rows = is_flat() && copy_rows(in_gangs_, assumptions);
       after_pass("copy_rows", in_gangs_);
+      copies_rows |= is_flat() && copy_ranges(in_gangs_, assumptions);
+      after_pass("copy_ranges", in_gangs_);
       is_unrolled = unroll_row_walks(in_gangs_, assumptions);
       after_pass("unroll_row_walks", in_gangs_);
       group_loads(in_gangs_, assumptions);

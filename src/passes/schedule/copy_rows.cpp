@@ -4,6 +4,7 @@
 
 #include "analysis/cost.h"
 #include "passes/schedule/offsets.h"
+#include "passes/schedule/row_copy.h"
 
 namespace lanewise::passes {
 
@@ -12,8 +13,6 @@ using namespace ir;
 
 namespace {
 
-/// For each thread. The copies of the widest gang then fill half of a first-level cache.
-constexpr Wide kMostCopiedBytes = 512;
 constexpr Wide kFewestWalks = 4;
 
 class RowCopier {
@@ -29,7 +28,7 @@ class RowCopier {
         out.push_back({If{make(Op::Lt, {loop->start, loop->stop}), std::move(copies), {}}, statement.span});
       out.push_back(std::move(statement));
     });
-    return room_ < kMostCopiedBytes;
+    return room_ < RowCopy::kMostBytes;
   }
 
  private:
@@ -91,23 +90,17 @@ class RowCopier {
     Function& kernel = module_.kernel();
     const Access row(*element);
     const Interval places = {walk.start->range.low, walk.stop->range.high - 1};
-    const auto bytes = static_cast<int64_t>(walk.stop->range.high) * row.width();
-    room_ -= bytes;
-    const Expr local = buffer(static_cast<BufferId>(module_.buffers.size()));
-    module_.buffers.push_back({"copy", Space::Local, row.type, bytes});
+    room_ -= walk.stop->range.high * row.width();
+    const RowCopy local(module_, row, walk.stop->range.high);
 
     const VariableId counter = kernel.add_variable(kernel.variables[walk.counter]);
     const Expr source = rewrite_nodes(offset, [&](const Expr& node) {
       const bool counts = node->op == Op::Variable && node->id == walk.counter;
       return counts ? with_range(kernel.read(counter), node->range) : node;
     });
-    const VariableId value = kernel.add_variable({"", row.type});
-    Perform store = {Op::Store, {local, with_range(kernel.read(counter), places), kernel.read(value)}};
-    store.site = row.site;
-    store.unit = static_cast<uint8_t>(row.width());
-    Block body = {{Assign{value, with_operands(element, {row.buffer, source})}, span}, {std::move(store), span}};
-    element = with_range(load(row.type, local, with_range(kernel.read(walk.counter), places), row.width(), row.site),
-                         element->range);
+    Block body =
+        local.fill(with_range(kernel.read(counter), places), with_operands(element, {row.buffer, source}), span);
+    local.redirect(element, with_range(kernel.read(walk.counter), places));
     return {counter, walk.start, walk.stop, walk.step, std::move(body)};
   }
 
@@ -117,7 +110,7 @@ class RowCopier {
   LanesApart lanes_apart_;
   std::set<VariableId> assigned_;
   std::set<BufferId> written_;
-  Wide room_ = kMostCopiedBytes;
+  Wide room_ = RowCopy::kMostBytes;
 };
 
 }  // namespace

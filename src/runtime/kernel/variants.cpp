@@ -18,6 +18,8 @@ constexpr std::array kLoopLengths = {Interval{0, 1 << 18}, Interval{0, 1 << 11}}
 constexpr uint32_t kShortGrid = 65535;
 /// The longest row that is worth a variant of its own.
 constexpr int64_t kShortRow = 8;
+/// An array with many times more rows than columns is a list of records, and only their number is likely to change.
+constexpr int64_t kTallness = 16, kShortRowOfTall = 64;
 /// A grid that is so many times longer than it is wide will seldom get wider.
 constexpr uint64_t kThinness = 8;
 constexpr size_t kMaxBlockShapes = 8;
@@ -53,7 +55,9 @@ std::vector<Interval> choose_ranges(const Facts& facts, std::span<const Scalar> 
   }
   for (const ArrayParameter& array : arrays) {
     const int ndim = array.type.ndim;
-    const auto is_short = [&](Interval values) { return ndim > 1 && values.single() && values.within({0, kShortRow}); };
+    const ir::Wide rows = ndim > 1 ? value_of(facts.words[array.word + 1], types[array.word + 1]).low : 0;
+    const ir::Wide longest = std::clamp<ir::Wide>(rows / kTallness, kShortRow, kShortRowOfTall);
+    const auto is_short = [&](Interval values) { return ndim > 1 && values.single() && values.within({0, longest}); };
     const int64_t adjacent = array.element_bytes / array.type.unit;
     for (int axis = 0; axis < ndim; ++axis) {
       const size_t extent = array.word + 1 + axis;
