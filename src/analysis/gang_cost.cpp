@@ -399,12 +399,19 @@ class Estimator {
     return (width_ > kMostPrefetchedStreams ? 1.8 : 1.35) * cost;
   }
 
+  double cost_in_local_array(const Access& access) {
+    const Interval elements =
+        access.offset->range.meet({0, module_.buffers[access.buffer_id()].bytes / access.unit - 1});
+    if (!is_short_enough_to_sweep(elements, access.width())) return cost_by_lane(access, access.width());
+    return (access.writes() ? 3 : 2) * static_cast<double>(elements.high - elements.low + 1) * registers(access.type);
+  }
+
   double cost_of(const Access& access, bool shuffles) {
     const Scalar type = access.type;
     const Space space = module_.buffers[access.buffer_id()].space;
     const double guard = bounds_.contain(access) ? 0 : kGuard;
     const Spread spread = spread_of(access, divergence_);
-    if (space == Space::Local) return spread == Spread::Same ? registers(type) : cost_by_lane(access, access.width());
+    if (space == Space::Local) return spread == Spread::Same ? registers(type) : cost_in_local_array(access);
     revisits_memory_ |= in_loop_ && space == Space::Global && !access.writes();
     if (spread == Spread::Same) return guard / 2 + 1;
     const int64_t stride =

@@ -53,4 +53,9 @@ struct Pieces {
 Pieces leading_pieces(std::span<const ir::Statement> statements, const ir::Module& module,
                       const Divergence& divergence);
 
+/// Whether lanes that each pick one of these `elements` of a local array had better compare their indices with all.
+inline bool is_short_enough_to_sweep(ir::Interval elements, int bytes) {
+  return !elements.empty() && elements.high - elements.low < (bytes <= 4 ? 8 : 4);
+}
+
 }  // namespace lanewise::analysis

@@ -82,3 +82,11 @@ def test_a_length_is_compared_as_it_would_be_if_it_were_kept(dtype):
     lengths = each(lambda x, y: math.hypot(x, y), x, y)
     orders = each(lambda x, y: (math.hypot(x, y) < 2) + 2 * (math.hypot(x, y) >= 2) + 4 * (math.hypot(x, y) == 2), x, y)
     np.testing.assert_array_equal(orders, (lengths < 2) + 2 * (lengths >= 2) + 4 * (lengths == 2))
+
+
+def test_a_sum_is_divided_alike_on_both_sides_of_32_bits():
+    def parts(a, b):
+        return (a + b) % 255 + 256 * ((3 * a + b) // 7) + (2 * a - b) // (abs(b + 0) + 1) + (a * 4) % (abs(b * 3) + 1)
+
+    a, b = (grid.ravel() for grid in np.meshgrid(INTEGERS, INTEGERS))
+    assert each(parts, a, b, dtype=np.int64).tolist() == list(map(parts, a.tolist(), b.tolist()))

@@ -28,6 +28,17 @@ def test_rows_of_many_lengths_need_two_variants():
     assert variants(kernel) == 2
 
 
+def test_a_list_of_records_is_compiled_for_their_length_until_that_changes(monkeypatch):
+    monkeypatch.setenv("LANEWISE_TAILOR", "never")
+    kernel, counts = fresh(runtime_kernels.copy_2d), []
+    for rows, columns in [(400, 20), (500, 20), (30, 20), (400, 21), (400, 22)]:
+        source, target = np.arange(1.0 * rows * columns).reshape(rows, columns), np.zeros((rows, columns))
+        kernel[(16, 16), (32, 32)](target, source)
+        np.testing.assert_array_equal(target, source)
+        counts.append(variants(kernel))
+    assert counts == [1, 1, 1, 2, 2]
+
+
 def test_many_block_shapes_end_in_one_variant_for_all():
     kernel = fresh(runtime_kernels.add_one)
     a = np.zeros(40)

@@ -594,6 +594,11 @@ std::optional<Access::Table> Access::as_table() const {
   return Table{reach, b_.CreateICmpSGE(count_, b_.getInt64(reach))};
 }
 
+ir::Interval Access::local_elements() const {
+  const bool is_interleaved = info_.lane_bytes == info_.size && info_.scale == uint32_t{info_.size} * b_.width();
+  return is_interleaved && !is_linear() ? offsets_.meet({0, info_.bytes / info_.size - 1}) : ir::Interval{1, 0};
+}
+
 Value* Access::element_indices(llvm::Type* type) const {
   Value* start = b_.CreateTrunc(plus(b_, first_, b_.getInt64(info_.constant)), type);
   return b_.CreateAdd(b_.CreateTrunc(varying_, b_.vector_of(type)), b_.splat(start));

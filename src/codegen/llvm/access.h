@@ -51,6 +51,9 @@ class Access {
     Value* is_whole;  ///< Whether the array has that many.
   };
   std::optional<Table> as_table() const;
+  /// The elements of an interleaved local array that a varying access can reach. Each is a vector in memory. Else
+  /// empty.
+  ir::Interval local_elements() const;
   /// The table's address, and the low bits of each lane's index into it.
   Value* base() const { return base_; }
   Value* element_indices(llvm::Type* type) const;

@@ -5,6 +5,7 @@
 #include "analysis/interleaving.h"
 #include "codegen/llvm/access.h"
 #include "codegen/llvm/expressions.h"
+#include "codegen/llvm/local_sweeps.h"
 #include "codegen/llvm/small_tables.h"
 #include "codegen/llvm/spaced_stores.h"
 #include "codegen/llvm/windows.h"
@@ -135,6 +136,7 @@ Value* load_vector(Builder& b, Access& access, const Mask& active, bool may_gath
       picks.push_back(at + (at >= (step - 1) * b.width() ? step - 1 : 0));
     return b.CreateShuffleVector(llvm::concatenateVectors(b, runs), picks);
   }
+  if (can_sweep(access)) return load_by_sweep(b, access);
   return look_up(b, access, [&] {
     const auto apart = [&] { return Vectors{gather(b, access, active, may_gather)}; };
     const int bytes = static_cast<int>(element->getScalarSizeInBits() / 8);
@@ -145,6 +147,7 @@ Value* load_vector(Builder& b, Access& access, const Mask& active, bool may_gath
 }
 
 void store_lanes(Builder& b, Access& access, Value* values, const Mask& active) {
+  if (can_sweep(access)) return store_by_sweep(b, access, values, active);
   if (can_store_spaced(b, access)) return store_spaced(b, access, values, active);
   if (b.vector_bits() == 512 && b.gathers(access.is_linear()) && access.element()->getScalarSizeInBits() >= 32) {
     access.tag(b.CreateMaskedScatter(values, access.address_vector(), access.alignment(), b.from_bool(active.lanes())));
