@@ -13,12 +13,17 @@ namespace lanewise::cpu {
 namespace {
 
 constexpr uint32_t kMostStripes = 64;
+/// With so few, a worker that finds them all free takes them all, and need not sort its batch.
+constexpr uint32_t kFewStripes = 8;
 constexpr int kRefusalsBeforeYielding = 4096;
 /// Processors fetch cache lines in pairs.
 constexpr int kStripeShift = 7;
 
 struct alignas(1 << kStripeShift) StripeLock {
   std::atomic<bool> is_held = false;
+
+  bool try_to_take() { return !is_held.load(std::memory_order_relaxed) && !is_held.exchange(true); }
+  void release() { is_held.store(false, std::memory_order_release); }
 };
 std::array<StripeLock, kMostStripes> stripe_locks;
 
@@ -60,6 +65,7 @@ class Replay {
       return;
     }
     const uint32_t stripes = sole_writers == 1 ? 1 : std::min(std::bit_ceil(2 * sole_writers), kMostStripes);
+    if (stripes <= kFewStripes && try_to_add_all(stripes)) return;
     uint64_t left = link_stripes(stripes);
     // Workers that all began at one stripe would follow each other round.
     int stripe = static_cast<int>(stripe_of(count_ - 1, stripes));
@@ -102,18 +108,30 @@ class Replay {
     return used;
   }
 
-  bool try_to_add(int stripe) const {
-    std::atomic<bool>& is_held = stripe_locks[stripe].is_held;
-    if (is_held.load(std::memory_order_relaxed) || is_held.exchange(true)) return false;
-    // A launch that comes after this test waits for the lock.
+  /// Needs the locks of the entries' stripes.
+  void add_entries(int first, int end, auto next) const {
+    // A launch that comes after this test waits for those.
     if (is_alone()) {
-      for (int entry = first_[stripe]; entry != kEnd; entry = next_[entry])
+      for (int entry = first; entry != end; entry = next(entry))
         element(entry).store(element(entry).load(std::memory_order_relaxed) + term(entry), std::memory_order_relaxed);
     } else {
-      for (int entry = first_[stripe]; entry != kEnd; entry = next_[entry]) add_locked(entry);
+      for (int entry = first; entry != end; entry = next(entry)) add_locked(entry);
     }
-    is_held.store(false, std::memory_order_release);
+  }
+
+  bool try_to_add(int stripe) const {
+    if (!stripe_locks[stripe].try_to_take()) return false;
+    add_entries(first_[stripe], kEnd, [&](int entry) { return next_[entry]; });
+    stripe_locks[stripe].release();
     return true;
+  }
+
+  bool try_to_add_all(uint32_t stripes) const {
+    uint32_t taken = 0;
+    while (taken < stripes && stripe_locks[taken].try_to_take()) ++taken;
+    if (taken == stripes) add_entries(0, count_, [](int entry) { return entry + 1; });
+    for (uint32_t stripe = 0; stripe < taken; ++stripe) stripe_locks[stripe].release();
+    return taken == stripes;
   }
 
   const SumLog& log_;
