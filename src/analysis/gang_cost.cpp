@@ -50,12 +50,10 @@ constexpr double kCrowding = 0.2;
 /// And for each further length of code beyond what stays decoded.
 constexpr double kLongCode = 0.1, kShortCode = 600, kCodeOfGather = 10;
 
-/// Whether a pass has made both arms from the same statements. The first is then the usual one.
-bool are_versions(const If& branch) {
-  const Block &usual = branch.then_body, &rare = branch.else_body;
-  if (usual.empty() || rare.empty()) return false;
-  return runs_parts_of_gang(usual.front()) ||
-         (usual.front().span == rare.front().span && usual.front().span != rare.back().span);
+/// A division by one becomes a product.
+bool is_power_of_two(const Expr& real) {
+  int exponent = 0;
+  return real->op == Op::Constant && std::abs(std::frexp(real->real, &exponent)) == 0.5;
 }
 
 class Estimator {
@@ -127,8 +125,8 @@ class Estimator {
         add(versions->else_body, runs * edge_share_);
         continue;
       }
-      if (const auto* versions = statement.as<If>(); versions && are_versions(*versions)) {
-        add(versions->then_body, runs);
+      if (is_guess(statement)) {
+        add(statement.as<If>()->then_body, runs);
         continue;
       }
       const bool loops = is_loop(statement) && !runs_parts_of_gang(statement);
@@ -345,7 +343,7 @@ class Estimator {
     const Scalar type = node->operands.back()->type;
     const bool divides = has(node->op, Trait::Divides) && node->operands[1]->op != Op::Constant;
     double size = is_library_call(node->op) ? (is_vector ? kLibraryCall : kScalarLibraryCall) : 1;
-    if (node->op == Op::Div || node->op == Op::Sqrt) size = kFloatDivision;
+    if ((node->op == Op::Div && !is_power_of_two(node->operands[1])) || node->op == Op::Sqrt) size = kFloatDivision;
     if (node->op == Op::Fma) size = 2;  // The other prices are in these units, in which it is a product and a sum.
     if (is_vector && is_integer(type) && size_of(type) == 8 && processor_.vector_bits < 512) {
       if (node->op == Op::Mul && !is_offset) size = kWideProduct;

@@ -57,6 +57,7 @@ bool RangeState::learn(const Expr& condition, bool outcome) {
   const std::vector<Expr>& operands = condition->operands;
   if (!condition->range.contains(outcome ? 1 : 0)) return false;
   switch (condition->op) {
+    case Op::Usually: return learn(operands[0], outcome);
     case Op::Not: return learn(operands[0], !outcome);
     case Op::And:
     case Op::AndThen: return !outcome || (learn(operands[0], true) && learn(operands[1], true));

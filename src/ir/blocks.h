@@ -98,6 +98,11 @@ inline bool is_interior_test(const Statement& statement) {
   return statement.as<If>() && statement.as<If>()->condition->op == Op::InWholeGang;
 }
 
+/// Whether it is a branch between two versions of the same statements, of which the second is rare.
+inline bool is_guess(const Statement& statement) {
+  return statement.as<If>() && statement.as<If>()->condition->op == Op::Usually;
+}
+
 /// Whether it is a warp operation at which a lane waits for those of its mask.
 inline bool is_meeting(const Statement& statement) {
   return performs(statement, Effect::Warp) && !performs(statement, Op::ActiveMask);

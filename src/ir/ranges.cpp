@@ -122,6 +122,7 @@ Interval exact_range(const Node& node) {
     case Op::FindFirstSet: return {0, bits};
     case Op::Select: return b.join(node.operands[2]->range);
     case Op::Convert: return node.type == Scalar::Bool ? comparison(Op::Ne, a, {0, 0}) : a;
+    case Op::Usually: return a;
     case Op::Wrap: return wrapped_index(a, b);
     default: return kUnbounded;
   }

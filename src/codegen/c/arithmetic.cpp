@@ -113,6 +113,7 @@ Code Arithmetic::apply(const ir::Node& node, std::vector<Code> operands) {
   const Scalar from = node.operands[0]->type;
   if (is_comparison(row.op)) return compare(operands[0], row.spelling, operands[1], from);
   if (row.op == Op::AndThen || row.op == Op::OrElse) return infix(operands[0], row.spelling, operands[1], Scalar::Bool);
+  if (node.op == Op::Usually) return operands[0];
   if (node.op == Op::Convert) return convert(node, operands[0]);
   if (node.op == Op::Bitcast) return bitcast(operands[0], from, node.type);
   if (node.op == Op::Select) {

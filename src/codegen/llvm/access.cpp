@@ -1,5 +1,6 @@
 #include "codegen/llvm/access.h"
 
+#include <array>
 #include <bit>
 
 #include "analysis/linear_form.h"
@@ -51,6 +52,15 @@ std::optional<ir::Wide> highest_with_unsigned_indices(const Expr& term) {
   return highest <= INT64_MAX ? std::optional(highest) : std::nullopt;
 }
 
+/// Whether the blocks along one of the axes of `block` all have this `offset`, as far as its positions show.
+bool ignores_an_axis(const Expr& offset, Dim3 block) {
+  std::array<bool, 3> is_read = {};
+  for_each_node(offset, [&](const Expr& node) {
+    if (node->op == Op::GlobalIdx || node->op == Op::BlockIdx) is_read.at(node->id) = true;
+  });
+  return (block.x > 1 && !is_read[0]) || (block.y > 1 && !is_read[1]) || (block.z > 1 && !is_read[2]);
+}
+
 }  // namespace
 
 Access::Access(Context& context, const ir::Access& access, const Mask& active)
@@ -77,6 +87,7 @@ Access::Access(Context& context, const ir::Access& access, const Mask& active)
     info_.row = copy->second.row;
   }
   find_bounds(access.buffer_id());
+  is_same_in_other_gangs_ = ignores_an_axis(access.offset, context.plan.assumptions.block.value_or(Dim3()));
   if (space_ == Space::Global) gaps_ = GapGuard(context, access, active, info_);
   is_proved_ = context.plan.bounds.contain(access);
   if (is_proved_ && has_gaps() && gaps_.is_proved_clear(b_, access.offset, lowest_)) gaps_ = {};
@@ -435,7 +446,7 @@ Value* Access::active_lanes_are_inside() {
 }
 
 Value* Access::is_safe_in_active_lanes() {
-  const bool repeats = context_.open_loops > 0 || context_.block_loop != nullptr;
+  const bool repeats = context_.open_loops > 0 || context_.block_loop != nullptr || is_same_in_other_gangs_;
   if (!repeats || active_.is_full() || space_ != Space::Global || has_gaps() || context_.hooks || !is_linear() ||
       known_stride() == 0)
     return b_.getFalse();

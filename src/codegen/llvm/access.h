@@ -28,7 +28,7 @@ class Access {
 
   /// Whether `address` and `addresses` are right and inside the array, for the active lanes at least.
   Value* is_safe();
-  /// A second chance for a linear access in a loop, in a gang at the end of an array. It must then leave idle lanes
+  /// A second chance for a linear access that recurs, in a gang at the end of an array. It must then leave idle lanes
   /// out.
   Value* is_safe_in_active_lanes();
   /// Either of those, since a store always leaves idle lanes out.
@@ -150,6 +150,7 @@ class Access {
   bool may_be_near_ = true, is_streamed_ = false, has_small_array_ = false;
   bool is_proved_ = false;  ///< That the active lanes are inside.
   bool is_guarded_already_;
+  bool is_same_in_other_gangs_ = false;  ///< Many of them may then be at the array's end.
   /// A negative index then lies far past the array's end, so one comparison tests for both.
   bool reads_indices_as_unsigned_ = false;
   ir::Interval offsets_;

@@ -287,6 +287,7 @@ Value* compute_float(Builder& b, const ir::Node& node, llvm::ArrayRef<Value*> op
 
 Value* compute(Builder& b, const ir::Node& node, llvm::ArrayRef<Value*> operands, const Mask& active) {
   if (is_comparison(node.op)) return compare(b, node.op, node.operands[0]->type, operands[0], operands[1]);
+  if (node.op == Op::Usually) return operands[0];
   if (node.op == Op::Select) return b.choose(operands[0], operands[1], operands[2]);
   if (node.op == Op::Convert ||
       (node.op == Op::Bitcast && (node.type == Scalar::Bool || node.operands[0]->type == Scalar::Bool))) {

@@ -233,6 +233,7 @@ Mask test(Context& context, const Expr& condition, const Mask& active) {
   Builder& b = context.builder;
   const ir::Node& node = *condition;
   if (context.divergence.shape(condition).is_varying()) {
+    if (node.op == Op::Usually) return test(context, node.operands[0], active);
     if (node.op == Op::Not) return b.opposite(test(context, node.operands[0], active));
     const bool is_and = node.op == Op::And || node.op == Op::AndThen;
     if (node.op == Op::And || node.op == Op::Or || ((is_and || node.op == Op::OrElse) && is_cheap(node.operands[1]))) {

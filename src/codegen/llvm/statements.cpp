@@ -234,12 +234,15 @@ void StatementEmitter::emit_branch(const Statement& statement) {
   const ir::If& branch = *statement.as<ir::If>();
   open(statement);
   BasicBlock* otherwise = b_.block("else");
-  b_.require(evaluate(context_, branch.condition, active_).value, otherwise);
+  b_.require(evaluate(context_, branch.condition, active_).value, otherwise,
+             is_guess(statement) ? Odds::AlmostCertain : Odds::Even);
   emit(branch.then_body);
   leave(open_.size() - 1);
   b_.resume(otherwise);
   active_ = open_.back().entered;
+  const bool was_rare = std::exchange(is_rare_, is_rare_ || is_guess(statement));
   emit(branch.else_body);
+  is_rare_ = was_rare;
   leave(open_.size() - 1);
   close();
 }
@@ -269,7 +272,14 @@ void StatementEmitter::emit_divergent_branch(const Statement& statement) {
   const bool falls_through = emit_arm(branch.then_body, b_.both(entered, condition), otherwise);
   b_.resume(otherwise);
   if (falls_through) {
+    if (is_guess(statement) && b_.is_reachable()) {
+      BasicBlock* rare = b_.block("rare");
+      b_.branch(b_.CreateIsNull(b_.bits(others)), open_.back().exit, rare, Odds::AlmostCertain);
+      b_.resume(rare);
+    }
+    const bool was_rare = std::exchange(is_rare_, is_rare_ || is_guess(statement));
     emit_arm(branch.else_body, others, open_.back().exit);
+    is_rare_ = was_rare;
     return close();
   }
   // As after `if i >= n: return`: no lane waits at the end, so the rest is straight code under a simpler mask.

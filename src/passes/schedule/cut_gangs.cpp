@@ -86,7 +86,7 @@ class Part {
     head_.push_back({If{make(Op::Le, {convert(lane_, Scalar::Int64), last_lane_}), std::move(body_), {}}, span});
     Statement loop = {While{boolean(true), std::move(head_)}, span};
     if (is_constant(pays_, 1)) return loop;
-    return {If{pays_, {std::move(loop)}, std::move(original)}, span};
+    return {If{make(Op::Usually, {pays_}), {std::move(loop)}, std::move(original)}, span};
   }
 
   double expected_cuts() const { return expected_cuts_; }

@@ -160,6 +160,7 @@ class Versioner {
       if (guesses.contains(truncation))
         versions.condition = make(Op::And, {versions.condition, lies_in(truncation, guesses.at(truncation))});
     }
+    versions.condition = make(Op::Usually, {versions.condition});
     for_each_statement(versions.then_body, [&](Statement& statement) {
       for_each_operand(statement, [&](Expr& operand) { operand = with_guesses(operand, guesses); });
     });

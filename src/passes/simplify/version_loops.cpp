@@ -154,8 +154,10 @@ class LoopVersioner {
     Candidate candidate = {index_sources(loop)};
     if (counted != nullptr) {
       const auto is_loaded = [&](const Expr& bound) { return reads_memory(bound) || reads_any(bound, loaded_); };
-      candidate.guesses_start =
-          may_be_misplaced(counted->start) && (counted->start->range.low < 0 || is_loaded(counted->start));
+      // `range(-radius, radius + 1)` is meant to start below zero.
+      candidate.guesses_start = may_be_misplaced(counted->start) && counted->start->range.high > 0 &&
+                                counted->start->op != Op::Neg &&
+                                (counted->start->range.low < 0 || is_loaded(counted->start));
       candidate.guesses_stop = may_be_misplaced(counted->stop) && is_loaded(counted->stop);
     }
     std::erase_if(candidate.guessed,
@@ -206,6 +208,7 @@ class LoopVersioner {
         versions.condition = make(Op::And, {versions.condition, make(op, {value, constant(value->type, limit)})});
       add_twin(id, true);
     }
+    versions.condition = make(Op::Usually, {versions.condition});
     candidate.first_twin = twins.begin()->second;
     for (const VariableId id : assigned) {
       if (!twins.contains(id)) add_twin(id, liveness_->before(original).contains(id));

@@ -15,6 +15,8 @@ using ir::Interval;
 constexpr int64_t kModerate = int64_t{1} << 30;
 /// One loop of the first length, or two nested ones of the second, cannot take a slowly growing cell past 32 bits.
 constexpr std::array kLoopLengths = {Interval{0, 1 << 18}, Interval{0, 1 << 11}};
+/// The sides of an image or a matrix are mostly so short that sums of a few of their products fit in 32 bits.
+constexpr int64_t kShortSide = 1 << 14;
 constexpr uint32_t kShortGrid = 65535;
 /// The longest row that is worth a variant of its own.
 constexpr int64_t kShortRow = 8;
@@ -100,6 +102,19 @@ void limit_grid(ir::Assumptions& chosen, const Facts& facts, const ir::Assumptio
   chosen.max_grid.x = is_short ? kShortGrid : kModerate / chosen.block.value_or(Dim3()).x;
 }
 
+/// Only the first variant of a launch in two or more dimensions assumes these, so they cost one compilation at most.
+void note_short_sides(ir::Assumptions& chosen, const Facts& facts, std::span<const Scalar> types) {
+  if (!chosen.block || (facts.grid.y == 1 && chosen.block->y == 1)) return;
+  for (const auto axis : {&Dim3::x, &Dim3::y, &Dim3::z}) {
+    const auto blocks = static_cast<uint32_t>(kShortSide / (*chosen.block.*axis));
+    if (facts.grid.*axis <= blocks) chosen.max_grid.*axis = std::min(chosen.max_grid.*axis, blocks);
+  }
+  for (size_t word = 0; word < types.size(); ++word) {
+    if (is_integer(types[word]) && value_of(facts.words[word], types[word]).within({0, kShortSide}))
+      chosen.inputs[word] = chosen.inputs[word].meet({0, kShortSide});
+  }
+}
+
 }  // namespace
 
 Requirements::Requirements(const ir::Assumptions& assumptions, std::span<const Scalar> word_types)
@@ -127,6 +142,7 @@ ir::Assumptions choose_assumptions(const Facts& facts, std::span<const Scalar> w
   note_thin_axes(chosen, facts, last);
   chosen.inputs = choose_ranges(facts, word_types, arrays, last != nullptr ? last->inputs : std::span<const Interval>(),
                                 fills_tables);
+  if (last == nullptr) note_short_sides(chosen, facts, word_types);
   chosen.small_arrays = facts.small_arrays && (last == nullptr || last->small_arrays);
   chosen.disjoint = facts.disjoint && (last == nullptr || last->disjoint);
   chosen.gapless = facts.gapless && (last == nullptr || last->gapless);

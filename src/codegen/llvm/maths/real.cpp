@@ -1,5 +1,7 @@
 #include "codegen/llvm/maths/real.h"
 
+#include <llvm/IR/PatternMatch.h>
+
 #include <llvm/Analysis/VectorUtils.h>
 
 #include <cmath>
@@ -127,7 +129,13 @@ Truth has_sign_bit(Real x) { return {x.use(), x.use().builder.CreateIsNeg(x.bits
 Truth operator&(Truth x, Truth y) { return {x.use, x.use.builder.CreateAnd(x.value, y.value)}; }
 Truth operator|(Truth x, Truth y) { return {x.use, x.use.builder.CreateOr(x.value, y.value)}; }
 Truth operator^(Truth x, Truth y) { return {x.use, x.use.builder.CreateXor(x.value, y.value)}; }
-Truth operator!(Truth x) { return {x.use, x.use.builder.CreateNot(x.value)}; }
+// A comparison that is used as it stands is made again in a cold block, and costs the usual path nothing.
+Truth operator!(Truth x) {
+  namespace pattern = llvm::PatternMatch;
+  Value* opposite = nullptr;
+  if (!match(x.value, pattern::m_Not(pattern::m_Value(opposite)))) opposite = x.use.builder.CreateNot(x.value);
+  return {x.use, opposite};
+}
 
 Real select(Truth condition, Real yes, Real no) {
   const Use& use = condition.use;
@@ -143,7 +151,8 @@ Real or_library(Truth holds, Real usual) {
   Builder& b = use.builder;
   return take_path(holds, Odds::AlmostCertain, usual, [&] {
     if (!use.type->isVectorTy()) return Real(use, use.library(use.active));
-    return select(holds, usual, Real(use, use.library(b.both(use.active, b.mask_of(b.to_bool((!holds).value))))));
+    const Truth fails = !holds;
+    return select(fails, Real(use, use.library(b.both(use.active, b.mask_of(b.to_bool(fails.value))))), usual);
   });
 }
 
