@@ -29,6 +29,7 @@
 #include "passes/simplify/narrow_integers.h"
 #include "passes/simplify/nest_exits.h"
 #include "passes/simplify/rebase_loops.h"
+#include "passes/simplify/rejoin_indices.h"
 #include "passes/simplify/rematerialize.h"
 #include "passes/simplify/remove_dead_code.h"
 #include "passes/simplify/saturate_conversions.h"
@@ -107,6 +108,7 @@ ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions
   // Unrolling one loop can make the bounds of another constant.
   for (int round = 0; round < 2 && unroll_loops(module); ++round) RUN(simplify, assumptions);
   RUN(version_coordinates);
+  RUN(rejoin_indices);
   RUN(promote_local_arrays);
   RUN(hold_stores, assumptions);
   RUN(hold_accumulators, assumptions);

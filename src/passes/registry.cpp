@@ -49,6 +49,7 @@
 #include "passes/simplify/narrow_integers.h"
 #include "passes/simplify/nest_exits.h"
 #include "passes/simplify/rebase_loops.h"
+#include "passes/simplify/rejoin_indices.h"
 #include "passes/simplify/rematerialize.h"
 #include "passes/simplify/remove_dead_code.h"
 #include "passes/simplify/remove_unused_parameters.h"
@@ -131,6 +132,7 @@ constexpr std::array kPasses = {
     PASS("rebase-loops", rebase_loops(module)),
     PASS("refill-lanes", refill_lanes(with_named_buffers(module), assumptions, 0)),
     PASS("regroup-grid-loops", regroup_grid_loops(with_named_buffers(module))),
+    PASS("rejoin-indices", rejoin_indices(with_offsets(module))),
     PASS("rematerialize", rematerialize(module)),
     PASS("remove-dead-code", remove_dead_code(module)),
     PASS("hoist-addresses", hoist_addresses(module)),

@@ -47,7 +47,7 @@ class RangeCopier {
       if (is_loop(statement) && !any_statement({&statement, 1}, has_word)) {
         assigned_ = targets_of({&statement, 1});
         rows_.clear();
-        find_rows({&statement, 1}, {}, 1);
+        find_rows({&statement, 1}, KnownOffsets(), 1);
         for (const Row& row : rows_) copy_if_worthwhile(row, statement.span, out);
       }
       for_each_block(statement, [&](Block& nested) { run(nested); });

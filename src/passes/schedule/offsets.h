@@ -3,9 +3,9 @@
 
 #include <algorithm>
 #include <deque>
-#include <map>
 
 #include "analysis/interleaving.h"
+#include "analysis/known_offsets.h"
 #include "ir/assumptions.h"
 #include "ir/blocks.h"
 
@@ -44,49 +44,6 @@ class LanesApart {
   const ir::Module& module_;
   std::optional<Dim3> block_;
   std::deque<analysis::Divergence> gangs_;
-};
-
-/// What the variables of one block hold, while that is plain arithmetic: `i = 3 * j; p[i + 1]` loads `p[3 * j + 1]`.
-class KnownOffsets {
- public:
-  ir::Expr resolved(const ir::Expr& value) const {
-    return rewrite_nodes(value, [&](const ir::Expr& node) {
-      const auto found = node->op == ir::Op::Variable ? formulas_.find(node->id) : formulas_.end();
-      return found != formulas_.end() ? found->second : node;
-    });
-  }
-
-  void go_past(const ir::Statement& statement) {
-    const auto* assign = statement.as<ir::Assign>();
-    const ir::Expr value = assign != nullptr ? resolved(assign->value) : nullptr;
-    if (formulas_.size() >= kMostFormulas) formulas_.erase(formulas_.begin());
-    const std::span<const ir::Statement> statements(&statement, 1);
-    for_each_statement(statements, [&](const ir::Statement& nested) {
-      for_each_target(nested, [&](ir::VariableId id) {
-        std::erase_if(formulas_, [&](const auto& known) { return known.first == id || reads(known.second, id); });
-      });
-    });
-    if (value && is_sum(value) && !reads(value, assign->target)) formulas_[assign->target] = value;
-  }
-
-  static bool reads(const ir::Expr& value, ir::VariableId id) {
-    return any_node(value, [&](const ir::Expr& node) { return node->op == ir::Op::Variable && node->id == id; });
-  }
-
- private:
-  static constexpr size_t kMostFormulas = 32;
-  static constexpr int kMostNodes = 16;
-
-  static bool is_sum(const ir::Expr& value) {
-    int nodes = 0;
-    return !any_node(value, [&](const ir::Expr& node) {
-      const bool is_linear =
-          node->op == ir::Op::Add || node->op == ir::Op::Sub || node->op == ir::Op::Mul || node->op == ir::Op::Convert;
-      return ++nodes > kMostNodes || !is_integer(node->type) || !(is_linear || node->operands.empty());
-    });
-  }
-
-  std::map<ir::VariableId, ir::Expr> formulas_;
 };
 
 }  // namespace lanewise::passes
