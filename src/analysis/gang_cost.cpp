@@ -32,6 +32,8 @@ constexpr double kGangOverhead = 6, kGuard = 2, kBranch = 4, kGatheredLane = 3, 
 constexpr double kWideProduct = 4, kWideConversion = 6;
 /// What a processor could have done in the time that a wrong guess at a branch costs it.
 constexpr double kMisprediction = 40;
+/// At the end of one thread's loop it also loses the work that it had begun for the next thread.
+constexpr double kMispredictedEnd = 100;
 /// Likewise while it waits for an operation on vectors, for loads whose addresses it has only just found, for the last
 /// term of a long sum, and for the rest of a cache line that a store fills only in part.
 constexpr double kLatency = 0.7, kLoadLatency = 12, kSumLatency = 8, kPartialLine = 12;
@@ -255,7 +257,7 @@ class Estimator {
   /// What a branch, or the end of a loop, costs where it follows the threads' data.
   double surprise(const Statement& construct) const {
     if (!among_threads_.paths(construct).parts) return 0;
-    if (is_loop(construct)) return only_counts(construct) ? 0 : kMisprediction;
+    if (is_loop(construct)) return only_counts(construct) ? 0 : width_ == 1 ? kMispredictedEnd : kMisprediction;
     const If& branch = *construct.as<If>();
     if (is_better_unconditional(branch.then_body) && is_better_unconditional(branch.else_body)) return 0;
     const bool follows_data = among_threads_.shape(branch.condition).kind == Shape::Kind::Scattered;
@@ -264,7 +266,7 @@ class Estimator {
     if (width_ == 1 && follows_data && is_biased && branch.condition->operands[0]->range == Interval{0, 1})
       return kMisprediction / 2;
     // As lanes leave a loop, it becomes a matter of chance whether any takes an arm.
-    if (width_ > 1) return in_uneven_loop_ && divergence_.paths(construct).parts ? kMisprediction / 5 : 0;
+    if (width_ > 1) return in_uneven_loop_ && divergence_.paths(construct).parts ? 0.4 * kMisprediction : 0;
     return follows_data || in_loop_ ? kMisprediction / (is_biased ? 8 : 4) : 0;
   }
 

@@ -57,13 +57,13 @@ def pool(maps, out):
     for i in range(cuda.grid(1), out.size, cuda.gridsize(1)):
         c, pixel = i // (height * width), i % (height * width)
         y, x = pixel // width, pixel % width
-        out[c, y, x] = maps[c, y, 2 * x] + maps[c, y, 2 * x + 1]
+        out[c, y, x] = maps[c, 2 * y, 2 * x] + maps[c, 2 * y, 2 * x + 1]
 
 
 def test_a_flat_index_is_taken_apart_in_a_grid_stride_loop(run):
-    maps, out = np.arange(4 * 5 * 74).reshape(4, 5, 74), np.zeros((4, 5, 37), np.int64)
+    maps, out = np.arange(4 * 10 * 74).reshape(4, 10, 74), np.zeros((4, 5, 37), np.int64)
     run(pool, maps, out)
-    np.testing.assert_array_equal(out, maps[:, :, ::2] + maps[:, :, 1::2])
+    np.testing.assert_array_equal(out, maps[:, ::2, ::2] + maps[:, ::2, 1::2])
 
 
 def test_threads_may_leave_before_and_within_a_part(run):
@@ -87,7 +87,7 @@ def test_threads_may_leave_before_and_within_a_part(run):
 def test_a_stray_access_is_reported_for_its_own_thread(run):
     def kernel(n, out):
         i = cuda.grid(1)
-        out[i // n, i % n] = i
+        out[i // n, n - 1 - i % n] = i
 
     with pytest.raises(lw.DeviceError, match=r"(?s)thread \(96, 0.*block \(2, 0|block \(2, 0.*thread \(96, 0"):
         run(kernel, 37, np.zeros((8, 37), np.int64))
@@ -96,7 +96,7 @@ def test_a_stray_access_is_reported_for_its_own_thread(run):
 @pytest.mark.parametrize("tailoring", ["always", "never"])
 def test_the_model_cuts_gangs_to_save_gathers(monkeypatch, tailoring):
     monkeypatch.setenv("LANEWISE_TAILOR", tailoring)
-    maps, out = np.zeros((40, 55, 222), np.float32), np.zeros((40, 55, 111), np.float32)
+    maps, out = np.zeros((40, 110, 222), np.float32), np.zeros((40, 55, 111), np.float32)
     assert "cuts=on" in cuda.jit(pool).source("schedule", maps, out, blocks=64, threads=256)
 
 
