@@ -1,5 +1,7 @@
 #include "passes/pipeline.h"
 
+#include <algorithm>
+
 #include "ir/verifier.h"
 #include "passes/lower/debug_marks.h"
 #include "passes/lower/fuse_products.h"
@@ -35,6 +37,7 @@
 #include "passes/simplify/saturate_conversions.h"
 #include "passes/simplify/simplify.h"
 #include "passes/simplify/split_counters.h"
+#include "passes/simplify/split_sums.h"
 #include "passes/simplify/split_variables.h"
 #include "passes/simplify/unroll_loops.h"
 #include "passes/simplify/version_coordinates.h"
@@ -47,6 +50,16 @@
 #include "trace/trace.h"
 
 namespace lanewise::passes {
+
+namespace {
+
+bool returns_integers(const ir::Module& module) {
+  return std::ranges::any_of(module.functions, [](const ir::Function& function) {
+    return std::ranges::any_of(function.results, [](const ir::Variable& result) { return is_integer(result.type); });
+  });
+}
+
+}  // namespace
 
 #define RUN(pass, ...) (pass(module __VA_OPT__(, ) __VA_ARGS__), after_pass(#pass, module))
 
@@ -62,7 +75,9 @@ ir::Module prepare_for_c(ir::Module module, const ir::Assumptions& assumptions) 
   }
   RUN(leave_first);
   RUN(simplify, assumptions);
-  if (!module.options.is_cpp && count_loops(module)) RUN(simplify, assumptions);
+  // A second run tells callers what the first has found out about results.
+  if ((!module.options.is_cpp && count_loops(module)) || returns_integers(module)) RUN(simplify, assumptions);
+  if (split_sums(module)) RUN(simplify, assumptions);
   if (narrow_floats(module)) RUN(simplify, assumptions);
   if (rebase_loops(module)) RUN(simplify, assumptions);
   RUN(hold_conditional_sums, assumptions);
@@ -101,6 +116,7 @@ ir::Module prepare_for_cpu(ir::Module module, const ir::Assumptions& assumptions
   // Only ranges show that a `while`, or a loop of C's with its 32-bit counter, counts.
   if (has_counted || module.options.is_cpp) RUN(regroup_grid_loops);
   if (rebase_loops(module)) RUN(simplify, assumptions);
+  if (split_sums(module)) RUN(simplify, assumptions);
   if (version_interior(module, assumptions)) {
     RUN(split_variables);
     RUN(simplify, assumptions);

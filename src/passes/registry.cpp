@@ -56,6 +56,7 @@
 #include "passes/simplify/saturate_conversions.h"
 #include "passes/simplify/simplify.h"
 #include "passes/simplify/split_counters.h"
+#include "passes/simplify/split_sums.h"
 #include "passes/simplify/split_variables.h"
 #include "passes/simplify/unroll_loops.h"
 #include "passes/simplify/version_coordinates.h"
@@ -150,6 +151,7 @@ constexpr std::array kPasses = {
     PASS("simplify", simplify(module, assumptions)),
     PASS("spell-out-indices", spell_out_indices(module, module.kernel())),
     PASS("split-counters", split_counters(with_offsets(module))),
+    PASS("split-sums", split_sums(module)),
     PASS("split-variables", split_variables(module)),
     PASS("tile-threads", tile_threads(with_named_buffers(module), assumptions, 1, 2)),
     PASS("unroll-loops", unroll_loops(with_named_buffers(module))),

@@ -90,3 +90,47 @@ def test_a_sum_is_divided_alike_on_both_sides_of_32_bits():
 
     a, b = (grid.ravel() for grid in np.meshgrid(INTEGERS, INTEGERS))
     assert each(parts, a, b, dtype=np.int64).tolist() == list(map(parts, a.tolist(), b.tolist()))
+
+
+def test_small_terms_carry_a_sum_past_32_bits():
+    def total(start, n):
+        for k in range(9):
+            if k == n % 11:
+                break
+            for j in range(3):
+                start += (n >> j) % 256
+            start -= k
+        return start
+
+    start, n = (grid.ravel() for grid in np.meshgrid(INTEGERS, INTEGERS))
+    assert each(total, start, n, dtype=np.int64).tolist() == list(map(total, start.tolist(), n.tolist()))
+
+
+def test_an_index_that_a_function_has_clamped_does_not_wrap():
+    @cuda.jit
+    def clamp(i):
+        return min(max(i, 0), 9)
+
+    @cuda.jit
+    def pick(table, places, out):
+        out[cuda.threadIdx.x] = table[clamp(places[cuda.threadIdx.x])]
+
+    table, out = np.arange(10, 20), np.zeros(len(INTEGERS), np.int64)
+    pick[1, len(out)](table, INTEGERS, out)
+    np.testing.assert_array_equal(out, table[INTEGERS.clip(0, 9)])
+    assert "wrap" not in pick.source("cuda", table, INTEGERS, out)
+
+
+def test_a_long_loop_that_skips_one_iteration():
+    @cuda.jit
+    def others(out):
+        i, total = cuda.grid(1), 0
+        for j in range(300):
+            if j != i:
+                total += j
+        out[i] = total
+
+    out = np.zeros(320, np.int64)
+    others[5, 64](out)
+    assert out.tolist() == [sum(range(300)) - (i if i < 300 else 0) for i in range(320)]
+    assert "end = opaque" in others.source("cuda", out, blocks=5, threads=64)

@@ -211,7 +211,10 @@ Code Arithmetic::floor_divide(const ir::Node& node, const Code& left, const Code
   const bool by_natural = right.range.low >= 0;
   const Scalar type = by_natural && left.range.low >= 0 ? unsigned_like(node.type) : node.type;
   const std::string job = cat(ir::info(node.op).text, by_natural && is_signed(type) ? "_by_natural" : "");
-  return call(library_.routine(job, type), {left, right}, type);
+  // A product that is reduced by a constant, as in a hash, is meant to be large.
+  const bool may_be_small = !right.is_literal || left.range.high >> 40 == 0;
+  const auto quick = may_be_small ? library_.find(job + "_of_small", type) : std::nullopt;
+  return call(quick ? *quick : library_.routine(job, type), {left, right}, type);
 }
 
 Code Arithmetic::unary(const ir::Node& node, const Code& value) {

@@ -158,14 +158,14 @@ constexpr Routine kRoutines[] = {
     {"brev", kUInt64, "__brevll"},
     {"brev", kIntegers, "brev_$S", "$F $T $N($T x) { return __brevll(x) >> (64 - $B); }"},
 
-    // Most such numbers are 64 bits wide only because Python's are.
-    {"floordiv_by_natural", kInt64, "floordiv_by_natural_$S", R"($F $T $N($T a, $T b) {
+    // Quickest for numbers that are 64 bits wide only because Python's are.
+    {"floordiv_by_natural_of_small", kInt64, "floordiv_small_$S", R"($F $T $N($T a, $T b) {
   if (b == 0) return 0;
   if ((a | b) >> 32 == 0) return (unsigned)a / (unsigned)b;
   const $T sign = a < 0 ? -1 : 0;
   return (($U)(a ^ sign) / ($U)b) ^ sign;
 })"},
-    {"mod_by_natural", kInt64, "mod_by_natural_$S", R"($F $T $N($T a, $T b) {
+    {"mod_by_natural_of_small", kInt64, "mod_small_$S", R"($F $T $N($T a, $T b) {
   if (b == 0) return 0;
   if ((a | b) >> 32 == 0) return (unsigned)a % (unsigned)b;
   const $U rest = ($U)(a < 0 ? ~a : a) % ($U)b;

@@ -22,6 +22,23 @@ namespace {
 /// For each function, the range of each parameter over the calls seen so far.
 using Arguments = std::vector<std::vector<Interval>>;
 
+/// The ranges that an earlier run has left on what `function` returns. One that raises an exception returns zeros.
+std::vector<Interval> returned_ranges(const Function& function) {
+  std::vector<Interval> ranges;
+  for (const Variable& result : function.results)
+    ranges.push_back(is_integer(result.type) ? Interval{0, 0} : Interval::of(result.type));
+  for_each_statement(function.body, [&](const Statement& statement) {
+    const auto* exit = statement.as<Return>();
+    for (size_t k = 0; exit != nullptr && k < exit->values.size(); ++k)
+      ranges[k] = ranges[k].join(exit->values[k]->range);
+  });
+  return ranges;
+}
+
+struct Interfaces {
+  Arguments arguments, results;
+};
+
 Interval position_range(const Node& node, const Assumptions& assumptions) {
   const int axis = static_cast<int>(node.id);
   const Wide widest = axis == 2 ? 64 : kMaxBlockThreads;
@@ -69,8 +86,8 @@ Interval counter_range(const For& loop) {
 /// of those rounds is the one kept.
 class Simplifier {
  public:
-  Simplifier(const Function& function, const Assumptions& assumptions, ConstantTables& tables, Arguments& arguments)
-      : function_(function), assumptions_(assumptions), tables_(tables), arguments_(arguments) {}
+  Simplifier(const Function& function, const Assumptions& assumptions, ConstantTables& tables, Interfaces& interfaces)
+      : function_(function), assumptions_(assumptions), tables_(tables), interfaces_(interfaces) {}
 
   Block run(const Block& block, Flow& flow) {
     Block out;
@@ -127,7 +144,7 @@ class Simplifier {
     }
     Statement& copy = out.emplace_back(statement);
     for_each_operand(copy, [&](Expr& operand) { operand = evaluate(operand, *flow); });
-    if (const auto* call = copy.as<Call>()) note_arguments(*call, *flow);
+    if (const auto* call = copy.as<Call>()) return run_call(*call, *flow);
     for_each_target(copy, [&](VariableId id) {
       flow->assign(id, copy.as<Assign>() ? flow->assigned_range(copy.as<Assign>()->value)
                                          : result_range(copy, function_.variables[id].type));
@@ -140,10 +157,11 @@ class Simplifier {
     if (is_jump(copy)) flow.reset();
   }
 
-  void note_arguments(const Call& call, const RangeState& known) {
-    std::vector<Interval>& ranges = arguments_[call.callee];
+  void run_call(const Call& call, RangeState& known) {
+    std::vector<Interval>& ranges = interfaces_.arguments[call.callee];
     ranges.resize(call.arguments.size(), {1, 0});
     for (size_t k = 0; k < ranges.size(); ++k) ranges[k] = ranges[k].join(known.assigned_range(call.arguments[k]));
+    for (size_t k = 0; k < call.results.size(); ++k) known.assign(call.results[k], interfaces_.results[call.callee][k]);
   }
 
   void run_branch(const If& branch, Span span, Flow& flow, Block& out) {
@@ -225,7 +243,7 @@ class Simplifier {
   const Function& function_;
   const Assumptions& assumptions_;
   ConstantTables& tables_;
-  Arguments& arguments_;
+  Interfaces& interfaces_;
   std::vector<Exits> loops_;
   std::vector<Flow> scopes_;
   std::unordered_map<const Statement*, Widening> widenings_;
@@ -248,7 +266,9 @@ Interval input_range(const Module& module, const Assumptions& assumptions, size_
 void simplify(Module& module, const Assumptions& assumptions) {
   const CallGraph graph = call_graph(module);
   ConstantTables tables(module);
-  Arguments arguments(module.functions.size());
+  Interfaces interfaces = {Arguments(module.functions.size()), {}};
+  for (const Function& function : module.functions) interfaces.results.push_back(returned_ranges(function));
+  const Arguments& arguments = interfaces.arguments;
   const bool follows_reals = std::ranges::any_of(module.functions, has_truncation);
   for (auto id = graph.callees_first.rbegin(); id != graph.callees_first.rend(); ++id) {
     Function& function = module.functions[*id];
@@ -264,7 +284,7 @@ void simplify(Module& module, const Assumptions& assumptions) {
       const Input& input = module.inputs[word];
       if (input.type != Scalar::Buffer) flow->assign(input.id, input_range(module, assumptions, word));
     }
-    function.body = Simplifier(function, assumptions, tables, arguments).run(function.body, flow);
+    function.body = Simplifier(function, assumptions, tables, interfaces).run(function.body, flow);
   }
 }
 
