@@ -39,6 +39,20 @@ def test_a_list_of_records_is_compiled_for_their_length_until_that_changes(monke
     assert counts == [1, 1, 1, 2, 2]
 
 
+@pytest.mark.parametrize("later", [0, 2**14 + 1, 2**20])
+def test_what_only_the_first_variant_assumes_costs_one_compilation(later):
+    @cuda.jit
+    def share(out, a, b):
+        x, y = cuda.grid(2)
+        out[y, x] = (a * a * (y + 1)) // b + (b * b) // a
+
+    out = np.zeros((2, 2), np.int64)
+    for a, b in [(7, 5), (later, 5), (7, later), (later, later)]:
+        share[1, (2, 2)](out, a, b)
+        assert out[:, 0].tolist() == [(b and a * a * k // b) + (a and b * b // a) for k in (1, 2)]
+    assert variants(share) == 2
+
+
 def test_many_block_shapes_end_in_one_variant_for_all():
     kernel = fresh(runtime_kernels.add_one)
     a = np.zeros(40)

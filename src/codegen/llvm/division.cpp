@@ -125,9 +125,10 @@ class Divider {
     y = b_.CreateBinaryIntrinsic(llvm::Intrinsic::smax, y, b_.getInt32(1));
     const auto divide_in = [&](llvm::Type* real) {
       llvm::Type* reals = b_.vector_of(real);
-      Value* reciprocal = b_.CreateFDiv(llvm::ConstantFP::get(real, 1), b_.CreateSIToFP(y, real));
+      // Converting a scalar would wait for whatever last wrote the rest of its register.
+      Value* reciprocal = b_.CreateFDiv(llvm::ConstantFP::get(reals, 1), b_.CreateSIToFP(b_.splat(y), reals));
       Value* middle = b_.CreateFAdd(b_.CreateSIToFP(x_, reals), llvm::ConstantFP::get(reals, 0.5));
-      return b_.CreateFreeze(b_.CreateFPToSI(b_.CreateFMul(middle, b_.splat(reciprocal)), x_->getType()));
+      return b_.CreateFreeze(b_.CreateFPToSI(b_.CreateFMul(middle, reciprocal), x_->getType()));
     };
     Value* is_small = dividends_.high <= kMostInFloat
                           ? b_.getTrue()

@@ -57,6 +57,7 @@ void leave_first_in(Function& function, Block& block) {
     }
     if (chain.size() >= kFewestArms && !chain.back()->else_body.empty() && is_jump(chain.back()->else_body.back())) {
       if (const std::optional<Assign> spare = spare_code(chain)) {
+        leave_first_in(function, chain.back()->else_body);
         leave_by_code(function, chain, *spare, statement.span, out);
         continue;
       }

@@ -115,6 +115,15 @@ void note_short_sides(ir::Assumptions& chosen, const Facts& facts, std::span<con
   }
 }
 
+/// Likewise for any launch. A size that cannot be 0 needs no test before a division or a loop.
+void note_positive_numbers(ir::Assumptions& chosen, const Facts& facts, std::span<const Scalar> types) {
+  for (size_t word = 0; word < types.size(); ++word) {
+    // A 1 may be a flag.
+    if (is_integer(types[word]) && chosen.inputs[word].low == 0 && value_of(facts.words[word], types[word]).low > 1)
+      chosen.inputs[word].low = 1;
+  }
+}
+
 }  // namespace
 
 Requirements::Requirements(const ir::Assumptions& assumptions, std::span<const Scalar> word_types)
@@ -143,6 +152,7 @@ ir::Assumptions choose_assumptions(const Facts& facts, std::span<const Scalar> w
   chosen.inputs = choose_ranges(facts, word_types, arrays, last != nullptr ? last->inputs : std::span<const Interval>(),
                                 fills_tables);
   if (last == nullptr) note_short_sides(chosen, facts, word_types);
+  if (last == nullptr) note_positive_numbers(chosen, facts, word_types);
   chosen.small_arrays = facts.small_arrays && (last == nullptr || last->small_arrays);
   chosen.disjoint = facts.disjoint && (last == nullptr || last->disjoint);
   chosen.gapless = facts.gapless && (last == nullptr || last->gapless);
