@@ -45,7 +45,7 @@ TEST_F(Variants, TheFirstAssumesAllThatTheCompilerProfitsFrom) {
   EXPECT_EQ(first.max_grid.x, 65535U);
   EXPECT_EQ(first.max_global_size, kModerate);
   EXPECT_TRUE(first.small_arrays && first.disjoint);
-  const std::vector<ir::Interval> expected = {{0, kModerate}, {3, 3}, {3, 3}, {1, 1}, {0, kModerate}};
+  const std::vector<ir::Interval> expected = {{1, kModerate}, {3, 3}, {3, 3}, {1, 1}, {1, kModerate}};
   EXPECT_EQ(std::vector(first.inputs.begin() + 1, first.inputs.end()), expected);
 }
 
@@ -58,10 +58,15 @@ TEST_F(Variants, AFactThatFailedOnceIsNotAssumedAgain) {
 
 TEST_F(Variants, AKernelThatFillsTablesHasTiersForShortLoops) {
   fills_tables = true;
-  EXPECT_EQ(launch({.number = 64}).inputs.back(), (ir::Interval{0, 1 << 11}));
+  EXPECT_EQ(launch({.number = 64}).inputs.back(), (ir::Interval{1, 1 << 11}));
   EXPECT_EQ(launch({.number = 5000}).inputs.back(), (ir::Interval{0, 1 << 18}));
   EXPECT_EQ(launch({.number = 1 << 20}).inputs.back(), (ir::Interval{0, kModerate}));
   EXPECT_EQ(variants.size(), 3U);
+}
+
+TEST_F(Variants, AThinGridIsTakenToStayThin) {
+  EXPECT_EQ(launch({.grid = {10, 1}, .block = {16, 8}}).max_grid.y, 1U);
+  EXPECT_EQ(launch({.grid = {10, 2}, .block = {16, 8}}).max_grid.y, 3U);
 }
 
 TEST_F(Variants, TheGridHasThreeTiers) {
