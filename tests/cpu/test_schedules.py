@@ -352,7 +352,10 @@ def test_a_shared_divisor_is_exact_on_both_sides_of_what_a_float32_holds(middle)
     out = np.zeros((divisors.size, a.size), np.int32)
     divide[64, 128](a, divisors, out)
     np.testing.assert_array_equal(out, a // divisors[:, None])
-    assert "fdiv float" in divide.source("llvm", a, divisors, out, blocks=64, threads=128)
+    assert re.search(
+        r"fdiv <\d+ x float> (<float 1\.0|splat \(float 1\.0)",
+        divide.source("llvm", a, divisors, out, blocks=64, threads=128),
+    )
 
 
 def insertion_sort(a, out):

@@ -219,7 +219,7 @@ def test_division_takes_the_cheapest_form_that_the_signs_allow():
         i = cuda.grid(1)
         out[0], out[1], out[2], out[3] = i % 3, i // n, (i - 1) % n, (i - 1) % (n - 1)
 
-    source = printed(divide, np.zeros(4, np.int32), 5)
+    source = printed(divide, np.zeros(4, np.int32), 0)
     for form in ("(unsigned)i % 3", "floordiv_u32(i, n)", "mod_by_natural_i32(i - 1, n)", "mod_i32(i - 1, n - 1)"):
         assert form in source
 
@@ -319,5 +319,5 @@ def test_a_few_threads_that_each_visit_all_the_others_are_a_large_launch():
                 if j != i:
                     out[i, 0] += x[j] - x[i]
 
-    assert "j < 2000" in printed(pairs, np.zeros(2000), np.zeros((2000, 9)))
+    assert "end = opaque_i32(2000)" in printed(pairs, np.zeros(2000), np.zeros((2000, 9)))
     assert "j < x_shape0" in printed(pairs, np.zeros(200), np.zeros((200, 9)))

@@ -32,7 +32,7 @@ def test_a_kernel_whose_threads_stay_together_keeps_its_functions_and_returns():
         a[i] = value
 
     text = printed(k, VECTOR)
-    assert "static float reversed_in_block(float value, __local float* s)" in text
+    assert "__attribute__((always_inline)) float reversed_in_block(float value, __local float* s)" in text
     assert "return;" in text
     assert "active" not in text
 

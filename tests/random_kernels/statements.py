@@ -169,7 +169,8 @@ class Statements(Expressions):
             )
         )
         loop = self.loop(scope, header, level, counter, first)
-        if len(first) == 1 and not any("continue" in line for line in loop) and self.rng.random() < 0.6:
+        # Half of them step last. A draw for that would change what every known seed gives.
+        if len(first) == 1 and len(loop) % 2 == 0 and not any("continue" in line for line in loop):
             end = loop.index("else:") if "else:" in loop else len(loop)
             loop = [header, *loop[2:end], loop[1], *loop[end:]]
         return [f"{counter} = {start}", *loop, f"{self.variable()} {self.rng.choice(('=', '+='))} {counter}"]

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 import runtime_kernels
 
 from lanewise import cuda

@@ -83,6 +83,12 @@ struct Dialect {
   /// Whether it declares a name at file scope, which only a local variable may hide.
   bool (*is_predeclared)(std::string_view name);
 
+  /// Whether a function with these parameters must be inlined. If PoCL's optimiser puts the name of a shared array in a
+  /// function other than the kernel, all blocks use one array there.
+  bool must_inline(std::string_view parameters) const {
+    return has_address_spaces() &&
+           parameters.find(address_spaces[static_cast<size_t>(Space::Shared)]) != std::string_view::npos;
+  }
   bool has_address_spaces() const { return !address_spaces[0].empty(); }
   bool takes_scratch(ir::Op op) const {
     const ir::Effect effect = ir::effect_of(op);

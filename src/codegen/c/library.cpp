@@ -129,7 +129,13 @@ std::string Library::expand(std::string_view pattern, Scalar type, Space space, 
       case 'U': text += type_name(unsigned_like(type)); break;
       case 'B': text += cat(8 * size_of(type)); break;
       case 'S': text += kSuffixes[static_cast<size_t>(type)]; break;
-      case 'F': text += dialect_.helper; break;
+      case 'F': {
+        const bool takes_shared = dialect_.must_inline(pattern) ||
+                                  (pattern.find("$A") != std::string_view::npos &&
+                                   dialect_.must_inline(dialect_.address_spaces.at(static_cast<size_t>(space))));
+        text += takes_shared ? dialect_.inline_function : dialect_.helper;
+        break;
+      }
       case 'A': text += dialect_.address_spaces.at(static_cast<size_t>(space)); break;
       case 'N': text += name; break;
       default: {

@@ -69,7 +69,7 @@ const Dialect& opencl_dialect() {
       .address_spaces = {"__global", "__local", "__private", "__constant"},
       .kernel = "__kernel",
       .function = "static",
-      .inline_function = "static inline",
+      .inline_function = "static inline __attribute__((always_inline))",
       .helper = "static inline",
       .block_shape = "__attribute__((reqd_work_group_size",
       .restrict_pointer = "restrict",

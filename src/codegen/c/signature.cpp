@@ -156,12 +156,12 @@ void FunctionPrinter::add_launch_parameters() {
 std::string FunctionPrinter::signature() {
   const Dialect& dialect = unit_.library.dialect();
   const Interface& interface = unit_.functions[id_];
-  const bool inlined = function_.always_inline && unit_.layout.recursive.empty();
+  const std::string list = join(parameters_, ", ");
+  const bool inlined = (function_.always_inline || dialect.must_inline(list)) && unit_.layout.recursive.empty();
   std::string text = cat(id_ == 0  ? dialect.kernel
                          : inlined ? dialect.inline_function
                                    : dialect.function,
                          ' ', interface.result_type, ' ', id_ == 0 ? launch_bounds(unit_) : "", interface.name, '(');
-  const std::string list = join(parameters_, ", ");
   if (text.size() + list.size() + 3 <= kLineWidth) return cat(text, list, ')');
   size_t column = kLineWidth;
   for (const std::string& parameter : parameters_) {

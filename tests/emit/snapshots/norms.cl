@@ -13,7 +13,7 @@ static inline int lane_id(void) { return thread_in_block() & 31; }
 
 static inline float from_bits_f32(uint bits) { return as_float(bits); }
 
-static inline ulong read_lane(__local ulong* scratch, ulong value, int lane) {
+static inline __attribute__((always_inline)) ulong read_lane(__local ulong* scratch, ulong value, int lane) {
   const int thread = thread_in_block();
   scratch[thread] = value;
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -22,13 +22,13 @@ static inline ulong read_lane(__local ulong* scratch, ulong value, int lane) {
   return other;
 }
 
-static inline float shfl_down_sync_f32(__local ulong* scratch, uint mask, float value, int distance) {
+static inline __attribute__((always_inline)) float shfl_down_sync_f32(__local ulong* scratch, uint mask, float value, int distance) {
   const int lane = lane_id(), source = lane + (distance & 31);
   return from_bits_f32(read_lane(scratch, as_int(value), source >= 0 && source < 32 ? source : lane));
 }
 
 // The sum of `value` over the warp, in its first lane.
-static float warp_sum(float value, __local ulong* scratch) {
+static inline __attribute__((always_inline)) float warp_sum(float value, __local ulong* scratch) {
   int distance = 16;
   while (distance > 0) {
     value += shfl_down_sync_f32(scratch, 0xFFFFFFFFU, value, distance);
