@@ -257,6 +257,8 @@ class Estimator {
   /// What a branch, or the end of a loop, costs where it follows the threads' data.
   double surprise(const Statement& construct) const {
     if (!among_threads_.paths(construct).parts) return 0;
+    // A predictor takes the few steps of such a loop for part of the branches that led to it.
+    if (width_ == 1 && construct.as<For>() && most_iterations(*construct.as<For>()) <= 3) return kMisprediction / 4;
     if (is_loop(construct)) return only_counts(construct) ? 0 : width_ == 1 ? kMispredictedEnd : kMisprediction;
     const If& branch = *construct.as<If>();
     if (is_better_unconditional(branch.then_body) && is_better_unconditional(branch.else_body)) return 0;
