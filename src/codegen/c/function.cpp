@@ -1,6 +1,7 @@
 #include "codegen/c/function.h"
 
 #include <stdexcept>
+#include <utility>
 
 #include "codegen/c/cuda_instructions.h"
 #include "codegen/c/temporaries.h"
