@@ -21,6 +21,10 @@ class CallEffects {
   /// Whether a thread may hear from another here that is not at the same place: by an atomic's result, or beside a
   /// fence or a sleep.
   bool may_listen(const ir::Statement& statement) const { return reach_of(statement) == Reach::Listening; }
+  /// Either of those: memory that the kernel never writes may then change.
+  bool may_communicate(const ir::Statement& statement) const {
+    return may_cooperate(statement) || may_listen(statement);
+  }
 
  private:
   enum class Reach : uint8_t { Nothing, Memory, Cooperation, Listening };

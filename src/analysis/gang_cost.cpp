@@ -52,7 +52,7 @@ constexpr double kCrowding = 0.2;
 /// And for each further length of code beyond what stays decoded.
 constexpr double kLongCode = 0.1, kShortCode = 600, kCodeOfGather = 10;
 
-/// A division by one becomes a product.
+/// A division by such a number becomes a product.
 bool is_power_of_two(const Expr& real) {
   int exponent = 0;
   return real->op == Op::Constant && std::abs(std::frexp(real->real, &exponent)) == 0.5;

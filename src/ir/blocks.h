@@ -1,6 +1,7 @@
 #pragma once
 
 #include <iterator>
+#include <ranges>
 #include <set>
 #include <span>
 #include <utility>
@@ -49,6 +50,17 @@ inline bool assigns(std::span<const Statement> statements, VariableId variable) 
     for_each_target(statement, [&](VariableId id) { found |= id == variable; });
     return found;
   });
+}
+
+/// The constant that `variable` holds after `block`, if one of its last few statements shows that. Else null.
+inline Expr value_after(const Block& block, VariableId variable) {
+  constexpr int kFarthestStart = 16;
+  for (const Statement& statement : block | std::views::reverse | std::views::take(kFarthestStart)) {
+    if (!assigns({&statement, 1}, variable)) continue;
+    const auto* assign = statement.as<Assign>();
+    return assign != nullptr && assign->value->op == Op::Constant ? assign->value : nullptr;
+  }
+  return nullptr;
 }
 
 /// Whether `test(node)` holds anywhere in `value`.

@@ -48,8 +48,7 @@ class LoadHoister {
   bool is_worth_leaving(const Statement& loop) const {
     if (!is_loop(loop) || (loop.as<For>() && analysis::most_iterations(*loop.as<For>()) < kFewestIterations))
       return false;
-    return !any_statement({&loop, 1},
-                          [&](const Statement& each) { return calls_.may_cooperate(each) || calls_.may_listen(each); });
+    return !any_statement({&loop, 1}, [&](const Statement& each) { return calls_.may_communicate(each); });
   }
 
   void take_loads(std::span<Statement> block, const std::set<VariableId>& assigned, Block& out) {

@@ -41,9 +41,7 @@ class RangeCopier {
   void run(Block& block) {
     Block out;
     for (Statement& statement : block) {
-      const auto has_word = [&](const Statement& each) {
-        return calls_.may_cooperate(each) || calls_.may_listen(each);
-      };
+      const auto has_word = [&](const Statement& each) { return calls_.may_communicate(each); };
       if (is_loop(statement) && !any_statement({&statement, 1}, has_word)) {
         assigned_ = targets_of({&statement, 1});
         rows_.clear();

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <ranges>
 
 #include "analysis/cost.h"
 #include "ir/blocks.h"
@@ -14,7 +13,6 @@ using namespace ir;
 namespace {
 
 constexpr double kFewestTerms = 4;
-constexpr int kFarthestConstant = 16;
 
 /// What a loop does with a variable.
 struct Sum {
@@ -67,15 +65,6 @@ bool may_leave_scopes(std::span<const Statement> block, uint32_t open_scopes) {
   });
 }
 
-/// `bound_growth` finds the range of such a sum as it is.
-bool starts_at_constant(const Block& before, VariableId variable) {
-  for (const Statement& statement : before | std::views::reverse | std::views::take(kFarthestConstant)) {
-    if (assigns({&statement, 1}, variable))
-      return statement.as<Assign>() && statement.as<Assign>()->value->op == Op::Constant;
-  }
-  return false;
-}
-
 bool split_sums_in(Function& function, Block& block) {
   bool found = false;
   Block out;
@@ -85,7 +74,8 @@ bool split_sums_in(Function& function, Block& block) {
     Block after;
     for (const auto& [id, sum] : sums) {
       if (!sum.is_wide || sum.has_other_uses || sum.terms < kFewestTerms || !(sum.reach < INT32_MAX)) continue;
-      if (starts_at_constant(out, id)) continue;
+      // `bound_growth` finds the range of a sum that starts at a constant.
+      if (value_after(out, id)) continue;
       const VariableId part = function.add_variable({"part", Scalar::Int64});
       out.push_back({Assign{part, int64(0)}, statement.span});
       for_each_statement(statement.as<For>()->body, [&](Statement& step) {

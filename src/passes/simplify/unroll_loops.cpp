@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <ranges>
 
 #include "analysis/cost.h"
 #include "ir/access.h"
@@ -19,7 +18,7 @@ namespace {
 /// In units of about one instruction. A larger budget buys little speed and costs compile time.
 constexpr double kBudget = 640;
 constexpr Wide kMostCopies = 32;
-constexpr int kMostSteps = 10, kFarthestStart = 16;
+constexpr int kMostSteps = 10;
 
 bool leaves(const Statement& statement) { return statement.as<Break>() || statement.as<Continue>(); }
 
@@ -38,16 +37,6 @@ double budget_for(const Module& module, const Block& body, Wide copies) {
     has_local |= node->op == Op::Buffer && module.buffers[node->id].space == Space::Local;
   });
   return !has_local ? kBudget : copies <= kMostCopies / 2 ? 4 * kBudget : 2 * kBudget;
-}
-
-/// The constant that `variable` holds after `block`, or null.
-Expr value_after(const Block& block, VariableId variable) {
-  for (const Statement& statement : block | std::views::reverse | std::views::take(kFarthestStart)) {
-    if (!assigns({&statement, 1}, variable)) continue;
-    const auto* assign = statement.as<Assign>();
-    return assign != nullptr && assign->value->op == Op::Constant ? assign->value : nullptr;
-  }
-  return nullptr;
 }
 
 /// How often `loop` runs after `before`, if one variable decides that alone, as in the steps of a reduction.
